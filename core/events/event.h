@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/events/loader_events.h"
+#include "core/events/memory_events.h"
+#include "core/events/object_events.h"
+#include "core/events/run_events.h"
+
+#include <variant>
+
+/// Every kind of event. A new one is a struct, a line here and a number in core/wire/records.h.
+#define LOADERSCOPE_EACH_EVENT(X)                                                                                      \
+    X(SourceDeclared)                                                                                                  \
+    X(ClockAnchored) X(ProcessStarted) X(ProcessEnded) X(StackDefined) X(SourceFileKept) X(PauseBegan) X(PauseEnded)   \
+        X(EventsLost) X(CounterRead) X(RunFailed) X(SpaceDeclared) X(SegmentMapped) X(SegmentUnmapped) X(Allocated)    \
+            X(Freed) X(AccessRefused) X(Copied) X(OutOfMemory) X(ObjectCreated) X(ObjectDestroyed) X(Linked)           \
+                X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) X(BatchBegan)              \
+                    X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan)               \
+                        X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen)
+
+namespace loaderscope {
+
+/// When, where and from which code. Zero means unknown.
+struct Stamp {
+    std::int64_t timeNs = 0;
+    std::uint32_t process = 0;
+    std::uint32_t thread = 0;
+    StackId stack{};
+};
+
+struct Event {
+#define LOADERSCOPE_ALTERNATIVE(Name) , event::Name
+    /// The monostate is a kind from a newer release. It keeps its place in the sequence and means nothing.
+    using Body = std::variant<std::monostate LOADERSCOPE_EACH_EVENT(LOADERSCOPE_ALTERNATIVE)>;
+#undef LOADERSCOPE_ALTERNATIVE
+
+    // Defined out of line, since a variant this wide is slow to compile in every file that touches one.
+    Event();
+    template <class Kind> Event(Stamp when, Kind what);
+    Event(const Event& other);
+    Event(Event&& other) noexcept;
+    Event& operator=(const Event& other);
+    Event& operator=(Event&& other) noexcept;
+    ~Event();
+
+    template <class Kind> const Kind* as() const { return std::get_if<Kind>(&body); }
+
+    Stamp stamp;
+    Body body;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,139 @@
+#pragma once
+
+#include "core/base/ids.h"
+#include "core/events/fields.h"
+#include "core/wire/records.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+/// Events about a run as a whole: its source, processes, clock and code.
+namespace loaderscope {
+
+/// What a source looked for. Absence of an event proves nothing unless its kind of evidence was declared.
+enum class Evidence : std::uint32_t {
+    None = 0,
+    Allocations = LS_EVIDENCE_ALLOCATIONS,
+    GpuMemory = LS_EVIDENCE_GPU_MEMORY,
+    Ownership = LS_EVIDENCE_OWNERSHIP,
+    Batches = LS_EVIDENCE_BATCHES,
+    Samples = LS_EVIDENCE_SAMPLES,  ///< Reads, failed reads and missing files.
+    Timing = LS_EVIDENCE_TIMING,    ///< Stages and waits.
+    Layouts = LS_EVIDENCE_LAYOUTS,
+    CheckedMemory = LS_EVIDENCE_CHECKED_MEMORY,  ///< Stale frees and accesses are caught.
+};
+
+constexpr Evidence operator|(Evidence left, Evidence right) {
+    return static_cast<Evidence>(static_cast<std::uint32_t>(left) | static_cast<std::uint32_t>(right));
+}
+constexpr bool covers(Evidence measured, Evidence needed) {
+    return (measured | needed) == measured;
+}
+
+struct Attribute {
+    std::string name;
+    std::string value;
+    LOADERSCOPE_FIELDS(name, value)
+    bool operator==(const Attribute&) const = default;
+};
+
+struct StackFrame {
+    std::string file;
+    std::uint32_t line = 0;
+    std::string function;
+    bool isUser = false;  ///< In the code being debugged, rather than in a library.
+    LOADERSCOPE_FIELDS(file, line, function, isUser)
+    bool operator==(const StackFrame&) const = default;
+};
+
+namespace event {
+
+/// May come again: evidence adds up, and an attribute's newest value stands.
+struct SourceDeclared {
+    static constexpr auto recordKind = LS_SOURCE_DECLARED;
+    std::string kind;  ///< For people: "built-in loader", "example".
+    std::string title;
+    Evidence evidence = Evidence::None;
+    std::vector<Attribute> attributes;
+    LOADERSCOPE_FIELDS(kind, title, evidence, attributes)
+};
+
+/// Ties the event's monotonic time to the calendar.
+struct ClockAnchored {
+    static constexpr auto recordKind = LS_CLOCK_ANCHORED;
+    std::uint64_t unixNs = 0;
+    LOADERSCOPE_FIELDS(unixNs)
+};
+
+struct ProcessStarted {
+    static constexpr auto recordKind = LS_PROCESS_STARTED;
+    std::vector<std::string> command;
+    std::uint32_t parent = 0;
+    std::optional<std::uint32_t> rank;
+    LOADERSCOPE_FIELDS(command, parent, rank)
+};
+
+struct ProcessEnded {
+    static constexpr auto recordKind = LS_PROCESS_ENDED;
+    std::optional<std::uint32_t> exitCode;
+    std::optional<std::uint32_t> signal;
+    LOADERSCOPE_FIELDS(exitCode, signal)
+};
+
+/// Comes before the first event that uses the stack.
+struct StackDefined {
+    static constexpr auto recordKind = LS_STACK_DEFINED;
+    StackId stack{};
+    std::vector<StackFrame> frames;  ///< Innermost first.
+    LOADERSCOPE_FIELDS(stack, frames)
+};
+
+/// The text of a file that frames name, so that the trace shows source on any machine.
+struct SourceFileKept {
+    static constexpr auto recordKind = LS_SOURCE_FILE_KEPT;
+    std::string path;
+    std::string text;
+    LOADERSCOPE_FIELDS(path, text)
+};
+
+/// The debugger holds the consumer. Workers may go on until the prefetch queue is full.
+struct PauseBegan {
+    static constexpr auto recordKind = LS_PAUSE_BEGAN;
+    LOADERSCOPE_FIELDS()
+};
+
+/// The time since the previous event is cut from the run's clock.
+struct PauseEnded {
+    static constexpr auto recordKind = LS_PAUSE_ENDED;
+    LOADERSCOPE_FIELDS()
+};
+
+struct EventsLost {
+    static constexpr auto recordKind = LS_EVENTS_LOST;
+    std::uint64_t count = 0;  ///< 0 when unknown.
+    std::string reason;
+    LOADERSCOPE_FIELDS(count, reason)
+};
+
+struct CounterRead {
+    static constexpr auto recordKind = LS_COUNTER_READ;
+    /// Bytes in use on the whole device, by every process.
+    static constexpr const char* deviceUsedBytes = "device-used-bytes";
+    std::string name;
+    SpaceId space{};
+    std::uint64_t value = 0;
+    LOADERSCOPE_FIELDS(name, space, value)
+};
+
+/// An error that ended the run early.
+struct RunFailed {
+    static constexpr auto recordKind = LS_RUN_FAILED;
+    std::string message;
+    std::string fix;
+    BatchId batch{};
+    LOADERSCOPE_FIELDS(message, fix, batch)
+};
+
+}  // namespace event
+}  // namespace loaderscope

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/formats/sample.h"
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+
+namespace loaderscope {
+
+/// OFRecord's part names. What is left out is found from the folder.
+struct PartNaming {
+    std::optional<std::uint32_t> count;
+    std::optional<std::string> prefix;
+    std::optional<int> suffixLength;
+};
+
+struct OpenOptions {
+    PartNaming parts;
+};
+
+struct DatasetInfo {
+    std::filesystem::path path;        ///< As it was given.
+    std::string format;                ///< "tfrecord"
+    std::string summary;               ///< "TFRecord, 8 shards"
+    std::vector<std::string> classes;  ///< In label order; empty where the format has none.
+    std::uint64_t fileCount = 0;
+    std::uint64_t sizeBytes = 0;
+};
+
+struct IndexProgress {
+    std::uint64_t samples = 0;  ///< Indices below this can be read without waiting.
+    double fraction = 0;
+    bool complete = false;
+};
+
+/// Samples by index. Opening is quick: the index grows in the background, from the front. Any thread may call anything.
+class Dataset {
+public:
+    virtual ~Dataset() = default;
+
+    virtual const DatasetInfo& info() const = 0;
+    virtual IndexProgress progress() const = 0;
+    /// Waits until the index holds `samples` samples, is complete, or `stop` is requested.
+    virtual IndexProgress waitForIndex(std::uint64_t samples, std::stop_token stop) const = 0;
+
+    /// Verifies the sample's checksums but decodes no picture. Waits for the index to reach it. An error names the
+    /// file, offset and sample.
+    virtual Result<Sample> read(std::uint64_t index) const = 0;
+    /// Both also work on a damaged sample. `readStored` gives the first `limitBytes` of its record, framing included.
+    virtual Result<SampleOrigin> locate(std::uint64_t index) const = 0;
+    virtual Result<Bytes> readStored(std::uint64_t index, std::uint64_t limitBytes) const = 0;
+
+    /// What indexing has found so far that belongs to no sample: missing, empty and cut shards, lost framing.
+    virtual std::vector<Error> problems() const = 0;
+    /// Changes when a file is added, removed, resized or modified, but not when the whole dataset is reached by another
+    /// path. It may wait for a folder's listing.
+    virtual std::string fingerprint() const = 0;
+};
+
+/// Detects the format from names and content.
+Result<std::shared_ptr<const Dataset>> openDataset(const std::filesystem::path& path, const OpenOptions& options = {});
+
+}  // namespace loaderscope

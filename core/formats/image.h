@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/formats/sample.h"
+
+namespace loaderscope {
+
+enum class ImageCodec { Jpeg, Png, WebP, Bmp };
+
+/// "JPEG"
+std::string_view nameOf(ImageCodec codec);
+/// By signature.
+std::optional<ImageCodec> detectImage(ByteSpan encoded);
+/// Whether the field is a single byte string that starts with a picture's signature.
+bool isEncodedImage(const Field& field);
+
+struct ImageHeader {
+    ImageCodec codec = ImageCodec::Jpeg;
+    int height = 0;
+    int width = 0;
+    int channels = 0;  ///< 1 for grey or 3 for colour, plus 1 with alpha.
+};
+
+/// Rgb is Pillow's convert("RGB"): grey is repeated and alpha is dropped.
+enum class ImageChannels { AsStored, Rgb };
+
+/// Refuses absurd sizes, so callers may allocate what it reports.
+Result<ImageHeader> readImageHeader(ByteSpan encoded);
+/// Fills `pixels` (8 bits, HWC, no row padding), whose size must match the header and `channels`.
+Result<void> decodeImageInto(ByteSpan encoded, ImageChannels channels, std::span<std::byte> pixels);
+
+struct Image {
+    int height = 0;
+    int width = 0;
+    int channels = 0;
+    Bytes pixels;
+};
+Result<Image> decodeImage(ByteSpan encoded, ImageChannels channels = ImageChannels::AsStored);
+
+}  // namespace loaderscope

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/base/units.h"
+#include "core/events/run_events.h"
+
+#include "core/base/dtype.h"
+
+namespace loaderscope {
+
+enum class CollateMode { Auto, Stack, Pad, List };
+enum class ContiguityMode { Auto, Contiguous, Noncontiguous };
+
+/// Everything that decides what the built-in loader does. Names follow PyTorch's.
+struct LoaderSettings {
+    std::uint64_t batchSize = 1;
+    std::uint32_t workers = 0;
+    std::uint32_t prefetch = 2;  ///< Batches per worker.
+    bool dropLast = false;
+    std::uint32_t epochs = 1;
+    bool pinMemory = false;
+    bool shuffle = false;
+    std::uint64_t seed = 0;
+    std::uint32_t rank = 0;
+    std::uint32_t worldSize = 1;
+
+    bool decode = true;
+    std::optional<std::uint32_t> resize;
+    std::optional<std::uint32_t> crop;
+    bool flip = false;  ///< Horizontally, half of the time.
+    bool normalize = false;
+    std::optional<DType> cast;
+
+    CollateMode collate = CollateMode::Auto;
+    ContiguityMode contiguity = ContiguityMode::Auto;
+    std::uint32_t stepMs = 0;
+    std::string device = "auto";  ///< "auto", "cpu", "simulated", "cuda" or "cuda:N"
+    std::uint64_t simulatedGpuBytes = 24 * GiB;
+
+    bool operator==(const LoaderSettings&) const = default;
+};
+
+/// Names the first setting that is out of range.
+Result<void> validate(const LoaderSettings& settings);
+
+/// A run's trace keeps its settings, so that samples can be recomputed later.
+std::vector<Attribute> toAttributes(const LoaderSettings& settings);
+Result<LoaderSettings> settingsFromAttributes(const std::vector<Attribute>& attributes);
+
+}  // namespace loaderscope

@@ -1,0 +1,119 @@
+/* The layout of one event, in a process's log and inside a trace's chunks. Plain C, so that code running inside a
+ * user's program can write it.
+ *
+ * A record is a ls_record_header followed by its kind's fields, in the order given below:
+ *   number, id, flag   an unsigned LEB128 varint; id 0 means none
+ *   signed number      a varint after zigzag coding (only the extents and strides of shapes)
+ *   number?            0 when absent, else the value plus one
+ *   text               a varint length, then the bytes
+ *   [list]             a varint count, then the items
+ *   {group}            a varint length, then the group's fields
+ * Readers skip unknown kinds and unknown trailing fields, and take missing trailing fields as absent. So kinds and
+ * fields may be added at the end, but never renumbered or reordered. */
+#ifndef LOADERSCOPE_WIRE_RECORDS_H
+#define LOADERSCOPE_WIRE_RECORDS_H
+
+#include <stdint.h>
+
+/* Little-endian. Records are not aligned. */
+struct ls_record_header {
+    uint32_t size; /* of the whole record */
+    uint16_t kind;
+    uint16_t reserved;
+    uint32_t process; /* 0 when unknown, like thread and stack */
+    uint32_t thread;
+    uint32_t stack;
+    uint32_t reserved2;
+    int64_t time_ns; /* CLOCK_MONOTONIC; 0 when unknown */
+};
+
+enum ls_record_kind {
+    LS_SOURCE_DECLARED = 1,  /* kind:text title:text evidence attributes:[{name:text value:text}] */
+    LS_CLOCK_ANCHORED = 2,   /* unix_ns */
+    LS_PROCESS_STARTED = 3,  /* command:[text] parent rank? */
+    LS_PROCESS_ENDED = 4,    /* exit_code? signal? */
+    LS_STACK_DEFINED = 5,    /* stack frames:[{file:text line function:text is_user}] */
+    LS_SOURCE_FILE_KEPT = 6, /* path:text text:text */
+    LS_PAUSE_BEGAN = 7,
+    LS_PAUSE_ENDED = 8,
+    LS_EVENTS_LOST = 9,   /* count reason:text */
+    LS_COUNTER_READ = 10, /* name:text space value */
+    LS_RUN_FAILED = 11,   /* message:text fix:text batch */
+
+    LS_SPACE_DECLARED = 32,   /* space kind name:text capacity_bytes? simulated uuid:text */
+    LS_SEGMENT_MAPPED = 33,   /* segment space address bytes stream pool:text */
+    LS_SEGMENT_UNMAPPED = 34, /* segment */
+    LS_ALLOCATED = 35,        /* block space segment address bytes requested_bytes stream family batch sample? */
+    LS_FREED = 36,            /* block by family */
+    LS_ACCESS_REFUSED = 37,   /* block by address bytes is_write */
+    LS_COPIED = 38,           /* from to bytes stream batch */
+    LS_OUT_OF_MEMORY = 39,    /* space requested_bytes device_free_bytes? batch */
+
+    LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch */
+    LS_OBJECT_DESTROYED = 65, /* object */
+    LS_LINKED = 66,           /* holder target relation inferred */
+    LS_UNLINKED = 67,         /* holder target */
+    /* object batch field:text dtype shape:[signed] strides:[signed] layout:text collation contiguous block offset_bytes
+     * samples:[{block offset_bytes extent:[signed] data_bytes slot_bytes relation}] */
+    LS_TENSOR_DESCRIBED = 68,
+
+    /* loader name:text dataset_size? batch_size workers max_jobs shuffle drop_last rank world_size batches_per_epoch?
+     */
+    LS_LOADER_CREATED = 96,
+    LS_EPOCH_BEGAN = 97,      /* loader epoch batches? */
+    LS_EPOCH_ENDED = 98,      /* loader epoch complete */
+    LS_BATCH_BEGAN = 99,      /* batch loader epoch number worker? */
+    LS_SAMPLE_READ = 100,     /* batch slot sample file:text offset_bytes? bytes is_sampler_padding */
+    LS_SAMPLE_FAILED = 101,   /* batch sample file:text offset_bytes? message:text fix:text */
+    LS_STAGE_BEGAN = 102,     /* stage:text batch sample? worker? */
+    LS_STAGE_ENDED = 103,     /* stage:text batch sample? worker? duration_ns */
+    LS_BATCH_READY = 104,     /* batch */
+    LS_WAIT_BEGAN = 105,      /* loader */
+    LS_BATCH_DELIVERED = 106, /* batch wait_ns */
+    LS_BATCH_CONSUMED = 107,  /* batch */
+    LS_DATA_MISSING = 108,    /* loader file:text offset_bytes? whole_file message:text fix:text */
+    LS_GENERATOR_SEEN = 109,  /* name:text loader epoch worker? state_hash */
+
+    /* Kinds from here on exist only in a process's log; the recorder turns them into the kinds above. */
+    LS_FIRST_LOG_ONLY_KIND = 1024
+};
+
+/* Bits of LS_SOURCE_DECLARED's evidence. */
+enum ls_evidence {
+    LS_EVIDENCE_ALLOCATIONS = 1,
+    LS_EVIDENCE_GPU_MEMORY = 2,
+    LS_EVIDENCE_OWNERSHIP = 4,
+    LS_EVIDENCE_BATCHES = 8,
+    LS_EVIDENCE_SAMPLES = 16,
+    LS_EVIDENCE_TIMING = 32,
+    LS_EVIDENCE_LAYOUTS = 64,
+    LS_EVIDENCE_CHECKED_MEMORY = 128
+};
+
+enum ls_space_kind { LS_SPACE_HOST, LS_SPACE_PINNED, LS_SPACE_GPU, LS_SPACE_SHARED };
+enum ls_family { LS_FAMILY_UNKNOWN, LS_FAMILY_MALLOC, LS_FAMILY_NEW, LS_FAMILY_NEW_ARRAY, LS_FAMILY_TENSOR };
+enum ls_role { LS_ROLE_OWNER, LS_ROLE_TENSOR, LS_ROLE_VIEW };
+enum ls_origin { LS_ORIGIN_NEW, LS_ORIGIN_COPY, LS_ORIGIN_MOVE };
+enum ls_relation { LS_OWNS, LS_SHARES, LS_BORROWS, LS_ALIASES };
+enum ls_collation { LS_COLLATION_NONE, LS_COLLATION_STACK, LS_COLLATION_PAD, LS_COLLATION_LIST };
+enum ls_dtype {
+    LS_DTYPE_NONE,
+    LS_BOOL,
+    LS_INT8,
+    LS_INT16,
+    LS_INT32,
+    LS_INT64,
+    LS_UINT8,
+    LS_UINT16,
+    LS_UINT32,
+    LS_UINT64,
+    LS_FLOAT16,
+    LS_FLOAT32,
+    LS_FLOAT64,
+    LS_COMPLEX64,
+    LS_COMPLEX128,
+    LS_BYTES,
+    LS_STRING
+};
+
+#endif
