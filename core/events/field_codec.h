@@ -34,6 +34,11 @@ public:
     template <std::unsigned_integral Number> void write(const std::optional<Number>& value) {
         writeVarint(value ? std::uint64_t{*value} + 1 : 0);
     }
+    /// As a list of none or one.
+    template <FieldGroup Group> void write(const std::optional<Group>& group) {
+        writeVarint(group ? 1 : 0);
+        if (group) write(*group);
+    }
     void write(const std::string& text);
     template <class Item> void write(const std::vector<Item>& items) {
         writeVarint(items.size());
@@ -79,10 +84,12 @@ public:
         const std::uint64_t stored = readVarint();
         value = stored == 0 ? std::nullopt : std::optional(static_cast<Number>(stored - 1));
     }
+    template <FieldGroup Group> void read(std::optional<Group>& group) {
+        if (readVarint() != 0) read(group.emplace());
+    }
     void read(std::string& text);
     template <class Item> void read(std::vector<Item>& items) {
-        items.resize(readLength());
-        for (Item& item : items) read(item);
+        for (std::size_t left = readLength(); left > 0 && ok_; --left) read(items.emplace_back());
     }
     template <class Key, class Value> void read(std::map<Key, Value>& entries) {
         for (std::size_t left = readLength(); left > 0 && ok_; --left) {

@@ -37,6 +37,11 @@ struct LoaderSettings {
     std::string device = "auto";  ///< "auto", "cpu", "simulated", "cuda" or "cuda:N"
     std::uint64_t simulatedGpuBytes = 24 * GiB;
 
+    /// What a dataset opens with in the window, where a run goes on until it is closed.
+    static LoaderSettings forWindow() {
+        return {.batchSize = 16, .workers = 2, .epochs = 1'000'000, .pinMemory = true, .stepMs = 100};
+    }
+
     bool operator==(const LoaderSettings&) const = default;
 };
 

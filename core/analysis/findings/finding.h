@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/state/state.h"
+
+namespace loaderscope {
+
+enum class Severity { Error, Warning, Note };
+
+/// A place in the code that plays a part in a finding.
+struct FindingSite {
+    std::string role;  ///< "Allocated", "First freed", "Freed again"
+    Moment at;
+};
+
+/// A measured value behind a finding, with the rule's threshold where there is one.
+struct FindingFigure {
+    std::string label;
+    std::string value;
+};
+
+struct Finding {
+    std::string kind;  ///< "double-free"
+    /// Tells findings of one kind apart, and stays the same while a live run adds evidence.
+    std::string subject;
+    Severity severity = Severity::Warning;
+    std::string title;    ///< One short line: "A buffer is freed twice".
+    std::string message;  ///< Whole sentences.
+    std::string fix;      ///< Like Error's fix.
+    std::vector<FindingFigure> figures;
+    std::vector<FindingSite> sites;  ///< The line to blame comes first.
+    std::vector<std::uint64_t> samples;
+    std::string file;  ///< The data file concerned, if any.
+
+    /// Where the cursor goes to show it, and what is selected there: a node, else the first sample, else the batch.
+    Moment at;
+    NodeId node{};
+    BatchId batch{};
+};
+
+/// A kind of finding that the trace lacks the evidence to judge.
+struct NotMeasured {
+    std::string kind;
+    std::string reason;  ///< What is missing and how to get it.
+};
+
+struct Verdict {
+    std::vector<Finding> findings;  ///< Causes before their effects, then by severity.
+    std::vector<NotMeasured> notMeasured;
+};
+
+}  // namespace loaderscope

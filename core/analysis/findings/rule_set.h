@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/analysis/findings/finding.h"
+#include "core/state/catalog.h"
+
+#include <memory>
+
+namespace loaderscope {
+
+class Rule;
+
+/// Folds a run's events into its catalog, its newest state and every rule. A live run and its stored trace therefore
+/// get the same verdict.
+class RuleSet {
+public:
+    RuleSet();
+    RuleSet(RuleSet&& other) noexcept;
+    RuleSet& operator=(RuleSet&& other) noexcept;
+    ~RuleSet();
+
+    void apply(const Event& event);
+    /// On the events so far. Cheap enough to ask after every batch.
+    Verdict verdict() const;
+
+    const Catalog& catalog() const { return catalog_; }
+    const State& state() const { return state_; }
+
+private:
+    Catalog catalog_;
+    State state_;
+    std::vector<std::unique_ptr<Rule>> rules_;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,56 @@
+#include "core/state/catalog.h"
+
+#include "core/events/event.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+namespace {
+
+void mergeSource(event::SourceDeclared& known, const event::SourceDeclared& news) {
+    if (!news.kind.empty()) known.kind = news.kind;
+    if (!news.title.empty()) known.title = news.title;
+    known.evidence = known.evidence | news.evidence;
+    for (const Attribute& attribute : news.attributes) {
+        std::erase_if(known.attributes, [&](const Attribute& old) { return old.name == attribute.name; });
+        known.attributes.push_back(attribute);
+    }
+}
+
+}  // namespace
+
+void Catalog::apply(const Event& event) {
+    if (const auto* declared = event.as<event::SourceDeclared>()) mergeSource(source, *declared);
+    if (const auto* defined = event.as<event::StackDefined>()) stacks[defined->stack] = defined->frames;
+    if (const auto* kept = event.as<event::SourceFileKept>()) sourceFiles[kept->path] = kept->text;
+    if (const auto* declared = event.as<event::SpaceDeclared>()) spaces[declared->space] = *declared;
+    if (const auto* created = event.as<event::LoaderCreated>()) loaders[created->loader] = *created;
+    if (const auto* failed = event.as<event::RunFailed>()) failure = *failed;
+    if (const auto* ended = event.as<event::ProcessEnded>()) exit = *ended;
+    if (event.as<event::EventsLost>()) lostEvents = true;
+}
+
+std::string_view Catalog::attribute(std::string_view name) const {
+    const auto found = std::ranges::find(source.attributes, name, &Attribute::name);
+    return found == source.attributes.end() ? std::string_view() : found->value;
+}
+
+const std::vector<StackFrame>& Catalog::frames(StackId stack) const {
+    static const std::vector<StackFrame> none;
+    const auto found = stacks.find(stack);
+    return found == stacks.end() ? none : found->second;
+}
+
+const StackFrame* Catalog::site(StackId stack) const {
+    const std::vector<StackFrame>& all = frames(stack);
+    if (all.empty()) return nullptr;
+    const auto user = std::ranges::find_if(all, &StackFrame::isUser);
+    return user == all.end() ? &all.front() : &*user;
+}
+
+const event::SpaceDeclared* Catalog::space(SpaceId id) const {
+    const auto found = spaces.find(id);
+    return found == spaces.end() ? nullptr : &found->second;
+}
+
+}  // namespace loaderscope

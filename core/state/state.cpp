@@ -1,0 +1,170 @@
+#include "core/state/state.h"
+
+#include "core/events/event.h"
+
+#include <utility>
+
+namespace loaderscope {
+namespace {
+
+template <class Map> auto* lookUp(Map& map, typename Map::key_type key) {
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : &found->second;
+}
+
+/// The effect of each kind of event on a State.
+class Transition {
+public:
+    explicit Transition(State& state) : state_(state) {}
+
+    void forgetWhatEnded() {
+        for (const NodeId node : std::exchange(state_.endedNodes, {})) {
+            if (const ObjectState* object = state_.object(node); object && object->destroyed) {
+                for (const auto& [target, link] : object->links) dropHolder(target);
+                state_.objects.erase(node);
+            }
+            forgetIfUnheld(node);
+        }
+        state_.batches.erase(std::exchange(state_.endedBatch, BatchId::None));
+    }
+
+    void advanceClock(const Event& event) {
+        const std::int64_t stampNs = event.stamp.timeNs;
+        if (stampNs > state_.lastStampNs) {
+            if (state_.lastStampNs != 0 && !event.as<event::PauseEnded>())
+                state_.now.timeNs += stampNs - state_.lastStampNs;
+            state_.lastStampNs = stampNs;
+        }
+        state_.now.sequence = state_.eventCount++;
+        state_.now.stack = event.stamp.stack;
+        state_.now.thread = event.stamp.thread;
+    }
+
+    template <class Other> void operator()(const Other&) {}
+
+    void operator()(const event::PauseBegan&) { state_.paused = true; }
+    void operator()(const event::PauseEnded&) { state_.paused = false; }
+
+    void operator()(const event::CounterRead& counter) {
+        if (counter.name == event::CounterRead::deviceUsedBytes)
+            state_.spaces[counter.space].deviceUsedBytes = counter.value;
+    }
+
+    void operator()(const event::SegmentMapped& mapped) {
+        if (state_.segments.emplace(mapped.segment, mapped).second)
+            state_.spaces[mapped.space].reservedBytes += mapped.bytes;
+    }
+
+    void operator()(const event::SegmentUnmapped& unmapped) {
+        if (const auto segment = state_.segments.extract(unmapped.segment)) {
+            state_.spaces[segment.mapped().space].reservedBytes -= segment.mapped().bytes;
+        }
+    }
+
+    void operator()(const event::Allocated& allocation) {
+        if (!state_.blocks.emplace(allocation.block, BlockState{allocation, state_.now}).second) return;
+        SpaceUsage& usage = state_.spaces[allocation.space];
+        usage.allocatedBytes += allocation.bytes;
+        if (allocation.segment == SegmentId::None) usage.reservedBytes += allocation.bytes;
+    }
+
+    void operator()(const event::Freed& freed) {
+        BlockState* block = lookUp(state_.blocks, freed.block);
+        if (!block) return;
+        if (block->live()) {
+            SpaceUsage& usage = state_.spaces[block->allocation.space];
+            usage.allocatedBytes -= block->allocation.bytes;
+            if (block->allocation.segment == SegmentId::None) usage.reservedBytes -= block->allocation.bytes;
+        }
+        const ObjectState* by = state_.object(freed.by);
+        block->releases.push_back(by ? Release{state_.now, by->creation, by->created} : Release{state_.now});
+        state_.endedNodes.push_back(freed.block);
+    }
+
+    void operator()(const event::ObjectCreated& creation) {
+        state_.objects.emplace(creation.object, ObjectState{creation, state_.now});
+    }
+
+    void operator()(const event::ObjectDestroyed& destruction) {
+        if (ObjectState* object = lookUp(state_.objects, destruction.object)) {
+            object->destroyed = true;
+            state_.endedNodes.push_back(destruction.object);
+        }
+    }
+
+    void operator()(const event::Linked& linked) {
+        ObjectState* holder = lookUp(state_.objects, linked.holder);
+        BlockState* block = lookUp(state_.blocks, linked.target);
+        if (!holder || (!block && !state_.object(linked.target))) return;
+        const bool isNew =
+            holder->links.insert_or_assign(linked.target, Link{linked.relation, linked.inferred, state_.now}).second;
+        if (isNew && block) ++block->holders;
+    }
+
+    void operator()(const event::Unlinked& unlinked) {
+        ObjectState* holder = lookUp(state_.objects, unlinked.holder);
+        if (holder && holder->links.erase(unlinked.target) != 0) dropHolder(unlinked.target);
+    }
+
+    void operator()(const event::TensorDescribed& tensor) {
+        if (ObjectState* object = lookUp(state_.objects, tensor.object)) object->tensor = tensor;
+    }
+
+    void operator()(const event::BatchBegan& began) { state_.batches.emplace(began.batch, BatchState{began}); }
+    void operator()(const event::BatchReady& ready) { setPhase(ready.batch, BatchPhase::Ready); }
+
+    void operator()(const event::BatchDelivered& delivered) {
+        setPhase(delivered.batch, BatchPhase::Delivered);
+        ++state_.now.batchesDelivered;
+    }
+
+    void operator()(const event::BatchConsumed& consumed) {
+        setPhase(consumed.batch, BatchPhase::Consumed);
+        state_.endedBatch = consumed.batch;
+    }
+
+private:
+    void setPhase(BatchId id, BatchPhase phase) {
+        if (BatchState* batch = lookUp(state_.batches, id)) batch->phase = phase;
+    }
+
+    void dropHolder(NodeId target) {
+        if (BlockState* block = lookUp(state_.blocks, target)) --block->holders;
+        forgetIfUnheld(target);
+    }
+
+    void forgetIfUnheld(NodeId id) {
+        if (const BlockState* block = state_.block(id); block && !block->live() && block->holders == 0)
+            state_.blocks.erase(id);
+    }
+
+    State& state_;
+};
+
+}  // namespace
+
+void State::apply(const Event& event) {
+    Transition transition(*this);
+    transition.forgetWhatEnded();
+    transition.advanceClock(event);
+    std::visit(transition, event.body);
+}
+
+const BlockState* State::block(NodeId id) const {
+    return lookUp(blocks, id);
+}
+
+const ObjectState* State::object(NodeId id) const {
+    return lookUp(objects, id);
+}
+
+const BatchState* State::batch(BatchId id) const {
+    return lookUp(batches, id);
+}
+
+SpaceUsage State::usage(SpaceId id) const {
+    const SpaceUsage* found = lookUp(spaces, id);
+    return found ? *found : SpaceUsage{};
+}
+
+}  // namespace loaderscope

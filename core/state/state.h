@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/events/loader_events.h"
+#include "core/events/memory_events.h"
+#include "core/events/object_events.h"
+
+#include <map>
+
+namespace loaderscope {
+
+struct Event;
+
+/// One event's place in a run.
+struct Moment {
+    Sequence sequence = 0;
+    std::int64_t timeNs = 0;  ///< On the run's clock, which starts at 0 and leaves out pauses.
+    StackId stack{};
+    std::uint32_t thread = 0;
+    std::uint64_t batchesDelivered = 0;
+    LOADERSCOPE_FIELDS(sequence, timeNs, stack, thread, batchesDelivered)
+};
+
+struct Release {
+    Moment at;
+    event::ObjectCreated by;  ///< A copy, as the object is usually about to die. Its `object` is None if unknown.
+    Moment byCreated;
+    LOADERSCOPE_FIELDS(at, by, byCreated)
+};
+
+struct BlockState {
+    event::Allocated allocation;
+    Moment allocated;
+    std::vector<Release> releases;  ///< More than one is a double free.
+    std::uint32_t holders = 0;      ///< Links that point here.
+    LOADERSCOPE_FIELDS(allocation, allocated, releases, holders)
+
+    bool live() const { return releases.empty(); }
+};
+
+struct Link {
+    Relation relation = Relation::Owns;
+    bool inferred = false;
+    Moment since;
+    LOADERSCOPE_FIELDS(relation, inferred, since)
+};
+
+struct ObjectState {
+    event::ObjectCreated creation;
+    Moment created;
+    bool destroyed = false;
+    std::map<NodeId, Link> links;  ///< By target.
+    std::optional<event::TensorDescribed> tensor;
+    LOADERSCOPE_FIELDS(creation, created, destroyed, links, tensor)
+};
+
+enum class BatchPhase : std::uint8_t { Loading, Ready, Delivered, Consumed };
+
+struct BatchState {
+    event::BatchBegan start;
+    BatchPhase phase = BatchPhase::Loading;
+    LOADERSCOPE_FIELDS(start, phase)
+};
+
+struct SpaceUsage {
+    std::uint64_t allocatedBytes = 0;
+    std::uint64_t reservedBytes = 0;  ///< Segments, and blocks outside any.
+    std::optional<std::uint64_t> deviceUsedBytes;
+    LOADERSCOPE_FIELDS(allocatedBytes, reservedBytes, deviceUsedBytes)
+};
+
+/// Everything that exists just after one event: a fold over the events up to it, and a value that can be stored.
+///
+/// What an event ends (a block, object or batch) is still here, marked so, until the next event. A freed block stays
+/// for as long as a link points to it. Events that name unknown ids change nothing, since a trace may start mid-run.
+struct State {
+    void apply(const Event& event);
+
+    /// Null where there is none.
+    const BlockState* block(NodeId id) const;
+    const ObjectState* object(NodeId id) const;
+    const BatchState* batch(BatchId id) const;
+    SpaceUsage usage(SpaceId id) const;
+
+    std::uint64_t eventCount = 0;
+    Moment now;  ///< Of the last event applied.
+    bool paused = false;
+    std::map<SpaceId, SpaceUsage> spaces;
+    std::map<SegmentId, event::SegmentMapped> segments;
+    std::map<NodeId, BlockState> blocks;
+    std::map<NodeId, ObjectState> objects;
+    std::map<BatchId, BatchState> batches;
+
+    std::int64_t lastStampNs = 0;
+    std::vector<NodeId> endedNodes;
+    BatchId endedBatch{};
+    LOADERSCOPE_FIELDS(eventCount, now, paused, spaces, segments, blocks, objects, batches, lastStampNs, endedNodes,
+                       endedBatch)
+};
+
+}  // namespace loaderscope
