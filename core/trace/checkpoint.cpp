@@ -1,0 +1,32 @@
+#include "core/trace/checkpoint.h"
+
+#include "core/events/field_codec.h"
+
+namespace loaderscope {
+namespace {
+
+/// Raise this whenever State's members or their meaning change.
+constexpr std::uint32_t stateRevision = 1;
+
+}  // namespace
+
+std::string encodeCheckpoint(const State& state) {
+    std::string payload;
+    FieldWriter writer(payload);
+    writer.write(stateRevision);
+    writer.writeFields(state);
+    return payload;
+}
+
+std::optional<State> decodeCheckpoint(std::string_view payload) {
+    FieldReader reader(payload);
+    std::uint32_t revision = 0;
+    reader.read(revision);
+    if (revision != stateRevision) return std::nullopt;
+    State state;
+    reader.readFields(state);
+    if (!reader.ok()) return std::nullopt;
+    return state;
+}
+
+}  // namespace loaderscope

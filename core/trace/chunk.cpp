@@ -1,0 +1,78 @@
+#include "core/trace/chunk.h"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+#include <zstd.h>
+
+namespace loaderscope {
+namespace {
+
+static_assert(sizeof(TraceFileHeader) == 16 && sizeof(ChunkHeader) == 32);
+
+std::uint64_t checksumOf(ByteSpan chunk) {
+    const ByteSpan covered = chunk.subspan(sizeof(ChunkHeader::checksum));
+    return XXH3_64bits(covered.data(), covered.size());
+}
+
+}  // namespace
+
+Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount, std::string_view payload) {
+    if (payload.size() > maxChunkBytes) {
+        return fail({.cause = fmt::format("an event needs {}, over the limit of {}", formatBytes(payload.size()),
+                                          formatBytes(maxChunkBytes)),
+                     .fix = "use a smaller batch size",
+                     .kind = ErrorKind::Unsupported});
+    }
+    constexpr int fastestLevel = 1;
+    Bytes chunk(sizeof(ChunkHeader) + ZSTD_compressBound(payload.size()));
+    const std::size_t storedBytes =
+        ZSTD_compress(chunk.data() + sizeof(ChunkHeader), chunk.size() - sizeof(ChunkHeader), payload.data(),
+                      payload.size(), fastestLevel);
+    if (ZSTD_isError(storedBytes)) {
+        return fail({.cause = fmt::format("cannot compress events: {}", ZSTD_getErrorName(storedBytes)),
+                     .kind = ErrorKind::System});
+    }
+    chunk.resize(sizeof(ChunkHeader) + storedBytes);
+    ChunkHeader header{0,
+                       kind,
+                       eventCount,
+                       firstSequence,
+                       static_cast<std::uint32_t>(storedBytes),
+                       static_cast<std::uint32_t>(payload.size())};
+    std::memcpy(chunk.data(), &header, sizeof header);
+    header.checksum = checksumOf(chunk);
+    std::memcpy(chunk.data(), &header, sizeof header);
+    return chunk;
+}
+
+Result<std::string> StoredChunk::unpack() const {
+    std::string payload(header.rawBytes, '\0');
+    const std::size_t size =
+        ZSTD_decompress(payload.data(), payload.size(), bytes.data() + sizeof header, header.storedBytes);
+    if (size != payload.size()) return fail({.cause = "a chunk does not decompress", .kind = ErrorKind::Damaged});
+    return payload;
+}
+
+Result<std::optional<StoredChunk>> readChunk(const File& file, std::uint64_t offsetBytes) {
+    const auto damaged = [&](std::string cause) {
+        return fail({.cause = std::move(cause),
+                     .fix = "copy or record the trace again; only the events before this byte can be read",
+                     .kind = ErrorKind::Damaged,
+                     .file = file.path(),
+                     .offsetBytes = offsetBytes});
+    };
+    StoredChunk chunk;
+    LS_ASSIGN(const std::uint64_t fileBytes, file.size());
+    if (fileBytes < offsetBytes + sizeof(ChunkHeader)) return std::nullopt;
+    LS_TRY(file.readExactly(offsetBytes, std::as_writable_bytes(std::span(&chunk.header, 1))));
+    if (chunk.header.rawBytes > maxChunkBytes || chunk.header.storedBytes > ZSTD_compressBound(chunk.header.rawBytes)) {
+        return damaged("a chunk declares an impossible length");
+    }
+    if (fileBytes - offsetBytes - sizeof(ChunkHeader) < chunk.header.storedBytes) return std::nullopt;
+    chunk.bytes.resize(sizeof(ChunkHeader) + chunk.header.storedBytes);
+    LS_TRY(file.readExactly(offsetBytes, chunk.bytes));
+    if (checksumOf(chunk.bytes) != chunk.header.checksum) return damaged("a chunk fails its checksum");
+    return chunk;
+}
+
+}  // namespace loaderscope

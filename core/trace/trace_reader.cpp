@@ -1,0 +1,171 @@
+#include "core/trace/trace_reader.h"
+
+#include "core/base/atomic_file.h"
+#include "core/events/codec.h"
+#include "core/events/event.h"
+#include "core/trace/checkpoint.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+/// A little over the span between two checkpoints, so that stepping back decodes nothing twice.
+constexpr std::size_t maxDecodedEvents = 20'000;
+
+std::optional<TraceFileHeader> readFileHeader(const File& file) {
+    TraceFileHeader header;
+    const bool whole = file.readExactly(0, std::as_writable_bytes(std::span(&header, 1))).has_value();
+    return whole && header.magic == TraceFileHeader{}.magic ? std::optional(header) : std::nullopt;
+}
+
+Error malformedAt(const File& file, std::uint64_t offsetBytes, std::string cause) {
+    return {.cause = std::move(cause),
+            .fix = "copy or record the trace again",
+            .kind = ErrorKind::Damaged,
+            .file = file.path(),
+            .offsetBytes = offsetBytes};
+}
+
+}  // namespace
+
+bool looksLikeTrace(const std::filesystem::path& path) {
+    if (path.extension() == ".lstrace") return true;
+    const Result<File> file = File::openForReading(path);
+    return file && readFileHeader(*file);
+}
+
+TraceReader::TraceReader(File file, std::uint32_t version) : file_(std::move(file)), version_(version) {}
+
+Result<TraceReader> TraceReader::open(const std::filesystem::path& path) {
+    LS_ASSIGN(File file, File::openForReading(path));
+    return open(std::move(file));
+}
+
+Result<TraceReader> TraceReader::open(File file) {
+    const std::optional<TraceFileHeader> header = readFileHeader(file);
+    if (!header) {
+        return fail(
+            {.cause = file.size().value_or(1) == 0 ? "the file is empty" : "it does not start like a Loaderscope trace",
+             .fix = "make a trace with `loaderscope run DATASET -o FILE.lstrace`",
+             .kind = ErrorKind::Unsupported,
+             .file = file.path(),
+             .offsetBytes = 0});
+    }
+    if (header->version == 0 || header->version > traceFormatVersion) {
+        return fail({.cause = fmt::format("the trace has format version {}, and this release reads up to {}",
+                                          header->version, traceFormatVersion),
+                     .fix = "open it with a newer Loaderscope",
+                     .kind = ErrorKind::Unsupported,
+                     .file = file.path(),
+                     .offsetBytes = offsetof(TraceFileHeader, version)});
+    }
+    TraceReader reader(std::move(file), header->version);
+    reader.refresh();
+    return reader;
+}
+
+void TraceReader::refresh() {
+    while (!complete_ && !damage_) {
+        const Result<bool> indexed = indexNextChunk();
+        if (!indexed) damage_ = indexed.error();
+        if (!indexed.value_or(false)) return;
+    }
+}
+
+Result<bool> TraceReader::indexNextChunk() {
+    LS_ASSIGN(const std::optional<StoredChunk> chunk, readChunk(file_, indexedBytes_));
+    if (!chunk) return false;
+    const ChunkHeader& header = chunk->header;
+    if (header.firstSequence != eventCount_) {
+        return fail(
+            malformedAt(file_, indexedBytes_,
+                        fmt::format("a chunk starts at event {} where {} is due", header.firstSequence, eventCount_)));
+    }
+    if (header.kind == ChunkKind::Events && header.eventCount > 0) {
+        eventChunks_.push_back({indexedBytes_, eventCount_});
+        eventCount_ += header.eventCount;
+    }
+    if (header.kind == ChunkKind::Checkpoint) checkpoints_.push_back({indexedBytes_, eventCount_});
+    complete_ = header.kind == ChunkKind::End;
+    indexedBytes_ += chunk->bytes.size();
+    return true;
+}
+
+Result<StoredChunk> TraceReader::reread(std::uint64_t offsetBytes) const {
+    LS_ASSIGN(std::optional<StoredChunk> chunk, readChunk(file_, offsetBytes));
+    if (!chunk) return fail(malformedAt(file_, offsetBytes, "the file has shrunk since it was opened"));
+    return std::move(*chunk);
+}
+
+Result<TraceReader::Events> TraceReader::eventsOf(const ChunkEntry& entry) {
+    for (const auto& [offsetBytes, events] : decoded_) {
+        if (offsetBytes == entry.offsetBytes) return events;
+    }
+    const auto malformed = [&](std::string cause) {
+        return fail(malformedAt(file_, entry.offsetBytes, std::move(cause)));
+    };
+    LS_ASSIGN(const StoredChunk chunk, reread(entry.offsetBytes));
+    const Result<std::string> payload = chunk.unpack();
+    if (!payload) return malformed(payload.error().cause);
+    auto events = std::make_shared<std::vector<Event>>();
+    events->reserve(std::min<std::size_t>(chunk.header.eventCount, payload->size() / sizeof(ls_record_header)));
+    for (std::string_view rest = *payload; !rest.empty();) {
+        Result<Event> event = decodeRecord(rest);
+        if (!event) return malformed(event.error().cause);
+        events->push_back(std::move(*event));
+    }
+    if (events->empty() || events->size() != chunk.header.eventCount ||
+        chunk.header.firstSequence != entry.firstSequence) {
+        return malformed("a chunk does not hold the events it declares");
+    }
+    for (; !decoded_.empty() && decodedEvents_ > maxDecodedEvents; decoded_.pop_front()) {
+        decodedEvents_ -= decoded_.front().second->size();
+    }
+    decodedEvents_ += events->size();
+    return decoded_.emplace_back(entry.offsetBytes, std::move(events)).second;
+}
+
+Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::function<void(const Event&)>& visit) {
+    end = std::min(end, eventCount_);
+    if (first >= end) return {};
+    auto chunk = std::ranges::upper_bound(eventChunks_, first, {}, &ChunkEntry::firstSequence) - 1;
+    for (Sequence next = first; next < end && chunk != eventChunks_.end(); ++chunk) {
+        LS_ASSIGN(const Events events, eventsOf(*chunk));
+        for (; next < end && next - chunk->firstSequence < events->size(); ++next)
+            visit((*events)[next - chunk->firstSequence]);
+    }
+    return {};
+}
+
+Result<void> TraceReader::seek(State& state, std::uint64_t eventCount) {
+    if (state.eventCount > eventCount) state = {};
+    const auto after = std::ranges::upper_bound(checkpoints_, eventCount, {}, &ChunkEntry::firstSequence);
+    // Loading a checkpoint costs about as much as replaying one event for each of its nodes.
+    const std::uint64_t worthSkipping = state.blocks.size() + state.objects.size();
+    if (after != checkpoints_.begin() && after[-1].firstSequence > state.eventCount + worthSkipping) {
+        LS_ASSIGN(const StoredChunk chunk, reread(after[-1].offsetBytes));
+        std::optional<State> stored = decodeCheckpoint(chunk.unpack().value_or(""));
+        if (stored && stored->eventCount == after[-1].firstSequence) state = std::move(*stored);
+    }
+    return forEach(state.eventCount, eventCount, [&](const Event& event) { state.apply(event); });
+}
+
+Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
+    LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
+    Bytes piece;
+    for (std::uint64_t offset = 0; offset < indexedBytes_; offset += piece.size()) {
+        piece.resize(std::min(MiB, indexedBytes_ - offset));
+        LS_TRY(file_.readExactly(offset, piece));
+        LS_TRY(copy.append(piece));
+    }
+    if (!complete_) {
+        LS_ASSIGN(const Bytes end, packChunk(ChunkKind::End, eventCount_, 0, {}));
+        LS_TRY(copy.append(end));
+    }
+    LS_TRY(copy.commit());
+    return {};
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "core/state/state.h"
+#include "core/trace/chunk.h"
+
+#include <deque>
+#include <functional>
+#include <memory>
+
+namespace loaderscope {
+
+/// Whether the path is a trace by its first bytes, or is named like one.
+bool looksLikeTrace(const std::filesystem::path& path);
+
+/// Reads a trace up to its last whole chunk, so a cut or growing one opens too. For one thread at a time.
+class TraceReader {
+public:
+    static Result<TraceReader> open(const std::filesystem::path& path);
+    static Result<TraceReader> open(File file);
+
+    /// Takes in the chunks appended since the last look.
+    void refresh();
+
+    std::uint32_t version() const { return version_; }
+    std::uint64_t eventCount() const { return eventCount_; }
+    /// Whether its writer finished it.
+    bool complete() const { return complete_; }
+    /// Why reading stopped before the end of the file, if it did. A cut last chunk is not damage.
+    const std::optional<Error>& damage() const { return damage_; }
+
+    /// Visits events `first` to `end`, excluding `end`.
+    Result<void> forEach(Sequence first, Sequence end, const std::function<void(const Event&)>& visit);
+    /// Makes `state` that after `eventCount` events, from where it is or from a checkpoint, whichever is nearer.
+    Result<void> seek(State& state, std::uint64_t eventCount);
+
+    /// Writes what has been read so far to a new, complete trace.
+    Result<void> saveCopy(const std::filesystem::path& path) const;
+
+private:
+    struct ChunkEntry {
+        std::uint64_t offsetBytes;
+        Sequence firstSequence;
+    };
+    using Events = std::shared_ptr<const std::vector<Event>>;
+
+    TraceReader(File file, std::uint32_t version);
+    Result<bool> indexNextChunk();
+    Result<StoredChunk> reread(std::uint64_t offsetBytes) const;
+    Result<Events> eventsOf(const ChunkEntry& entry);
+
+    File file_;
+    std::uint32_t version_;
+    std::uint64_t indexedBytes_ = sizeof(TraceFileHeader);
+    std::uint64_t eventCount_ = 0;
+    bool complete_ = false;
+    std::optional<Error> damage_;
+    std::vector<ChunkEntry> eventChunks_;
+    std::vector<ChunkEntry> checkpoints_;
+    std::deque<std::pair<std::uint64_t, Events>> decoded_;  ///< By offset, oldest first.
+    std::size_t decodedEvents_ = 0;
+};
+
+}  // namespace loaderscope

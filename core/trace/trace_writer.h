@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/state/state.h"
+#include "core/trace/chunk.h"
+
+#include <memory>
+#include <mutex>
+
+namespace loaderscope {
+
+/// Appends events to a trace file by whole chunks, so that the file can be read at any time. Any thread may call it.
+///
+/// After a failed write, such as on a full disk, it drops further events; flush() and finish() return that failure.
+class TraceWriter {
+public:
+    /// Replaces `path` at once with an empty trace.
+    static Result<std::unique_ptr<TraceWriter>> create(const std::filesystem::path& path);
+    /// A nameless trace that vanishes with its last reader.
+    static Result<std::unique_ptr<TraceWriter>> createScratch();
+    explicit TraceWriter(File fileWithHeader);
+    /// Keeps the events, but leaves the trace marked as incomplete unless finish() was called.
+    ~TraceWriter();
+
+    void append(const Event& event);
+    /// Makes every event so far visible to readers.
+    Result<void> flush();
+    /// Marks the trace as complete. Later events are dropped.
+    Result<void> finish();
+
+    /// A descriptor of its own on the same file, for a TraceReader.
+    Result<File> reopen() const;
+
+private:
+    void writePending();
+    void writeChunk(ChunkKind kind, std::uint32_t eventCount, std::string_view payload);
+
+    std::mutex mutex_;
+    File file_;
+    std::uint64_t sizeBytes_ = sizeof(TraceFileHeader);
+    Result<void> status_;
+    bool finished_ = false;
+    std::string pending_;
+    std::int64_t pendingSinceNs_ = 0;
+    Sequence written_ = 0;
+    Sequence lastCheckpoint_ = 0;
+    State state_;
+};
+
+}  // namespace loaderscope
