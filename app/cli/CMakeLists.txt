@@ -1,0 +1,12 @@
+find_package(nlohmann_json REQUIRED)
+add_executable(loaderscope
+  main.cpp
+  terminal.cpp
+  window_command.cpp
+)
+target_link_libraries(loaderscope PRIVATE
+  loaderscope_options
+  loaderscope::trace
+  nlohmann_json::nlohmann_json
+)
+target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)

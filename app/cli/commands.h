@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/options/invocation.h"
+
+/// One function per command. An error is printed by the caller, and makes the status CannotProceed.
+namespace loaderscope::cli {
+
+Result<ExitStatus> describeDataset(const Invocation& call);
+Result<ExitStatus> describeTrace(const Invocation& call);
+Result<ExitStatus> printSample(const Invocation& call);
+Result<ExitStatus> checkDataset(const Invocation& call);
+Result<ExitStatus> runLoader(const Invocation& call);
+Result<ExitStatus> runExample(const Invocation& call);
+Result<ExitStatus> reportFindings(const Invocation& call);
+/// Replaces this process with loaderscope-gui, so it returns only on failure.
+Result<ExitStatus> startWindow(const Invocation& call, char** argv);
+
+}  // namespace loaderscope::cli

@@ -1,0 +1,50 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "core/trace/trace_reader.h"
+
+#include <cerrno>
+#include <cstdio>
+
+namespace loaderscope::cli {
+namespace {
+
+Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
+    switch (call.command) {
+        // case Command::Info: return looksLikeTrace(call.path) ? describeTrace(call) : describeDataset(call);
+
+        // case Command::Sample: return printSample(call);
+        // case Command::Check: return checkDataset(call);
+
+        // case Command::Run: return runLoader(call);
+
+        // case Command::Example: return runExample(call);
+        // case Command::Report: return reportFindings(call);
+
+    default: return startWindow(call, argv);
+    }
+}
+
+Result<ExitStatus> run(int argc, char** argv) {
+    const auto parsed = parseInvocation(argc, argv);
+    if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
+    LS_ASSIGN(const ExitStatus status, dispatch(std::get<Invocation>(parsed), argv));
+    if (std::fflush(stdout) != 0) return fail(systemError("write the output", {}, errno));
+    return status;
+}
+
+}  // namespace
+}  // namespace loaderscope::cli
+
+int main(int argc, char** argv) {
+    using namespace loaderscope;
+    try {
+        const Result<ExitStatus> status = cli::run(argc, argv);
+        if (status) return *status;
+        cli::printError(status.error());
+    } catch (const std::bad_alloc&) {
+        std::fputs("loaderscope: out of memory\n", stderr);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "loaderscope: %s\n", error.what());
+    }
+    return CannotProceed;
+}

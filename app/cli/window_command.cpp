@@ -1,0 +1,45 @@
+#include "app/cli/commands.h"
+#include "core/base/locations.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace loaderscope::cli {
+namespace {
+
+bool hasDisplay() {
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, [](const char* name) {
+        const char* value = std::getenv(name);
+        return value && *value;
+    });
+}
+
+Error noDisplay(const Invocation& call) {
+    // scripts/run sets this, since the program is not on the PATH after a build.
+    const char* launcher = std::getenv("LOADERSCOPE_LAUNCHER");
+    return {.cause = "there is no display to open the window on: DISPLAY and WAYLAND_DISPLAY are not set",
+            .fix =
+                fmt::format("connect with `ssh -X`, or stay in this terminal:\n"
+                            "    {0} info {1}\n"
+                            "    {0} check {1}\n"
+                            "    {0} run {1} --batch-size 16 --workers 2 -o run.lstrace\n"
+                            "    {0} screenshot {1} --workspace batches -o batches.png\n"
+                            "    {0} example copied-dataset",
+                            launcher ? launcher : "loaderscope", call.path.empty() ? "DATASET" : call.path.string())};
+}
+
+}  // namespace
+
+Result<ExitStatus> startWindow(const Invocation& call, char** argv) {
+    if (call.command == Command::Window && !hasDisplay()) return fail(noDisplay(call));
+    std::string program = installationFolder() / "bin/loaderscope-gui";
+    argv[0] = program.data();
+    ::execv(program.c_str(), argv);
+    Error error = systemError("start the window", program, errno);
+    if (error.kind == ErrorKind::NotFound) error.fix = "build it with scripts/run, or with -DLOADERSCOPE_GUI=ON";
+    return fail(std::move(error));
+}
+
+}  // namespace loaderscope::cli

@@ -1,0 +1,200 @@
+#include "app/options/invocation.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+template <class Number> Number parseWhole(std::string_view option, std::string_view text) {
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc() && end == text.data() + text.size()) return value;
+    throw CLI::ValidationError(std::string(option),
+                               fmt::format("\"{}\" is not a whole number from {} to {}", text,
+                                           std::numeric_limits<Number>::min(), std::numeric_limits<Number>::max()));
+}
+
+CLI::Option* addText(CLI::App& app, const std::string& name, const std::string& help,
+                     const std::function<void(const std::string&)>& take) {
+    return app.add_option_function<std::string>(name, take, help);
+}
+
+// CLI11's own conversion reads "010" as octal and wraps "-1" round, so numbers are parsed here.
+template <class Number, class Target>
+CLI::Option* addNumber(CLI::App& app, const std::string& name, Target& target, const std::string& help) {
+    return addText(app, name, help,
+                   [name, &target](const std::string& text) { target = parseWhole<Number>(name, text); })
+        ->type_name("N");
+}
+
+CLI::Option* addPath(CLI::App& app, const std::string& name, std::filesystem::path& target, const std::string& help) {
+    return addText(app, name, help, [&target](const std::string& text) { target = text; })->type_name("PATH");
+}
+
+/// `take` gets the position of the word among `choices`.
+CLI::Option* addChoice(CLI::App& app, const std::string& name, const std::vector<std::string>& choices,
+                       const std::string& help, const std::function<void(const std::string&, int)>& take) {
+    const auto choose = [=](const std::string& text) {
+        const auto found = std::ranges::find(choices, text);
+        if (found == choices.end())
+            throw CLI::ValidationError(name, fmt::format("\"{}\" is not one of {}", text, fmt::join(choices, ", ")));
+        take(text, static_cast<int>(found - choices.begin()));
+    };
+    return addText(app, name, help, choose)->type_name(fmt::format("{}", fmt::join(choices, "|")));
+}
+
+void addPartOptions(CLI::App& app, PartNaming& parts) {
+    const std::string group = "OFRecord part names (found from the folder when left out)";
+    addNumber<std::uint32_t>(app, "--part-count", parts.count, "Number of parts")->group(group);
+    addText(app, "--part-prefix", "Text before a part's number", [&](const std::string& text) {
+        parts.prefix = text;
+    })->group(group);
+    addNumber<int>(app, "--part-suffix-length", parts.suffixLength, "Digits in a part's number; -1 for no padding")
+        ->group(group);
+}
+
+void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
+    app.option_defaults()->group("Loader");
+    addNumber<std::uint64_t>(app, "--batch-size", loader.batchSize, "Samples per batch");
+    addNumber<std::uint32_t>(app, "--workers", loader.workers, "Worker threads; with 0 the consumer loads");
+    addNumber<std::uint32_t>(app, "--prefetch", loader.prefetch, "Batches loaded ahead by each worker");
+    app.add_flag("--drop-last", loader.dropLast, "Leave out a short last batch");
+    addNumber<std::uint32_t>(app, "--epochs", loader.epochs, "Passes over the dataset");
+    app.add_flag("--pin-memory,!--no-pin-memory", loader.pinMemory, "Stage batches in page-locked memory");
+    app.add_flag("--shuffle", loader.shuffle, "Order epoch E by torch.randperm with seed S + E");
+    addNumber<std::uint64_t>(app, "--seed", loader.seed, "Seed S of the shuffle and of random transforms");
+    addNumber<std::uint32_t>(app, "--rank", loader.rank, "As in DistributedSampler");
+    addNumber<std::uint32_t>(app, "--world-size", loader.worldSize, "As in DistributedSampler");
+    addChoice(app, "--collate", {"auto", "stack", "pad", "list"}, "How samples become a batch",
+              [&](const std::string&, int index) { loader.collate = static_cast<CollateMode>(index); });
+    addChoice(app, "--contiguity", {"auto", "contiguous", "noncontiguous"}, "One buffer per field, or one per sample",
+              [&](const std::string&, int index) { loader.contiguity = static_cast<ContiguityMode>(index); });
+    addNumber<std::uint32_t>(app, "--step-ms", loader.stepMs, "Milliseconds that the consumer holds each batch");
+    app.add_option("--device", loader.device, "Default: CUDA where there is a GPU, else simulated")
+        ->type_name("cpu|simulated|cuda[:N]");
+    app.add_option("--gpu-capacity", loader.simulatedGpuBytes, "Memory of the simulated GPU, such as 512MiB")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+
+    app.option_defaults()->group("Picture transforms, in this order");
+    app.add_flag("!--no-decode", loader.decode, "Leave pictures encoded");
+    addNumber<std::uint32_t>(app, "--resize", loader.resize, "Scale the shorter side to N pixels");
+    addNumber<std::uint32_t>(app, "--crop", loader.crop, "Keep the central N × N pixels");
+    app.add_flag("--flip", loader.flip, "Mirror half of the pictures");
+    app.add_flag("--normalize", loader.normalize, "float32 CHW, with ImageNet's mean and deviation");
+    addText(app, "--cast", "Convert to a NumPy type, such as float16", [&](const std::string& text) {
+        loader.cast = dtypeNamed(text);
+        if (!loader.cast)
+            throw CLI::ValidationError("--cast",
+                                       fmt::format("\"{}\" is not a NumPy type such as float16 or int32", text));
+    })->type_name("DTYPE");
+    app.option_defaults()->group("Options");
+}
+
+void addViewOptions(CLI::App& app, Invocation& call) {
+    addChoice(app, "--workspace", {"data", "batches", "memory", "ownership"}, "The workspace to show",
+              [&](const std::string& text, int) { call.workspace = text; });
+    addChoice(app, "--theme", {"light", "dark"}, "Default: the desktop's",
+              [&](const std::string& text, int) { call.theme = text; });
+    addNumber<std::uint64_t>(app, "--batch", call.batch, "Put the cursor on this batch");
+}
+
+void parseSize(const std::string& text, Invocation& call) {
+    const std::size_t cross = text.find('x');
+    if (cross == std::string::npos) throw CLI::ValidationError("--size", "write it as WIDTHxHEIGHT, such as 1600x960");
+    call.width = parseWhole<int>("--size", text.substr(0, cross));
+    call.height = parseWhole<int>("--size", text.substr(cross + 1));
+    if (call.width < 1024 || call.height < 640 || std::max(call.width, call.height) > 8192) {
+        throw CLI::ValidationError("--size", "choose from 1024x640 to 8192x8192");
+    }
+}
+
+void addCommands(CLI::App& app, Invocation& call) {
+    const auto add = [&](Command command, const std::string& name, const std::string& help) -> CLI::App& {
+        CLI::App& sub = *app.add_subcommand(name, help)->group("Commands");
+        sub.preparse_callback([&call, command](std::size_t) {
+            call.command = command;
+            if (command == Command::Run) call.loader = {};
+        });
+        if (command != Command::Screenshot) sub.add_flag("--json", call.json, "Print one JSON object");
+        return sub;
+    };
+    const auto addDataset = [&](CLI::App& sub, const std::string& help) {
+        addPath(sub, "path", call.path, help)->required();
+        addPartOptions(sub, call.open.parts);
+    };
+
+    addDataset(add(Command::Info, "info", "Describe a dataset or a trace"), "A dataset or a trace");
+
+    CLI::App& sample = add(Command::Sample, "sample", "Print one sample");
+    addDataset(sample, "A dataset");
+    addNumber<std::uint64_t>(sample, "index", call.sampleIndex, "Counted from 0")->required();
+
+    CLI::App& check = add(Command::Check, "check", "Read every byte and decode every picture");
+    addDataset(check, "A dataset");
+    check.add_flag("--checksums-only", call.checksumsOnly, "Only verify framing and checksums");
+
+    CLI::App& run = add(Command::Run, "run", "Run the built-in loader without a window");
+    addPath(run, "-o,--output", call.output, "Save the run as a trace");
+    run.add_flag("--list-batches", call.listBatches, "Print each batch's sample indices");
+    const auto saveBatch = [&](const CLI::results_t& words) {
+        call.saveBatch = {parseWhole<std::uint64_t>("--save-batch", words.at(0)), words.at(1)};
+        return true;
+    };
+    run.add_option("--save-batch", saveBatch, "Write batch N, counted from 0 through all epochs")
+        ->type_size(2)
+        ->type_name("N FILE.npz");
+    addLoaderOptions(run, call.loader);
+    addDataset(run, "A dataset");
+
+    CLI::App& example = add(Command::Example, "example", "Run a small program with a known fault, or list them");
+    example.add_option("name", call.example, "Which example; leave it out for the list");
+    example.add_flag("--fixed", call.fixed, "Run the mended version");
+    addPath(example, "-o,--output", call.output, "Save the run as a trace");
+
+    addPath(add(Command::Report, "report", "Print a trace's findings"), "trace", call.path, "A .lstrace file")
+        ->required();
+
+    CLI::App& screenshot = add(Command::Screenshot, "screenshot", "Draw the window to a PNG file, with no display");
+    addPath(screenshot, "-o,--output", call.output, "The PNG file")->required();
+    addText(screenshot, "--size", "Default: 1600x960", [&](const std::string& text) {
+        parseSize(text, call);
+    })->type_name("WxH");
+    addViewOptions(screenshot, call);
+    addLoaderOptions(screenshot, call.loader);
+    addDataset(screenshot, "A dataset or a trace");
+}
+
+}  // namespace
+
+std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const* argv) {
+    Invocation call{.loader = LoaderSettings::forWindow()};
+    CLI::App app("Loaderscope, a debugger for machine-learning data loaders. With no command it opens the window.",
+                 "loaderscope");
+    app.set_version_flag("--version", "loaderscope " LOADERSCOPE_VERSION);
+    app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+    app.get_formatter()->column_width(34);
+    app.require_subcommand(0, 1);
+    addCommands(app, call);
+    addPath(app, "path", call.path, "A dataset or a trace to open in the window");
+    addViewOptions(app, call);
+    addLoaderOptions(app, call.loader);
+    addPartOptions(app, call.open.parts);
+    try {
+        app.parse(argc, argv);
+        for (const CLI::Option* option : app.get_options()) {
+            if (call.command == Command::Window || option->count() == 0) continue;
+            throw CLI::ValidationError(option->get_positional() ? option->results().front() : option->get_name(),
+                                       "unexpected here; put the command first, then its own arguments");
+        }
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? AllWell : CannotProceed;
+    }
+    return call;
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/formats/dataset.h"
+#include "core/loader/settings.h"
+
+#include <variant>
+
+namespace loaderscope {
+
+enum ExitStatus : int { AllWell = 0, ProblemsFound = 1, CannotProceed = 2 };
+
+enum class Command { Window, Info, Sample, Check, Run, Example, Report, Screenshot };
+
+struct SavedBatchRequest {
+    std::uint64_t number = 0;
+    std::filesystem::path file;
+};
+
+/// A parsed command line. Each command reads the members that its options set.
+struct Invocation {
+    Command command = Command::Window;
+    std::filesystem::path path;
+    std::filesystem::path output;
+    bool json = false;
+    OpenOptions open;
+    LoaderSettings loader;
+
+    std::uint64_t sampleIndex = 0;
+    bool checksumsOnly = false;
+    bool listBatches = false;
+    std::optional<SavedBatchRequest> saveBatch;
+    std::string example;
+    bool fixed = false;
+
+    std::string workspace;  ///< Empty, like `theme`, when none was asked for.
+    std::string theme;
+    std::optional<std::uint64_t> batch;
+    int width = 1600;
+    int height = 960;
+};
+
+/// Gives an exit status instead after printing help, the version or a usage error.
+std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const* argv);
+
+}  // namespace loaderscope
