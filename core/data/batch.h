@@ -24,7 +24,7 @@ public:
     static constexpr std::size_t maxRank = 64;
 
     /// Empty and untyped, with the policy Auto. `Batch({memory})` is in pageable host memory.
-    explicit Batch(Residence residence) : residence_(std::move(residence)) {}
+    explicit Batch(Residence residence);
     /// Leaves the source as reset() does.
     Batch(Batch&& other) noexcept;
     Batch& operator=(Batch&& other) noexcept;
@@ -36,15 +36,16 @@ public:
     const std::string& layout() const { return contents_.layout; }
     ContiguityPolicy policy() const { return policy_; }
     bool isContiguous() const { return contents_.contiguous; }
+    Contiguity state() const { return isContiguous() ? Contiguity::Contiguous : Contiguity::Noncontiguous; }
     bool isAllocated() const;
     std::size_t size() const { return contents_.shapes.size(); }
     const std::vector<Shape>& shapes() const { return contents_.shapes; }
     /// Of the samples.
     std::uint64_t bytes() const { return contents_.bytes(); }
     /// Of every buffer that the batch keeps alive, each once and in full.
-    std::uint64_t capacity() const;
+    std::uint64_t capacity() const { return contents_.capacity(Shares::Count); }
     /// Those buffers, in order of first use.
-    std::vector<std::shared_ptr<Buffer>> buffers() const;
+    std::vector<std::shared_ptr<Buffer>> buffers() const { return contents_.buffers(Shares::Count); }
     /// Where each sample lies and how it is held. A batch knows of no padding, so extents are whole shapes.
     std::vector<SamplePlacement> placements() const;
 
@@ -108,6 +109,8 @@ public:
     Result<void> copyFrom(const Batch& source);
 
 private:
+    enum class Shares { Count, Skip };
+
     /// The memory that a sample, or a contiguous batch, may use.
     struct Storage {
         BufferSlice slice;
@@ -131,27 +134,45 @@ private:
 
         /// Checks the shapes, and gives them no storage yet.
         Result<Contents> withShapes(std::vector<Shape> newShapes, DType newType) const;
+        /// Checks a shape that is meant for sample `index`.
+        Result<std::uint64_t> bytesFor(std::size_t index, const Shape& shape) const;
         std::uint64_t bytes() const;
-        std::vector<std::shared_ptr<Buffer>> buffers(bool withShares) const;
+        std::vector<std::shared_ptr<Buffer>> buffers(Shares shares) const;
+        std::uint64_t capacity(Shares shares) const;
+        SampleView view(std::size_t index) const {
+            return {{storage[index].slice.data(), sampleBytes[index]}, shapes[index], dtype};
+        }
+        /// Becomes contiguous.
         void layOutIn(Storage buffer);
+        /// Becomes noncontiguous, with every sample where it was.
         void dissolve();
+        void replaceSample(std::size_t index, Shape shape, std::uint64_t bytes, Storage held);
     };
 
+    static Result<void> checkRankLimit(std::size_t rank);
+    static Result<void> checkSizeLimit(std::size_t count);
+    static Result<void> checkCanGrow(const Storage& storage, std::uint64_t bytes, std::size_t index);
+    static Error sourceMismatch(std::size_t index, std::string_view property, std::string_view expected,
+                                std::string_view actual);
     Result<void> checkIndex(std::size_t index) const;
     Result<void> checkPolicyAllows(Contiguity state) const;
     Result<void> checkUnallocated(std::string_view property, std::string_view present, std::string_view asked) const;
     Result<void> checkSampleSource(std::size_t index, const Tensor& source) const;
-    Shape emptyShape(std::optional<std::size_t> rank) const;
 
     Result<Storage> allocate(std::uint64_t bytes) const;
-    Result<Storage> grown(const Storage& storage, std::uint64_t bytes, std::size_t index) const;
+    /// The same storage if `bytes` fit in it, and otherwise a new buffer.
+    Result<Storage> withRoom(const Storage& storage, std::uint64_t bytes, std::size_t index) const;
+    /// Chooses the state of `next` and finds its storage, in that of `old` where it fits.
     Result<void> place(Contents& next, const Contents& old, std::optional<Contiguity> asked) const;
-    Result<void> placeTogether(Contents& next, const Contents& old, bool mayRejoin) const;
+    Result<void> placeTogether(Contents& next, Storage whole, std::uint64_t oldCapacity) const;
     Result<void> placeApart(Contents& next, const Contents& old) const;
+    /// Places new shapes and takes them, without values.
+    Result<void> adopt(Contents next, std::optional<Contiguity> asked);
+    /// Takes contents that are placed already, and brings the present samples' values along.
     Result<void> moveTo(Contents next);
-    Result<void> moveToOneBuffer(Contents next, std::uint64_t bytes);
+    Result<void> moveToOneBuffer(std::uint64_t bytes);
     Result<void> copyValues(const Contents& to, const Batch& from) const;
-    void replaceSample(std::size_t index, Shape shape, std::uint64_t bytes, Storage storage);
+    bool sharesMemoryWith(const Batch& other) const;
     Result<Tensor> tensorOver(BufferSlice slice, Shape shape, std::string layout) const;
 
     Residence residence_;

@@ -36,6 +36,7 @@ private:
 
     struct MappedSegment {
         SegmentId id{};
+        std::uint64_t bytes = 0;
         std::unique_ptr<DeviceMapping> mapping;
     };
     struct PendingFree {

@@ -1,0 +1,11 @@
+#include "core/device/device.h"
+
+namespace loaderscope {
+
+Result<std::shared_ptr<Device>> openCudaDevice(int /*index*/) {
+    return fail({.cause = "no CUDA GPU can be used: this build has no CUDA support",
+                 .fix = "build again with the CUDA toolkit's nvcc on PATH, or choose the device simulated or cpu",
+                 .kind = ErrorKind::Unsupported});
+}
+
+}  // namespace loaderscope

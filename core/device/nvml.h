@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+
+/// The part of NVML's binary interface that the monitor uses. NVIDIA's own header comes with neither the driver nor a
+/// minimal toolkit.
+namespace loaderscope::nvml {
+
+enum class Status : int {
+    Success = 0,
+    NotSupported = 3,
+    NoPermission = 4,
+    InsufficientSize = 7,
+    DriverNotLoaded = 9,
+    FunctionNotFound = 13,
+    GpuLost = 15,
+    DriverMismatch = 18,
+    WrongStructVersion = 25,
+};
+
+using Gpu = struct OpaqueGpu*;
+
+/// Its `used` includes what the driver reserves.
+struct MemoryV1 {
+    std::uint64_t total, free, used;
+};
+
+struct MemoryV2 {
+    std::uint32_t version = 0x02000028;
+    std::uint64_t total, reserved, free, used;
+};
+
+struct Utilization {
+    std::uint32_t gpuPercent, memoryPercent;
+};
+
+struct Process {
+    std::uint32_t pid;
+    std::uint64_t usedBytes;
+    std::uint32_t gpuInstance, computeInstance;
+};
+
+inline constexpr std::uint64_t unknownBytes = ~std::uint64_t{0};
+
+static_assert(sizeof(MemoryV1) == 24 && sizeof(MemoryV2) == 40 && sizeof(Process) == 24);
+
+}  // namespace loaderscope::nvml
