@@ -25,8 +25,8 @@ struct DatasetInfo {
     std::string format;                ///< "tfrecord"
     std::string summary;               ///< "TFRecord, 8 shards"
     std::vector<std::string> classes;  ///< In label order; empty where the format has none.
-    std::uint64_t fileCount = 0;
-    std::uint64_t sizeBytes = 0;
+    std::uint64_t fileCount = 0;       ///< Of the shards; 0 for an image folder, which is listed after opening.
+    std::uint64_t sizeBytes = 0;       ///< Likewise.
 };
 
 struct IndexProgress {
@@ -48,6 +48,11 @@ public:
     /// Verifies the sample's checksums but decodes no picture. Waits for the index to reach it. An error names the
     /// file, offset and sample.
     virtual Result<Sample> read(std::uint64_t index) const = 0;
+    /// Like read(), but only as far as framing and checksums go.
+    virtual Result<void> verify(std::uint64_t index) const {
+        LS_TRY(read(index));
+        return {};
+    }
     /// Both also work on a damaged sample. `readStored` gives the first `limitBytes` of its record, framing included.
     virtual Result<SampleOrigin> locate(std::uint64_t index) const = 0;
     virtual Result<Bytes> readStored(std::uint64_t index, std::uint64_t limitBytes) const = 0;

@@ -36,5 +36,11 @@ struct Image {
     Bytes pixels;
 };
 Result<Image> decodeImage(ByteSpan encoded, ImageChannels channels = ImageChannels::AsStored);
+/// Decodes at a reduced size where that is cheaper, but with no less than `longestSide` pixels along the longer side of
+/// a picture that has them. Channels are as stored.
+Result<Image> decodeThumbnail(ByteSpan encoded, int longestSide);
+
+/// For a picture of 1 or 3 channels; `quality` runs from 1 to 100.
+Result<Bytes> encodeJpeg(const Image& image, int quality);
 
 }  // namespace loaderscope

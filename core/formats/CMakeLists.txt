@@ -1,0 +1,18 @@
+find_package(JPEG REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libcrypto libisal libwebp libxxhash spng)
+
+loaderscope_add_library(formats
+  SOURCES
+    foreign_files.cpp image.cpp open_dataset.cpp registry.cpp sha256.cpp shard.cpp shard_names.cpp sharded_dataset.cpp
+    tfrecord_writer.cpp
+    codecs/bmp.cpp codecs/jpeg.cpp codecs/png.cpp codecs/stb_bmp.cpp codecs/webp.cpp
+    io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/read_caches.cpp
+    readers/features.cpp readers/image_folder.cpp readers/npy.cpp readers/npy_layout.cpp readers/ofrecord.cpp
+    readers/python_literal.cpp readers/record_scanner.cpp readers/record_shard.cpp readers/tfrecord.cpp
+  PUBLIC loaderscope::base
+  PRIVATE JPEG::JPEG ZLIB::ZLIB PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)
+
+# stb_image would read uninitialised memory for a pixel that points past the end of its palette.
+set_source_files_properties(codecs/stb_bmp.cpp PROPERTIES
+  COMPILE_OPTIONS -ftrivial-auto-var-init=zero SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,0 +1,96 @@
+#include "core/formats/foreign_files.h"
+
+#include "core/formats/format.h"
+#include "core/formats/image.h"
+
+#include <algorithm>
+#include <array>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct ForeignSignature {
+    std::size_t offset;
+    std::string_view bytes;
+    std::string_view what;
+};
+
+constexpr std::array foreignSignatures{
+    ForeignSignature{0, "PAR1", "a Parquet file"},
+    ForeignSignature{0, "ARROW1", "an Arrow file"},
+    ForeignSignature{0, "\x89HDF\r\n", "an HDF5 file"},
+    ForeignSignature{0, "PK\x03\x04", "a zip archive, such as an npz file or a PyTorch checkpoint"},
+    ForeignSignature{257, "ustar", "a tar archive"},
+    ForeignSignature{0, "\x28\xB5\x2F\xFD", "a zstd stream"},
+    ForeignSignature{0, "GIF8", "a GIF picture"},
+    ForeignSignature{4, "ftyp", "a video, or an AVIF or HEIC picture"},
+};
+
+bool isWebPage(std::string_view text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size()));
+    if (!text.starts_with('<')) return false;
+    std::string lower(text);
+    for (char& letter : lower)
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    // A record whose length is 60 starts with '<' too, and may well hold a web page; but not with a zero byte between.
+    const std::string_view start = std::string_view(lower).substr(0, lower.find('\0'));
+    return std::ranges::any_of(std::array{"<!doctype html"sv, "<html"sv, "<head"sv, "<body"sv},
+                               [&](std::string_view tag) { return start.find(tag) != start.npos; });
+}
+
+/// The protocol's number, then an opcode. A record length that starts the same way has a zero there.
+bool isPickle(std::string_view text) {
+    return text.size() > 2 && text[0] == '\x80' && text[1] >= 2 && text[1] <= 5 && text[2] != 0;
+}
+
+}  // namespace
+
+Result<Bytes> readHead(const std::filesystem::path& path) {
+    LS_ASSIGN(const File file, File::openForReading(path));
+    Bytes head(4 * KiB);
+    LS_ASSIGN(const std::size_t count, file.readUpTo(0, head));
+    head.resize(count);
+    return head;
+}
+
+std::optional<Error> explainPlaceholder(ByteSpan head) {
+    const auto placeholder = [](const char* cause, const char* fix) {
+        return Error{.cause = cause, .fix = fix, .kind = ErrorKind::Damaged};
+    };
+    if (head.empty()) return placeholder("the file is empty", "download or write it again");
+    if (asText(head).starts_with("version https://git-lfs"))
+        return placeholder("it is a Git LFS pointer, not the data itself", "run `git lfs pull` in its repository");
+    if (isWebPage(asText(head))) {
+        return placeholder("it is a web page (HTML), not the data itself",
+                           "download it again from a direct link, signing in first if the site asks for that");
+    }
+    return std::nullopt;
+}
+
+std::optional<Error> explainForeignFile(ByteSpan head) {
+    if (auto placeholder = explainPlaceholder(head)) return placeholder;
+    const auto unsupported = [](std::string_view what) {
+        return Error{.cause = fmt::format("it is {}, which is not supported", what),
+                     .fix = openSupportedFormat(),
+                     .kind = ErrorKind::Unsupported};
+    };
+    const std::string_view text = asText(head);
+    for (const ForeignSignature& signature : foreignSignatures) {
+        if (text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
+            return unsupported(signature.what);
+    }
+    if (isPickle(text)) return unsupported("a Python pickle");
+    if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} picture", nameOf(*codec)));
+    return std::nullopt;
+}
+
+std::string openSupportedFormat() {
+    std::vector<std::string_view> descriptions;
+    for (const Format* format : registeredFormats()) descriptions.push_back(format->description);
+    return fmt::format("open one of these: {}", fmt::join(descriptions, "; "));
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/formats/io/read_caches.h"
+#include "core/formats/shard.h"
+
+namespace loaderscope {
+
+struct DataFile {
+    std::filesystem::path path;
+    FileStamp stamp;
+};
+
+/// What a path was found to name, before any reader has looked at it.
+struct Source {
+    std::filesystem::path path;
+    std::vector<DataFile> files;       ///< The format's own, in reading order. None is empty.
+    std::vector<std::string> folders;  ///< The subfolders, if the path is a folder.
+    std::vector<Error> problems;       ///< Shards that are missing or empty.
+};
+
+/// What a reader makes of a source.
+struct Contents {
+    std::vector<std::unique_ptr<Shard>> shards;  ///< One for each of the source's files, if it has any.
+    std::vector<std::string> classes;
+};
+
+/// One dataset format. It has either the two tests for files or the one for folders.
+struct Format {
+    std::string_view name;         ///< "tfrecord"
+    std::string_view title;        ///< "TFRecord"
+    std::string_view description;  ///< For the list of what is supported.
+    /// Decides where the content cannot, as when it is empty or damaged.
+    bool (*matchesName)(std::string_view fileName) = nullptr;
+    /// Given a file's first few KiB.
+    bool (*matchesContent)(ByteSpan head) = nullptr;
+    bool (*matchesFolder)(const std::filesystem::path& folder, const std::vector<std::string>& subfolders) = nullptr;
+    /// Must be quick: long work belongs in Shard::index(). The caches outlive the shards.
+    Result<Contents> (*open)(const Source& source, ReadCaches& caches) = nullptr;
+};
+
+/// Where a folder holds several formats, the first of these is read.
+std::span<const Format* const> registeredFormats();
+
+}  // namespace loaderscope

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/formats/sample.h"
+
+namespace loaderscope {
+
+/// The fields of a tf.train.Example or SequenceExample, in name order.
+Result<std::vector<Field>> decodeExample(ByteSpan message);
+
+/// The fields of an OFRecord message, in name order.
+Result<std::vector<Field>> decodeOfRecord(ByteSpan message);
+
+}  // namespace loaderscope

@@ -1,0 +1,18 @@
+#include "core/formats/format.h"
+
+#include <array>
+
+namespace loaderscope {
+
+// Each is defined in readers/.
+const Format& tfRecordFormat();
+const Format& ofRecordFormat();
+const Format& imageFolderFormat();
+const Format& npyFormat();
+
+std::span<const Format* const> registeredFormats() {
+    static const std::array formats{&tfRecordFormat(), &ofRecordFormat(), &imageFolderFormat(), &npyFormat()};
+    return formats;
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,201 @@
+#include "core/formats/sharded_dataset.h"
+
+#include "core/formats/sha256.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <fmt/format.h>
+#include <limits>
+#include <thread>
+
+namespace loaderscope {
+namespace {
+
+Error noMemoryTo(std::string_view action) {
+    return {.cause = fmt::format("there is not enough memory to {}", action),
+            .fix = "close other programs, or raise the memory limit",
+            .kind = ErrorKind::OutOfMemory};
+}
+
+DatasetInfo describeDataset(const Format& format, const Source& source, std::vector<std::string> classes) {
+    DatasetInfo info{.path = source.path,
+                     .format = std::string(format.name),
+                     .summary = std::string(format.title),
+                     .classes = std::move(classes),
+                     .fileCount = source.files.size()};
+    for (const DataFile& file : source.files) info.sizeBytes += file.stamp.sizeBytes;
+    if (info.fileCount > 1) info.summary += ", " + formatCount(info.fileCount, "shard");
+    if (!info.classes.empty()) info.summary += ", " + formatCount(info.classes.size(), "class", "classes");
+    return info;
+}
+
+class ShardedDataset final : public Dataset {
+public:
+    ShardedDataset(const Format& format, Source source, Contents contents, std::unique_ptr<ReadCaches> caches)
+        : info_(describeDataset(format, source, std::move(contents.classes))), files_(std::move(source.files)),
+          caches_(std::move(caches)), shards_(std::move(contents.shards)), problems_(std::move(source.problems)),
+          indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
+
+    const DatasetInfo& info() const override { return info_; }
+
+    IndexProgress progress() const override {
+        const std::scoped_lock lock(mutex_);
+        return progress_;
+    }
+
+    IndexProgress waitForIndex(std::uint64_t samples, std::stop_token stop) const override {
+        std::unique_lock lock(mutex_);
+        grown_.wait(lock, std::move(stop), [&] { return progress_.complete || progress_.samples >= samples; });
+        return progress_;
+    }
+
+    Result<Sample> read(std::uint64_t index) const override {
+        return withSample<Sample>(index, [&](const Shard& shard, std::uint64_t sample) -> Result<Sample> {
+            LS_ASSIGN(std::vector<Field> fields, shard.read(sample));
+            return Sample{index, shard.locate(sample), std::move(fields)};
+        });
+    }
+
+    Result<void> verify(std::uint64_t index) const override {
+        return withSample<void>(index, [](const Shard& shard, std::uint64_t sample) { return shard.verify(sample); });
+    }
+
+    Result<SampleOrigin> locate(std::uint64_t index) const override {
+        LS_ASSIGN(const Place place, find(index));
+        return place.shard->locate(place.sample);
+    }
+
+    Result<Bytes> readStored(std::uint64_t index, std::uint64_t limitBytes) const override {
+        return withSample<Bytes>(
+            index, [&](const Shard& shard, std::uint64_t sample) { return shard.readStored(sample, limitBytes); });
+    }
+
+    std::vector<Error> problems() const override {
+        const std::scoped_lock lock(mutex_);
+        return problems_;
+    }
+
+    std::string fingerprint() const override {
+        std::call_once(fingerprinted_, [this] {
+            Sha256 hash;
+            const Shard::StampVisitor add = [&](std::string_view name, const FileStamp& stamp) {
+                hash.add(asBytes(fmt::format("{}//{}/{}/", name, stamp.sizeBytes, stamp.modifiedNanoseconds)));
+            };
+            for (const std::string& name : info_.classes) add(name, {});
+            for (const DataFile& file : files_) add(file.path.filename().native(), file.stamp);
+            if (files_.empty()) {
+                waitForIndex(std::numeric_limits<std::uint64_t>::max(), {});
+                for (const auto& shard : shards_) shard->visitFoundFiles(add);
+            }
+            fingerprint_ = hash.finish();
+        });
+        return fingerprint_;
+    }
+
+private:
+    struct Place {
+        const Shard* shard;
+        std::uint64_t sample;
+    };
+
+    Result<Place> find(std::uint64_t index) const {
+        std::unique_lock lock(mutex_);
+        grown_.wait(lock, [&] { return progress_.complete || progress_.samples > index; });
+        if (index >= progress_.samples) {
+            return fail({.cause = fmt::format("there is no sample {}: the dataset has {}", index,
+                                              formatCount(progress_.samples, "sample")),
+                         .fix = progress_.samples == 0
+                                    ? "check the dataset for damage"
+                                    : fmt::format("choose an index from 0 to {}", progress_.samples - 1),
+                         .file = info_.path});
+        }
+        const auto first = std::prev(std::ranges::upper_bound(firstSamples_, index));
+        return Place{shards_[first - firstSamples_.begin()].get(), index - *first};
+    }
+
+    /// Runs `access` on the sample's shard, and completes its error with the sample's place.
+    template <class T, class Access> Result<T> withSample(std::uint64_t index, const Access& access) const {
+        LS_ASSIGN(const Place place, find(index));
+        Error error;
+        try {
+            Result<T> result = access(*place.shard, place.sample);
+            if (result) return result;
+            error = std::move(result.error());
+        } catch (const std::bad_alloc&) {
+            error = noMemoryTo("read the sample");
+        }
+        SampleOrigin origin = place.shard->locate(place.sample);
+        error.file = std::move(origin.file);
+        error.offsetBytes = origin.offsetBytes;
+        error.sample = index;
+        return fail(std::move(error));
+    }
+
+    double shareOf(std::size_t shard) const {
+        if (files_.empty()) return 1.0 / static_cast<double>(shards_.size());
+        return static_cast<double>(files_[shard].stamp.sizeBytes) / static_cast<double>(info_.sizeBytes);
+    }
+
+    void indexShard(std::size_t shard, double fractionBefore, const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        const std::uint64_t firstSample = firstSamples_.emplace_back(progress_.samples);
+        lock.unlock();
+
+        const auto publish = [&](std::uint64_t samples, double fraction) {
+            const std::scoped_lock publishing(mutex_);
+            progress_.samples = firstSample + samples;
+            progress_.fraction = std::min(fractionBefore + std::min(fraction, 1.0) * shareOf(shard), 1.0);
+            grown_.notify_all();
+        };
+        std::vector<Error> found;
+        try {
+            found = shards_[shard]->index(publish, stop);
+        } catch (const std::bad_alloc&) {
+            found = {noMemoryTo("index all of it")};
+        }
+
+        lock.lock();
+        for (Error& problem : found) {
+            if (problem.file.empty()) problem.file = files_.empty() ? info_.path : files_[shard].path;
+            problems_.push_back(std::move(problem));
+        }
+    }
+
+    void indexShards(const std::stop_token& stop) {
+        double fraction = 0;
+        for (std::size_t shard = 0; shard < shards_.size() && !stop.stop_requested(); ++shard) {
+            indexShard(shard, fraction, stop);
+            fraction += shareOf(shard);
+        }
+        const std::scoped_lock lock(mutex_);
+        progress_.fraction = 1;
+        progress_.complete = true;
+        grown_.notify_all();
+    }
+
+    const DatasetInfo info_;
+    const std::vector<DataFile> files_;
+    const std::unique_ptr<ReadCaches> caches_;
+    const std::vector<std::unique_ptr<Shard>> shards_;
+
+    mutable std::once_flag fingerprinted_;
+    mutable std::string fingerprint_;
+
+    mutable std::mutex mutex_;
+    mutable std::condition_variable_any grown_;
+    IndexProgress progress_;
+    std::vector<std::uint64_t> firstSamples_;  ///< Of each shard that indexing has reached.
+    std::vector<Error> problems_;
+
+    std::jthread indexer_;  ///< Last, so that it stops before the rest goes.
+};
+
+}  // namespace
+
+Result<std::shared_ptr<const Dataset>> openShardedDataset(const Format& format, Source source) {
+    auto caches = std::make_unique<ReadCaches>();
+    LS_ASSIGN(Contents contents, format.open(source, *caches));
+    return std::make_shared<const ShardedDataset>(format, std::move(source), std::move(contents), std::move(caches));
+}
+
+}  // namespace loaderscope
