@@ -16,9 +16,6 @@ struct StagedSample {
     std::vector<StagedField> fields;
 };
 
-inline constexpr float imageNetMean[3] = {0.485F, 0.456F, 0.406F};
-inline constexpr float imageNetDeviation[3] = {0.229F, 0.224F, 0.225F};
-
 /// The sample as read, then after each transform that changes it: the last entry is what collation gets. Transforms
 /// are pure functions of seed, epoch and index, so this equals what the run computed. It records no events.
 Result<std::vector<StagedSample>> recomputeSample(const Dataset& dataset, const LoaderSettings& settings,

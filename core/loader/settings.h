@@ -1,18 +1,30 @@
 #pragma once
 
+#include "core/base/dtype.h"
 #include "core/base/result.h"
 #include "core/base/units.h"
 #include "core/events/run_events.h"
 
-#include "core/base/dtype.h"
-
 namespace loaderscope {
+
+inline constexpr float imageNetMean[3] = {0.485F, 0.456F, 0.406F};
+inline constexpr float imageNetDeviation[3] = {0.229F, 0.224F, 0.225F};
+
+/// The types that can be cast from and to.
+constexpr bool isReal(DType dtype) {
+    return dtype >= DType::Bool && dtype <= DType::Float64;
+}
 
 enum class CollateMode { Auto, Stack, Pad, List };
 enum class ContiguityMode { Auto, Contiguous, Noncontiguous };
 
 /// Everything that decides what the built-in loader does. Names follow PyTorch's.
 struct LoaderSettings {
+    static constexpr std::uint64_t mostBatchSize = 1 << 20;
+    static constexpr std::uint32_t mostWorkers = 256;
+    static constexpr std::uint32_t mostPrefetch = 1024;
+    static constexpr std::uint32_t mostPictureSide = 16384;
+
     std::uint64_t batchSize = 1;
     std::uint32_t workers = 0;
     std::uint32_t prefetch = 2;  ///< Batches per worker.
@@ -29,7 +41,7 @@ struct LoaderSettings {
     std::optional<std::uint32_t> crop;
     bool flip = false;  ///< Horizontally, half of the time.
     bool normalize = false;
-    std::optional<DType> cast;
+    std::optional<DType> cast;  ///< Of the pictures, or where there is none, of every real number.
 
     CollateMode collate = CollateMode::Auto;
     ContiguityMode contiguity = ContiguityMode::Auto;

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/events/sink.h"
-#include "core/formats/dataset.h"
-#include "core/loader/settings.h"
+#include "core/loader/run_recipe.h"
 
 #include <limits>
 
@@ -39,15 +38,5 @@ public:
     /// Waits for the end. Damaged samples are left out and do not fail a run; running out of memory does.
     virtual Result<void> wait() = 0;
 };
-
-/// What a TrainingRun's SourceDeclared says about it.
-struct RunRecipe {
-    std::filesystem::path datasetPath;  ///< Absolute.
-    OpenOptions openedWith;
-    std::string fingerprint;
-    LoaderSettings settings;
-};
-/// Absent if the attributes come from another kind of source.
-std::optional<RunRecipe> recipeFromAttributes(const std::vector<Attribute>& attributes);
 
 }  // namespace loaderscope

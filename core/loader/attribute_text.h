@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/result.h"
+#include "core/events/run_events.h"
+
+#include <charconv>
+#include <concepts>
+
+/// How plain values are spelt in a trace's attributes.
+namespace loaderscope::attribute_text {
+
+/// The newest value of that name, or null.
+inline const std::string* find(const std::vector<Attribute>& attributes, std::string_view name) {
+    for (auto attribute = attributes.rbegin(); attribute != attributes.rend(); ++attribute) {
+        if (attribute->name == name) return &attribute->value;
+    }
+    return nullptr;
+}
+
+inline std::string spell(const std::string& text) {
+    return text;
+}
+inline std::string spell(bool flag) {
+    return flag ? "true" : "false";
+}
+std::string spell(std::integral auto number) {
+    return std::to_string(number);
+}
+
+inline bool parse(const std::string& text, std::string& value) {
+    value = text;
+    return true;
+}
+inline bool parse(const std::string& text, bool& flag) {
+    flag = text == "true";
+    return flag || text == "false";
+}
+bool parse(const std::string& text, std::integral auto& number) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc{} && end == text.data() + text.size();
+}
+
+}  // namespace loaderscope::attribute_text

@@ -1,0 +1,41 @@
+#include "core/loader/random_order.h"
+
+#include <numeric>
+#include <random>
+
+namespace loaderscope {
+namespace {
+
+/// SplitMix64's step.
+std::uint64_t scramble(std::uint64_t bits) {
+    bits += 0x9E3779B97F4A7C15;
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB;
+    return bits ^ (bits >> 31);
+}
+
+}  // namespace
+
+std::vector<std::uint64_t> randperm(std::uint64_t count, std::uint64_t seed, const std::stop_token& stop) {
+    // std::shuffle and the distributions differ between libraries; the generator itself does not.
+    std::mt19937 draw(static_cast<std::uint32_t>(seed));
+    std::vector<std::uint64_t> order(count);
+    std::iota(order.begin(), order.end(), std::uint64_t{0});
+    if (count < wideDrawsFrom) {
+        for (std::uint64_t item = 0; item + 1 < count && !stop.stop_requested(); ++item) {
+            std::swap(order[item], order[item + draw() % (count - item)]);
+        }
+        return order;
+    }
+    for (std::uint64_t item = 0; item < count && !stop.stop_requested(); ++item) {
+        const std::uint64_t high = draw();
+        std::swap(order[item], order[(high << 32 | draw()) % (item + 1)]);
+    }
+    return order;
+}
+
+std::uint64_t drawFor(std::uint64_t seed, std::uint32_t epoch, std::uint64_t index) {
+    return scramble(scramble(scramble(seed) ^ epoch) ^ index);
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,48 @@
+#include "core/loader/run_recipe.h"
+
+#include "core/loader/attribute_text.h"
+
+namespace loaderscope {
+namespace {
+
+constexpr const char* datasetKey = "dataset";
+constexpr const char* fingerprintKey = "fingerprint";
+
+void forEachPartOption(auto& parts, const auto& visit) {
+    visit("part-count", parts.count);
+    visit("part-prefix", parts.prefix);
+    visit("part-suffix-length", parts.suffixLength);
+}
+
+}  // namespace
+
+Attribute fingerprintAttribute(std::string fingerprint) {
+    return {fingerprintKey, std::move(fingerprint)};
+}
+
+std::vector<Attribute> toAttributes(const RunRecipe& recipe) {
+    std::vector<Attribute> attributes = toAttributes(recipe.settings);
+    attributes.insert(attributes.begin(), {datasetKey, recipe.datasetPath});
+    forEachPartOption(recipe.openedWith.parts, [&](const char* name, const auto& option) {
+        if (option) attributes.push_back({name, attribute_text::spell(*option)});
+    });
+    if (!recipe.fingerprint.empty()) attributes.push_back(fingerprintAttribute(recipe.fingerprint));
+    return attributes;
+}
+
+std::optional<RunRecipe> recipeFromAttributes(const std::vector<Attribute>& attributes) {
+    const std::string* path = attribute_text::find(attributes, datasetKey);
+    const auto settings = settingsFromAttributes(attributes);
+    if (!path || !settings) return std::nullopt;
+
+    RunRecipe recipe{.datasetPath = *path, .settings = *settings};
+    if (const std::string* text = attribute_text::find(attributes, fingerprintKey)) recipe.fingerprint = *text;
+    bool readable = true;
+    forEachPartOption(recipe.openedWith.parts, [&](const char* name, auto& option) {
+        const std::string* text = attribute_text::find(attributes, name);
+        if (text && !attribute_text::parse(*text, option.emplace())) readable = false;
+    });
+    return readable ? std::optional(recipe) : std::nullopt;
+}
+
+}  // namespace loaderscope

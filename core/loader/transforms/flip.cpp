@@ -1,0 +1,27 @@
+#include "core/loader/random_order.h"
+#include "core/loader/transforms/transform.h"
+
+namespace loaderscope {
+namespace {
+
+void mirrorInPlace(LoadingField& picture) {
+    const std::span pixels = picture.bytes();
+    const std::int64_t rowBytes = picture.shape()[1] * 3;
+    for (auto row = pixels.begin(); row != pixels.end(); row += rowBytes) {
+        for (auto left = row, right = row + rowBytes - 3; left < right; left += 3, right -= 3) {
+            std::swap_ranges(left, left + 3, right);
+        }
+    }
+}
+
+}  // namespace
+
+std::optional<Transform> flipTransform(const LoaderSettings& settings) {
+    if (!settings.flip) return std::nullopt;
+    return pictureTransform("Flip", [seed = settings.seed](LoadingField& picture, auto index, const auto& context) {
+        if (drawFor(seed, context.epoch, index) % 2 == 1) mirrorInPlace(picture);
+        return Result<void>();
+    });
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/loader/loading_sample.h"
+#include "core/loader/settings.h"
+
+namespace loaderscope {
+
+/// A step that `map` applies to some of a sample's fields. Its result may depend only on the field, the sample's index,
+/// the epoch and the settings that made it. Workers call it at the same time.
+struct Transform {
+    std::string stage;
+    std::function<bool(const LoadingField&, const LoadingSample&)> takes;
+    std::function<Result<void>(LoadingField&, std::uint64_t index, const LoadContext&)> apply;
+    bool needsPicture = false;  ///< A sample with no field that it takes is an error, and is not just passed on.
+    std::source_location where = std::source_location::current();
+};
+
+/// A transform of every RGB picture.
+Transform pictureTransform(std::string stage, decltype(Transform::apply) apply,
+                           std::source_location where = std::source_location::current());
+
+// Each is absent unless the settings ask for it.
+std::optional<Transform> decodeTransform(const LoaderSettings& settings);
+std::optional<Transform> resizeTransform(const LoaderSettings& settings);
+std::optional<Transform> cropTransform(const LoaderSettings& settings);
+std::optional<Transform> flipTransform(const LoaderSettings& settings);
+std::optional<Transform> normaliseTransform(const LoaderSettings& settings);
+std::optional<Transform> castTransform(const LoaderSettings& settings);
+
+/// Those that the settings ask for, in order.
+std::vector<Transform> transformsFor(const LoaderSettings& settings);
+
+}  // namespace loaderscope

@@ -1,0 +1,52 @@
+"""The picture transforms, against torchvision on Pillow."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from program import Program, write_pictures, write_rows
+from torchvision import transforms  # type: ignore[import-untyped]
+
+SIZES = [(1, 1), (1, 9), (7, 2), (24, 24), (37, 50), (50, 37), (48, 96), (33, 34), (31, 30), (211, 157), (400, 23)]
+
+
+def expect_pictures(program: Program, paths: list[Path], options: tuple[object, ...], transform: object) -> None:
+    assert callable(transform)
+    batch = program.batch(paths[0].parent.parent, "--batch-size", len(paths), "--collate", "pad", *options)
+    for path, padded in zip(paths, batch["image"], strict=True):
+        with Image.open(path) as picture:
+            expected = np.asarray(transform(picture.convert("RGB")))
+        padding = [(0, full - used) for full, used in zip(padded.shape, expected.shape, strict=True)]
+        np.testing.assert_array_equal(padded, np.pad(expected, padding), err_msg=path.name, strict=True)
+
+
+@pytest.mark.parametrize("side", [1, 5, 24, 32, 61])
+def test_resize_equals_pillows(program: Program, tmp_path: Path, side: int) -> None:
+    expect_pictures(program, write_pictures(tmp_path / "data", SIZES), ("--resize", side), transforms.Resize(side))
+
+
+@pytest.mark.parametrize("side", [1, 8, 31, 40])
+def test_crop_rounds_and_pads_as_torchvision_does(program: Program, tmp_path: Path, side: int) -> None:
+    expect_pictures(program, write_pictures(tmp_path / "data", SIZES), ("--crop", side), transforms.CenterCrop(side))
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "bmp"])
+def test_the_image_job(program: Program, tmp_path: Path, suffix: str) -> None:
+    normalize = transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+    job = transforms.Compose([transforms.Resize(32), transforms.CenterCrop(28), transforms.ToTensor(), normalize])
+    options = ("--resize", 32, "--crop", 28, "--normalize", "--workers", 2, "--pin-memory")
+    expect_pictures(program, write_pictures(tmp_path / "data", SIZES, suffix), options, job)
+
+
+def test_arrays_of_rgb_bytes_are_pictures(program: Program, tmp_path: Path) -> None:
+    pictures = np.random.default_rng(0).integers(0, 256, (2, 20, 20, 3), np.uint8)
+    np.save(tmp_path / "pictures.npy", pictures)
+    expected = [Image.fromarray(picture).resize((9, 9), Image.Resampling.BILINEAR) for picture in pictures]
+    batch = program.batch(tmp_path / "pictures.npy", "--batch-size", 2, "--resize", 9)
+    np.testing.assert_array_equal(batch["data"], np.array(expected))
+
+
+@pytest.mark.parametrize("option", [("--resize", 8), ("--crop", 8), ("--normalize",)])
+def test_a_dataset_without_pictures_says_so(program: Program, tmp_path: Path, option: tuple[object, ...]) -> None:
+    assert "no picture" in program.refusal("run", write_rows(tmp_path / "rows.npy", 4), *option)
