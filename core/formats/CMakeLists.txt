@@ -4,8 +4,8 @@ pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libcrypt
 
 loaderscope_add_library(formats
   SOURCES
-    foreign_files.cpp image.cpp open_dataset.cpp registry.cpp sha256.cpp shard.cpp shard_names.cpp sharded_dataset.cpp
-    tfrecord_writer.cpp
+    checker.cpp demo_dataset.cpp field_summary.cpp foreign_files.cpp image.cpp landscape.cpp open_dataset.cpp
+    registry.cpp sha256.cpp shard.cpp shard_names.cpp sharded_dataset.cpp tfrecord_writer.cpp
     codecs/bmp.cpp codecs/jpeg.cpp codecs/png.cpp codecs/stb_bmp.cpp codecs/webp.cpp
     io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/read_caches.cpp
     readers/features.cpp readers/image_folder.cpp readers/npy.cpp readers/npy_layout.cpp readers/ofrecord.cpp

@@ -22,7 +22,7 @@ Result<PngContext> startPng(ByteSpan encoded) {
     PngContext context(spng_ctx_new(0), spng_ctx_free);
     if (!context) throw std::bad_alloc();
     LS_TRY(pngResult(spng_set_crc_action(context.get(), SPNG_CRC_ERROR, SPNG_CRC_ERROR)));
-    LS_TRY(pngResult(spng_set_chunk_limits(context.get(), limits::sampleBytes, limits::pngMetadataBytes)));
+    LS_TRY(pngResult(spng_set_chunk_limits(context.get(), limits::pngMetadataBytes, limits::pngMetadataBytes)));
     LS_TRY(pngResult(spng_set_png_buffer(context.get(), encoded.data(), encoded.size())));
     return context;
 }

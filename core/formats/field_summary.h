@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/formats/sample.h"
+
+namespace loaderscope {
+
+/// In hexadecimal, of the field's data. In a list of strings, each is preceded by its length as a little-endian uint64.
+std::string sha256Of(const Field& field);
+
+/// The first values on one line: 3, [0.5, 1, … 998 more], "a caption", JPEG 490×375×3 or ff 00 12 …
+std::string previewOf(const Field& field, std::size_t mostValues = 8);
+
+}  // namespace loaderscope
