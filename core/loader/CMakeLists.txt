@@ -5,7 +5,7 @@ loaderscope_add_library(loader
     recompute.cpp run_recipe.cpp sampler.cpp settings.cpp stage.cpp training_run.cpp worker_pool.cpp
     transforms/cast.cpp transforms/crop.cpp transforms/decode.cpp transforms/flip.cpp transforms/normalise.cpp
     transforms/resample.cpp transforms/resize.cpp transforms/transform.cpp
-  PUBLIC loaderscope::data $<TARGET_NAME_IF_EXISTS:loaderscope::formats>
+  PUBLIC loaderscope::data loaderscope::formats
   PRIVATE hwy::hwy)
 # Its vector code is unusably slow without inlining, and Highway includes the file from itself.
 set_source_files_properties(transforms/resample.cpp PROPERTIES
