@@ -7,7 +7,14 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+
+// AddressSanitizer knows nothing of blocks unless it is told which parts of a segment are in use.
+#ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#endif
 
 namespace loaderscope {
 namespace {
@@ -130,7 +137,6 @@ CacheStats Allocator::stats() const {
 Result<std::uint64_t> Allocator::map(const SegmentRequest& request) {
     LS_ASSIGN(auto mapping,
               kind_ == SpaceKind::Pinned ? device_->mapPinned(request.bytes) : device_->map(request.bytes));
-    // AddressSanitizer knows nothing of blocks unless it is told which parts of a segment are in use.
     if (kind_ == SpaceKind::Host) ASAN_POISON_MEMORY_REGION(mapping->data(), request.bytes);
     const std::uint64_t address = mapping->address();
     const auto id = sink_->newId<SegmentId>();
