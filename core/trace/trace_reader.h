@@ -23,6 +23,8 @@ public:
 
     std::uint32_t version() const { return version_; }
     std::uint64_t eventCount() const { return eventCount_; }
+    /// Where its last whole chunk ends.
+    std::uint64_t readableBytes() const { return indexedBytes_; }
     /// Whether its writer finished it.
     bool complete() const { return complete_; }
     /// Why reading stopped before the end of the file, if it did. A cut last chunk is not damage.

@@ -6,6 +6,9 @@ namespace loaderscope {
 
 enum class Severity { Error, Warning, Note };
 
+/// "error", "warning" or "note"
+std::string_view nameOf(Severity severity);
+
 /// A place in the code that plays a part in a finding.
 struct FindingSite {
     std::string role;  ///< "Allocated", "First freed", "Freed again"
@@ -40,7 +43,8 @@ struct Finding {
 /// A kind of finding that the trace lacks the evidence to judge.
 struct NotMeasured {
     std::string kind;
-    std::string reason;  ///< What is missing and how to get it.
+    std::string reason;   ///< What is missing and how to get it.
+    bool hasRule = true;  ///< False if no run could be judged on it by this release.
 };
 
 struct Verdict {

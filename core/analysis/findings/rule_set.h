@@ -8,6 +8,7 @@
 namespace loaderscope {
 
 class Rule;
+struct RunSoFar;
 
 /// Folds a run's events into its catalog, its newest state and every rule. A live run and its stored trace therefore
 /// get the same verdict.
@@ -22,13 +23,12 @@ public:
     /// On the events so far. Cheap enough to ask after every batch.
     Verdict verdict() const;
 
-    const Catalog& catalog() const { return catalog_; }
-    const State& state() const { return state_; }
+    const Catalog& catalog() const;
+    const State& state() const;
 
 private:
-    Catalog catalog_;
-    State state_;
-    std::vector<std::unique_ptr<Rule>> rules_;
+    std::unique_ptr<RunSoFar> run_;
+    std::vector<std::unique_ptr<Rule>> rules_;  ///< One for each kind of finding; null where it has none.
 };
 
 }  // namespace loaderscope

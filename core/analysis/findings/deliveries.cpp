@@ -1,0 +1,109 @@
+#include "core/analysis/findings/deliveries.h"
+
+#include "core/events/event.h"
+
+#include <algorithm>
+#include <set>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::uint64_t minWarmUpBatches = 5;
+constexpr std::int64_t startUpNs = 1'000'000'000;
+constexpr std::int64_t readingIntervalNs = 100'000'000;
+/// Batches that a loader abandons are never delivered, so the oldest go.
+constexpr std::size_t maxBatchesInFlight = 4096;
+
+}  // namespace
+
+const BatchRecord::Sample* BatchRecord::sampleIn(std::size_t slot) const {
+    const auto found = samples.find(slot);
+    return found == samples.end() ? nullptr : &found->second;
+}
+
+std::uint64_t BatchRecord::dataBytesIn(std::size_t slot) const {
+    std::uint64_t total = 0;
+    for (const auto& [name, field] : fields) {
+        if (slot < field.tensor.samples.size()) total += field.tensor.samples[slot].dataBytes;
+    }
+    return total;
+}
+
+std::uint64_t BatchRecord::bytes() const {
+    std::uint64_t total = 0;
+    for (const auto& [name, field] : fields) {
+        for (const SamplePlacement& sample : field.tensor.samples) total += sample.slotBytes;
+    }
+    return total;
+}
+
+void Deliveries::apply(const Event& event, const State& state, const Catalog& catalog) {
+    now_.reset();
+    if (const auto* ended = event.as<event::StageEnded>()) {
+        if (BatchRecord* batch = ended->sample ? record(ended->batch) : nullptr) {
+            BatchRecord::Work& work = batch->work[*ended->sample];
+            work.totalNs += ended->durationNs;
+            if (ended->durationNs > work.slowestNs) work = {work.totalNs, ended->durationNs, ended->stage, state.now};
+        }
+    } else if (const auto* read = event.as<event::SampleRead>()) {
+        if (BatchRecord* batch = record(read->batch)) batch->samples[read->slot] = {read->sample, read->bytes};
+    } else if (const auto* tensor = event.as<event::TensorDescribed>()) {
+        if (BatchRecord* batch = tensor->field.empty() ? nullptr : record(tensor->batch))
+            batch->fields.try_emplace(tensor->field, BatchRecord::Field{{}, state.now}).first->second.tensor = *tensor;
+    } else if (const auto* began = event.as<event::BatchBegan>()) {
+        if (inFlight_.size() == maxBatchesInFlight) inFlight_.erase(inFlight_.begin());
+        inFlight_[began->batch].start = *began;
+    } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
+        deliver(*delivered, state, catalog);
+    } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
+        inFlight_.erase(consumed->batch);
+    } else if (event.as<event::PauseEnded>()) {
+        lastPause_ = state.now.sequence;
+    }
+
+    if (catalog.measured(Evidence::Batches)) {
+        readingDue_ = now_ && now_->steady;
+    } else {
+        readingDue_ = state.now.timeNs >= startUpNs && state.now.timeNs - lastReadingNs_ >= readingIntervalNs;
+        if (readingDue_) lastReadingNs_ = state.now.timeNs;
+    }
+}
+
+const BatchRecord* Deliveries::inFlight(BatchId batch) const {
+    const auto found = inFlight_.find(batch);
+    return found == inFlight_.end() ? nullptr : &found->second;
+}
+
+BatchRecord* Deliveries::record(BatchId batch) {
+    return const_cast<BatchRecord*>(inFlight(batch));
+}
+
+void Deliveries::deliver(const event::BatchDelivered& delivered, const State& state, const Catalog& catalog) {
+    auto entry = inFlight_.extract(delivered.batch);
+    if (!entry) return;
+    Delivery& delivery = now_.emplace(Delivery{std::move(entry.mapped())});
+    const event::BatchBegan& start = delivery.batch.start;
+    const auto loader = catalog.loaders.find(start.loader);
+    const std::uint64_t prefetched = loader == catalog.loaders.end() ? 0 : loader->second.maxJobs;
+
+    Pace& pace = paces_[start.loader];
+    delivery.steady = pace.delivered >= std::max(minWarmUpBatches, prefetched) && pace.epoch == start.epoch;
+    delivery.timed = delivery.steady && lastPause_ <= pace.last.sequence;
+    delivery.loopNs = static_cast<std::uint64_t>(state.now.timeNs - pace.last.timeNs);
+    delivery.waitNs = std::min(delivered.waitNs, delivery.loopNs);
+    pace = {pace.delivered + 1, start.epoch, state.now};
+}
+
+std::vector<const BlockState*> storageOfBatch(const event::TensorDescribed& tensor, const State& state) {
+    if (tensor.batch == BatchId::None) return {};
+    std::set<NodeId> named{tensor.block};
+    for (const SamplePlacement& sample : tensor.samples) named.insert(sample.block);
+    std::vector<const BlockState*> storage;
+    for (const NodeId id : named) {
+        const BlockState* block = state.block(id);
+        if (block && block->live() && block->allocation.batch == tensor.batch) storage.push_back(block);
+    }
+    return storage;
+}
+
+}  // namespace loaderscope

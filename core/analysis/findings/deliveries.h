@@ -1,0 +1,85 @@
+#pragma once
+
+#include "core/state/catalog.h"
+#include "core/state/state.h"
+
+namespace loaderscope {
+
+/// What the events of one batch add up to.
+struct BatchRecord {
+    struct Sample {
+        std::uint64_t index = 0;
+        std::uint64_t storedBytes = 0;
+    };
+    struct Work {
+        std::uint64_t totalNs = 0;
+        std::uint64_t slowestNs = 0;
+        std::string slowestStage;
+        Moment slowestEnded;
+    };
+    struct Field {
+        event::TensorDescribed tensor;  ///< The newest description.
+        Moment collated;                ///< Of the first.
+    };
+
+    /// Null for a slot that no SampleRead filled.
+    const Sample* sampleIn(std::size_t slot) const;
+    /// Over all fields, without padding.
+    std::uint64_t dataBytesIn(std::size_t slot) const;
+    /// With padding.
+    std::uint64_t bytes() const;
+
+    event::BatchBegan start;
+    std::map<std::size_t, Sample> samples;  ///< By slot.
+    std::map<std::uint64_t, Work> work;     ///< By sample.
+    std::map<std::string, Field> fields;
+};
+
+/// A batch as it reaches the training loop.
+struct Delivery {
+    BatchRecord batch;
+    /// Past the run's warm-up, and not the first of an epoch.
+    bool steady = false;
+    /// Steady, and with no pause since the batch before, which would have let the workers catch up.
+    bool timed = false;
+    std::uint64_t waitNs = 0;
+    std::uint64_t loopNs = 0;  ///< Since the loader's previous delivery.
+};
+
+/// Follows batches from their first event to their delivery, so that rules count only what the loop received.
+class Deliveries {
+public:
+    /// `state` and `catalog` already include the event.
+    void apply(const Event& event, const State& state, const Catalog& catalog);
+
+    /// Null unless the newest event is a delivery.
+    const Delivery* now() const { return now_ ? &*now_ : nullptr; }
+    /// Whether levels are read at the newest event: at each steady delivery or, for a source without batches, at even
+    /// times after start-up.
+    bool isReadingDue() const { return readingDue_; }
+    /// Null once the batch is delivered.
+    const BatchRecord* inFlight(BatchId batch) const;
+
+private:
+    struct Pace {
+        std::uint64_t delivered = 0;
+        std::uint32_t epoch = 0;
+        Moment last;
+    };
+
+    BatchRecord* record(BatchId batch);
+    void deliver(const event::BatchDelivered& delivered, const State& state, const Catalog& catalog);
+
+    std::map<BatchId, BatchRecord> inFlight_;
+    std::map<LoaderId, Pace> paces_;
+    std::optional<Delivery> now_;
+    Sequence lastPause_ = 0;
+    std::int64_t lastReadingNs_ = 0;
+    bool readingDue_ = false;
+};
+
+/// The live blocks that hold the tensor and were allocated for its batch, each once. Memory that a batch merely looks
+/// into, such as a dataset's own, is left out.
+std::vector<const BlockState*> storageOfBatch(const event::TensorDescribed& tensor, const State& state);
+
+}  // namespace loaderscope

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/analysis/findings/deliveries.h"
+#include "core/analysis/findings/finding.h"
+#include "core/analysis/findings/freed_blocks.h"
+
+#include <memory>
+#include <span>
+
+namespace loaderscope {
+
+/// What all rules share, up to and including the newest event.
+struct RunSoFar {
+    void apply(const Event& event);
+
+    Catalog catalog;
+    State state;
+    Deliveries deliveries;
+    FreedBlocks freed;
+};
+
+struct Judgement {
+    std::vector<Finding> findings;  ///< The registry fills in their kind.
+    std::string whyUndecided;       ///< Set where finding nothing does not mean that all is well.
+};
+
+/// One kind of finding, as a fold over events. What a rule keeps must not grow with the length of a healthy run.
+class Rule {
+public:
+    /// More findings of one kind than this would bury the others.
+    static constexpr std::size_t maxFindings = 10;
+    static constexpr std::size_t maxListedSamples = 1000;
+
+    virtual ~Rule() = default;
+    virtual void observe(const Event& event, const RunSoFar& run) = 0;
+    virtual Judgement judge(const RunSoFar& run) const = 0;
+};
+
+struct FindingKind {
+    std::string_view name;
+    std::unique_ptr<Rule> (*makeRule)() = nullptr;  ///< Null for a kind that this release cannot judge.
+    Evidence needs = Evidence::None;
+    std::string_view leadsTo;  ///< A kind that this one can cause, and is listed before.
+};
+
+std::span<const FindingKind> findingKinds();
+
+}  // namespace loaderscope

@@ -1,0 +1,93 @@
+#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/wording.h"
+#include "core/events/event.h"
+
+namespace loaderscope {
+namespace {
+
+/// A block is freed again. Blocks from one line make one finding, which shows the first of them.
+class DoubleFreeRule final : public Rule {
+public:
+    void observe(const Event& event, const RunSoFar& run) override {
+        const auto* freed = event.as<event::Freed>();
+        const FreedBlock* block = freed ? run.freed.find(freed->block) : nullptr;
+        if (!block || block->frees < 2) return;
+        const std::string line = lineOf(run.catalog, block->allocated.stack);
+        if (!incidents_.contains(line) && incidents_.size() == maxFindings) return;
+
+        Incident& incident = incidents_.try_emplace(line, Incident{*block}).first->second;
+        if (block->frees == 2) ++incident.blocks;
+        if (incident.block.allocation.block != freed->block) return;
+        incident.block = *block;
+        if (block->frees == 2) incident.countIfCopy(block->first);
+        incident.countIfCopy(block->last);
+    }
+
+    Judgement judge(const RunSoFar& run) const override {
+        Judgement judgement;
+        for (const auto& [line, incident] : incidents_) judgement.findings.push_back(describe(line, incident, run));
+        return judgement;
+    }
+
+private:
+    struct Incident {
+        void countIfCopy(const Release& release) {
+            if (release.by.origin == Origin::New) return;
+            if (copies++ == 0 || release.byCreated.sequence < firstCopy.byCreated.sequence) firstCopy = release;
+        }
+
+        FreedBlock block;
+        std::uint64_t blocks = 0;
+        std::uint64_t copies = 0;  ///< Of the objects that freed it.
+        Release firstCopy;
+    };
+
+    static Finding describe(const std::string& line, const Incident& incident, const RunSoFar& run) {
+        const FreedBlock& block = incident.block;
+        const std::string size = formatBytes(block.allocation.requestedBytes);
+        Finding finding{
+            .subject = line,
+            .severity = Severity::Error,
+            .title = "A buffer is freed " + formatTimes(block.frees),
+            .message = fmt::format("A buffer of {}, allocated{}, is freed {}. ", size,
+                                   inFunction(run.catalog, block.allocated.stack), formatTimes(block.frees)),
+            .figures = {{"Size", size}, {"Frees", withThreshold(formatCount(block.frees), "2")}},
+            .sites = {{"Freed again", block.last.at}, {"First freed", block.first.at}, {"Allocated", block.allocated}},
+            .at = block.last.at,
+            .node = block.allocation.block,
+            .batch = block.allocation.batch};
+        if (incident.copies > 0) {
+            const Release& copy = incident.firstCopy;
+            finding.message +=
+                fmt::format("{} is copied {}, first{}, and each copy frees the same pointer.", copy.by.type,
+                            formatTimes(incident.copies), inFunction(run.catalog, copy.byCreated.stack));
+            finding.fix = fmt::format(
+                "let {} hold the buffer in a std::vector or std::shared_ptr, or delete its copy constructor",
+                copy.by.type);
+            finding.figures.push_back({"Copies", formatCount(incident.copies)});
+            finding.sites.push_back({"First copied", copy.byCreated});
+        } else {
+            finding.message +=
+                fmt::format("It is freed by {}, and again by {}.", describeObject(block.first.by, "one call"),
+                            describeObject(block.last.by, "a later call"));
+            finding.fix = "give the buffer one owner, and drop the other free";
+        }
+        if (block.staleUses > 0) {
+            finding.message += fmt::format(" It is also used {} after the first free.", formatTimes(block.staleUses));
+            finding.figures.push_back({"Uses after the first free", formatCount(block.staleUses)});
+        }
+        if (incident.blocks > 1) finding.figures.push_back({"Buffers from this line", formatCount(incident.blocks)});
+        if (block.allocation.sample) finding.samples = {*block.allocation.sample};
+        return finding;
+    }
+
+    std::map<std::string, Incident> incidents_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> makeDoubleFreeRule() {
+    return std::make_unique<DoubleFreeRule>();
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,141 @@
+#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/statistics.h"
+#include "core/analysis/findings/wording.h"
+#include "core/events/event.h"
+
+namespace loaderscope {
+namespace {
+
+/// More and more delivered batches still have live storage.
+class RetainedBatchesRule final : public Rule {
+public:
+    void observe(const Event& event, const RunSoFar& run) override {
+        if (const auto* freed = event.as<event::Freed>()) {
+            if (const BlockState* block = run.state.block(freed->block)) release(block->allocation);
+        }
+        const Delivery* delivery = run.deliveries.now();
+        if (!delivery) return;
+        retain(delivery->batch, run.state);
+        if (!delivery->steady) return;
+
+        counts_.add(batches_.size());
+        reading_ = {run.state.now, batches_.size(), bytes_};
+        if (batches_.size() > maxHealthyBatches && batches_.begin()->second.blocks.begin()->first != exhibit_.block)
+            exhibit_ = examineOldest(run.state);
+    }
+
+    Judgement judge(const RunSoFar&) const override {
+        if (counts_.readings() < GrowthSeries::minReadings)
+            return {{}, tooShort(counts_.readings(), GrowthSeries::minReadings)};
+        if (reading_.batches <= maxHealthyBatches || !counts_.growth()) return {};
+        return {{describe()}};
+    }
+
+private:
+    static constexpr std::size_t maxHealthyBatches = 8;
+    static constexpr std::uint64_t minWarningBytes = 16 * MiB;
+
+    struct Retained {
+        std::uint64_t number = 0;
+        Moment delivered;
+        std::map<NodeId, std::string> blocks;  ///< With the field in each.
+    };
+    struct Reading {
+        Moment at;
+        std::uint64_t batches = 0;
+        std::uint64_t bytes = 0;
+    };
+    /// The oldest retained block, and what keeps it.
+    struct Exhibit {
+        NodeId block{};
+        BatchId batch{};
+        std::uint64_t number = 0;
+        std::string field;
+        std::uint64_t bytes = 0;
+        std::string holder;
+        std::uint64_t bytesInUse = 0;  ///< By the holder; 0 if unknown.
+        std::vector<FindingSite> sites;
+    };
+
+    void retain(const BatchRecord& batch, const State& state) {
+        for (const auto& [name, field] : batch.fields) {
+            for (const BlockState* block : storageOfBatch(field.tensor, state)) {
+                Retained& retained =
+                    batches_.try_emplace(batch.start.batch, Retained{batch.start.number, state.now}).first->second;
+                if (retained.blocks.emplace(block->allocation.block, name).second) bytes_ += block->allocation.bytes;
+            }
+        }
+    }
+
+    void release(const event::Allocated& allocation) {
+        const auto batch = batches_.find(allocation.batch);
+        if (batch == batches_.end() || batch->second.blocks.erase(allocation.block) == 0) return;
+        bytes_ -= allocation.bytes;
+        if (batch->second.blocks.empty()) batches_.erase(batch);
+    }
+
+    static const ObjectState* keeperOf(NodeId target, const State& state) {
+        for (const auto& [id, object] : state.objects) {
+            const auto link = object.links.find(target);
+            if (link != object.links.end() && link->second.relation != Relation::Borrows) return &object;
+        }
+        return nullptr;
+    }
+
+    Exhibit examineOldest(const State& state) const {
+        const auto& [batch, retained] = *batches_.begin();
+        const auto& [id, field] = *retained.blocks.begin();
+        const BlockState& block = *state.block(id);
+        Exhibit exhibit{id, batch, retained.number, field, block.allocation.bytes};
+        if (const ObjectState* holder = keeperOf(id, state)) {
+            exhibit.holder = describeObject(holder->creation, {});
+            Moment kept = holder->links.at(id).since;
+            if (const ObjectState* owner = keeperOf(holder->creation.object, state)) {
+                exhibit.holder += ", which belongs to " + describeObject(owner->creation, {});
+                kept = owner->links.at(holder->creation.object).since;
+            }
+            if (kept.sequence > retained.delivered.sequence) exhibit.sites.push_back({"Kept", kept});
+            if (holder->tensor && holder->creation.role == Role::View)
+                exhibit.bytesInUse = byteCount(holder->tensor->shape, holder->tensor->dtype).value_or(0);
+        }
+        exhibit.sites.push_back({"Received", retained.delivered});
+        exhibit.sites.push_back({"Allocated", block.allocated});
+        return exhibit;
+    }
+
+    Finding describe() const {
+        Finding finding{
+            .severity = reading_.bytes < minWarningBytes ? Severity::Note : Severity::Warning,
+            .title = "Batches stay in memory after their step",
+            .message = fmt::format("{} delivered batches still hold {}, and their number keeps growing. The oldest is "
+                                   "field \"{}\" of batch {}{}{}.",
+                                   formatCount(reading_.batches), formatBytes(reading_.bytes), exhibit_.field,
+                                   exhibit_.number, exhibit_.holder.empty() ? "" : ", kept alive by ", exhibit_.holder),
+            .fix = "keep a copy of the values you need, not the batch or a view into it",
+            .figures = {{"Batches alive", withThreshold(formatCount(reading_.batches), formatCount(maxHealthyBatches))},
+                        {"Memory held", withThreshold(formatBytes(reading_.bytes), formatBytes(minWarningBytes))}},
+            .sites = exhibit_.sites,
+            .at = reading_.at,
+            .node = exhibit_.block,
+            .batch = exhibit_.batch};
+        if (exhibit_.bytesInUse > 0 && exhibit_.bytesInUse < exhibit_.bytes) {
+            finding.message += fmt::format(" That view needs {}, but holds its whole buffer of {}.",
+                                           formatBytes(exhibit_.bytesInUse), formatBytes(exhibit_.bytes));
+        }
+        return finding;
+    }
+
+    std::map<BatchId, Retained> batches_;
+    std::uint64_t bytes_ = 0;
+    GrowthSeries counts_;
+    Reading reading_;
+    Exhibit exhibit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> makeRetainedBatchesRule() {
+    return std::make_unique<RetainedBatchesRule>();
+}
+
+}  // namespace loaderscope

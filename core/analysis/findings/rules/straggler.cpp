@@ -1,0 +1,220 @@
+#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/statistics.h"
+#include "core/analysis/findings/wording.h"
+#include "core/events/event.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+namespace {
+
+/// A few samples, or one worker, are so slow that the loop waits for them.
+///
+/// Times come from the wall clock, so any sample can look slow once on a busy machine. One is blamed only if it is slow
+/// on most visits or its size explains the time. A long pause without either is a note.
+class StragglerRule final : public Rule {
+public:
+    void observe(const Event&, const RunSoFar& run) override {
+        if (const Delivery* delivery = run.deliveries.now())
+            add(*delivery, run.state.now, loaders_[delivery->batch.start.loader]);
+    }
+
+    Judgement judge(const RunSoFar&) const override {
+        Judgement judgement;
+        std::uint64_t mostTimed = 0;
+        for (const auto& [id, loader] : loaders_) {
+            mostTimed = std::max(mostTimed, loader.timedBatches);
+            if (loader.timedBatches < minBatches || judgement.findings.size() == maxFindings) continue;
+            std::optional<Finding> finding = blameSamples(loader, Severity::Warning);
+            if (!finding) finding = blameWorker(loader);
+            if (!finding) finding = blameSamples(loader, Severity::Note);
+            if (!finding) continue;
+            finding->subject = fmt::format("loader {}", static_cast<std::uint64_t>(id));
+            judgement.findings.push_back(std::move(*finding));
+        }
+        if (mostTimed < minBatches)
+            judgement.whyUndecided = tooShort(mostTimed, minBatches, "steady batches with no pause");
+        return judgement;
+    }
+
+private:
+    static constexpr std::uint64_t minBatches = 20;
+    static constexpr std::uint64_t minSlowNs = 50'000'000;
+    static constexpr std::uint64_t minUnexplainedNs = 500'000'000;
+    static constexpr double minSampleRatio = 10;
+    static constexpr double minSizeRatio = 5;
+    static constexpr double minWorkerRatio = 2;
+    /// Sharing a core with one other program already makes a worker twice as slow.
+    static constexpr double certainWorkerRatio = 3;
+    static constexpr std::uint64_t minWorkerSampleNs = 1'000'000;
+    static constexpr double minBlockedShare = 0.05;
+    static constexpr std::size_t maxSuspects = 256;
+
+    struct Suspect {
+        bool isCertain() const { return slowVisits > fastVisits && (slowVisits > 1 || sizeExplains); }
+
+        std::uint64_t slowVisits = 0;
+        std::uint64_t fastVisits = 0;
+        std::uint64_t blockedNs = 0;
+        bool sizeExplains = false;
+        // Of its slowest visit.
+        BatchRecord::Work work;
+        std::uint64_t bytes = 0;
+        event::BatchBegan batch;
+        Moment delivered;
+    };
+    struct Worker {
+        Histogram sampleNs;
+        std::uint64_t waitNs = 0;
+        std::uint64_t longestWaitNs = 0;
+        BatchId longestWaitFor{};
+        Moment longestWaitEnded;
+    };
+    struct Loader {
+        Histogram sampleNs;
+        Histogram sampleBytes;
+        std::uint64_t timedBatches = 0;
+        std::uint64_t loopNs = 0;
+        std::map<std::uint64_t, Suspect> suspects;
+        std::map<std::uint32_t, Worker> workers;
+    };
+
+    static std::string durationOf(std::uint64_t nanoseconds) {
+        return formatDuration(static_cast<std::int64_t>(nanoseconds));
+    }
+
+    static void add(const Delivery& delivery, const Moment& now, Loader& loader) {
+        const BatchRecord& batch = delivery.batch;
+        Worker* worker = delivery.timed && batch.start.worker ? &loader.workers[*batch.start.worker] : nullptr;
+        std::uint64_t unclaimedWaitNs = delivery.timed ? delivery.waitNs : 0;
+        for (const auto& [slot, sample] : batch.samples) {
+            const auto work = batch.work.find(sample.index);
+            if (work == batch.work.end()) continue;
+            const std::uint64_t bytes = std::max(sample.storedBytes, batch.dataBytesIn(slot));
+            loader.sampleNs.add(work->second.totalNs);
+            loader.sampleBytes.add(bytes);
+            if (worker) worker->sampleNs.add(work->second.totalNs);
+            Suspect* suspect = delivery.steady ? noteVisit(sample.index, work->second.totalNs, loader) : nullptr;
+            if (!suspect) continue;
+
+            const std::uint64_t blockedNs = std::min(unclaimedWaitNs, work->second.totalNs - loader.sampleNs.median());
+            unclaimedWaitNs -= blockedNs;
+            suspect->blockedNs += blockedNs;
+            if (work->second.totalNs <= suspect->work.totalNs) continue;
+            const double sizeRatio = shareOf(bytes, loader.sampleBytes.median());
+            const double timeRatio = shareOf(work->second.totalNs, loader.sampleNs.median());
+            suspect->sizeExplains |= sizeRatio >= minSizeRatio && timeRatio <= minSizeRatio * sizeRatio;
+            suspect->work = work->second;
+            suspect->bytes = bytes;
+            suspect->batch = batch.start;
+            suspect->delivered = now;
+        }
+        if (!delivery.timed) return;
+        ++loader.timedBatches;
+        loader.loopNs += delivery.loopNs;
+        if (!worker) return;
+        worker->waitNs += delivery.waitNs;
+        if (delivery.waitNs <= worker->longestWaitNs) return;
+        worker->longestWaitNs = delivery.waitNs;
+        worker->longestWaitFor = batch.start.batch;
+        worker->longestWaitEnded = now;
+    }
+
+    /// Null unless the visit was slow.
+    static Suspect* noteVisit(std::uint64_t sample, std::uint64_t durationNs, Loader& loader) {
+        const auto known = loader.suspects.find(sample);
+        if (durationNs < minSlowNs || durationNs < minSampleRatio * loader.sampleNs.median()) {
+            if (known != loader.suspects.end()) ++known->second.fastVisits;
+            return nullptr;
+        }
+        if (known == loader.suspects.end() && loader.suspects.size() == maxSuspects) {
+            loader.suspects.erase(std::ranges::min_element(loader.suspects, {},
+                                                           [](const auto& entry) { return entry.second.blockedNs; }));
+        }
+        Suspect& suspect = loader.suspects[sample];
+        ++suspect.slowVisits;
+        return &suspect;
+    }
+
+    static FindingFigure blockedFigure(std::uint64_t blockedNs, const Loader& loader) {
+        return {"Waiting caused", withThreshold(fmt::format("{}, {} of the loop", durationOf(blockedNs),
+                                                            formatPercent(shareOf(blockedNs, loader.loopNs))),
+                                                formatPercent(minBlockedShare))};
+    }
+
+    static std::optional<Finding> blameSamples(const Loader& loader, Severity severity) {
+        std::multimap<std::uint64_t, std::uint64_t, std::greater<>> byBlockedNs;
+        std::uint64_t blockedNs = 0;
+        for (const auto& [sample, suspect] : loader.suspects) {
+            if (!suspect.isCertain() && (severity != Severity::Note || suspect.work.totalNs < minUnexplainedNs))
+                continue;
+            byBlockedNs.emplace(suspect.blockedNs, sample);
+            blockedNs += suspect.blockedNs;
+        }
+        if (shareOf(blockedNs, loader.loopNs) < minBlockedShare) return std::nullopt;
+
+        std::vector<std::uint64_t> samples;
+        for (const auto& [ns, sample] : byBlockedNs) samples.push_back(sample);
+        const Suspect& worst = loader.suspects.at(samples.front());
+        const std::string time = durationOf(worst.work.totalNs);
+        const std::string median = durationOf(loader.sampleNs.median());
+        Finding finding{
+            .severity = severity,
+            .title = samples.size() == 1 ? fmt::format("Sample {} holds up the loop", samples.front())
+                                         : formatCount(samples.size(), "slow sample") + " hold up the loop",
+            .message =
+                fmt::format("Sample {} takes {} where most take {}, mainly in the {} stage. It was slow {}. The "
+                            "loop waits {} for {}.",
+                            samples.front(), time, median, worst.work.slowestStage, formatTimes(worst.slowVisits),
+                            durationOf(blockedNs), listSamples(samples, samples.size())),
+            .fix = "shrink or preprocess the slow samples, or prefetch deeper so that the loop does not wait for them",
+            .figures = {{"Slowest sample", withThreshold(time, fmt::format("{} and {}× the median",
+                                                                           durationOf(minSlowNs), minSampleRatio))},
+                        {"Median sample", median},
+                        {"Its size", fmt::format("{} (median {})", formatBytes(worst.bytes),
+                                                 formatBytes(loader.sampleBytes.median()))},
+                        blockedFigure(blockedNs, loader)},
+            .sites = {{worst.work.slowestStage, worst.work.slowestEnded}},
+            .samples = samples,
+            .at = worst.delivered,
+            .batch = worst.batch.batch};
+        if (worst.batch.worker) finding.figures.push_back({"Worker", formatCount(*worst.batch.worker)});
+        return finding;
+    }
+
+    static std::optional<Finding> blameWorker(const Loader& loader) {
+        std::multimap<std::uint64_t, std::uint32_t, std::greater<>> byMedianNs;
+        for (const auto& [number, worker] : loader.workers) byMedianNs.emplace(worker.sampleNs.median(), number);
+        if (byMedianNs.size() < 2) return std::nullopt;
+        const auto [medianNs, number] = *byMedianNs.begin();
+        const std::uint64_t peersNs = std::next(byMedianNs.begin())->first;
+        const Worker& worker = loader.workers.at(number);
+        const double ratio = shareOf(medianNs, peersNs);
+        const std::uint64_t blockedNs = std::min(worker.waitNs, (medianNs - peersNs) * worker.sampleNs.count());
+        if (medianNs < minWorkerSampleNs || ratio < minWorkerRatio ||
+            shareOf(blockedNs, loader.loopNs) < minBlockedShare)
+            return std::nullopt;
+        return Finding{.severity = ratio < certainWorkerRatio ? Severity::Note : Severity::Warning,
+                       .title = fmt::format("Worker {} holds up the loop", number),
+                       .message = fmt::format("Worker {} takes {} for a sample, and the others at most {}. The loop "
+                                              "waits {} for its batches.",
+                                              number, durationOf(medianNs), durationOf(peersNs), durationOf(blockedNs)),
+                       .fix = "balance the shards between the workers, and check what else runs on their cores",
+                       .figures = {{"Against its peers",
+                                    withThreshold(fmt::format("{:.1f}×", ratio), fmt::format("{}×", minWorkerRatio))},
+                                   blockedFigure(blockedNs, loader)},
+                       .sites = {{"Waited", worker.longestWaitEnded}},
+                       .at = worker.longestWaitEnded,
+                       .batch = worker.longestWaitFor};
+    }
+
+    std::map<LoaderId, Loader> loaders_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> makeStragglerRule() {
+    return std::make_unique<StragglerRule>();
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,49 @@
+#include "core/analysis/findings/statistics.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace loaderscope {
+
+void GrowthSeries::add(std::uint64_t level) {
+    constexpr std::size_t maxMinima = 128;
+    if (readings_ == maxMinima * span_) {
+        for (std::size_t at = 0; at < maxMinima / 2; ++at) minima_[at] = std::min(minima_[2 * at], minima_[2 * at + 1]);
+        minima_.resize(maxMinima / 2);
+        span_ *= 2;
+    }
+    if (readings_++ % span_ == 0) minima_.push_back(level);
+    minima_.back() = std::min(minima_.back(), level);
+}
+
+std::optional<GrowthSeries::Growth> GrowthSeries::growth() const {
+    if (readings_ < minReadings) return std::nullopt;
+    const std::size_t whole = readings_ / span_;
+    const std::size_t width = whole / windows;
+    std::array<std::uint64_t, windows> low{};
+    for (std::size_t window = 0; window < windows; ++window) {
+        const std::uint64_t* first = minima_.data() + whole - (windows - window) * width;
+        low[window] = *std::min_element(first, first + width);
+        if (window > 0 && low[window] <= low[window - 1]) return std::nullopt;
+    }
+    if (2 * (low[windows - 1] - low[windows - 2]) < low[1] - low[0]) return std::nullopt;
+    const std::uint64_t rise = low.back() - low.front();
+    return Growth{rise, shareOf(rise, (windows - 1) * width * span_)};
+}
+
+void Histogram::add(std::uint64_t value) {
+    // Like a floating-point number: an exponent, then the leading bits.
+    const auto shift = static_cast<unsigned>(std::bit_width(value >> (fractionBits + 1)));
+    ++buckets_[(shift << fractionBits) + (value >> shift)];
+    ++count_;
+}
+
+std::uint64_t Histogram::median() const {
+    std::uint64_t bucket = 0;
+    for (std::uint64_t seen = buckets_[0]; 2 * seen < count_;) seen += buckets_[++bucket];
+    const std::uint64_t shift = std::max<std::uint64_t>(bucket >> fractionBits, 1) - 1;
+    const std::uint64_t lowest = (bucket - (shift << fractionBits)) << shift;
+    return lowest + (std::uint64_t{1} << shift) / 2;
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+/// Summaries of a series that take the same memory however long it gets.
+namespace loaderscope {
+
+/// Tells a level that keeps rising from one that fills up, saws or wanders.
+class GrowthSeries {
+public:
+    static constexpr std::uint64_t windows = 4;
+    static constexpr std::uint64_t minReadings = windows * 10;
+
+    struct Growth {
+        std::uint64_t rise;  ///< From the first window's minimum to the last one's.
+        double perReading;
+    };
+
+    void add(std::uint64_t level);
+    std::uint64_t readings() const { return readings_; }
+    /// Present if each window's minimum exceeds the one before, and the last rise is at least half the first.
+    std::optional<Growth> growth() const;
+
+private:
+    std::vector<std::uint64_t> minima_;  ///< Each of `span_` readings; the last may be of fewer.
+    std::uint64_t span_ = 1;
+    std::uint64_t readings_ = 0;
+};
+
+/// Gives a median to within 7%.
+class Histogram {
+public:
+    void add(std::uint64_t value);
+    std::uint64_t count() const { return count_; }
+    /// 0 while empty.
+    std::uint64_t median() const;
+
+private:
+    static constexpr unsigned fractionBits = 3;
+    std::array<std::uint64_t, (64U << fractionBits)> buckets_{};
+    std::uint64_t count_ = 0;
+};
+
+/// 0 where `whole` is.
+template <class Number> double shareOf(Number part, Number whole) {
+    return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace loaderscope

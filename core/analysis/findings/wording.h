@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/state/catalog.h"
+#include "core/state/state.h"
+
+#include <fmt/format.h>
+
+/// Phrases that several findings use.
+namespace loaderscope {
+
+/// "train.cpp:14", which is the same for all stacks through that line. Empty where no code is known.
+std::string lineOf(const Catalog& catalog, StackId stack);
+/// " in Dataset::get", or empty where no code is known.
+std::string inFunction(const Catalog& catalog, StackId stack);
+/// `Tensor "weights"`, or `fallback` for an unknown object.
+std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);
+/// "once", "twice", "7 times"
+std::string formatTimes(std::uint64_t count);
+/// "sample 4", "samples 4, 9 and 12", "samples 4, 9, 12, 20, 31 and 95 more"
+std::string listSamples(const std::vector<std::uint64_t>& samples, std::uint64_t total);
+/// "37% (threshold 30%)"
+std::string withThreshold(std::string_view value, std::string_view threshold);
+/// Why a rule cannot judge a run with only `seen` of the `needed` batches.
+std::string tooShort(std::uint64_t seen, std::uint64_t needed, std::string_view batches = "steady batches");
+
+}  // namespace loaderscope

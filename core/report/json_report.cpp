@@ -1,0 +1,68 @@
+#include "core/report/json_report.h"
+
+#include <nlohmann/json.hpp>
+
+namespace loaderscope {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+void addFrame(const StackFrame& frame, const std::string& role, Json& frames) {
+    Json& entry = frames.emplace_back();
+    entry["file"] = frame.file;
+    entry["line"] = frame.line;
+    entry["function"] = frame.function;
+    entry["role"] = role;
+}
+
+/// The line to blame comes first, then the other sites' lines, then the user's code that called them.
+Json framesOf(const Finding& finding, const Catalog& catalog) {
+    Json frames = Json::array();
+    for (const FindingSite& site : finding.sites) {
+        if (const StackFrame* frame = catalog.site(site.at.stack)) addFrame(*frame, site.role, frames);
+    }
+    for (const FindingSite& site : finding.sites) {
+        for (const StackFrame& frame : catalog.frames(site.at.stack)) {
+            if (frame.isUser && &frame != catalog.site(site.at.stack)) addFrame(frame, site.role + ", caller", frames);
+        }
+    }
+    return frames;
+}
+
+Json toJson(const Finding& finding, const Catalog& catalog) {
+    Json json;
+    json["kind"] = finding.kind;
+    json["severity"] = std::string(nameOf(finding.severity));
+    json["title"] = finding.title;
+    json["message"] = finding.message;
+    json["fix"] = finding.fix;
+    json["frames"] = framesOf(finding, catalog);
+    json["samples"] = finding.samples;
+    if (!finding.file.empty()) json["file"] = finding.file;
+    json["event"] = finding.at.sequence;
+    json["figures"] = Json::array();
+    for (const FindingFigure& figure : finding.figures) {
+        Json& entry = json["figures"].emplace_back();
+        entry["label"] = figure.label;
+        entry["value"] = figure.value;
+    }
+    return json;
+}
+
+}  // namespace
+
+void addFindings(const Report& report, Json& object) {
+    Json findings = Json::array();
+    for (const Finding& finding : report.verdict.findings) findings.push_back(toJson(finding, report.catalog));
+    Json kinds = Json::array();
+    Json reasons = Json::object();
+    for (const NotMeasured& entry : report.verdict.notMeasured) {
+        kinds.push_back(entry.kind);
+        reasons[entry.kind] = entry.reason;
+    }
+    object["findings"] = std::move(findings);
+    object["not_measured"] = std::move(kinds);
+    object["not_measured_reasons"] = std::move(reasons);
+}
+
+}  // namespace loaderscope

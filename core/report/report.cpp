@@ -1,0 +1,42 @@
+#include "core/report/report.h"
+
+#include "core/events/event.h"
+#include "core/trace/trace_reader.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+
+bool Report::hasProblems() const {
+    const auto isSerious = [](const Finding& finding) { return finding.severity != Severity::Note; };
+    return std::ranges::any_of(verdict.findings, isSerious) || (cutShort && cutShort->kind == ErrorKind::Damaged);
+}
+
+Report reportOnRun(const RuleSet& rules) {
+    const State& state = rules.state();
+    return {rules.catalog(), rules.verdict(), state.eventCount, state.now.batchesDelivered, state.now.timeNs};
+}
+
+Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path) {
+    RuleSet rules;
+    const Result<void> read = trace.forEach(0, trace.eventCount(), [&](const Event& event) { rules.apply(event); });
+    const std::uint64_t events = rules.state().eventCount;
+    std::optional<Error> cutShort = read ? whyIncomplete(trace, path) : read.error();
+    // The rest of the run is lost to the rules, which then call nothing clean.
+    if (cutShort) rules.apply(Event({}, event::EventsLost{0, cutShort->cause}));
+
+    Report report = reportOnRun(rules);
+    report.events = events;
+    report.cutShort = std::move(cutShort);
+    return report;
+}
+
+std::optional<Error> whyIncomplete(const TraceReader& trace, const std::filesystem::path& path) {
+    if (trace.complete() || trace.damage()) return trace.damage();
+    return Error{.cause = "the trace stops here, before the end of its run",
+                 .fix = "if it is still being written, look again later; otherwise copy or record it again",
+                 .file = path,
+                 .offsetBytes = trace.readableBytes()};
+}
+
+}  // namespace loaderscope

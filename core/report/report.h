@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/analysis/findings/rule_set.h"
+
+#include <filesystem>
+
+namespace loaderscope {
+
+class TraceReader;
+
+/// A run's verdict with all that is needed to print it.
+struct Report {
+    /// Whether the exit status is 1: there is a finding above a note, or the trace is damaged.
+    bool hasProblems() const;
+
+    Catalog catalog;
+    Verdict verdict;
+    std::uint64_t events = 0;
+    std::uint64_t batches = 0;
+    std::int64_t durationNs = 0;
+    /// Why the report covers only a part of the run: its trace is cut or damaged.
+    std::optional<Error> cutShort;
+};
+
+Report reportOnRun(const RuleSet& rules);
+
+/// Reads as much of the trace as is sound. `path` is for messages.
+Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path);
+
+/// Where and why the trace stops before its end mark, if it does.
+std::optional<Error> whyIncomplete(const TraceReader& trace, const std::filesystem::path& path);
+
+}  // namespace loaderscope

@@ -1,0 +1,142 @@
+#include "core/report/text_report.h"
+
+#include "core/base/units.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::size_t lineWidth = 100;
+constexpr std::size_t maxCallers = 2;
+
+/// Breaks at spaces. Later lines are indented as far as `lead` reaches.
+std::string wrapped(std::string_view lead, std::string_view text) {
+    std::string lines(lead);
+    std::size_t column = lead.size();
+    while (!text.empty()) {
+        const std::string_view word = text.substr(0, text.find(' ', 1));
+        text.remove_prefix(word.size());
+        if (column > lead.size() && column + word.size() > lineWidth) {
+            lines += '\n' + std::string(lead.size() - 1, ' ');
+            column = lead.size() - 1;
+        }
+        lines += word;
+        column += word.size();
+    }
+    return lines + '\n';
+}
+
+std::string placeOf(const StackFrame& frame) {
+    if (frame.file.empty()) return frame.function;
+    return fmt::format("{}:{}{}{}", frame.file, frame.line, frame.function.empty() ? "" : ", in ", frame.function);
+}
+
+/// Without its indentation; empty if the trace does not have it.
+std::string_view sourceLineOf(const StackFrame& frame, const Catalog& catalog) {
+    const auto file = catalog.sourceFiles.find(frame.file);
+    if (file == catalog.sourceFiles.end() || frame.line == 0) return {};
+    std::string_view rest = file->second;
+    for (std::uint32_t line = 1; line < frame.line && !rest.empty(); ++line)
+        rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+    rest = rest.substr(0, rest.find_first_of("\r\n"));
+    return rest.substr(std::min(rest.find_first_not_of(" \t"), rest.size()), 2 * lineWidth);
+}
+
+/// Only the user's code is worth quoting: the built-in loader's lines are not theirs to change.
+const StackFrame* userFrameOf(const FindingSite& site, const Catalog& catalog) {
+    const StackFrame* frame = catalog.site(site.at.stack);
+    return frame && frame->isUser ? frame : nullptr;
+}
+
+std::string siteText(const FindingSite& site, const Catalog& catalog) {
+    const StackFrame* blamed = userFrameOf(site, catalog);
+    if (!blamed) return {};
+    std::string text = fmt::format("\n  {} at {}\n", site.role, placeOf(*blamed));
+    if (const std::string_view source = sourceLineOf(*blamed, catalog); !source.empty())
+        text += fmt::format("  {:>5} | {}\n", blamed->line, source);
+    std::size_t callers = 0;
+    for (const StackFrame& frame : catalog.frames(site.at.stack)) {
+        if (&frame > blamed && frame.isUser && callers++ < maxCallers)
+            text += fmt::format("          called from {}\n", placeOf(frame));
+    }
+    return text;
+}
+
+std::string headAndMessage(const Finding& finding) {
+    return fmt::format("{}: {} [{}]\n", nameOf(finding.severity), finding.title, finding.kind) +
+           wrapped("  ", finding.message);
+}
+
+std::string findingText(const Finding& finding, const Catalog& catalog) {
+    std::string text = headAndMessage(finding);
+    std::size_t labelWidth = 0;
+    for (const FindingFigure& figure : finding.figures) labelWidth = std::max(labelWidth, figure.label.size());
+    if (!finding.figures.empty()) text += '\n';
+    for (const auto& [label, value] : finding.figures)
+        text += fmt::format("    {:<{}}  {}\n", label, labelWidth, value);
+    for (const FindingSite& site : finding.sites) text += siteText(site, catalog);
+    return text + '\n' + wrapped("  fix: ", finding.fix);
+}
+
+/// Empty if the run ended well.
+std::string earlyEndText(const Catalog& catalog) {
+    if (catalog.failure) return wrapped("The run ended early: ", catalog.failure->message + '.');
+    if (catalog.exit && catalog.exit->signal)
+        return fmt::format("The program was ended by signal {}.\n", *catalog.exit->signal);
+    if (catalog.exit && catalog.exit->exitCode.value_or(0) != 0)
+        return fmt::format("The program exited with status {}.\n", *catalog.exit->exitCode);
+    return {};
+}
+
+std::string notMeasuredText(const Verdict& verdict) {
+    std::vector<NotMeasured> byReason;
+    for (const NotMeasured& entry : verdict.notMeasured) {
+        const auto same = std::ranges::find(byReason, entry.reason, &NotMeasured::reason);
+        if (same == byReason.end())
+            byReason.push_back(entry);
+        else
+            same->kind += ", " + entry.kind;
+    }
+    std::string text = byReason.empty() ? "" : "Not measured:\n";
+    for (const NotMeasured& entry : byReason) text += wrapped("  - ", entry.kind + ": " + entry.reason);
+    return text;
+}
+
+std::string tally(const Report& report) {
+    std::string counts;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        const auto count = std::ranges::count(report.verdict.findings, severity, &Finding::severity);
+        if (count > 0)
+            counts += (counts.empty() ? "" : ", ") + formatCount(static_cast<std::uint64_t>(count), nameOf(severity));
+    }
+    return fmt::format("{}{}; {} not measured.", counts.empty() ? "No findings" : counts,
+                       report.cutShort ? " in the part of the trace that could be read" : "",
+                       formatCount(report.verdict.notMeasured.size(), "kind"));
+}
+
+}  // namespace
+
+std::string fullText(const Report& report) {
+    const event::SourceDeclared& source = report.catalog.source;
+    std::string text = source.title.empty() ? "" : fmt::format("{} ({}): ", source.title, source.kind);
+    text += fmt::format("{} and {} in {}\n", formatCount(report.batches, "batch", "batches"),
+                        formatCount(report.events, "event"), formatDuration(report.durationNs));
+    text += earlyEndText(report.catalog) + '\n';
+    for (const Finding& finding : report.verdict.findings) text += findingText(finding, report.catalog) + '\n';
+    return text + notMeasuredText(report.verdict) + '\n' + tally(report);
+}
+
+std::string shortText(const Report& report) {
+    std::string text;
+    for (const Finding& finding : report.verdict.findings) {
+        text += headAndMessage(finding);
+        if (const StackFrame* frame = finding.sites.empty() ? nullptr : userFrameOf(finding.sites[0], report.catalog))
+            text += fmt::format("  at {}\n", placeOf(*frame));
+        text += wrapped("  fix: ", finding.fix);
+    }
+    return text + tally(report);
+}
+
+}  // namespace loaderscope

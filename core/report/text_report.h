@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/report/report.h"
+
+/// Reports for people, with no line end after the last line. They quote a trace's text as it is, so whoever prints them
+/// must escape control characters. Report::cutShort is left for the caller to print as a warning.
+namespace loaderscope {
+
+/// Each finding like a compiler's error, with its figures, source lines and fix; then what was not measured.
+std::string fullText(const Report& report);
+
+/// A few lines for each finding, for the end of a run.
+std::string shortText(const Report& report);
+
+}  // namespace loaderscope
