@@ -1,9 +1,15 @@
 find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
 add_executable(loaderscope
+  batch_file.cpp
   check_command.cpp
   dataset_output.cpp
   info_command.cpp
   main.cpp
+  npz_writer.cpp
+  output_guard.cpp
+  run_command.cpp
+  run_tally.cpp
   sample_command.cpp
   terminal.cpp
   window_command.cpp
@@ -11,7 +17,10 @@ add_executable(loaderscope
 target_link_libraries(loaderscope PRIVATE
   loaderscope_options
   loaderscope::formats
+  loaderscope::loader
+  loaderscope::report
   loaderscope::trace
   nlohmann_json::nlohmann_json
+  ZLIB::ZLIB
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)

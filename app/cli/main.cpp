@@ -16,7 +16,7 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
     case Command::Sample: return printSample(call);
     case Command::Check: return checkDataset(call);
 
-        // case Command::Run: return runLoader(call);
+    case Command::Run: return runLoader(call);
 
         // case Command::Example: return runExample(call);
         // case Command::Report: return reportFindings(call);

@@ -28,6 +28,15 @@ std::uint64_t Sampling::batchesPerEpoch(std::uint64_t datasetSize) const {
     return divide(samplesPerRank(datasetSize), batchSize, dropLast);
 }
 
+Sampling samplingFor(const LoaderSettings& settings) {
+    return {.batchSize = settings.batchSize,
+            .dropLast = settings.dropLast,
+            .shuffle = settings.shuffle,
+            .seed = settings.seed,
+            .rank = settings.rank,
+            .worldSize = settings.worldSize};
+}
+
 Result<void> validate(const Sampling& sampling) {
     if (sampling.batchSize == 0) return fail({.cause = "the batch size is 0", .fix = "make it at least 1"});
     if (sampling.worldSize == 0) return fail({.cause = "the world size is 0", .fix = "make it at least 1"});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/formats/dataset.h"
+#include "core/loader/settings.h"
 
 namespace loaderscope {
 
@@ -20,6 +21,7 @@ struct Sampling {
     std::uint64_t batchesPerEpoch(std::uint64_t datasetSize) const;
 };
 
+Sampling samplingFor(const LoaderSettings& settings);
 Result<void> validate(const Sampling& sampling);
 
 /// Waits for the whole index. Fails when stopped, and on a stream, which never learns its size.

@@ -8,12 +8,7 @@ namespace loaderscope {
 namespace {
 
 LoaderOptions loaderOptionsFor(const LoaderSettings& settings) {
-    return {.sampling = {.batchSize = settings.batchSize,
-                         .dropLast = settings.dropLast,
-                         .shuffle = settings.shuffle,
-                         .seed = settings.seed,
-                         .rank = settings.rank,
-                         .worldSize = settings.worldSize},
+    return {.sampling = samplingFor(settings),
             .collating = {settings.collate, settings.contiguity},
             .workers = settings.workers,
             .maxJobs = settings.workers * settings.prefetch,
@@ -82,7 +77,7 @@ Result<void> ThreadedRun::runToEnd(const std::stop_token& stop) {
     } catch (const std::bad_alloc&) {
         return endWith(outOfHostMemory());
     } catch (const std::system_error& error) {
-        return endWith({.cause = std::string("cannot start a thread: ") + error.what(), .kind = ErrorKind::System});
+        return endWith({.cause = error.what(), .kind = ErrorKind::System});
     }
 }
 

@@ -57,7 +57,7 @@ def test_a_damaged_picture_is_named_and_left_out(program: Program, tmp_path: Pat
 
 def test_a_full_gpu_is_a_finding(program: Program, tmp_path: Path) -> None:
     np.save(tmp_path / "wide.npy", np.zeros((4, 1 << 20), np.float32))
-    options = ("--batch-size", 4, "--device", "simulated", "--gpu-memory", 8 << 20)
+    options = ("--batch-size", 4, "--device", "simulated", "--gpu-capacity", "8MiB")
     findings = program.json("run", tmp_path / "wide.npy", *options, status=1)["findings"]
     assert "gpu-out-of-memory" in [finding["kind"] for finding in findings]
 

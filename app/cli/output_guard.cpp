@@ -1,0 +1,29 @@
+#include "app/cli/output_guard.h"
+
+#include "core/loader/sampler.h"
+#include "core/trace/trace_reader.h"
+
+namespace loaderscope::cli {
+
+Result<void> checkNotInDataset(const std::filesystem::path& output, const Dataset& dataset) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(output, ignored) || looksLikeTrace(output)) return {};
+    const auto check = [&](const std::filesystem::path& file) -> Result<void> {
+        if (!std::filesystem::equivalent(file, output, ignored)) return {};
+        return fail({.cause = "writing it would replace a file of the dataset",
+                     .fix = "choose another name for the output",
+                     .file = output});
+    };
+    LS_TRY(check(dataset.info().path));
+    LS_ASSIGN(const std::uint64_t samples, waitForSize(dataset, {}));
+    for (const Error& problem : dataset.problems()) LS_TRY(check(problem.file));
+    std::string previous;
+    for (std::uint64_t index = 0; index < samples; ++index) {
+        LS_ASSIGN(SampleOrigin origin, dataset.locate(index));
+        if (origin.file != previous) LS_TRY(check(origin.file));
+        previous = std::move(origin.file);
+    }
+    return {};
+}
+
+}  // namespace loaderscope::cli
