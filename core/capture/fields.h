@@ -1,0 +1,29 @@
+/* Encodes the fields of one record, as core/wire/records.h describes. */
+#ifndef LOADERSCOPE_CAPTURE_FIELDS_H
+#define LOADERSCOPE_CAPTURE_FIELDS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Starts zeroed, and uses the heap only once it outgrows `local`. */
+struct fields {
+    size_t size;
+    size_t heap_capacity;
+    unsigned char* heap;
+    bool failed; /* Too large for memory or for a log. */
+    unsigned char local[256];
+};
+
+void put_number(struct fields* out, uint64_t value);
+/* A negative value is absent. */
+void put_optional(struct fields* out, int64_t value);
+void put_text(struct fields* out, const char* text);
+void put_shape(struct fields* out, const int64_t* extents, size_t rank);
+/* Releases `group`. */
+void put_group(struct fields* out, struct fields* group);
+
+const unsigned char* fields_bytes(const struct fields* fields);
+void release_fields(struct fields* fields);
+
+#endif
