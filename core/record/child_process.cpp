@@ -1,0 +1,62 @@
+#include "core/record/child_process.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace loaderscope {
+namespace {
+
+std::vector<char*> pointersTo(std::vector<std::string>& texts) {
+    std::vector<char*> pointers(texts.size() + 1);
+    std::ranges::transform(texts, pointers.begin(), [](std::string& text) { return text.data(); });
+    return pointers;
+}
+
+void addInherited(std::vector<std::string>& environment) {
+    const std::vector<std::string> chosen = environment;
+    for (char** entry = environ; *entry; ++entry) {
+        const std::string_view text = *entry;
+        const std::string_view name = text.substr(0, text.find('=') + 1);
+        if (std::ranges::none_of(chosen, [&](const std::string& ours) { return ours.starts_with(name); }))
+            environment.emplace_back(text);
+    }
+}
+
+}  // namespace
+
+Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::vector<std::string> environment) {
+    if (command.empty()) return fail({.cause = "there is no command to run", .fix = "name a program"});
+    addInherited(environment);
+    pid_t id = 0;
+    const int failure = ::posix_spawnp(&id, command.front().c_str(), nullptr, nullptr, pointersTo(command).data(),
+                                       pointersTo(environment).data());
+    if (failure != 0) return fail(systemError("run it", command.front(), failure));
+    return ChildProcess(id);
+}
+
+const std::optional<event::ProcessEnded>& ChildProcess::end() {
+    if (!end_) reap(WNOHANG);
+    return end_;
+}
+
+void ChildProcess::kill() {
+    if (id_ == 0 || end()) return;
+    ::kill(id_, SIGKILL);
+    while (!end_) reap(0);
+}
+
+void ChildProcess::reap(int options) {
+    int status = 0;
+    const pid_t reaped = ::waitpid(id_, &status, options);
+    if (reaped == 0 || (reaped < 0 && errno == EINTR)) return;
+    // Where SIGCHLD is ignored the child is gone, and its status with it.
+    end_.emplace();
+    if (reaped > 0 && WIFEXITED(status)) end_->exitCode = WEXITSTATUS(status);
+    if (reaped > 0 && WIFSIGNALED(status)) end_->signal = WTERMSIG(status);
+}
+
+}  // namespace loaderscope

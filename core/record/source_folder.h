@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+namespace loaderscope {
+
+/// Where a program's sources are now. Frames in them get paths relative to the folder.
+struct SourceFolder {
+    std::filesystem::path path;
+    /// The folder as it was named when the program was compiled: whole, or its last parts ("app/examples").
+    std::filesystem::path compiledAs;
+    /// A folder inside it whose code is not the user's, so that findings blame its callers.
+    std::filesystem::path library;
+};
+
+}  // namespace loaderscope
