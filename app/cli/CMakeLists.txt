@@ -4,6 +4,7 @@ add_executable(loaderscope
   batch_file.cpp
   check_command.cpp
   dataset_output.cpp
+  example_command.cpp
   info_command.cpp
   main.cpp
   npz_writer.cpp
@@ -12,15 +13,18 @@ add_executable(loaderscope
   run_tally.cpp
   sample_command.cpp
   terminal.cpp
+  trace_commands.cpp
   window_command.cpp
 )
 target_link_libraries(loaderscope PRIVATE
   loaderscope_options
   loaderscope::formats
   loaderscope::loader
+  loaderscope::record
   loaderscope::report
   loaderscope::trace
   nlohmann_json::nlohmann_json
   ZLIB::ZLIB
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
+add_dependencies(loaderscope loaderscope_examples)

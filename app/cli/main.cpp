@@ -10,16 +10,15 @@ namespace {
 
 Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
     switch (call.command) {
-        // case Command::Info: return looksLikeTrace(call.path) ? describeTrace(call) : describeDataset(call);
-    case Command::Info: return describeDataset(call);
+    case Command::Info: return looksLikeTrace(call.path) ? describeTrace(call) : describeDataset(call);
 
     case Command::Sample: return printSample(call);
     case Command::Check: return checkDataset(call);
 
     case Command::Run: return runLoader(call);
 
-        // case Command::Example: return runExample(call);
-        // case Command::Report: return reportFindings(call);
+    case Command::Example: return runExample(call);
+    case Command::Report: return reportFindings(call);
 
     default: return startWindow(call, argv);
     }

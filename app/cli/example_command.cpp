@@ -1,0 +1,58 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "core/record/examples.h"
+#include "core/report/json_report.h"
+#include "core/report/text_report.h"
+#include "core/trace/trace_reader.h"
+#include "core/trace/trace_writer.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace loaderscope::cli {
+namespace {
+
+void listExamples(bool asJson) {
+    Json json;
+    for (const ExampleInfo& example : examples()) {
+        if (!asJson) printLine(fmt::format("{:<16}{}", example.name, example.summary));
+        json["examples"].push_back({{"name", example.name}, {"title", example.title}, {"summary", example.summary}});
+    }
+    if (asJson) return printJson(json);
+    printLine("\nRun one with `loaderscope example NAME`, and its mended version with --fixed.");
+}
+
+}  // namespace
+
+Result<ExitStatus> runExample(const Invocation& call) {
+    if (call.example.empty()) {
+        if (call.fixed || !call.output.empty())
+            return fail({.cause = "no example is named", .fix = "run `loaderscope example` for the list"});
+        listExamples(call.json);
+        return AllWell;
+    }
+    // Before the output file is replaced.
+    LS_TRY(findExample(call.example));
+    LS_ASSIGN(const auto writer, call.output.empty() ? TraceWriter::createScratch() : TraceWriter::create(call.output));
+    LS_TRY(recordExample(call.example, call.fixed, *writer));
+    LS_ASSIGN(File file, writer->reopen());
+    LS_ASSIGN(TraceReader trace, TraceReader::open(std::move(file)));
+
+    const Report report = reportOnTrace(trace, call.output);
+    if (report.cutShort) printWarning(*report.cutShort);
+    if (call.json) {
+        Json json{{"example", call.example}, {"fixed", call.fixed}};
+        addFindings(report, json);
+        printJson(json);
+    } else if (call.output.empty()) {
+        printLine(fullText(report));
+    } else {
+        printLine(shortText(report));
+        printLine(fmt::format("Saved {0}. Open it with `loaderscope {0}`, or read it with `loaderscope report {0}`.",
+                              call.output.string()));
+    }
+    // An example's fault is what was asked for, not a problem.
+    return AllWell;
+}
+
+}  // namespace loaderscope::cli

@@ -1,0 +1,68 @@
+#include "app/cli/commands.h"
+#include "app/cli/terminal.h"
+#include "core/report/json_report.h"
+#include "core/report/text_report.h"
+#include "core/trace/trace_reader.h"
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+namespace loaderscope::cli {
+namespace {
+
+/// Warns if it is cut or damaged, and returns the keys that both commands print.
+Json summarise(const Report& report, const TraceReader& trace) {
+    Json json{{"format", "lstrace"},
+              {"version", trace.version()},
+              {"source", report.catalog.source.kind},
+              {"title", report.catalog.source.title},
+              {"events", report.events},
+              {"batches", report.batches},
+              {"seconds", static_cast<double>(report.durationNs) / 1e9},
+              {"complete", !report.cutShort}};
+    if (report.cutShort) {
+        printWarning(*report.cutShort);
+        json["warning"] = report.cutShort->message();
+    }
+    return json;
+}
+
+}  // namespace
+
+Result<ExitStatus> describeTrace(const Invocation& call) {
+    LS_ASSIGN(TraceReader trace, TraceReader::open(call.path));
+    const Report report = reportOnTrace(trace, call.path);
+    const Json summary = summarise(report, trace);
+    if (call.json) {
+        printJson(summary);
+        return AllWell;
+    }
+    const auto row = [](std::string_view label, std::string_view value) {
+        printLine(fmt::format("{:<10}{}", label, value));
+    };
+    const event::SourceDeclared& source = report.catalog.source;
+    row("Format", fmt::format("Loaderscope trace, version {}", trace.version()));
+    if (!source.kind.empty()) row("Source", fmt::format("{} ({})", source.title, source.kind));
+    row("Events", formatCount(report.events));
+    row("Batches", formatCount(report.batches));
+    row("Duration", formatDuration(report.durationNs));
+    row("Complete", report.cutShort ? "no" : "yes");
+    if (!report.verdict.findings.empty())
+        row("Findings", fmt::format("{}; `loaderscope report` explains them", report.verdict.findings.size()));
+    return AllWell;
+}
+
+Result<ExitStatus> reportFindings(const Invocation& call) {
+    LS_ASSIGN(TraceReader trace, TraceReader::open(call.path));
+    const Report report = reportOnTrace(trace, call.path);
+    Json json = summarise(report, trace);
+    if (call.json) {
+        addFindings(report, json);
+        printJson(json);
+    } else {
+        printLine(fullText(report));
+    }
+    return report.hasProblems() ? ProblemsFound : AllWell;
+}
+
+}  // namespace loaderscope::cli
