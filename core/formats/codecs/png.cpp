@@ -64,7 +64,10 @@ Result<void> decodePng(ByteSpan encoded, const PixelTarget& target) {
         }
     }
     // The last checksums, and the end marker, come after the pixels.
-    return pngResult(spng_decode_chunks(context.get()));
+    LS_TRY(pngResult(spng_decode_chunks(context.get())));
+    // libspng stops before the end marker's checksum, which is always the same.
+    const bool hasEnd = asText(encoded).rfind("IEND\xAE\x42\x60\x82") != std::string_view::npos;
+    return pngResult(hasEnd ? SPNG_OK : SPNG_IO_EOF);
 }
 
 }  // namespace
