@@ -64,6 +64,10 @@ void printInfoAsJson(const Dataset& dataset, std::uint64_t samples, const std::v
         json["shards"] = info.fileCount;
         json["bytes"] = info.sizeBytes;
     }
+    if (!info.splits.empty()) {
+        json["split"] = info.split;
+        json["splits"] = info.splits;
+    }
     json["problems"] = problemsAsJson(dataset.problems());
     printJson(json);
 }
@@ -85,6 +89,9 @@ void printInfo(const Dataset& dataset, std::uint64_t samples, const std::vector<
         printLine();
         printTable(rows);
     }
+    if (!info.splits.empty())
+        printLine(
+            fmt::format("\nSplits: {}. This is {}; choose with --split.", fmt::join(info.splits, ", "), info.split));
     if (!info.classes.empty()) {
         const auto shown = std::span(info.classes).first(std::min<std::size_t>(info.classes.size(), 12));
         printLine(fmt::format("\nClasses, from label 0: {}{}", fmt::join(shown, ", "),

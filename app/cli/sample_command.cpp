@@ -34,6 +34,8 @@ void printSampleAsJson(const Sample& sample, std::vector<Error>& problems) {
     Json json{{"index", sample.index}, {"file", sample.origin.file}};
     if (sample.origin.offsetBytes) json["offset"] = *sample.origin.offsetBytes;
     json["bytes"] = sample.origin.sizeBytes;
+    if (!sample.origin.key.empty()) json["key"] = sample.origin.key;
+    if (!sample.nulls.empty()) json["nulls"] = sample.nulls;
     json["fields"] = Json::object();
     for (const Field& field : sample.fields) {
         Json entry{{"dtype", nameOf(field.dtype)},
@@ -61,7 +63,7 @@ void printSampleAsTable(const Sample& sample, const std::vector<std::string>& cl
     printLine(fmt::format("Sample {}: {}{}, {}\n", sample.index, origin.file,
                           origin.offsetBytes ? ", byte " + formatCount(*origin.offsetBytes) : "",
                           formatBytes(origin.sizeBytes)));
-    if (sample.fields.empty()) return printLine("It has no fields.");
+    if (sample.fields.empty() && sample.nulls.empty()) return printLine("It has no fields.");
     std::vector<std::vector<std::string>> rows{{"field", "type", "shape", "size", "value"}};
     for (const Field& field : sample.fields) {
         std::string value = previewOf(field) + classNoteOf(field, classes);
@@ -70,6 +72,7 @@ void printSampleAsTable(const Sample& sample, const std::vector<std::string>& cl
         rows.push_back({field.name, std::string(nameOf(field.dtype)), formatShape(field.shape),
                         formatBytes(field.data.size()), value});
     }
+    for (const std::string& name : sample.nulls) rows.push_back({name, "null"});
     printTable(rows);
 }
 

@@ -47,7 +47,29 @@ CLI::Option* addChoice(CLI::App& app, const std::string& name, const std::vector
     return addText(app, name, help, choose)->type_name(fmt::format("{}", fmt::join(choices, "|")));
 }
 
-void addPartOptions(CLI::App& app, PartNaming& parts) {
+CLI::Option* addDtype(CLI::App& app, const std::string& name, std::optional<DType>& target, const std::string& help) {
+    const auto take = [name, &target](const std::string& text) {
+        target = dtypeNamed(text);
+        if (!target)
+            throw CLI::ValidationError(name, fmt::format("\"{}\" is not a NumPy type such as float16 or int32", text));
+    };
+    return addText(app, name, help, take)->type_name("DTYPE");
+}
+
+void addOpenOptions(CLI::App& app, OpenOptions& open) {
+    const std::string dataset = "Dataset";
+    addText(app, "--format", "Read it as this format, instead of detecting one",
+            [&](const std::string& text) { open.format = text; })
+        ->group(dataset)
+        ->type_name("NAME");
+    addText(app, "--split", "Default: train, or else the first", [&](const std::string& text) { open.split = text; })
+        ->group(dataset)
+        ->type_name("NAME");
+    addDtype(app, "--dtype", open.tokenDtype, "Of the tokens in a flat file, such as uint16")->group(dataset);
+    addNumber<std::uint64_t>(app, "--sequence-length", open.sequenceLength, "Tokens in each sample of a flat file")
+        ->group(dataset);
+
+    PartNaming& parts = open.parts;
     const std::string group = "OFRecord part names (found from the folder when left out)";
     addNumber<std::uint32_t>(app, "--part-count", parts.count, "Number of parts")->group(group);
     addText(app, "--part-prefix", "Text before a part's number", [&](const std::string& text) {
@@ -86,12 +108,7 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
     addNumber<std::uint32_t>(app, "--crop", loader.crop, "Keep the central N × N pixels");
     app.add_flag("--flip", loader.flip, "Mirror half of the pictures");
     app.add_flag("--normalize", loader.normalize, "float32 CHW, with ImageNet's mean and deviation");
-    addText(app, "--cast", "Convert to a NumPy type, such as float16", [&](const std::string& text) {
-        loader.cast = dtypeNamed(text);
-        if (!loader.cast)
-            throw CLI::ValidationError("--cast",
-                                       fmt::format("\"{}\" is not a NumPy type such as float16 or int32", text));
-    })->type_name("DTYPE");
+    addDtype(app, "--cast", loader.cast, "Convert to a NumPy type, such as float16");
     app.option_defaults()->group("Options");
 }
 
@@ -125,7 +142,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     };
     const auto addDataset = [&](CLI::App& sub, const std::string& help) {
         addPath(sub, "path", call.path, help)->required();
-        addPartOptions(sub, call.open.parts);
+        addOpenOptions(sub, call.open);
     };
 
     addDataset(add(Command::Info, "info", "Describe a dataset or a trace"), "A dataset or a trace");
@@ -183,7 +200,7 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     addPath(app, "path", call.path, "A dataset or a trace to open in the window");
     addViewOptions(app, call);
     addLoaderOptions(app, call.loader);
-    addPartOptions(app, call.open.parts);
+    addOpenOptions(app, call.open);
     try {
         app.parse(argc, argv);
         for (const CLI::Option* option : app.get_options()) {

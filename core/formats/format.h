@@ -16,12 +16,18 @@ struct Source {
     std::vector<DataFile> files;       ///< The format's own, in reading order. None is empty.
     std::vector<std::string> folders;  ///< The subfolders, if the path is a folder.
     std::vector<Error> problems;       ///< Shards that are missing or empty.
+    OpenOptions options;
+    std::vector<std::string> splits;  ///< Those that the names of files and folders show.
+    std::string split;                ///< The one that the files belong to.
 };
 
 /// What a reader makes of a source.
 struct Contents {
     std::vector<std::unique_ptr<Shard>> shards;  ///< One for each of the source's files, if it has any.
     std::vector<std::string> classes;
+    /// For a format that has splits inside a file, where the source has none.
+    std::vector<std::string> splits;
+    std::string split;
 };
 
 /// One dataset format. It has either the two tests for files or the one for folders.

@@ -15,4 +15,10 @@ std::span<const Format* const> registeredFormats() {
     return formats;
 }
 
+std::vector<std::string> formatNames() {
+    std::vector<std::string> names;
+    for (const Format* format : registeredFormats()) names.emplace_back(format->name);
+    return names;
+}
+
 }  // namespace loaderscope

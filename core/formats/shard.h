@@ -20,6 +20,7 @@ public:
     /// Called once. Returns the problems that belong to no sample.
     virtual std::vector<Error> index(const Publish& publish, const std::stop_token& stop) = 0;
 
+    /// A null may be reported as a nullField().
     virtual Result<std::vector<Field>> read(std::uint64_t sample) const = 0;
     /// For formats that can check a sample with less work than reading it.
     virtual Result<void> verify(std::uint64_t sample) const {
@@ -28,10 +29,20 @@ public:
     }
     virtual SampleOrigin locate(std::uint64_t sample) const = 0;
     virtual Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const = 0;
+    virtual Result<std::vector<StoredRange>> framing(std::uint64_t /*sample*/) const { return {}; }
+
+    /// Only for formats whose samples have keys, and once index() has returned.
+    virtual std::optional<std::uint64_t> findKey(std::string_view /*key*/, const std::stop_token& /*stop*/) const {
+        return std::nullopt;
+    }
 
     /// For a shard that finds files of its own while indexing: visits them, once index() has returned.
     virtual void visitFoundFiles(const StampVisitor& /*visit*/) const {}
 };
+
+/// For Shard::findKey() where there is no quicker way: locates each of the first `samples` in turn.
+std::optional<std::uint64_t> scanForKey(const Shard& shard, std::uint64_t samples, std::string_view key,
+                                        const std::stop_token& stop);
 
 /// Refuses a sample over the size limit; `what` is "the record" or the like.
 Result<void> requireReadableSize(std::string_view what, std::uint64_t sizeBytes);

@@ -17,13 +17,17 @@ Error noMemoryTo(std::string_view action) {
             .kind = ErrorKind::OutOfMemory};
 }
 
-DatasetInfo describeDataset(const Format& format, const Source& source, std::vector<std::string> classes) {
+DatasetInfo describeDataset(const Format& format, const Source& source, Contents& contents) {
+    const bool splitsByName = !source.splits.empty();
     DatasetInfo info{.path = source.path,
                      .format = std::string(format.name),
                      .summary = std::string(format.title),
-                     .classes = std::move(classes),
-                     .fileCount = source.files.size()};
+                     .classes = std::move(contents.classes),
+                     .fileCount = source.files.size(),
+                     .splits = splitsByName ? source.splits : contents.splits,
+                     .split = splitsByName ? source.split : contents.split};
     for (const DataFile& file : source.files) info.sizeBytes += file.stamp.sizeBytes;
+    if (!info.split.empty()) info.summary += fmt::format(", {} split", info.split);
     if (info.fileCount > 1) info.summary += ", " + formatCount(info.fileCount, "shard");
     if (!info.classes.empty()) info.summary += ", " + formatCount(info.classes.size(), "class", "classes");
     return info;
@@ -32,8 +36,8 @@ DatasetInfo describeDataset(const Format& format, const Source& source, std::vec
 class ShardedDataset final : public Dataset {
 public:
     ShardedDataset(const Format& format, Source source, Contents contents, std::unique_ptr<ReadCaches> caches)
-        : info_(describeDataset(format, source, std::move(contents.classes))), files_(std::move(source.files)),
-          caches_(std::move(caches)), shards_(std::move(contents.shards)), problems_(std::move(source.problems)),
+        : info_(describeDataset(format, source, contents)), files_(std::move(source.files)), caches_(std::move(caches)),
+          shards_(std::move(contents.shards)), problems_(std::move(source.problems)),
           indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
 
     const DatasetInfo& info() const override { return info_; }
@@ -52,7 +56,11 @@ public:
     Result<Sample> read(std::uint64_t index) const override {
         return withSample<Sample>(index, [&](const Shard& shard, std::uint64_t sample) -> Result<Sample> {
             LS_ASSIGN(std::vector<Field> fields, shard.read(sample));
-            return Sample{index, shard.locate(sample), std::move(fields)};
+            std::vector<std::string> nulls;
+            for (Field& field : fields)
+                if (field.dtype == DType::None) nulls.push_back(std::move(field.name));
+            std::erase_if(fields, [](const Field& field) { return field.dtype == DType::None; });
+            return Sample{index, shard.locate(sample), std::move(fields), std::move(nulls)};
         });
     }
 
@@ -68,6 +76,33 @@ public:
     Result<Bytes> readStored(std::uint64_t index, std::uint64_t limitBytes) const override {
         return withSample<Bytes>(
             index, [&](const Shard& shard, std::uint64_t sample) { return shard.readStored(sample, limitBytes); });
+    }
+
+    Result<std::vector<StoredRange>> framing(std::uint64_t index) const override {
+        return withSample<std::vector<StoredRange>>(
+            index, [](const Shard& shard, std::uint64_t sample) { return shard.framing(sample); });
+    }
+
+    std::optional<std::uint64_t> findKey(std::string_view key, const std::stop_token& stop) const override {
+        for (std::size_t shard = 0; shard < shards_.size(); ++shard) {
+            std::unique_lock lock(mutex_);
+            grown_.wait(lock, stop, [&] { return progress_.complete || firstSamples_.size() > shard + 1; });
+            if (stop.stop_requested()) break;
+            const std::uint64_t firstSample = firstSamples_[shard];
+            lock.unlock();
+            if (const auto sample = shards_[shard]->findKey(key, stop)) return firstSample + *sample;
+        }
+        return std::nullopt;
+    }
+
+    std::vector<ShardExtent> shards() const override {
+        const std::scoped_lock lock(mutex_);
+        std::vector<ShardExtent> extents;
+        for (std::size_t shard = 0; shard < firstSamples_.size(); ++shard) {
+            const std::uint64_t end = shard + 1 < firstSamples_.size() ? firstSamples_[shard + 1] : progress_.samples;
+            extents.push_back({pathOf(shard), firstSamples_[shard], end - firstSamples_[shard]});
+        }
+        return extents;
     }
 
     std::vector<Error> problems() const override {
@@ -125,11 +160,16 @@ private:
             error = noMemoryTo("read the sample");
         }
         SampleOrigin origin = place.shard->locate(place.sample);
-        error.file = std::move(origin.file);
-        error.offsetBytes = origin.offsetBytes;
+        // A sample's bytes may lie in a second file, such as a picture that a manifest names.
+        if (error.file.empty() || error.file == origin.file) {
+            error.file = std::move(origin.file);
+            error.offsetBytes = origin.offsetBytes;
+        }
         error.sample = index;
         return fail(std::move(error));
     }
+
+    std::string pathOf(std::size_t shard) const { return files_.empty() ? info_.path : files_[shard].path; }
 
     double shareOf(std::size_t shard) const {
         if (files_.empty()) return 1.0 / static_cast<double>(shards_.size());
@@ -139,6 +179,7 @@ private:
     void indexShard(std::size_t shard, double fractionBefore, const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         const std::uint64_t firstSample = firstSamples_.emplace_back(progress_.samples);
+        grown_.notify_all();
         lock.unlock();
 
         const auto publish = [&](std::uint64_t samples, double fraction) {
@@ -156,7 +197,7 @@ private:
 
         lock.lock();
         for (Error& problem : found) {
-            if (problem.file.empty()) problem.file = files_.empty() ? info_.path : files_[shard].path;
+            if (problem.file.empty()) problem.file = pathOf(shard);
             problems_.push_back(std::move(problem));
         }
     }

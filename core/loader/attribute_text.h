@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/dtype.h"
 #include "core/base/result.h"
 #include "core/events/run_events.h"
 
@@ -23,6 +24,9 @@ inline std::string spell(const std::string& text) {
 inline std::string spell(bool flag) {
     return flag ? "true" : "false";
 }
+inline std::string spell(DType dtype) {
+    return std::string(nameOf(dtype));
+}
 std::string spell(std::integral auto number) {
     return std::to_string(number);
 }
@@ -34,6 +38,10 @@ inline bool parse(const std::string& text, std::string& value) {
 inline bool parse(const std::string& text, bool& flag) {
     flag = text == "true";
     return flag || text == "false";
+}
+inline bool parse(const std::string& text, DType& dtype) {
+    dtype = dtypeNamed(text).value_or(DType::None);
+    return dtype != DType::None;
 }
 bool parse(const std::string& text, std::integral auto& number) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

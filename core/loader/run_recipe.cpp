@@ -8,10 +8,14 @@ namespace {
 constexpr const char* datasetKey = "dataset";
 constexpr const char* fingerprintKey = "fingerprint";
 
-void forEachPartOption(auto& parts, const auto& visit) {
-    visit("part-count", parts.count);
-    visit("part-prefix", parts.prefix);
-    visit("part-suffix-length", parts.suffixLength);
+void forEachOpenOption(auto& options, const auto& visit) {
+    visit("part-count", options.parts.count);
+    visit("part-prefix", options.parts.prefix);
+    visit("part-suffix-length", options.parts.suffixLength);
+    visit("open-format", options.format);
+    visit("split", options.split);
+    visit("dtype", options.tokenDtype);
+    visit("sequence-length", options.sequenceLength);
 }
 
 }  // namespace
@@ -23,7 +27,7 @@ Attribute fingerprintAttribute(std::string fingerprint) {
 std::vector<Attribute> toAttributes(const RunRecipe& recipe) {
     std::vector<Attribute> attributes = toAttributes(recipe.settings);
     attributes.insert(attributes.begin(), {datasetKey, recipe.datasetPath});
-    forEachPartOption(recipe.openedWith.parts, [&](const char* name, const auto& option) {
+    forEachOpenOption(recipe.openedWith, [&](const char* name, const auto& option) {
         if (option) attributes.push_back({name, attribute_text::spell(*option)});
     });
     if (!recipe.fingerprint.empty()) attributes.push_back(fingerprintAttribute(recipe.fingerprint));
@@ -38,7 +42,7 @@ std::optional<RunRecipe> recipeFromAttributes(const std::vector<Attribute>& attr
     RunRecipe recipe{.datasetPath = *path, .settings = *settings};
     if (const std::string* text = attribute_text::find(attributes, fingerprintKey)) recipe.fingerprint = *text;
     bool readable = true;
-    forEachPartOption(recipe.openedWith.parts, [&](const char* name, auto& option) {
+    forEachOpenOption(recipe.openedWith, [&](const char* name, auto& option) {
         const std::string* text = attribute_text::find(attributes, name);
         if (text && !attribute_text::parse(*text, option.emplace())) readable = false;
     });

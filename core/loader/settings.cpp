@@ -26,9 +26,6 @@ std::string spell(CollateMode mode) {
 std::string spell(ContiguityMode mode) {
     return std::string(contiguityNames.at(static_cast<std::size_t>(mode)));
 }
-std::string spell(DType dtype) {
-    return std::string(nameOf(dtype));
-}
 template <class T> std::string spell(const std::optional<T>& value) {
     return value ? spell(*value) : "off";
 }
@@ -38,10 +35,6 @@ bool parse(const std::string& text, CollateMode& mode) {
 }
 bool parse(const std::string& text, ContiguityMode& mode) {
     return parseMode(text, contiguityNames, mode);
-}
-bool parse(const std::string& text, DType& dtype) {
-    dtype = dtypeNamed(text).value_or(DType::None);
-    return dtype != DType::None;
 }
 template <class T> bool parse(const std::string& text, std::optional<T>& value) {
     return text == "off" || parse(text, value.emplace());

@@ -28,13 +28,13 @@ private Q_SLOTS:
                                       .stepMs = 10,
                                       .device = "cuda:1",
                                       .simulatedGpuBytes = MiB};
-        const auto recipe = recipeFromAttributes(toAttributes(RunRecipe{"/data", {{4, "", -1}}, "print", settings}));
+        const OpenOptions options{{4, "", -1}, "tokens", "test", DType::UInt16, 2048};
+        const auto recipe = recipeFromAttributes(toAttributes(RunRecipe{"/data", options, "print", settings}));
         QVERIFY(recipe);
         QVERIFY(recipe->settings == settings);
         QCOMPARE(recipe->datasetPath.string(), "/data");
         QCOMPARE(recipe->fingerprint, "print");
-        const PartNaming& parts = recipe->openedWith.parts;
-        QVERIFY(parts.count == 4U && parts.prefix && parts.prefix->empty() && parts.suffixLength == -1);
+        QVERIFY(recipe->openedWith == options);
         QVERIFY(settingsFromAttributes(toAttributes(LoaderSettings{})) == LoaderSettings{});
     }
 

@@ -9,11 +9,12 @@
 #include <protozero/pbf_reader.hpp>
 
 // Both formats store a map from names to features, and a feature holds one list of values. Only the lists' field
-// numbers differ. protozero reports bad input by exception, so this file does too, as far as its two entry points.
+// numbers differ. protozero reports bad input by exception, so this file does too, as far as its entry points.
 
 namespace loaderscope {
 namespace {
 
+using protozero::data_view;
 using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
@@ -26,7 +27,7 @@ struct MalformedMessage : std::runtime_error {
 };
 struct OversizedMessage : std::exception {};
 
-protozero::data_view delimitedValue(pbf_reader& message) {
+data_view delimitedValue(pbf_reader& message) {
     if (message.wire_type() != pbf_wire_type::length_delimited)
         throw MalformedMessage("a field has the wrong wire type");
     return message.get_view();
@@ -36,8 +37,8 @@ protozero::data_view delimitedValue(pbf_reader& message) {
 template <class Visit> void visitMap(pbf_reader map, const Visit& visit) {
     while (map.next(1)) {
         pbf_reader entry(delimitedValue(map));
-        protozero::data_view name;
-        protozero::data_view value;
+        data_view name("");
+        data_view value("");
         while (entry.next()) {
             switch (entry.tag()) {
             case 1: name = delimitedValue(entry); break;
@@ -45,7 +46,7 @@ template <class Visit> void visitMap(pbf_reader map, const Visit& visit) {
             default: entry.skip();
             }
         }
-        visit(std::string(name), pbf_reader(value));
+        visit(name, value);
     }
 }
 
@@ -54,11 +55,15 @@ public:
     explicit FeatureDecoder(std::span<const DType> listTypes) : listTypes_(listTypes) {}
 
     void addFeatures(pbf_reader map) {
-        visitMap(map, [&](const std::string& name, pbf_reader feature) { keep(name, decodeFeature(feature)); });
+        visitMap(map, [&](data_view name, data_view feature) {
+            keep(std::string(name), decodeFeature(pbf_reader(feature)));
+        });
     }
 
     void addFeatureLists(pbf_reader map) {
-        visitMap(map, [&](std::string name, pbf_reader list) {
+        visitMap(map, [&](data_view key, data_view value) {
+            std::string name(key);
+            pbf_reader list(value);
             if (fields_.contains(name)) name.insert(0, "feature_lists.");
             std::vector<Field> steps;
             while (list.next(1)) {
@@ -93,13 +98,10 @@ private:
         if (spentBytes_ > limits::sampleBytes) throw OversizedMessage();
     }
 
-    /// Of two entries with one name, the later counts. A null gives no field.
+    /// Of two entries with one name, the later counts.
     void keep(const std::string& name, Field field) {
         spend(name.size());
-        if (field.dtype == DType::None)
-            fields_.erase(name);
-        else
-            fields_.insert_or_assign(name, std::move(field));
+        fields_.insert_or_assign(name, std::move(field));
         if (fields_.size() > limits::fieldsPerSample) throw OversizedMessage();
     }
 
@@ -137,7 +139,7 @@ private:
         field.data.insert(field.data.end(), bytes, bytes + count);
     }
 
-    void appendPackedIntegers(Field& field, protozero::data_view packed) {
+    void appendPackedIntegers(Field& field, data_view packed) {
         const std::size_t width = elementBytes(field.dtype);
         const char* next = packed.data();
         const char* end = next + packed.size();
@@ -165,7 +167,7 @@ private:
         if (field.dtype == DType::Float64 && list.wire_type() == pbf_wire_type::fixed64)
             return appendNumber(list.get_fixed64());
 
-        const protozero::data_view value = delimitedValue(list);
+        const data_view value = delimitedValue(list);
         if (isInteger) return appendPackedIntegers(field, value);
         if (value.size() % width != 0) throw MalformedMessage("a list of numbers ends inside one");
         appendBytes(field, value.data(), value.size());
@@ -214,7 +216,54 @@ Result<std::vector<Field>> decodeMessage(ByteSpan bytes, std::string_view type, 
     }
 }
 
+/// The values themselves, where the feature wraps a single run of them; else all of the feature.
+data_view valuesIn(data_view feature) {
+    data_view inner = feature;
+    for (int wrapper = 0; wrapper < 2; ++wrapper) {
+        pbf_reader message(inner);
+        if (!message.next() || message.wire_type() != pbf_wire_type::length_delimited) break;
+        const data_view content = message.get_view();
+        if (message.next()) break;
+        inner = content;
+    }
+    return inner;
+}
+
+/// `visitMaps(message, visit)` calls `visit` with each of the message's maps.
+template <class VisitMaps> std::vector<StoredRange> labelMessage(ByteSpan bytes, const VisitMaps& visitMaps) {
+    std::vector<StoredRange> ranges;
+    const auto add = [&](RangeRole role, std::string label, data_view part) {
+        if (ranges.size() >= 2 * limits::fieldsPerSample) throw OversizedMessage();
+        if (!part.empty())
+            ranges.push_back(
+                {role, std::move(label), static_cast<std::uint64_t>(part.data() - asText(bytes).data()), part.size()});
+    };
+    try {
+        visitMaps(pbf_reader(asText(bytes).data(), bytes.size()), [&](pbf_reader map) {
+            visitMap(map, [&](data_view name, data_view feature) {
+                add(RangeRole::Key, "key", name);
+                add(RangeRole::Value, std::string(name), valuesIn(feature));
+            });
+        });
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what precedes the damage keeps its labels
+    }
+    std::ranges::sort(ranges, {}, &StoredRange::offsetBytes);
+    return ranges;
+}
+
 }  // namespace
+
+std::vector<StoredRange> labelExample(ByteSpan message) {
+    return labelMessage(message, [](pbf_reader example, const auto& visit) {
+        while (example.next()) example.tag() <= 2 ? visit(pbf_reader(delimitedValue(example))) : example.skip();
+    });
+}
+
+std::vector<StoredRange> labelOfRecord(ByteSpan message) {
+    return labelMessage(message, [](pbf_reader record, const auto& visit) { visit(record); });
+}
 
 Result<std::vector<Field>> decodeExample(ByteSpan message) {
     return decodeMessage(message, "tf.train.Example", exampleListTypes, 2,

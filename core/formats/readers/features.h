@@ -11,4 +11,8 @@ Result<std::vector<Field>> decodeExample(ByteSpan message);
 /// The fields of an OFRecord message, in name order.
 Result<std::vector<Field>> decodeOfRecord(ByteSpan message);
 
+/// Where the names and values lie in such a message, as far as it parses.
+std::vector<StoredRange> labelExample(ByteSpan message);
+std::vector<StoredRange> labelOfRecord(ByteSpan message);
+
 }  // namespace loaderscope

@@ -60,8 +60,8 @@ public:
     }
 
     SampleOrigin locate(std::uint64_t sample) const override {
-        const fs::path path = root_ / relativePathOf(sample);
-        return {.file = path, .sizeBytes = stampOf(path).value_or(FileStamp{}).sizeBytes};
+        const std::string key = relativePathOf(sample);
+        return {.file = root_ / key, .sizeBytes = stampOf(root_ / key).value_or(FileStamp{}).sizeBytes, .key = key};
     }
 
     Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const override {
@@ -70,6 +70,16 @@ public:
         Bytes bytes(std::min({size, limitBytes, limits::sampleBytes}));
         LS_TRY(file.readExactly(0, bytes));
         return bytes;
+    }
+
+    Result<std::vector<StoredRange>> framing(std::uint64_t sample) const override {
+        return std::vector<StoredRange>{{RangeRole::Value, "image", 0, locate(sample).sizeBytes}};
+    }
+
+    std::optional<std::uint64_t> findKey(std::string_view key, const std::stop_token& /*stop*/) const override {
+        for (std::uint64_t sample = 0; key.starts_with(name_) && sample < pictures_.size(); ++sample)
+            if (relativePathOf(sample) == key) return sample;
+        return std::nullopt;
     }
 
     void visitFoundFiles(const StampVisitor& visit) const override {

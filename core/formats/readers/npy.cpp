@@ -53,6 +53,13 @@ public:
         return row;
     }
 
+    Result<std::vector<StoredRange>> framing(std::uint64_t /*sample*/) const override {
+        std::vector<StoredRange> ranges;
+        for (const NpyColumn& column : layout_->columns)
+            ranges.push_back({RangeRole::Value, column.name, column.offsetBytes, column.count * column.itemBytes});
+        return ranges;
+    }
+
 private:
     std::uint64_t rowStrideBytes() const { return layout_->isFortranOrder ? layout_->itemBytes : layout_->rowBytes; }
     std::uint64_t offsetOf(std::uint64_t row) const { return layout_->dataOffsetBytes + row * rowStrideBytes(); }

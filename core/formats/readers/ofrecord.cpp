@@ -16,8 +16,11 @@ Result<std::uint64_t> ofRecordLength(ByteSpan header) {
          .kind = ErrorKind::Damaged});
 }
 
-constexpr RecordFraming ofRecordFraming{
-    .format = "ofrecord", .headerBytes = 8, .payloadBytes = ofRecordLength, .decode = decodeOfRecord};
+constexpr RecordFraming ofRecordFraming{.format = "ofrecord",
+                                        .headerBytes = 8,
+                                        .payloadBytes = ofRecordLength,
+                                        .decode = decodeOfRecord,
+                                        .label = labelOfRecord};
 
 /// A believable length, then a map entry, and a name within that. A table of offsets starts with such a length too.
 bool hasOfRecordContent(ByteSpan head) {

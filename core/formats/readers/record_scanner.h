@@ -17,6 +17,7 @@ struct RecordFraming {
     /// Null where there is no checksum.
     Result<void> (*verify)(ByteSpan payload, ByteSpan footer) = nullptr;
     Result<std::vector<Field>> (*decode)(ByteSpan payload) = nullptr;
+    std::vector<StoredRange> (*label)(ByteSpan payload) = nullptr;
 };
 
 /// Finds where records end, reading forwards only and little but their headers.

@@ -60,6 +60,22 @@ public:
         return bytes;
     }
 
+    Result<std::vector<StoredRange>> framing(std::uint64_t sample) const override {
+        constexpr std::uint64_t lengthBytes = 8;
+        std::vector<StoredRange> ranges{{RangeRole::Length, "length", 0, lengthBytes}};
+        if (framing_.verify)
+            ranges.push_back({RangeRole::Checksum, "CRC", lengthBytes, framing_.headerBytes - lengthBytes});
+        if (locate(sample).sizeBytes > limits::sampleBytes) return ranges;
+        LS_ASSIGN(const Bytes record, readStored(sample, limits::sampleBytes));
+        for (StoredRange& range : framing_.label(payloadOf(record))) {
+            range.offsetBytes += framing_.headerBytes;
+            ranges.push_back(std::move(range));
+        }
+        if (framing_.verify)
+            ranges.push_back({RangeRole::Checksum, "CRC", record.size() - framing_.footerBytes, framing_.footerBytes});
+        return ranges;
+    }
+
 private:
     std::pair<std::uint64_t, std::uint64_t> boundsOf(std::uint64_t sample) const {
         const std::scoped_lock lock(mutex_);

@@ -33,7 +33,8 @@ constexpr RecordFraming tfRecordFraming{.format = "tfrecord",
                                         .footerBytes = 4,
                                         .payloadBytes = tfRecordLength,
                                         .verify = verifyTfRecord,
-                                        .decode = decodeExample};
+                                        .decode = decodeExample,
+                                        .label = labelExample};
 
 bool hasTfRecordName(std::string_view name) {
     if (hasExtension(name, {".gz", ".gzip", ".zlib", ".zz", ".z"})) name = name.substr(0, name.rfind('.'));
