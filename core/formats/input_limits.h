@@ -17,6 +17,10 @@ inline constexpr std::uint64_t npyHeaderBytes = MiB;
 inline constexpr int npyNesting = 32;
 /// Rows of no bytes are not bounded by the size of their file.
 inline constexpr std::uint64_t npyEmptyRows = 1'000'000;
+/// Lists and objects within each other, in a row of a table.
+inline constexpr int rowNesting = 100;
+/// A CSV file's columns are typed from this much of it, so that a larger one opens as quickly.
+inline constexpr std::uint64_t csvTypingBytes = 32 * MiB;
 inline constexpr std::uint64_t patternPaths = 1'000'000;
 /// Further ones are counted, not named.
 inline constexpr std::uint64_t namedMissingShards = 10'000;

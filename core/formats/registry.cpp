@@ -4,14 +4,17 @@
 
 namespace loaderscope {
 
-// Each is defined in readers/.
+// Each is defined in readers/ or tables/.
 const Format& tfRecordFormat();
 const Format& ofRecordFormat();
 const Format& imageFolderFormat();
 const Format& npyFormat();
+const Format& jsonLinesFormat();
+const Format& csvFormat();
 
 std::span<const Format* const> registeredFormats() {
-    static const std::array formats{&tfRecordFormat(), &ofRecordFormat(), &imageFolderFormat(), &npyFormat()};
+    static const std::array formats{&tfRecordFormat(), &ofRecordFormat(),  &imageFolderFormat(),
+                                    &npyFormat(),      &jsonLinesFormat(), &csvFormat()};
     return formats;
 }
 

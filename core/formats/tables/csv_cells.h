@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/formats/tables/text_syntax.h"
+
+namespace loaderscope {
+
+struct CsvCell {
+    std::string_view text;  ///< Without the quotes around it, but with those in it still doubled.
+    bool isQuoted = false;
+
+    std::string unquoted() const;
+};
+
+struct CsvRow : TextRow {
+    std::size_t cellCount = 0;
+    bool hasOpenQuote = false;
+    std::vector<CsvCell> cells;  ///< No more of them than a sample may have fields.
+};
+
+/// Fills `row` from the start of `text`, as TextSyntax::firstRow() does. A row of several empty cells is blank.
+void splitCsvRow(std::string_view text, char delimiter, bool isLast, CsvRow& row);
+
+}  // namespace loaderscope
