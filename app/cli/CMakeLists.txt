@@ -8,7 +8,6 @@ add_executable(loaderscope
   info_command.cpp
   main.cpp
   npz_writer.cpp
-  output_guard.cpp
   run_command.cpp
   run_tally.cpp
   sample_command.cpp

@@ -1,11 +1,11 @@
 #include "app/cli/batch_file.h"
 #include "app/cli/commands.h"
 #include "app/cli/dataset_output.h"
-#include "app/cli/output_guard.h"
 #include "app/cli/run_tally.h"
 #include "core/loader/loader.h"
 #include "core/loader/training_run.h"
 #include "core/report/json_report.h"
+#include "core/report/output_guard.h"
 #include "core/report/text_report.h"
 #include "core/trace/trace_writer.h"
 

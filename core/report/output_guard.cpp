@@ -1,9 +1,9 @@
-#include "app/cli/output_guard.h"
+#include "core/report/output_guard.h"
 
 #include "core/loader/sampler.h"
 #include "core/trace/trace_reader.h"
 
-namespace loaderscope::cli {
+namespace loaderscope {
 
 Result<void> checkNotInDataset(const std::filesystem::path& output, const Dataset& dataset) {
     std::error_code ignored;
@@ -26,4 +26,4 @@ Result<void> checkNotInDataset(const std::filesystem::path& output, const Datase
     return {};
 }
 
-}  // namespace loaderscope::cli
+}  // namespace loaderscope
