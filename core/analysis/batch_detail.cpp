@@ -1,0 +1,115 @@
+#include "core/analysis/batch_detail.h"
+
+#include "core/analysis/naming.h"
+#include "core/analysis/run_index.h"
+#include "core/events/event.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+namespace {
+
+void addStageTime(std::vector<StageTime>& stages, const event::StageEnded& ended, const History& history) {
+    auto stage = std::ranges::find(stages, ended.stage, &StageTime::name);
+    if (stage == stages.end()) {
+        const auto number = std::ranges::find(history.stageNames(), ended.stage) - history.stageNames().begin();
+        stage = stages.insert(
+            stage, {ended.stage, static_cast<std::uint32_t>(number), 0, ended.sample.has_value(), !ended.worker});
+    }
+    stage->totalNs += static_cast<std::int64_t>(ended.durationNs);
+}
+
+FieldBlock fieldBlock(const RunIndex& run, NodeId id) {
+    const NodeRecord* record = run.history().node(id);
+    const Event creation = record ? run.eventAt(record->created) : Event();
+    const auto* allocated = creation.as<event::Allocated>();
+    return allocated ? FieldBlock{id, allocated->bytes, spaceName(run.catalog(), allocated->space)} : FieldBlock{id};
+}
+
+/// A source may describe a stacked field by its shape alone.
+void placeStackedSamples(event::TensorDescribed& tensor, std::size_t slots) {
+    if (!tensor.samples.empty() || tensor.shape.empty() || !std::cmp_equal(tensor.shape.front(), slots)) return;
+    const Shape extent(tensor.shape.begin() + 1, tensor.shape.end());
+    const std::uint64_t bytes = byteCount(extent, tensor.dtype).value_or(0);
+    for (std::size_t slot = 0; slot < slots; ++slot)
+        tensor.samples.push_back({tensor.block, tensor.offsetBytes + slot * bytes, extent, bytes, bytes});
+}
+
+void measureField(FieldDetail& field, const RunIndex& run) {
+    std::unordered_map<NodeId, std::size_t> positions;
+    std::uint64_t slotBytes = 0;
+    for (SamplePlacement& sample : field.tensor.samples) {
+        sample.slotBytes = std::max(sample.slotBytes, sample.dataBytes);
+        field.dataBytes += sample.dataBytes;
+        slotBytes += sample.slotBytes;
+        field.largestSlotBytes = std::max(field.largestSlotBytes, sample.slotBytes);
+        if (sample.block == NodeId::None) continue;
+        const auto [position, isNew] = positions.emplace(sample.block, field.blocks.size());
+        if (isNew) field.blocks.push_back(fieldBlock(run, sample.block));
+        std::uint64_t& bytes = field.blocks[position->second].bytes;
+        bytes = std::max(bytes, sample.offsetBytes + sample.slotBytes);
+    }
+    std::uint64_t blockBytes = 0;
+    for (const FieldBlock& block : field.blocks) blockBytes += block.bytes;
+    field.paddingBytes = slotBytes - field.dataBytes;
+    field.spareBytes = blockBytes - std::min(blockBytes, slotBytes);
+}
+
+void addDescription(std::vector<FieldDetail>& fields, const event::TensorDescribed& tensor, const RunIndex& run) {
+    auto field =
+        std::ranges::find_if(fields, [&](const FieldDetail& known) { return known.tensor.field == tensor.field; });
+    if (field == fields.end()) field = fields.emplace(field);
+    field->tensor = tensor;
+    const bool scattered = tensor.block == NodeId::None && !tensor.samples.empty();
+    const std::string space = fieldBlock(run, scattered ? tensor.samples.front().block : tensor.block).space;
+    if (!space.empty() && (field->route.empty() || field->route.back() != space)) field->route.push_back(space);
+}
+
+}  // namespace
+
+const SlotDetail* BatchDetail::slotOf(std::uint64_t sample) const {
+    const auto found = std::ranges::find_if(slots, [&](const SlotDetail& slot) { return slot.read.sample == sample; });
+    return found == slots.end() ? nullptr : &*found;
+}
+
+std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
+    const BatchRecord* record = run.history().batch(batch);
+    if (!record) return std::nullopt;
+    BatchDetail detail{*record};
+    std::unordered_map<std::uint64_t, std::vector<StageTime>> stagesBySample;
+    const Sequence last = record->consumed.value_or(run.history().head()).sequence;
+    run.visit(record->began.sequence, last, [&](Sequence sequence, const Event& event) {
+        if (const auto* stage = event.as<event::StageEnded>(); stage && stage->batch == batch) {
+            addStageTime(detail.stages, *stage, run.history());
+            if (stage->sample) addStageTime(stagesBySample[*stage->sample], *stage, run.history());
+        } else if (const auto* read = event.as<event::SampleRead>(); read && read->batch == batch) {
+            detail.slots.push_back({*read, sequence});
+        } else if (const auto* failed = event.as<event::SampleFailed>(); failed && failed->batch == batch) {
+            detail.failures.push_back(*failed);
+        } else if (const auto* tensor = event.as<event::TensorDescribed>();
+                   tensor && tensor->batch == batch && !tensor->field.empty()) {
+            addDescription(detail.fields, *tensor, run);
+        }
+    });
+    std::ranges::stable_sort(detail.slots, {}, [](const SlotDetail& slot) { return slot.read.slot; });
+    for (SlotDetail& slot : detail.slots) slot.stages = stagesBySample[slot.read.sample];
+    for (FieldDetail& field : detail.fields) {
+        placeStackedSamples(field.tensor, detail.slots.size());
+        measureField(field, run);
+    }
+    return detail;
+}
+
+QueueDepth queryQueueDepth(const RunIndex& run, LoaderId loader) {
+    QueueDepth depth;
+    if (const auto found = run.catalog().loaders.find(loader); found != run.catalog().loaders.end())
+        depth.limit = found->second.maxJobs;
+    for (const auto& [id, batch] : run.state().batches) {
+        if (batch.start.loader != loader) continue;
+        if (batch.phase == BatchPhase::Loading) ++depth.loading;
+        if (batch.phase == BatchPhase::Ready) ++depth.ready;
+    }
+    return depth;
+}
+
+}  // namespace loaderscope

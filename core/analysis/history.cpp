@@ -1,0 +1,151 @@
+#include "core/analysis/history.h"
+
+#include "core/events/event.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+namespace {
+
+constexpr Sequence eventsPerSparseTime = 64;
+
+template <class Map> auto* entryOf(Map& map, typename Map::key_type key) {
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+void History::apply(const Event& event, const State& state) {
+    head_ = state.now;
+    if (head_.sequence % eventsPerSparseTime == 0) sparseTimesNs_.push_back(head_.timeNs);
+    applyToBatches(event);
+    applyToNodes(event, state);
+    if (const auto* ended = event.as<event::StageEnded>()) applyStage(*ended);
+    if (const auto* mapped = event.as<event::SegmentMapped>()) noteUsage(mapped->space, state);
+    if (event.as<event::SegmentUnmapped>()) {
+        for (const auto& [space, usage] : state.spaces) noteUsage(space, state);
+    }
+}
+
+void History::applyToBatches(const Event& event) {
+    if (const auto* began = event.as<event::BatchBegan>()) {
+        batches_.emplace(began->batch, BatchRecord{*began, head_});
+        batchByNumber_.emplace(began->number, began->batch);
+    } else if (const auto* ready = event.as<event::BatchReady>()) {
+        if (BatchRecord* record = entryOf(batches_, ready->batch)) record->ready = head_;
+    } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
+        BatchRecord* record = entryOf(batches_, delivered->batch);
+        if (!record || record->delivered) return;
+        record->delivered = head_;
+        record->waitNs =
+            static_cast<std::int64_t>(std::min(delivered->waitNs, static_cast<std::uint64_t>(head_.timeNs)));
+        deliveries_.push_back(delivered->batch);
+    } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
+        if (BatchRecord* record = entryOf(batches_, consumed->batch)) record->consumed = head_;
+    } else if (const auto* read = event.as<event::SampleRead>()) {
+        batchBySample_[read->sample] = read->batch;
+    } else if (const auto* failed = event.as<event::SampleFailed>()) {
+        batchBySample_[failed->sample] = failed->batch;
+    } else if (const auto* epoch = event.as<event::EpochBegan>(); epoch && epoch->batches) {
+        batchesPerEpoch_ = epoch->batches;
+    } else if (const auto* finished = event.as<event::EpochEnded>();
+               finished && finished->complete && !batchesPerEpoch_) {
+        batchesPerEpoch_ = deliveries_.size();
+    } else if (const auto* loader = event.as<event::LoaderCreated>(); loader && loader->batchesPerEpoch) {
+        batchesPerEpoch_ = loader->batchesPerEpoch;
+    }
+}
+
+void History::applyToNodes(const Event& event, const State& state) {
+    const NodeRecord fresh{.created = head_.sequence, .createdNs = head_.timeNs};
+    const auto end = [&](NodeId id) {
+        NodeRecord* record = entryOf(nodes_, id);
+        if (!record || record->ended) return false;
+        record->ended = head_.sequence;
+        record->endedNs = head_.timeNs;
+        return true;
+    };
+    if (const auto* created = event.as<event::ObjectCreated>()) {
+        nodes_.emplace(created->object, fresh);
+    } else if (const auto* destroyed = event.as<event::ObjectDestroyed>()) {
+        end(destroyed->object);
+    } else if (const auto* allocated = event.as<event::Allocated>()) {
+        if (!nodes_.emplace(allocated->block, fresh).second) return;
+        SpaceHistory& space = spaces_[allocated->space];
+        liveSpans_.emplace(allocated->block, space.blocks.size());
+        space.blocks.push_back(
+            {allocated->block, allocated->address, allocated->bytes, head_.timeNs, allocated->batch, head_.stack});
+        space.blockEndsNs.append(neverNs);
+        siteNumbers_.emplace(head_.stack, siteNumbers_.size());
+        noteUsage(allocated->space, state);
+    } else if (const auto* freed = event.as<event::Freed>()) {
+        if (!end(freed->block)) misuses_.emplace(freed->block, head_.sequence);
+        const auto span = liveSpans_.extract(freed->block);
+        if (const BlockState* block = state.block(freed->block); span && block) {
+            spaces_[block->allocation.space].blockEndsNs.set(span.mapped(), head_.timeNs);
+            noteUsage(block->allocation.space, state);
+        }
+    } else if (const auto* refused = event.as<event::AccessRefused>()) {
+        misuses_.emplace(refused->block, head_.sequence);
+    }
+}
+
+void History::applyStage(const event::StageEnded& ended) {
+    auto name = std::ranges::find(stageNames_, ended.stage);
+    if (name == stageNames_.end()) name = stageNames_.insert(name, ended.stage);
+    const auto durationNs =
+        static_cast<std::int64_t>(std::min(ended.durationNs, static_cast<std::uint64_t>(head_.timeNs)));
+    lanes_[ended.worker].push_back(
+        {head_.timeNs - durationNs, head_.timeNs, ended.batch, static_cast<std::uint32_t>(name - stageNames_.begin())});
+}
+
+void History::noteUsage(SpaceId id, const State& state) {
+    const SpaceUsage usage = state.usage(id);
+    SpaceHistory& space = spaces_[id];
+    space.changes.push_back({head_.sequence, head_.timeNs});
+    space.allocatedBytes.append(static_cast<std::int64_t>(usage.allocatedBytes));
+    space.reservedBytes.append(static_cast<std::int64_t>(usage.reservedBytes));
+}
+
+const BatchRecord* History::batch(BatchId id) const {
+    return entryOf(batches_, id);
+}
+
+std::size_t History::deliveriesUpTo(Sequence sequence) const {
+    const auto deliveredAt = [&](BatchId id) { return batches_.at(id).delivered->sequence; };
+    return static_cast<std::size_t>(std::ranges::upper_bound(deliveries_, sequence, {}, deliveredAt) -
+                                    deliveries_.begin());
+}
+
+const BatchRecord* History::batchNumbered(std::uint64_t number) const {
+    const BatchId* id = entryOf(batchByNumber_, number);
+    return id ? batch(*id) : nullptr;
+}
+
+BatchId History::lastBatchWith(std::uint64_t sample) const {
+    const BatchId* id = entryOf(batchBySample_, sample);
+    return id ? *id : BatchId::None;
+}
+
+const NodeRecord* History::node(NodeId id) const {
+    return entryOf(nodes_, id);
+}
+
+std::vector<Sequence> History::misusesOf(NodeId block) const {
+    std::vector<Sequence> sequences;
+    for (auto [entry, end] = misuses_.equal_range(block); entry != end; ++entry) sequences.push_back(entry->second);
+    return sequences;
+}
+
+std::uint32_t History::siteNumber(StackId stack) const {
+    const std::uint32_t* number = entryOf(siteNumbers_, stack);
+    return number ? *number : 0;
+}
+
+Sequence History::sequenceBefore(std::int64_t timeNs) const {
+    const auto later = static_cast<Sequence>(std::ranges::upper_bound(sparseTimesNs_, timeNs) - sparseTimesNs_.begin());
+    return later == 0 ? 0 : (later - 1) * eventsPerSparseTime;
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "core/analysis/max_pyramid.h"
+#include "core/state/state.h"
+
+#include <limits>
+#include <unordered_map>
+
+namespace loaderscope {
+
+/// The end of something that has not ended.
+inline constexpr std::int64_t neverNs = std::numeric_limits<std::int64_t>::max();
+
+struct BatchRecord {
+    event::BatchBegan start;
+    Moment began;
+    std::optional<Moment> ready;
+    std::optional<Moment> delivered;
+    std::optional<Moment> consumed;
+    std::int64_t waitNs = 0;
+};
+
+struct StageSpan {
+    std::int64_t startNs = 0;
+    std::int64_t endNs = 0;
+    BatchId batch{};
+    std::uint32_t stage = 0;  ///< Into History::stageNames().
+};
+
+/// When a block or object began and ended. The rest is in the event at `created`.
+struct NodeRecord {
+    Sequence created = 0;
+    std::optional<Sequence> ended;  ///< A block's first free.
+    std::int64_t createdNs = 0;
+    std::int64_t endedNs = neverNs;
+};
+
+struct BlockSpan {
+    NodeId block{};
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+    std::int64_t startNs = 0;
+    BatchId batch{};
+    StackId stack{};
+};
+
+struct SpaceHistory {
+    struct Change {
+        Sequence sequence;
+        std::int64_t timeNs;
+    };
+    std::vector<Change> changes;
+    MaxPyramid allocatedBytes;  ///< After each change, like reservedBytes.
+    MaxPyramid reservedBytes;
+
+    std::vector<BlockSpan> blocks;  ///< By start.
+    MaxPyramid blockEndsNs;
+};
+
+/// An index over a whole run, for the queries that look across time. It keeps positions and sizes, and leaves details
+/// in the trace.
+class History {
+public:
+    /// `state` is that just after the event.
+    void apply(const Event& event, const State& state);
+
+    const Moment& head() const { return head_; }
+
+    const BatchRecord* batch(BatchId id) const;
+    const std::vector<BatchId>& deliveries() const { return deliveries_; }
+    const BatchRecord& delivery(std::size_t position) const { return batches_.at(deliveries_[position]); }
+    std::size_t deliveriesUpTo(Sequence sequence) const;
+    const BatchRecord* batchNumbered(std::uint64_t number) const;
+    /// The newest batch that holds the sample, or failed on it.
+    BatchId lastBatchWith(std::uint64_t sample) const;
+    std::optional<std::uint64_t> batchesPerEpoch() const { return batchesPerEpoch_; }
+
+    const std::vector<std::string>& stageNames() const { return stageNames_; }
+    /// By worker, each in order of ending. The consumer's own lane has no worker.
+    const std::map<std::optional<std::uint32_t>, std::vector<StageSpan>>& lanes() const { return lanes_; }
+    const std::map<SpaceId, SpaceHistory>& spaces() const { return spaces_; }
+
+    const NodeRecord* node(NodeId id) const;
+    /// Frees after the first, and refused accesses.
+    std::vector<Sequence> misusesOf(NodeId block) const;
+    /// Numbers the stacks that allocate, in order of first use, so that a site keeps its colour all through a run.
+    std::uint32_t siteNumber(StackId stack) const;
+
+    /// An event at or before the given time, from which a short scan reaches it.
+    Sequence sequenceBefore(std::int64_t timeNs) const;
+
+private:
+    void applyToBatches(const Event& event);
+    void applyToNodes(const Event& event, const State& state);
+    void applyStage(const event::StageEnded& ended);
+    void noteUsage(SpaceId space, const State& state);
+
+    Moment head_;
+    std::vector<std::int64_t> sparseTimesNs_;
+    std::unordered_map<BatchId, BatchRecord> batches_;
+    std::vector<BatchId> deliveries_;
+    std::unordered_map<std::uint64_t, BatchId> batchByNumber_;
+    std::unordered_map<std::uint64_t, BatchId> batchBySample_;
+    std::optional<std::uint64_t> batchesPerEpoch_;
+    std::vector<std::string> stageNames_;
+    std::map<std::optional<std::uint32_t>, std::vector<StageSpan>> lanes_;
+    std::map<SpaceId, SpaceHistory> spaces_;
+    std::unordered_map<NodeId, NodeRecord> nodes_;
+    std::unordered_map<NodeId, std::size_t> liveSpans_;
+    std::multimap<NodeId, Sequence> misuses_;
+    std::unordered_map<StackId, std::uint32_t> siteNumbers_;
+};
+
+}  // namespace loaderscope

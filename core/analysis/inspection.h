@@ -1,0 +1,51 @@
+#pragma once
+
+#include "core/analysis/batch_detail.h"
+#include "core/analysis/findings/finding.h"
+#include "core/analysis/selection.h"
+
+namespace loaderscope {
+
+struct InspectionRow {
+    std::string label;
+    std::string value;
+    std::optional<Selection> link;
+};
+
+struct SourceExcerpt {
+    std::string file;
+    std::uint32_t line = 0;
+    std::uint32_t firstLine = 0;
+    std::vector<std::string> lines;
+};
+
+struct InspectionSection {
+    enum class Tone { Plain, Fix, Fault };
+
+    std::string heading;
+    std::string text;
+    Tone tone = Tone::Plain;
+    std::optional<SourceExcerpt> source;
+    std::vector<InspectionRow> rows;
+};
+
+/// What the inspector says about the selection.
+struct Inspection {
+    std::string title;
+    std::vector<InspectionSection> sections;
+};
+
+/// A call stack with the source around its site. It has only a heading if the stack is unknown.
+InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack);
+
+Inspection inspectBatch(const BatchDetail& batch);
+Inspection inspectSlot(const BatchDetail& batch, std::uint32_t slot);
+Inspection inspectNode(const RunIndex& run, NodeId node);
+Inspection inspectFinding(const RunIndex& run, const Finding& finding);
+Inspection inspectEvent(const RunIndex& run);
+
+/// The rows that say where a sample is stored.
+std::vector<InspectionRow> originRows(const std::string& file, std::optional<std::uint64_t> offsetBytes,
+                                      std::optional<std::uint64_t> sizeBytes);
+
+}  // namespace loaderscope

@@ -1,0 +1,157 @@
+#include "core/analysis/memory_map.h"
+
+#include "core/analysis/naming.h"
+#include "core/analysis/run_index.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+/// Heap blocks further apart than this go on rows of their own.
+constexpr std::uint64_t heapGapBytes = 256 * KiB;
+constexpr double narrowestBlockPixels = 3;
+
+using Blocks = std::vector<const BlockState*>;
+
+struct RowOfBlocks {
+    MapRow row;
+    Blocks blocks;
+};
+
+Blocks liveBlocksByAddress(const State& state, SpaceId space) {
+    Blocks blocks;
+    for (const auto& [id, block] : state.blocks) {
+        if (block.live() && block.allocation.space == space) blocks.push_back(&block);
+    }
+    std::ranges::sort(blocks, {}, [](const BlockState* block) { return block->allocation.address; });
+    return blocks;
+}
+
+/// Segments come in order of age, so a row stays put while others come and go below it.
+std::vector<RowOfBlocks> groupIntoRows(const State& state, SpaceId space, const Blocks& blocks) {
+    std::vector<RowOfBlocks> rows;
+    std::unordered_map<SegmentId, std::size_t> rowOfSegment;
+    for (const auto& [id, segment] : state.segments) {
+        if (segment.space != space) continue;
+        rowOfSegment.emplace(id, rows.size());
+        rows.push_back({{segment.address, segment.bytes}});
+    }
+    for (const BlockState* block : blocks) {
+        const event::Allocated& allocation = block->allocation;
+        if (const auto found = rowOfSegment.find(allocation.segment); found != rowOfSegment.end()) {
+            rows[found->second].blocks.push_back(block);
+            continue;
+        }
+        if (rows.empty() || rows.back().row.isSegment ||
+            allocation.address - rows.back().row.address > rows.back().row.bytes + heapGapBytes) {
+            rows.push_back({{allocation.address, 0, false}});
+        }
+        MapRow& row = rows.back().row;
+        row.bytes = std::max(row.bytes, allocation.address - row.address + allocation.bytes);
+        rows.back().blocks.push_back(block);
+    }
+    return rows;
+}
+
+void measureFreeSpace(MemoryMap& map, const RowOfBlocks& row) {
+    std::uint64_t next = row.row.address;
+    const auto freeUpTo = [&](std::uint64_t address) {
+        const std::uint64_t gap = address - std::min(address, next);
+        map.freeBytes += gap;
+        map.largestFreeBytes = std::max(map.largestFreeBytes, gap);
+    };
+    for (const BlockState* block : row.blocks) {
+        freeUpTo(block->allocation.address);
+        next = block->allocation.address + block->allocation.bytes;
+    }
+    freeUpTo(row.row.address + row.row.bytes);
+}
+
+std::unordered_map<NodeId, const ObjectState*> tensorsByBlock(const State& state) {
+    std::unordered_map<NodeId, const ObjectState*> tensors;
+    for (const auto& [id, object] : state.objects) {
+        if (object.creation.role != Role::Tensor) continue;
+        for (const auto& [target, link] : object.links) tensors.emplace(target, &object);
+    }
+    return tensors;
+}
+
+std::vector<SiteUsage> usageBySite(const RunIndex& run, const Blocks& blocks) {
+    std::map<StackId, SiteUsage> byStack;
+    for (const BlockState* block : blocks) {
+        SiteUsage& site = byStack[block->allocated.stack];
+        if (site.blocks++ == 0 || block->allocation.bytes > run.state().block(site.largestBlock)->allocation.bytes) {
+            site.largestBlock = block->allocation.block;
+        }
+        site.bytes += block->allocation.bytes;
+    }
+    std::vector<SiteUsage> sites;
+    for (auto& [stack, site] : byStack) {
+        site.name = siteName(run.catalog(), stack);
+        site.site = run.history().siteNumber(stack);
+        sites.push_back(std::move(site));
+    }
+    std::ranges::stable_sort(sites, std::greater(), &SiteUsage::bytes);
+    return sites;
+}
+
+}  // namespace
+
+MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, const std::set<NodeId>& highlighted) {
+    const State& state = run.state();
+    const event::SpaceDeclared* declared = run.catalog().space(space);
+    const Blocks blocks = liveBlocksByAddress(state, space);
+    MemoryMap map{.space = declared ? *declared
+                                    : event::SpaceDeclared{.space = space, .name = spaceName(run.catalog(), space)},
+                  .usage = state.usage(space),
+                  .sites = usageBySite(run, blocks)};
+    if (const auto found = run.history().spaces().find(space); found != run.history().spaces().end()) {
+        map.peakReservedBytes =
+            static_cast<std::uint64_t>(found->second.reservedBytes.maxIn(0, found->second.changes.size()));
+    }
+    std::vector<RowOfBlocks> rows = groupIntoRows(state, space, blocks);
+    for (const RowOfBlocks& row : rows) {
+        map.longestRowBytes = std::max(map.longestRowBytes, row.row.bytes);
+        if (row.row.isSegment) measureFreeSpace(map, row);
+    }
+
+    const auto tensors = tensorsByBlock(state);
+    const auto markFor = [&](const BlockState& block, const MapRow& row) {
+        const event::Allocated& allocation = block.allocation;
+        MapMark mark{.offsetBytes = allocation.address - row.address,
+                     .spanBytes = allocation.bytes,
+                     .block = allocation.block,
+                     .site = run.history().siteNumber(block.allocated.stack),
+                     .highlighted = highlighted.contains(allocation.block)};
+        if (const BatchRecord* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
+        if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
+            mark.content = objectName(tensor->second->creation);
+        else if (allocation.sample)
+            mark.content = fmt::format("sample {}", *allocation.sample);
+        return mark;
+    };
+    for (auto& [row, members] : rows) {
+        const auto narrowestBytes =
+            static_cast<std::uint64_t>(static_cast<double>(scale.fitEachRow ? row.bytes : map.longestRowBytes) *
+                                       narrowestBlockPixels / std::max(scale.widthPixels, 1));
+        for (const BlockState* block : members) {
+            const event::Allocated& allocation = block->allocation;
+            MapMark* fold = row.marks.empty() ? nullptr : &row.marks.back();
+            const std::uint64_t foldedBytes =
+                fold ? allocation.address + allocation.bytes - row.address - fold->offsetBytes : 0;
+            if (!fold || foldedBytes > narrowestBytes || fold->highlighted || highlighted.contains(allocation.block)) {
+                row.marks.push_back(markFor(*block, row));
+                continue;
+            }
+            fold->spanBytes = foldedBytes;
+            ++fold->count;
+            if (allocation.bytes > state.block(fold->block)->allocation.bytes) fold->block = allocation.block;
+        }
+        map.rows.push_back(std::move(row));
+    }
+    return map;
+}
+
+}  // namespace loaderscope

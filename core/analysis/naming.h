@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/analysis/findings/finding.h"
+
+/// What things are called, alike in every view.
+namespace loaderscope {
+
+class RunIndex;
+struct Catalog;
+struct StackFrame;
+
+/// Identifies a finding for as long as its run lasts.
+std::string keyOf(const Finding& finding);
+
+/// Turns a clause, such as an Error's cause, into a sentence.
+std::string asSentence(std::string clause);
+
+/// "Pinned", or "Memory" for a space that was never declared.
+std::string spaceName(const Catalog& catalog, SpaceId space);
+/// "decode.cpp:42"
+std::string placeName(const StackFrame& frame);
+/// "Decode  decode.cpp:42"
+std::string siteName(const Catalog& catalog, StackId stack);
+/// "Batch 17", or "CustomDataset #3" for an object with no name of its own.
+std::string objectName(const event::ObjectCreated& object);
+/// An object's name, or "4 KiB buffer #7".
+std::string nodeName(const RunIndex& run, NodeId node);
+/// "copy of #3, made by map()"; empty for an object that was neither copied nor moved.
+std::string originOf(const Catalog& catalog, const event::ObjectCreated& object, StackId stack);
+/// "float32 [16, 3, 224, 224]"
+std::string tensorName(const event::TensorDescribed& tensor);
+/// "owns"
+std::string_view verbFor(Relation relation);
+/// A sentence without its full stop: "Worker 1 begins batch 17".
+std::string describeEvent(const RunIndex& run, const Event& event);
+
+}  // namespace loaderscope

@@ -1,0 +1,171 @@
+#include "core/analysis/holders.h"
+#include "core/analysis/inspection.h"
+#include "core/analysis/naming.h"
+#include "core/analysis/run_index.h"
+#include "core/events/event.h"
+
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::size_t maxLinkRows = 8;
+constexpr std::size_t maxMisuseSections = 3;
+
+class NodeInspector {
+public:
+    NodeInspector(const RunIndex& run, NodeId node, const NodeRecord& record)
+        : run_(run), node_(node), record_(record), holders_(run.state()) {}
+
+    Inspection inspect() && {
+        const Event creation = run_.eventAt(record_.created);
+        const auto* block = creation.as<event::Allocated>();
+        if (block) describeBlock(*block);
+        if (const auto* object = creation.as<event::ObjectCreated>()) describeObject(*object);
+        addWhyAlive(block != nullptr);
+        add(inspectStack(run_, block ? "Allocated at" : "Created at", creation.stamp.stack));
+        if (record_.ended && *record_.ended <= run_.cursor())
+            add(inspectStack(run_, block ? "Freed at" : "Destroyed at", run_.eventAt(*record_.ended).stamp.stack));
+        addMisuses();
+        return std::move(inspection_);
+    }
+
+private:
+    void add(InspectionSection section) {
+        if (!section.rows.empty() || !section.text.empty()) inspection_.sections.push_back(std::move(section));
+    }
+
+    bool alive() const {
+        return record_.created <= run_.cursor() && (!record_.ended || *record_.ended > run_.cursor());
+    }
+
+    InspectionRow lifeRow() const {
+        if (record_.created > run_.cursor()) return {"At the cursor", "not made yet"};
+        if (!alive()) return {"Lived for", formatDuration(record_.endedNs - record_.createdNs)};
+        const std::size_t batches =
+            run_.history().deliveriesUpTo(run_.cursor()) - run_.history().deliveriesUpTo(record_.created);
+        return {"Alive for", fmt::format("{}, {}", formatDuration(run_.state().now.timeNs - record_.createdNs),
+                                         formatCount(batches, "batch", "batches"))};
+    }
+
+    void addBatchRow(InspectionSection& section, BatchId id) const {
+        const BatchRecord* batch = run_.history().batch(id);
+        if (!batch) return;
+        const std::string worker = batch->start.worker ? fmt::format(", worker {}", *batch->start.worker) : "";
+        section.rows.push_back(
+            {"Came from", fmt::format("batch {}{}", batch->start.number, worker), Selection::ofBatch(id)});
+    }
+
+    void describeBlock(const event::Allocated& block) {
+        inspection_.title = fmt::format("Buffer #{}, {}", fmt::underlying(node_), formatBytes(block.bytes));
+        InspectionSection facts{.rows = {{"Memory", spaceName(run_.catalog(), block.space)},
+                                         {"Address", fmt::format("{:#x}", block.address)},
+                                         {"Requested", formatCount(block.requestedBytes) + " B"}}};
+        for (const Holders::Entry& entry : holders_.of(node_)) {
+            const auto& tensor = run_.state().object(entry.holder)->tensor;
+            if (tensor && facts.rows.size() < maxLinkRows)
+                facts.rows.push_back({"Holds", tensorName(*tensor), Selection::ofNode(entry.holder)});
+        }
+        addBatchRow(facts, block.batch);
+        facts.rows.push_back(lifeRow());
+        if (block.stream != 0) facts.rows.push_back({"Stream", std::to_string(block.stream)});
+        add(std::move(facts));
+        addSamples(block);
+    }
+
+    void addSamples(const event::Allocated& block) {
+        const std::optional<BatchDetail> batch = queryBatch(run_, block.batch);
+        if (!batch) return;
+        std::vector<const SlotDetail*> slots;
+        if (const SlotDetail* slot = block.sample ? batch->slotOf(*block.sample) : nullptr) slots.push_back(slot);
+        for (const Holders::Entry& entry : holders_.of(node_)) {
+            const auto& tensor = run_.state().object(entry.holder)->tensor;
+            if (!slots.empty() || !tensor || tensor->batch != block.batch) continue;
+            for (std::size_t slot = 0; slot < std::min(tensor->samples.size(), batch->slots.size()); ++slot) {
+                if (tensor->samples[slot].block == node_) slots.push_back(&batch->slots[slot]);
+            }
+        }
+        InspectionSection section{.heading = "Filled from " + formatCount(slots.size(), "sample")};
+        for (const SlotDetail* slot : slots) {
+            const event::SampleRead& read = slot->read;
+            if (section.rows.size() == maxLinkRows / 2) break;
+            std::string place = read.file.substr(read.file.rfind('/') + 1);
+            if (read.offsetBytes) place += " + " + formatCount(*read.offsetBytes);
+            section.rows.push_back({fmt::format("#{}", read.sample), place.empty() ? "in memory" : place,
+                                    Selection::ofSlot(read.batch, read.slot)});
+        }
+        add(std::move(section));
+    }
+
+    void describeObject(const event::ObjectCreated& object) {
+        inspection_.title = objectName(object);
+        InspectionSection facts{.rows = {{"Type", object.type}}};
+        if (object.origin != Origin::New) {
+            facts.rows.push_back({object.origin == Origin::Copy ? "Copy of" : "Moved from",
+                                  nodeName(run_, object.source), Selection::ofNode(object.source)});
+        }
+        const ObjectState* state = run_.state().object(node_);
+        if (state && state->tensor) {
+            facts.rows.push_back({"Shape", tensorName(*state->tensor)});
+            if (!state->tensor->strides.empty()) facts.rows.push_back({"Strides", formatShape(state->tensor->strides)});
+            if (!state->tensor->layout.empty()) facts.rows.push_back({"Sample layout", state->tensor->layout});
+            facts.rows.push_back({"Contiguous", state->tensor->contiguous ? "yes" : "no"});
+        }
+        addBatchRow(facts, object.batch);
+        facts.rows.push_back(lifeRow());
+        add(std::move(facts));
+        if (!state) return;
+        InspectionSection held{.heading = "Holds " + formatCount(state->links.size(), "item")};
+        for (const auto& [target, link] : state->links) {
+            if (held.rows.size() < maxLinkRows)
+                held.rows.push_back(
+                    {std::string(verbFor(link.relation)), nodeName(run_, target), Selection::ofNode(target)});
+        }
+        add(std::move(held));
+    }
+
+    void addWhyAlive(bool isBlock) {
+        if (!alive()) return;
+        InspectionSection section{.heading = "Why is this alive?"};
+        if (!run_.catalog().measured(Evidence::Ownership)) {
+            section.text = "Not measured: this run declared no owners.";
+            return add(std::move(section));
+        }
+        for (const Holders::Entry& entry : holders_.whyAlive(node_)) {
+            if (section.rows.size() == maxLinkRows) break;
+            const char* passive = entry.link.relation == Relation::Owns ? "owned by" : "shared by";
+            section.rows.push_back({fmt::format("{}{}{}", section.rows.empty() ? "" : "which is ", passive,
+                                                entry.link.inferred ? " (inferred)" : ""),
+                                    nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
+        }
+        if (section.rows.empty())
+            section.text = isBlock ? "No object holds it, and it has not been freed."
+                                   : "No other object holds it: it is a variable of the program.";
+        add(std::move(section));
+    }
+
+    void addMisuses() {
+        std::vector<Sequence> misuses = run_.history().misusesOf(node_);
+        misuses.resize(std::min(misuses.size(), maxMisuseSections));
+        for (const Sequence sequence : misuses) {
+            const Event event = run_.eventAt(sequence);
+            add(inspectStack(run_, event.as<event::Freed>() ? "Freed again at" : "Misused at", event.stamp.stack));
+        }
+    }
+
+    const RunIndex& run_;
+    NodeId node_;
+    const NodeRecord& record_;
+    Holders holders_;
+    Inspection inspection_;
+};
+
+}  // namespace
+
+Inspection inspectNode(const RunIndex& run, NodeId node) {
+    const NodeRecord* record = run.history().node(node);
+    if (!record) return {"Unknown", {{.text = "This was made before the trace starts."}}};
+    return NodeInspector(run, node, *record).inspect();
+}
+
+}  // namespace loaderscope

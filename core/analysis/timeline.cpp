@@ -1,0 +1,121 @@
+#include "core/analysis/timeline.h"
+
+#include "core/analysis/naming.h"
+#include "core/analysis/run_index.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr int narrowestMarkPixels = 3;
+
+/// Folds spans 0 to `count`, which `spanAt` gives in order of ending. A fold takes the look of its longest span, out of
+/// the few that are sampled.
+std::vector<TimelineMark> foldSpans(std::size_t count, const std::function<TimelineMark(std::size_t)>& spanAt,
+                                    const TimelineView& view) {
+    const auto firstEndingAfter = [&](std::size_t low, std::int64_t timeNs) {
+        for (std::size_t high = count; low < high;) {
+            const std::size_t middle = low + (high - low) / 2;
+            if (spanAt(middle).endNs > timeNs)
+                high = middle;
+            else
+                low = middle + 1;
+        }
+        return low;
+    };
+    const auto lengthNs = [](const TimelineMark& mark) { return mark.endNs - mark.startNs; };
+    const std::int64_t narrowestNs = view.range.spanNs / view.columns * narrowestMarkPixels;
+    std::vector<TimelineMark> marks;
+    for (std::size_t first = firstEndingAfter(0, view.range.startNs - 1); first < count;) {
+        const TimelineMark leading = spanAt(first);
+        if (leading.startNs > view.range.endNs()) break;
+        const std::size_t end = firstEndingAfter(first + 1, leading.startNs + narrowestNs);
+        TimelineMark mark = leading;
+        for (std::size_t index = first + 1; index < end; index += ((end - first) / 16) | 1U) {
+            if (const TimelineMark other = spanAt(index); lengthNs(other) > lengthNs(mark)) mark = other;
+        }
+        mark.startNs = leading.startNs;
+        mark.endNs = spanAt(end - 1).endNs;
+        mark.count = end - first;
+        marks.push_back(mark);
+        first = end;
+    }
+    return marks;
+}
+
+void addBatches(TimelineView& view, const History& history) {
+    const std::size_t count = history.deliveries().size();
+    const auto stepAt = [&](std::size_t position) -> TimelineMark {
+        const BatchRecord& batch = history.delivery(position);
+        std::int64_t endNs = batch.consumed.value_or(history.head()).timeNs;
+        if (position + 1 < count) endNs = std::min(endNs, history.delivery(position + 1).delivered->timeNs);
+        return {batch.delivered->timeNs, endNs, batch.start.batch, batch.start.number};
+    };
+    const auto waitAt = [&](std::size_t position) -> TimelineMark {
+        const BatchRecord& batch = history.delivery(position);
+        return {batch.delivered->timeNs - batch.waitNs, batch.delivered->timeNs, batch.start.batch, batch.start.number};
+    };
+    view.steps = foldSpans(count, stepAt, view);
+    view.waits = foldSpans(count, waitAt, view);
+    // A fold of waits also spans the steps between them, so it shrinks to the share of a typical one.
+    for (TimelineMark& wait : view.waits) {
+        const std::int64_t waitedNs = history.batch(wait.batch)->waitNs * static_cast<std::int64_t>(wait.count);
+        wait.startNs = std::max(wait.startNs, wait.endNs - waitedNs);
+    }
+}
+
+void addLanes(TimelineView& view, const History& history) {
+    for (const auto& lane : history.lanes()) {
+        const auto spanAt = [&](std::size_t index) -> TimelineMark {
+            const StageSpan& span = lane.second[index];
+            return {.startNs = span.startNs, .endNs = span.endNs, .batch = span.batch, .stage = span.stage};
+        };
+        view.lanes.push_back(
+            {lane.first ? fmt::format("Worker {}", *lane.first) : "Loop", foldSpans(lane.second.size(), spanAt, view)});
+        for (TimelineMark& mark : view.lanes.back().marks) {
+            if (const BatchRecord* batch = history.batch(mark.batch)) mark.batchNumber = batch->start.number;
+        }
+    }
+}
+
+MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, const TimelineView& view) {
+    const event::SpaceDeclared* declared = run.catalog().space(id);
+    MemoryCurve curve{.name = spaceName(run.catalog(), id),
+                      .kind = declared ? declared->kind : SpaceKind::Host,
+                      .scaleBytes = static_cast<std::uint64_t>(space.reservedBytes.maxIn(0, space.changes.size())),
+                      .bytesAtCursor = run.state().usage(id).allocatedBytes};
+    const auto changesUpTo = [&](std::int64_t timeNs) {
+        return static_cast<std::size_t>(
+            std::ranges::upper_bound(space.changes, timeNs, {}, &SpaceHistory::Change::timeNs) - space.changes.begin());
+    };
+    std::size_t before = changesUpTo(view.range.startNs);
+    for (int column = 0; column < view.columns; ++column) {
+        if (view.range.timeAt(static_cast<double>(column) / view.columns) > run.history().head().timeNs) break;
+        const std::size_t after = changesUpTo(view.range.timeAt((column + 1.0) / view.columns));
+        const std::size_t carried = before == 0 ? 0 : before - 1;
+        curve.allocatedBytes.push_back(static_cast<std::uint64_t>(space.allocatedBytes.maxIn(carried, after)));
+        curve.reservedBytes.push_back(static_cast<std::uint64_t>(space.reservedBytes.maxIn(carried, after)));
+        before = after;
+    }
+    return curve;
+}
+
+}  // namespace
+
+TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns) {
+    TimelineView view{.range = range,
+                      .columns = std::max(columns, 1),
+                      .cursorNs = run.state().now.timeNs,
+                      .stageNames = run.history().stageNames()};
+    addBatches(view, run.history());
+    addLanes(view, run.history());
+    for (const auto& [id, space] : run.history().spaces()) view.curves.push_back(curveOf(run, id, space, view));
+    std::ranges::stable_sort(view.curves, {}, &MemoryCurve::kind);
+    for (const Finding& finding : verdict.findings)
+        view.pins.push_back({finding.at.timeNs, finding.severity, keyOf(finding), finding.title});
+    return view;
+}
+
+}  // namespace loaderscope
