@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/workbench/picture.h"
+
+namespace loaderscope {
+
+struct FieldSummary {
+    std::string name;
+    std::string type;   ///< "JPEG 375×490×3", "int64 [1]"
+    std::string value;  ///< Its first few values or characters; empty for a picture.
+};
+
+/// Enough of a sample for a cell of a grid or a row of a table.
+struct SampleSummary {
+    std::string stage;  ///< The pipeline stage that it comes out of; empty as stored.
+    SampleOrigin origin;
+    std::optional<Error> error;
+    std::vector<FieldSummary> fields;
+    Picture picture;  ///< Of its first field that has one, like the next two.
+    std::string pictureField;
+    Shape pictureExtent;  ///< Height and width before shrinking.
+    bool denormalised = false;
+};
+
+struct FieldContents {
+    Field field;
+    std::string type;
+    Picture picture;
+    std::optional<Field> pixels;  ///< An encoded picture, decoded.
+    ValueRange range;             ///< Of `pixels` if there are any.
+};
+
+struct SampleContents {
+    SampleOrigin origin;
+    std::optional<Error> error;
+    std::vector<FieldContents> fields;
+    Bytes stored;  ///< The start of its record.
+};
+
+/// Answers views' questions about what samples hold, which no event says. It reads and decodes, so call it from a pool.
+class Contents {
+public:
+    Contents(std::shared_ptr<const Dataset> dataset, LoaderSettings settings)
+        : dataset_(std::move(dataset)), settings_(std::move(settings)) {}
+
+    const Dataset& dataset() const { return *dataset_; }
+
+    SampleSummary summarise(std::uint64_t index, int pictureSide) const;
+    SampleContents load(std::uint64_t index) const;
+    /// The sample as collation got it.
+    SampleSummary summariseLoaded(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
+    /// The sample after each stage.
+    std::vector<SampleSummary> summariseStages(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
+
+private:
+    SampleSummary summariseFields(const StagedSample& sample, int pictureSide) const;
+
+    std::shared_ptr<const Dataset> dataset_;
+    LoaderSettings settings_;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/formats/checker.h"
+
+#include <mutex>
+#include <thread>
+
+namespace loaderscope {
+
+struct CheckStatus {
+    bool running = false;
+    double fraction = 0;
+    std::shared_ptr<const CheckReport> report;  ///< Once it has ended or been cancelled.
+};
+
+/// Reads a whole dataset in the background. Destroying it cancels the work.
+class DatasetCheck {
+public:
+    explicit DatasetCheck(std::shared_ptr<const Dataset> dataset);
+
+    void cancel() { thread_.request_stop(); }
+    CheckStatus status() const;
+
+private:
+    mutable std::mutex mutex_;
+    CheckStatus status_{.running = true};
+    std::jthread thread_;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,110 @@
+#pragma once
+
+#include "core/analysis/inspection.h"
+#include "core/analysis/lifetimes.h"
+#include "core/analysis/memory_map.h"
+#include "core/analysis/neighbour_lives.h"
+#include "core/analysis/ownership_graph.h"
+#include "core/workbench/contents.h"
+#include "core/workbench/dataset_check.h"
+#include "core/workbench/gpu_watcher.h"
+
+namespace loaderscope {
+
+enum class Workspace { Data, Batches, Memory, Ownership };
+
+/// What the front end has room for and wants to see.
+struct Viewport {
+    Workspace workspace = Workspace::Batches;
+    int timelineColumns = 1200;
+    MapScale mapScale;
+    bool inspectEvents = false;  ///< With nothing selected, inspect the cursor's event rather than its batch.
+
+    bool operator==(const Viewport&) const = default;
+};
+
+struct DatasetView {
+    std::shared_ptr<const Contents> contents;  ///< Null where samples are not kept; `absence` then says why.
+    std::string absence;
+    IndexProgress index;
+    std::vector<Error> problems;  ///< Found while indexing.
+    CheckStatus check;
+};
+
+struct ProgramView {
+    std::string example;  ///< Empty unless it is a built-in example.
+    bool fixed = false;
+    std::string summary;
+    std::string sourcePath;
+    std::shared_ptr<const std::string> source;  ///< Null where none was kept.
+    std::uint32_t currentLine = 0;              ///< Of the selection, else of the cursor's event.
+};
+
+struct TransportView {
+    bool playing = false;
+    bool canGoBack = false;
+    bool canGoForward = false;
+    std::optional<std::uint64_t> batchNumber;
+    std::string position;  ///< "batch 17 of 125, epoch 0"
+    std::string eventPosition;
+    std::string activity;  ///< The event at the cursor, in words.
+    std::string notice;
+};
+
+struct MemoryView {
+    std::vector<event::SpaceDeclared> spaces;
+    MemoryMap map;
+    LifetimeChart lifetimes;
+};
+
+struct OwnershipView {
+    OwnershipGraph graph;
+    NeighbourLives lives;
+};
+
+/// Everything a front end shows of an open dataset or trace, at one moment. Only the viewport's workspace is filled in.
+struct RunFrame {
+    std::uint64_t sessionNumber = 0;  ///< Changes whenever something is opened.
+    std::uint64_t runNumber = 0;      ///< Changes whenever ids start afresh.
+    std::string title;
+    std::string subtitle;
+    std::string device;  ///< "Simulated GPU, 24 GiB"
+    std::optional<LoaderSettings> settings;
+    bool live = false;  ///< Its settings can be changed.
+    Evidence evidence = Evidence::None;
+    std::optional<Error> failure;  ///< Why the run or its trace stops short.
+    bool runningAhead = false;     ///< Events are still coming, though nobody waits for them.
+
+    Workspace workspace = Workspace::Batches;
+    Selection selection;
+    TransportView transport;
+    TimelineView timeline;
+    Inspection inspection;
+    Verdict verdict;
+    DatasetView dataset;
+    ProgramView program;
+    std::optional<BatchDetail> batch;
+    std::optional<BatchDetail> nextBatch;  ///< If it has been loaded, so that its pictures can be fetched ahead.
+    QueueDepth queue;
+    std::optional<MemoryView> memory;
+    std::optional<OwnershipView> ownership;
+};
+
+/// A long job in the foreground.
+struct Progress {
+    std::string label;
+    std::optional<double> fraction;
+};
+
+/// An immutable picture of the whole workbench.
+struct Frame {
+    std::uint64_t commandsDone = 0;
+    std::optional<Progress> progress;
+    std::optional<Error> error;               ///< Of the last command that failed; it stays until dismissed.
+    std::string confirmation;                 ///< Of the last command, if it leaves no other sign.
+    std::shared_ptr<const GpuReadings> gpus;  ///< Null until the first reading.
+    std::filesystem::path openPath;           ///< Absolute; empty for an example.
+    std::optional<RunFrame> run;
+};
+
+}  // namespace loaderscope

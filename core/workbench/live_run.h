@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/loader/training_run.h"
+#include "core/trace/trace_reader.h"
+#include "core/trace/trace_writer.h"
+
+namespace loaderscope {
+
+/// The built-in loader writing a scratch trace, held back so that it runs only as far as someone looks.
+class LiveRun {
+public:
+    static Result<std::unique_ptr<LiveRun>> start(std::shared_ptr<const Dataset> dataset, const OpenOptions& openedWith,
+                                                  const LoaderSettings& settings, std::uint64_t firstBatch);
+
+    Result<TraceReader> openTrace() const;
+    std::uint64_t firstBatch() const { return firstBatch_; }
+    std::uint64_t allowedBatches() const { return allowedBatches_; }
+
+    /// Lets the consumer take at least this many batches in all.
+    void allow(std::uint64_t batches);
+    /// Makes its events so far visible in the trace, and ends the trace once the run is over.
+    Result<void> publish();
+
+private:
+    LiveRun(std::unique_ptr<TraceWriter> writer, std::uint64_t firstBatch, std::uint64_t allowedBatches);
+
+    std::unique_ptr<TraceWriter> writer_;
+    EventSink sink_;
+    std::unique_ptr<TrainingRun> run_;
+    std::uint64_t firstBatch_;
+    std::uint64_t allowedBatches_;
+};
+
+}  // namespace loaderscope

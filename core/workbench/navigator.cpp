@@ -1,0 +1,234 @@
+#include "core/workbench/navigator.h"
+
+#include "core/analysis/naming.h"
+#include "core/events/event.h"
+#include "core/workbench/live_run.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <numeric>
+
+namespace loaderscope {
+namespace {
+
+/// A key held down at the head of a run must not build up a long backlog.
+constexpr std::size_t maxWaitingMoves = 3;
+
+}  // namespace
+
+void Navigator::begin(Move move) {
+    playing_ = false;
+    notice_.clear();
+    moves_.assign({std::move(move)});
+    advance();
+}
+
+bool Navigator::advance() {
+    bool changed = false;
+    // The batch on show may have gained events since it was read.
+    if (batch_ && !batch_->record.consumed) showBatch(batch_->record.start.batch);
+    for (; !moves_.empty() && moves_.front()(); moves_.pop_front()) changed = true;
+    return (playing_ && moves_.empty() && playOn()) || changed;
+}
+
+bool Navigator::moreMayCome() const {
+    return !run_.caughtUp() || (live_ && !run_.trace().complete() && !run_.damage());
+}
+
+bool Navigator::awaitDeliveries(std::size_t count) {
+    if (live_) live_->allow(count);
+    return run_.history().deliveries().size() >= count || !moreMayCome();
+}
+
+std::size_t Navigator::position() const {
+    return run_.history().deliveriesUpTo(batch_ && batch_->record.delivered && selection_.slot &&
+                                                 run_.cursor() < batch_->record.delivered->sequence
+                                             ? batch_->record.delivered->sequence
+                                             : run_.cursor());
+}
+
+void Navigator::showBatch(BatchId id) {
+    const BatchRecord* record = run_.history().batch(id);
+    const auto progressOf = [](const BatchRecord& batch) {
+        return std::tuple(batch.start.batch, batch.ready.has_value(), batch.delivered.has_value(),
+                          batch.consumed.has_value());
+    };
+    if (!batch_ || !record || progressOf(batch_->record) != progressOf(*record)) batch_ = queryBatch(run_, id);
+}
+
+void Navigator::moveCursor(Sequence sequence) {
+    run_.moveTo(sequence);
+    followCursor();
+}
+
+void Navigator::moveToDelivery(std::size_t position) {
+    moveCursor(run_.history().delivery(position).delivered->sequence);
+}
+
+void Navigator::followCursor() {
+    const History& history = run_.history();
+    if (!history.deliveries().empty())
+        showBatch(history.deliveries()[std::max<std::size_t>(history.deliveriesUpTo(run_.cursor()), 1) - 1]);
+    // A selected slot stays selected from batch to batch, so that stepping compares like with like.
+    if (selection_.kind == Selection::Kind::Sample && selection_.slot && batch_ && !batch_->slots.empty()) {
+        selection_ = Selection::ofSlot(batch_->record.start.batch,
+                                       std::min<std::uint32_t>(*selection_.slot, batch_->slots.size() - 1));
+        completeSelection();
+    } else if (selection_.kind == Selection::Kind::Batch) {
+        selection_ = {};
+    }
+}
+
+void Navigator::completeSelection() {
+    if (const BlockState* block = run_.state().block(selection_.node); block && !selection_.sample)
+        selection_.sample = block->allocation.sample;
+    if (selection_.slot && selection_.batch != BatchId::None) {
+        const bool onShow = batch_ && batch_->record.start.batch == selection_.batch;
+        const std::optional<BatchDetail> other = onShow ? std::nullopt : queryBatch(run_, selection_.batch);
+        const std::optional<BatchDetail>& holder = onShow ? batch_ : other;
+        if (holder && *selection_.slot < holder->slots.size())
+            selection_.sample = holder->slots[*selection_.slot].read.sample;
+        else
+            selection_ = {};
+    } else if (const SlotDetail* slot = selection_.sample && batch_ ? batch_->slotOf(*selection_.sample) : nullptr) {
+        selection_.batch = slot->read.batch;
+        selection_.slot = static_cast<std::uint32_t>(slot - batch_->slots.data());
+    }
+}
+
+void Navigator::step(StepUnit unit, Direction direction) {
+    playing_ = false;
+    notice_.clear();
+    if (moves_.size() >= maxWaitingMoves) return;
+    moves_.emplace_back([=, this] {
+        if (unit == StepUnit::Sample) return stepSample(direction);
+        return unit == StepUnit::Batch ? stepBatch(direction) : stepEvent(direction);
+    });
+    advance();
+}
+
+bool Navigator::stepBatch(Direction direction) {
+    const std::size_t current = position();
+    if (direction == Direction::Back) {
+        if (current > 0) moveToDelivery(std::max<std::size_t>(current, 2) - 2);
+        return true;
+    }
+    if (!awaitDeliveries(current + 1)) return false;
+    if (current < run_.history().deliveries().size())
+        moveToDelivery(current);
+    else
+        notice_ = "That was the last batch.";
+    return true;
+}
+
+bool Navigator::stepSample(Direction direction) {
+    const bool forward = direction == Direction::Forward;
+    const bool onSlot = batch_ && selection_.slot && selection_.batch == batch_->record.start.batch;
+    std::size_t slot = !onSlot ? 0 : forward ? *selection_.slot + 1 : std::size_t{*selection_.slot} - 1;
+    if (!batch_ || slot >= batch_->slots.size()) {
+        const std::size_t before = position();
+        if (!stepBatch(direction)) return false;
+        if (!batch_ || batch_->slots.empty()) return true;
+        const bool moved = position() != before;
+        slot = forward == moved ? 0 : batch_->slots.size() - 1;
+    }
+    run_.moveTo(batch_->slots[slot].readAt);
+    selection_ = Selection::ofSlot(batch_->record.start.batch, static_cast<std::uint32_t>(slot));
+    completeSelection();
+    return true;
+}
+
+bool Navigator::stepEvent(Direction direction) {
+    const bool forward = direction == Direction::Forward;
+    if (forward && run_.cursor() + 1 >= run_.eventCount()) {
+        if (live_) live_->allow(run_.history().deliveries().size() + 1);
+        if (moreMayCome()) return false;
+        notice_ = "That was the last event.";
+    }
+    if (selection_.kind != Selection::Kind::Node) selection_ = {};
+    moveCursor(forward ? run_.cursor() + 1 : std::max<Sequence>(run_.cursor(), 1) - 1);
+    return true;
+}
+
+void Navigator::goToBatch(std::uint64_t number) {
+    begin([number, this] {
+        const History& history = run_.history();
+        const auto numberAt = [&](std::size_t position) { return history.delivery(position).start.number; };
+        if (const BatchRecord* batch = history.batchNumbered(number); batch && batch->delivered) {
+            moveCursor(batch->delivered->sequence);
+            return true;
+        }
+        const std::size_t count = history.deliveries().size();
+        if (count > 0 && number < numberAt(0)) {
+            moveToDelivery(0);
+            return true;
+        }
+        if (!awaitDeliveries(count + 1)) return false;
+        if (count == 0)
+            moveCursor(verdict_.findings.empty() ? history.head().sequence : verdict_.findings.front().at.sequence);
+        else
+            moveToDelivery(count - 1);
+        notice_ =
+            count == 0 ? "The run delivered no batch." : fmt::format("The run ends at batch {}.", numberAt(count - 1));
+        return true;
+    });
+}
+
+void Navigator::goToNewestBatch() {
+    begin([this] {
+        const std::size_t count = run_.history().deliveries().size();
+        if (count == 0)
+            moveCursor(run_.history().head().sequence);
+        else
+            moveToDelivery(count - 1);
+        return true;
+    });
+}
+
+void Navigator::seekTime(std::int64_t timeNs) {
+    begin([timeNs, this] {
+        run_.moveToTime(timeNs);
+        followCursor();
+        return true;
+    });
+}
+
+void Navigator::select(const Selection& selection) {
+    const auto finding = std::ranges::find(verdict_.findings, selection.finding, keyOf);
+    const BatchRecord* batch = run_.history().batch(selection.batch);
+    const bool otherBatch = batch && (!batch_ || batch_->record.start.batch != selection.batch);
+    std::optional<Sequence> destination;
+    if (finding != verdict_.findings.end())
+        destination = finding->at.sequence;
+    else if (batch && (otherBatch || selection.kind == Selection::Kind::Batch))
+        destination = batch->delivered.value_or(batch->ready.value_or(batch->began)).sequence;
+    if (destination) {
+        setPlaying(false);
+        moves_.clear();
+        moveCursor(*destination);
+    }
+    selection_ = selection;
+    if (finding != verdict_.findings.end()) {
+        selection_.node = finding->node;
+        selection_.batch = finding->batch;
+        if (!finding->samples.empty()) selection_.sample = finding->samples.front();
+    }
+    if (run_.history().batch(selection_.batch)) showBatch(selection_.batch);
+    completeSelection();
+}
+
+void Navigator::reveal(NodeId node) {
+    begin([node, this] {
+        const NodeRecord* record = run_.history().node(node);
+        if (record && (record->created > run_.cursor() || record->ended.value_or(run_.cursor() + 1) <= run_.cursor())) {
+            run_.moveToTime(std::midpoint(record->createdNs, std::min(record->endedNs, run_.history().head().timeNs)));
+            moveCursor(
+                std::max(record->created, std::min(run_.cursor(), record->ended.value_or(run_.cursor() + 1) - 1)));
+        }
+        selection_ = Selection::ofNode(node);
+        completeSelection();
+        return true;
+    });
+}
+
+}  // namespace loaderscope

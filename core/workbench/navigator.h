@@ -1,0 +1,90 @@
+#pragma once
+
+#include "core/analysis/batch_detail.h"
+#include "core/analysis/run_index.h"
+#include "core/analysis/selection.h"
+
+#include <set>
+
+namespace loaderscope {
+
+class LiveRun;
+
+enum class StepUnit { Batch, Sample, Event };
+enum class Direction { Back, Forward };
+
+/// Where playing stops.
+struct Breakpoints {
+    bool onFinding = false;
+    std::optional<std::uint64_t> onSample;
+    std::optional<std::uint64_t> onMemoryBytes;  ///< When a space's allocated bytes rise to this.
+    SpaceKind memoryKind = SpaceKind::Gpu;
+
+    bool operator==(const Breakpoints&) const = default;
+};
+
+/// Moves a run's one cursor and one selection. A move past the head of a live run lets the run go on, and is carried
+/// out by a later advance().
+class Navigator {
+public:
+    /// `live` is null for a stored trace. `verdict` is kept up to date by the caller.
+    Navigator(RunIndex& run, const Verdict& verdict, LiveRun* live) : run_(run), verdict_(verdict), live_(live) {}
+
+    void step(StepUnit unit, Direction direction);
+    /// To that batch, or the nearest one that the run has.
+    void goToBatch(std::uint64_t number);
+    void goToNewestBatch();
+    void seekTime(std::int64_t timeNs);
+    /// A batch or a finding also moves the cursor.
+    void select(const Selection& selection);
+    /// Selects a node, and moves the cursor into its life.
+    void reveal(NodeId node);
+    void setPlaying(bool playing);
+    void setBreakpoints(const Breakpoints& breakpoints) { breakpoints_ = breakpoints; }
+
+    /// Carries out the moves that have become possible. Returns whether anything changed.
+    bool advance();
+
+    const Breakpoints& breakpoints() const { return breakpoints_; }
+    bool playing() const { return playing_; }
+    bool waiting() const { return !moves_.empty(); }
+    const Selection& selection() const { return selection_; }
+    /// The batch on show: the last one delivered, or that of a sample stepped to. Null before the first batch.
+    const BatchDetail* batch() const { return batch_ ? &*batch_ : nullptr; }
+    /// How many deliveries lead up to the batch on show, its own included.
+    std::size_t position() const;
+    /// Why playing or the last move stopped, if that needs saying.
+    const std::string& notice() const { return notice_; }
+
+private:
+    /// Returns false while the events it needs are still to come.
+    using Move = std::function<bool()>;
+
+    void begin(Move move);
+    bool moreMayCome() const;
+    bool awaitDeliveries(std::size_t count);
+    void showBatch(BatchId id);
+    void moveCursor(Sequence sequence);
+    void moveToDelivery(std::size_t position);
+    void followCursor();
+    void completeSelection();
+    bool stepBatch(Direction direction);
+    bool stepSample(Direction direction);
+    bool stepEvent(Direction direction);
+    bool playOn();
+    bool stopAtBreakpoint(Sequence upTo);
+
+    RunIndex& run_;
+    const Verdict& verdict_;
+    LiveRun* live_;
+    std::deque<Move> moves_;
+    Selection selection_;
+    std::optional<BatchDetail> batch_;
+    std::string notice_;
+    Breakpoints breakpoints_;
+    bool playing_ = false;
+    std::chrono::steady_clock::time_point lastPlayedAt_;
+    std::set<std::string> findingsBeforePlaying_;
+};
+
+}  // namespace loaderscope

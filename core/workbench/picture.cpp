@@ -1,0 +1,135 @@
+#include "core/workbench/picture.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace loaderscope {
+namespace {
+
+/// Where an array's rows, columns and channels lie, in elements.
+struct Plane {
+    std::int64_t height = 0;
+    std::int64_t width = 0;
+    std::int64_t channels = 1;
+    bool channelsFirst = false;
+
+    std::int64_t indexOf(std::int64_t y, std::int64_t x, std::int64_t channel) const {
+        return channelsFirst ? (channel * height + y) * width + x : (y * width + x) * channels + channel;
+    }
+};
+
+std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
+    std::uint32_t packed = 0;
+    for (const double level : {alpha, red, green, blue}) {
+        packed = packed << 8U | static_cast<std::uint32_t>(level > 0 ? std::lround(std::min(level, 255.0)) : 0);
+    }
+    return packed;
+}
+
+using Levels = std::array<double, 4>;
+
+std::uint32_t colourOf(const Levels& level, std::int64_t channels) {
+    if (channels < 3) return packColour(level[0], level[0], level[0], channels == 2 ? level[1] : 255);
+    return packColour(level[0], level[1], level[2], channels == 4 ? level[3] : 255);
+}
+
+/// Averages up to 2 × 2 source pixels for each of its own, so the cost follows the result's size.
+template <class Read, class Colour> Picture shrink(const Plane& plane, int longestSide, Read read, Colour colour) {
+    const double scale = std::max(1.0, static_cast<double>(std::max(plane.height, plane.width)) / longestSide);
+    const auto side = [&](std::int64_t extent) {
+        return std::max(1, static_cast<int>(std::lround(static_cast<double>(extent) / scale)));
+    };
+    Picture picture{side(plane.width), side(plane.height)};
+    const int taps = scale > 1 ? 2 : 1;
+    const auto source = [&](int position, int tap, int own, std::int64_t extent) {
+        return (2 * (std::int64_t{position} * taps + tap) + 1) * extent / (2 * std::int64_t{own} * taps);
+    };
+    picture.pixels.reserve(static_cast<std::size_t>(picture.width) * picture.height);
+    for (int y = 0; y < picture.height; ++y) {
+        for (int x = 0; x < picture.width; ++x) {
+            Levels mean{};
+            for (int tap = 0; tap < taps * taps; ++tap) {
+                const std::int64_t row = source(y, tap / taps, picture.height, plane.height);
+                const std::int64_t column = source(x, tap % taps, picture.width, plane.width);
+                for (std::int64_t channel = 0; channel < plane.channels; ++channel)
+                    mean[channel] += read(plane.indexOf(row, column, channel));
+            }
+            for (double& level : mean) level /= taps * taps;
+            picture.pixels.push_back(colour(mean));
+        }
+    }
+    return picture;
+}
+
+Plane planeOf(const StagedField& staged) {
+    const Shape& shape = staged.field.shape;
+    const auto isChannelCount = [](std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; };
+    if (shape.size() == 3 && staged.layout != "CHW" && isChannelCount(shape[2])) return {shape[0], shape[1], shape[2]};
+    if (shape.size() == 3 && isChannelCount(shape[0])) return {shape[1], shape[2], shape[0], true};
+    return {shape[shape.size() - 2], shape.back()};
+}
+
+}  // namespace
+
+ValueRange valueRangeOf(const Field& field) {
+    ValueRange range;
+    bool first = true;
+    const std::size_t step = elementBytes(field.dtype);
+    for (std::size_t offset = 0; step > 0 && offset + step <= field.data.size(); offset += step) {
+        const double value = elementAsDouble(field.dtype, &field.data[offset]);
+        if (!std::isfinite(value)) {
+            ++range.nonFinite;
+            continue;
+        }
+        range.lowest = first ? value : std::min(range.lowest, value);
+        range.highest = first ? value : std::max(range.highest, value);
+        first = false;
+    }
+    return range;
+}
+
+std::uint32_t heatColour(double fraction) {
+    constexpr std::array<std::array<double, 3>, 5> stops{
+        {{58, 24, 92}, {56, 84, 144}, {36, 144, 140}, {104, 198, 100}, {248, 228, 56}}};
+    const double position = (fraction > 0 ? std::min(fraction, 1.0) : 0) * (stops.size() - 1);
+    const std::size_t below = std::min(static_cast<std::size_t>(position), stops.size() - 2);
+    const auto mix = [&](std::size_t channel) {
+        return std::lerp(stops[below][channel], stops[below + 1][channel], position - static_cast<double>(below));
+    };
+    return packColour(mix(0), mix(1), mix(2));
+}
+
+Picture pictureOf(const Image& image, int longestSide) {
+    return shrink(
+        {image.height, image.width, image.channels}, longestSide,
+        [&](std::int64_t index) { return std::to_integer<int>(image.pixels[static_cast<std::size_t>(index)]); },
+        [&](const Levels& level) { return colourOf(level, image.channels); });
+}
+
+Picture pictureOf(const StagedField& staged, int longestSide) {
+    const Field& field = staged.field;
+    if (!isNumeric(field.dtype) || field.shape.size() < 2 || field.data.empty()) return {};
+    const Plane plane = planeOf(staged);
+    const std::size_t step = elementBytes(field.dtype);
+    const auto read = [&](std::int64_t index) {
+        return elementAsDouble(field.dtype, &field.data[static_cast<std::size_t>(index) * step]);
+    };
+    if (staged.normalized) {
+        return shrink(plane, longestSide, read, [&](Levels level) {
+            for (std::size_t channel = 0; channel < 3; ++channel)
+                level[channel] = (level[channel] * imageNetDeviation[channel] + imageNetMean[channel]) * 255;
+            return colourOf(level, plane.channels);
+        });
+    }
+    if (!staged.layout.empty() || field.dtype == DType::UInt8) {
+        return shrink(plane, longestSide, read, [&](const Levels& level) { return colourOf(level, plane.channels); });
+    }
+    const ValueRange range = valueRangeOf(field);
+    return shrink(plane, longestSide, read, [&](Levels level) {
+        for (double& value : level)
+            value = range.highest > range.lowest ? (value - range.lowest) / (range.highest - range.lowest) * 255 : 0;
+        return plane.channels == 1 ? heatColour(level[0] / 255) : colourOf(level, plane.channels);
+    });
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/formats/image.h"
+#include "core/loader/recompute.h"
+
+namespace loaderscope {
+
+/// Pixels ready to paint: 0xAARRGGBB, not premultiplied.
+struct Picture {
+    int width = 0;
+    int height = 0;
+    std::vector<std::uint32_t> pixels;
+
+    bool empty() const { return pixels.empty(); }
+};
+
+struct ValueRange {
+    double lowest = 0;
+    double highest = 0;
+    std::uint64_t nonFinite = 0;
+};
+/// Over the finite values of a numeric field.
+ValueRange valueRangeOf(const Field& field);
+
+/// A colour-blind-safe ramp from dark violet at 0 to yellow at 1.
+std::uint32_t heatColour(double fraction);
+
+/// Both shrink the result to at most `longestSide` pixels.
+Picture pictureOf(const Image& image, int longestSide);
+/// A decoded picture (with any normalisation undone), an array that is shaped like one, or a heat map of an array's
+/// first plane. Empty for text, scalars and vectors.
+Picture pictureOf(const StagedField& staged, int longestSide);
+
+}  // namespace loaderscope

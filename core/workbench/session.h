@@ -1,0 +1,98 @@
+#pragma once
+
+#include "core/workbench/frame.h"
+#include "core/workbench/live_run.h"
+#include "core/workbench/navigator.h"
+#include "core/workbench/timeline_window.h"
+
+namespace loaderscope {
+
+struct OpenRequest {
+    std::filesystem::path path;
+    OpenOptions options;
+    LoaderSettings settings = LoaderSettings::forWindow();
+    std::optional<std::uint64_t> batch;
+};
+
+/// One open dataset or trace, with its cursor and selection. For one thread.
+class Session {
+public:
+    static Result<std::unique_ptr<Session>> open(const OpenRequest& request);
+    static Result<std::unique_ptr<Session>> openExample(const std::string& name, bool fixed,
+                                                        const std::stop_token& stop);
+
+    const std::filesystem::path& path() const { return path_; }
+    Navigator& navigator() { return run_->navigator; }
+    TimelineWindow& timeline() { return run_->timeline; }
+
+    /// These start a new run when the batch lies before the live run's first one, or far beyond its head.
+    Result<void> step(StepUnit unit, Direction direction);
+    Result<void> goToBatch(std::uint64_t number);
+    /// Starts a new run at the same batch. After a failure the old run goes on.
+    Result<void> changeSettings(const LoaderSettings& settings);
+
+    void showSpace(SpaceId space) { run_->space = space; }
+    void toggleFold(const std::string& fold);
+    void startCheck();
+    void cancelCheck();
+    Result<void> saveTrace(const std::filesystem::path& path);
+
+    enum class Change { None, Background, Cursor };
+    /// Takes in new events, and carries out waiting moves.
+    Change advance();
+    /// Whether advance() is worth calling again soon.
+    bool active() const;
+    std::optional<Progress> progress() const;
+    RunFrame frame(const Viewport& viewport);
+
+private:
+    /// What starts afresh with each run.
+    struct Run {
+        Run(TraceReader trace, std::unique_ptr<LiveRun> liveRun, std::int64_t expectedStepNs);
+
+        std::uint64_t number;
+        std::unique_ptr<LiveRun> live;
+        RunIndex index;
+        Verdict verdict;
+        Navigator navigator;
+        TimelineWindow timeline;
+        std::optional<Error> writeFailure;
+        SpaceId space{};
+        NodeId spaceChosenFor{};
+        std::optional<std::uint32_t> slotToRestore;
+    };
+
+    Session();
+    static std::unique_ptr<Session> fromTrace(TraceReader trace, std::optional<std::uint64_t> batch);
+    Result<void> startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch);
+    void arriveInTrace();
+    void reopenDataset();
+    bool runningAhead() const;
+    bool jobsRunning() const;
+
+    void describeSource(RunFrame& frame);
+    TransportView transportView() const;
+    Inspection inspectSelection(const Viewport& viewport) const;
+    Inspection inspectSample(std::uint64_t sample) const;
+    std::set<NodeId> highlightedNodes() const;
+    MemoryView memoryView(const Viewport& viewport, TimeRange range);
+    OwnershipView ownershipView() const;
+
+    std::uint64_t number_;
+    std::filesystem::path path_;
+    OpenOptions options_;
+    std::optional<LoaderSettings> settings_;
+    std::shared_ptr<const Dataset> dataset_;
+    std::shared_ptr<const Contents> contents_;
+    std::string contentsAbsence_;
+    std::shared_ptr<const std::string> source_;
+    std::unique_ptr<DatasetCheck> check_;
+    std::set<std::string> openedFolds_;
+    std::unique_ptr<Run> run_;
+    bool readingTrace_ = false;
+    std::optional<std::uint64_t> requestedBatch_;
+    bool jobsWereRunning_ = true;
+    bool wasRunningAhead_ = true;
+};
+
+}  // namespace loaderscope

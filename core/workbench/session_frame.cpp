@@ -1,0 +1,230 @@
+#include "core/analysis/naming.h"
+#include "core/events/event.h"
+#include "core/workbench/session.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::size_t maxProblemsListed = 200;
+
+std::string deviceName(const Catalog& catalog) {
+    for (const auto& [id, space] : catalog.spaces) {
+        if (space.kind == SpaceKind::Gpu)
+            return space.capacityBytes ? space.name + ", " + formatBytes(*space.capacityBytes) : space.name;
+    }
+    return "No GPU used";
+}
+
+std::optional<Error> failureOf(const RunIndex& index) {
+    if (index.damage()) return index.damage();
+    if (const auto& failed = index.catalog().failure)
+        return Error{.cause = "the run stopped: " + failed->message, .fix = failed->fix};
+    return std::nullopt;
+}
+
+void addNodesOf(const BatchDetail& batch, std::optional<std::uint32_t> slot, std::set<NodeId>& nodes) {
+    for (const FieldDetail& field : batch.fields) {
+        nodes.insert(field.tensor.object);
+        for (std::size_t index = 0; index < field.tensor.samples.size(); ++index) {
+            if (!slot || *slot == index) nodes.insert(field.tensor.samples[index].block);
+        }
+    }
+}
+
+}  // namespace
+
+RunFrame Session::frame(const Viewport& viewport) {
+    const RunIndex& index = run_->index;
+    const TimeRange range = run_->timeline.update(index);
+    RunFrame frame{.sessionNumber = number_,
+                   .runNumber = run_->number,
+                   .device = deviceName(index.catalog()),
+                   .settings = settings_,
+                   .live = run_->live != nullptr,
+                   .evidence = index.catalog().source.evidence,
+                   .failure = run_->writeFailure ? run_->writeFailure : failureOf(index),
+                   .runningAhead = runningAhead(),
+                   .workspace = viewport.workspace,
+                   .selection = navigator().selection(),
+                   .transport = transportView(),
+                   .timeline = queryTimeline(index, run_->verdict, range, viewport.timelineColumns),
+                   .inspection = inspectSelection(viewport),
+                   .verdict = run_->verdict,
+                   .dataset = {.contents = contents_, .absence = contentsAbsence_}};
+    describeSource(frame);
+    if (const BatchDetail* batch = navigator().batch()) {
+        frame.batch = *batch;
+        const BatchRecord* next = index.history().batchNumbered(batch->record.start.number + 1);
+        if (next && next->ready && viewport.workspace == Workspace::Batches)
+            frame.nextBatch = queryBatch(index, next->start.batch);
+        frame.queue = queryQueueDepth(index, batch->record.start.loader);
+    }
+    if (dataset_) {
+        frame.dataset.index = dataset_->progress();
+        frame.dataset.problems = dataset_->problems();
+        frame.dataset.problems.resize(std::min(frame.dataset.problems.size(), maxProblemsListed));
+    }
+    if (check_) frame.dataset.check = check_->status();
+    if (viewport.workspace == Workspace::Memory) frame.memory = memoryView(viewport, range);
+    if (viewport.workspace == Workspace::Ownership) frame.ownership = ownershipView();
+    return frame;
+}
+
+void Session::describeSource(RunFrame& frame) {
+    const RunIndex& index = run_->index;
+    const Catalog& catalog = index.catalog();
+    ProgramView& program = frame.program;
+    program = {.example = std::string(catalog.attribute("example")),
+               .fixed = catalog.attribute("fixed") == "true",
+               .summary = std::string(catalog.attribute("summary")),
+               .sourcePath = std::string(catalog.attribute("main-source"))};
+    frame.title = catalog.source.title.empty()
+                      ? (path_.has_filename() ? path_ : path_.parent_path()).filename().string()
+                      : catalog.source.title;
+    if (run_->live)
+        frame.subtitle = dataset_->info().summary;
+    else if (!program.example.empty())
+        frame.subtitle = "example";
+    else
+        frame.subtitle = index.trace().complete() ? "saved trace" : "unfinished trace";
+
+    if (const auto file = catalog.sourceFiles.find(program.sourcePath); !source_ && file != catalog.sourceFiles.end()) {
+        source_ = std::make_shared<const std::string>(file->second);
+    }
+    program.source = source_;
+    StackId stack = index.state().now.stack;
+    const Selection& selection = navigator().selection();
+    if (const auto finding = std::ranges::find(run_->verdict.findings, selection.finding, keyOf);
+        finding != run_->verdict.findings.end()) {
+        if (!finding->sites.empty()) stack = finding->sites.front().at.stack;
+    } else if (const NodeRecord* node = index.history().node(selection.node)) {
+        stack = index.eventAt(node->created).stamp.stack;
+    }
+    const std::vector<StackFrame>& frames = catalog.frames(stack);
+    if (const auto inSource = std::ranges::find(frames, program.sourcePath, &StackFrame::file);
+        inSource != frames.end())
+        program.currentLine = inSource->line;
+}
+
+TransportView Session::transportView() const {
+    const RunIndex& index = run_->index;
+    const Navigator& navigator = run_->navigator;
+    const BatchDetail* batch = navigator.batch();
+    TransportView view{.playing = navigator.playing(),
+                       .canGoBack = index.cursor() > 0,
+                       .canGoForward =
+                           index.cursor() + 1 < index.eventCount() || (run_->live && !index.trace().complete()),
+                       .position = "no batch yet",
+                       .notice = navigator.notice()};
+    if (index.state().eventCount > 0) {
+        view.eventPosition =
+            fmt::format("event {} of {}", formatCount(index.cursor()), formatCount(index.eventCount()));
+        view.activity = describeEvent(index, index.eventAt(index.cursor()));
+    }
+    if (batch) {
+        const event::BatchBegan& start = batch->record.start;
+        const std::optional<std::uint64_t> perEpoch = index.history().batchesPerEpoch();
+        view.batchNumber = start.number;
+        view.position = "batch " + formatCount(start.number) +
+                        (start.epoch > 0 ? fmt::format(", epoch {}", start.epoch)
+                         : perEpoch      ? " of " + formatCount(*perEpoch)
+                                         : "");
+    }
+    return view;
+}
+
+Inspection Session::inspectSelection(const Viewport& viewport) const {
+    const Selection& selection = run_->navigator.selection();
+    const BatchDetail* batch = run_->navigator.batch();
+    if (selection.kind == Selection::Kind::Sample && selection.sample) return inspectSample(*selection.sample);
+    if (selection.kind == Selection::Kind::Node) return inspectNode(run_->index, selection.node);
+    if (const auto finding = std::ranges::find(run_->verdict.findings, selection.finding, keyOf);
+        finding != run_->verdict.findings.end()) {
+        return inspectFinding(run_->index, *finding);
+    }
+    if (batch && (!viewport.inspectEvents || selection.kind == Selection::Kind::Batch)) return inspectBatch(*batch);
+    return inspectEvent(run_->index);
+}
+
+Inspection Session::inspectSample(std::uint64_t sample) const {
+    const Selection& selection = run_->navigator.selection();
+    const BatchDetail* shown = run_->navigator.batch();
+    if (shown && selection.slot && selection.batch == shown->record.start.batch &&
+        *selection.slot < shown->slots.size())
+        return inspectSlot(*shown, *selection.slot);
+
+    Inspection inspection{"Sample " + formatCount(sample)};
+    InspectionSection facts;
+    if (const std::optional<BatchDetail> batch = queryBatch(run_->index, run_->index.history().lastBatchWith(sample))) {
+        if (const SlotDetail* slot = batch->slotOf(sample))
+            return inspectSlot(*batch, static_cast<std::uint32_t>(slot - batch->slots.data()));
+        facts.rows.push_back({"Left out of", fmt::format("batch {}", batch->record.start.number),
+                              Selection::ofBatch(batch->record.start.batch)});
+        for (const event::SampleFailed& failed : batch->failures) {
+            if (failed.sample != sample) continue;
+            inspection.sections.push_back({.text = asSentence(failed.message), .tone = InspectionSection::Tone::Fault});
+            if (!dataset_)
+                std::ranges::copy(originRows(failed.file, failed.offsetBytes, std::nullopt),
+                                  std::back_inserter(facts.rows));
+        }
+    } else {
+        facts.rows.push_back({"Used in", "no batch so far"});
+    }
+    if (dataset_ && sample < dataset_->progress().samples) {
+        if (const Result<SampleOrigin> origin = dataset_->locate(sample)) {
+            std::ranges::copy(originRows(origin->file, origin->offsetBytes, origin->sizeBytes),
+                              std::back_inserter(facts.rows));
+        }
+    }
+    inspection.sections.push_back(std::move(facts));
+    return inspection;
+}
+
+std::set<NodeId> Session::highlightedNodes() const {
+    const Selection& selection = run_->navigator.selection();
+    const BatchDetail* batch = run_->navigator.batch();
+    std::set<NodeId> nodes{selection.node};
+    if (const ObjectState* object = run_->index.state().object(selection.node)) {
+        for (const auto& [target, link] : object->links) nodes.insert(target);
+    }
+    if (selection.node == NodeId::None && batch &&
+        (selection.kind == Selection::Kind::None || selection.batch == batch->record.start.batch)) {
+        addNodesOf(*batch, selection.slot, nodes);
+    }
+    nodes.erase(NodeId::None);
+    return nodes;
+}
+
+MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
+    const RunIndex& index = run_->index;
+    MemoryView view;
+    for (const auto& [id, space] : index.catalog().spaces) {
+        if (space.kind == SpaceKind::Gpu || index.history().spaces().contains(id)) view.spaces.push_back(space);
+    }
+    std::ranges::stable_sort(view.spaces, std::greater(), &event::SpaceDeclared::kind);
+    const NodeId selected = navigator().selection().node;
+    if (const BlockState* block = index.state().block(selected);
+        std::exchange(run_->spaceChosenFor, selected) != selected && block) {
+        run_->space = block->allocation.space;
+    }
+    const SpaceId space =
+        run_->space == SpaceId::None && !view.spaces.empty() ? view.spaces.front().space : run_->space;
+    const std::set<NodeId> highlighted = highlightedNodes();
+    view.map = queryMemoryMap(index, space, viewport.mapScale, highlighted);
+    view.lifetimes = queryLifetimes(index, space, range, highlighted);
+    return view;
+}
+
+OwnershipView Session::ownershipView() const {
+    NodeId centre = run_->navigator.selection().node;
+    const BatchDetail* batch = run_->navigator.batch();
+    if (centre == NodeId::None && batch && !batch->fields.empty() && !batch->fields.front().blocks.empty())
+        centre = batch->fields.front().blocks.front().id;
+    return {queryOwnership(run_->index, centre, highlightedNodes(), openedFolds_),
+            queryNeighbourLives(run_->index, centre)};
+}
+
+}  // namespace loaderscope

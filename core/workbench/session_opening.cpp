@@ -1,0 +1,100 @@
+#include "core/analysis/naming.h"
+#include "core/record/examples.h"
+#include "core/workbench/session.h"
+
+namespace loaderscope {
+namespace {
+
+/// A run asked for an early batch starts from the first, so that the timeline has a past and stepping back is free.
+constexpr std::uint64_t replayedBatches = 24;
+
+std::atomic<std::uint64_t> runsStarted{0};
+
+}  // namespace
+
+Session::Session() : number_(++runsStarted) {}
+
+Session::Run::Run(TraceReader trace, std::unique_ptr<LiveRun> liveRun, std::int64_t expectedStepNs)
+    : number(++runsStarted), live(std::move(liveRun)), index(std::move(trace)), navigator(index, verdict, live.get()),
+      timeline(expectedStepNs) {}
+
+Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request) {
+    std::unique_ptr<Session> session;
+    if (looksLikeTrace(request.path)) {
+        LS_ASSIGN(TraceReader trace, TraceReader::open(request.path));
+        session = fromTrace(std::move(trace), request.batch);
+    } else {
+        session.reset(new Session);
+        session->options_ = request.options;
+        LS_ASSIGN(session->dataset_, openDataset(request.path, request.options));
+        const std::uint64_t batch = request.batch.value_or(0);
+        LS_TRY(session->startRun(request.settings, batch <= replayedBatches ? 0 : batch, batch));
+    }
+    std::error_code ignored;
+    session->path_ = std::filesystem::absolute(request.path, ignored).lexically_normal();
+    return session;
+}
+
+Result<std::unique_ptr<Session>> Session::openExample(const std::string& name, bool fixed,
+                                                      const std::stop_token& stop) {
+    LS_ASSIGN(const auto writer, TraceWriter::createScratch());
+    LS_TRY(recordExample(name, fixed, *writer, stop));
+    LS_ASSIGN(File file, writer->reopen());
+    LS_ASSIGN(TraceReader trace, TraceReader::open(std::move(file)));
+    return fromTrace(std::move(trace), std::nullopt);
+}
+
+std::unique_ptr<Session> Session::fromTrace(TraceReader trace, std::optional<std::uint64_t> batch) {
+    std::unique_ptr<Session> session(new Session);
+    session->run_ = std::make_unique<Run>(std::move(trace), nullptr, 0);
+    session->readingTrace_ = true;
+    session->requestedBatch_ = batch;
+    return session;
+}
+
+Result<void> Session::startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch) {
+    LS_ASSIGN(auto live, LiveRun::start(dataset_, options_, settings, firstBatch));
+    LS_ASSIGN(TraceReader trace, live->openTrace());
+    auto run = std::make_unique<Run>(std::move(trace), std::move(live), std::int64_t{settings.stepMs} * 1'000'000);
+    if (run_) {
+        const Selection& selection = navigator().selection();
+        if (selection.kind == Selection::Kind::Sample) run->slotToRestore = selection.slot;
+        run->navigator.setBreakpoints(navigator().breakpoints());
+    }
+    run_ = std::move(run);
+    if (settings != settings_) contents_ = std::make_shared<Contents>(dataset_, settings);
+    settings_ = settings;
+    navigator().goToBatch(shownBatch);
+    return {};
+}
+
+void Session::arriveInTrace() {
+    readingTrace_ = false;
+    reopenDataset();
+    navigator().goToBatch(requestedBatch_.value_or(0));
+    // With no samples to look at, the fault is what the trace was opened for.
+    if (!requestedBatch_ && !contents_ && !run_->verdict.findings.empty())
+        navigator().select(Selection::ofFinding(keyOf(run_->verdict.findings.front())));
+}
+
+void Session::reopenDataset() {
+    const std::optional<RunRecipe> recipe = recipeFromAttributes(run_->index.catalog().source.attributes);
+    if (!recipe) {
+        contentsAbsence_ = "Sample contents are not kept: a program's trace holds its events only.";
+        return;
+    }
+    settings_ = recipe->settings;
+    const auto dataset = openDataset(recipe->datasetPath, recipe->openedWith);
+    if (!dataset) {
+        contentsAbsence_ = "Sample contents are not kept in a trace, and its dataset does not open. " +
+                           dataset.error().message() + ".";
+    } else if ((*dataset)->fingerprint() != recipe->fingerprint) {
+        contentsAbsence_ = "Sample contents are not kept in a trace, and " + recipe->datasetPath.string() +
+                           " has changed since this run.";
+    } else {
+        dataset_ = *dataset;
+        contents_ = std::make_shared<Contents>(dataset_, recipe->settings);
+    }
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,250 @@
+#include "core/workbench/workbench.h"
+
+#include "core/base/locations.h"
+#include "core/formats/demo_dataset.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How often a live run is looked at: while someone waits for it, while it runs, and while it seems to rest.
+constexpr auto awaitedInterval = 3ms;
+constexpr auto activeInterval = 16ms;
+constexpr auto restingInterval = 500ms;
+/// Events that only lengthen the timeline do not deserve every frame.
+constexpr auto backgroundFrameInterval = 80ms;
+
+}  // namespace
+
+Workbench::Workbench(Listener listener)
+    : listener_(std::move(listener)), pool_(std::clamp(std::thread::hardware_concurrency(), 2U, 8U)),
+      gpuWatcher_([this](std::shared_ptr<const GpuReadings> readings) {
+          const std::lock_guard lock(mutex_);
+          gpus_ = std::move(readings);
+          gpusChanged_ = true;
+          posted_.notify_all();
+      }),
+      thread_([this](const std::stop_token& stop) { serve(stop); }) {}
+
+Workbench::~Workbench() {
+    const std::lock_guard lock(mutex_);
+    cancelOpening_.request_stop();
+}
+
+void Workbench::post(Command command) {
+    const std::lock_guard lock(mutex_);
+    commands_.push_back(std::move(command));
+    ++commandsPosted_;
+    posted_.notify_all();
+}
+
+std::uint64_t Workbench::commandsPosted() const {
+    const std::lock_guard lock(mutex_);
+    return commandsPosted_;
+}
+
+void Workbench::withSession(std::function<void(Session&)> use) {
+    post([this, use = std::move(use)] {
+        if (session_) use(*session_);
+    });
+}
+
+void Workbench::tryWithSession(std::function<Result<void>(Session&)> use) {
+    withSession([this, use = std::move(use)](Session& session) {
+        const Result<void> done = use(session);
+        error_ = done ? std::nullopt : std::optional(done.error());
+    });
+}
+
+void Workbench::serve(const std::stop_token& stop) {
+    auto lastFrameAt = std::chrono::steady_clock::now();
+    bool stale = true;
+    while (!stop.stop_requested()) {
+        std::deque<Command> commands;
+        {
+            const bool awaited = session_ && session_->progress();
+            const auto interval = awaited                                     ? awaitedInterval
+                                  : stale || (session_ && session_->active()) ? activeInterval
+                                                                              : restingInterval;
+            std::unique_lock lock(mutex_);
+            posted_.wait_for(lock, stop, interval, [&] { return !commands_.empty() || gpusChanged_; });
+            commands.swap(commands_);
+            stale = std::exchange(gpusChanged_, false) || stale;
+        }
+        if (!commands.empty()) confirmation_.clear();
+        for (const Command& command : commands) {
+            try {
+                command();
+            } catch (const std::bad_alloc&) {
+                error_ = {.cause = "there is not enough memory for that",
+                          .fix = "close other programs",
+                          .kind = ErrorKind::OutOfMemory};
+            }
+            ++commandsDone_;
+        }
+        const Session::Change change = session_ ? session_->advance() : Session::Change::None;
+        stale = stale || change != Session::Change::None;
+        const auto now = std::chrono::steady_clock::now();
+        if (!commands.empty() || change == Session::Change::Cursor ||
+            (stale && now - lastFrameAt >= backgroundFrameInterval)) {
+            publish(session_ ? session_->progress() : std::nullopt);
+            lastFrameAt = now;
+            stale = false;
+        }
+    }
+}
+
+void Workbench::publish(std::optional<Progress> progress) {
+    auto frame = std::make_shared<Frame>(Frame{commandsDone_, std::move(progress), error_, confirmation_});
+    {
+        const std::lock_guard lock(mutex_);
+        frame->gpus = gpus_;
+    }
+    if (session_) {
+        frame->openPath = session_->path();
+        frame->run = session_->frame(viewport_);
+    }
+    listener_(std::move(frame));
+}
+
+void Workbench::openWith(std::string label, Opener opener) {
+    std::stop_source cancel;
+    {
+        const std::lock_guard lock(mutex_);
+        std::exchange(cancelOpening_, cancel).request_stop();
+    }
+    post([this, label = std::move(label), opener = std::move(opener), stop = cancel.get_token()] {
+        error_.reset();
+        if (stop.stop_requested()) return;
+        publish(Progress{label});
+        auto opened = opener(stop);
+        if (stop.stop_requested()) return;
+        if (!opened) {
+            error_ = opened.error();
+            return;
+        }
+        session_ = std::move(*opened);
+        session_->navigator().setBreakpoints(breakpoints_);
+    });
+}
+
+void Workbench::open(const OpenRequest& request) {
+    openWith("Opening " + request.path.string(), [request](const std::stop_token&) { return Session::open(request); });
+}
+
+void Workbench::openDemo() {
+    openWith("Making the sample dataset", [](const std::stop_token&) {
+        return ensureDemoDataset(cacheFolder()).and_then([](const std::filesystem::path& path) {
+            return Session::open({.path = path});
+        });
+    });
+}
+
+void Workbench::openExample(const std::string& name, bool fixed) {
+    openWith("Running " + name,
+             [name, fixed](const std::stop_token& stop) { return Session::openExample(name, fixed, stop); });
+}
+
+void Workbench::close() {
+    openWith("Closing", [](const std::stop_token&) { return Result<std::unique_ptr<Session>>(); });
+}
+
+void Workbench::cancel() {
+    {
+        const std::lock_guard lock(mutex_);
+        cancelOpening_.request_stop();
+    }
+    withSession([this](Session& session) {
+        if (!session.progress()) return;
+        if (session.navigator().batch())
+            session.navigator().goToNewestBatch();
+        else
+            session_.reset();
+    });
+}
+
+void Workbench::dismissError() {
+    post([this] { error_.reset(); });
+}
+
+void Workbench::setViewport(const Viewport& viewport) {
+    post([this, viewport] { viewport_ = viewport; });
+}
+
+void Workbench::setBreakpoints(const Breakpoints& breakpoints) {
+    post([this, breakpoints] {
+        breakpoints_ = breakpoints;
+        if (session_) session_->navigator().setBreakpoints(breakpoints);
+    });
+}
+
+void Workbench::setPlaying(bool playing) {
+    withSession([playing](Session& session) { session.navigator().setPlaying(playing); });
+}
+
+void Workbench::step(StepUnit unit, Direction direction) {
+    tryWithSession([unit, direction](Session& session) { return session.step(unit, direction); });
+}
+
+void Workbench::goToBatch(std::uint64_t number) {
+    tryWithSession([number](Session& session) { return session.goToBatch(number); });
+}
+
+void Workbench::goToNewestBatch() {
+    withSession([](Session& session) { session.navigator().goToNewestBatch(); });
+}
+
+void Workbench::seekTime(std::int64_t timeNs) {
+    withSession([timeNs](Session& session) { session.navigator().seekTime(timeNs); });
+}
+
+void Workbench::select(const Selection& selection) {
+    withSession([selection](Session& session) { session.navigator().select(selection); });
+}
+
+void Workbench::reveal(NodeId node) {
+    withSession([node](Session& session) { session.navigator().reveal(node); });
+}
+
+void Workbench::zoomTimeline(double factor, double anchor) {
+    withSession([factor, anchor](Session& session) { session.timeline().zoom(factor, anchor); });
+}
+
+void Workbench::panTimeline(double distance) {
+    withSession([distance](Session& session) { session.timeline().pan(distance); });
+}
+
+void Workbench::showWholeTimeline() {
+    withSession([](Session& session) { session.timeline().showAll(); });
+}
+
+void Workbench::showSpace(SpaceId space) {
+    withSession([space](Session& session) { session.showSpace(space); });
+}
+
+void Workbench::toggleFold(const std::string& fold) {
+    withSession([fold](Session& session) { session.toggleFold(fold); });
+}
+
+void Workbench::changeSettings(const LoaderSettings& settings) {
+    tryWithSession([settings](Session& session) { return session.changeSettings(settings); });
+}
+
+void Workbench::checkDataset() {
+    withSession([](Session& session) { session.startCheck(); });
+}
+
+void Workbench::cancelCheck() {
+    withSession([](Session& session) { session.cancelCheck(); });
+}
+
+void Workbench::saveTrace(const std::filesystem::path& path) {
+    tryWithSession([this, path](Session& session) {
+        return session.saveTrace(path).map([&] { confirmation_ = "Saved " + path.string(); });
+    });
+}
+
+}  // namespace loaderscope

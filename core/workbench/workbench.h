@@ -1,0 +1,88 @@
+#pragma once
+
+#include "core/workbench/frame.h"
+#include "core/workbench/job_pool.h"
+#include "core/workbench/session.h"
+
+namespace loaderscope {
+
+/// All that a front end calls. Commands return at once and are carried out in order on the workbench's thread, which
+/// answers with a new Frame. A command that needs something open does nothing otherwise.
+class Workbench {
+public:
+    using Listener = std::function<void(std::shared_ptr<const Frame>)>;
+
+    /// `listener` is called on the workbench's thread.
+    explicit Workbench(Listener listener);
+    ~Workbench();
+
+    /// What is open stays so if the new one fails.
+    void open(const OpenRequest& request);
+    void openDemo();
+    void openExample(const std::string& name, bool fixed);
+    void close();
+    /// Gives up the job that the frame's progress names.
+    void cancel();
+    void dismissError();
+
+    void setViewport(const Viewport& viewport);
+    void setBreakpoints(const Breakpoints& breakpoints);
+    void setPlaying(bool playing);
+    void step(StepUnit unit, Direction direction);
+    void goToBatch(std::uint64_t number);
+    void goToNewestBatch();
+    void seekTime(std::int64_t timeNs);
+    void select(const Selection& selection);
+    void reveal(NodeId node);
+
+    void zoomTimeline(double factor, double anchor);
+    void panTimeline(double distance);
+    void showWholeTimeline();
+    void showSpace(SpaceId space);
+    void toggleFold(const std::string& fold);
+
+    void changeSettings(const LoaderSettings& settings);
+    void checkDataset();
+    void cancelCheck();
+    void saveTrace(const std::filesystem::path& path);
+
+    /// A frame whose commandsDone equals this reflects every command so far.
+    std::uint64_t commandsPosted() const;
+    /// For reading Contents.
+    JobPool& pool() { return pool_; }
+
+private:
+    using Command = std::function<void()>;
+    using Opener = std::function<Result<std::unique_ptr<Session>>(const std::stop_token&)>;
+
+    void post(Command command);
+    void withSession(std::function<void(Session&)> use);
+    void tryWithSession(std::function<Result<void>(Session&)> use);
+    void openWith(std::string label, Opener opener);
+    void serve(const std::stop_token& stop);
+    void publish(std::optional<Progress> progress);
+
+    Listener listener_;
+    JobPool pool_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable_any posted_;
+    std::deque<Command> commands_;
+    std::uint64_t commandsPosted_ = 0;
+    std::stop_source cancelOpening_;
+    std::shared_ptr<const GpuReadings> gpus_;
+    bool gpusChanged_ = false;
+
+    // Only the workbench's thread touches these.
+    std::unique_ptr<Session> session_;
+    Viewport viewport_;
+    Breakpoints breakpoints_;
+    std::optional<Error> error_;
+    std::string confirmation_;
+    std::uint64_t commandsDone_ = 0;
+
+    GpuWatcher gpuWatcher_;
+    std::jthread thread_;
+};
+
+}  // namespace loaderscope
