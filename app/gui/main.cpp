@@ -1,0 +1,81 @@
+#include "app/options/invocation.h"
+#include "core/base/atomic_file.h"
+#include "core/report/output_guard.h"
+#include "ui/shell/main_window.h"
+#include "ui/theme/icons.h"
+
+#include <QApplication>
+#include <QBuffer>
+#include <QThread>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+void start(ui::MainWindow& window, const Invocation& call) {
+    const std::map<std::string, Workspace> workspaces{{"data", Workspace::Data},
+                                                      {"batches", Workspace::Batches},
+                                                      {"memory", Workspace::Memory},
+                                                      {"ownership", Workspace::Ownership}};
+    if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
+    if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch});
+    window.show();
+}
+
+ui::ThemeChoice themeFor(const Invocation& call, ui::ThemeChoice otherwise) {
+    if (call.theme.empty()) return otherwise;
+    return call.theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
+}
+
+Result<void> saveScreenshot(const Invocation& call) {
+    ui::applyTheme(themeFor(call, ui::ThemeChoice::Dark));
+    ui::MainWindow window;
+    window.setMinimumSize(1, 1);
+    window.resize(call.width, call.height);
+    start(window, call);
+    // Painting is what asks for samples, and a sample's arrival can lead to asking for more.
+    for (int calmRounds = 0; calmRounds < 3; calmRounds = window.settled() ? calmRounds + 1 : 0) {
+        QThread::msleep(10);
+        QApplication::processEvents();
+    }
+    const Frame& frame = *window.frame();
+    if (frame.error) return fail(*frame.error);
+    if (frame.run->dataset.contents) LS_TRY(checkNotInDataset(call.output, frame.run->dataset.contents->dataset()));
+    if (call.batch && frame.run->transport.batchNumber != call.batch) {
+        if (frame.run->failure) return fail(*frame.run->failure);
+        return fail({.cause = fmt::format("the run has no batch {}", *call.batch),
+                     .fix = "choose a lower --batch",
+                     .file = call.path});
+    }
+    QBuffer png;
+    window.grab().save(&png, "PNG");
+    return writeFileAtomically(call.output, std::as_bytes(std::span(png.data().data(), png.data().size())));
+}
+
+int runProgram(const Invocation& call, char** argv) {
+    if (call.command == Command::Screenshot) qputenv("QT_QPA_PLATFORM", "offscreen");
+    int programNameOnly = 1;  // Qt would take a dataset called "-style" for its own option.
+    const QApplication application(programNameOnly, argv);
+    QApplication::setApplicationName("Loaderscope");
+    QApplication::setDesktopFileName("loaderscope");
+    if (call.command == Command::Screenshot) {
+        const Result<void> saved = saveScreenshot(call);
+        if (!saved) fmt::print(stderr, "loaderscope: {}\n", saved.error().describe());
+        return saved ? AllWell : CannotProceed;
+    }
+    const ui::Preferences preferences = ui::Preferences::load();
+    ui::applyTheme(themeFor(call, preferences.theme));
+    QApplication::setWindowIcon(ui::applicationIcon());
+    ui::MainWindow window(preferences);
+    start(window, call);
+    return QApplication::exec();
+}
+
+}  // namespace
+}  // namespace loaderscope
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only our own bugs throw
+    const auto parsed = loaderscope::parseInvocation(argc, argv);
+    if (const auto* status = std::get_if<loaderscope::ExitStatus>(&parsed)) return *status;
+    return loaderscope::runProgram(std::get<loaderscope::Invocation>(parsed), argv);
+}

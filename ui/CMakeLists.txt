@@ -1,0 +1,25 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+
+add_library(loaderscope_ui_common INTERFACE)
+target_link_libraries(loaderscope_ui_common INTERFACE loaderscope_common Qt6::Widgets)
+target_compile_definitions(loaderscope_ui_common INTERFACE QT_NO_KEYWORDS LOADERSCOPE_VERSION="${PROJECT_VERSION}")
+loaderscope_add_precompiled_header(loaderscope_ui_pch LINKS loaderscope_ui_common HEADERS ${LOADERSCOPE_COMMON_HEADERS}
+  <QAbstractButton> <QApplication> <QBoxLayout> <QKeyEvent> <QMenu> <QPainter> <QPainterPath> <QWidget>)
+
+add_library(loaderscope_ui STATIC
+  batches/batches_workspace.cpp batches/layout_card.cpp batches/pipeline_strip.cpp batches/settings_bar.cpp
+  batches/slot_cards.cpp
+  data/data_workspace.cpp
+  memory/allocation_map_card.cpp memory/gpu_card.cpp memory/lifetimes_card.cpp memory/memory_workspace.cpp
+  memory/sites_card.cpp memory/usage_tiles.cpp
+  ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp ownership/source_card.cpp
+  shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
+  shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp
+  shell/workspace_rail.cpp
+  theme/icons.cpp theme/painting.cpp theme/theme.cpp
+  timeline/timeline_panel.cpp
+  widgets/canvas.cpp widgets/chip.cpp widgets/menu_fields.cpp widgets/workspace_page.cpp)
+add_library(loaderscope::ui ALIAS loaderscope_ui)
+target_link_libraries(loaderscope_ui PUBLIC loaderscope::workbench loaderscope_ui_common)
+target_precompile_headers(loaderscope_ui REUSE_FROM loaderscope_ui_pch)
+set_target_properties(loaderscope_ui PROPERTIES OPTIMIZE_DEPENDENCIES ON)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ui/widgets/run_view.h"
+
+namespace loaderscope::ui {
+
+/// The stages that the batch went through, with the time in each, and the prefetch queue at the cursor.
+class PipelineStrip final : public RunView {
+public:
+    explicit PipelineStrip(Workbench& workbench);
+
+protected:
+    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+
+private:
+    void paintStage(QPainter& painter, const QRectF& card, const StageTime& stage, std::int64_t slowestNs,
+                    std::size_t samples);
+    void paintQueue(QPainter& painter, const QRectF& card, const QueueDepth& queue);
+};
+
+}  // namespace loaderscope::ui

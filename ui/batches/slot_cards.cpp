@@ -1,0 +1,204 @@
+#include "ui/batches/slot_cards.h"
+
+#include <cmath>
+
+namespace loaderscope::ui {
+namespace {
+
+constexpr double cardGap = 8;
+constexpr double narrowestCard = 78;
+constexpr double widestCard = 170;
+
+struct CardGrid {
+    int columns = 1;
+    QSizeF card;
+};
+
+/// The largest cards that all fit, or else the smallest, with scrolling.
+CardGrid gridFor(std::size_t count, QSizeF room) {
+    const auto widthFor = [&](int columns) {
+        return std::min(widestCard, std::floor((room.width() + cardGap) / columns - cardGap));
+    };
+    const int mostColumns = std::max(1, static_cast<int>((room.width() + cardGap) / (narrowestCard + cardGap)));
+    CardGrid best{mostColumns, {widthFor(mostColumns), std::clamp(room.height() * 0.8, 78.0, 104.0)}};
+    double bestSide = 0;
+    for (int rows = 1; rows <= 8; ++rows) {
+        const int columns = static_cast<int>((std::max<std::size_t>(count, 1) + rows - 1) / rows);
+        const double height = std::min(std::floor((room.height() + cardGap) / rows - cardGap), widthFor(columns) + 30);
+        const double side = std::min(widthFor(columns), height - 20);
+        if (columns > mostColumns || height < 64 || side <= bestSide) continue;
+        bestSide = side;
+        best = {columns, {widthFor(columns), height}};
+    }
+    return best;
+}
+
+/// The field that a card stands for: the largest.
+const FieldDetail* mainField(const BatchDetail& batch, std::uint32_t slot) {
+    const FieldDetail* main = nullptr;
+    for (const FieldDetail& field : batch.fields) {
+        if (slot < field.tensor.samples.size() && (!main || field.dataBytes > main->dataBytes)) main = &field;
+    }
+    return main;
+}
+
+/// Draws the slot's padded extent, and returns the part of it that the sample fills.
+QRectF paintPadding(QPainter& painter, const QRectF& area, const FieldDetail& field, std::uint32_t slot) {
+    const event::TensorDescribed& tensor = field.tensor;
+    const Shape& extent = tensor.samples[slot].extent;
+    const Shape padded = tensor.collation == Collation::Pad && tensor.shape.size() == extent.size() + 1
+                             ? Shape(tensor.shape.begin() + 1, tensor.shape.end())
+                             : extent;
+    const bool channelsLast = tensor.layout == "HWC" || (tensor.layout.empty() && extent.size() == 3 && extent[2] <= 4);
+    const std::size_t rowAxis = extent.size() - (channelsLast && extent.size() >= 3 ? 3 : 2);
+    const auto sizeOf = [&](const Shape& shape) {
+        return QSizeF(static_cast<double>(shape[rowAxis + 1]), static_cast<double>(shape[rowAxis]));
+    };
+    if (sizeOf(padded).isEmpty()) return {};
+    const QRectF whole = fitted(sizeOf(padded), area);
+    if (padded != extent) fillHatched(painter, whole, withAlpha(theme().warning, 0.55));
+    return {whole.topLeft(), (sizeOf(extent) * (whole.width() / sizeOf(padded).width())).boundedTo(whole.size())};
+}
+
+void paintValues(QPainter& painter, const QRectF& area, const SamplePlacement* place, const QString& values,
+                 double largestBytes) {
+    const QRectF bar(area.left(), area.bottom() - 9, area.width(), 8);
+    drawParagraph(painter, area.topLeft(), area.width(), values, Face::MonoSmall, theme().muted,
+                  std::max(1, static_cast<int>((area.height() - 10) / 16)));
+    if (!place || largestBytes <= 0) return;
+    const auto widthOf = [&](std::uint64_t bytes) { return bar.width() * static_cast<double>(bytes) / largestBytes; };
+    fillHatched(painter, {bar.topLeft(), QSizeF(widthOf(place->slotBytes), bar.height())},
+                withAlpha(theme().warning, 0.7));
+    painter.fillRect(QRectF(bar.topLeft(), QSizeF(widthOf(place->dataBytes), bar.height())), theme().data);
+}
+
+}  // namespace
+
+SlotCards::SlotCards(Workbench& workbench, SlotHover onHover)
+    : RunView(workbench, "Samples in the batch", Backdrop::Bare), onHover_(std::move(onHover)),
+      summaries_(*this, workbench.pool(), 256) {
+    setHeading("Samples");
+    setMinimumHeight(104);
+}
+
+void SlotCards::showFrame(const FramePointer& frame) {
+    const auto& batch = frame->run->batch;
+    setHeading(
+        batch ? qs(formatCount(batch->slots.size(), "sample") + " in batch " + formatCount(batch->record.start.number))
+              : "Samples");
+    RunView::showFrame(frame);
+}
+
+void SlotCards::setHovered(std::optional<std::uint32_t> slot) {
+    if (std::exchange(hovered_, slot) != slot) update();
+}
+
+void SlotCards::paintHeader(QPainter& painter, const QRectF& area) {
+    const RunFrame* run = shownRun();
+    if (!run || !run->batch) return;
+    const QString note = !run->dataset.contents     ? qs(run->dataset.absence)
+                         : run->settings->normalize ? "Pictures are de-normalised for display."
+                                                    : "";
+    drawText(painter, area, note, Face::Small, theme().muted, Qt::AlignRight);
+}
+
+std::shared_ptr<const SampleSummary> SlotCards::summaryOf(std::uint32_t epoch, std::uint64_t sample, int side) {
+    return summaries_.find({epoch, sample, static_cast<std::uint64_t>(side)},
+                           [=](const Contents& contents) { return contents.summariseLoaded(epoch, sample, side); });
+}
+
+double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+    const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
+    if (!run.batch) {
+        drawHint(painter, area, run.runningAhead ? "Loading the first batch…" : "This run delivered no batch.");
+        return 0;
+    }
+    const BatchDetail& batch = *run.batch;
+    const std::size_t count = batch.slots.size() + batch.failures.size();
+    CardGrid grid = gridFor(count, area.size());
+    const auto rows = static_cast<double>((count + grid.columns - 1) / grid.columns);
+    if (rows * (grid.card.height() + cardGap) - cardGap > area.height())
+        grid = gridFor(count, area.size() - QSizeF(12, 0));
+    const auto cardOf = [&](std::size_t index) {
+        const std::size_t row = index / grid.columns;
+        const QPointF place(static_cast<double>(index % grid.columns) * (grid.card.width() + cardGap),
+                            static_cast<double>(row) * (grid.card.height() + cardGap));
+        return QRectF(area.topLeft() + place, grid.card);
+    };
+    const int side = pictureSideFor(*this, grid.card.width() - 12);
+    std::vector<std::size_t> shown;
+    for (std::size_t index = 0; index < count; ++index) {
+        if (!isShown(cardOf(index))) continue;
+        shown.push_back(index);
+        if (index < batch.slots.size())
+            paintSlot(painter, cardOf(index), run, static_cast<std::uint32_t>(index), side);
+        else
+            paintFailure(painter, cardOf(index), batch.failures[index - batch.slots.size()]);
+    }
+    // Asking for the next batch now lets a step show its pictures at once.
+    for (const std::size_t index : shown) {
+        if (run.nextBatch && index < run.nextBatch->slots.size())
+            summaryOf(run.nextBatch->record.start.epoch, run.nextBatch->slots[index].read.sample, side);
+    }
+    if (std::exchange(revealed_, run.selection.slot) != run.selection.slot && revealed_)
+        scrollIntoView(cardOf(*revealed_));
+    return count == 0 ? 0 : cardOf(count - 1).bottom() - area.top();
+}
+
+void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame& run, std::uint32_t slot, int side) {
+    const BatchDetail& batch = *run.batch;
+    const std::uint64_t sample = batch.slots[slot].read.sample;
+    const FieldDetail* field = mainField(batch, slot);
+    const SamplePlacement* place = field ? &field->tensor.samples[slot] : nullptr;
+    const auto summary = summaryOf(batch.record.start.epoch, sample, side);
+    const QString index = QString("#%1").arg(sample);
+    const QString extent = place ? qs(formatExtent(place->extent)) : "";
+    const bool twoLines = card.height() > 110 && card.width() < 140;
+
+    fillRounded(painter, card, theme().panel, cardRadius);
+    const QRectF stage = card.adjusted(7, 7, -7, twoLines ? -40 : -23);
+    const bool plane = place && place->extent.size() >= 2;
+    if (summary && summary->error) {
+        drawParagraph(painter, stage.topLeft(), stage.width(), qs(summary->error->cause), Face::Small, theme().fault,
+                      std::max(1, static_cast<int>(stage.height() / 17)));
+    } else if (plane) {
+        const QRectF filled = paintPadding(painter, stage, *field, slot);
+        if (summary && summary->pictureField == field->tensor.field && !summary->picture.empty())
+            drawPicture(painter, filled, summary->picture);
+        else
+            painter.fillRect(filled, run.dataset.contents ? theme().track : theme().data);
+    } else if (summary && !summary->picture.empty()) {
+        drawPicture(painter, fitted(QSizeF(summary->picture.width, summary->picture.height), stage), summary->picture);
+    } else {
+        QString values = !run.dataset.contents && place ? qs(formatBytes(place->dataBytes)) : "";
+        for (const FieldSummary& text : summary ? summary->fields : std::vector<FieldSummary>()) {
+            if (!field || text.name == field->tensor.field) values = qs(text.value);
+        }
+        paintValues(painter, stage, place, values, field ? static_cast<double>(field->largestSlotBytes) : 0);
+    }
+    QRectF caption(stage.left(), stage.bottom() + 3, stage.width(), 17);
+    const double indexWidth = drawText(painter, caption, index, Face::MonoSmall, theme().text);
+    if (twoLines)
+        drawText(painter, caption.translated(0, 16), extent, Face::MonoSmall, theme().muted);
+    else
+        drawTextIfItFits(painter, caption.adjusted(indexWidth + 5, 0, 0, 0), extent, Face::MonoSmall, theme().muted,
+                         Qt::AlignRight);
+
+    const bool selected = run.selection.slot == slot && run.selection.batch == batch.record.start.batch;
+    if (selected || hovered_ == slot)
+        strokeRounded(painter, card, withAlpha(theme().accent, selected ? 1 : 0.55), cardRadius, 2);
+    addHotspot({card, QString("Slot %1: sample %2, %3").arg(slot).arg(sample).arg(extent),
+                selecting(Selection::ofSlot(batch.record.start.batch, slot)), [this, slot] { onHover_(slot); }});
+}
+
+void SlotCards::paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure) {
+    fillHatched(painter, card.adjusted(2, 2, -2, -2), withAlpha(theme().fault, 0.3));
+    strokeRounded(painter, card, theme().fault, cardRadius);
+    drawText(painter, card.adjusted(4, 0, -4, -16), "left out", Face::Strong, theme().fault, Qt::AlignHCenter);
+    drawText(painter, {card.left() + 7, card.bottom() - 20, card.width() - 14, 17}, QString("#%1").arg(failure.sample),
+             Face::MonoSmall, theme().text);
+    addHotspot({card, QString("Sample %1 was left out: ").arg(failure.sample) + qs(failure.message),
+                selecting(Selection::ofSample(failure.sample))});
+}
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ui/widgets/run_view.h"
+
+namespace loaderscope::ui {
+
+class Chip;
+
+/// One space's blocks at the cursor: a row for each segment, at true offsets, with free space grey.
+class AllocationMapCard final : public RunView {
+public:
+    /// `onScaleChanged` is called when scale() has a new answer.
+    AllocationMapCard(Workbench& workbench, std::function<void()> onScaleChanged);
+    void showFrame(const FramePointer& frame) override;
+    MapScale scale() const;
+
+    QAction& fitRowsAction() const { return *fitRows_; }
+    void showNextSpace();
+
+protected:
+    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark, const RunFrame& run);
+
+    std::function<void()> onScaleChanged_;
+    QAction* fitRows_;
+    QWidget* spaceChoice_;
+    std::vector<Chip*> spaceChips_;
+    NodeId revealed_{};
+};
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,70 @@
+#include "ui/memory/gpu_card.h"
+
+namespace loaderscope::ui {
+namespace {
+
+QString bytesOrUnknown(std::optional<std::uint64_t> bytes) {
+    return bytes ? qs(formatBytes(*bytes)) : "unknown";
+}
+
+}  // namespace
+
+GpuCard::GpuCard() : Canvas("Real GPUs, now", Backdrop::Card) {
+    setMinimumSize(190, 84);
+}
+
+void GpuCard::showReadings(std::shared_ptr<const GpuReadings> readings) {
+    if (readings == readings_) return;
+    readings_ = std::move(readings);
+    update();
+}
+
+double GpuCard::paintBody(QPainter& painter, const QRectF& area) {
+    if (!readings_ || !*readings_ || (*readings_)->empty()) {
+        const QString hint = !readings_   ? "Asking the driver…"
+                             : *readings_ ? "The NVIDIA driver lists no GPU."
+                                          : "No NVIDIA driver answers on this machine. With one, each GPU's memory, "
+                                            "utilisation and processes show here, live.";
+        addHotspot({area, readings_ && !*readings_ ? qs(readings_->error().message()) : hint});
+        return drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted);
+    }
+    double top = area.top();
+    for (const GpuReading& gpu : **readings_) top = paintGpu(painter, {area.left(), top, area.width(), 18}, gpu) + 8;
+    return top - area.top() - 8;
+}
+
+double GpuCard::paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu) {
+    const QPointF start = line.topLeft();
+    QStringList spoken{QString("GPU %1: ").arg(gpu.index) + qs(gpu.name.value_or("name unknown"))};
+    drawText(painter, line, spoken.front(), Face::Strong, theme().text);
+    line.translate(0, 20);
+    const auto addLine = [&](const QString& label, const QString& value, Face face) {
+        const double used = drawText(painter, line, value, Face::MonoSmall, theme().text, Qt::AlignRight);
+        drawText(painter, line.adjusted(0, 0, -used - 8, 0), label, face, theme().muted, Qt::AlignLeft,
+                 Qt::ElideMiddle);
+        spoken << label + ": " + value;
+        line.translate(0, 18);
+    };
+    if (gpu.problem) {
+        spoken << qs(*gpu.problem);
+        line.translate(
+            0, drawParagraph(painter, line.topLeft(), line.width(), qs(*gpu.problem), Face::Small, theme().warning));
+    }
+    addLine("Memory", bytesOrUnknown(gpu.usedBytes) + (gpu.totalBytes ? " of " + bytesOrUnknown(gpu.totalBytes) : ""),
+            Face::Small);
+    if (gpu.usedBytes && gpu.totalBytes.value_or(0) > 0) {
+        drawMeter(painter, {line.left(), line.top() + 1, line.width(), 6},
+                  static_cast<double>(*gpu.usedBytes) / static_cast<double>(*gpu.totalBytes), theme().teal);
+        line.translate(0, 10);
+    }
+    addLine("Utilisation", gpu.utilisation ? qs(formatPercent(*gpu.utilisation)) : "unknown", Face::Small);
+    if (!gpu.processes || gpu.processes->empty()) addLine("Processes", gpu.processes ? "none" : "unknown", Face::Small);
+    for (const GpuProcess& process : gpu.processes.value_or(std::vector<GpuProcess>())) {
+        addLine(QString::number(process.pid) + " " + qs(process.name.value_or("")), bytesOrUnknown(process.usedBytes),
+                Face::MonoSmall);
+    }
+    addHotspot({QRectF(start, line.topRight()), spoken.join('\n')});
+    return line.top();
+}
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ui/widgets/run_view.h"
+
+namespace loaderscope::ui {
+
+/// Owners, then tensors and views, then buffers, with what holds what. A click selects a node or opens a fold.
+class GraphCard final : public RunView {
+public:
+    explicit GraphCard(Workbench& workbench);
+
+protected:
+    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    void paintHeader(QPainter& painter, const QRectF& area) override;
+
+private:
+    void paintNode(QPainter& painter, const QRectF& box, const GraphNode& node, bool selected);
+
+    NodeId revealed_{};
+};
+
+}  // namespace loaderscope::ui

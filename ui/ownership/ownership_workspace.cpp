@@ -1,0 +1,21 @@
+#include "ui/ownership/ownership_workspace.h"
+
+#include "ui/ownership/graph_card.h"
+#include "ui/ownership/lives_card.h"
+#include "ui/ownership/source_card.h"
+
+#include <QBoxLayout>
+
+namespace loaderscope::ui {
+
+OwnershipWorkspace::OwnershipWorkspace(Workbench& workbench)
+    : graph_(new GraphCard(workbench)), lives_(new LivesCard(workbench)), source_(new SourceCard(workbench)) {
+    stackInColumn()->addWidget(split(Qt::Vertical, graph_, 68, split(Qt::Horizontal, lives_, 48, source_, 52), 32));
+}
+
+void OwnershipWorkspace::showFrame(const FramePointer& frame) {
+    source_->setVisible(frame->run->program.source != nullptr);
+    for (RunView* view : {graph_, lives_, source_}) view->showFrame(frame);
+}
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,91 @@
+#include "ui/shell/banner.h"
+
+#include "core/analysis/naming.h"
+#include "ui/theme/painting.h"
+#include "ui/widgets/chip.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QProgressBar>
+
+namespace loaderscope::ui {
+namespace {
+
+constexpr int patienceMs = 400;
+constexpr int progressSteps = 1000;
+
+QString wordsFor(const Error& error) {
+    const std::string message = error.file.empty() ? asSentence(error.message()) : error.message() + ".";
+    return qs(error.fix.empty() ? message : message + "\nFix: " + error.fix + ".");
+}
+
+}  // namespace
+
+Banner::Banner(Workbench& workbench)
+    : workbench_(workbench), label_(new QLabel), bar_(new QProgressBar),
+      button_(new Chip("Dismiss", [this] { dismiss(); })) {
+    setAccessibleName("Messages");
+    label_->setTextFormat(Qt::PlainText);
+    label_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    label_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    label_->setWordWrap(true);
+    bar_->setAccessibleName("Progress");
+    bar_->setTextVisible(false);
+    bar_->setFixedSize(220, 8);
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins(42, 6, 14, 6);
+    row->addWidget(label_, 1);
+    row->addWidget(bar_);
+    row->addWidget(button_);
+    patience_.setSingleShot(true);
+    connect(&patience_, &QTimer::timeout, this, &Banner::refresh);
+    hide();
+}
+
+void Banner::showFrame(const std::shared_ptr<const Frame>& frame) {
+    if (frame->progress && !(frame_ && frame_->progress)) patience_.start(patienceMs);
+    frame_ = frame;
+    refresh();
+}
+
+void Banner::refresh() {
+    const Frame& frame = *frame_;
+    QString text;
+    if (frame.error) {
+        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*frame.error));
+    } else if (frame.progress && !patience_.isActive()) {
+        std::tie(kind_, text) = std::pair(Kind::Job, qs(frame.progress->label) + "…");
+        bar_->setMaximum(frame.progress->fraction ? progressSteps : 0);
+        bar_->setValue(qRound(frame.progress->fraction.value_or(0) * progressSteps));
+    } else if (!frame.confirmation.empty()) {
+        std::tie(kind_, text) = std::pair(Kind::Notice, qs(frame.confirmation));
+    } else if (frame.run && frame.run->failure) {
+        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*frame.run->failure));
+    } else if (frame.run) {
+        std::tie(kind_, text) = std::pair(Kind::Notice, qs(frame.run->transport.notice));
+    }
+    if (text != dismissed_) dismissed_.clear();
+    label_->setText(text);
+    bar_->setVisible(kind_ == Kind::Job);
+    button_->setLabel(kind_ == Kind::Job ? "Cancel" : "Dismiss");
+    button_->setAccessibleName(kind_ == Kind::Job ? "Cancel" : "Dismiss");
+    setVisible(text != dismissed_);
+    update();
+}
+
+void Banner::dismiss() {
+    if (frame_ && frame_->error) return workbench_.dismissError();
+    if (frame_ && frame_->progress) return workbench_.cancel();
+    dismissed_ = label_->text();
+    hide();
+}
+
+void Banner::paintEvent(QPaintEvent*) {
+    QPainter painter(this);
+    painter.fillRect(rect(), theme().panel);
+    painter.fillRect(rect(), withAlpha(kind_ == Kind::Error ? theme().fault : theme().accent, 0.16));
+    painter.setRenderHint(QPainter::Antialiasing);
+    drawSeverity(painter, {23, height() / 2.0}, kind_ == Kind::Error ? Severity::Error : Severity::Note);
+}
+
+}  // namespace loaderscope::ui

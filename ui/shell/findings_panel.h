@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ui/widgets/run_view.h"
+
+namespace loaderscope::ui {
+
+/// A card for each finding. It asks for the height of its cards, up to a share of its parent's.
+class FindingsPanel final : public RunView {
+public:
+    explicit FindingsPanel(Workbench& workbench);
+    void showFrame(const FramePointer& frame) override;
+    void selectNext();
+    void fitHeight();
+
+protected:
+    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    void paintHeader(QPainter& painter, const QRectF& area) override;
+
+private:
+    std::string revealed_;
+};
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,237 @@
+#include "ui/shell/main_window.h"
+
+#include "core/analysis/naming.h"
+#include "ui/batches/batches_workspace.h"
+#include "ui/batches/settings_bar.h"
+#include "ui/data/data_workspace.h"
+#include "ui/memory/allocation_map_card.h"
+#include "ui/memory/memory_workspace.h"
+#include "ui/ownership/ownership_workspace.h"
+#include "ui/shell/banner.h"
+#include "ui/shell/findings_panel.h"
+#include "ui/shell/inspector_panel.h"
+#include "ui/shell/start_screen.h"
+#include "ui/shell/top_bar.h"
+#include "ui/shell/transport.h"
+#include "ui/shell/workspace_rail.h"
+#include "ui/timeline/timeline_panel.h"
+
+#include <QBoxLayout>
+#include <QDropEvent>
+#include <QFile>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QStackedWidget>
+
+namespace loaderscope::ui {
+namespace {
+
+QBoxLayout* tightLayout(QBoxLayout::Direction direction, QWidget* parent = nullptr) {
+    auto* layout = new QBoxLayout(direction, parent);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    return layout;
+}
+
+/// Where a finding's evidence is drawn.
+Workspace workspaceFor(const Finding& finding, const RunFrame& run) {
+    if (finding.kind.starts_with("gpu-")) return Workspace::Memory;
+    if (finding.node != NodeId::None && covers(run.evidence, Evidence::CheckedMemory)) return Workspace::Ownership;
+    return !finding.file.empty() && finding.kind != "straggler" && run.dataset.contents ? Workspace::Data
+                                                                                        : Workspace::Batches;
+}
+
+QString droppedPath(const QMimeData& data) {
+    return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
+}
+
+}  // namespace
+
+MainWindow::MainWindow(std::optional<Preferences> preferences)
+    : remembers_(preferences.has_value()), preferences_(std::move(preferences).value_or(Preferences{})),
+      workbench_([this](std::shared_ptr<const Frame> frame) { receive(std::move(frame)); }) {
+    setWindowTitle("Loaderscope");
+    setAcceptDrops(true);
+    setMinimumSize(1060, 620);
+    QMenu* fileMenu = menuBar()->addMenu("&File");
+    QMenu* viewMenu = menuBar()->addMenu("&View");
+    QMenu* runMenu = menuBar()->addMenu("&Run");
+    loaderMenu_ = menuBar()->addMenu("&Loader");
+    dataMenu_ = menuBar()->addMenu("&Data");
+    runActions_.push_back(runMenu->menuAction());
+    switchVersion_ = new QAction(this);
+
+    banner_ = new Banner(workbench_);
+    start_ = new StartScreen(workbench_, {[this] { chooseFolder(); }, [this] { chooseFile(); },
+                                          [this](const QString& path) { openPath(path); }});
+    start_->setRecentPaths(preferences_.recentPaths);
+    screens_ = new QStackedWidget;
+    screens_->addWidget(start_);
+    screens_->addWidget(buildRunPage(*runMenu));
+    setCentralWidget(new QWidget);
+    QBoxLayout* column = tightLayout(QBoxLayout::TopToBottom, centralWidget());
+    column->addWidget(screens_, 1);
+    column->addWidget(banner_);
+
+    fillFileMenu(*fileMenu);
+    fillViewMenu(*viewMenu);
+    batches_->settings().addTo(*loaderMenu_);
+    data_->addTo(*dataMenu_);
+    fillHelpMenu(*menuBar()->addMenu("&Help"));
+    showFrame(std::make_shared<Frame>());
+    start_->setFocus();
+    if (!restoreGeometry(preferences_.geometry)) resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
+}
+
+MainWindow::~MainWindow() {
+    // Views wait for their jobs on the workbench's pool, so they go first.
+    delete takeCentralWidget();
+}
+
+QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
+    transport_ = new Transport(workbench_, runMenu, [this] { sendViewport(); });
+    topBar_ = new TopBar(transport_, *switchVersion_);
+    rail_ = new WorkspaceRail;
+    pages_ = new QStackedWidget;
+    pages_->addWidget(data_ = new DataWorkspace(workbench_));
+    pages_->addWidget(batches_ = new BatchesWorkspace(workbench_));
+    pages_->addWidget(memory_ = new MemoryWorkspace(workbench_, [this] { sendViewport(); }));
+    pages_->addWidget(new OwnershipWorkspace(workbench_));
+    sidePanel_ = new QWidget;
+    QBoxLayout* side = tightLayout(QBoxLayout::TopToBottom, sidePanel_);
+    side->addWidget(inspector_ = new InspectorPanel(workbench_), 1);
+    side->addWidget(findings_ = new FindingsPanel(workbench_));
+    timeline_ = new TimelinePanel(workbench_);
+
+    QBoxLayout* middle = tightLayout(QBoxLayout::LeftToRight);
+    middle->addWidget(rail_);
+    middle->addWidget(pages_, 1);
+    middle->addWidget(sidePanel_);
+    auto* page = new QWidget;
+    QBoxLayout* column = tightLayout(QBoxLayout::TopToBottom, page);
+    column->addWidget(topBar_);
+    column->addLayout(middle, 1);
+    column->addWidget(timeline_);
+    // Focus rests here, so that the keys of the menus work and no button is outlined until Tab is pressed.
+    page->setFocusPolicy(Qt::ClickFocus);
+    return page;
+}
+
+void MainWindow::receive(std::shared_ptr<const Frame> frame) {
+    const std::lock_guard lock(arrivingMutex_);
+    if (std::exchange(arriving_, std::move(frame))) return;  // The call that is queued already will take the newer one.
+    const auto take = [this] {
+        std::unique_lock taking(arrivingMutex_);
+        const std::shared_ptr<const Frame> newest = std::exchange(arriving_, nullptr);
+        taking.unlock();
+        showFrame(newest);
+    };
+    QMetaObject::invokeMethod(this, take, Qt::QueuedConnection);
+}
+
+void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
+    const std::shared_ptr<const Frame> previous = std::exchange(frame_, frame);
+    banner_->showFrame(frame);
+    for (QAction* action : runActions_) action->setEnabled(frame->run.has_value());
+    loaderMenu_->setEnabled(frame->run && frame->run->live);
+    dataMenu_->setEnabled(frame->run && frame->run->dataset.contents);
+    switchVersion_->setEnabled(frame->run && !frame->run->program.example.empty());
+    switchVersion_->setText(frame->run && frame->run->program.fixed ? "Run the faulty version"
+                                                                    : "Run the fixed version");
+    if (const int screen = frame->run ? 1 : 0; screen != screens_->currentIndex()) {
+        screens_->setCurrentIndex(screen);
+        screens_->currentWidget()->setFocus();
+    }
+    setWindowTitle(frame->run ? qs(frame->run->title) + " – Loaderscope" : "Loaderscope");
+    if (!frame->run) return;
+
+    const RunFrame& run = *frame->run;
+    const RunFrame* before = previous && previous->run ? &*previous->run : nullptr;
+    if (!before || before->sessionNumber != run.sessionNumber) arriveIn(*frame);
+    if (!before || before->selection.finding != run.selection.finding || before->runNumber != run.runNumber)
+        followFinding(run);
+    if (run.transport.batchNumber) workspaceRequested_ = false;
+
+    pages_->setCurrentIndex(static_cast<int>(run.workspace));
+    static_cast<WorkspacePage*>(pages_->currentWidget())->showFrame(frame);
+    if (run.workspace != Workspace::Batches) batches_->settings().showFrame(frame);
+    topBar_->showFrame(frame);
+    transport_->showFrame(frame);
+    timeline_->showFrame(frame);
+    inspector_->showFrame(frame);
+    findings_->showFrame(frame);
+    sendViewport();
+}
+
+void MainWindow::arriveIn(const Frame& frame) {
+    if (frame.openPath.empty()) return;
+    if (!workspaceRequested_) workspaceActions_[static_cast<std::size_t>(Workspace::Batches)]->setChecked(true);
+    preferences_.noteOpened(
+        QFile::decodeName((frame.openPath.has_filename() ? frame.openPath : frame.openPath.parent_path()).c_str()));
+    start_->setRecentPaths(preferences_.recentPaths);
+    savePreferences();
+}
+
+void MainWindow::followFinding(const RunFrame& run) {
+    const auto finding = std::ranges::find(run.verdict.findings, run.selection.finding, keyOf);
+    if (finding == run.verdict.findings.end() || workspaceRequested_) return;
+    workspaceActions_[static_cast<std::size_t>(workspaceFor(*finding, run))]->setChecked(true);
+}
+
+void MainWindow::showWorkspace(Workspace workspace) {
+    workspaceRequested_ = !frame_->run;
+    workspaceActions_[static_cast<std::size_t>(workspace)]->setChecked(true);
+    sendViewport();
+}
+
+void MainWindow::sendViewport() {
+    if (workspaceActions_.empty()) return;
+    const auto chosen = std::ranges::find_if(workspaceActions_, &QAction::isChecked) - workspaceActions_.begin();
+    const Viewport viewport{static_cast<Workspace>(chosen), timeline_->columns(), memory_->map().scale(),
+                            transport_->unit() == StepUnit::Event};
+    if (std::exchange(viewport_, viewport) != viewport) workbench_.setViewport(viewport);
+}
+
+bool MainWindow::answered() {
+    return frame_->commandsDone == workbench_.commandsPosted() && !frame_->progress && workbench_.pool().idle();
+}
+
+bool MainWindow::settled() {
+    return answered() && !(frame_->run && frame_->run->runningAhead);
+}
+
+void MainWindow::resizeEvent(QResizeEvent* event) {
+    QMainWindow::resizeEvent(event);
+    sidePanel_->setFixedWidth(std::clamp(width() / 5 + 10, 280, 400));
+    timeline_->setCompact(height() < 860);
+    findings_->fitHeight();
+    sendViewport();
+}
+
+void MainWindow::openPath(const QString& path) {
+    workbench_.open({.path = QFile::encodeName(path).toStdString()});
+}
+
+void MainWindow::savePreferences() {
+    if (remembers_) preferences_.save();
+}
+
+void MainWindow::closeEvent(QCloseEvent*) {
+    preferences_.geometry = saveGeometry();
+    savePreferences();
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (droppedPath(*event->mimeData()).isEmpty()) return;
+    // Never the proposed action: a file manager deletes what it has moved.
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+    openPath(droppedPath(*event->mimeData()));
+}
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,100 @@
+#pragma once
+
+#include "core/workbench/workbench.h"
+#include "ui/shell/preferences.h"
+
+#include <QMainWindow>
+
+class QStackedWidget;
+
+namespace loaderscope::ui {
+
+class Banner;
+class BatchesWorkspace;
+class DataWorkspace;
+class FindingsPanel;
+class InspectorPanel;
+class MemoryWorkspace;
+class StartScreen;
+class TimelinePanel;
+class TopBar;
+class Transport;
+class WorkspacePage;
+class WorkspaceRail;
+
+/// Hands each of the workbench's frames to the views.
+class MainWindow final : public QMainWindow {
+public:
+    /// With no `preferences` it starts from the defaults and saves nothing.
+    explicit MainWindow(std::optional<Preferences> preferences = std::nullopt);
+    ~MainWindow() override;
+
+    Workbench& workbench() { return workbench_; }
+    /// Without a call, each dataset or trace opens in the workspace that suits it.
+    void showWorkspace(Workspace workspace);
+
+    /// The frame on show; null before the first.
+    const Frame* frame() const { return frame_.get(); }
+    /// Whether the frame reflects every command, and no sample that a view asked for is still to come.
+    bool answered();
+    /// Also, whether the loader has come to rest.
+    bool settled();
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    QWidget* buildRunPage(QMenu& runMenu);
+    void fillFileMenu(QMenu& menu);
+    void fillViewMenu(QMenu& menu);
+    void fillHelpMenu(QMenu& menu);
+    QAction* addRunAction(QMenu& menu, const QString& name, const QKeySequence& key, std::function<void()> act);
+    void addPanelToggle(QMenu& menu, const QString& name, const QKeySequence& key, QWidget& panel, bool& shown);
+
+    void receive(std::shared_ptr<const Frame> frame);
+    void showFrame(const std::shared_ptr<const Frame>& frame);
+    void arriveIn(const Frame& frame);
+    void followFinding(const RunFrame& run);
+    void sendViewport();
+
+    void openPath(const QString& path);
+    void chooseFolder();
+    void chooseFile();
+    void chooseWhereToSave();
+    void savePreferences();
+
+    bool remembers_;
+    Preferences preferences_;
+    std::shared_ptr<const Frame> frame_;
+    std::mutex arrivingMutex_;
+    std::shared_ptr<const Frame> arriving_;
+    Viewport viewport_;
+    bool workspaceRequested_ = false;
+
+    QStackedWidget* screens_ = nullptr;
+    QStackedWidget* pages_ = nullptr;  ///< In the order of Workspace.
+    Banner* banner_ = nullptr;
+    StartScreen* start_ = nullptr;
+    TopBar* topBar_ = nullptr;
+    Transport* transport_ = nullptr;
+    WorkspaceRail* rail_ = nullptr;
+    DataWorkspace* data_ = nullptr;
+    BatchesWorkspace* batches_ = nullptr;
+    MemoryWorkspace* memory_ = nullptr;
+    QWidget* sidePanel_ = nullptr;
+    InspectorPanel* inspector_ = nullptr;
+    FindingsPanel* findings_ = nullptr;
+    TimelinePanel* timeline_ = nullptr;
+    QAction* switchVersion_ = nullptr;
+    std::vector<QAction*> workspaceActions_;
+    std::vector<QAction*> runActions_;  ///< Enabled only while something is open.
+    QMenu* dataMenu_ = nullptr;
+    QMenu* loaderMenu_ = nullptr;
+
+    Workbench workbench_;  // Last, so that its thread ends before what receive() uses.
+};
+
+}  // namespace loaderscope::ui

@@ -1,0 +1,47 @@
+#include "ui/shell/preferences.h"
+
+#include <QSettings>
+
+namespace loaderscope::ui {
+namespace {
+
+constexpr qsizetype mostRecentPaths = 8;
+
+QSettings settingsFile() {
+    return {QSettings::IniFormat, QSettings::UserScope, "loaderscope", "window"};
+}
+
+/// In the order of ThemeChoice.
+QStringList themeNames() {
+    return {"desktop", "light", "dark"};
+}
+
+}  // namespace
+
+Preferences Preferences::load() {
+    const QSettings file = settingsFile();
+    return {.theme =
+                static_cast<ThemeChoice>(std::max<qsizetype>(0, themeNames().indexOf(file.value("theme").toString()))),
+            .recentPaths = file.value("recent").toStringList(),
+            .geometry = file.value("geometry").toByteArray(),
+            .showInspector = file.value("inspector", true).toBool(),
+            .showTimeline = file.value("timeline", true).toBool()};
+}
+
+void Preferences::save() const {
+    QSettings file = settingsFile();
+    file.setValue("version", 1);
+    file.setValue("theme", themeNames().at(static_cast<int>(theme)));
+    file.setValue("recent", recentPaths);
+    file.setValue("geometry", geometry);
+    file.setValue("inspector", showInspector);
+    file.setValue("timeline", showTimeline);
+}
+
+void Preferences::noteOpened(const QString& path) {
+    recentPaths.removeAll(path);
+    recentPaths.prepend(path);
+    recentPaths = recentPaths.mid(0, mostRecentPaths);
+}
+
+}  // namespace loaderscope::ui

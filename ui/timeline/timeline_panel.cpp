@@ -1,0 +1,239 @@
+#include "ui/timeline/timeline_panel.h"
+
+#include <QMouseEvent>
+#include <cmath>
+
+namespace loaderscope::ui {
+namespace {
+
+constexpr double plotLeft = 176;
+constexpr double plotRightMargin = 16;
+constexpr double axisHeight = 24;
+constexpr double footerHeight = 24;
+constexpr double lanesBudget = 72;
+
+/// The roundest step that leaves room for labels.
+std::int64_t tickStepNs(const TimelineView& view) {
+    const double wantedNs = std::max(1.0, static_cast<double>(view.range.spanNs) / view.columns * 110);
+    const double decade = std::pow(10, std::floor(std::log10(wantedNs)));
+    return std::llround(decade * (wantedNs > 5 * decade ? 10 : wantedNs > 2 * decade ? 5 : 2));
+}
+
+QString tickLabel(std::int64_t timeNs, std::int64_t stepNs) {
+    const bool seconds = timeNs >= 1'000'000'000 || stepNs >= 100'000'000;
+    const double unitNs = seconds ? 1e9 : 1e6;
+    const int decimals =
+        std::max(0, static_cast<int>(std::ceil(std::log10(unitNs / static_cast<double>(stepNs)) - 1e-9)));
+    return QString::number(static_cast<double>(timeNs) / unitNs, 'f', decimals) + (seconds ? " s" : " ms");
+}
+
+QColor curveColour(SpaceKind kind) {
+    return theme().category(kind == SpaceKind::Gpu ? 1 : kind == SpaceKind::Host ? 3 : 0);
+}
+
+}  // namespace
+
+TimelinePanel::TimelinePanel(Workbench& workbench) : RunView(workbench, "Timeline", Backdrop::Panel) {}
+
+void TimelinePanel::showFrame(const FramePointer& frame) {
+    RunView::showFrame(frame);
+    fitHeight();
+}
+
+void TimelinePanel::setCompact(bool compact) {
+    compact_ = compact;
+    fitHeight();
+}
+
+TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
+    const double lanes = shownRun() ? static_cast<double>(shownRun()->timeline.lanes.size()) : 1;
+    const double lane = std::clamp(std::floor(lanesBudget / std::max(lanes, 1.0)), 2.0, compact_ ? 14.0 : 18.0);
+    return compact_ ? RowHeights{22, lane, 16} : RowHeights{26, lane, 27};
+}
+
+void TimelinePanel::fitHeight() {
+    if (!shownRun() || (shownRun()->runningAhead && !shownRun()->batch && maximumHeight() != QWIDGETSIZE_MAX)) return;
+    const TimelineView& view = shownRun()->timeline;
+    const RowHeights rows = rowHeights();
+    const double body = rows.batches + rows.lane * static_cast<double>(view.lanes.size()) +
+                        rows.curve * static_cast<double>(view.curves.size());
+    setFixedHeight(qRound(axisHeight + std::min(body, 260.0) + footerHeight + 6));
+}
+
+int TimelinePanel::columns() const {
+    return std::max(1, qRound(width() - plotLeft - plotRightMargin));
+}
+
+double TimelinePanel::xOf(std::int64_t timeNs) const {
+    return plotLeft + std::clamp(shownRun()->timeline.range.fractionAt(timeNs), -0.01, 1.01) * columns();
+}
+
+double TimelinePanel::fractionAt(double x) const {
+    return std::clamp((x - plotLeft) / columns(), 0.0, 1.0);
+}
+
+QRectF TimelinePanel::boxOf(const TimelineMark& mark, const QRectF& row) const {
+    const double left = std::max(std::round(xOf(mark.startNs)), row.left());
+    return {left, row.top(), std::max(1.0, std::min(std::round(xOf(mark.endNs)), row.right()) - left), row.height()};
+}
+
+double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+    const TimelineView& view = run.timeline;
+    const RowHeights heights = rowHeights();
+    painter.fillRect(QRectF(0, 0, width(), 1), theme().background);
+    double y = area.top() + axisHeight;
+    const auto nextRow = [&](double height, const QString& label) {
+        const QRectF row(plotLeft, y, columns(), height - (height > 8 ? 3 : 0));
+        if (height >= 12) drawText(painter, {area.left(), y, 92, row.height()}, label, Face::Small, theme().muted);
+        y += height;
+        return row;
+    };
+    paintBatches(painter, nextRow(heights.batches, "Batches"), run);
+    if (heights.lane < 12)
+        drawText(painter, {area.left(), y, 150, 18}, qs(formatCount(view.lanes.size(), "lane")), Face::Small,
+                 theme().muted);
+    for (const TimelineLane& lane : view.lanes) paintLane(painter, nextRow(heights.lane, qs(lane.name)), lane, run);
+    for (const MemoryCurve& curve : view.curves) paintCurve(painter, nextRow(heights.curve, qs(curve.name)), curve);
+    if (const double place = view.range.fractionAt(view.cursorNs); place >= 0 && place <= 1) {
+        drawCursorLine(painter, xOf(view.cursorNs), area.top() + axisHeight - 4, y);
+    }
+    paintAxis(painter, {plotLeft, area.top() + 2, static_cast<double>(columns()), axisHeight - 4}, run);
+    paintFooter(painter, {area.left(), y + 2, area.width(), footerHeight}, run);
+    return y + 2 + footerHeight - area.top();
+}
+
+void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFrame& run) {
+    const TimelineView& view = run.timeline;
+    const std::int64_t stepNs = tickStepNs(view);
+    for (std::int64_t timeNs = (view.range.startNs + stepNs - 1) / stepNs * stepNs; timeNs < view.range.endNs();
+         timeNs += stepNs) {
+        const double x = std::round(xOf(timeNs));
+        painter.fillRect(QRectF(x, row.top() + 6, 1, row.height() - 6), theme().border);
+        drawTextIfItFits(painter, QRectF(QPointF(x + 5, row.top()), row.bottomRight()), tickLabel(timeNs, stepNs),
+                         Face::MonoSmall, theme().muted);
+    }
+    for (const FindingPin& pin : view.pins) {
+        if (pin.timeNs < view.range.startNs || pin.timeNs > view.range.endNs()) continue;
+        const QRectF box(xOf(pin.timeNs) - 9, row.top() + 1, 18, 18);
+        fillRounded(painter, box, theme().panel, 9);
+        drawSeverity(painter, box.center(), pin.severity);
+        addHotspot({box, qs(pin.title), selecting(Selection::ofFinding(pin.key))});
+    }
+}
+
+void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const RunFrame& run) {
+    const TimelineView& view = run.timeline;
+    if (!covers(run.evidence, Evidence::Batches) && view.steps.empty() && !run.runningAhead) {
+        drawText(painter, row, "Not measured: this run recorded no batches.", Face::Small, theme().muted);
+    }
+    for (const TimelineMark& step : view.steps) {
+        QRectF box = boxOf(step, row);
+        const bool current = step.batchNumber == run.transport.batchNumber;
+        const QString label = QString::number(step.batchNumber);
+        addHotspot({box,
+                    step.count > 1 ? qs(formatCount(step.count, "batch", "batches"))
+                                   : "Batch " + label + qs(": a step of " + formatDuration(step.endNs - step.startNs)),
+                    selecting(Selection::ofBatch(step.batch))});
+        if (box.width() > 5) box.adjust(0, 0, -1, 0);
+        fillRounded(painter, box, current ? theme().accent : theme().data, box.width() > 12 ? 3 : 0);
+        if (step.count == 1)
+            drawTextIfItFits(painter, box, label, Face::Small, current ? theme().onAccent : theme().text,
+                             Qt::AlignHCenter);
+    }
+    for (const TimelineMark& wait : view.waits) {
+        if (xOf(wait.endNs) - xOf(wait.startNs) < 0.75) continue;
+        fillHatched(painter, boxOf(wait, row), theme().fault);
+        addHotspot({boxOf(wait, row), qs("The loop waits " + formatDuration(wait.endNs - wait.startNs) + " for batch " +
+                                         formatCount(wait.batchNumber))});
+    }
+}
+
+void TimelinePanel::paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunFrame& run) {
+    for (const TimelineMark& mark : lane.marks) {
+        const QRectF box = boxOf(mark, row);
+        const QColor fill = theme().category(mark.stage);
+        const QString stage = qs(run.timeline.stageNames[mark.stage]);
+        painter.fillRect(box.width() > 6 ? box.adjusted(0, 0, -1, 0) : box, fill);
+        if (run.batch && mark.batch == run.batch->record.start.batch)
+            painter.fillRect(QRectF(box.left(), box.bottom(), box.width(), 2), theme().text);
+        if (row.height() >= 11 && box.width() > 30)
+            drawTextIfItFits(painter, box.adjusted(4, 0, -3, 0), stage, Face::MonoSmall, inkOn(fill));
+        addHotspot(
+            {box, (mark.count > 1 ? "Mostly " + stage : stage) + qs(", " + formatDuration(mark.endNs - mark.startNs) +
+                                                                    ", batch " + formatCount(mark.batchNumber))});
+    }
+}
+
+void TimelinePanel::paintCurve(QPainter& painter, const QRectF& row, const MemoryCurve& curve) {
+    drawText(painter, {plotLeft - 72, row.top(), 62, row.height()}, qs(formatBytes(curve.bytesAtCursor)),
+             Face::MonoSmall, theme().text, Qt::AlignRight);
+    const QColor colour = curveColour(curve.kind);
+    const double columnWidth = row.width() / shownRun()->timeline.columns;
+    const auto fillRuns = [&](const std::vector<std::uint64_t>& peaks, double alpha, bool edge) {
+        const auto heightOf = [&](std::size_t column) {
+            return std::ceil(row.height() * static_cast<double>(peaks[column]) /
+                             static_cast<double>(std::max<std::uint64_t>(curve.scaleBytes, 1)));
+        };
+        for (std::size_t first = 0, end = 0; first < peaks.size(); first = end) {
+            const double height = heightOf(first);
+            for (end = first + 1; end < peaks.size() && heightOf(end) == height;) ++end;
+            const QRectF run(row.left() + static_cast<double>(first) * columnWidth, row.bottom() - height,
+                             static_cast<double>(end - first) * columnWidth, height);
+            painter.fillRect(run, withAlpha(colour, alpha));
+            if (edge && height > 0) painter.fillRect(QRectF(run.topLeft(), QSizeF(run.width(), 1)), colour);
+        }
+    };
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    fillRuns(curve.reservedBytes, 0.14, false);
+    fillRuns(curve.allocatedBytes, 0.4, true);
+    painter.setRenderHint(QPainter::Antialiasing);
+    addHotspot({row, qs(curve.name + ": allocated (strong) and reserved (faint). The top is " +
+                        formatBytes(curve.scaleBytes) + ".")});
+}
+
+void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunFrame& run) {
+    std::vector<LegendEntry> legend{{"step", theme().data}, {"wait", theme().fault, LegendEntry::Swatch::Hatched}};
+    for (const std::string& stage : run.timeline.stageNames)
+        legend.push_back({qs(stage), theme().category(legend.size() - 2)});
+    QRectF rest =
+        row.adjusted(0, 0, -drawLegend(painter, row.adjusted(row.width() * 0.42, 0, 0, 0), std::move(legend)), 0);
+    rest.setLeft(rest.left() +
+                 drawText(painter, rest, qs(run.transport.eventPosition), Face::MonoSmall, theme().muted) + gutter);
+    const bool notice = !run.transport.notice.empty();
+    drawText(painter, rest, qs(notice ? run.transport.notice : run.transport.activity),
+             notice ? Face::Strong : Face::Small, notice ? theme().warning : theme().text);
+}
+
+void TimelinePanel::mousePressEvent(QMouseEvent* event) {
+    const Hotspot* spot = hotspotAt(event->position());
+    pannedFromX_ = event->position().x();
+    scrubbing_ = event->button() == Qt::LeftButton && event->position().x() >= plotLeft &&
+                 event->position().y() < height() - footerHeight;
+    if (spot && spot->activate)
+        RunView::mousePressEvent(event);
+    else if (scrubbing_ && shownRun())
+        workbench().seekTime(shownRun()->timeline.range.timeAt(fractionAt(pannedFromX_)));
+}
+
+void TimelinePanel::mouseMoveEvent(QMouseEvent* event) {
+    const double x = event->position().x();
+    if (event->buttons() & (Qt::MiddleButton | Qt::RightButton)) {
+        workbench().panTimeline((std::exchange(pannedFromX_, x) - x) / columns());
+    } else if (event->buttons() & Qt::LeftButton && scrubbing_ && shownRun() && std::abs(x - pannedFromX_) > 3) {
+        pannedFromX_ = -100;  // Once a drag has begun, every move counts.
+        workbench().seekTime(shownRun()->timeline.range.timeAt(fractionAt(x)));
+    }
+    RunView::mouseMoveEvent(event);
+}
+
+void TimelinePanel::wheelEvent(QWheelEvent* event) {
+    const QPoint turn = event->angleDelta();
+    if (event->position().x() < plotLeft)
+        RunView::wheelEvent(event);
+    else if (event->modifiers() & Qt::ShiftModifier || std::abs(turn.x()) > std::abs(turn.y()))
+        workbench().panTimeline((turn.x() + turn.y()) / -1200.0);
+    else
+        workbench().zoomTimeline(std::pow(1.3, turn.y() / 120.0), fractionAt(event->position().x()));
+}
+
+}  // namespace loaderscope::ui
