@@ -10,36 +10,8 @@
 namespace loaderscope {
 namespace {
 
-std::string previewOfNumber(DType dtype, const std::byte* element) {
-    switch (dtype) {
-    case DType::Bool: return *element == std::byte{0} ? "false" : "true";
-    // A double would round these.
-    case DType::Int64: return fmt::to_string(loadUnaligned<std::int64_t>(element));
-    case DType::UInt64: return fmt::to_string(loadUnaligned<std::uint64_t>(element));
-    case DType::Complex64:
-    case DType::Complex128:
-        return fmt::format("{:g}{:+g}j", elementAsDouble(dtype, element),
-                           elementAsDouble(dtype, element + elementBytes(dtype) / 2));
-    default:
-        return isFloating(dtype) ? fmt::format("{:g}", elementAsDouble(dtype, element))
-                                 : fmt::to_string(elementAsDouble(dtype, element));
-    }
-}
-
 bool continuesCharacter(char byte) {
     return (byte & 0xC0) == 0x80;
-}
-
-/// Whether it has the structure of UTF-8, and no control characters but white space.
-bool readsAsText(std::string_view bytes) {
-    int awaited = 0;
-    for (const char byte : bytes) {
-        const int leadingOnes = std::countl_one(static_cast<unsigned char>(byte));
-        const bool isControl = leadingOnes == 0 && byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
-        if (isControl || leadingOnes > 4 || continuesCharacter(byte) != (awaited > 0)) return false;
-        awaited = awaited > 0 ? awaited - 1 : std::max(leadingOnes - 1, 0);
-    }
-    return awaited == 0;
 }
 
 std::string previewOfString(ByteSpan bytes, std::size_t mostBytes) {
@@ -59,6 +31,33 @@ std::string previewOfString(ByteSpan bytes, std::size_t mostBytes) {
 }
 
 }  // namespace
+
+std::string previewOfNumber(DType dtype, const std::byte* element) {
+    switch (dtype) {
+    case DType::Bool: return *element == std::byte{0} ? "false" : "true";
+    // A double would round these.
+    case DType::Int64: return fmt::to_string(loadUnaligned<std::int64_t>(element));
+    case DType::UInt64: return fmt::to_string(loadUnaligned<std::uint64_t>(element));
+    case DType::Complex64:
+    case DType::Complex128:
+        return fmt::format("{:g}{:+g}j", elementAsDouble(dtype, element),
+                           elementAsDouble(dtype, element + elementBytes(dtype) / 2));
+    default:
+        return isFloating(dtype) ? fmt::format("{:g}", elementAsDouble(dtype, element))
+                                 : fmt::to_string(elementAsDouble(dtype, element));
+    }
+}
+
+bool readsAsText(std::string_view bytes) {
+    int awaited = 0;
+    for (const char byte : bytes) {
+        const int leadingOnes = std::countl_one(static_cast<unsigned char>(byte));
+        const bool isControl = leadingOnes == 0 && byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
+        if (isControl || leadingOnes > 4 || continuesCharacter(byte) != (awaited > 0)) return false;
+        awaited = awaited > 0 ? awaited - 1 : std::max(leadingOnes - 1, 0);
+    }
+    return awaited == 0;
+}
 
 std::string sha256Of(const Field& field) {
     Sha256 hash;
