@@ -73,7 +73,7 @@ const SlotDetail* BatchDetail::slotOf(std::uint64_t sample) const {
 }
 
 std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
-    const BatchRecord* record = run.history().batch(batch);
+    const BatchLife* record = run.history().batch(batch);
     if (!record) return std::nullopt;
     BatchDetail detail{*record};
     std::unordered_map<std::uint64_t, std::vector<StageTime>> stagesBySample;

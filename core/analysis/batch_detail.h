@@ -39,7 +39,7 @@ struct FieldDetail {
 
 /// Everything recorded about one batch, up to its consumption.
 struct BatchDetail {
-    BatchRecord record;
+    BatchLife record;
     std::vector<SlotDetail> slots;
     std::vector<event::SampleFailed> failures;
     std::vector<StageTime> stages;  ///< In pipeline order.

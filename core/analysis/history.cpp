@@ -30,19 +30,19 @@ void History::apply(const Event& event, const State& state) {
 
 void History::applyToBatches(const Event& event) {
     if (const auto* began = event.as<event::BatchBegan>()) {
-        batches_.emplace(began->batch, BatchRecord{*began, head_});
+        batches_.emplace(began->batch, BatchLife{*began, head_});
         batchByNumber_.emplace(began->number, began->batch);
     } else if (const auto* ready = event.as<event::BatchReady>()) {
-        if (BatchRecord* record = entryOf(batches_, ready->batch)) record->ready = head_;
+        if (BatchLife* record = entryOf(batches_, ready->batch)) record->ready = head_;
     } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
-        BatchRecord* record = entryOf(batches_, delivered->batch);
+        BatchLife* record = entryOf(batches_, delivered->batch);
         if (!record || record->delivered) return;
         record->delivered = head_;
         record->waitNs =
             static_cast<std::int64_t>(std::min(delivered->waitNs, static_cast<std::uint64_t>(head_.timeNs)));
         deliveries_.push_back(delivered->batch);
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
-        if (BatchRecord* record = entryOf(batches_, consumed->batch)) record->consumed = head_;
+        if (BatchLife* record = entryOf(batches_, consumed->batch)) record->consumed = head_;
     } else if (const auto* read = event.as<event::SampleRead>()) {
         batchBySample_[read->sample] = read->batch;
     } else if (const auto* failed = event.as<event::SampleFailed>()) {
@@ -108,7 +108,7 @@ void History::noteUsage(SpaceId id, const State& state) {
     space.reservedBytes.append(static_cast<std::int64_t>(usage.reservedBytes));
 }
 
-const BatchRecord* History::batch(BatchId id) const {
+const BatchLife* History::batch(BatchId id) const {
     return entryOf(batches_, id);
 }
 
@@ -118,7 +118,7 @@ std::size_t History::deliveriesUpTo(Sequence sequence) const {
                                     deliveries_.begin());
 }
 
-const BatchRecord* History::batchNumbered(std::uint64_t number) const {
+const BatchLife* History::batchNumbered(std::uint64_t number) const {
     const BatchId* id = entryOf(batchByNumber_, number);
     return id ? batch(*id) : nullptr;
 }

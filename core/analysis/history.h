@@ -11,7 +11,7 @@ namespace loaderscope {
 /// The end of something that has not ended.
 inline constexpr std::int64_t neverNs = std::numeric_limits<std::int64_t>::max();
 
-struct BatchRecord {
+struct BatchLife {
     event::BatchBegan start;
     Moment began;
     std::optional<Moment> ready;
@@ -66,11 +66,11 @@ public:
 
     const Moment& head() const { return head_; }
 
-    const BatchRecord* batch(BatchId id) const;
+    const BatchLife* batch(BatchId id) const;
     const std::vector<BatchId>& deliveries() const { return deliveries_; }
-    const BatchRecord& delivery(std::size_t position) const { return batches_.at(deliveries_[position]); }
+    const BatchLife& delivery(std::size_t position) const { return batches_.at(deliveries_[position]); }
     std::size_t deliveriesUpTo(Sequence sequence) const;
-    const BatchRecord* batchNumbered(std::uint64_t number) const;
+    const BatchLife* batchNumbered(std::uint64_t number) const;
     /// The newest batch that holds the sample, or failed on it.
     BatchId lastBatchWith(std::uint64_t sample) const;
     std::optional<std::uint64_t> batchesPerEpoch() const { return batchesPerEpoch_; }
@@ -97,7 +97,7 @@ private:
 
     Moment head_;
     std::vector<std::int64_t> sparseTimesNs_;
-    std::unordered_map<BatchId, BatchRecord> batches_;
+    std::unordered_map<BatchId, BatchLife> batches_;
     std::vector<BatchId> deliveries_;
     std::unordered_map<std::uint64_t, BatchId> batchByNumber_;
     std::unordered_map<std::uint64_t, BatchId> batchBySample_;

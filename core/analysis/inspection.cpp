@@ -54,7 +54,7 @@ std::vector<InspectionRow> originRows(const std::string& file, std::optional<std
 }
 
 Inspection inspectBatch(const BatchDetail& batch) {
-    const BatchRecord& record = batch.record;
+    const BatchLife& record = batch.record;
     InspectionSection facts{.rows = {{"Epoch", std::to_string(record.start.epoch)},
                                      {"Worker", workerText(record.start.worker)},
                                      {"Holds", formatCount(batch.slots.size(), "sample")}}};

@@ -125,7 +125,7 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
                      .block = allocation.block,
                      .site = run.history().siteNumber(block.allocated.stack),
                      .highlighted = highlighted.contains(allocation.block)};
-        if (const BatchRecord* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
+        if (const BatchLife* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
         if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
             mark.content = objectName(tensor->second->creation);
         else if (allocation.sample)

@@ -101,7 +101,7 @@ private:
     std::string node(NodeId id) const { return nodeName(run_, id); }
     std::string space(SpaceId id) const { return spaceName(run_.catalog(), id); }
     std::string batch(BatchId id) const {
-        const BatchRecord* record = run_.history().batch(id);
+        const BatchLife* record = run_.history().batch(id);
         return record ? fmt::format("batch {}", record->start.number) : "a batch";
     }
     static std::string worker(std::optional<std::uint32_t> index) {

@@ -49,7 +49,7 @@ private:
     }
 
     void addBatchRow(InspectionSection& section, BatchId id) const {
-        const BatchRecord* batch = run_.history().batch(id);
+        const BatchLife* batch = run_.history().batch(id);
         if (!batch) return;
         const std::string worker = batch->start.worker ? fmt::format(", worker {}", *batch->start.worker) : "";
         section.rows.push_back(

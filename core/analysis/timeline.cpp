@@ -48,13 +48,13 @@ std::vector<TimelineMark> foldSpans(std::size_t count, const std::function<Timel
 void addBatches(TimelineView& view, const History& history) {
     const std::size_t count = history.deliveries().size();
     const auto stepAt = [&](std::size_t position) -> TimelineMark {
-        const BatchRecord& batch = history.delivery(position);
+        const BatchLife& batch = history.delivery(position);
         std::int64_t endNs = batch.consumed.value_or(history.head()).timeNs;
         if (position + 1 < count) endNs = std::min(endNs, history.delivery(position + 1).delivered->timeNs);
         return {batch.delivered->timeNs, endNs, batch.start.batch, batch.start.number};
     };
     const auto waitAt = [&](std::size_t position) -> TimelineMark {
-        const BatchRecord& batch = history.delivery(position);
+        const BatchLife& batch = history.delivery(position);
         return {batch.delivered->timeNs - batch.waitNs, batch.delivered->timeNs, batch.start.batch, batch.start.number};
     };
     view.steps = foldSpans(count, stepAt, view);
@@ -75,7 +75,7 @@ void addLanes(TimelineView& view, const History& history) {
         view.lanes.push_back(
             {lane.first ? fmt::format("Worker {}", *lane.first) : "Loop", foldSpans(lane.second.size(), spanAt, view)});
         for (TimelineMark& mark : view.lanes.back().marks) {
-            if (const BatchRecord* batch = history.batch(mark.batch)) mark.batchNumber = batch->start.number;
+            if (const BatchLife* batch = history.batch(mark.batch)) mark.batchNumber = batch->start.number;
         }
     }
 }

@@ -22,13 +22,15 @@ struct Source {
 };
 
 /// What a reader makes of a source.
-struct Contents {
+struct OpenedShards {
     std::vector<std::unique_ptr<Shard>> shards;  ///< One for each of the source's files, if it has any.
     std::vector<std::string> classes;
     /// For a format that has splits inside a file, where the source has none.
     std::vector<std::string> splits;
     std::string split;
 };
+
+using Contents = OpenedShards;
 
 /// One dataset format. It has either the two tests for files or the one for folders.
 struct Format {

@@ -48,8 +48,8 @@ std::size_t Navigator::position() const {
 }
 
 void Navigator::showBatch(BatchId id) {
-    const BatchRecord* record = run_.history().batch(id);
-    const auto progressOf = [](const BatchRecord& batch) {
+    const BatchLife* record = run_.history().batch(id);
+    const auto progressOf = [](const BatchLife& batch) {
         return std::tuple(batch.start.batch, batch.ready.has_value(), batch.delivered.has_value(),
                           batch.consumed.has_value());
     };
@@ -154,7 +154,7 @@ void Navigator::goToBatch(std::uint64_t number) {
     begin([number, this] {
         const History& history = run_.history();
         const auto numberAt = [&](std::size_t position) { return history.delivery(position).start.number; };
-        if (const BatchRecord* batch = history.batchNumbered(number); batch && batch->delivered) {
+        if (const BatchLife* batch = history.batchNumbered(number); batch && batch->delivered) {
             moveCursor(batch->delivered->sequence);
             return true;
         }
@@ -195,7 +195,7 @@ void Navigator::seekTime(std::int64_t timeNs) {
 
 void Navigator::select(const Selection& selection) {
     const auto finding = std::ranges::find(verdict_.findings, selection.finding, keyOf);
-    const BatchRecord* batch = run_.history().batch(selection.batch);
+    const BatchLife* batch = run_.history().batch(selection.batch);
     const bool otherBatch = batch && (!batch_ || batch_->record.start.batch != selection.batch);
     std::optional<Sequence> destination;
     if (finding != verdict_.findings.end())

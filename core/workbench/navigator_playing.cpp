@@ -49,7 +49,7 @@ bool Navigator::playOn() {
         playing_ = false;
         return true;
     }
-    const BatchRecord& batch = history.delivery(next);
+    const BatchLife& batch = history.delivery(next);
     const auto pace = std::clamp(std::chrono::nanoseconds(batch.delivered->timeNs - run_.state().now.timeNs),
                                  fastestPace, slowestPace);
     const auto now = std::chrono::steady_clock::now();

@@ -57,7 +57,7 @@ RunFrame Session::frame(const Viewport& viewport) {
     describeSource(frame);
     if (const BatchDetail* batch = navigator().batch()) {
         frame.batch = *batch;
-        const BatchRecord* next = index.history().batchNumbered(batch->record.start.number + 1);
+        const BatchLife* next = index.history().batchNumbered(batch->record.start.number + 1);
         if (next && next->ready && viewport.workspace == Workspace::Batches)
             frame.nextBatch = queryBatch(index, next->start.batch);
         frame.queue = queryQueueDepth(index, batch->record.start.loader);

@@ -31,14 +31,14 @@ std::optional<GrowthSeries::Growth> GrowthSeries::growth() const {
     return Growth{rise, shareOf(rise, (windows - 1) * width * span_)};
 }
 
-void Histogram::add(std::uint64_t value) {
+void RunningQuantiles::add(std::uint64_t value) {
     // Like a floating-point number: an exponent, then the leading bits.
     const auto shift = static_cast<unsigned>(std::bit_width(value >> (fractionBits + 1)));
     ++buckets_[(shift << fractionBits) + (value >> shift)];
     ++count_;
 }
 
-std::uint64_t Histogram::median() const {
+std::uint64_t RunningQuantiles::median() const {
     std::uint64_t bucket = 0;
     for (std::uint64_t seen = buckets_[0]; 2 * seen < count_;) seen += buckets_[++bucket];
     const std::uint64_t shift = std::max<std::uint64_t>(bucket >> fractionBits, 1) - 1;

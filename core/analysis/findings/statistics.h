@@ -31,7 +31,7 @@ private:
 };
 
 /// Gives a median to within 7%.
-class Histogram {
+class RunningQuantiles {
 public:
     void add(std::uint64_t value);
     std::uint64_t count() const { return count_; }

@@ -131,7 +131,7 @@ private:
 
     std::map<SpaceId, Finding> failures_;  ///< The newest on each GPU.
     std::map<SpaceId, GrowthSeries> levels_;
-    Histogram batchBytes_;
+    RunningQuantiles batchBytes_;
 };
 
 }  // namespace

@@ -64,15 +64,15 @@ private:
         Moment delivered;
     };
     struct Worker {
-        Histogram sampleNs;
+        RunningQuantiles sampleNs;
         std::uint64_t waitNs = 0;
         std::uint64_t longestWaitNs = 0;
         BatchId longestWaitFor{};
         Moment longestWaitEnded;
     };
     struct Loader {
-        Histogram sampleNs;
-        Histogram sampleBytes;
+        RunningQuantiles sampleNs;
+        RunningQuantiles sampleBytes;
         std::uint64_t timedBatches = 0;
         std::uint64_t loopNs = 0;
         std::map<std::uint64_t, Suspect> suspects;
