@@ -91,6 +91,9 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
     addNumber<std::uint64_t>(app, "--seed", loader.seed, "Seed S of the shuffle and of random transforms");
     addNumber<std::uint32_t>(app, "--rank", loader.rank, "As in DistributedSampler");
     addNumber<std::uint32_t>(app, "--world-size", loader.worldSize, "As in DistributedSampler");
+    app.add_flag("--stream", loader.stream, "Give each rank whole shards; --shuffle deals them anew each epoch");
+    addNumber<std::uint64_t>(app, "--shuffle-buffer", loader.shuffleBuffer,
+                             "Stream through a buffer of N samples; 1024 with --stream --shuffle");
     addChoice(app, "--collate", {"auto", "stack", "pad", "list"}, "How samples become a batch",
               [&](const std::string&, int index) { loader.collate = static_cast<CollateMode>(index); });
     addChoice(app, "--contiguity", {"auto", "contiguous", "noncontiguous"}, "One buffer per field, or one per sample",

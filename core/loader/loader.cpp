@@ -37,8 +37,9 @@ Result<std::unique_ptr<Loader>> Loader::create(MappedDataset dataset, const Load
 }
 
 Loader::Loader(MappedDataset dataset, const LoaderOptions& options, std::shared_ptr<Ledger> ledger, NodeId consumer)
-    : dataset_(std::move(dataset)), options_(options), ledger_(std::move(ledger)), consumer_(consumer),
-      id_(sink().newId<LoaderId>()), object_(ledger_, Role::Owner, "Loader", "Loader"),
+    : dataset_(std::move(dataset)), options_(options), sampler_(dataset_.source(), options.sampling),
+      ledger_(std::move(ledger)), consumer_(consumer), id_(sink().newId<LoaderId>()),
+      object_(ledger_, Role::Owner, "Loader", "Loader"),
       datasetObject_(ledger_, Role::Owner, "Dataset", titleOf(dataset_.source())) {
     object_.handTo(consumer_);
     datasetObject_.handTo(object_.id(), Relation::Shares);
@@ -70,7 +71,7 @@ void Loader::declare(const IndexProgress& index) {
                                  .worldSize = sampling.worldSize};
     if (index.complete) {
         created.datasetSize = index.samples;
-        created.batchesPerEpoch = sampling.batchesPerEpoch(index.samples);
+        if (!sampling.dealsShardsToRanks()) created.batchesPerEpoch = sampling.batchesPerEpoch(index.samples);
     }
     sizeDeclared_ = index.complete;
     sink().record(std::move(created));
@@ -92,12 +93,10 @@ Result<void> Loader::beginEpoch(std::uint32_t epoch, std::uint64_t firstBatch, c
         return fail({.cause = fmt::format("epoch {} cannot begin while epoch {} is running", epoch, epoch_->number),
                      .fix = "take batches until the epoch ends"});
     }
-    LS_ASSIGN(EpochPlan plan, EpochPlan::make(dataset_.source(), options_.sampling, epoch, stop));
-    // Later epochs number their batches after all of the first one's.
-    if (epoch > 0 && !plan.batchCount()) LS_TRY(waitForSize(dataset_.source(), stop));
+    LS_ASSIGN(EpochPlan plan, sampler_.plan(epoch, stop));
     const std::optional<std::uint64_t> batches = plan.batchCount();
     reportIndex();
-    epoch_.emplace(Epoch{epoch, std::move(plan), epoch * batches.value_or(0), firstBatch > 0});
+    epoch_.emplace(Epoch{epoch, std::move(plan), firstBatch > 0});
     nextToIssue_ = firstBatch;
     sawEnd_ = false;
     sink().record(event::EpochBegan{id_, epoch, batches});
@@ -168,7 +167,7 @@ BatchOutcome Loader::load(BatchId id, std::uint64_t batchInEpoch, std::optional<
     if (picks.empty()) return nullptr;
 
     const LoadContext context{ledger_, worker ? workerObjects_[*worker].id() : consumer_, worker, id, epoch_->number};
-    const std::uint64_t number = epoch_->batchesBefore + batchInEpoch;
+    const std::uint64_t number = epoch_->plan.batchesBefore() + batchInEpoch;
     sink().record(event::BatchBegan{context.batch, id_, context.epoch, number, worker});
     auto batch = std::make_unique<LoadedBatch>(number, context);
     LS_TRY(fill(*batch, picks, context, stop));

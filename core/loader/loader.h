@@ -44,7 +44,6 @@ private:
     struct Epoch {
         std::uint32_t number = 0;
         EpochPlan plan;
-        std::uint64_t batchesBefore = 0;  ///< In earlier epochs.
         bool enteredLate = false;
     };
 
@@ -64,6 +63,7 @@ private:
 
     const MappedDataset dataset_;
     const LoaderOptions options_;
+    Sampler sampler_;
     const std::shared_ptr<Ledger> ledger_;
     const NodeId consumer_;
     const LoaderId id_;

@@ -51,6 +51,8 @@ void forEachSetting(auto& settings, const auto& visit) {
     visit("seed", settings.seed);
     visit("rank", settings.rank);
     visit("world-size", settings.worldSize);
+    visit("stream", settings.stream);
+    visit("shuffle-buffer", settings.shuffleBuffer);
     visit("decode", settings.decode);
     visit("resize", settings.resize);
     visit("crop", settings.crop);
@@ -80,6 +82,8 @@ Result<void> validate(const LoaderSettings& settings) {
     LS_TRY(checkRange("the number of epochs", settings.epochs, 1, any32));
     LS_TRY(checkRange("the world size", settings.worldSize, 1, any32));
     LS_TRY(checkRange("the rank", settings.rank, 0, settings.worldSize - 1));
+    LS_TRY(checkRange("the size of the shuffle buffer", settings.shuffleBuffer.value_or(1), 1,
+                      LoaderSettings::mostShuffleBuffer));
     LS_TRY(checkRange("the size to resize to", settings.resize.value_or(1), 1, LoaderSettings::mostPictureSide));
     LS_TRY(checkRange("the size to crop to", settings.crop.value_or(1), 1, LoaderSettings::mostPictureSide));
     if (settings.cast && !isReal(*settings.cast)) {

@@ -24,6 +24,8 @@ struct LoaderSettings {
     static constexpr std::uint32_t mostWorkers = 256;
     static constexpr std::uint32_t mostPrefetch = 1024;
     static constexpr std::uint32_t mostPictureSide = 16384;
+    static constexpr std::uint64_t usualShuffleBuffer = 1024;
+    static constexpr std::uint64_t mostShuffleBuffer = 100'000'000;
 
     std::uint64_t batchSize = 1;
     std::uint32_t workers = 0;
@@ -35,6 +37,10 @@ struct LoaderSettings {
     std::uint64_t seed = 0;
     std::uint32_t rank = 0;
     std::uint32_t worldSize = 1;
+    /// Ranks take whole shards and read each from its start. `shuffle` then deals the shards anew after each epoch,
+    /// and turns on a buffer of usualShuffleBuffer.
+    bool stream = false;
+    std::optional<std::uint64_t> shuffleBuffer;  ///< In samples. It implies `stream`.
 
     bool decode = true;
     std::optional<std::uint32_t> resize;

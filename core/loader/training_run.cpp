@@ -44,15 +44,9 @@ public:
     Result<void> wait() override { return outcome_.get(); }
 
 private:
-    struct Position {
-        std::uint32_t epoch = 0;
-        std::uint64_t batch = 0;
-    };
-
     Result<void> runToEnd(const std::stop_token& stop);
     Result<void> endWith(const Error& error, BatchId batch = BatchId::None);
     Result<void> run(const std::stop_token& stop);
-    Result<Position> findFirstBatch(const Sampling& sampling, const std::stop_token& stop) const;
     Result<void> train(Loader& loader, const Sampling& sampling, const std::stop_token& stop);
     Result<void> step(LoadedBatch& batch, const std::stop_token& stop);
     void pauseUntilAllowed(const std::stop_token& stop);
@@ -108,24 +102,10 @@ Result<void> ThreadedRun::run(const std::stop_token& stop) {
     return trained ? trained : endWith(trained.error(), loader.currentBatch());
 }
 
-Result<ThreadedRun::Position> ThreadedRun::findFirstBatch(const Sampling& sampling, const std::stop_token& stop) const {
-    const std::uint64_t wanted = options_.firstBatch;
-    if (wanted == 0) return Position{};
-    if (!sampling.needsSize()) {
-        LS_ASSIGN(const EpochPlan plan, EpochPlan::make(*dataset_, sampling, 0, stop));
-        LS_ASSIGN(const std::vector<Pick> picks, plan.batch(wanted, stop));
-        if (!picks.empty()) return Position{0, wanted};
-    }
-    LS_ASSIGN(const std::uint64_t size, waitForSize(*dataset_, stop));
-    const std::uint64_t perEpoch = sampling.batchesPerEpoch(size);
-    if (perEpoch == 0) return Position{};
-    if (wanted / perEpoch >= settings_.epochs) return Position{settings_.epochs - 1, perEpoch - 1};
-    return Position{static_cast<std::uint32_t>(wanted / perEpoch), wanted % perEpoch};
-}
-
 Result<void> ThreadedRun::train(Loader& loader, const Sampling& sampling, const std::stop_token& stop) {
     LS_TRY(checkPicturesExist(*dataset_, settings_, stop));
-    LS_ASSIGN(const Position first, findFirstBatch(sampling, stop));
+    Sampler sampler(*dataset_, sampling);
+    LS_ASSIGN(const BatchPosition first, sampler.find(options_.firstBatch, settings_.epochs, stop));
     pauseUntilAllowed(stop);
     for (std::uint32_t epoch = first.epoch; epoch < settings_.epochs; ++epoch) {
         const std::uint64_t takenBefore = taken_;
@@ -137,7 +117,7 @@ Result<void> ThreadedRun::train(Loader& loader, const Sampling& sampling, const 
             ++taken_;
             pauseUntilAllowed(stop);
         }
-        if (taken_ == takenBefore) break;  // Every other epoch would be empty too.
+        if (taken_ == takenBefore && sampler.isAlwaysEmpty(stop).value_or(true)) break;
     }
     return {};
 }

@@ -40,10 +40,12 @@ public:
     Result<Sample> read(std::uint64_t index) const override;
     Result<SampleOrigin> locate(std::uint64_t index) const override { return SampleOrigin{"made/data", index * 8, 8}; }
     Result<Bytes> readStored(std::uint64_t, std::uint64_t) const override { return Bytes(); }
+    std::vector<ShardExtent> shards() const override { return knownShards; }
     std::vector<Error> problems() const override { return knownProblems; }
     std::string fingerprint() const override { return "print"; }
 
     std::vector<Error> knownProblems;
+    std::vector<ShardExtent> knownShards;
     bool isStream = false;  ///< Its index never grows, so nothing waits for it.
 
 private:

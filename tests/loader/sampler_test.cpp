@@ -10,7 +10,7 @@ namespace {
 
 std::vector<Pick> picksOfEpoch(std::uint64_t size, const Sampling& sampling, std::uint32_t epoch = 0) {
     const MadeDataset dataset(size);
-    const EpochPlan plan = valueOf(EpochPlan::make(dataset, sampling, epoch));
+    const EpochPlan plan = valueOf(Sampler(dataset, sampling).plan(epoch));
     std::vector<Pick> picks;
     for (std::uint64_t number = 0; number <= *plan.batchCount(); ++number) {
         for (const Pick& pick : valueOf(plan.batch(number))) picks.push_back(pick);
@@ -84,10 +84,10 @@ private Q_SLOTS:
         MadeDataset stream(0);
         stream.isStream = true;
         stream.setIndex(3, false);
-        const EpochPlan plan = valueOf(EpochPlan::make(stream, {.batchSize = 2}, 0));
+        const EpochPlan plan = valueOf(Sampler(stream, {.batchSize = 2}).plan(0));
         QVERIFY(!plan.batchCount());
         QCOMPARE(valueOf(plan.batch(1)).at(0).index, 2U);
-        VERIFY_FAILS(EpochPlan::make(stream, {.shuffle = true}, 0), "unknown size");
+        VERIFY_FAILS(Sampler(stream, {.shuffle = true}).plan(0), "unknown size");
     }
 };
 

@@ -17,6 +17,8 @@ private Q_SLOTS:
                                       .seed = ~0ULL,
                                       .rank = 1,
                                       .worldSize = 2,
+                                      .stream = true,
+                                      .shuffleBuffer = 500,
                                       .decode = false,
                                       .resize = 256,
                                       .crop = 224,
@@ -50,6 +52,7 @@ private Q_SLOTS:
         VERIFY_FAILS(validate(LoaderSettings{.workers = 100'000}), "workers is 100,000");
         VERIFY_FAILS(validate(LoaderSettings{.prefetch = 0}), "prefetch");
         VERIFY_FAILS(validate(LoaderSettings{.rank = 2, .worldSize = 2}), "rank is 2");
+        VERIFY_FAILS(validate(LoaderSettings{.shuffleBuffer = 0}), "shuffle buffer is 0");
         VERIFY_FAILS(validate(LoaderSettings{.crop = 0}), "crop");
         VERIFY_FAILS(validate(LoaderSettings{.cast = DType::String}), "string");
     }
