@@ -11,6 +11,7 @@ add_executable(loaderscope
   run_command.cpp
   run_tally.cpp
   sample_command.cpp
+  stop_signal.cpp
   terminal.cpp
   trace_commands.cpp
   window_command.cpp

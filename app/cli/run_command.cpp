@@ -2,6 +2,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/dataset_output.h"
 #include "app/cli/run_tally.h"
+#include "app/cli/stop_signal.h"
 #include "core/loader/loader.h"
 #include "core/loader/training_run.h"
 #include "core/report/json_report.h"
@@ -9,22 +10,11 @@
 #include "core/report/text_report.h"
 #include "core/trace/trace_writer.h"
 
-#include <csignal>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace loaderscope::cli {
 namespace {
-
-std::atomic<int> stopSignal{0};
-
-/// The first signal stops the run in good order, and a second one kills it.
-void catchStopSignals() {
-    struct sigaction action{};
-    action.sa_handler = [](int signal) { stopSignal = signal; };
-    action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-    for (const int signal : {SIGINT, SIGTERM}) ::sigaction(signal, &action, nullptr);
-}
 
 Result<void> checkOutputs(const Invocation& call, const Dataset& dataset) {
     LS_TRY(checkNotInDataset(call.output, dataset));
@@ -86,13 +76,13 @@ Result<ExitStatus> RunCommand::execute() {
                                             formatCount(tally_.batches, "batch", "batches")),
                             .fix = "count batches from 0, through all epochs",
                             .file = call_.saveBatch->file};
-        if (outcome && stopSignal == 0) return fail(unsaved);
+        if (outcome && stopSignal() == 0) return fail(unsaved);
         printWarning(unsaved);
     }
 
     const Report report = reportOnRun(rules_);
     call_.json ? printAsJson(report) : printForPeople(report);
-    if (stopSignal != 0) return static_cast<ExitStatus>(128 + stopSignal);
+    if (stopSignal() != 0) return static_cast<ExitStatus>(128 + stopSignal());
     return !outcome || report.hasProblems() || !problems().empty() ? ProblemsFound : AllWell;
 }
 
@@ -118,7 +108,7 @@ Result<void> RunCommand::runToEnd() {
     ProgressBar bar("Loading");
     while (!run->finished()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
-        if (stopSignal != 0) run->requestStop();
+        if (stopSignal() != 0) run->requestStop();
         if (!call_.listBatches || call_.json) drawProgress(bar);
     }
     return run->wait();
@@ -165,7 +155,7 @@ void RunCommand::printAsJson(const Report& report) {
               {"first_batch_seconds", tally_.firstBatchNs ? Json(seconds(*tally_.firstBatchNs)) : Json()},
               {"peak_memory_bytes", tally_.peakMemoryBytes},
               {"epoch_memory_bytes", tally_.epochMemoryBytes},
-              {"interrupted", stopSignal != 0},
+              {"interrupted", stopSignal() != 0},
               {"problems", problemsAsJson(problems())}};
     addFindings(report, json);
     if (call_.listBatches) json["order"] = std::move(order_);
@@ -176,7 +166,7 @@ void RunCommand::printForPeople(const Report& report) const {
     const std::uint64_t samples = tally_.samples;
     printLine(fmt::format("{}: {} in {}{}", call_.path.native(), formatCount(samples, "sample"),
                           formatCount(tally_.batches, "batch", "batches"),
-                          stopSignal != 0 ? ", then interrupted" : ""));
+                          stopSignal() != 0 ? ", then interrupted" : ""));
     std::vector<std::vector<std::string>> rows{{"device", deviceName(report.catalog)},
                                                {"time", formatDuration(tally_.elapsedNs)}};
     if (samples > 0) {

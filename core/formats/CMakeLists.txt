@@ -12,6 +12,7 @@ loaderscope_add_library(formats
     readers/python_literal.cpp readers/record_scanner.cpp readers/record_shard.cpp readers/tfrecord.cpp
   PUBLIC loaderscope::base
   PRIVATE JPEG::JPEG ZLIB::ZLIB PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)
+add_subdirectory(notes)
 add_subdirectory(tables)
 
 # stb_image would read uninitialised memory for a pixel that points past the end of its palette.

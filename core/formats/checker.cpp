@@ -1,77 +1,96 @@
 #include "core/formats/checker.h"
 
+#include "core/base/units.h"
 #include "core/formats/image.h"
+#include "core/formats/notes/duplicate_finder.h"
+#include "core/formats/notes/field_notes.h"
+#include "core/formats/notes/uneven_shards.h"
 #include "core/formats/shard_names.h"
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <fmt/format.h>
+#include <future>
 #include <map>
 #include <mutex>
-#include <thread>
+#include <sched.h>
 
 namespace loaderscope {
 namespace {
 
+unsigned usableCores() {
+    cpu_set_t cores;
+    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
+}
+
+/// What one thread has found in a short run of samples, before it takes the lock.
+struct CheckedRun {
+    CheckProgress done;
+    FieldNotes fields;
+    std::vector<SampleHash> hashes;
+};
+
 class Checker {
 public:
     Checker(const Dataset& dataset, const CheckOptions& options, std::stop_token stop)
-        : dataset_(dataset), options_(options), stop_(std::move(stop)) {}
+        : dataset_(dataset), options_(options), stop_(std::move(stop)), duplicates_(options.mostComparedSamples) {}
 
     CheckReport run() {
-        const unsigned count =
-            options_.threads != 0 ? options_.threads : std::max(std::thread::hardware_concurrency(), 1U);
-        std::vector<std::jthread> workers;
-        workers.reserve(count);
-        for (unsigned worker = 0; worker < count; ++worker) workers.emplace_back([this] { work(); });
-        for (bool finished = false; !finished;) {
-            std::unique_lock lock(mutex_);
-            finished = workerFinished_.wait_for(lock, std::chrono::milliseconds(100),
-                                                [&] { return finishedWorkers_ == count; });
-            lock.unlock();
-            if (options_.onProgress) options_.onProgress(progress());
+        std::vector<std::future<void>> workers(options_.threads != 0 ? options_.threads : std::max(usableCores(), 1U));
+        for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
+        for (auto& worker : workers) {
+            while (worker.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) showProgress();
+            worker.get();
         }
+        showProgress();
         return report();
     }
 
 private:
+    /// Threads take runs of samples, which keeps their reads close together. Large samples come in shorter runs, so
+    /// that a few of them still occupy every core.
     void work() {
-        while (checkNextRun()) {
+        constexpr std::uint64_t runBytes = 4 * MiB;
+        for (std::uint64_t length = 1;;) {
+            const CheckProgress done = checkRun(nextSample_.fetch_add(length), length);
+            if (done.samples < length) return;
+            length = std::clamp<std::uint64_t>(runBytes / (done.bytes / length + 1), 1,
+                                               std::min<std::uint64_t>(2 * length, FieldNotes::mostSamplesMerged));
         }
-        const std::scoped_lock lock(mutex_);
-        ++finishedWorkers_;
-        workerFinished_.notify_one();
     }
 
-    /// Threads take short runs of samples, which keeps their reads close together. Returns whether to go on.
-    bool checkNextRun() {
-        constexpr std::uint64_t runSamples = 32;
-        const std::uint64_t first = nextSample_.fetch_add(runSamples);
-        const std::uint64_t end =
-            std::min(first + runSamples, dataset_.waitForIndex(first + runSamples, stop_).samples);
-        CheckProgress done;
-        for (std::uint64_t index = first; index < end && !stop_.stop_requested(); ++index, ++done.samples)
-            if (auto checked = checkSample(index, done); !checked) addProblem(index, std::move(checked.error()));
+    CheckProgress checkRun(std::uint64_t first, std::uint64_t length) {
+        const std::uint64_t end = std::min(first + length, dataset_.waitForIndex(first + length, stop_).samples);
+        CheckedRun run;
+        for (std::uint64_t index = first; index < end && !stop_.stop_requested(); ++index, ++run.done.samples)
+            if (auto checked = checkSample(index, run); !checked) addProblem(index, std::move(checked.error()));
 
         const std::scoped_lock lock(mutex_);
-        totals_.samples += done.samples;
-        totals_.bytes += done.bytes;
-        totals_.pictures += done.pictures;
-        return done.samples == runSamples;
+        totals_.samples += run.done.samples;
+        totals_.bytes += run.done.bytes;
+        totals_.pictures += run.done.pictures;
+        fields_.merge(run.fields);
+        for (const SampleHash& hashed : run.hashes) duplicates_.add(hashed);
+        return run.done;
     }
 
-    Result<void> checkSample(std::uint64_t index, CheckProgress& done) const {
-        done.bytes += dataset_.locate(index).value_or(SampleOrigin{}).sizeBytes;
+    Result<void> checkSample(std::uint64_t index, CheckedRun& run) const {
+        run.done.bytes += dataset_.locate(index).value_or(SampleOrigin{}).sizeBytes;
         if (options_.checksumsOnly) return dataset_.verify(index);
         LS_ASSIGN(const Sample sample, dataset_.read(index));
         for (const Field& field : sample.fields) {
             if (!isEncodedImage(field)) continue;
             if (auto image = decodeImage(field.data); !image)
                 return fail(placedInSample(std::move(image.error()), sample, field));
-            ++done.pictures;
+            ++run.done.pictures;
         }
+        run.fields.add(sample);
+        if (const std::optional<SampleHash> hashed = hashOf(sample)) run.hashes.push_back(*hashed);
         return {};
+    }
+
+    void showProgress() const {
+        if (options_.onProgress) options_.onProgress(progress());
     }
 
     void addProblem(std::uint64_t index, Error problem) {
@@ -100,7 +119,17 @@ private:
         std::stable_sort(report.problems.begin(), report.problems.end(),
                          [](const Error& left, const Error& right) { return naturalLess(left.file, right.file); });
         for (auto& [sample, problem] : problems_) report.problems.push_back(std::move(problem));
+        if (report.complete) report.notes = notes();
+        report.shareCompared = duplicates_.shareCompared();
         return report;
+    }
+
+    std::vector<CheckNote> notes() {
+        std::vector<CheckNote> notes = fields_.notes();
+        if (auto repeats = duplicates_.finish()) notes.push_back(std::move(*repeats));
+        for (CheckNote& note : notes) note.file = dataset_.locate(note.samples.front()).value_or(SampleOrigin{}).file;
+        if (auto uneven = noteUnevenShards(dataset_)) notes.push_back(std::move(*uneven));
+        return notes;
     }
 
     const Dataset& dataset_;
@@ -109,10 +138,10 @@ private:
     std::atomic<std::uint64_t> nextSample_{0};
 
     mutable std::mutex mutex_;
-    std::condition_variable workerFinished_;
-    unsigned finishedWorkers_ = 0;
     CheckProgress totals_;
     std::map<std::uint64_t, Error> problems_;
+    FieldNotes fields_;
+    DuplicateFinder duplicates_;
 };
 
 }  // namespace

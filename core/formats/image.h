@@ -18,7 +18,8 @@ struct ImageHeader {
     ImageCodec codec = ImageCodec::Jpeg;
     int height = 0;
     int width = 0;
-    int channels = 0;  ///< 1 for grey or 3 for colour, plus 1 with alpha.
+    int channels = 0;     ///< 1 for grey or 3 for colour, plus 1 with alpha.
+    bool isCmyk = false;  ///< It is stored as four inks, and decodes to RGB.
 };
 
 /// Rgb is Pillow's convert("RGB"): grey is repeated and alpha is dropped.

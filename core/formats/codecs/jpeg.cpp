@@ -122,7 +122,7 @@ Result<ImageHeader> readJpegHeader(ByteSpan encoded) {
     // Huffman coding spends at least a bit on each block of the first component.
     const std::uint64_t blocks = std::uint64_t{codec.comp_info->width_in_blocks} * codec.comp_info->height_in_blocks;
     return plausibleHeader({ImageCodec::Jpeg, static_cast<int>(codec.image_height), static_cast<int>(codec.image_width),
-                            codec.num_components == 1 ? 1 : 3},
+                            codec.num_components == 1 ? 1 : 3, codec.num_components == 4},
                            codec.arith_code ? 0 : blocks / 8, encoded);
 }
 

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/formats/notes/check_note.h"
+#include "core/formats/notes/form_tally.h"
+#include "core/formats/sample.h"
+
+#include <map>
+
+namespace loaderscope {
+
+/// Finds fields that are not finite, and samples whose fields differ from nearly all the others'.
+class FieldNotes {
+public:
+    /// Of more fields than this, those whose names sort first are followed.
+    static constexpr std::size_t mostFields = 1024;
+    /// merge() takes no more samples than this at once.
+    static constexpr std::size_t mostSamplesMerged = FormTally<Shape>::mostForms;
+
+    void add(const Sample& sample);
+    void merge(const FieldNotes& few);
+    /// Without their files.
+    std::vector<CheckNote> notes() const;
+
+private:
+    struct Tallies {
+        SampleList withNan;
+        SampleList withInfinity;
+        FormTally<std::string_view> types;
+        FormTally<Shape> shapes;
+        FormTally<std::size_t> ranks;
+        FormTally<std::string_view> colours;
+    };
+
+    /// Null for a field that is not followed.
+    Tallies* talliesOf(const std::string& field);
+    static void addNotes(const std::string& field, const Tallies& tallies, std::vector<CheckNote>& notes);
+
+    std::map<std::string, Tallies> fields_;
+    FormTally<std::vector<std::string>> names_;  ///< Sorted.
+};
+
+}  // namespace loaderscope

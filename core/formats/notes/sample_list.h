@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace loaderscope {
+
+/// Counts samples and keeps their lowest indices, in whatever order they come.
+class SampleList {
+public:
+    static constexpr std::size_t mostListed = 100;
+
+    void add(std::uint64_t sample);
+    void merge(const SampleList& other);
+
+    std::uint64_t count() const { return count_; }
+    const std::vector<std::uint64_t>& lowest() const { return lowest_; }
+    /// "sample 4", "2 samples (4, 9)", "100 samples (4, 9, 12, 20, 31, …)"
+    std::string describe() const;
+
+private:
+    void list(std::uint64_t sample);
+
+    std::uint64_t count_ = 0;
+    std::vector<std::uint64_t> lowest_;
+};
+
+}  // namespace loaderscope

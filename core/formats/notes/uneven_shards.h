@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/formats/dataset.h"
+#include "core/formats/notes/check_note.h"
+
+namespace loaderscope {
+
+/// For a dataset whose index is complete. A short last shard is only a remainder, and a damaged one has its own
+/// problem, so neither counts.
+std::optional<CheckNote> noteUnevenShards(const Dataset& dataset);
+
+}  // namespace loaderscope
