@@ -61,7 +61,9 @@ void Deliveries::apply(const Event& event, const State& state, const Catalog& ca
         lastPause_ = state.now.sequence;
     }
 
-    if (catalog.measured(Evidence::Batches)) {
+    countsBatches_ = catalog.measured(Evidence::Batches);
+    step_ = countsBatches_ ? static_cast<double>(state.now.batchesDelivered) : state.now.timeNs / 1e9;
+    if (countsBatches_) {
         readingDue_ = now_ && now_->steady;
     } else {
         readingDue_ = state.now.timeNs >= startUpNs && state.now.timeNs - lastReadingNs_ >= readingIntervalNs;

@@ -57,6 +57,9 @@ public:
     /// Whether levels are read at the newest event: at each steady delivery or, for a source without batches, at even
     /// times after start-up.
     bool isReadingDue() const { return readingDue_; }
+    /// How far the run has come, in batches delivered or, for a source without batches, in seconds.
+    double step() const { return step_; }
+    std::string_view stepName() const { return countsBatches_ ? "batch" : "second"; }
     /// Null once the batch is delivered.
     const BatchRecord* inFlight(BatchId batch) const;
 
@@ -76,6 +79,8 @@ private:
     Sequence lastPause_ = 0;
     std::int64_t lastReadingNs_ = 0;
     bool readingDue_ = false;
+    bool countsBatches_ = false;
+    double step_ = 0;
 };
 
 /// The live blocks that hold the tensor and were allocated for its batch, each once. Memory that a batch merely looks

@@ -5,15 +5,15 @@
 
 namespace loaderscope {
 
-void GrowthSeries::add(std::uint64_t level) {
+void GrowthSeries::add(std::uint64_t level, double step) {
     constexpr std::size_t maxMinima = 128;
     if (readings_ == maxMinima * span_) {
         for (std::size_t at = 0; at < maxMinima / 2; ++at) minima_[at] = std::min(minima_[2 * at], minima_[2 * at + 1]);
         minima_.resize(maxMinima / 2);
         span_ *= 2;
     }
-    if (readings_++ % span_ == 0) minima_.push_back(level);
-    minima_.back() = std::min(minima_.back(), level);
+    if (readings_++ % span_ == 0) minima_.emplace_back(level, step);
+    minima_.back() = std::min(minima_.back(), {level, step});
 }
 
 std::optional<GrowthSeries::Growth> GrowthSeries::growth() const {
@@ -21,14 +21,15 @@ std::optional<GrowthSeries::Growth> GrowthSeries::growth() const {
     const std::size_t whole = readings_ / span_;
     const std::size_t width = whole / windows;
     std::array<std::uint64_t, windows> low{};
+    std::array<double, windows> steps{};
     for (std::size_t window = 0; window < windows; ++window) {
-        const std::uint64_t* first = minima_.data() + whole - (windows - window) * width;
-        low[window] = *std::min_element(first, first + width);
+        const Reading* first = minima_.data() + whole - (windows - window) * width;
+        std::tie(low[window], steps[window]) = *std::min_element(first, first + width);
         if (window > 0 && low[window] <= low[window - 1]) return std::nullopt;
     }
     if (2 * (low[windows - 1] - low[windows - 2]) < low[1] - low[0]) return std::nullopt;
     const std::uint64_t rise = low.back() - low.front();
-    return Growth{rise, shareOf(rise, (windows - 1) * width * span_)};
+    return Growth{rise, shareOf(static_cast<double>(rise), steps.back() - steps.front())};
 }
 
 void RunningQuantiles::add(std::uint64_t value) {

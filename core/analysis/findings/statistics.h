@@ -16,16 +16,19 @@ public:
 
     struct Growth {
         std::uint64_t rise;  ///< From the first window's minimum to the last one's.
-        double perReading;
+        double perStep;
     };
 
-    void add(std::uint64_t level);
+    /// `step` is where in the run it was read, such as a batch's number. It must not fall.
+    void add(std::uint64_t level, double step);
     std::uint64_t readings() const { return readings_; }
     /// Present if each window's minimum exceeds the one before, and the last rise is at least half the first.
     std::optional<Growth> growth() const;
 
 private:
-    std::vector<std::uint64_t> minima_;  ///< Each of `span_` readings; the last may be of fewer.
+    using Reading = std::pair<std::uint64_t, double>;  ///< Level and step.
+
+    std::vector<Reading> minima_;  ///< Each of `span_` readings; the last may be of fewer.
     std::uint64_t span_ = 1;
     std::uint64_t readings_ = 0;
 };

@@ -11,6 +11,8 @@ public:
     void observe(const Event& event, const RunSoFar& run) override {
         const auto* freed = event.as<event::Freed>();
         const FreedBlock* block = freed ? run.freed.find(freed->block) : nullptr;
+        if (freed && !block && run.catalog.measured(Evidence::CheckedMemory) && lateFrees_++ == 0)
+            firstLateFree_ = run.state.now;
         if (!block || block->frees < 2) return;
         const std::string line = lineOf(run.catalog, block->allocated.stack);
         if (!incidents_.contains(line) && incidents_.size() == maxFindings) return;
@@ -26,6 +28,7 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         for (const auto& [line, incident] : incidents_) judgement.findings.push_back(describe(line, incident, run));
+        if (lateFrees_ > 0 && !run.catalog.lostEvents) judgement.findings.push_back(describeLateFrees(run));
         return judgement;
     }
 
@@ -81,7 +84,23 @@ private:
         return finding;
     }
 
+    Finding describeLateFrees(const RunSoFar& run) const {
+        return {.subject = "forgotten blocks",
+                .severity = Severity::Error,
+                .title = "A buffer is freed twice",
+                .message = fmt::format(
+                    "A buffer is freed again{}, so long after its first free that where that was is no longer known.",
+                    inFunction(run.catalog, firstLateFree_.stack)),
+                .fix = "give the buffer one owner, and drop the other free",
+                .figures = {{"Such frees", withThreshold(formatCount(lateFrees_), "1")}},
+                .sites = {{"Freed again", firstLateFree_}},
+                .at = firstLateFree_};
+    }
+
     std::map<std::string, Incident> incidents_;
+    /// Checked memory records every allocation, so a block that is not known any more has been freed before.
+    std::uint64_t lateFrees_ = 0;
+    Moment firstLateFree_;
 };
 
 }  // namespace

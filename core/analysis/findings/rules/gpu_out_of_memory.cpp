@@ -19,7 +19,8 @@ public:
         if (const Delivery* delivery = run.deliveries.now()) batchBytes_.add(delivery->batch.bytes());
         if (!run.deliveries.isReadingDue()) return;
         for (const auto& [id, space] : run.catalog.spaces) {
-            if (space.kind == SpaceKind::Gpu) levels_[id].add(run.state.usage(id).allocatedBytes);
+            if (space.kind == SpaceKind::Gpu)
+                levels_[id].add(run.state.usage(id).allocatedBytes, run.deliveries.step());
         }
     }
 
@@ -50,8 +51,8 @@ private:
         const auto levels = levels_.find(failure.space);
         const auto growth = levels == levels_.end() ? std::nullopt : levels->second.growth();
         if (growth && growth->rise >= minGrowthBytes) {
-            return {fmt::format("Live memory grew by {} with each batch until then.",
-                                formatBytes(static_cast<std::uint64_t>(growth->perReading))),
+            return {fmt::format("Live memory grew by {} per {} until then.",
+                                formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName()),
                     "keep numbers or host copies from each step, not its tensors"};
         }
         const BatchRecord* batch = run.deliveries.inFlight(failure.batch);

@@ -111,10 +111,10 @@ private:
     }
 
     void read(const RunSoFar& run) {
-        unused_.add(0);
+        unused_.add(0, run.deliveries.step());
         lastReading_ = run.state.now;
         for (auto& [line, site] : sites_) {
-            site.levels.add(site.bytes);
+            site.levels.add(site.bytes, run.deliveries.step());
             site.blocksRead = site.blocks.size();
             site.bytesRead = site.bytes;
             if (site.blocks.empty()) continue;
@@ -125,8 +125,8 @@ private:
 
     Finding describe(const std::string& line, const Site& site, GrowthSeries::Growth growth,
                      const RunSoFar& run) const {
-        const std::string rate = formatBytes(static_cast<std::uint64_t>(growth.perReading));
-        const std::string_view step = run.catalog.measured(Evidence::Batches) ? "batch" : "reading";
+        const std::string rate = formatBytes(static_cast<std::uint64_t>(growth.perStep));
+        const std::string_view step = run.deliveries.stepName();
         Finding finding{.subject = line,
                         .title = fmt::format("Memory grows by {} per {}", rate, step),
                         .message = fmt::format("Memory allocated{} keeps growing: {} in {} have not been freed.",

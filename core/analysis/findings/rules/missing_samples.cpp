@@ -29,7 +29,7 @@ public:
         }
     }
 
-    Judgement judge(const RunSoFar& run) const override {
+    Judgement judge(const RunSoFar&) const override {
         Judgement judgement;
         for (const auto& [id, loader] : loaders_) {
             if (judgement.findings.size() == maxFindings || (loader.files.empty() && !loader.shortfall)) continue;
@@ -39,11 +39,10 @@ public:
             if (loader.shortfall) addFigures(*loader.shortfall, finding);
         }
         if (!judgedAnEpoch_) {
-            const bool sized = std::ranges::all_of(
-                run.catalog.loaders, [](const auto& entry) { return entry.second.datasetSize.has_value(); });
-            judgement.whyUndecided = sized
-                                         ? "no epoch has run from its start to its end; run a whole one"
-                                         : "the dataset's size is not known; run a whole epoch of one that has a size";
+            judgement.whyUndecided = finishedWithNoPromise_
+                                         ? "it is not known how many samples this process should get; run one rank on "
+                                           "a dataset that has a size"
+                                         : "no epoch has run from its start to its end; run a whole one";
         }
         return judgement;
     }
@@ -98,29 +97,34 @@ private:
         tally.seen[sample] = true;
     }
 
-    static std::uint64_t expectedSamples(const event::LoaderCreated& loader, const Tally& tally) {
-        // Samplers round a rank's share up or down, so only the lower is promised.
-        std::uint64_t expected = *loader.datasetSize / std::max(loader.worldSize, 1U);
-        if (loader.batchSize == 0) return expected;
-        if (loader.dropLast) expected -= expected % loader.batchSize;
-        const bool limited = tally.promisedBatches && *tally.promisedBatches <= expected / loader.batchSize;
-        return limited ? *tally.promisedBatches * loader.batchSize : expected;
+    /// Absent where the epoch promised nothing.
+    static std::optional<std::uint64_t> expectedSamples(const event::LoaderCreated& loader, const Tally& tally) {
+        const std::optional<std::uint64_t> batches = loader.batchSize > 0 ? tally.promisedBatches : std::nullopt;
+        if (loader.worldSize > 1 || !loader.datasetSize) {
+            // Ranks that take whole shards have unequal shares, so only the count of batches is a promise.
+            if (!batches || *batches == 0) return batches;
+            return loader.dropLast ? *batches * loader.batchSize : (*batches - 1) * loader.batchSize + 1;
+        }
+        std::uint64_t expected = *loader.datasetSize;
+        if (loader.dropLast && loader.batchSize > 0) expected -= expected % loader.batchSize;
+        return batches && *batches <= expected / loader.batchSize ? *batches * loader.batchSize : expected;
     }
 
     void closeEpoch(const event::EpochEnded& ended, const RunSoFar& run) {
         Loader& loader = loaders_[ended.loader];
         const auto entry = loader.openEpochs.extract(ended.epoch);
         const auto declared = run.catalog.loaders.find(ended.loader);
-        if (!entry || !ended.complete || declared == run.catalog.loaders.end() || !declared->second.datasetSize) return;
-        judgedAnEpoch_ = true;
+        if (!entry || !ended.complete || declared == run.catalog.loaders.end()) return;
         const Tally& tally = entry.mapped();
-        const std::uint64_t expected = expectedSamples(declared->second, tally);
+        const std::optional<std::uint64_t> promised = expectedSamples(declared->second, tally);
+        (promised ? judgedAnEpoch_ : finishedWithNoPromise_) = true;
+        const std::uint64_t expected = promised.value_or(0);
         if (tally.samples >= expected || loader.shortEpochs++ > 0) return;
 
         Shortfall shortfall{.epoch = ended.epoch, .expected = expected, .missing = expected - tally.samples};
         shortfall.at = run.state.now;
         // With several ranks, a sample that this one never saw may have gone to another.
-        const std::uint64_t size = declared->second.worldSize > 1 ? 0 : *declared->second.datasetSize;
+        const std::uint64_t size = declared->second.worldSize > 1 ? 0 : declared->second.datasetSize.value_or(0);
         for (std::uint64_t sample = 0; size <= maxTrackedSamples && sample < size; ++sample) {
             if (sample < tally.seen.size() && tally.seen[sample]) continue;
             if (shortfall.unseen++ < maxListedSamples) shortfall.samples.push_back(sample);
@@ -174,6 +178,7 @@ private:
 
     std::map<LoaderId, Loader> loaders_;
     bool judgedAnEpoch_ = false;
+    bool finishedWithNoPromise_ = false;
 };
 
 }  // namespace

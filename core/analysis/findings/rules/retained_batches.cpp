@@ -18,7 +18,7 @@ public:
         retain(delivery->batch, run.state);
         if (!delivery->steady) return;
 
-        counts_.add(batches_.size());
+        counts_.add(batches_.size(), run.deliveries.step());
         reading_ = {run.state.now, batches_.size(), bytes_};
         if (batches_.size() > maxHealthyBatches && batches_.begin()->second.blocks.begin()->first != exhibit_.block)
             exhibit_ = examineOldest(run.state);
