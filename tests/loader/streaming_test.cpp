@@ -65,7 +65,8 @@ private Q_SLOTS:
     }
 
     void moreRanksThanShardsFail() {
-        VERIFY_FAILS(Sampler(*shardsOf({5, 0, 5}), {.worldSize = 3, .stream = true}).plan(0), "3 ranks and only 2 shards");
+        VERIFY_FAILS(Sampler(*shardsOf({5, 0, 5}), {.worldSize = 3, .stream = true}).plan(0),
+                     "3 ranks and only 2 shards");
     }
 
     void nothingIsPaddedAndBatchesCrossShards() {
