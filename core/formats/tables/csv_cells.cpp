@@ -55,17 +55,21 @@ std::string CsvCell::unquoted() const {
     return plain;
 }
 
-void splitCsvRow(std::string_view text, char delimiter, bool isLast, CsvRow& row) {
+void splitCsvRow(std::string_view text, CsvDialect dialect, bool isLast, CsvRow& row) {
     row.cells.clear();
     row.cellCount = 0;
     row.hasOpenQuote = false;
     row.isBlank = true;
+    row.hasSpaces = true;
     std::size_t at = 0;
     for (;; ++at) {
-        const CsvCell cell = takeCell(text, at, delimiter, isLast, row.hasOpenQuote);
+        const CsvCell cell = takeCell(text, at, dialect.delimiter, isLast, row.hasOpenQuote);
         if (++row.cellCount <= limits::fieldsPerSample) row.cells.push_back(cell);
         row.isBlank = row.isBlank && trimmedText(cell.text).empty();
-        if (at == text.size() || text[at] != delimiter) break;
+        if (at == text.size() || text[at] != dialect.delimiter) break;
+        const bool hasSpace = at + 1 < text.size() && text[at + 1] == ' ';
+        row.hasSpaces &= hasSpace;
+        if (hasSpace && dialect.hasSpaces) ++at;
     }
     // Writers put "" for the null of a table with one column.
     if (row.hasOpenQuote || (row.cellCount == 1 && row.cells[0].isQuoted)) row.isBlank = false;

@@ -8,7 +8,6 @@
 #include <charconv>
 #include <fmt/format.h>
 #include <map>
-#include <simdjson.h>
 
 namespace loaderscope {
 namespace {
@@ -20,13 +19,13 @@ constexpr std::size_t mostTitleRows = 20;
 /// Goes through the rows of a file's start that are whole and not blank.
 class CsvCursor {
 public:
-    CsvCursor(std::string_view head, bool isWhole, char delimiter)
-        : head_(head), isWhole_(isWhole), delimiter_(delimiter) {}
+    CsvCursor(std::string_view head, bool isWhole, CsvDialect dialect)
+        : head_(head), isWhole_(isWhole), dialect_(dialect) {}
 
     bool advance() {
         while (end_ < head_.size()) {
             start_ = end_;
-            splitCsvRow(head_.substr(start_), delimiter_, isWhole_, row_);
+            splitCsvRow(head_.substr(start_), dialect_, isWhole_, row_);
             end_ += row_.sizeBytes;
             if (!row_.isBlank && (row_.isEnded || isWhole_)) return true;
         }
@@ -43,19 +42,20 @@ public:
     std::string_view text() const { return head_.substr(start_, end_ - start_); }
     std::size_t start() const { return start_; }
     std::size_t end() const { return end_; }
-    char delimiter() const { return delimiter_; }
+    CsvDialect dialect() const { return dialect_; }
+    char delimiter() const { return dialect_.delimiter; }
 
 private:
     std::string_view head_;
     bool isWhole_;
-    char delimiter_;
+    CsvDialect dialect_;
     std::size_t start_ = 0;
     std::size_t end_ = 0;
     CsvRow row_;
 };
 
 struct CsvFit {
-    char delimiter = ',';
+    CsvDialect dialect;
     std::size_t cellCount = 1;
     std::size_t rows = 0;
 };
@@ -65,13 +65,14 @@ CsvFit fitOf(CsvCursor cursor) {
     struct Tally {
         std::size_t rows = 0;
         std::size_t firstRow = 0;
+        bool hasSpaces = false;
     };
     std::map<std::size_t, Tally> tallies;
     std::size_t rows = 0;
     for (; rows < mostSurveyedRows && cursor.advance(); ++rows)
-        ++tallies.try_emplace(cursor.row().cellCount, Tally{0, rows}).first->second.rows;
+        ++tallies.try_emplace(cursor.row().cellCount, Tally{0, rows, cursor.row().hasSpaces}).first->second.rows;
 
-    CsvFit fit{.delimiter = cursor.delimiter()};
+    CsvFit fit{cursor.dialect()};
     Tally best;
     for (const auto& [cellCount, tally] : tallies) {
         if (cellCount == 1 || tally.rows < best.rows || (tally.rows == best.rows && tally.firstRow > best.firstRow))
@@ -81,7 +82,7 @@ CsvFit fitOf(CsvCursor cursor) {
     }
     // A column of sentences has a delimiter here and there.
     const bool isScattered = best.firstRow > 0 && (best.rows == 1 || best.rows + best.firstRow < tallies[1].rows);
-    if (!isScattered) fit.rows = best.rows;
+    if (!isScattered && (best.hasSpaces || !fit.dialect.hasSpaces)) fit.rows = best.rows;
     return fit;
 }
 
@@ -176,23 +177,21 @@ std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter) {
     return number;
 }
 
-bool isCleanText(std::string_view text) {
-    return text.find('\0') == text.npos && simdjson::validate_utf8(text.data(), text.size());
-}
-
 Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likelyDelimiter) {
-    CsvFit fit{.delimiter = likelyDelimiter};
+    CsvFit fit{{likelyDelimiter}};
     // Decimal commas can make commas fit a file of semicolons as well as those do, but hardly the other way round.
     for (const char delimiter : {likelyDelimiter == '\t' ? '\t' : ';', ';', ',', '\t'}) {
-        const CsvFit candidate = fitOf({head, isWhole, delimiter});
-        if (candidate.rows > fit.rows) fit = candidate;
+        for (const bool hasSpaces : {true, false}) {
+            const CsvFit candidate = fitOf({head, isWhole, {delimiter, hasSpaces}});
+            if (candidate.rows > fit.rows) fit = candidate;
+        }
     }
     if (fit.cellCount > limits::fieldsPerSample) {
         return fail(unusableCsv(fmt::format("the table has {}, over the limit of {}",
                                             formatCount(fit.cellCount, "column"), formatCount(limits::fieldsPerSample)),
                                 "store it as an array, in an npy or Parquet file"));
     }
-    CsvCursor header(head, isWhole, fit.delimiter);
+    CsvCursor header(head, isWhole, fit.dialect);
     if (!header.advanceTo(fit.cellCount)) {
         return fail(unusableCsv(trimmedText(head).empty() ? "the file is empty but for blank lines"
                                                           : "no whole row is found to serve as the header",
@@ -204,7 +203,7 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
                                 "save the file as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv"));
     }
 
-    CsvLayout layout{.delimiter = fit.delimiter, .firstSampleOffset = header.end(), .types = columnTypes(header)};
+    CsvLayout layout{.dialect = fit.dialect, .firstSampleOffset = header.end(), .types = columnTypes(header)};
     const bool hasHeader = !isSampleRow(header, layout.types);
     for (std::size_t column = 0; column < fit.cellCount; ++column) {
         const CsvCell& cell = header.row().cells[column];
@@ -212,7 +211,7 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
         layout.names.push_back(hasHeader && !name.empty() ? name : fmt::format("column_{}", column + 1));
         DType& type = layout.types[column];
         if (!hasHeader && type == DType::Int64 && !name.empty()) {
-            const auto number = parseCsvNumber(name, fit.delimiter);
+            const auto number = parseCsvNumber(name, header.delimiter());
             type = number ? number->dtype : DType::String;
         }
         if (type == DType::None) type = DType::Int64;

@@ -14,11 +14,8 @@ struct CsvNumber {
 /// In a file of semicolons, a comma is a decimal mark too.
 std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter);
 
-/// Whether the bytes are UTF-8 with no zeros.
-bool isCleanText(std::string_view text);
-
 struct CsvLayout {
-    char delimiter = ',';
+    CsvDialect dialect;
     std::size_t firstSampleOffset = 0;
     std::vector<std::string> names;
     std::vector<DType> types;  ///< Int64, Float64 or String.

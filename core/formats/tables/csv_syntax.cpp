@@ -12,12 +12,12 @@ Error damagedCsvRow(std::string cause, std::string fix = "correct or remove this
 
 class CsvSyntax final : public TextSyntax {
 public:
-    explicit CsvSyntax(char likelyDelimiter) : layout_{.delimiter = likelyDelimiter} {}
+    explicit CsvSyntax(char likelyDelimiter) : layout_{{likelyDelimiter}} {}
 
     std::size_t headBytes() const override { return limits::csvTypingBytes; }
 
     Result<std::size_t> learn(std::string_view head, bool isWhole) override {
-        LS_ASSIGN(layout_, findCsvLayout(head, isWhole, layout_.delimiter));
+        LS_ASSIGN(layout_, findCsvLayout(head, isWhole, layout_.dialect.delimiter));
         return layout_.firstSampleOffset;
     }
 
@@ -57,14 +57,15 @@ private:
     /// Good until the thread's next call.
     const CsvRow& split(std::string_view text, bool isLast) const {
         thread_local CsvRow row;
-        splitCsvRow(text, layout_.delimiter, isLast, row);
+        splitCsvRow(text, layout_.dialect, isLast, row);
         return row;
     }
 
     /// A cell that is further on than typing looked, and does not fit its column, takes the type that it needs.
     Result<Field> decodeCell(const CsvCell& cell, const std::string& name, DType type) const {
         if (type == DType::String ? cell.text.empty() : trimmedText(cell.text).empty()) return nullField(name);
-        if (const auto number = type == DType::String ? std::nullopt : parseCsvNumber(cell.text, layout_.delimiter)) {
+        if (const auto number =
+                type == DType::String ? std::nullopt : parseCsvNumber(cell.text, layout_.dialect.delimiter)) {
             if (type == DType::Int64 && number->dtype == type)
                 return numberField(name, {}, std::vector{number->integer});
             return numberField(name, {}, std::vector{number->real});

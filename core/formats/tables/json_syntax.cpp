@@ -230,6 +230,10 @@ private:
 
 }  // namespace
 
+bool isCleanText(std::string_view text) {
+    return text.find('\0') == text.npos && simdjson::validate_utf8(text.data(), text.size());
+}
+
 std::unique_ptr<TextSyntax> makeJsonLinesSyntax() {
     return std::make_unique<JsonLinesSyntax>();
 }

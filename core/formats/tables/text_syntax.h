@@ -35,6 +35,9 @@ std::unique_ptr<TextSyntax> makeCsvSyntax(char likelyDelimiter);
 
 inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 
+/// Whether the bytes are UTF-8 with no zeros.
+bool isCleanText(std::string_view text);
+
 /// Without spaces, tabs and line ends, or the Ctrl-Z that DOS programs end a file with.
 inline std::string_view trimmedText(std::string_view text) {
     const auto isSpace = [](char letter) {
