@@ -28,3 +28,4 @@ target_link_libraries(loaderscope PRIVATE
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
 add_dependencies(loaderscope loaderscope_examples)
+add_dependencies(loaderscope loaderscope_readers)

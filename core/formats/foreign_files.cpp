@@ -19,9 +19,6 @@ struct ForeignSignature {
 };
 
 constexpr std::array foreignSignatures{
-    ForeignSignature{0, "PAR1", "a Parquet file"},
-    ForeignSignature{0, "ARROW1", "an Arrow file"},
-    ForeignSignature{0, "\x89HDF\r\n", "an HDF5 file"},
     ForeignSignature{0, "PK\x03\x04", "a zip archive, such as an npz file or a PyTorch checkpoint"},
     ForeignSignature{257, "ustar", "a tar archive"},
     ForeignSignature{0, "\x28\xB5\x2F\xFD", "a zstd stream"},

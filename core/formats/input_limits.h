@@ -21,6 +21,16 @@ inline constexpr std::uint64_t npyEmptyRows = 1'000'000;
 inline constexpr int rowNesting = 100;
 /// A CSV file's columns are typed from this much of it, so that a larger one opens as quickly.
 inline constexpr std::uint64_t csvTypingBytes = 32 * MiB;
+/// The memory of a process that reads Parquet, Arrow, HDF5 or LMDB, not counting the files that it maps.
+inline constexpr std::uint64_t readerMemoryBytes = 4 * GiB;
+/// Such a process is taken to be stuck after this much processor time, and a second more for each of these bytes that
+/// it has to decode.
+inline constexpr std::uint64_t readerSeconds = 4;
+inline constexpr std::uint64_t readerBytesPerSecond = 16 * MiB;
+/// Rows that repeat take next to no room, but a table cannot declare more than this for each byte of its file.
+inline constexpr std::uint64_t tableRowsPerByte = 2000;
+/// Decoded rows that shuffled reading keeps in a scratch file. Past this they are decoded again.
+inline constexpr std::uint64_t tableScratchBytes = 4 * GiB;
 inline constexpr std::uint64_t patternPaths = 1'000'000;
 /// Further ones are counted, not named.
 inline constexpr std::uint64_t namedMissingShards = 10'000;

@@ -9,12 +9,17 @@ const Format& tfRecordFormat();
 const Format& ofRecordFormat();
 const Format& imageFolderFormat();
 const Format& npyFormat();
+const Format& parquetFormat();
+const Format& arrowFormat();
+const Format& hdf5Format();
+const Format& lmdbFormat();
 const Format& jsonLinesFormat();
 const Format& csvFormat();
 
 std::span<const Format* const> registeredFormats() {
-    static const std::array formats{&tfRecordFormat(), &ofRecordFormat(),  &imageFolderFormat(),
-                                    &npyFormat(),      &jsonLinesFormat(), &csvFormat()};
+    static const std::array formats{&tfRecordFormat(),  &ofRecordFormat(), &imageFolderFormat(), &npyFormat(),
+                                    &parquetFormat(),   &arrowFormat(),    &hdf5Format(),        &lmdbFormat(),
+                                    &jsonLinesFormat(), &csvFormat()};
     return formats;
 }
 
