@@ -1,6 +1,9 @@
 #include "app/cli/terminal.h"
 
+#include "core/formats/field_summary.h"
+
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -16,13 +19,15 @@ std::string printable(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         const auto byte = static_cast<unsigned char>(text[at]);
         const auto next = static_cast<unsigned char>(at + 1 < text.size() ? text[at + 1] : 0);
-        if ((byte < 0x20 && byte != '\n' && byte != '\t') || byte == 0x7f) {
+        const std::string_view letter = text.substr(at, std::max(std::countl_one(byte), 1));
+        if ((byte < 0x20 && byte != '\n' && byte != '\t') || byte == 0x7f || (byte >= 0x80 && !readsAsText(letter))) {
             safe += fmt::format("\\x{:02x}", byte);
         } else if (byte == 0xc2 && next >= 0x80 && next < 0xa0) {  // The C1 controls, in UTF-8.
             safe += fmt::format("\\u{:04x}", next);
             ++at;
         } else {
-            safe += text[at];
+            safe += letter;
+            at += letter.size() - 1;
         }
     }
     return safe;
