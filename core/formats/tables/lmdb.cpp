@@ -1,7 +1,7 @@
+#include "core/formats/field_summary.h"
 #include "core/formats/input_limits.h"
 #include "core/formats/tables/caffe_messages.h"
 #include "core/formats/tables/scanned_entries.h"
-#include "core/formats/tables/text_syntax.h"
 
 // The reader only walks the tree, and says where the keys and values lie. They are then read like any records.
 
@@ -29,7 +29,7 @@ public:
         std::vector<Field> fields;
         if (auto message = decodeCaffeMessage(value)) {
             LS_ASSIGN(fields, std::move(*message));
-        } else if (!key.starts_with("__") && !isCleanText(asText(value)) && holdsMostlyMessages()) {
+        } else if (!key.starts_with("__") && !readsAsText(asText(value)) && holdsMostlyMessages()) {
             // Text, and keys like __len__, are notes that writers put among the messages.
             return fail({.cause = "the value is not a valid Caffe or Caffe2 message, as the database's others are",
                          .fix = "write this database again, or leave this sample out",
@@ -38,7 +38,7 @@ public:
             fields.push_back(bytesField("value", std::move(value)));
         }
         fields.insert(fields.begin(), stringField("__key__", key));
-        if (!isCleanText(key)) fields[0].dtype = DType::Bytes;
+        if (!readsAsText(key)) fields[0].dtype = DType::Bytes;
         return fields;
     }
 

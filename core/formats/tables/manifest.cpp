@@ -93,13 +93,18 @@ private:
         const fs::path beside = file_.parent_path();
         const std::string name = file_.filename();
         const std::string stem = name.substr(0, name.find('.'));
-        const std::array folders{beside, beside / stem, beside / (stem + "_images"), beside / "images", beside / ".."};
+        const std::array folders{beside, beside / stem, beside / (stem + "_images"), beside / "images"};
         for (std::uint64_t row = 0; row < std::min(rows_.load(), manifestProbedRows); ++row) {
             for (const Field& field : table_->read(row).value_or(std::vector<Field>{})) {
                 if (!holdsPicturePath(field) || pictureFolders_.contains(field.name)) continue;
                 const auto found = std::ranges::find_if(
                     folders, [&](const fs::path& folder) { return stampOf(listedPath(folder, field)).has_value(); });
-                if (found != folders.end()) pictureFolders_.emplace(field.name, *found);
+                if (found != folders.end()) {
+                    pictureFolders_.emplace(field.name, *found);
+                } else if (listedPath({}, field).has_parent_path() && stampOf(listedPath(beside / "..", field))) {
+                    // A bare name could meet its like up there by chance.
+                    pictureFolders_.emplace(field.name, beside / "..");
+                }
             }
         }
     }

@@ -58,7 +58,8 @@ public:
         declaredRecords_ = statistics.ms_entries;
         LS_TRY(require(mdb_txn_begin(environment_, nullptr, MDB_RDONLY, &transaction_), unreadable));
         LS_TRY(require(mdb_dbi_open(transaction_, nullptr, 0, &database_), unreadable));
-        return require(mdb_cursor_open(transaction_, database_, &cursor_), unreadable);
+        LS_TRY(require(mdb_cursor_open(transaction_, database_, &cursor_), unreadable));
+        return refuseNamedDatabases();
     }
 
     Result<ScanStep> scan(std::uint64_t first, std::uint64_t count) override {
@@ -92,7 +93,6 @@ private:
                                                 formatCount(position_), formatCount(declaredRecords_))));
         }
         if (position_ == 0) {
-            LS_TRY(refuseNamedDatabase(key));
             isInOrder_ = true;
         } else if (isInOrder_ && mdb_cmp(transaction_, database_, &lastKey_, &key) > 0) {
             isInOrder_ = false;
@@ -105,7 +105,10 @@ private:
                           value.mv_size};
     }
 
-    Result<void> refuseNamedDatabase(const MDB_val& key) {
+    /// Their names are the keys of the main one.
+    Result<void> refuseNamedDatabases() {
+        MDB_val key{};
+        if (mdb_cursor_get(cursor_, &key, nullptr, MDB_FIRST) != MDB_SUCCESS) return {};
         const std::string name(static_cast<const char*>(key.mv_data), key.mv_size);
         MDB_dbi named = 0;
         if (mdb_dbi_open(transaction_, name.c_str(), 0, &named) != MDB_SUCCESS) return {};
