@@ -51,7 +51,7 @@ endfunction()
 target_compile_options(loaderscope_test_pch PRIVATE -O0)
 target_compile_options(loaderscope_test_support PRIVATE -O0)
 
-foreach(folder base events device memory data formats loader survey state trace capture record analysis findings report workbench cli python ui)
+foreach(folder base events device memory data formats tables loader survey state trace capture record analysis findings report workbench cli python ui)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -36,7 +36,8 @@ private Q_SLOTS:
 
     void tensorsAreNamedByPosition() {
         const std::string message = nested(1, smallNumber(1, 2) + smallNumber(2, 3) + nested(5, "\x07\x08")) +
-                                    nested(1, nested(4, "\x05") + smallNumber(2, 2)) + nested(1, nested(3, storedAs(1.5F))) +
+                                    nested(1, nested(4, "\x05") + smallNumber(2, 2)) +
+                                    nested(1, nested(3, storedAs(1.5F))) +
                                     nested(1, smallNumber(2, 10) + nested(10, "\x01\x02"));
         QCOMPARE(caffeFields(message),
                  std::string("0 uint8 [2] = [7, 8]\n1 int32 [] = 5\n2 float32 [] = 1.5\n3 int64 [2] = [1, 2]\n"));
@@ -49,8 +50,9 @@ private Q_SLOTS:
     }
 
     void otherValuesAreNeither() {
-        for (const std::string& value : {std::string(), std::string("hello"), std::string("\"\x02hi"), smallNumber(1, 3),
-                                         nested(1, "name"), nested(1, ""), jpegOf(gradient(4, 4, 3))})
+        for (const std::string& value :
+             {std::string(), std::string("hello"), std::string("\"\x02hi"), smallNumber(1, 3), nested(1, "name"),
+              nested(1, ""), jpegOf(gradient(4, 4, 3))})
             QCOMPARE(caffeFields(value), std::string("neither"));
     }
 };

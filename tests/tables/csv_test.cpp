@@ -56,9 +56,7 @@ private Q_SLOTS:
             QVERIFY2(rowsOfCsv(text) == clean, text);
     }
 
-    void mixedDecimalMarksStayText() {
-        VERIFY_CONTAINS(rowsOfCsv("a;b\nx;1,5\ny;1.234\n"), "b string [] = \"1.234\"");
-    }
+    void mixedDecimalMarksStayText() { VERIFY_CONTAINS(rowsOfCsv("a;b\nx;1,5\ny;1.234\n"), "b string [] = \"1.234\""); }
 
     void oneColumnIsNotSplitAtAStrayDelimiter() {
         QCOMPARE(rowsOfCsv("text\na\nb; c\n\"\"\n"),
@@ -90,7 +88,8 @@ private Q_SLOTS:
 
     void tabSeparatedTextNeedsNoQuoting() {
         const Folder folder;
-        const auto dataset = openIndexed(folder.write("a.tsv", "i\ts\n0\t\"So\" it goes\n1\t\"open\n2\t5\" disk\n3\t\"\n"));
+        const auto dataset =
+            openIndexed(folder.write("a.tsv", "i\ts\n0\t\"So\" it goes\n1\t\"open\n2\t5\" disk\n3\t\"\n"));
         QCOMPARE(idsOf(*dataset), numbersBelow(4));
         QCOMPARE(asText(valueOf(dataset->read(0)).fields[1].data), "\"So\" it goes");
         QCOMPARE(asText(valueOf(dataset->read(1)).fields[1].data), "\"open");

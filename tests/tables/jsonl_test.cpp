@@ -21,9 +21,10 @@ class JsonlTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
     void scalarsKeepTheirTypes() {
-        QCOMPARE(fieldsOfLine(R"({"i": -9007199254740993, "f": 1e2, "b": true, "s": "\u00e9", "u": 9223372036854775808})"),
-                 std::string("i int64 [] = -9007199254740993\nf float64 [] = 100\nb bool [] = true\n"
-                             "s string [] = \"é\"\nu uint64 [] = 9223372036854775808\n"));
+        QCOMPARE(
+            fieldsOfLine(R"({"i": -9007199254740993, "f": 1e2, "b": true, "s": "\u00e9", "u": 9223372036854775808})"),
+            std::string("i int64 [] = -9007199254740993\nf float64 [] = 100\nb bool [] = true\n"
+                        "s string [] = \"é\"\nu uint64 [] = 9223372036854775808\n"));
     }
 
     void whatPythonWritesIsRead() {
@@ -55,10 +56,11 @@ private Q_SLOTS:
 
     void aBadLineKeepsItsIndex() {
         for (const char* line :
-             {R"({"a": 1,})", R"({"a" 1})", R"({"a": tru})", R"({"a": 01})", R"({"a": 1.})", R"({"a": [1 2]})",
-              R"({"a": [1,]})", R"({"a": "\x"})", "{\"a\": \"\xFF\"}", R"({"a": 1}{"a": 2})", R"({"a": 1}})",
-              R"({"a": [1}})", R"({"a": "b})", R"({"a": {"b": 1})", "[1]", "{'a': 1}", R"({"a": nullx})", R"({"a":})",
-              R"({"a": [1, "x" 2]})", R"({"a": -})", R"({"a": 1 "b": 2})"}) {
+             {R"({"a": 1,})",      R"({"a" 1})",      R"({"a": tru})",  R"({"a": 01})",         R"({"a": 1.})",
+              R"({"a": [1 2]})",   R"({"a": [1,]})",  R"({"a": "\x"})", "{\"a\": \"\xFF\"}",    R"({"a": 1}{"a": 2})",
+              R"({"a": 1}})",      R"({"a": [1}})",   "{\"a\": \"b}",   R"({"a": {"b": 1})",    "[1]",
+              "{'a': 1}",          R"({"a": nullx})", R"({"a":})",      R"({"a": [1, "x" 2]})", R"({"a": -})",
+              R"({"a": 1 "b": 2})"}) {
             const auto sample = readLine(line);
             QVERIFY2(!sample, line);
             VERIFY_FAILS(sample, "a.jsonl, byte 3, sample 1: the line is not valid JSON");

@@ -17,16 +17,26 @@ private Q_SLOTS:
     void listedPicturesBecomeAField() {
         const Folder folder;
         const std::string absolute = folder.write("img/a.PNG", picture_);
-        const auto dataset = openIndexed(folder.write("m.csv", "file,label\nimg/a.PNG,1\nimg\\a.PNG,2\n" + absolute + ",3\n"));
+        const auto dataset =
+            openIndexed(folder.write("m.csv", "file,label\nimg/a.PNG,1\nimg\\a.PNG,2\n" + absolute + ",3\n"));
         for (std::uint64_t index = 0; index < 3; ++index) QVERIFY(hasPicture(*dataset, index, "file.bytes"));
     }
 
     void picturesAreFoundInTheUsualFolders() {
-        for (const char* place : {"set/train/a.png", "set/train_images/a.png", "set/images/a.png", "a.png"}) {
+        for (const char* place : {"set/train/a.png", "set/train_images/a.png", "set/images/a.png"}) {
             const Folder folder;
             folder.write(place, picture_);
             QVERIFY2(hasPicture(*openIndexed(folder.write("set/train.csv", "f,l\na.png,1\n")), 0, "f.bytes"), place);
         }
+    }
+
+    void onlyAPathWithAFolderIsLookedForAboveTheManifest() {
+        const Folder folder;
+        folder.write("a.png", picture_);
+        folder.write("img/a.png", picture_);
+        const auto dataset = openIndexed(folder.write("lists/m.csv", "bare,path\na.png,img/a.png\n"));
+        QVERIFY(hasPicture(*dataset, 0, "path.bytes"));
+        QVERIFY(!hasPicture(*dataset, 0, "bare.bytes"));
     }
 
     void aPathBesideNullBytesFillsThem() {

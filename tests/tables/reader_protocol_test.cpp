@@ -9,7 +9,8 @@ using namespace loaderscope::test;
 class ReaderProtocolTest : public QObject {
     Q_OBJECT
 
-    const std::vector<Field> fields_{numberField("n", {2, 1}, std::vector<std::int16_t>{1, -2}), nullField("none"),
+    const std::vector<Field> fields_{numberField("n", {2, 1}, std::vector<std::int16_t>{1, -2}),
+                                     nullField("none"),
                                      {"s", DType::String, {2}, bytesOf("abc"), {1, 3}, true}};
 
 private Q_SLOTS:

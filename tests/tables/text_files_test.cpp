@@ -38,7 +38,8 @@ private Q_SLOTS:
             const auto path = folder.write("a." + extension, numberedRows(extension, 500, 10'000));
             QCOMPARE(idsOf(*openIndexed(path)), numbersBelow(500));
             const std::filesystem::recursive_directory_iterator cache(cacheFolder());
-            QVERIFY(std::ranges::any_of(cache, [&](const auto& entry) { return entry.path().extension() == "." + extension; }));
+            QVERIFY(std::ranges::any_of(
+                cache, [&](const auto& entry) { return entry.path().extension() == "." + extension; }));
             QCOMPARE(idsOf(*openIndexed(path)), numbersBelow(500));
         }
     }
