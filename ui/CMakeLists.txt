@@ -12,13 +12,13 @@ add_library(loaderscope_ui STATIC
   data/data_workspace.cpp
   memory/allocation_map_card.cpp memory/gpu_card.cpp memory/lifetimes_card.cpp memory/memory_workspace.cpp
   memory/sites_card.cpp memory/usage_tiles.cpp
-  ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp ownership/source_card.cpp
+  ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp
   shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
   shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp
   shell/workspace_rail.cpp
   theme/icons.cpp theme/painting.cpp theme/theme.cpp
   timeline/timeline_panel.cpp
-  widgets/canvas.cpp widgets/chip.cpp widgets/menu_fields.cpp widgets/workspace_page.cpp)
+  widgets/canvas.cpp widgets/chip.cpp widgets/menu_fields.cpp widgets/source_card.cpp widgets/workspace_page.cpp)
 add_library(loaderscope::ui ALIAS loaderscope_ui)
 target_link_libraries(loaderscope_ui PUBLIC loaderscope::workbench loaderscope_ui_common)
 target_precompile_headers(loaderscope_ui REUSE_FROM loaderscope_ui_pch)

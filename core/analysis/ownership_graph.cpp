@@ -168,6 +168,9 @@ private:
         }
         std::ranges::sort(children);
         children.erase(std::unique(children.begin(), children.end()), children.end());
+        // A batch in use comes before the machinery that loads the next ones.
+        std::ranges::stable_partition(
+            children, [&](NodeId id) { return object(id) && object(id)->creation.batch != BatchId::None; });
         placeSiblings(children, next);
     }
 

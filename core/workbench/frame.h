@@ -51,10 +51,15 @@ struct TransportView {
     std::string notice;
 };
 
-struct MemoryView {
-    std::vector<event::SpaceDeclared> spaces;
+struct SpaceView {
     MemoryMap map;
     LifetimeChart lifetimes;
+};
+
+struct MemoryView {
+    std::vector<event::SpaceDeclared> spaces;  ///< To choose from, GPUs first.
+    SpaceId chosen{};                          ///< None for all of them.
+    std::vector<SpaceView> shown;              ///< Never empty.
 };
 
 struct OwnershipView {

@@ -19,7 +19,8 @@ constexpr std::size_t maxWaitingMoves = 3;
 void Navigator::begin(Move move) {
     playing_ = false;
     notice_.clear();
-    moves_.assign({std::move(move)});
+    if (batch_) moves_.clear();  // Otherwise the way to the first batch would be given up too.
+    moves_.push_back(std::move(move));
     advance();
 }
 
@@ -213,7 +214,9 @@ void Navigator::select(const Selection& selection) {
         selection_.batch = finding->batch;
         if (!finding->samples.empty()) selection_.sample = finding->samples.front();
     }
-    if (run_.history().batch(selection_.batch)) showBatch(selection_.batch);
+    // A finding may be about a batch whose step was over long before the cursor.
+    const BatchLife* selected = run_.history().batch(selection_.batch);
+    if (selected && !(selected->consumed && selected->consumed->sequence < run_.cursor())) showBatch(selection_.batch);
     completeSelection();
 }
 

@@ -206,15 +206,17 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
     }
     std::ranges::stable_sort(view.spaces, std::greater(), &event::SpaceDeclared::kind);
     const NodeId selected = navigator().selection().node;
-    if (const BlockState* block = index.state().block(selected);
-        std::exchange(run_->spaceChosenFor, selected) != selected && block) {
+    const BlockState* block = index.state().block(selected);
+    if (std::exchange(run_->spaceChosenFor, selected) != selected && block && run_->space != SpaceId::None)
         run_->space = block->allocation.space;
-    }
-    const SpaceId space =
-        run_->space == SpaceId::None && !view.spaces.empty() ? view.spaces.front().space : run_->space;
+    view.chosen = run_->space;
     const std::set<NodeId> highlighted = highlightedNodes();
-    view.map = queryMemoryMap(index, space, viewport.mapScale, highlighted);
-    view.lifetimes = queryLifetimes(index, space, range, highlighted);
+    for (const event::SpaceDeclared& space : view.spaces) {
+        if (view.chosen != SpaceId::None && view.chosen != space.space) continue;
+        view.shown.push_back({queryMemoryMap(index, space.space, viewport.mapScale, highlighted),
+                              queryLifetimes(index, space.space, range, highlighted)});
+    }
+    if (view.shown.empty()) view.shown.emplace_back();
     return view;
 }
 

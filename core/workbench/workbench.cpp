@@ -127,7 +127,7 @@ void Workbench::openWith(std::string label, Opener opener) {
             return;
         }
         session_ = std::move(*opened);
-        session_->navigator().setBreakpoints(breakpoints_);
+        if (session_) session_->navigator().setBreakpoints(breakpoints_);
     });
 }
 

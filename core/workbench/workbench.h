@@ -38,6 +38,7 @@ public:
     void zoomTimeline(double factor, double anchor);
     void panTimeline(double distance);
     void showWholeTimeline();
+    /// None shows all spaces.
     void showSpace(SpaceId space);
     void toggleFold(const std::string& fold);
 

@@ -3,13 +3,15 @@
 #include "ui/batches/layout_card.h"
 #include "ui/batches/pipeline_strip.h"
 #include "ui/batches/settings_bar.h"
+#include "ui/widgets/source_card.h"
 
 #include <QBoxLayout>
 
 namespace loaderscope::ui {
 
 BatchesWorkspace::BatchesWorkspace(Workbench& workbench)
-    : settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)) {
+    : settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)),
+      source_(new SourceCard(workbench)) {
     const SlotHover hover = [this](std::optional<std::uint32_t> slot) {
         cards_->setHovered(slot);
         layout_->setHovered(slot);
@@ -19,12 +21,13 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench)
     QBoxLayout* column = stackInColumn();
     column->addWidget(settings_);
     column->addWidget(pipeline_);
-    column->addWidget(split(Qt::Vertical, cards_, 50, layout_, 50), 1);
+    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, cards_, 48, source_, 52), 50, layout_, 50), 1);
 }
 
 void BatchesWorkspace::showFrame(const FramePointer& frame) {
     settings_->showFrame(frame);
     pipeline_->showFrame(frame);
+    source_->showFrame(frame);
     cards_->showFrame(frame);
     layout_->showFrame(frame);
 }

@@ -18,6 +18,7 @@ public:
 private:
     SettingsBar* settings_;
     RunView* pipeline_;
+    RunView* source_;
     SlotCards* cards_ = nullptr;
     LayoutCard* layout_ = nullptr;
 };

@@ -96,7 +96,7 @@ void SlotCards::setHovered(std::optional<std::uint32_t> slot) {
 void SlotCards::paintHeader(QPainter& painter, const QRectF& area) {
     const RunFrame* run = shownRun();
     if (!run || !run->batch) return;
-    const QString note = !run->dataset.contents     ? qs(run->dataset.absence)
+    const QString note = !run->dataset.contents     ? "Contents are not kept."
                          : run->settings->normalize ? "Pictures are de-normalised for display."
                                                     : "";
     drawText(painter, area, note, Face::Small, theme().muted, Qt::AlignRight);
@@ -153,7 +153,7 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame&
     const auto summary = summaryOf(batch.record.start.epoch, sample, side);
     const QString index = QString("#%1").arg(sample);
     const QString extent = place ? qs(formatExtent(place->extent)) : "";
-    const bool twoLines = card.height() > 110 && card.width() < 140;
+    const bool twoLines = card.height() > 110 && card.width() < 118;
 
     fillRounded(painter, card, theme().panel, cardRadius);
     const QRectF stage = card.adjusted(7, 7, -7, twoLines ? -40 : -23);

@@ -12,6 +12,14 @@ namespace {
 constexpr double addressWidth = 104;
 constexpr double rowLabelWidth = 184;
 
+void paintSpaceHeading(QPainter& painter, const QRectF& line, const MemoryMap& map) {
+    drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, qs(map.space.name), Face::Strong,
+             theme().text);
+    const std::string usage =
+        formatBytes(map.usage.allocatedBytes) + " allocated, " + formatBytes(map.usage.reservedBytes) + " reserved";
+    drawText(painter, line.adjusted(rowLabelWidth, 0, 0, 0), qs(usage), Face::Small, theme().muted);
+}
+
 }  // namespace
 
 AllocationMapCard::AllocationMapCard(Workbench& workbench, std::function<void()> onScaleChanged)
@@ -33,29 +41,28 @@ AllocationMapCard::AllocationMapCard(Workbench& workbench, std::function<void()>
 
 void AllocationMapCard::showFrame(const FramePointer& frame) {
     const MemoryView& memory = *frame->run->memory;
-    while (spaceChips_.size() < memory.spaces.size()) {
-        spaceChips_.push_back(new Chip("Memory space", [this, index = spaceChips_.size()] {
-            workbench().showSpace(shownRun()->memory->spaces.at(index).space);
-        }));
+    choices_ = memory.spaces;
+    if (choices_.size() > 1) choices_.insert(choices_.begin(), {.name = "All"});
+    while (spaceChips_.size() < choices_.size()) {
+        spaceChips_.push_back(new Chip(
+            "Memory space", [this, index = spaceChips_.size()] { workbench().showSpace(choices_.at(index).space); }));
         spaceChoice_->layout()->addWidget(spaceChips_.back());
     }
     for (std::size_t index = 0; index < spaceChips_.size(); ++index) {
         Chip& chip = *spaceChips_[index];
-        chip.setVisible(index < memory.spaces.size());
-        if (index >= memory.spaces.size()) continue;
-        chip.setLabel(qs(memory.spaces[index].name));
-        chip.setAccessibleName(qs(memory.spaces[index].name) + " memory");
-        chip.setProminent(memory.spaces[index].space == memory.map.space.space);
+        chip.setVisible(index < choices_.size() && choices_.size() > 1);
+        if (index >= choices_.size()) continue;
+        chip.setLabel(qs(choices_[index].name));
+        chip.setAccessibleName(qs(choices_[index].name) + " memory");
+        chip.setProminent(choices_[index].space == memory.chosen);
     }
     RunView::showFrame(frame);
 }
 
 void AllocationMapCard::showNextSpace() {
-    if (!shownRun() || shownRun()->memory->spaces.empty()) return;
-    const MemoryView& memory = *shownRun()->memory;
-    const auto shown = std::ranges::find(memory.spaces, memory.map.space.space, &event::SpaceDeclared::space);
-    workbench().showSpace(
-        memory.spaces[static_cast<std::size_t>(shown - memory.spaces.begin() + 1) % memory.spaces.size()].space);
+    if (choices_.empty()) return;
+    const auto shown = std::ranges::find(choices_, shownRun()->memory->chosen, &event::SpaceDeclared::space);
+    workbench().showSpace(choices_[static_cast<std::size_t>(shown - choices_.begin() + 1) % choices_.size()].space);
 }
 
 MapScale AllocationMapCard::scale() const {
@@ -68,49 +75,65 @@ void AllocationMapCard::resizeEvent(QResizeEvent* event) {
 }
 
 double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
-    const MemoryMap& map = run.memory->map;
-    if (map.rows.empty()) {
+    const std::vector<SpaceView>& shown = run.memory->shown;
+    double rows = 0;
+    std::uint64_t longestRowBytes = 1;
+    for (const SpaceView& space : shown) {
+        rows += static_cast<double>(space.map.rows.size());
+        longestRowBytes = std::max(longestRowBytes, space.map.longestRowBytes);
+    }
+    if (rows == 0) {
         drawHint(painter, area,
-                 !covers(run.evidence, Evidence::Allocations)
-                     ? "Not measured: this trace holds no allocations."
-                     : "Nothing is allocated here at the cursor. Step, or choose another kind of memory above.");
+                 covers(run.evidence, Evidence::Allocations)
+                     ? "Nothing is allocated here at the cursor. Step to another moment."
+                     : "Not measured: this trace holds no allocations.");
         return 0;
     }
-    const auto rows = static_cast<double>(map.rows.size());
-    const double pitch = std::clamp(std::floor(area.height() / rows), 20.0, 52.0);
-    const double gap = pitch > 30 ? 8 : 4;
+    const double headingHeight = shown.size() > 1 ? 20 : 0;
+    const double pitch =
+        std::clamp(std::floor((area.height() - headingHeight * static_cast<double>(shown.size())) / rows), 17.0, 52.0);
+    const double gap = std::floor(pitch / 7);
     const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
-    for (std::size_t index = 0; index < map.rows.size(); ++index) {
-        const MapRow& row = map.rows[index];
-        const QRectF line(area.left(), area.top() + pitch * static_cast<double>(index), area.width(), pitch - gap);
-        if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(line);
-        if (!isShown(line)) continue;
-        const QString address = QString("0x%1").arg(row.address, 0, 16);
-        const QString size = qs(formatBytes(row.bytes));
-        drawText(painter, {line.topLeft(), QSizeF(addressWidth, line.height())}, address, Face::MonoSmall,
-                 theme().muted, Qt::AlignLeft, Qt::ElideLeft);
-        drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, size, Face::MonoSmall,
-                 theme().muted, Qt::AlignRight);
-        const double pixelsPerByte =
-            (line.width() - rowLabelWidth) /
-            static_cast<double>(std::max<std::uint64_t>(1, fitRows_->isChecked() ? row.bytes : map.longestRowBytes));
-        const auto boxOf = [&](std::uint64_t offsetBytes, std::uint64_t bytes) {
-            return QRectF(line.left() + rowLabelWidth + pixelsPerByte * static_cast<double>(offsetBytes), line.top(),
-                          std::max(3.0, pixelsPerByte * static_cast<double>(bytes)), line.height());
-        };
-        fillRounded(painter, boxOf(0, row.bytes), theme().track, 3);
-        addHotspot({boxOf(0, row.bytes), QString(row.isSegment ? "Free, in the %1 segment at %2"
-                                                               : "Not ours, or free, in %1 of the heap at %2")
-                                             .arg(size, address)});
-        // Highlighted marks go last, so that no neighbour covers a tiny one.
-        for (const bool highlighted : {false, true}) {
-            for (const MapMark& mark : row.marks) {
-                if (mark.highlighted == highlighted)
-                    paintMark(painter, boxOf(mark.offsetBytes, mark.spanBytes), row, mark, run);
-            }
+    double top = area.top();
+    for (const SpaceView& space : shown) {
+        if (headingHeight > 0)
+            paintSpaceHeading(painter, {area.left(), top, area.width(), headingHeight - 2}, space.map);
+        top += headingHeight;
+        for (const MapRow& row : space.map.rows) {
+            const QRectF line(area.left(), top, area.width(), pitch - gap);
+            top += pitch;
+            if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(line);
+            if (isShown(line)) paintRow(painter, line, row, fitRows_->isChecked() ? row.bytes : longestRowBytes, run);
         }
     }
-    return pitch * rows - gap;
+    return top - gap - area.top();
+}
+
+void AllocationMapCard::paintRow(QPainter& painter, const QRectF& line, const MapRow& row, std::uint64_t fullWidthBytes,
+                                 const RunFrame& run) {
+    const QString address = QString("0x%1").arg(row.address, 0, 16);
+    const QString size = qs(formatBytes(row.bytes));
+    drawText(painter, {line.topLeft(), QSizeF(addressWidth, line.height())}, address, Face::MonoSmall, theme().muted,
+             Qt::AlignLeft, Qt::ElideLeft);
+    drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, size, Face::MonoSmall, theme().muted,
+             Qt::AlignRight);
+    const double pixelsPerByte =
+        (line.width() - rowLabelWidth) / static_cast<double>(std::max<std::uint64_t>(1, fullWidthBytes));
+    const auto boxOf = [&](std::uint64_t offsetBytes, std::uint64_t bytes) {
+        return QRectF(line.left() + rowLabelWidth + pixelsPerByte * static_cast<double>(offsetBytes), line.top(),
+                      std::max(3.0, pixelsPerByte * static_cast<double>(bytes)), line.height());
+    };
+    fillRounded(painter, boxOf(0, row.bytes), theme().track, 3);
+    addHotspot({boxOf(0, row.bytes),
+                QString(row.isSegment ? "Free, in the %1 segment at %2" : "Not ours, or free, in %1 of the heap at %2")
+                    .arg(size, address)});
+    // Highlighted marks go last, so that no neighbour covers a tiny one.
+    for (const bool highlighted : {false, true}) {
+        for (const MapMark& mark : row.marks) {
+            if (mark.highlighted == highlighted)
+                paintMark(painter, boxOf(mark.offsetBytes, mark.spanBytes), row, mark, run);
+        }
+    }
 }
 
 void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark,

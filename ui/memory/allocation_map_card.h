@@ -6,7 +6,7 @@ namespace loaderscope::ui {
 
 class Chip;
 
-/// One space's blocks at the cursor: a row for each segment, at true offsets, with free space grey.
+/// The blocks at the cursor: a row for each segment, at true offsets, with free space grey.
 class AllocationMapCard final : public RunView {
 public:
     /// `onScaleChanged` is called when scale() has a new answer.
@@ -22,11 +22,14 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
+    void paintRow(QPainter& painter, const QRectF& line, const MapRow& row, std::uint64_t fullWidthBytes,
+                  const RunFrame& run);
     void paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark, const RunFrame& run);
 
     std::function<void()> onScaleChanged_;
     QAction* fitRows_;
     QWidget* spaceChoice_;
+    std::vector<event::SpaceDeclared> choices_;
     std::vector<Chip*> spaceChips_;
     NodeId revealed_{};
 };

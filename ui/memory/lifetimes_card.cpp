@@ -7,20 +7,36 @@ LifetimesCard::LifetimesCard(Workbench& workbench) : RunView(workbench, "Lifetim
 }
 
 void LifetimesCard::paintHeader(QPainter& painter, const QRectF& area) {
-    if (!shownRun() || shownRun()->memory->lifetimes.boxes.empty()) return;
-    const LifetimeChart& chart = shownRun()->memory->lifetimes;
-    const QString scale = qs(formatDuration(chart.range.spanNs) + " across, " + formatBytes(chart.heightBytes));
-    if (!drawTextIfItFits(painter, area, scale + " of addresses upwards", Face::Small, theme().muted, Qt::AlignRight)) {
-        drawTextIfItFits(painter, area, scale + " high", Face::Small, theme().muted, Qt::AlignRight);
-    }
+    if (!shownRun()) return;
+    const QString across = qs(formatDuration(shownRun()->timeline.range.spanNs)) + " across, addresses upwards";
+    drawTextIfItFits(painter, area, across, Face::Small, theme().muted, Qt::AlignRight);
 }
 
 double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
-    const LifetimeChart& chart = run.memory->lifetimes;
-    if (chart.boxes.empty()) {
+    const auto bands = static_cast<double>(std::ranges::count(
+        run.memory->shown, false, [](const SpaceView& space) { return space.lifetimes.boxes.empty(); }));
+    if (bands == 0) {
         drawHint(painter, area, "No block lives here in the timeline's range. Zoom the timeline out to see more.");
         return 0;
     }
+    constexpr double labelWidth = 68;
+    QRectF band(area.left() + labelWidth, area.top(), area.width() - labelWidth, (area.height() + 8) / bands - 8);
+    for (const auto& [map, chart] : run.memory->shown) {
+        if (chart.boxes.empty()) continue;
+        const int lines = std::clamp(static_cast<int>(band.height() / 17) - 1, 1, 2);
+        const double nameHeight = drawParagraph(painter, {area.left(), band.top()}, labelWidth - 4, qs(map.space.name),
+                                                Face::Small, theme().text, lines);
+        if (band.height() >= 32)
+            drawText(painter, {area.left(), band.top() + nameHeight, labelWidth - 4, 15},
+                     qs(formatBytes(chart.heightBytes)), Face::MonoSmall, theme().muted);
+        paintChart(painter, band, chart);
+        band.translate(0, band.height() + 8);
+    }
+    return 0;
+}
+
+void LifetimesCard::paintChart(QPainter& painter, const QRectF& area, const LifetimeChart& chart) {
+    painter.fillRect(area, withAlpha(theme().track, 0.5));
     const auto boxOf = [&](const LifetimeBox& life) {
         const double height = std::max(2.0, (life.top - life.bottom) * area.height() - 1);
         return QRectF(area.left() + life.left * area.width(),
@@ -39,7 +55,6 @@ double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunF
     }
     if (chart.cursor >= 0 && chart.cursor <= 1)
         drawCursorLine(painter, area.left() + chart.cursor * area.width(), area.top(), area.bottom());
-    return 0;
 }
 
 }  // namespace loaderscope::ui

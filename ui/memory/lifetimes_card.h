@@ -12,6 +12,9 @@ public:
 protected:
     double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
+
+private:
+    void paintChart(QPainter& painter, const QRectF& area, const LifetimeChart& chart);
 };
 
 }  // namespace loaderscope::ui

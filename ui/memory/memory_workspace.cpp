@@ -16,7 +16,7 @@ MemoryWorkspace::MemoryWorkspace(Workbench& workbench, std::function<void()> onS
     QBoxLayout* column = stackInColumn();
     column->addWidget(tiles_);
     QWidget* lower = split(Qt::Horizontal, lifetimes_, 46, split(Qt::Horizontal, sites_, 57, gpus_, 43), 54);
-    column->addWidget(split(Qt::Vertical, map_, 56, lower, 44), 1);
+    column->addWidget(split(Qt::Vertical, map_, 62, lower, 38), 1);
 }
 
 void MemoryWorkspace::showFrame(const FramePointer& frame) {

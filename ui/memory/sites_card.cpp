@@ -8,7 +8,14 @@ SitesCard::SitesCard(Workbench& workbench) : RunView(workbench, "Live bytes by s
 
 double SitesCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     constexpr double pitch = 34;
-    const std::vector<SiteUsage>& sites = run.memory->map.sites;
+    std::vector<SiteUsage> sites;
+    for (const SpaceView& space : run.memory->shown) {
+        for (SiteUsage site : space.map.sites) {
+            if (run.memory->shown.size() > 1) site.name = space.map.space.name + ": " + site.name;
+            sites.push_back(std::move(site));
+        }
+    }
+    std::ranges::stable_sort(sites, std::greater(), &SiteUsage::bytes);
     if (sites.empty()) drawHint(painter, area, "No block is alive here at the cursor.");
     QRectF line(area.topLeft(), QSizeF(area.width(), 18));
     for (const SiteUsage& site : sites) {

@@ -14,7 +14,8 @@ struct Tile {
 std::vector<Tile> tilesOf(const MemoryMap& map) {
     const std::uint64_t peak = map.peakReservedBytes;
     const bool hasSegments = std::ranges::any_of(map.rows, &MapRow::isSegment);
-    std::vector<Tile> tiles{{"allocated", map.usage.allocatedBytes, peak, "",
+    std::vector<Tile> tiles{{qs(map.space.name.empty() ? "allocated" : map.space.name + ": allocated"),
+                             map.usage.allocatedBytes, peak, "",
                              "In live blocks. The bar is full at the run's peak of reserved memory."},
                             {"reserved", map.usage.reservedBytes, peak, "",
                              "Live blocks, and free memory that the allocator keeps for reuse."}};
@@ -43,7 +44,7 @@ UsageTiles::UsageTiles(Workbench& workbench) : RunView(workbench, "Memory use", 
 
 double UsageTiles::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     if (!run.memory) return 0;
-    const std::vector<Tile> tiles = tilesOf(run.memory->map);
+    const std::vector<Tile> tiles = tilesOf(run.memory->shown.front().map);
     const double width = (area.width() + 10) / static_cast<double>(tiles.size()) - 10;
     QRectF card(area.topLeft(), QSizeF(width, area.height()));
     for (std::size_t index = 0; index < tiles.size(); ++index, card.translate(width + 10, 0)) {

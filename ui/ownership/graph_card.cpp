@@ -81,12 +81,12 @@ double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     }
     const double gap = std::clamp(area.width() * 0.1, 56.0, 150.0);
     const double width = (area.width() - 2 * gap) / 3;
-    const double pitch = std::clamp(std::floor((area.height() - columnTitleHeight) / graph.rows), 44.0, 62.0);
+    const double pitch = std::clamp(std::floor((area.height() - columnTitleHeight) / graph.rows), 28.0, 62.0);
     const auto leftOf = [&](GraphColumn column) { return area.left() + static_cast<int>(column) * (width + gap); };
     const auto boxOf = [&](const GraphNode& node) {
         const double indent = std::min(node.depth, 4) * indentWidth;
         return QRectF(leftOf(node.column) + indent, area.top() + columnTitleHeight + node.row * pitch, width - indent,
-                      std::min(48.0, pitch - 6));
+                      std::min(48.0, pitch - 5));
     };
     for (const auto& [column, title] : {std::pair{GraphColumn::Owners, "Owners"},
                                         {GraphColumn::Tensors, "Tensors and views"},
@@ -126,9 +126,13 @@ void GraphCard::paintNode(QPainter& painter, const QRectF& box, const GraphNode&
                                                           : theme().border;
     strokeRounded(painter, box, outline, cardRadius, selected ? 2.5 : node.faulty || node.highlighted ? 1.5 : 1);
 
-    const QRectF title(box.left() + 10, box.center().y() - 17, box.width() - (node.fold.empty() ? 18 : 36), 18);
-    drawText(painter, title, qs(node.title), Face::Strong, node.ended ? theme().muted : theme().text);
-    drawText(painter, title.translated(0, 16), qs(node.subtitle), Face::Small, theme().muted);
+    const bool oneLine = box.height() < 35;
+    const QRectF title(box.left() + 10, box.center().y() - (oneLine ? 9 : 17),
+                       box.width() - (node.fold.empty() ? 18 : 36), 18);
+    const double used =
+        drawText(painter, title, qs(node.title), Face::Strong, node.ended ? theme().muted : theme().text);
+    drawText(painter, oneLine ? title.adjusted(used + 8, 0, 0, 0) : title.translated(0, 16), qs(node.subtitle),
+             Face::Small, theme().muted);
     const auto toggle = [this, fold = node.fold] { workbench().toggleFold(fold); };
     addHotspot({box, qs(node.title + ": " + node.subtitle),
                 folded ? std::function<void()>(toggle) : selecting(Selection::ofNode(node.id))});

@@ -2,7 +2,7 @@
 
 #include "ui/ownership/graph_card.h"
 #include "ui/ownership/lives_card.h"
-#include "ui/ownership/source_card.h"
+#include "ui/widgets/source_card.h"
 
 #include <QBoxLayout>
 
@@ -10,11 +10,11 @@ namespace loaderscope::ui {
 
 OwnershipWorkspace::OwnershipWorkspace(Workbench& workbench)
     : graph_(new GraphCard(workbench)), lives_(new LivesCard(workbench)), source_(new SourceCard(workbench)) {
-    stackInColumn()->addWidget(split(Qt::Vertical, graph_, 68, split(Qt::Horizontal, lives_, 48, source_, 52), 32));
+    stackInColumn()->addWidget(split(Qt::Vertical, graph_, 71, split(Qt::Horizontal, lives_, 48, source_, 52), 29));
 }
 
 void OwnershipWorkspace::showFrame(const FramePointer& frame) {
-    source_->setVisible(frame->run->program.source != nullptr);
+
     for (RunView* view : {graph_, lives_, source_}) view->showFrame(frame);
 }
 

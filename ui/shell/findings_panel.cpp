@@ -8,10 +8,14 @@ namespace {
 constexpr double findingPadding = 10;
 constexpr double findingGap = 8;
 
+QString withoutFolder(const Finding& finding) {
+    return qs(finding.message).replace(qs(finding.file), qs(finding.file).section('/', -1));
+}
+
 /// The selected finding is told in full by the inspector, so its card keeps only the title.
 struct FindingCard {
     FindingCard(const Finding& finding, double cardWidth, bool selected)
-        : title(qs(finding.title)), message(selected ? "" : qs(finding.message)),
+        : title(qs(finding.title)), message(selected ? "" : withoutFolder(finding)),
           fix(selected || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
           width(cardWidth - 2 * findingPadding) {}
 
@@ -50,7 +54,7 @@ void FindingsPanel::showFrame(const FramePointer& frame) {
 
 void FindingsPanel::fitHeight() {
     if (!shownRun()) return;
-    const double most = parentWidget()->height() * 0.42;
+    const double most = parentWidget()->height() * (shownRun()->selection.kind == Selection::Kind::None ? 0.55 : 0.36);
     double wanted = bodyRect().top() + (shownRun()->verdict.findings.empty() ? 46 : 4);
     for (const Finding& finding : shownRun()->verdict.findings) {
         if (wanted < most)

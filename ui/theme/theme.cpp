@@ -69,7 +69,7 @@ QString styleSheetFor(const Theme& colours) {
         QMenuBar::item:selected, QMenu::item:selected { background: @raised; }
         QMenu { background: @panel; color: @text; border: 1px solid @border; padding: 5px; }
         QMenu::item { padding: 5px 22px 5px 10px; border-radius: 4px; }
-        QMenu::item:disabled { color: @muted; }
+        QMenuBar::item:disabled, QMenu::item:disabled { color: @thumb; }
         QMenu::indicator { left: 5px; }
         QMenu::separator { height: 1px; background: @border; margin: 5px 4px; }
         QToolTip { background: @raised; color: @text; border: 1px solid @border; padding: 5px; }

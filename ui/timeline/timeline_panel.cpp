@@ -109,8 +109,13 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFra
          timeNs += stepNs) {
         const double x = std::round(xOf(timeNs));
         painter.fillRect(QRectF(x, row.top() + 6, 1, row.height() - 6), theme().border);
-        drawTextIfItFits(painter, QRectF(QPointF(x + 5, row.top()), row.bottomRight()), tickLabel(timeNs, stepNs),
-                         Face::MonoSmall, theme().muted);
+        const QString label = tickLabel(timeNs, stepNs);
+        const auto hidesLabel = [&](const FindingPin& pin) {
+            return xOf(pin.timeNs) > x - 4 && xOf(pin.timeNs) < x + 14 + textWidth(label, Face::MonoSmall);
+        };
+        if (std::ranges::any_of(view.pins, hidesLabel)) continue;
+        drawTextIfItFits(painter, QRectF(QPointF(x + 5, row.top()), row.bottomRight()), label, Face::MonoSmall,
+                         theme().muted);
     }
     for (const FindingPin& pin : view.pins) {
         if (pin.timeNs < view.range.startNs || pin.timeNs > view.range.endNs()) continue;

@@ -1,4 +1,4 @@
-#include "ui/ownership/source_card.h"
+#include "ui/widgets/source_card.h"
 
 namespace loaderscope::ui {
 
@@ -12,6 +12,7 @@ void SourceCard::showFrame(const FramePointer& frame) {
         revealedLine_ = 0;
         scrollToTop();
     }
+    setVisible(source_ != nullptr);
     RunView::showFrame(frame);
 }
 

@@ -6,7 +6,8 @@
 
 namespace loaderscope::ui {
 
-/// The program that made the trace, at the line of the selection or of the cursor's event.
+/// The program that made the trace, at the line of the selection or of the cursor's event. It hides
+/// itself where the trace keeps no source.
 class SourceCard final : public RunView {
 public:
     explicit SourceCard(Workbench& workbench);
