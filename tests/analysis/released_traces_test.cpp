@@ -1,0 +1,49 @@
+#include "core/analysis/batch_detail.h"
+#include "core/analysis/run_index.h"
+#include "core/events/event.h"
+#include "core/loader/run_recipe.h"
+#include "tests/support/suite.h"
+
+namespace loaderscope::test {
+
+/// The fixtures were written by the release that their names give, and are never written again.
+class ReleasedTracesTest : public QObject {
+    Q_OBJECT
+
+    static RunIndex fixture(const std::string& name) {
+        RunIndex run(valueOf(TraceReader::open(LOADERSCOPE_TESTS_DIR "/fixtures/" + name)));
+        run.catchUp();
+        return run;
+    }
+
+private Q_SLOTS:
+    void aLoaderRunOfVersion1OpensWhole() {
+        RunIndex run = fixture("loader-v1.lstrace");
+        QVERIFY(run.trace().version() == 1 && run.trace().complete() && !run.damage());
+        run.visit(0, run.eventCount() - 1, [](Sequence, const Event& event) { QVERIFY(!event.as<std::monostate>()); });
+        const LoaderSettings settings = recipeFromAttributes(run.catalog().source.attributes).value().settings;
+        QVERIFY(settings.batchSize == 32 && settings.workers == 2 && settings.resize == 32U && settings.pinMemory);
+        QCOMPARE(run.history().deliveries().size(), 20);
+
+        const BatchDetail batch = queryBatch(run, run.history().deliveries()[6]).value();
+        QCOMPARE(batch.slots.size(), 31);
+        QCOMPARE(batch.failures.at(0).sample, 203);
+        QCOMPARE(batch.fields.at(0).route, (std::vector<std::string>{"Host", "Pinned", "Simulated GPU"}));
+        run.moveTo(run.history().delivery(19).delivered->sequence);
+        QCOMPARE(run.state().now.batchesDelivered, 20);
+    }
+
+    void aProgramsRunOfVersion1KeepsItsFindingAndSource() {
+        const RunIndex run = fixture("example-v1.lstrace");
+        const Finding finding = run.verdict().findings.at(0);
+        QCOMPARE(finding.kind, "double-free");
+        VERIFY_CONTAINS(run.catalog().sourceFiles.at(run.catalog().site(finding.sites.at(0).at.stack)->file),
+                        "free(values_)");
+    }
+};
+
+LOADERSCOPE_TEST(ReleasedTracesTest)
+
+}  // namespace loaderscope::test
+
+#include "released_traces_test.moc"

@@ -1,0 +1,59 @@
+#include "core/state/state.h"
+#include "tests/trace/random_run.h"
+
+namespace loaderscope::test {
+
+class StateTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void pausesAreCutFromTheClock() {
+        State state;
+        state.apply({{1000}, event::WaitBegan{}});
+        state.apply({{1010}, event::PauseBegan{}});
+        state.apply({{1030}, event::BatchReady{}});
+        state.apply({{9000}, event::PauseEnded{}});
+        state.apply({{9005}, event::WaitBegan{}});
+        QCOMPARE(state.now.timeNs, 35);
+    }
+
+    void aFreedBlockStaysWhileSomethingPointsToIt() {
+        const NodeId block{1};
+        const NodeId holder{2};
+        State state;
+        state.apply({{}, event::Allocated{block, SpaceId{1}, {}, 4096, 64}});
+        state.apply({{}, event::ObjectCreated{holder}});
+        state.apply({{}, event::Linked{holder, block, Relation::Borrows}});
+        state.apply({{}, event::Freed{block}});
+        state.apply({{}, event::Freed{block, holder}});
+        QCOMPARE(state.block(block)->releases.size(), 2);
+        QCOMPARE(state.usage(SpaceId{1}).allocatedBytes, 0);
+        state.apply({{}, event::ObjectDestroyed{holder}});
+        QVERIFY(state.object(holder)->destroyed);
+        state.apply({{}, event::WaitBegan{}});
+        QVERIFY(state.blocks.empty() && state.objects.empty());
+    }
+
+    void totalsAndHoldersAlwaysMatchTheNodes() {
+        State state;
+        for (const Event& event : randomRun(1, 3000)) {
+            state.apply(event);
+            std::uint64_t liveBytes = 0;
+            std::map<NodeId, std::uint32_t> holders;
+            for (const auto& [id, object] : state.objects) {
+                for (const auto& [target, link] : object.links) ++holders[target];
+            }
+            for (const auto& [id, block] : state.blocks) {
+                liveBytes += block.live() ? block.allocation.bytes : 0;
+                QCOMPARE(block.holders, holders[id]);
+            }
+            QCOMPARE(state.usage(SpaceId{1}).allocatedBytes, liveBytes);
+        }
+    }
+};
+
+LOADERSCOPE_TEST(StateTest)
+
+}  // namespace loaderscope::test
+
+#include "state_test.moc"
