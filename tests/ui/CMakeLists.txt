@@ -1,0 +1,9 @@
+loaderscope_add_precompiled_header(loaderscope_ui_test_pch LINKS loaderscope_test_common loaderscope_ui_common
+  HEADERS ${LOADERSCOPE_COMMON_HEADERS} <QAbstractButton> <QApplication> <QMainWindow> <QMenu> <QPainter> <QTest>)
+target_compile_options(loaderscope_ui_test_pch PRIVATE -O0)
+
+loaderscope_add_tests(window_tests
+  SOURCES driven_window.cpp opening_test.cpp stepping_test.cpp workspaces_test.cpp
+  LINKS loaderscope::ui
+  NEEDS loaderscope_examples fake_nvml
+  LABEL window MAIN main.cpp PCH loaderscope_ui_test_pch)

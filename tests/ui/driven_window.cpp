@@ -1,0 +1,156 @@
+#include "tests/ui/driven_window.h"
+
+#include "core/formats/tfrecord_writer.h"
+
+#include <QApplication>
+#include <QLabel>
+#include <QMenu>
+#include <QMimeData>
+
+namespace loaderscope::test {
+namespace {
+
+[[noreturn]] void giveUpOn(const QString& what) {
+    throw std::runtime_error(what.toStdString());
+}
+
+QMenu& openMenu() {
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    if (!menu) giveUpOn("no menu is open");
+    return *menu;
+}
+
+QWidget& visibleChild(const QWidget& parent, const QString& name) {
+    for (QWidget* child : parent.findChildren<QWidget*>()) {
+        if (child->accessibleName() == name && child->isVisible()) return *child;
+    }
+    giveUpOn("nothing on screen is called " + name);
+}
+
+}  // namespace
+
+DrivenWindow::DrivenWindow(std::optional<ui::Preferences> preferences, QSize size) : window_(std::move(preferences)) {
+    window_.resize(size);
+    window_.show();
+    if (!QTest::qWaitForWindowActive(&window_)) giveUpOn("the window did not become active");
+    settle();
+}
+
+LoaderSettings DrivenWindow::quickSettings() {
+    LoaderSettings settings = LoaderSettings::forWindow();
+    settings.stepMs = 1;
+    settings.device = "simulated";
+    return settings;
+}
+
+void DrivenWindow::waitUntil(const std::function<bool()>& condition) {
+    if (!QTest::qWaitFor(condition, 120'000)) giveUpOn("the window never answered");
+}
+
+void DrivenWindow::settle() {
+    int calmRounds = 0;
+    waitUntil([&] {
+        calmRounds = window_.settled() ? calmRounds + 1 : 0;
+        return calmRounds >= 3;
+    });
+}
+
+void DrivenWindow::open(const std::filesystem::path& path, const LoaderSettings& settings) {
+    window_.workbench().open({.path = path, .settings = settings});
+    settle();
+}
+
+void DrivenWindow::drop(const std::filesystem::path& path) {
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(path.c_str())});
+    QDragEnterEvent enter({400, 300}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window_, &enter);
+    QDropEvent drop({400, 300}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(&window_, &drop);
+    settle();
+}
+
+void DrivenWindow::press(Qt::Key key, Qt::KeyboardModifiers modifiers) {
+    if (!QApplication::activePopupWidget() && !window_.isActiveWindow()) {
+        window_.activateWindow();  // With no window manager, nothing does so after a menu closes.
+        waitUntil([this] { return window_.isActiveWindow(); });
+    }
+    QTest::keyClick(window_.windowHandle(), key, modifiers);
+    settle();
+}
+
+void DrivenWindow::enter(const QString& text) {
+    QWidget* field = QApplication::focusWidget();
+    QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClicks(field, text);
+    QTest::keyClick(field, Qt::Key_Return);
+    settle();
+}
+
+void DrivenWindow::click(const QString& button) {
+    QTest::mouseClick(&widget(button), Qt::LeftButton);
+    settle();
+}
+
+void DrivenWindow::choose(const QString& entry) {
+    QMenu& menu = openMenu();
+    const QList<QAction*> actions = menu.actions();
+    const auto action = std::ranges::find(actions, entry, &QAction::text);
+    if (action == actions.end()) giveUpOn("the menu has no entry " + entry);
+    QTest::mouseClick(&menu, Qt::LeftButton, {}, menu.actionGeometry(*action).center());
+    settle();
+}
+
+void DrivenWindow::fill(const QString& field, const QString& text) {
+    QTest::mouseClick(&visibleChild(openMenu(), field), Qt::LeftButton);
+    enter(text);
+}
+
+const std::vector<ui::Hotspot>& DrivenWindow::hotspotsOf(const QString& view) {
+    auto& canvas = dynamic_cast<ui::Canvas&>(widget(view));
+    canvas.repaint();
+    return canvas.hotspots();
+}
+
+ui::Hotspot DrivenWindow::spot(const QString& view, const QString& words) {
+    for (const ui::Hotspot& candidate : hotspotsOf(view)) {
+        if (candidate.name.contains(words)) return candidate;
+    }
+    giveUpOn(view + " shows no \"" + words + "\", only:\n" + describe(view).c_str());
+}
+
+void DrivenWindow::click(const QString& view, const QString& words) {
+    QTest::mouseClick(&widget(view), Qt::LeftButton, {}, spot(view, words).area.center().toPoint());
+    settle();
+}
+
+QWidget& DrivenWindow::widget(const QString& name) const {
+    return visibleChild(window_, name);
+}
+
+std::string DrivenWindow::describe(const QString& view) {
+    std::string text;
+    for (const ui::Hotspot& part : hotspotsOf(view)) text += part.name.toStdString() + "\n";
+    return text;
+}
+
+std::string DrivenWindow::message() const {
+    for (const QLabel* label : window_.findChildren<QLabel*>()) {
+        if (label->isVisible() && label->parentWidget()->accessibleName() == "Messages")
+            return label->text().toStdString();
+    }
+    return {};
+}
+
+std::filesystem::path writeTokenDataset(const Folder& folder, int count, int shortest, int spread) {
+    std::vector<std::vector<Field>> samples;
+    for (int index = 0; index < count; ++index) {
+        const int length = shortest + index % spread;
+        samples.push_back({numberField("label", {1}, std::vector<std::int64_t>{index % 10}),
+                           numberField("tokens", {length}, std::vector<std::int64_t>(length, index))});
+    }
+    valueOf(writeTfRecordFile(folder / "tokens.tfrecord", samples));
+    return folder / "tokens.tfrecord";
+}
+
+}  // namespace loaderscope::test
