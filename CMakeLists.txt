@@ -3,19 +3,18 @@ project(loaderscope VERSION 0.1.0 DESCRIPTION "A debugger for machine-learning d
 
 option(LOADERSCOPE_GUI "Build the window (needs Qt 6)" ON)
 option(LOADERSCOPE_CUDA "Build the CUDA device where the toolkit is found" ON)
-option(LOADERSCOPE_TESTS "Build the tests and benchmarks (needs Qt Test)" OFF)
+option(LOADERSCOPE_TESTS "Build the tests (needs Qt Test)" OFF)
 set(LOADERSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 
 add_subdirectory(core)
-if(LOADERSCOPE_GUI AND EXISTS ${PROJECT_SOURCE_DIR}/ui/CMakeLists.txt)
+if(LOADERSCOPE_GUI)
   add_subdirectory(ui)
+  add_subdirectory(bench)
 endif()
-if(EXISTS ${PROJECT_SOURCE_DIR}/app/CMakeLists.txt)
-  add_subdirectory(app)
-endif()
+add_subdirectory(app)
 if(LOADERSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

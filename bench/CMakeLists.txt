@@ -1,0 +1,6 @@
+add_executable(window_bench window_bench.cpp)
+target_link_libraries(window_bench PRIVATE loaderscope::ui)
+target_precompile_headers(window_bench REUSE_FROM loaderscope_ui_pch)
+if(NOT LOADERSCOPE_TESTS)
+  set_target_properties(window_bench PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
