@@ -40,9 +40,13 @@ Result<void> AtomicFile::append(ByteSpan bytes) {
 }
 
 Result<File> AtomicFile::commit() {
-    if (::fdatasync(file_.descriptor()) != 0 || std::rename(temporary_.c_str(), file_.path().c_str()) != 0) {
+    if (::fdatasync(file_.descriptor()) != 0) return fail(systemError("write it", file_.path(), errno));
+    return commitWithoutSync();
+}
+
+Result<File> AtomicFile::commitWithoutSync() {
+    if (std::rename(temporary_.c_str(), file_.path().c_str()) != 0)
         return fail(systemError("write it", file_.path(), errno));
-    }
     temporary_.clear();
     return std::move(file_);
 }

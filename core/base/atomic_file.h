@@ -15,6 +15,8 @@ public:
     Result<void> append(ByteSpan bytes);
     /// Returns the file, still open, for writers that go on appending to it.
     Result<File> commit();
+    /// For a file that can be made again, and that has a checksum to show whether a power cut has damaged it.
+    Result<File> commitWithoutSync();
 
 private:
     AtomicFile(File file, std::filesystem::path temporary);
