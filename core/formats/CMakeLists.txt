@@ -1,15 +1,20 @@
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libcrypto libisal libwebp libxxhash spng)
+pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libarchive libcrypto libisal libwebp libxxhash spng)
 
 loaderscope_add_library(formats
   SOURCES
     checker.cpp demo_dataset.cpp field_summary.cpp foreign_files.cpp image.cpp landscape.cpp open_dataset.cpp
     registry.cpp sha256.cpp shard.cpp shard_names.cpp sharded_dataset.cpp tfrecord_writer.cpp
     codecs/bmp.cpp codecs/jpeg.cpp codecs/png.cpp codecs/stb_bmp.cpp codecs/webp.cpp
-    io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/read_caches.cpp
-    readers/features.cpp readers/image_folder.cpp readers/npy.cpp readers/npy_layout.cpp readers/ofrecord.cpp
-    readers/python_literal.cpp readers/record_scanner.cpp readers/record_shard.cpp readers/tfrecord.cpp
+    io/archive_reader.cpp io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/name_list.cpp
+    io/read_caches.cpp io/sorted_listing.cpp io/stored_file.cpp
+    opening/detection.cpp opening/folder_search.cpp opening/glob.cpp opening/splits.cpp
+    pickle/pickle.cpp pickle/pickle_value.cpp
+    readers/array_layout.cpp readers/array_shard.cpp readers/cifar.cpp readers/cifar_pickle.cpp readers/features.cpp
+    readers/idx.cpp readers/image_folder.cpp readers/message_records.cpp readers/npy.cpp readers/npy_header.cpp
+    readers/npz.cpp readers/ofrecord.cpp readers/python_literal.cpp readers/record_scanner.cpp readers/record_shard.cpp
+    readers/recordio.cpp readers/tfrecord.cpp readers/tokens.cpp readers/webdataset.cpp
   PUBLIC loaderscope::base
   PRIVATE JPEG::JPEG ZLIB::ZLIB PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)
 add_subdirectory(notes)

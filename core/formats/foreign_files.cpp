@@ -2,6 +2,7 @@
 
 #include "core/formats/format.h"
 #include "core/formats/image.h"
+#include "core/formats/pickle/pickle.h"
 
 #include <algorithm>
 #include <array>
@@ -19,28 +20,37 @@ struct ForeignSignature {
 };
 
 constexpr std::array foreignSignatures{
-    ForeignSignature{0, "PK\x03\x04", "a zip archive, such as an npz file or a PyTorch checkpoint"},
-    ForeignSignature{257, "ustar", "a tar archive"},
+    ForeignSignature{0, "PK\x03\x04", "a zip archive of something other than arrays"},
+    ForeignSignature{0, "7z\xBC\xAF", "a 7z archive"},
+    ForeignSignature{0, "Rar!\x1A", "a RAR archive"},
+    ForeignSignature{0, "\3757zXZ", "an xz stream"},
+    ForeignSignature{4, "1AY&SY", "a bzip2 stream"},
+    ForeignSignature{0, "SQLite format 3", "an SQLite database"},
+    ForeignSignature{0, "%PDF-", "a PDF document"},
+    ForeignSignature{8, "{\"__metadata__", "a safetensors file"},
+    ForeignSignature{8, "WAVE", "audio"},
+    ForeignSignature{0, "fLaC", "audio"},
+    ForeignSignature{0, "ID3", "audio"},
+    ForeignSignature{0, "\xFF\xFB", "audio"},
+    ForeignSignature{0, "OggS", "audio or video"},
+    ForeignSignature{8, "AVI ", "a video"},
+    ForeignSignature{0, "\x1A\x45\xDF\xA3", "a video"},
+    ForeignSignature{0, "II*\0"sv, "a TIFF picture"},
+    ForeignSignature{0, "MM\0*"sv, "a TIFF picture"},
+    ForeignSignature{128, "DICM", "a DICOM picture"},
     ForeignSignature{0, "\x28\xB5\x2F\xFD", "a zstd stream"},
     ForeignSignature{0, "GIF8", "a GIF picture"},
-    ForeignSignature{4, "ftyp", "a video, or an AVIF or HEIC picture"},
+    ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture"},
 };
 
 bool isWebPage(std::string_view text) {
     text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n\xEF\xBB\xBF"), text.size()));
     if (!text.starts_with('<')) return false;
-    std::string lower(text);
-    for (char& letter : lower)
-        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    const std::string lower = lowerCase(text);
     // A record whose length is 60 starts with '<' too, and may well hold a web page; but not with a zero byte between.
     const std::string_view start = std::string_view(lower).substr(0, lower.find('\0'));
     return std::ranges::any_of(std::array{"<!doctype html"sv, "<html"sv, "<head"sv, "<body"sv},
                                [&](std::string_view tag) { return start.find(tag) != start.npos; });
-}
-
-/// The protocol's number, then an opcode. A record length that starts the same way has a zero there.
-bool isPickle(std::string_view text) {
-    return text.size() > 2 && text[0] == '\x80' && text[1] >= 2 && text[1] <= 5 && text[2] != 0;
 }
 
 }  // namespace
@@ -75,11 +85,12 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
                      .kind = ErrorKind::Unsupported};
     };
     const std::string_view text = asText(head);
+    if (text.starts_with("PK\x03\x04") && text.find("/data.pkl") != text.npos) return unsupported("a PyTorch .pt file");
     for (const ForeignSignature& signature : foreignSignatures) {
         if (text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
             return unsupported(signature.what);
     }
-    if (isPickle(text)) return unsupported("a Python pickle");
+    if (startsWithPickle(head)) return unsupported("a Python pickle, such as an older PyTorch .pt file");
     if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} picture", nameOf(*codec)));
     return std::nullopt;
 }

@@ -12,13 +12,15 @@ struct DataFile {
 
 /// What a path was found to name, before any reader has looked at it.
 struct Source {
-    std::filesystem::path path;
+    std::filesystem::path path;        ///< Where the data was found: the path that was given, or a folder below it.
     std::vector<DataFile> files;       ///< The format's own, in reading order. None is empty.
     std::vector<std::string> folders;  ///< The subfolders, if the path is a folder.
     std::vector<Error> problems;       ///< Shards that are missing or empty.
     OpenOptions options;
     std::vector<std::string> splits;  ///< Those that the names of files and folders show.
     std::string split;                ///< The one that the files belong to.
+    std::filesystem::path givenPath;
+    std::vector<std::string> pictures;  ///< Where the path names picture files, those; there are no `files` then.
 };
 
 /// What a reader makes of a source.
@@ -28,11 +30,12 @@ struct OpenedShards {
     /// For a format that has splits inside a file, where the source has none.
     std::vector<std::string> splits;
     std::string split;
+    std::vector<DataFile> companions;  ///< Other files that samples are read from.
 };
 
 using Contents = OpenedShards;
 
-/// One dataset format. It has either the two tests for files or the one for folders.
+/// One dataset format.
 struct Format {
     std::string_view name;         ///< "tfrecord"
     std::string_view title;        ///< "TFRecord"
@@ -41,9 +44,14 @@ struct Format {
     bool (*matchesName)(std::string_view fileName) = nullptr;
     /// Given a file's first few KiB.
     bool (*matchesContent)(ByteSpan head) = nullptr;
-    bool (*matchesFolder)(const std::filesystem::path& folder, const std::vector<std::string>& subfolders) = nullptr;
     /// Must be quick: long work belongs in Shard::index(). The caches outlive the shards.
     Result<Contents> (*open)(const Source& source, ReadCaches& caches) = nullptr;
+    /// In the place of matchesContent, for a format with no signature. It may read the file.
+    bool (*matchesFile)(const std::filesystem::path& file, ByteSpan head) = nullptr;
+    /// Picks out the files in a folder that the reader finds by itself, and that are not shards.
+    bool (*isCompanion)(std::string_view fileName) = nullptr;
+    /// Such files often lie beside a dataset, as its labels, statistics or download, so they yield to other formats.
+    bool isOftenSideFile = false;
 };
 
 /// Where a folder holds several formats, the first of these is read.

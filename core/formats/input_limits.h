@@ -31,6 +31,12 @@ inline constexpr std::uint64_t readerBytesPerSecond = 16 * MiB;
 inline constexpr std::uint64_t tableRowsPerByte = 2000;
 /// Decoded rows that shuffled reading keeps in a scratch file. Past this they are decoded again.
 inline constexpr std::uint64_t tableScratchBytes = 4 * GiB;
+/// Past its first GiB, a compressed stream may inflate to this many times its size. Deflate can reach 1,032.
+inline constexpr std::uint64_t inflationRatio = 500;
+/// Beyond these, a compressed file may hold one record for each of its bytes, which bounds the index.
+inline constexpr std::uint64_t spareCompressedRecords = 1'000'000;
+inline constexpr std::uint64_t cifarPickleBytes = 512 * MiB;
+inline constexpr std::uint64_t cifarPickleValues = 5'000'000;
 inline constexpr std::uint64_t patternPaths = 1'000'000;
 /// Further ones are counted, not named.
 inline constexpr std::uint64_t namedMissingShards = 10'000;

@@ -1,11 +1,15 @@
 #include "core/formats/foreign_files.h"
+#include "core/formats/opening/folder_search.h"
+#include "core/formats/opening/glob.h"
+#include "core/formats/opening/splits.h"
+#include "core/formats/readers/image_folder.h"
 #include "core/formats/shard_names.h"
 #include "core/formats/sharded_dataset.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <fmt/format.h>
-#include <map>
+#include <fnmatch.h>
 
 namespace loaderscope {
 namespace {
@@ -13,47 +17,34 @@ namespace {
 namespace fs = std::filesystem;
 
 using Opened = Result<std::shared_ptr<const Dataset>>;
-using Paths = std::vector<fs::path>;
 
-/// Bounds the reading that it takes to tell what a set of shards, or a folder of other things, is.
-constexpr std::size_t mostProbesPerSet = 32;
-constexpr std::size_t mostProbedSets = 2000;
-
-template <class Test> const Format* firstFormat(const Test& test) {
-    const auto formats = registeredFormats();
-    const auto found = std::ranges::find_if(formats, [&](const Format* format) { return test(*format); });
-    return found == formats.end() ? nullptr : *found;
+bool hasTokenOptions(const OpenOptions& options) {
+    return options.tokenDtype || options.sequenceLength;
 }
 
-const Format* formatByContent(const Paths& files) {
-    for (const fs::path& file : std::span(files).first(std::min(files.size(), mostProbesPerSet))) {
-        const Bytes head = readHead(file).value_or(Bytes{});
-        const auto matches = [&](const Format& format) { return format.matchesContent && format.matchesContent(head); };
-        if (const Format* format = firstFormat(matches)) return format;
+/// The format that the options ask for or imply, or null.
+const Format* preferredBy(const OpenOptions& options) {
+    return formatNamed(options.format ? lowerCase(*options.format) : hasTokenOptions(options) ? "tokens" : "");
+}
+
+Opened openAs(const Format& format, Source source) {
+    if (hasTokenOptions(source.options) && format.name != "tokens") {
+        return fail({.cause = fmt::format("--dtype and --sequence-length are for flat files of tokens, but this is {}",
+                                          format.title),
+                     .fix = "leave them out, or add --format tokens",
+                     .file = source.givenPath});
     }
-    return nullptr;
-}
-
-const Format* formatByName(const fs::path& file) {
-    const std::string name = file.filename();
-    return firstFormat([&](const Format& format) { return format.matchesName && format.matchesName(name); });
-}
-
-/// Why the file cannot be data, if that is plain from its start.
-std::optional<Error> refusalOf(const fs::path& file) {
-    const auto head = readHead(file);
-    if (!head) return head.error();
-    auto refusal = explainForeignFile(*head);
-    if (refusal) refusal->file = file;
-    return refusal;
+    return openShardedDataset(format, std::move(source));
 }
 
 /// Opens files that are all to be read as `format`. Those that are empty or gone become problems.
 Opened openFiles(const Format& format, Source source, const Paths& files) {
-    // A name alone does not make a dataset of files that are all plainly something else.
-    if (!formatByContent(files) &&
-        std::ranges::all_of(files, [](const fs::path& file) { return refusalOf(file).has_value(); }))
-        return fail(*refusalOf(files.front()));
+    // A name alone does not make a dataset of files that are all plainly something else; but the user's word does.
+    const auto isRefused = [&](const fs::path& file) {
+        const auto refusal = refusalOf(file);
+        return refusal && (refusal->kind != ErrorKind::Unsupported || &format != preferredBy(source.options));
+    };
+    if (!formatByContent(files) && std::ranges::all_of(files, isRefused)) return fail(*refusalOf(files.front()));
     for (const fs::path& file : files) {
         const auto stamp = stampOf(file);
         if (stamp && stamp->sizeBytes != 0)
@@ -61,24 +52,92 @@ Opened openFiles(const Format& format, Source source, const Paths& files) {
         else if (auto problem = refusalOf(file))
             source.problems.push_back(std::move(*problem));
     }
-    return openShardedDataset(format, std::move(source));
+    if (source.files.empty() && !source.problems.empty()) return fail(source.problems.back());
+    return openAs(format, std::move(source));
+}
+
+Opened openPictureList(Source source, Paths pictures) {
+    std::ranges::sort(pictures, {}, [](const fs::path& picture) -> std::string_view { return picture.native(); });
+    source.pictures.assign(pictures.begin(), pictures.end());
+    return openAs(imageFolderFormat(), std::move(source));
+}
+
+bool isPicturePath(const fs::path& path) {
+    return hasPictureName(path.native());
 }
 
 /// For files that the user has named: all of them are read, whatever they are called.
-Opened openNamedFiles(Source source, const Paths& files) {
-    const Format* format = formatByContent(files);
-    if (!format) format = formatByName(files.front());
-    if (format) return openFiles(*format, std::move(source), files);
-    return fail(refusalOf(files.front())
-                    .value_or(Error{.cause = "it is not in a supported dataset format",
-                                    .fix = openSupportedFormat(),
-                                    .kind = ErrorKind::Unsupported,
-                                    .file = files.front()}));
+Opened openNamedFiles(Source source, Paths files) {
+    const Format* preferred = preferredBy(source.options);
+    const Format* format = source.options.format ? preferred : formatByContent(files);
+    if (!format) format = preferred ? preferred : formatByName(files.front());
+    if (format ? format == &imageFolderFormat() : std::ranges::all_of(files, isPicturePath))
+        return openPictureList(std::move(source), std::move(files));
+    if (!format) {
+        return fail(refusalOf(files.front())
+                        .value_or(Error{.cause = "it is not in a supported dataset format",
+                                        .fix = openSupportedFormat(),
+                                        .kind = ErrorKind::Unsupported,
+                                        .file = files.front()}));
+    }
+    if (source.options.split) LS_TRY(keepOneSplit(files, source));
+    return openFiles(*format, std::move(source), files);
 }
 
-Opened openPattern(const fs::path& pattern) {
+std::vector<Error> missingShardsAmong(const Paths& files) {
+    std::map<fs::path, std::vector<std::string>> namesByFolder;
+    for (const fs::path& file : files) namesByFolder[file.parent_path()].push_back(file.filename());
+    std::vector<Error> missing;
+    for (const auto& [folder, names] : namesByFolder)
+        std::ranges::move(findMissingShards(folder, names), std::back_inserter(missing));
+    return missing;
+}
+
+/// As in a folder, wildcards may match files that are no part of the dataset.
+Opened openGlobs(Source source, const std::vector<std::string>& patterns) {
+    Paths files;
+    for (const std::string& pattern : patterns) {
+        LS_ASSIGN(Paths matches, expandGlob(pattern));
+        std::ranges::move(matches, std::back_inserter(files));
+    }
+    if (files.empty()) {
+        return fail({.cause = "it is not found, and matches no file as a pattern",
+                     .fix = "check the spelling of the path, and that its folder exists",
+                     .kind = ErrorKind::NotFound,
+                     .file = source.path});
+    }
+    const auto firstPicture = std::stable_partition(files.begin(), files.end(), std::not_fn(isPicturePath));
+    Paths pictures(firstPicture, files.end());
+    files.erase(firstPicture, files.end());
+    FilesOfFormat dataset = datasetAmong(files, preferredBy(source.options));
+    const bool picturesWin =
+        !dataset.format || (dataset.format->isOftenSideFile && pictures.size() > dataset.files.size());
+    if (picturesWin && !pictures.empty()) return openNamedFiles(std::move(source), std::move(pictures));
+    if (!dataset.format || (source.options.format && dataset.format != preferredBy(source.options))) {
+        std::ranges::sort(files, naturalLess, [](const fs::path& file) -> std::string_view { return file.native(); });
+        return openNamedFiles(std::move(source), std::move(files));
+    }
+    if (source.options.split) LS_TRY(keepOneSplit(dataset.files, source));
+    source.problems = missingShardsAmong(dataset.files);
+    // A pattern may well pick out some shards of a set.
+    std::erase_if(source.problems, [&](const Error& missing) {
+        return std::ranges::none_of(patterns, [&](const std::string& pattern) {
+            return ::fnmatch(pattern.c_str(), missing.file.c_str(), 0) == 0;
+        });
+    });
+    return openFiles(*dataset.format, std::move(source), dataset.files);
+}
+
+Opened openPattern(Source source) {
+    const std::string pattern = source.path;
+    if (const std::size_t scheme = pattern.find("://");
+        (scheme != pattern.npos && pattern.find('/') > scheme) || pattern.starts_with("pipe:")) {
+        return fail({.cause = "remote data is not supported: only local files are read",
+                     .fix = "download it, or mount its bucket, then " + openSupportedFormat(),
+                     .kind = ErrorKind::Unsupported,
+                     .file = pattern});
+    }
     LS_ASSIGN(const std::vector<std::string> paths, expandBraces(pattern));
-    Source source{.path = pattern};
     Paths files;
     for (const std::string& path : paths) {
         if (const auto stamp = stampOf(path); stamp || stamp.error().kind != ErrorKind::NotFound)
@@ -86,106 +145,69 @@ Opened openPattern(const fs::path& pattern) {
         else
             source.problems.push_back(missingShard(path, "the pattern names it"));
     }
-    if (!files.empty()) return openNamedFiles(std::move(source), files);
-    Error error = systemError("open it", pattern, ENOENT);
-    if (pattern.native().find("://") != std::string::npos) error.fix = "copy the data to a local folder, and open that";
-    return fail(std::move(error));
+    if (!files.empty()) return openNamedFiles(std::move(source), std::move(files));
+    source.problems.clear();
+    return hasWildcard(pattern) ? openGlobs(std::move(source), paths) : fail(*refusalOf(pattern));
 }
 
-/// Sorts a folder's files by format. Files named alike go together, so that a damaged shard stays with its set.
-std::map<const Format*, std::vector<std::string>> filesByFormat(const fs::path& folder, const FolderListing& listing) {
-    std::map<std::string, Paths> sets;
-    for (const std::string& name : listing.files) sets[namePattern(name)].push_back(folder / name);
-
-    std::map<const Format*, std::vector<std::string>> byFormat;
-    std::size_t fruitlessProbes = 0;
-    for (const auto& [pattern, files] : sets) {
-        const Format* named = formatByName(files.front());
-        const Format* format = named || fruitlessProbes < mostProbedSets ? formatByContent(files) : nullptr;
-        if (!format) format = named;
-        if (!format) ++fruitlessProbes;
-        for (const fs::path& file : files) byFormat[format].push_back(file.filename());
-    }
-    return byFormat;
+Opened openFolder(Source source) {
+    LS_ASSIGN(FilesOfFormat dataset, findDatasetIn(source, preferredBy(source.options)));
+    if (dataset.files.empty()) return openAs(*dataset.format, std::move(source));
+    if (source.splits.empty()) LS_TRY(keepOneSplit(dataset.files, source));
+    source.problems = missingShardsAmong(dataset.files);
+    return openFiles(*dataset.format, std::move(source), dataset.files);
 }
 
-Error noDatasetIn(const fs::path& folder, const FolderListing& listing) {
-    Error error{
-        .cause = "the folder is empty", .fix = openSupportedFormat(), .kind = ErrorKind::Unsupported, .file = folder};
-    if (listing.files.empty() && listing.folders.empty()) return error;
-    error.cause =
-        fmt::format("the folder is empty of supported data, among {} and {}", formatCount(listing.files.size(), "file"),
-                    formatCount(listing.folders.size(), "subfolder"));
-    for (std::size_t at = 0; at < std::min(listing.files.size(), mostProbesPerSet); ++at) {
-        if (const auto refusal = refusalOf(folder / listing.files[at])) {
-            error.cause += fmt::format(" ({}: {})", listing.files[at], refusal->cause);
-            break;
-        }
-    }
-    for (std::size_t at = 0; at < std::min(listing.folders.size(), mostProbesPerSet); ++at) {
-        const fs::path subfolder = folder / listing.folders[at];
-        auto inside = filesByFormat(subfolder, listFolder(subfolder).value_or(FolderListing{}));
-        inside.erase(nullptr);
-        if (inside.empty()) continue;
-        error.fix = fmt::format("open a subfolder that holds data, such as {}", subfolder.native());
-        break;
-    }
-    return error;
-}
-
-Paths pathsIn(const fs::path& folder, const std::vector<std::string>& names) {
-    Paths paths;
-    for (const std::string& name : names) paths.push_back(folder / name);
-    return paths;
-}
-
-Opened openFolder(const fs::path& folder) {
-    LS_ASSIGN(const FolderListing listing, listFolder(folder));
-    auto byFormat = filesByFormat(folder, listing);
-    const Format* format = firstFormat([&](const Format& candidate) {
-        return candidate.matchesFolder ? candidate.matchesFolder(folder, listing.folders)
-                                       : byFormat.contains(&candidate);
-    });
-    if (!format) return fail(noDatasetIn(folder, listing));
-
-    Source source{.path = folder, .folders = listing.folders};
-    if (format->matchesFolder) return openShardedDataset(*format, std::move(source));
-    std::vector<std::string>& names = byFormat[format];
-    std::sort(names.begin(), names.end(), naturalLess);
-    source.problems = findMissingShards(folder, names);
-    return openFiles(*format, std::move(source), pathsIn(folder, names));
-}
-
-Opened openParts(const fs::path& folder, const PartNaming& naming) {
+Opened openParts(Source source) {
     std::error_code ignored;
-    if (fs::is_regular_file(folder, ignored)) {
+    if (fs::is_regular_file(source.path, ignored)) {
         return fail({.cause = "the part options name files in a folder, but this is a file",
                      .fix = "name its folder, or leave the options out",
-                     .file = folder});
+                     .file = source.path});
     }
-    auto listing = listFolder(folder);
+    if (source.options.split) {
+        source.split = *source.options.split;
+        source.splits = {source.split};
+        source.path /= source.split;
+    }
+    auto listing = listFolder(source.path);
     if (!listing && listing.error().kind != ErrorKind::NotFound) return fail(std::move(listing.error()));
-    auto parts = selectParts(folder, listing.value_or(FolderListing{}).files, naming);
+    auto parts = selectParts(source.path, listing.value_or(FolderListing{}).files, source.options.parts);
     if (!parts) {
         if (!listing) parts.error().cause = "the part's folder is not found";
         return fail(std::move(parts.error()));
     }
-    const Paths files = pathsIn(folder, parts->names);
-    const Format* format = formatByContent(files);
-    return openFiles(format ? *format : *formatByName("part-0"),
-                     {.path = folder, .problems = std::move(parts->missing)}, files);
+    Paths files;
+    for (const std::string& name : parts->names) files.push_back(source.path / name);
+    const Format* format = source.options.format ? preferredBy(source.options) : formatByContent(files);
+    source.problems = std::move(parts->missing);
+    return openFiles(format ? *format : *formatNamed("ofrecord"), std::move(source), files);
+}
+
+Opened openSource(Source source) {
+    if (source.options.parts != PartNaming{}) return openParts(std::move(source));
+    std::error_code ignored;
+    const fs::file_type type = fs::status(source.path, ignored).type();
+    if (type == fs::file_type::directory) return openFolder(std::move(source));
+    if (type == fs::file_type::not_found) return openPattern(std::move(source));
+    Paths file{source.path};
+    return openNamedFiles(std::move(source), std::move(file));
 }
 
 }  // namespace
 
 Result<std::shared_ptr<const Dataset>> openDataset(const fs::path& path, const OpenOptions& options) {
-    if (options.parts.count || options.parts.prefix || options.parts.suffixLength)
-        return openParts(path, options.parts);
-    std::error_code ignored;
-    const fs::file_type type = fs::status(path, ignored).type();
-    if (type == fs::file_type::directory) return openFolder(path);
-    if (type == fs::file_type::not_found) return openPattern(path);
-    return openNamedFiles({.path = path}, {path});
+    if (options.format && !preferredBy(options)) {
+        return fail({.cause = fmt::format("there is no format named \"{}\"", *options.format),
+                     .fix = fmt::format("choose one of {}", fmt::join(formatNames(), ", ")),
+                     .file = path});
+    }
+    LS_ASSIGN(auto dataset, openSource({.path = path, .options = options, .givenPath = path}));
+    if (!options.split || !dataset->info().splits.empty()) return dataset;
+    return fail({.cause = fmt::format("it has no split named \"{}\", nor any other", *options.split),
+                 .fix = "leave out --split, or open the folder that holds the splits",
+                 .kind = ErrorKind::NotFound,
+                 .file = path});
 }
 
 }  // namespace loaderscope

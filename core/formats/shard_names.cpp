@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view decimalDigits = "0123456789";
 constexpr std::string_view usualPartPrefix = "part-";
+constexpr std::string_view cifarBatchPrefix = "data_batch_";
 constexpr std::string_view shardCountMark = "-of-";
 
 std::string_view leadingDigits(std::string_view text) {
@@ -64,7 +65,8 @@ void addMissing(const fs::path& folder, const Series& series, std::uint64_t firs
 
 void addSkippedParts(const fs::path& folder, const Series& parts, std::vector<Error>& missing) {
     const std::uint64_t last = *parts.numbers.rbegin();
-    addMissing(folder, parts, 0, last, "the numbering goes on to " + parts.nameOf(last), missing);
+    addMissing(folder, parts, parts.prefix == cifarBatchPrefix ? 1 : 0, last,
+               "the numbering goes on to " + parts.nameOf(last), missing);
 }
 
 /// What one pair of braces stands for; nothing if it is neither a range nor a list.
@@ -213,6 +215,8 @@ std::vector<Error> findMissingShards(const fs::path& folder, const std::vector<s
                 add(name, digits);
         } else if (const std::string_view stem = name.substr(0, name.find('.')); isPartName(stem)) {
             add(name, stem.substr(usualPartPrefix.size()));
+        } else if (stem.starts_with(cifarBatchPrefix) && shardNumber(stem.substr(cifarBatchPrefix.size()))) {
+            add(name, stem.substr(cifarBatchPrefix.size()));
         }
     }
 

@@ -20,7 +20,8 @@ bool endsInShardCount(std::string_view name);
 
 /// `reason` completes "the shard is missing, though ...".
 Error missingShard(const std::filesystem::path& path, std::string_view reason);
-/// The shards that "-N-of-M" promises, or that the numbering of "part-N" skips, and that `names` lacks.
+/// The shards that "-N-of-M" promises, or that the numbering of "part-N" or "data_batch_N" skips, and that `names`
+/// lacks.
 std::vector<Error> findMissingShards(const std::filesystem::path& folder, const std::vector<std::string>& names);
 
 struct NamedParts {

@@ -17,9 +17,9 @@ Error noMemoryTo(std::string_view action) {
             .kind = ErrorKind::OutOfMemory};
 }
 
-DatasetInfo describeDataset(const Format& format, const Source& source, Contents& contents) {
+DatasetInfo describeDataset(const Format& format, const Source& source, OpenedShards& contents) {
     const bool splitsByName = !source.splits.empty();
-    DatasetInfo info{.path = source.path,
+    DatasetInfo info{.path = source.givenPath,
                      .format = std::string(format.name),
                      .summary = std::string(format.title),
                      .classes = std::move(contents.classes),
@@ -35,10 +35,10 @@ DatasetInfo describeDataset(const Format& format, const Source& source, Contents
 
 class ShardedDataset final : public Dataset {
 public:
-    ShardedDataset(const Format& format, Source source, Contents contents, std::unique_ptr<ReadCaches> caches)
-        : info_(describeDataset(format, source, contents)), files_(std::move(source.files)), caches_(std::move(caches)),
-          shards_(std::move(contents.shards)), problems_(std::move(source.problems)),
-          indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
+    ShardedDataset(const Format& format, Source source, OpenedShards contents, std::unique_ptr<ReadCaches> caches)
+        : info_(describeDataset(format, source, contents)), files_(std::move(source.files)),
+          companions_(std::move(contents.companions)), caches_(std::move(caches)), shards_(std::move(contents.shards)),
+          problems_(std::move(source.problems)), indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
 
     const DatasetInfo& info() const override { return info_; }
 
@@ -79,8 +79,10 @@ public:
     }
 
     Result<std::vector<StoredRange>> framing(std::uint64_t index) const override {
-        return withSample<std::vector<StoredRange>>(
+        auto ranges = withSample<std::vector<StoredRange>>(
             index, [](const Shard& shard, std::uint64_t sample) { return shard.framing(sample); });
+        if (ranges) std::erase_if(*ranges, [](const StoredRange& range) { return range.sizeBytes == 0; });
+        return ranges;
     }
 
     std::optional<std::uint64_t> findKey(std::string_view key, const std::stop_token& stop) const override {
@@ -118,6 +120,7 @@ public:
             };
             for (const std::string& name : info_.classes) add(name, {});
             for (const DataFile& file : files_) add(file.path.filename().native(), file.stamp);
+            for (const DataFile& file : companions_) add(file.path.filename().native(), file.stamp);
             if (files_.empty()) {
                 waitForIndex(std::numeric_limits<std::uint64_t>::max(), {});
                 for (const auto& shard : shards_) shard->visitFoundFiles(add);
@@ -216,6 +219,7 @@ private:
 
     const DatasetInfo info_;
     const std::vector<DataFile> files_;
+    const std::vector<DataFile> companions_;
     const std::unique_ptr<ReadCaches> caches_;
     const std::vector<std::unique_ptr<Shard>> shards_;
 
@@ -235,7 +239,7 @@ private:
 
 Result<std::shared_ptr<const Dataset>> openShardedDataset(const Format& format, Source source) {
     auto caches = std::make_unique<ReadCaches>();
-    LS_ASSIGN(Contents contents, format.open(source, *caches));
+    LS_ASSIGN(OpenedShards contents, format.open(source, *caches));
     return std::make_shared<const ShardedDataset>(format, std::move(source), std::move(contents), std::move(caches));
 }
 

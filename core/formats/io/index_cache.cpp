@@ -41,7 +41,7 @@ void IndexCache::store(const std::vector<std::uint64_t>& offsets) const {
     const std::uint64_t checksum = checksumOf(offsets);
     auto file = AtomicFile::create(entry_);
     if (file && file->append(std::as_bytes(std::span(offsets))) && file->append(std::as_bytes(std::span(&checksum, 1))))
-        std::ignore = file->commit();
+        std::ignore = file->commitWithoutSync();
 }
 
 }  // namespace loaderscope

@@ -4,7 +4,7 @@
 
 namespace loaderscope {
 
-/// Keeps one file's record offsets between runs, in cacheFolder().
+/// Keeps what indexing a file or folder found, such as record offsets, between runs, in cacheFolder().
 class IndexCache {
 public:
     IndexCache(const std::filesystem::path& file, const FileStamp& stamp, std::string_view format);

@@ -10,12 +10,15 @@ constexpr std::uint64_t checkpointSpacingBytes = MiB;
 
 }  // namespace
 
-InflatedFile::InflatedFile(std::filesystem::path path, Compression compression, ReadCaches& caches)
-    : path_(std::move(path)), compression_(compression), caches_(caches) {}
+InflatedFile::InflatedFile(std::filesystem::path path, Compression compression, ReadCaches& caches,
+                           std::uint64_t startBytes)
+    : path_(std::move(path)), compression_(compression), startBytes_(startBytes), caches_(caches) {}
 
 std::unique_ptr<Inflater> InflatedFile::startInflater() {
-    return std::make_unique<Inflater>(caches_.readerOf(path_),
-                                      std::bind_front(&InflatedFile::considerCheckpoint, this));
+    auto inflater = std::make_unique<Inflater>(caches_.readerOf(path_, startBytes_),
+                                               std::bind_front(&InflatedFile::considerCheckpoint, this));
+    if (compression_ == Compression::Deflate) inflater->expectBareStream();
+    return inflater;
 }
 
 void InflatedFile::considerCheckpoint(const InflatePoint& point, const Inflater& inflater) {
@@ -65,21 +68,27 @@ Result<std::shared_ptr<const Bytes>> InflatedFile::block(std::uint64_t number) {
     }
 }
 
-Result<void> InflatedFile::readExactly(std::uint64_t offsetBytes, std::span<std::byte> into) {
-    while (!into.empty()) {
-        LS_ASSIGN(const auto bytes, block(offsetBytes / inflatedBlockBytes));
-        const std::size_t start = offsetBytes % inflatedBlockBytes;
-        if (start >= bytes->size()) {
-            return fail({.cause = "the compressed stream ends sooner than it did: the file has shrunk or changed",
-                         .fix = "wait until nothing else is writing the file, then open it again",
-                         .kind = ErrorKind::Damaged});
-        }
-        const std::size_t count = std::min(into.size(), bytes->size() - start);
-        std::memcpy(into.data(), bytes->data() + start, count);
-        into = into.subspan(count);
-        offsetBytes += count;
+Result<std::size_t> InflatedFile::readUpTo(std::uint64_t offsetBytes, std::span<std::byte> into) {
+    std::size_t done = 0;
+    while (done < into.size()) {
+        const auto bytes = block((offsetBytes + done) / inflatedBlockBytes);
+        if (!bytes && done == 0) return fail(bytes.error());
+        const std::size_t start = (offsetBytes + done) % inflatedBlockBytes;
+        if (!bytes || start >= (*bytes)->size()) break;
+        const std::size_t count = std::min(into.size() - done, (*bytes)->size() - start);
+        std::memcpy(&into[done], (*bytes)->data() + start, count);
+        done += count;
     }
-    return {};
+    return done;
+}
+
+Result<void> InflatedFile::readExactly(std::uint64_t offsetBytes, std::span<std::byte> into) {
+    LS_ASSIGN(const std::size_t count, readUpTo(offsetBytes, into));
+    if (count == into.size()) return {};
+    return fail(
+        {.cause = "the compressed stream ends before this sample does: the file is damaged, or has shrunk or changed",
+         .fix = "wait until nothing else is writing the file, then open it again",
+         .kind = ErrorKind::Damaged});
 }
 
 }  // namespace loaderscope

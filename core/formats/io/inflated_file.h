@@ -10,10 +10,13 @@ namespace loaderscope {
 /// before it. Inflaters are parked after use and recent output is cached, so reading onwards inflates each byte once.
 class InflatedFile {
 public:
-    InflatedFile(std::filesystem::path path, Compression compression, ReadCaches& caches);
+    /// The stream begins at `startBytes`.
+    InflatedFile(std::filesystem::path path, Compression compression, ReadCaches& caches, std::uint64_t startBytes = 0);
 
     /// For a pass over the whole stream, which verifies its checksum.
     std::unique_ptr<Inflater> startInflater();
+    /// Like ReadAt. All that inflates is returned before any error is.
+    Result<std::size_t> readUpTo(std::uint64_t offsetBytes, std::span<std::byte> into);
     Result<void> readExactly(std::uint64_t offsetBytes, std::span<std::byte> into);
 
 private:
@@ -30,6 +33,7 @@ private:
 
     const std::filesystem::path path_;
     const Compression compression_;
+    const std::uint64_t startBytes_;
     ReadCaches& caches_;
     std::mutex mutex_;
     std::vector<Checkpoint> checkpoints_{1};  ///< The first stands for the start of the file.

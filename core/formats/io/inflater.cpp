@@ -1,6 +1,6 @@
 #include "core/formats/io/inflater.h"
 
-#include "core/base/units.h"
+#include "core/formats/input_limits.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -18,6 +18,23 @@ Error brokenStream(std::string cause) {
 
 }  // namespace
 
+ReadAt readerOf(ByteSpan bytes) {
+    return [bytes](std::uint64_t offsetBytes, std::span<std::byte> into) {
+        const ByteSpan rest = bytes.subspan(std::min(offsetBytes, bytes.size()));
+        const std::size_t count = std::min(into.size(), rest.size());
+        std::ranges::copy(rest.first(count), into.begin());
+        return count;
+    };
+}
+
+Result<void> requireLikelyInflation(std::uint64_t inputBytes, std::uint64_t outputBytes) {
+    if (outputBytes <= GiB || outputBytes / limits::inflationRatio <= inputBytes) return {};
+    return fail({.cause = fmt::format("the data inflates to over 1 GiB and over {} times its size, which is the limit",
+                                      limits::inflationRatio),
+                 .fix = "if it is real data, decompress it and open that",
+                 .kind = ErrorKind::Unsupported});
+}
+
 Compression detectCompression(ByteSpan head) {
     if (asText(head).starts_with("\x1F\x8B\x08")) return Compression::Gzip;
     if (head.size() < 2) return Compression::None;
@@ -28,11 +45,7 @@ Compression detectCompression(ByteSpan head) {
 }
 
 Bytes inflateHead(ByteSpan head, std::size_t limitBytes) {
-    Inflater inflater([head](std::uint64_t offsetBytes, std::span<std::byte> into) {
-        const std::size_t count = std::min(into.size(), head.size() - offsetBytes);
-        std::ranges::copy(head.subspan(offsetBytes, count), into.begin());
-        return count;
-    });
+    Inflater inflater(readerOf(head));
     Bytes inflated(limitBytes);
     inflated.resize(inflater.readAt(0, inflated).value_or(0));
     return inflated;
@@ -45,6 +58,11 @@ Inflater::Inflater(ReadAt input, PointHandler onPoint)
 
 Inflater::~Inflater() {
     inflateEnd(stream_.get());
+}
+
+void Inflater::expectBareStream() {
+    inflateReset2(stream_.get(), noWrapper);
+    isBare_ = true;
 }
 
 Result<void> Inflater::resume(const InflatePoint& point, ByteSpan window, Compression compression) {
@@ -107,6 +125,7 @@ Result<bool> Inflater::refill() {
 }
 
 Result<void> Inflater::step() {
+    LS_TRY(requireLikelyInflation(consumedBytes(), outputBytes_));
     LS_ASSIGN(const bool hasInput, refill());
     const uInt room = stream_->avail_out;
     const int status = inflate(stream_.get(), Z_BLOCK);
@@ -134,6 +153,10 @@ Result<void> Inflater::step() {
 }
 
 Result<void> Inflater::startNextStream() {
+    if (isBare_) {
+        ended_ = true;
+        return {};
+    }
     for (;; ++stream_->next_in, --stream_->avail_in) {
         LS_ASSIGN(const bool hasInput, refill());
         ended_ = !hasInput;

@@ -50,6 +50,13 @@ Result<FolderListing> listFolder(const fs::path& folder) {
     return listing;
 }
 
+std::string lowerCase(std::string_view text) {
+    std::string lower(text);
+    for (char& letter : lower)
+        if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+    return lower;
+}
+
 bool hasExtension(std::string_view name, std::initializer_list<std::string_view> extensions) {
     return std::ranges::any_of(extensions, [&](std::string_view extension) {
         const std::size_t size = extension.size();

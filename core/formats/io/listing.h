@@ -33,6 +33,9 @@ struct FolderListing {
 };
 Result<FolderListing> listFolder(const std::filesystem::path& folder);
 
+/// Of ASCII letters only, whatever the locale.
+std::string lowerCase(std::string_view text);
+
 /// Whether the name ends in one of `extensions`, which are lower case, in any case.
 bool hasExtension(std::string_view name, std::initializer_list<std::string_view> extensions);
 

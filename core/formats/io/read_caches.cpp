@@ -17,10 +17,11 @@ Result<void> ReadCaches::readExactly(const fs::path& path, std::uint64_t offsetB
     return file->readExactly(offsetBytes, into);
 }
 
-ReadAt ReadCaches::readerOf(fs::path path) {
-    return [this, path = std::move(path)](std::uint64_t offsetBytes, std::span<std::byte> into) -> Result<std::size_t> {
+ReadAt ReadCaches::readerOf(fs::path path, std::uint64_t startBytes) {
+    return [this, path = std::move(path), startBytes](std::uint64_t offsetBytes,
+                                                      std::span<std::byte> into) -> Result<std::size_t> {
         LS_ASSIGN(const auto file, open(path));
-        return file->readUpTo(offsetBytes, into);
+        return file->readUpTo(startBytes + offsetBytes, into);
     };
 }
 

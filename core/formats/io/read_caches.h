@@ -19,8 +19,8 @@ public:
     /// The file stays open while the pointer is held, and for as long after as it is among the most recently used.
     Result<std::shared_ptr<const File>> open(const std::filesystem::path& path);
     Result<void> readExactly(const std::filesystem::path& path, std::uint64_t offsetBytes, std::span<std::byte> into);
-    /// Must not outlive this.
-    ReadAt readerOf(std::filesystem::path path);
+    /// Counts from `startBytes`, and must not outlive this.
+    ReadAt readerOf(std::filesystem::path path, std::uint64_t startBytes = 0);
 
     std::shared_ptr<const Bytes> findBlock(const BlockKey& key) { return blocks_.find(key); }
     std::shared_ptr<const Bytes> keepBlock(const BlockKey& key, Bytes block);

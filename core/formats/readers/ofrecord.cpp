@@ -1,5 +1,5 @@
 #include "core/formats/readers/features.h"
-#include "core/formats/readers/record_shard.h"
+#include "core/formats/readers/message_records.h"
 #include "core/formats/shard_names.h"
 
 #include <fmt/format.h>
@@ -16,11 +16,8 @@ Result<std::uint64_t> ofRecordLength(ByteSpan header) {
          .kind = ErrorKind::Damaged});
 }
 
-constexpr RecordFraming ofRecordFraming{.format = "ofrecord",
-                                        .headerBytes = 8,
-                                        .payloadBytes = ofRecordLength,
-                                        .decode = decodeOfRecord,
-                                        .label = labelOfRecord};
+constexpr RecordFraming ofRecordFraming{.headerBytes = 8, .payloadBytes = ofRecordLength};
+const MessageRecords ofRecords({"ofrecord", ofRecordFraming, nullptr, decodeOfRecord, labelOfRecord});
 
 /// A believable length, then a map entry, and a name within that. A table of offsets starts with such a length too.
 bool hasOfRecordContent(ByteSpan head) {
@@ -36,13 +33,13 @@ bool hasOfRecordContent(ByteSpan head) {
 
 const Format& ofRecordFormat() {
     static constexpr Format format{
-        .name = ofRecordFraming.format,
+        .name = "ofrecord",
         .title = "OFRecord",
         .description = "OFRecord parts",
         .matchesName = isPartName,
         .matchesContent = hasOfRecordContent,
-        .open = [](const Source& source, ReadCaches& caches) -> Result<Contents> {
-            return openRecordFiles(ofRecordFraming, source, caches);
+        .open = [](const Source& source, ReadCaches& caches) -> Result<OpenedShards> {
+            return openRecordFiles(ofRecords, source, caches);
         },
     };
     return format;

@@ -1,6 +1,6 @@
 #include "core/formats/readers/record_scanner.h"
 
-#include "core/base/units.h"
+#include "core/formats/input_limits.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -19,10 +19,30 @@ Error cutRecord(std::string cause) {
             .kind = ErrorKind::Damaged};
 }
 
-}  // namespace
+class RecordScanner {
+public:
+    RecordScanner(const RecordFraming& framing, const ReadAt& input, const std::stop_token& stop)
+        : framing_(framing), input_(input), stop_(stop) {}
 
-RecordScanner::RecordScanner(const RecordFraming& framing, ReadAt input, std::stop_token stop)
-    : framing_(framing), input_(std::move(input)), stop_(std::move(stop)), readAheadBytes_(shortReadAhead) {}
+    /// Moves past the next piece of a record. False at the end of the input, or once stopped.
+    Result<bool> advance();
+    std::uint64_t position() const { return position_; }
+    bool isBetweenRecords() const { return isBetweenRecords_; }
+
+private:
+    /// Short only at the end of the input.
+    Result<ByteSpan> peek(std::uint64_t offsetBytes, std::size_t count);
+    Result<bool> reaches(std::uint64_t endBytes);
+
+    const RecordFraming& framing_;
+    const ReadAt& input_;
+    const std::stop_token& stop_;
+    std::uint64_t position_ = 0;
+    bool isBetweenRecords_ = true;
+    Bytes window_;
+    std::uint64_t windowStart_ = 0;
+    std::size_t readAheadBytes_ = shortReadAhead;
+};
 
 Result<ByteSpan> RecordScanner::peek(std::uint64_t offsetBytes, std::size_t count) {
     if (offsetBytes + count > windowStart_ + window_.size()) {
@@ -52,9 +72,10 @@ Result<bool> RecordScanner::reaches(std::uint64_t endBytes) {
 
 Result<bool> RecordScanner::advance() {
     LS_ASSIGN(const ByteSpan header, peek(position_, framing_.headerBytes));
-    if (header.empty()) return false;
+    if (header.empty() && isBetweenRecords_) return false;
     if (header.size() < framing_.headerBytes) return fail(cutRecord("the file is cut short inside a record's header"));
     LS_ASSIGN(const std::uint64_t payloadBytes, framing_.payloadBytes(header));
+    isBetweenRecords_ = !framing_.isLastPiece || framing_.isLastPiece(header);
 
     constexpr std::uint64_t pastAnyFile = std::uint64_t{1} << 62;
     const std::uint64_t end =
@@ -65,10 +86,27 @@ Result<bool> RecordScanner::advance() {
     if (!isWhole) {
         return fail(cutRecord(fmt::format("the file ends inside a record that declares {}: it is cut short{}",
                                           formatCount(payloadBytes, "byte"),
-                                          framing_.verify ? "" : ", or that length is damaged")));
+                                          framing_.isLengthChecked ? "" : ", or that length is damaged")));
     }
     position_ = end;
     return true;
+}
+
+}  // namespace
+
+Result<void> scanRecords(const RecordFraming& framing, const ReadAt& input, const RecordSink& sink,
+                         const std::stop_token& stop) {
+    for (RecordScanner scanner(framing, input, stop);;) {
+        LS_ASSIGN(const bool hasMore, scanner.advance());
+        if (!hasMore || (scanner.isBetweenRecords() && !sink(scanner.position()))) return {};
+    }
+}
+
+bool startsWithRecord(const RecordFraming& framing, ByteSpan head) {
+    if (head.size() < framing.headerBytes) return false;
+    const auto payloadBytes = framing.payloadBytes(head.first(framing.headerBytes));
+    // Without a checksum, a believable length is all there is to go by.
+    return payloadBytes && (framing.isLengthChecked || *payloadBytes <= limits::sampleBytes);
 }
 
 }  // namespace loaderscope

@@ -1,7 +1,7 @@
 #include "core/formats/readers/tfrecord.h"
 
 #include "core/formats/readers/features.h"
-#include "core/formats/readers/record_shard.h"
+#include "core/formats/readers/message_records.h"
 #include "core/formats/shard_names.h"
 
 #include <fmt/format.h>
@@ -28,13 +28,9 @@ Result<void> verifyTfRecord(ByteSpan payload, ByteSpan footer) {
          .kind = ErrorKind::Damaged});
 }
 
-constexpr RecordFraming tfRecordFraming{.format = "tfrecord",
-                                        .headerBytes = 12,
-                                        .footerBytes = 4,
-                                        .payloadBytes = tfRecordLength,
-                                        .verify = verifyTfRecord,
-                                        .decode = decodeExample,
-                                        .label = labelExample};
+constexpr RecordFraming tfRecordFraming{
+    .headerBytes = 12, .footerBytes = 4, .isLengthChecked = true, .payloadBytes = tfRecordLength};
+const MessageRecords tfRecords({"tfrecord", tfRecordFraming, verifyTfRecord, decodeExample, labelExample});
 
 bool hasTfRecordName(std::string_view name) {
     if (hasExtension(name, {".gz", ".gzip", ".zlib", ".zz", ".z"})) name = name.substr(0, name.rfind('.'));
@@ -56,13 +52,13 @@ std::uint32_t maskedCrc32c(ByteSpan bytes) {
 
 const Format& tfRecordFormat() {
     static constexpr Format format{
-        .name = tfRecordFraming.format,
+        .name = "tfrecord",
         .title = "TFRecord",
         .description = "TFRecord files (plain, gzip or zlib)",
         .matchesName = hasTfRecordName,
         .matchesContent = hasTfRecordContent,
-        .open = [](const Source& source, ReadCaches& caches) -> Result<Contents> {
-            return openRecordFiles(tfRecordFraming, source, caches);
+        .open = [](const Source& source, ReadCaches& caches) -> Result<OpenedShards> {
+            return openRecordFiles(tfRecords, source, caches);
         },
     };
     return format;

@@ -61,6 +61,7 @@ const Format& hdf5Format() {
         .matchesName = [](std::string_view name) { return hasExtension(name, {".h5", ".hdf5"}); },
         .matchesContent = hasHdf5Content,
         .open = [](const Source& source, ReadCaches& caches) { return openTableFiles(hdf5Reader, source, caches); },
+        .isOftenSideFile = true,
     };
     return format;
 }

@@ -60,6 +60,7 @@ const Format& jsonLinesFormat() {
             },
         .matchesContent = hasJsonLinesContent,
         .open = [](const Source& source, ReadCaches& caches) { return openTextFiles(jsonLinesText, source, caches); },
+        .isOftenSideFile = true,
     };
     return format;
 }
@@ -72,6 +73,7 @@ const Format& csvFormat() {
         .matchesName =
             [](std::string_view name) { return hasTsvName(name) || hasExtension(name, {".csv", ".csv.gz"}); },
         .open = [](const Source& source, ReadCaches& caches) { return openTextFiles(csvText, source, caches); },
+        .isOftenSideFile = true,
     };
     return format;
 }

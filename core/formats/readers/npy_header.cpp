@@ -1,8 +1,7 @@
-#include "core/formats/readers/npy_layout.h"
+#include "core/formats/readers/npy_header.h"
 
 #include "core/formats/foreign_files.h"
 #include "core/formats/input_limits.h"
-#include "core/formats/readers/python_literal.h"
 #include "core/formats/shard.h"
 
 #include <algorithm>
@@ -37,9 +36,9 @@ Result<Shape> shapeFrom(const PythonLiteral& literal) {
 }
 
 /// From a type string such as "<f4". Dates and durations are read as their counts of units.
-Result<NpyColumn> scalarColumn(std::string_view type) {
+Result<ArrayColumn> scalarColumn(std::string_view type) {
     const std::string whole(type);
-    NpyColumn column{.isBigEndian = type.starts_with('>')};
+    ArrayColumn column{.isBigEndian = type.starts_with('>')};
     type.remove_prefix(std::min(type.find_first_not_of("<>|="), type.size()));
     if (type.starts_with('O')) {
         return unsupportedArray("the array holds Python objects in a pickle, which could run code if it were loaded",
@@ -78,10 +77,8 @@ public:
     Result<void> add(const std::string& name, const PythonLiteral& type, const Shape& shape) {
         // Names repeat their parents', so they are bounded as a whole too.
         nameBytes_ += name.size();
-        if (++parts_ > limits::fieldsPerSample || nameBytes_ > 16 * limits::npyHeaderBytes) {
-            return unsupportedArray(fmt::format("a row has over {}", formatCount(limits::fieldsPerSample, "field")),
-                                    "save each member of the dtype as an array of its own");
-        }
+        if (++parts_ > limits::fieldsPerSample || nameBytes_ > 16 * limits::npyHeaderBytes)
+            return fail(tooManyArrayFields());
         if (type.kind == LiteralKind::String) return addScalars(name, type.text, shape);
         if (type.kind != LiteralKind::Sequence) return badNpyHeader("damaged: it has an impossible dtype");
         if (shape.empty()) return addMembers(name, type);
@@ -92,11 +89,11 @@ public:
     }
 
     std::uint64_t rowBytes() const { return rowBytes_; }
-    std::vector<NpyColumn> takeColumns() { return std::move(columns_); }
+    std::vector<ArrayColumn> takeColumns() { return std::move(columns_); }
 
 private:
     Result<void> addScalars(const std::string& name, std::string_view type, const Shape& shape) {
-        LS_ASSIGN(NpyColumn column, scalarColumn(type));
+        LS_ASSIGN(ArrayColumn column, scalarColumn(type));
         LS_ASSIGN(column.count, elementCount(shape));
         // A string costs its end offset even when it is empty. Clamping keeps the product within 64 bits.
         const std::uint64_t costPerItem = column.itemBytes + (isNumeric(column.dtype) ? 0 : sizeof(std::uint64_t));
@@ -122,80 +119,16 @@ private:
         return {};
     }
 
-    std::vector<NpyColumn> columns_;
+    std::vector<ArrayColumn> columns_;
     std::uint64_t rowBytes_ = 0;
     std::uint64_t costBytes_ = 0;
     std::uint64_t nameBytes_ = 0;
     std::uint64_t parts_ = 0;
 };
 
-Result<NpyLayout> layoutFrom(const PythonLiteral& header) {
-    const PythonLiteral* type = header.find("descr");
-    const PythonLiteral* order = header.find("fortran_order");
-    const PythonLiteral* extents = header.find("shape");
-    if (!type || !extents || !order || order->kind != LiteralKind::Boolean)
-        return badNpyHeader("damaged: it lacks the dtype, the order or the shape");
-    LS_ASSIGN(const Shape shape, shapeFrom(*extents));
-
-    NpyLayout layout{.rowShape = Shape(shape.begin() + (shape.empty() ? 0 : 1), shape.end())};
-    ColumnBuilder builder;
-    LS_TRY(builder.add("data", *type, layout.rowShape));
-    if (shape.empty())
-        return unsupportedArray("the array is a single value, with no axis of samples",
-                                "save it with at least one axis");
-    LS_ASSIGN(const std::uint64_t itemsPerRow, elementCount(layout.rowShape));
-    layout.rows = shape[0];
-    layout.rowBytes = builder.rowBytes();
-    layout.itemBytes = itemsPerRow == 0 ? 0 : layout.rowBytes / itemsPerRow;
-    layout.isFortranOrder = order->number != 0 && itemsPerRow > 1 && layout.rowBytes != 0;
-    layout.columns = builder.takeColumns();
-    const std::uint64_t mostRows =
-        layout.rowBytes == 0 ? limits::npyEmptyRows : (std::uint64_t{1} << 62) / layout.rowBytes;
-    if (layout.rows > mostRows) {
-        return badNpyHeader(fmt::format("damaged: it declares {} of {}", formatCount(layout.rows, "row"),
-                                        formatCount(layout.rowBytes, "byte")));
-    }
-    return layout;
-}
-
-void reverseEach(Bytes& bytes, std::size_t width) {
-    for (std::byte* unit = bytes.data(); unit != bytes.data() + bytes.size(); unit += width)
-        std::reverse(unit, unit + width);
-}
-
-Field decodeColumn(const NpyColumn& column, ByteSpan row) {
-    const ByteSpan span = row.subspan(column.offsetBytes, column.count * column.itemBytes);
-    Bytes stored(span.begin(), span.end());
-    const bool isComplex = column.dtype == DType::Complex64 || column.dtype == DType::Complex128;
-    const std::size_t unitBytes =
-        column.dtype == DType::String ? sizeof(char32_t) : elementBytes(column.dtype) / (isComplex ? 2 : 1);
-    if (column.isBigEndian) reverseEach(stored, unitBytes);
-
-    Field field{.name = column.name, .dtype = column.dtype, .shape = column.shape};
-    if (isNumeric(column.dtype)) {
-        field.data = std::move(stored);
-        return field;
-    }
-    std::string text;
-    for (std::uint64_t item = 0; item < column.count; ++item) {
-        std::string_view value = asText(stored).substr(item * column.itemBytes, column.itemBytes);
-        if (column.isZeroPadded)
-            value = value.substr(0, (value.find_last_not_of('\0') + unitBytes) / unitBytes * unitBytes);
-        if (column.dtype == DType::Bytes) {
-            text += value;
-        } else {
-            for (std::size_t at = 0; at < value.size(); at += unitBytes)
-                appendUtf8(text, loadUnaligned<char32_t>(&asBytes(value)[at]));
-        }
-        field.ends.push_back(text.size());
-    }
-    field.data.assign(asBytes(text).begin(), asBytes(text).end());
-    return field;
-}
-
 }  // namespace
 
-Result<NpyLayout> readNpyLayout(const ReadAt& input) {
+Result<NpyHeader> readNpyHeader(const ReadAt& input) {
     Bytes start(512);
     LS_ASSIGN(const std::size_t startBytes, input(0, start));
     start.resize(startBytes);
@@ -212,21 +145,44 @@ Result<NpyLayout> readNpyLayout(const ReadAt& input) {
         return badNpyHeader(fmt::format("declared as {}, over the limit of {}", formatBytes(textBytes),
                                         formatBytes(limits::npyHeaderBytes)));
     }
-    Bytes text(textBytes);
-    LS_ASSIGN(const std::size_t readBytes, input(textOffset, text));
-    if (readBytes < textBytes) return badNpyHeader("truncated");
-    const auto header = parsePythonLiteral(asText(text), version < 3);
+    start.resize(textOffset + textBytes);
+    if (startBytes < start.size()) {
+        LS_ASSIGN(const std::size_t restBytes, input(startBytes, std::span(start).subspan(startBytes)));
+        if (startBytes + restBytes < start.size()) return badNpyHeader("truncated");
+    }
+    const auto header = parsePythonLiteral(asText(start).substr(textOffset), version < 3);
     if (!header) return badNpyHeader("damaged: it does not parse");
-    LS_ASSIGN(NpyLayout layout, layoutFrom(*header));
-    layout.dataOffsetBytes = textOffset + textBytes;
+    const PythonLiteral* type = header->find("descr");
+    const PythonLiteral* order = header->find("fortran_order");
+    const PythonLiteral* extents = header->find("shape");
+    if (!type || !extents || !order || order->kind != LiteralKind::Boolean)
+        return badNpyHeader("damaged: it lacks the dtype, the order or the shape");
+    LS_ASSIGN(Shape shape, shapeFrom(*extents));
+    return NpyHeader{*type, std::move(shape), order->number != 0, start.size()};
+}
+
+Result<ArrayLayout> layoutOf(const NpyHeader& header, const std::string& name) {
+    const Shape& shape = header.shape;
+    ArrayLayout layout{.dataOffsetBytes = header.sizeBytes,
+                       .rowShape = Shape(shape.begin() + (shape.empty() ? 0 : 1), shape.end())};
+    ColumnBuilder builder;
+    LS_TRY(builder.add(name, header.type, layout.rowShape));
+    if (shape.empty())
+        return unsupportedArray("the array is a single value, with no axis of samples",
+                                "save it with at least one axis");
+    LS_ASSIGN(const std::uint64_t itemsPerRow, elementCount(layout.rowShape));
+    layout.rowBytes = builder.rowBytes();
+    layout.itemBytes = itemsPerRow == 0 ? 0 : layout.rowBytes / itemsPerRow;
+    layout.isFortranOrder = header.isFortranOrder && itemsPerRow > 1 && layout.rowBytes != 0;
+    layout.columns = builder.takeColumns();
+    LS_TRY(layout.setRows(shape[0]));
     return layout;
 }
 
-std::vector<Field> decodeNpyRow(const NpyLayout& layout, ByteSpan row) {
-    std::vector<Field> fields;
-    fields.reserve(layout.columns.size());
-    for (const NpyColumn& column : layout.columns) fields.push_back(decodeColumn(column, row));
-    return fields;
+Error tooManyArrayFields() {
+    return {.cause = fmt::format("a row has over {}", formatCount(limits::fieldsPerSample, "field")),
+            .fix = "save each member of the dtype as an array of its own",
+            .kind = ErrorKind::Unsupported};
 }
 
 }  // namespace loaderscope
