@@ -3,6 +3,8 @@
 #include "core/formats/field_summary.h"
 #include "core/formats/tfrecord_writer.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <numeric>
 #include <random>
 #include <spng.h>
@@ -32,7 +34,85 @@ std::string deflated(std::string_view plain, int windowBits) {
     return packed;
 }
 
+std::string archiveOf(const Members& members, int (*setFormat)(archive*), const char* options) {
+    std::string file;
+    const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(), archive_write_free);
+    setFormat(writer.get());
+    archive_write_set_options(writer.get(), options);
+    archive_write_set_bytes_per_block(writer.get(), 0);
+    const auto append = [](archive*, void* target, const void* bytes, std::size_t count) {
+        static_cast<std::string*>(target)->append(static_cast<const char*>(bytes), count);
+        return static_cast<la_ssize_t>(count);
+    };
+    archive_write_open(writer.get(), &file, nullptr, append, nullptr);
+    for (const auto& [name, content] : members) {
+        const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                                  archive_entry_free);
+        archive_entry_set_pathname(entry.get(), name.c_str());
+        archive_entry_set_filetype(entry.get(), AE_IFREG);
+        archive_entry_set_size(entry.get(), std::ssize(content));
+        archive_write_header(writer.get(), entry.get());
+        archive_write_data(writer.get(), content.data(), content.size());
+    }
+    archive_write_close(writer.get());
+    return file;
+}
+
 }  // namespace
+
+std::string tarOf(const Members& members) {
+    return archiveOf(members, archive_write_set_format_pax_restricted, "");
+}
+
+std::string zipOf(const Members& members, bool deflated) {
+    return archiveOf(members, archive_write_set_format_zip, deflated ? "compression=deflate" : "compression=store");
+}
+
+std::string tarSamples(int first, int count) {
+    Members members;
+    for (int id = first; id < first + count; ++id) {
+        members.emplace_back(fmt::format("{:04}.cls", id), std::string(1, static_cast<char>(id)));
+        members.emplace_back(fmt::format("{:04}.txt", id), noise(20, id));
+    }
+    return tarOf(members);
+}
+
+std::string recordIoRecord(std::uint64_t id, float label, std::string_view payload) {
+    const std::string magic = storedAs(0xCED7230AU);
+    const std::string data = storedAs(0) + storedAs(label) + storedAs(id) + storedAs(0L) + std::string(payload);
+    std::string record;
+    std::size_t start = 0;
+    const auto addPiece = [&](std::uint32_t flag, std::size_t end) {
+        record += magic + storedAs<std::uint32_t>(flag << 29 | (end - start)) + data.substr(start, end - start);
+        start = end + magic.size();
+    };
+    for (std::size_t at = 0; at < data.size(); at += 4)
+        if (data.substr(at, 4) == magic) addPiece(start == 0 ? 1 : 2, at);
+    addPiece(start == 0 ? 0 : 3, data.size());
+    return record + std::string(-record.size() % 4, '\0');
+}
+
+std::string idxFile(const std::vector<std::uint32_t>& shape, std::string_view data, char type) {
+    std::string file{0, 0, type, static_cast<char>(shape.size())};
+    for (const std::uint32_t extent : shape) file += storedAs(__builtin_bswap32(extent));
+    return file + std::string(data);
+}
+
+std::string cifarPickle(int samples) {
+    using namespace std::string_literals;
+    const auto text = [](const std::string& value) { return 'T' + storedAs<std::uint32_t>(value.size()) + value; };
+    std::string labels;
+    std::string names;
+    for (int sample = 0; sample < samples; ++sample) {
+        labels += {'K', static_cast<char>(sample)};
+        names += text(fmt::format("{}.png", sample));
+    }
+    const std::string dtype = "cnumpy\ndtype\n" + text("u1") + "K\0K\1\x87R"s;
+    const std::string array = "cnumpy.core.multiarray\n_reconstruct\n)R(K\1J" + storedAs(samples) + "M\0\x0C\x86"s +
+                              dtype + '\x89' + text(noise(samples * 3072, 1)) + "tb";
+    return "\x80\2}q\1(" + text("data") + array + text("labels") + "](" + labels + 'e' + text("filenames") + "](" +
+           names + "eu.";
+}
 
 Bytes bytesOf(std::string_view text) {
     return {asBytes(text).begin(), asBytes(text).end()};

@@ -28,6 +28,18 @@ std::string npyFile(std::string_view descr, std::string_view shape, std::string_
 std::string gzipped(std::string_view plain);
 std::string zlibbed(std::string_view plain);
 
+using Members = std::vector<std::pair<std::string, std::string>>;
+/// With an end marker, and no padding after that.
+std::string tarOf(const Members& members);
+std::string zipOf(const Members& members, bool deflated);
+/// Samples with the fields `cls`, whose one byte is their number, and `txt`.
+std::string tarSamples(int first, int count);
+/// Split at each copy of the magic number, as MXNet does.
+std::string recordIoRecord(std::uint64_t id, float label, std::string_view payload);
+std::string idxFile(const std::vector<std::uint32_t>& shape, std::string_view data, char type = 8);
+/// As Python 2 wrote them. The labels count up from 0.
+std::string cifarPickle(int samples);
+
 /// Smooth enough for JPEG to keep, and different in each channel.
 Image gradient(int height, int width, int channels);
 std::string jpegOf(const Image& image);

@@ -59,6 +59,37 @@ private Q_SLOTS:
         QCOMPARE(asText(valueOf(dataset->readStored(2, 3))), "GIF");
     }
 
+    void aFlatFolderHasNoLabels() {
+        const Folder folder;
+        for (const char* name : {"b.png", "a.png", "c.JPG", "thumbnails/a.png"}) folder.write(name, picture_);
+        folder.write("labels.csv", "name,label\na.png,1\n");
+        const auto dataset = openIndexed(folder.path());
+        QVERIFY(dataset->info().classes.empty());
+        QCOMPARE(dataset->progress().samples, 3U);
+        QCOMPARE(textOf(valueOf(dataset->read(1)).fields), "image bytes [] = PNG 3×4×3\n");
+        QCOMPARE(valueOf(dataset->locate(1)).file, (folder / "b.png").string());
+        QCOMPARE(openIndexed(folder / "*.png")->progress().samples, 2U);
+        QCOMPARE(openIndexed(folder / "**/a.png")->progress().samples, 2U);
+        QCOMPARE(openIndexed(folder / "c.JPG")->progress().samples, 1U);
+    }
+
+    void aLargeFolderIsListedAgainOnceItChanges() {
+        const Folder folder;
+        const auto nameOf = [](int number) { return fmt::format("a/picture-number-{:04}.png", number); };
+        for (int number = 0; number < 600; number += 2) folder.write(nameOf(number), "");
+        // A listing is cached only once the folder's last change is safely in the past.
+        QTest::qSleep(50);
+        for (int opening = 0; opening < 2; ++opening) {
+            const auto dataset = openIndexed(folder.path());
+            for (int index = 0; index < 300; ++index) QCOMPARE(valueOf(dataset->locate(index)).key, nameOf(2 * index));
+        }
+        folder.write(nameOf(599), "");
+        QTest::qSleep(50);
+        const auto dataset = openIndexed(folder.path());
+        QCOMPARE(dataset->findKey(nameOf(599), {}), 300U);
+        QVERIFY(!dataset->findKey(nameOf(1), {}));
+    }
+
     void linksAreFollowedButNotInCircles() {
         const Folder folder;
         folder.write("elsewhere/0.png", picture_);

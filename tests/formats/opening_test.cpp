@@ -107,8 +107,46 @@ private Q_SLOTS:
         VERIFY_FAILS(openDataset(folder.write("notes.txt", "hello")), "open one of these: TFRecord");
         QCOMPARE(::mkfifo((folder / "pipe.tfrecord").c_str(), 0600), 0);
         VERIFY_FAILS(openDataset(folder / "pipe.tfrecord"), "pipe, socket or device");
-        folder.write("splits/train/part-0", ofRecords(0, 1));
-        VERIFY_FAILS(openDataset(folder / "splits"), "such as " + (folder / "splits/train").string());
+        for (const char* name : {"two/de/part-0", "two/en/part-0"}) folder.write(name, ofRecords(0, 1));
+        VERIFY_FAILS(openDataset(folder / "two"), "several datasets: de, en");
+    }
+
+    void whatIsNotSupportedIsNamedBesideWhatIs() {
+        using namespace std::string_literals;
+        const Folder folder;
+        const std::vector<std::pair<fs::path, std::string>> cases{
+            {folder.write("model.pt", zipOf({{"model/data.pkl", "x"}}, false)), "PyTorch .pt file"},
+            {folder.write("pytorch_model.bin", "\x80\x02\x8A\x0A"), "older PyTorch .pt file"},
+            {folder.write("clip.mp4", "\0\0\0\x18"
+                                      "ftypisom"s),
+             "video"},
+            {folder.write("sounds/dog/1.wav", "RIFF....WAVEfmt ").parent_path().parent_path(),
+             "dog/1.wav: it is audio"},
+            {folder.write("ids.bin", noise(100, 1)), "--dtype uint16"},
+            {"s3://bucket/train-{0..9}.tar", "remote data is not supported"}};
+        for (const auto& [path, what] : cases) {
+            VERIFY_FAILS(openDataset(path), what);
+            VERIFY_FAILS(openDataset(path), "open one of these: TFRecord");
+        }
+    }
+
+    void aFormatThatIsAskedForOverridesDetection() {
+        const Folder folder;
+        // One byte of damage hides what it is, and the name does not tell.
+        std::string records = ofRecords(0, 3);
+        records[8] = 0;
+        const fs::path file = folder.write("chunk0", records);
+        folder.write("README", "notes");
+        VERIFY_FAILS(openDataset(file), "not in a supported dataset format");
+        for (const fs::path& path : {file, folder.path(), folder / "chunk*"})
+            QCOMPARE(idsOf(*openIndexed(path, {.format = "OFRecord"})), std::vector({-1, 1, 2}));
+        VERIFY_FAILS(openDataset(file, {.format = "ofrec"}), "choose one of tfrecord, ofrecord");
+
+        folder.write("mixed/a.tfrecord", tfRecords(0, 1));
+        folder.write("mixed/b.npy", npyFile("'|u1'", "(1,)", "x"));
+        folder.write("mixed/c.png", pngOf(gradient(2, 2, 1)));
+        for (const char* format : {"tfrecord", "npy", "imagefolder"})
+            QCOMPARE(openIndexed(folder / "mixed", {.format = format})->info().format, format);
     }
 
     void partOptionsNameExactlyTheirParts() {
