@@ -115,6 +115,7 @@ TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRang
     std::ranges::stable_sort(view.curves, {}, &MemoryCurve::kind);
     for (const Finding& finding : verdict.findings)
         view.pins.push_back({finding.at.timeNs, finding.severity, keyOf(finding), finding.title});
+    std::ranges::stable_sort(view.pins, {}, &FindingPin::timeNs);
     return view;
 }
 

@@ -60,7 +60,7 @@ struct TimelineView {
     std::vector<TimelineLane> lanes;
     std::vector<std::string> stageNames;
     std::vector<MemoryCurve> curves;
-    std::vector<FindingPin> pins;
+    std::vector<FindingPin> pins;  ///< By time.
 };
 
 /// Costs what `columns` pixels can show, however long the run or the range.

@@ -99,6 +99,13 @@ private Q_SLOTS:
         QCOMPARE(user_->run().batch->fields.front().route, (std::vector<std::string>{"Host", "Simulated GPU"}));
     }
 
+    void aShuffleBufferMixesOnlyNearbySamples() {
+        user_->click("Order");
+        user_->fill("Shuffle buffer, samples", "50");
+        QVERIFY(!std::ranges::is_sorted(samples()));
+        QVERIFY(std::ranges::max(samples()) < 16 + 50);
+    }
+
     void aClickInTheTimelineMovesTheCursor() {
         user_->click("Timeline", "Batch 9");
         QCOMPARE(user_->batch(), 9);

@@ -94,6 +94,10 @@ void SettingsBar::addCount(const QString& name, const QString& pattern, Number L
 void SettingsBar::addOrderSettings() {
     const auto label = [this] {
         QString text = settings_.shuffle ? QString("Shuffle, seed %1").arg(settings_.seed) : "In order";
+        if (settings_.shuffleBuffer)
+            text += QString(", buffer %1").arg(*settings_.shuffleBuffer);
+        else if (settings_.stream)
+            text += ", streamed";
         if (settings_.worldSize > 1) text += QString(", rank %1 of %2").arg(settings_.rank).arg(settings_.worldSize);
         return settings_.dropLast ? text + ", drop last" : text;
     };
@@ -112,9 +116,22 @@ void SettingsBar::addOrderSettings() {
         addNumberField(menu, "Rank", settings_.rank, {0, settings_.worldSize - 1}, [this](std::uint64_t rank) {
             change([&](LoaderSettings& settings) { settings.rank = static_cast<std::uint32_t>(rank); });
         });
+        menu.addSeparator();
+        const bool streams = settings_.stream || settings_.shuffleBuffer;
+        addChoice(menu, "Stream whole shards", streams, [this, streams] {
+            change([&](LoaderSettings& settings) {
+                settings.stream = !streams;
+                settings.shuffleBuffer.reset();
+            });
+        });
+        addNumberField(
+            menu, "Shuffle buffer, samples", settings_.shuffleBuffer, {1, LoaderSettings::mostShuffleBuffer},
+            [this](std::uint64_t size) { change([&](LoaderSettings& settings) { settings.shuffleBuffer = size; }); });
     };
-    addMenu("Order", label, fill,
-            [this] { return settings_.shuffle || settings_.dropLast || settings_.worldSize > 1; });
+    addMenu("Order", label, fill, [this] {
+        return settings_.shuffle || settings_.dropLast || settings_.worldSize > 1 || settings_.stream ||
+               settings_.shuffleBuffer;
+    });
 }
 
 void SettingsBar::addTransformSettings() {

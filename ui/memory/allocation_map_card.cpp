@@ -89,9 +89,11 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
                      : "Not measured: this trace holds no allocations.");
         return 0;
     }
+    const std::pair subject(run.runNumber, run.memory->chosen);
+    mostRows_ = std::max(std::exchange(sizedFor_, subject) == subject ? mostRows_ : 1, rows);
     const double headingHeight = shown.size() > 1 ? 20 : 0;
-    const double pitch =
-        std::clamp(std::floor((area.height() - headingHeight * static_cast<double>(shown.size())) / rows), 17.0, 52.0);
+    const double pitch = std::clamp(
+        std::floor((area.height() - headingHeight * static_cast<double>(shown.size())) / mostRows_), 17.0, 52.0);
     const double gap = std::floor(pitch / 7);
     const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
     double top = area.top();

@@ -32,6 +32,8 @@ private:
     std::vector<event::SpaceDeclared> choices_;
     std::vector<Chip*> spaceChips_;
     NodeId revealed_{};
+    std::pair<std::uint64_t, SpaceId> sizedFor_;
+    double mostRows_ = 1;  ///< Rows never grow again within a run, so that they stay put from step to step.
 };
 
 }  // namespace loaderscope::ui

@@ -19,16 +19,15 @@ double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunF
         drawHint(painter, area, "No block lives here in the timeline's range. Zoom the timeline out to see more.");
         return 0;
     }
-    constexpr double labelWidth = 68;
+    constexpr double labelWidth = 94;
     QRectF band(area.left() + labelWidth, area.top(), area.width() - labelWidth, (area.height() + 8) / bands - 8);
     for (const auto& [map, chart] : run.memory->shown) {
         if (chart.boxes.empty()) continue;
-        const int lines = std::clamp(static_cast<int>(band.height() / 17) - 1, 1, 2);
-        const double nameHeight = drawParagraph(painter, {area.left(), band.top()}, labelWidth - 4, qs(map.space.name),
-                                                Face::Small, theme().text, lines);
-        if (band.height() >= 32)
-            drawText(painter, {area.left(), band.top() + nameHeight, labelWidth - 4, 15},
-                     qs(formatBytes(chart.heightBytes)), Face::MonoSmall, theme().muted);
+        const QRectF label(area.left(), band.top(), labelWidth - 4, 16);
+        drawText(painter, label, qs(map.space.name), Face::Small, theme().text);
+        if (band.height() >= 30)
+            drawText(painter, label.translated(0, 16), qs(formatBytes(chart.heightBytes)), Face::MonoSmall,
+                     theme().muted);
         paintChart(painter, band, chart);
         band.translate(0, band.height() + 8);
     }

@@ -81,7 +81,8 @@ double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     }
     const double gap = std::clamp(area.width() * 0.1, 56.0, 150.0);
     const double width = (area.width() - 2 * gap) / 3;
-    const double pitch = std::clamp(std::floor((area.height() - columnTitleHeight) / graph.rows), 28.0, 62.0);
+    mostRows_ = std::max(std::exchange(sizedForRun_, run.runNumber) == run.runNumber ? mostRows_ : 1, graph.rows);
+    const double pitch = std::clamp(std::floor((area.height() - columnTitleHeight) / mostRows_), 28.0, 62.0);
     const auto leftOf = [&](GraphColumn column) { return area.left() + static_cast<int>(column) * (width + gap); };
     const auto boxOf = [&](const GraphNode& node) {
         const double indent = std::min(node.depth, 4) * indentWidth;

@@ -17,6 +17,8 @@ private:
     void paintNode(QPainter& painter, const QRectF& box, const GraphNode& node, bool selected);
 
     NodeId revealed_{};
+    std::uint64_t sizedForRun_ = 0;
+    int mostRows_ = 1;  ///< Rows never grow again within a run, so that nodes stay put from step to step.
 };
 
 }  // namespace loaderscope::ui

@@ -12,11 +12,10 @@ QString withoutFolder(const Finding& finding) {
     return qs(finding.message).replace(qs(finding.file), qs(finding.file).section('/', -1));
 }
 
-/// The selected finding is told in full by the inspector, so its card keeps only the title.
 struct FindingCard {
-    FindingCard(const Finding& finding, double cardWidth, bool selected)
-        : title(qs(finding.title)), message(selected ? "" : withoutFolder(finding)),
-          fix(selected || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
+    FindingCard(const Finding& finding, double cardWidth, bool titleOnly)
+        : title(qs(finding.title)), message(titleOnly ? "" : withoutFolder(finding)),
+          fix(titleOnly || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
           width(cardWidth - 2 * findingPadding) {}
 
     double height() const {
@@ -52,15 +51,20 @@ void FindingsPanel::showFrame(const FramePointer& frame) {
     fitHeight();
 }
 
+/// The inspector tells the selected finding in full, and needs the room for any other selection in a low window.
+bool FindingsPanel::showsTitleOnly(const Finding& finding) const {
+    const Selection& selection = shownRun()->selection;
+    return keyOf(finding) == selection.finding ||
+           parentWidget()->height() < (selection.kind == Selection::Kind::None ? 560 : 840);
+}
+
 void FindingsPanel::fitHeight() {
     if (!shownRun()) return;
     const double most = parentWidget()->height() * (shownRun()->selection.kind == Selection::Kind::None ? 0.55 : 0.36);
     double wanted = bodyRect().top() + (shownRun()->verdict.findings.empty() ? 46 : 4);
     for (const Finding& finding : shownRun()->verdict.findings) {
         if (wanted < most)
-            wanted +=
-                FindingCard(finding, bodyRect().width() + 8, keyOf(finding) == shownRun()->selection.finding).height() +
-                findingGap;
+            wanted += FindingCard(finding, bodyRect().width() + 8, showsTitleOnly(finding)).height() + findingGap;
     }
     setFixedHeight(qRound(std::min(wanted, most)));
 }
@@ -97,7 +101,7 @@ double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunF
     for (const Finding& finding : run.verdict.findings) {
         const std::string key = keyOf(finding);
         const bool selected = key == run.selection.finding;
-        const FindingCard card(finding, area.width() + 8, selected);
+        const FindingCard card(finding, area.width() + 8, showsTitleOnly(finding));
         const QRectF box(area.left() - 4, top, area.width() + 8, card.height());
         top = box.bottom() + findingGap;
         if (selected && selectionMoved) scrollIntoView(box);

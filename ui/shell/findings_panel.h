@@ -17,6 +17,8 @@ protected:
     void paintHeader(QPainter& painter, const QRectF& area) override;
 
 private:
+    bool showsTitleOnly(const Finding& finding) const;
+
     std::string revealed_;
 };
 

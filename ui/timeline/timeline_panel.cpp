@@ -117,9 +117,11 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFra
         drawTextIfItFits(painter, QRectF(QPointF(x + 5, row.top()), row.bottomRight()), label, Face::MonoSmall,
                          theme().muted);
     }
+    double freeFromX = 0;
     for (const FindingPin& pin : view.pins) {
         if (pin.timeNs < view.range.startNs || pin.timeNs > view.range.endNs()) continue;
-        const QRectF box(xOf(pin.timeNs) - 9, row.top() + 1, 18, 18);
+        const QRectF box(std::max(freeFromX, xOf(pin.timeNs) - 9), row.top() + 1, 18, 18);
+        freeFromX = box.right();
         fillRounded(painter, box, theme().panel, 9);
         drawSeverity(painter, box.center(), pin.severity);
         addHotspot({box, qs(pin.title), selecting(Selection::ofFinding(pin.key))});

@@ -53,7 +53,7 @@ QLineEdit& addNumberField(QMenu& menu, const QString& label, std::optional<std::
     layout->addWidget(new QLabel(label), 1);
     layout->addWidget(field);
     row->setFocusProxy(field);
-    row->setFocusPolicy(Qt::TabFocus);
+    row->setFocusPolicy(Qt::StrongFocus);
     auto* action = new QWidgetAction(&menu);
     action->setDefaultWidget(row);
     menu.addAction(action);
