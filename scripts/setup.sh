@@ -49,6 +49,8 @@ install_python() {
 build() {
     local folder=$root/build/$1
     if [[ ! -e $folder/build.ninja ]]; then
+        "$root/scripts/fetch-arrow" ||
+            say "Going on without Parquet and Arrow files. For them, run scripts/fetch-arrow and delete $folder."
         say "Configuring the $1 build. The first one takes a few minutes."
         cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
     fi
