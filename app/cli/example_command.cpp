@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/cli/stop_signal.h"
 #include "app/cli/terminal.h"
 #include "core/record/examples.h"
 #include "core/report/json_report.h"
@@ -34,7 +35,11 @@ Result<ExitStatus> runExample(const Invocation& call) {
     // Before the output file is replaced.
     LS_TRY(findExample(call.example));
     LS_ASSIGN(const auto writer, call.output.empty() ? TraceWriter::createScratch() : TraceWriter::create(call.output));
-    LS_TRY(recordExample(call.example, call.fixed, *writer));
+    // An example is over in a moment, and dying before then would leave its temporary folders behind.
+    catchStopSignals();
+    const Result<void> recorded = recordExample(call.example, call.fixed, *writer);
+    if (stopSignal() != 0) return static_cast<ExitStatus>(128 + stopSignal());
+    LS_TRY(recorded);
     LS_ASSIGN(File file, writer->reopen());
     LS_ASSIGN(TraceReader trace, TraceReader::open(std::move(file)));
 
