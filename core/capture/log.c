@@ -24,7 +24,7 @@ static uint64_t* last_id; /* Null unless the program is being recorded. */
 static ls_id last_inherited_id;
 
 /* Stamping and appending under one lock keeps a log in the order of its times. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     bool opened;
     bool broken;
@@ -50,11 +50,11 @@ static void* map_part(const char* path, int flags, uint64_t offset, size_t bytes
 }
 
 static void lock_for_fork(void) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&log_lock);
 }
 
 static void unlock_after_fork(void) {
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&log_lock);
 }
 
 static void restart_in_child(void) {
@@ -176,11 +176,11 @@ void log_record(unsigned kind, struct fields* fields) {
     void* addresses[MAX_FRAMES];
     const int count = backtrace(addresses, MAX_FRAMES);
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&log_lock);
     if (!file.opened) open_log();
     append_stack(addresses, (size_t)count);
     append(kind, fields);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&log_lock);
 
     pthread_setcancelstate(cancellation, NULL);
     errno = callers_errno;
