@@ -1,5 +1,4 @@
 find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
 add_executable(loaderscope
   batch_file.cpp
   check_command.cpp
@@ -7,7 +6,6 @@ add_executable(loaderscope
   example_command.cpp
   info_command.cpp
   main.cpp
-  npz_writer.cpp
   run_command.cpp
   run_tally.cpp
   sample_command.cpp
@@ -24,7 +22,6 @@ target_link_libraries(loaderscope PRIVATE
   loaderscope::report
   loaderscope::trace
   nlohmann_json::nlohmann_json
-  ZLIB::ZLIB
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
 add_dependencies(loaderscope loaderscope_examples)

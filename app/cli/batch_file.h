@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/npz_writer.h"
+#include "core/formats/npz_writer.h"
 #include "core/loader/loaded_batch.h"
 
 namespace loaderscope::cli {

@@ -3,7 +3,10 @@
 #include "core/base/atomic_file.h"
 #include "core/base/shape.h"
 
-namespace loaderscope::cli {
+namespace loaderscope {
+
+/// What comes before the values in an npy file. Bytes and strings are stored as uint8.
+std::string npyHeader(DType dtype, const Shape& shape);
 
 /// Writes arrays as numpy.savez does: an uncompressed ZIP64 archive of .npy files.
 class NpzWriter {
@@ -22,4 +25,4 @@ private:
     std::string directory_;
 };
 
-}  // namespace loaderscope::cli
+}  // namespace loaderscope

@@ -1,10 +1,10 @@
-#include "app/cli/npz_writer.h"
+#include "core/formats/npz_writer.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 #include <zlib.h>
 
-namespace loaderscope::cli {
+namespace loaderscope {
 namespace {
 
 using U16 = std::uint16_t;
@@ -19,16 +19,6 @@ std::string pack(auto... numbers) {
     std::string packed;
     (packed.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
     return packed;
-}
-
-std::string npyHeader(DType dtype, const Shape& shape) {
-    // NumPy's letter for a kind is the first of its name: bool, int, uint, float or complex.
-    const char kind = isNumeric(dtype) ? nameOf(dtype).front() : 'u';
-    std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}", kind,
-                                   elementBytes(dtype), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
-    constexpr std::size_t prefixBytes = 10;
-    text.append(63 - (prefixBytes + text.size()) % 64, ' ') += '\n';
-    return "\x93NUMPY" + pack(U16{1}, static_cast<U16>(text.size())) + text;
 }
 
 /// Python refuses a whole archive over one name that is wrongly flagged as UTF-8.
@@ -46,6 +36,16 @@ U32 extendCrc(U32 crc, ByteSpan bytes) {
 }
 
 }  // namespace
+
+std::string npyHeader(DType dtype, const Shape& shape) {
+    // NumPy's letter for a kind is the first of its name: bool, int, uint, float or complex.
+    const char kind = isNumeric(dtype) ? nameOf(dtype).front() : 'u';
+    std::string text = fmt::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{}), }}", kind,
+                                   elementBytes(dtype), fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+    constexpr std::size_t prefixBytes = 10;
+    text.append(63 - (prefixBytes + text.size()) % 64, ' ') += '\n';
+    return "\x93NUMPY" + pack(U16{1}, static_cast<U16>(text.size())) + text;
+}
 
 Result<void> NpzWriter::add(std::string name, DType dtype, const Shape& shape, ByteSpan values) {
     std::replace(name.begin(), name.end(), '\0', '_');
@@ -92,4 +92,4 @@ Result<void> NpzWriter::commit() {
     return {};
 }
 
-}  // namespace loaderscope::cli
+}  // namespace loaderscope
