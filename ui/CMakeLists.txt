@@ -9,7 +9,10 @@ loaderscope_add_precompiled_header(loaderscope_ui_pch LINKS loaderscope_ui_commo
 add_library(loaderscope_ui STATIC
   batches/batches_workspace.cpp batches/layout_card.cpp batches/pipeline_strip.cpp batches/settings_bar.cpp
   batches/slot_cards.cpp
-  data/data_workspace.cpp
+  data/bytes_pane.cpp data/cell_grid.cpp data/column_scroll.cpp data/data_workspace.cpp data/histogram_view.cpp
+  data/numbers_pane.cpp data/overview_card.cpp data/picture_pane.cpp data/problem_list.cpp data/sample_browser.cpp
+  data/sample_browser_grid.cpp data/sample_browser_table.cpp data/sample_pane.cpp data/sample_viewer.cpp
+  data/schema_view.cpp data/search_bar.cpp data/text_pane.cpp data/tool_card.cpp
   memory/allocation_map_card.cpp memory/gpu_card.cpp memory/lifetimes_card.cpp memory/memory_workspace.cpp
   memory/sites_card.cpp memory/usage_tiles.cpp
   ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp

@@ -123,9 +123,9 @@ void Chart::addClasses(Histogram& histogram, const std::string& name,
     const auto [rarest, commonest] = std::ranges::minmax(bins, {}, sizeOf);
     const std::string each = sizeOf(rarest) == sizeOf(commonest)
                                  ? formatCount(sizeOf(rarest))
-                                 : fmt::format("{} to {}", formatCount(sizeOf(rarest)), formatCount(sizeOf(commonest)));
-    histogram.summary = fmt::format("{}{} of {} samples", namesLeftOut_ ? "over " : "",
-                                    formatCount(bins.size(), "class", "classes"), each);
+                                 : fmt::format("{}–{}", formatCount(sizeOf(rarest)), formatCount(sizeOf(commonest)));
+    histogram.summary =
+        fmt::format("{}{}, {} each", namesLeftOut_ ? "over " : "", formatCount(bins.size(), "class", "classes"), each);
     histogram.classes = true;
 
     // Of many classes, an even selection by size shows the balance, with both extremes.

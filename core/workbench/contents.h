@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/loader/recompute.h"
 #include "core/workbench/picture.h"
 
 namespace loaderscope {
@@ -22,21 +23,6 @@ struct SampleSummary {
     bool denormalised = false;
 };
 
-struct FieldContents {
-    Field field;
-    std::string type;
-    Picture picture;
-    std::optional<Field> pixels;  ///< An encoded picture, decoded.
-    ValueRange range;             ///< Of `pixels` if there are any.
-};
-
-struct SampleContents {
-    SampleOrigin origin;
-    std::optional<Error> error;
-    std::vector<FieldContents> fields;
-    Bytes stored;  ///< The start of its record.
-};
-
 /// Answers views' questions about what samples hold, which no event says. It reads and decodes, so call it from a pool.
 class Contents {
 public:
@@ -46,7 +32,6 @@ public:
     const Dataset& dataset() const { return *dataset_; }
 
     SampleSummary summarise(std::uint64_t index, int pictureSide) const;
-    SampleContents load(std::uint64_t index) const;
     /// The sample as collation got it.
     SampleSummary summariseLoaded(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
     /// The sample after each stage.

@@ -6,7 +6,7 @@ DatasetCheck::DatasetCheck(std::shared_ptr<const Dataset> dataset)
     : thread_([this, dataset = std::move(dataset)](const std::stop_token& stop) {
           const auto onProgress = [this](const CheckProgress& progress) {
               const std::lock_guard lock(mutex_);
-              status_.fraction = progress.fraction;
+              status_.progress = progress;
           };
           auto report = std::make_shared<const CheckReport>(checkDataset(*dataset, {.onProgress = onProgress}, stop));
           const std::lock_guard lock(mutex_);

@@ -9,7 +9,7 @@ namespace loaderscope {
 
 struct CheckStatus {
     bool running = false;
-    double fraction = 0;
+    CheckProgress progress;
     std::shared_ptr<const CheckReport> report;  ///< Once it has ended or been cancelled.
 };
 

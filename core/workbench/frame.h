@@ -5,8 +5,7 @@
 #include "core/analysis/memory_map.h"
 #include "core/analysis/neighbour_lives.h"
 #include "core/analysis/ownership_graph.h"
-#include "core/workbench/contents.h"
-#include "core/workbench/dataset_check.h"
+#include "core/workbench/dataset_view.h"
 #include "core/workbench/gpu_watcher.h"
 
 namespace loaderscope {
@@ -21,14 +20,6 @@ struct Viewport {
     bool inspectEvents = false;  ///< With nothing selected, inspect the cursor's event rather than its batch.
 
     bool operator==(const Viewport&) const = default;
-};
-
-struct DatasetView {
-    std::shared_ptr<const Contents> contents;  ///< Null where samples are not kept; `absence` then says why.
-    std::string absence;
-    IndexProgress index;
-    std::vector<Error> problems;  ///< Found while indexing.
-    CheckStatus check;
 };
 
 struct ProgramView {

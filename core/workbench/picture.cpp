@@ -1,22 +1,13 @@
 #include "core/workbench/picture.h"
 
+#include "core/survey/sample_facts.h"
+#include "core/workbench/tensor_slice.h"
+
 #include <algorithm>
 #include <cmath>
 
 namespace loaderscope {
 namespace {
-
-/// Where an array's rows, columns and channels lie, in elements.
-struct Plane {
-    std::int64_t height = 0;
-    std::int64_t width = 0;
-    std::int64_t channels = 1;
-    bool channelsFirst = false;
-
-    std::int64_t indexOf(std::int64_t y, std::int64_t x, std::int64_t channel) const {
-        return channelsFirst ? (channel * height + y) * width + x : (y * width + x) * channels + channel;
-    }
-};
 
 std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
     std::uint32_t packed = 0;
@@ -61,30 +52,33 @@ template <class Read, class Colour> Picture shrink(const Plane& plane, int longe
     return picture;
 }
 
-Plane planeOf(const StagedField& staged) {
-    const Shape& shape = staged.field.shape;
-    const auto isChannelCount = [](std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; };
-    if (shape.size() == 3 && staged.layout != "CHW" && isChannelCount(shape[2])) return {shape[0], shape[1], shape[2]};
-    if (shape.size() == 3 && isChannelCount(shape[0])) return {shape[1], shape[2], shape[0], true};
-    return {shape[shape.size() - 2], shape.back()};
+auto elementReader(const Field& field) {
+    return [&field, step = elementBytes(field.dtype)](std::int64_t index) {
+        const std::byte* element = &field.data[static_cast<std::size_t>(index) * step];
+        return field.dtype == DType::UInt8 ? std::to_integer<int>(*element) : elementAsDouble(field.dtype, element);
+    };
 }
 
 }  // namespace
 
 ValueRange valueRangeOf(const Field& field) {
     ValueRange range;
-    bool first = true;
-    const std::size_t step = elementBytes(field.dtype);
-    for (std::size_t offset = 0; step > 0 && offset + step <= field.data.size(); offset += step) {
-        const double value = elementAsDouble(field.dtype, &field.data[offset]);
+    const auto read = elementReader(field);
+    const auto count = static_cast<std::int64_t>(valueCount(field));
+    long double sum = 0;
+    for (std::int64_t index = 0; index < count; ++index) {
+        const double value = read(index);
         if (!std::isfinite(value)) {
             ++range.nonFinite;
             continue;
         }
+        const bool first = std::cmp_equal(index, range.nonFinite);
         range.lowest = first ? value : std::min(range.lowest, value);
         range.highest = first ? value : std::max(range.highest, value);
-        first = false;
+        sum += value;
     }
+    if (const std::uint64_t finite = count - range.nonFinite; finite > 0)
+        range.mean = static_cast<double>(sum / finite);
     return range;
 }
 
@@ -109,11 +103,8 @@ Picture pictureOf(const Image& image, int longestSide) {
 Picture pictureOf(const StagedField& staged, int longestSide) {
     const Field& field = staged.field;
     if (!isNumeric(field.dtype) || field.shape.size() < 2 || field.data.empty()) return {};
-    const Plane plane = planeOf(staged);
-    const std::size_t step = elementBytes(field.dtype);
-    const auto read = [&](std::int64_t index) {
-        return elementAsDouble(field.dtype, &field.data[static_cast<std::size_t>(index) * step]);
-    };
+    const Plane plane = planeOf(field.shape, staged.layout == "CHW");
+    const auto read = elementReader(field);
     if (staged.normalized) {
         return shrink(plane, longestSide, read, [&](Levels level) {
             for (std::size_t channel = 0; channel < 3; ++channel)
@@ -125,10 +116,27 @@ Picture pictureOf(const StagedField& staged, int longestSide) {
         return shrink(plane, longestSide, read, [&](const Levels& level) { return colourOf(level, plane.channels); });
     }
     const ValueRange range = valueRangeOf(field);
-    return shrink(plane, longestSide, read, [&](Levels level) {
-        for (double& value : level)
-            value = range.highest > range.lowest ? (value - range.lowest) / (range.highest - range.lowest) * 255 : 0;
-        return plane.channels == 1 ? heatColour(level[0] / 255) : colourOf(level, plane.channels);
+    return plane.channels == 1 ? heatMapOf(field, range, TensorSlice(field.shape), longestSide)
+                               : pictureOf(field, plane, range, std::nullopt, longestSide);
+}
+
+Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& range, std::optional<int> channel,
+                  int longestSide) {
+    return shrink(plane, longestSide, elementReader(field), [&](Levels level) {
+        if (field.dtype != DType::UInt8) {
+            for (double& value : level) value = range.fractionOf(value) * 255;
+        }
+        return channel ? colourOf({level.at(*channel)}, 1) : colourOf(level, plane.channels);
+    });
+}
+
+Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice& slice, int longestSide) {
+    const std::int64_t columns = slice.columns();
+    const auto read = [&, element = elementReader(field)](std::int64_t index) {
+        return element(slice.offsetOf(index / columns, index % columns));
+    };
+    return shrink({slice.rows(), columns}, longestSide, read, [&](const Levels& level) {
+        return std::isfinite(level[0]) ? heatColour(range.fractionOf(level[0])) : 0U;
     });
 }
 

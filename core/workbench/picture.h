@@ -5,6 +5,9 @@
 
 namespace loaderscope {
 
+struct Plane;
+class TensorSlice;
+
 /// Pixels ready to paint: 0xAARRGGBB, not premultiplied.
 struct Picture {
     int width = 0;
@@ -17,7 +20,13 @@ struct Picture {
 struct ValueRange {
     double lowest = 0;
     double highest = 0;
+    double mean = 0;
     std::uint64_t nonFinite = 0;
+
+    /// From 0 at the lowest to 1 at the highest.
+    double fractionOf(double value) const {
+        return highest > lowest ? (value / 2 - lowest / 2) / (highest / 2 - lowest / 2) : 0;
+    }
 };
 /// Over the finite values of a numeric field.
 ValueRange valueRangeOf(const Field& field);
@@ -30,5 +39,10 @@ Picture pictureOf(const Image& image, int longestSide);
 /// A decoded picture (with any normalisation undone), an array that is shaped like one, or a heat map of an array's
 /// first plane. Empty for text, scalars and vectors.
 Picture pictureOf(const StagedField& staged, int longestSide);
+/// An array as a picture, or one of its channels in grey. Unless it is uint8, `range` is stretched from black to white.
+Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& range, std::optional<int> channel,
+                  int longestSide);
+/// Values that are not finite are left transparent.
+Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice& slice, int longestSide);
 
 }  // namespace loaderscope

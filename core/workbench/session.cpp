@@ -45,14 +45,6 @@ void Session::toggleFold(const std::string& fold) {
     if (openedFolds_.erase(fold) == 0) openedFolds_.insert(fold);
 }
 
-void Session::startCheck() {
-    if (dataset_) check_ = std::make_unique<DatasetCheck>(dataset_);
-}
-
-void Session::cancelCheck() {
-    if (check_) check_->cancel();
-}
-
 Result<void> Session::saveTrace(const std::filesystem::path& path) {
     if (dataset_) LS_TRY(checkNotInDataset(path, *dataset_));
     if (run_->live) LS_TRY(run_->live->publish());
@@ -74,14 +66,12 @@ Session::Change Session::advance() {
         navigator().select(
             Selection::ofSlot(batch->record.start.batch, *std::exchange(run_->slotToRestore, std::nullopt)));
     }
-    const bool jobsRan = std::exchange(jobsWereRunning_, jobsRunning());
+    const std::optional<std::uint64_t> found = explorer_ ? explorer_->takeFoundSample() : std::nullopt;
+    if (found) navigator().select(Selection::ofSample(*found));
+    const bool jobsRan = std::exchange(jobsWereRunning_, explorer_ && explorer_->busy());
     const bool ranAhead = std::exchange(wasRunningAhead_, runningAhead());
-    if (moved || arrived) return Change::Cursor;
+    if (moved || arrived || found) return Change::Cursor;
     return grew || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_ ? Change::Background : Change::None;
-}
-
-bool Session::jobsRunning() const {
-    return (dataset_ && !dataset_->progress().complete) || (check_ && check_->status().running);
 }
 
 bool Session::runningAhead() const {
@@ -105,6 +95,7 @@ std::optional<Progress> Session::progress() const {
         return Progress{"Reading the trace",
                         static_cast<double>(index.eventCount()) /
                             static_cast<double>(std::max<std::uint64_t>(index.trace().eventCount(), 1))};
+    if (explorer_ && explorer_->lookup()) return Progress{"Looking for sample " + explorer_->lookup()->text()};
     if (!run_->navigator.waiting() || run_->writeFailure) return std::nullopt;
     if (const IndexProgress indexed = dataset_ ? dataset_->progress() : IndexProgress{.complete = true};
         !indexed.complete) {

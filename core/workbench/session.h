@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/workbench/dataset_explorer.h"
 #include "core/workbench/frame.h"
 #include "core/workbench/live_run.h"
 #include "core/workbench/navigator.h"
@@ -33,8 +34,11 @@ public:
 
     void showSpace(SpaceId space) { run_->space = space; }
     void toggleFold(const std::string& fold);
-    void startCheck();
-    void cancelCheck();
+    /// Both are null where no dataset is at hand.
+    const Dataset* dataset() const { return dataset_.get(); }
+    DatasetExplorer* explorer() { return explorer_.get(); }
+    /// What would open the dataset again, with its present settings.
+    OpenRequest request() const { return {dataset_->info().path, options_, *settings_}; }
     Result<void> saveTrace(const std::filesystem::path& path);
 
     enum class Change { None, Background, Cursor };
@@ -68,7 +72,6 @@ private:
     void arriveInTrace();
     void reopenDataset();
     bool runningAhead() const;
-    bool jobsRunning() const;
 
     void describeSource(RunFrame& frame);
     TransportView transportView() const;
@@ -86,7 +89,7 @@ private:
     std::shared_ptr<const Contents> contents_;
     std::string contentsAbsence_;
     std::shared_ptr<const std::string> source_;
-    std::unique_ptr<DatasetCheck> check_;
+    std::unique_ptr<DatasetExplorer> explorer_;
     std::set<std::string> openedFolds_;
     std::unique_ptr<Run> run_;
     bool readingTrace_ = false;

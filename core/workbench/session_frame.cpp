@@ -8,8 +8,6 @@
 namespace loaderscope {
 namespace {
 
-constexpr std::size_t maxProblemsListed = 200;
-
 std::string deviceName(const Catalog& catalog) {
     for (const auto& [id, space] : catalog.spaces) {
         if (space.kind == SpaceKind::Gpu)
@@ -62,12 +60,11 @@ RunFrame Session::frame(const Viewport& viewport) {
             frame.nextBatch = queryBatch(index, next->start.batch);
         frame.queue = queryQueueDepth(index, batch->record.start.loader);
     }
-    if (dataset_) {
-        frame.dataset.index = dataset_->progress();
-        frame.dataset.problems = dataset_->problems();
-        frame.dataset.problems.resize(std::min(frame.dataset.problems.size(), maxProblemsListed));
+    if (explorer_) {
+        explorer_->describe(frame.dataset, viewport.workspace == Workspace::Data);
+        // Showing the workspace may have started its scan.
+        jobsWereRunning_ = jobsWereRunning_ || frame.dataset.scanning;
     }
-    if (check_) frame.dataset.check = check_->status();
     if (viewport.workspace == Workspace::Memory) frame.memory = memoryView(viewport, range);
     if (viewport.workspace == Workspace::Ownership) frame.ownership = ownershipView();
     return frame;

@@ -27,6 +27,7 @@ Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request) {
         session.reset(new Session);
         session->options_ = request.options;
         LS_ASSIGN(session->dataset_, openDataset(request.path, request.options));
+        session->explorer_ = std::make_unique<DatasetExplorer>(session->dataset_);
         const std::uint64_t batch = request.batch.value_or(0);
         LS_TRY(session->startRun(request.settings, batch <= replayedBatches ? 0 : batch, batch));
     }
@@ -93,6 +94,7 @@ void Session::reopenDataset() {
                            " has changed since this run.";
     } else {
         dataset_ = *dataset;
+        explorer_ = std::make_unique<DatasetExplorer>(dataset_);
         contents_ = std::make_shared<Contents>(dataset_, recipe->settings);
     }
 }

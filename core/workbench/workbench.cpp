@@ -59,6 +59,12 @@ void Workbench::tryWithSession(std::function<Result<void>(Session&)> use) {
     });
 }
 
+void Workbench::withExplorer(std::function<void(DatasetExplorer&)> use) {
+    withSession([use = std::move(use)](Session& session) {
+        if (session.explorer()) use(*session.explorer());
+    });
+}
+
 void Workbench::serve(const std::stop_token& stop) {
     auto lastFrameAt = std::chrono::steady_clock::now();
     bool stale = true;
@@ -158,6 +164,7 @@ void Workbench::cancel() {
         cancelOpening_.request_stop();
     }
     withSession([this](Session& session) {
+        if (session.explorer() && session.explorer()->lookup()) return session.explorer()->cancelLookup();
         if (!session.progress()) return;
         if (session.navigator().batch())
             session.navigator().goToNewestBatch();
@@ -233,12 +240,42 @@ void Workbench::changeSettings(const LoaderSettings& settings) {
     tryWithSession([settings](Session& session) { return session.changeSettings(settings); });
 }
 
+void Workbench::openSplit(const std::string& split) {
+    withSession([this, split](const Session& session) {
+        if (!session.dataset()) return;
+        OpenRequest request = session.request();
+        request.options.split = split;
+        open(request);
+    });
+}
+
+void Workbench::filterSamples(const std::string& filter) {
+    withExplorer([filter](DatasetExplorer& explorer) { explorer.setFilter(filter); });
+}
+
+void Workbench::setScanPaused(bool paused) {
+    withExplorer([paused](DatasetExplorer& explorer) { explorer.setScanPaused(paused); });
+}
+
+void Workbench::goToSample(const std::string& indexOrKey) {
+    withExplorer([indexOrKey](DatasetExplorer& explorer) { explorer.lookUp(indexOrKey); });
+}
+
+void Workbench::saveSample(const SaveRequest& request) {
+    tryWithSession([this, request](const Session& session) -> Result<void> {
+        if (!session.dataset()) return {};
+        return loaderscope::saveSample(*session.dataset(), request).map([&] {
+            confirmation_ = "Saved " + request.path.string();
+        });
+    });
+}
+
 void Workbench::checkDataset() {
-    withSession([](Session& session) { session.startCheck(); });
+    withExplorer(&DatasetExplorer::startCheck);
 }
 
 void Workbench::cancelCheck() {
-    withSession([](Session& session) { session.cancelCheck(); });
+    withExplorer(&DatasetExplorer::cancelCheck);
 }
 
 void Workbench::saveTrace(const std::filesystem::path& path) {

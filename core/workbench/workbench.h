@@ -2,6 +2,7 @@
 
 #include "core/workbench/frame.h"
 #include "core/workbench/job_pool.h"
+#include "core/workbench/sample_saving.h"
 #include "core/workbench/session.h"
 
 namespace loaderscope {
@@ -43,6 +44,13 @@ public:
     void toggleFold(const std::string& fold);
 
     void changeSettings(const LoaderSettings& settings);
+    /// Opens another split of the live run's dataset.
+    void openSplit(const std::string& split);
+    void filterSamples(const std::string& filter);
+    void setScanPaused(bool paused);
+    /// Selects it, or says in the frame why not. An empty text only clears that.
+    void goToSample(const std::string& indexOrKey);
+    void saveSample(const SaveRequest& request);
     void checkDataset();
     void cancelCheck();
     void saveTrace(const std::filesystem::path& path);
@@ -59,6 +67,7 @@ private:
     void post(Command command);
     void withSession(std::function<void(Session&)> use);
     void tryWithSession(std::function<Result<void>(Session&)> use);
+    void withExplorer(std::function<void(DatasetExplorer&)> use);
     void openWith(std::string label, Opener opener);
     void serve(const std::stop_token& stop);
     void publish(std::optional<Progress> progress);

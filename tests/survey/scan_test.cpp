@@ -49,7 +49,7 @@ private Q_SLOTS:
         std::string titles;
         for (const Histogram& histogram : result.histograms) titles += histogram.title + ";";
         QCOMPARE(titles, "label;image.width;tokens.length;score;source;price;");
-        QCOMPARE(titled(result, "label").summary, "4 classes of 48 to 50 samples");
+        QCOMPARE(titled(result, "label").summary, "4 classes, 48–50 each");
         QCOMPARE(titled(result, "tokens.length").bars.back().bin.counts.all, 1U);
         QVERIFY(titled(result, "tokens.length").bars.size() > 16);
     }
@@ -82,7 +82,7 @@ private Q_SLOTS:
         });
         Scan scan(dataset);
         const Histogram labels = titled(finish(scan), "label");
-        QCOMPARE(labels.summary, "1,000 classes of 10 samples");
+        QCOMPARE(labels.summary, "1,000 classes, 10 each");
         QCOMPARE(labels.bars.size(), 48U);
         reads = 0;
         const SurveyResult result = finish(scan, "label == 999 and index > 1000");

@@ -6,15 +6,44 @@ class QMenu;
 
 namespace loaderscope::ui {
 
+class Chip;
+class OverviewCard;
+class SampleBrowser;
+class SampleViewer;
+class SearchBar;
+
+/// The dataset as it is stored: its samples, one of them in depth, and an overview of all.
 class DataWorkspace final : public WorkspacePage {
 public:
-    explicit DataWorkspace(Workbench& workbench);
+    /// `bringForward` asks the window to show this workspace.
+    DataWorkspace(Workbench& workbench, std::function<void()> bringForward);
+
     void showFrame(const FramePointer& frame) override;
     /// Adds its commands to the window's Data menu.
     void addTo(QMenu& menu);
 
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
 private:
-    Workbench& workbench_;
+    void addListCommands();
+    void uncover();
+    void setEnlarged(bool enlarged);
+    void showSample(std::uint64_t sample);
+    void showProblem(const Error& problem);
+    void showNote(const CheckNote& note);
+    void setGrid(bool grid);
+
+    std::function<void()> bringForward_;
+    FramePointer frame_;
+    bool showsProblem_ = false;
+    SearchBar* search_ = nullptr;
+    SampleBrowser* browser_ = nullptr;
+    SampleViewer* viewer_ = nullptr;
+    OverviewCard* overview_ = nullptr;
+    QWidget* parts_ = nullptr;
+    Chip* gridChip_ = nullptr;
+    Chip* tableChip_ = nullptr;
 };
 
 }  // namespace loaderscope::ui

@@ -93,7 +93,7 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     topBar_ = new TopBar(transport_, *switchVersion_);
     rail_ = new WorkspaceRail;
     pages_ = new QStackedWidget;
-    pages_->addWidget(data_ = new DataWorkspace(workbench_));
+    pages_->addWidget(data_ = new DataWorkspace(workbench_, [this] { showWorkspace(Workspace::Data); }));
     pages_->addWidget(batches_ = new BatchesWorkspace(workbench_));
     pages_->addWidget(memory_ = new MemoryWorkspace(workbench_, [this] { sendViewport(); }));
     pages_->addWidget(new OwnershipWorkspace(workbench_));
@@ -147,7 +147,7 @@ void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
 
     const RunFrame& run = *frame->run;
     const RunFrame* before = previous && previous->run ? &*previous->run : nullptr;
-    if (!before || before->sessionNumber != run.sessionNumber) arriveIn(*frame);
+    if (!before || previous->openPath != frame->openPath) arriveIn(*frame);
     if (!before || before->selection.finding != run.selection.finding || before->runNumber != run.runNumber)
         followFinding(run);
     if (run.transport.batchNumber) workspaceRequested_ = false;
@@ -197,7 +197,7 @@ bool MainWindow::answered() {
 }
 
 bool MainWindow::settled() {
-    return answered() && !(frame_->run && frame_->run->runningAhead);
+    return answered() && !(frame_->run && (frame_->run->runningAhead || frame_->run->dataset.fillingIn));
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

@@ -45,6 +45,7 @@ protected:
     /// Scrolls just enough to show an area of the current paint.
     void scrollIntoView(const QRectF& area);
     void scrollToTop();
+    double scrollOffset() const { return scrollOffset_; }
     const Hotspot* hotspotAt(QPointF position) const;
 
     bool event(QEvent* event) override;

@@ -1,0 +1,61 @@
+#include "ui/data/sample_pane.h"
+
+#include "core/formats/field_summary.h"
+
+#include <fmt/format.h>
+
+namespace loaderscope::ui {
+
+const Field* ShownField::stored() const {
+    return contents && position < contents->fields.size() ? &contents->facts.sample.fields[position] : nullptr;
+}
+
+Plane ShownField::plane() const {
+    const Shape& shape = numbers()->shape;
+    return details().pixels ? Plane{shape[0], shape[1], shape[2]} : planeOf(shape);
+}
+
+std::vector<FieldView> ShownField::views() const {
+    std::vector<FieldView> suited;
+    const auto offer = [&](FieldView candidate, bool suits) {
+        if (suits) suited.push_back(candidate);
+    };
+    if (const Field* array = numbers(); array && !array->data.empty()) {
+        const std::size_t rank = array->shape.size();
+        const bool decoded = details().pixels.has_value();
+        const bool bytes = array->dtype == DType::UInt8;
+        const bool whole = !isFloating(array->dtype) && array->dtype != DType::Bool;
+        offer(FieldView::Picture, decoded || (rank >= 2 && rank <= 3 && (plane().channels > 1 || bytes)));
+        offer(FieldView::HeatMap, !decoded && rank >= 2);
+        offer(FieldView::Tokens, rank == 1 && whole && !bytes && valueCount(*array) > 1);
+        offer(FieldView::Numbers, true);
+    } else if (stored()) {
+        offer(FieldView::Json, details().json.has_value());
+        offer(FieldView::Text, details().text.has_value());
+    }
+    offer(FieldView::Bytes, true);
+    return suited;
+}
+
+QString ShownField::summary() const {
+    const ValueRange& range = details().range;
+    const std::uint64_t count = valueCount(*numbers());
+    std::string text = details().type;
+    const auto number = [&](double value) {
+        return isFloating(numbers()->dtype) ? fmt::format("{:.4g}", value) : fmt::format("{:.0f}", value);
+    };
+    if (range.nonFinite > 0) text += fmt::format(", {} NaN or infinite", formatCount(range.nonFinite));
+    if (count > 1 && count > range.nonFinite)
+        text += fmt::format(", {} to {}, mean {:.4g}", number(range.lowest), number(range.highest), range.mean);
+    return qs(text);
+}
+
+QString ShownField::exactValue(std::int64_t offset) const {
+    const DType dtype = numbers()->dtype;
+    const std::byte* element = &numbers()->data[offset * elementBytes(dtype)];
+    if (dtype == DType::Float32) return qs(fmt::to_string(loadUnaligned<float>(element)));
+    return qs(dtype == DType::Float64 ? fmt::to_string(loadUnaligned<double>(element))
+                                      : previewOfNumber(dtype, element));
+}
+
+}  // namespace loaderscope::ui

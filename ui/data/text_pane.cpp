@@ -1,0 +1,73 @@
+#include "ui/data/text_pane.h"
+
+#include <QPlainTextEdit>
+#include <QRegularExpression>
+#include <QSyntaxHighlighter>
+
+namespace loaderscope::ui {
+namespace {
+
+class JsonColours final : public QSyntaxHighlighter {
+public:
+    explicit JsonColours(QObject* parent) : QSyntaxHighlighter(parent) {}
+
+protected:
+    void highlightBlock(const QString& line) override {
+        static const QRegularExpression tokens(R"(("(?:[^"\\]++|\\.)*+"?)(:)?|[-+.\w]+)");
+        for (const QRegularExpressionMatch& token : tokens.globalMatch(line)) {
+            const QColor& colour = token.hasCaptured(2)   ? theme().accent
+                                   : token.hasCaptured(1) ? theme().teal
+                                                          : theme().warning;
+            setFormat(static_cast<int>(token.capturedStart()), static_cast<int>(token.capturedLength()), colour);
+        }
+    }
+};
+
+}  // namespace
+
+TextPane::TextPane() : SamplePane("Text view"), text_(new QPlainTextEdit(this)), jsonColours_(new JsonColours(this)) {
+    setFocusPolicy(Qt::NoFocus);
+    setFocusProxy(text_);
+    text_->setAccessibleName("Text of the field");
+    text_->setReadOnly(true);
+    text_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
+    text_->setContextMenuPolicy(Qt::NoContextMenu);
+    text_->setPlaceholderText("This text is empty.");
+    text_->document()->setDocumentMargin(0);
+}
+
+void TextPane::present(const ShownField& shown) {
+    shown_ = shown;
+    const bool json = shown.view == FieldView::Json;
+    text_->clear();
+    jsonColours_->setDocument(json ? text_->document() : nullptr);
+    text_->setFont(fontOf(json ? Face::Mono : Face::Body));
+    text_->setPlainText(qs(json ? *shown.details().json : *shown.details().text));
+}
+
+QString TextPane::status() const {
+    const Field& field = *shown_.stored();
+    const std::string size = formatBytes(field.data.size());
+    if (shown_.details().textIsCut)
+        return qs("The first " + formatBytes(SampleContents::mostTextBytes) + " of " + size +
+                  ". Copy or save it for the rest.");
+    if (field.ends.size() != 1) return qs(formatCount(field.ends.size(), "text") + ", a line each, " + size);
+    const auto characters =
+        std::ranges::count_if(*shown_.details().text, [](char byte) { return (byte & 0xC0) != 0x80; });
+    return qs(formatCount(characters, "character") + ", " + size);
+}
+
+QString TextPane::valueText() const {
+    const QString selected = text_->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
+    return selected.isEmpty() ? qs(linesOf(*shown_.stored(), UINT64_MAX)) : selected;
+}
+
+void TextPane::resizeEvent(QResizeEvent*) {
+    text_->setGeometry(bodyRect().toRect().adjusted(0, 2, 12, 0));
+}
+
+void TextPane::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::StyleChange) jsonColours_->rehighlight();
+}
+
+}  // namespace loaderscope::ui
