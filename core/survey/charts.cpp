@@ -111,6 +111,7 @@ void Chart::addRanges(Histogram& histogram, const std::string& name) const {
     }
     histogram.lowLabel = quantity(tally_.lowest());
     histogram.highLabel = quantity(tally_.highest());
+    if (unit_ != "B") histogram.lowLabel.resize(std::min(histogram.lowLabel.size(), histogram.lowLabel.find(' ')));
     histogram.summary = fmt::format("{} to {}", histogram.lowLabel, histogram.highLabel);
 }
 

@@ -6,9 +6,10 @@ namespace loaderscope {
 
 Plane planeOf(const Shape& shape, bool channelsFirst) {
     const auto isChannelCount = [](std::int64_t extent) { return extent == 1 || extent == 3 || extent == 4; };
-    if (shape.size() == 3 && !channelsFirst && isChannelCount(shape[2])) return {shape[0], shape[1], shape[2]};
-    if (shape.size() == 3 && isChannelCount(shape[0])) return {shape[1], shape[2], shape[0], true};
-    return {shape[shape.size() - 2], shape.back()};
+    const auto last = shape.rbegin();
+    if (shape.size() >= 3 && !channelsFirst && isChannelCount(last[0])) return {last[2], last[1], last[0]};
+    if (shape.size() >= 3 && isChannelCount(last[2])) return {last[1], last[0], last[2], true};
+    return {last[1], last[0]};
 }
 
 SampleFacts SampleFacts::read(const Dataset& dataset, std::uint64_t index) {

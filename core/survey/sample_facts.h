@@ -18,8 +18,8 @@ struct Plane {
     }
 };
 
-/// For a shape of two or more axes. Of three, an outer one of 1, 3 or 4 is taken for channels; the last one first,
-/// unless `channelsFirst` is known.
+/// For a shape of two or more axes. Of its last three, an outer one of 1, 3 or 4 is taken for channels: the last one
+/// first, unless `channelsFirst` is known.
 Plane planeOf(const Shape& shape, bool channelsFirst = false);
 
 /// A sample as stored, with what the headers of its pictures say.

@@ -15,14 +15,14 @@ Shape extentOf(const StagedField& staged) {
 
 }  // namespace
 
-SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureSide) const {
+SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureSide, std::size_t mostValues) const {
     SampleSummary summary{.stage = sample.stage};
     const std::vector<std::string>& classes = dataset_->info().classes;
     for (const StagedField& staged : sample.fields) {
         const Field& field = staged.field;
         const bool encoded = isEncodedImage(field);
         FieldSummary& text = summary.fields.emplace_back(FieldSummary{field.name, describeType(field)});
-        if (!encoded && staged.layout.empty()) text.value = previewOf(field);
+        if (!encoded && staged.layout.empty()) text.value = previewOf(field, mostValues);
         if (field.name == "label" && isNumeric(field.dtype) && field.data.size() == elementBytes(field.dtype)) {
             const double label = elementAsDouble(field.dtype, field.data.data());
             if (label >= 0 && label < static_cast<double>(classes.size()))
@@ -45,12 +45,12 @@ SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureS
     return summary;
 }
 
-SampleSummary Contents::summarise(std::uint64_t index, int pictureSide) const {
+SampleSummary Contents::summarise(std::uint64_t index, int pictureSide, std::size_t mostValues) const {
     Result<Sample> sample = dataset_->read(index);
     if (!sample) return {.origin = dataset_->locate(index).value_or(SampleOrigin{}), .error = sample.error()};
     StagedSample stored;
     for (Field& field : sample->fields) stored.fields.push_back({std::move(field)});
-    SampleSummary summary = summariseFields(stored, pictureSide);
+    SampleSummary summary = summariseFields(stored, pictureSide, mostValues);
     summary.origin = sample->origin;
     if (summary.error) summary.error = placedInSample(*summary.error, *sample, {.name = summary.pictureField});
     return summary;

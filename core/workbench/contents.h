@@ -31,14 +31,14 @@ public:
 
     const Dataset& dataset() const { return *dataset_; }
 
-    SampleSummary summarise(std::uint64_t index, int pictureSide) const;
+    SampleSummary summarise(std::uint64_t index, int pictureSide, std::size_t mostValues = 8) const;
     /// The sample as collation got it.
     SampleSummary summariseLoaded(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
     /// The sample after each stage.
     std::vector<SampleSummary> summariseStages(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
 
 private:
-    SampleSummary summariseFields(const StagedSample& sample, int pictureSide) const;
+    SampleSummary summariseFields(const StagedSample& sample, int pictureSide, std::size_t mostValues = 8) const;
 
     std::shared_ptr<const Dataset> dataset_;
     LoaderSettings settings_;

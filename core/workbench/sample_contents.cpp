@@ -91,6 +91,9 @@ SampleContents SampleContents::load(const Dataset& dataset, std::uint64_t index)
     SampleContents contents{.facts = SampleFacts::read(dataset, index),
                             .stored = dataset.readStored(index, mostStoredBytes).value_or(Bytes()),
                             .framing = dataset.framing(index).value_or(std::vector<StoredRange>())};
+    const std::string_view record = asText(contents.stored);
+    if (record.size() <= mostTextBytes && looksLikeJson(record) && readsAsText(record))
+        contents.storedJson = indentJson(record);
     for (const Field& field : contents.facts.sample.fields) {
         FieldContents& entry = contents.fields.emplace_back(FieldContents{describeType(field)});
         if (isNumeric(field.dtype)) {

@@ -33,6 +33,7 @@ struct SampleContents {
     std::vector<FieldContents> fields;  ///< One for each of `facts.sample.fields`.
     Bytes stored;                       ///< The start of its record; empty where the format has no records.
     std::vector<StoredRange> framing;
+    std::optional<std::string> storedJson;  ///< The record, indented, if it is JSON and not too long.
 };
 
 /// "JPEG 375×490×3", "int64 [1]"

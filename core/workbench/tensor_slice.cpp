@@ -24,7 +24,8 @@ Result<std::int64_t> placeIn(std::string_view text, std::int64_t extent) {
 
 TensorSlice::TensorSlice(const Shape& shape)
     : shape_(shape), strides_(contiguousStrides(shape)), starts_(shape.size(), 0), counts_(shape) {
-    const bool channelsLast = shape.size() == 3 && !planeOf(shape).channelsFirst && planeOf(shape).channels == shape[2];
+    const bool channelsLast =
+        shape.size() >= 3 && !planeOf(shape).channelsFirst && planeOf(shape).channels == shape.back();
     const std::size_t end = shape.size() - (channelsLast ? 1 : 0);
     for (std::size_t axis = end - std::min<std::size_t>(end, 2); axis < end; ++axis) kept_.push_back(axis);
 }

@@ -32,8 +32,9 @@ DataWorkspace::DataWorkspace(Workbench& workbench, std::function<void()> bringFo
     viewer_->onLoaded = [this](const std::shared_ptr<const SampleContents>& contents) {
         overview_->markSample(contents);
     };
+    setAccessibleName("Data workspace");
     addListCommands();
-    parts_ = split(Qt::Vertical, browser_, 57, split(Qt::Horizontal, viewer_, 55, overview_, 45), 43);
+    parts_ = split(Qt::Vertical, browser_, 55, split(Qt::Horizontal, viewer_, 55, overview_, 45), 45);
     QBoxLayout* column = stackInColumn();
     column->addWidget(search_);
     column->addWidget(parts_, 1);
@@ -71,10 +72,13 @@ void DataWorkspace::addTo(QMenu& menu) {
 }
 
 void DataWorkspace::showFrame(const FramePointer& frame) {
+    search_->showSplits(*frame->run);
+    if (frame->run->workspace != Workspace::Data) return;
     const FramePointer before = std::exchange(frame_, frame);
     const DatasetView& dataset = frame->run->dataset;
     search_->setVisible(dataset.contents != nullptr);
     parts_->setVisible(dataset.contents != nullptr);
+    setAccessibleDescription(qs(dataset.absence));
     if (!dataset.contents) return update();
     if (!before || before->run->sessionNumber != frame->run->sessionNumber || !before->run->dataset.contents) {
         showsProblem_ = false;

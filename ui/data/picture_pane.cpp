@@ -76,14 +76,20 @@ void PicturePane::setZoom(std::optional<double> zoom) {
 void PicturePane::zoomAt(double factor, QPointF fixedPoint) {
     if (!picture_) return;
     const QPointF fixedPixel = placement().inverted().map(fixedPoint);
-    const double scale = std::min(placement().m11() * factor, deepestZoom);
-    zoom_ = scale > fittingScale() ? std::optional(scale) : std::nullopt;
+    const double before = placement().m11();
+    const double fitting = fittingScale();
+    const double scale = std::clamp(before * factor, std::min(fitting, 1.0), deepestZoom);
+    zoom_ = scale == fitting || (scale < fitting && before >= fitting) ? std::nullopt : std::optional(scale);
     centreOn(fixedPixel + (stage().center() - fixedPoint) / scale);
     onStatusChanged();
 }
 
 void PicturePane::zoomBy(double factor) {
-    if (picture_) zoomAt(factor, chosen_ ? placement().map(QPointF(*chosen_) + QPointF(0.5, 0.5)) : stage().center());
+    if (!picture_) return;
+    // Steps land on powers of two, where every pixel is drawn equally large.
+    const double scale = placement().m11();
+    zoomAt(std::exp2(std::round(std::log2(scale * factor))) / scale,
+           chosen_ ? placement().map(QPointF(*chosen_) + QPointF(0.5, 0.5)) : stage().center());
 }
 
 std::optional<QPoint> PicturePane::pixelAt(QPointF position) const {
@@ -162,6 +168,8 @@ void PicturePane::paintValues(QPainter& painter, const QRect& pixels) const {
             const QRgb colour =
                 picture_->pixels[renderedRow * picture_->width + std::int64_t{x} * picture_->width / extent_.width()];
             const QColor ink = qAlpha(colour) < 128 ? theme().text : inkOn(colour);
+            painter.fillRect(QRectF(box.topLeft(), QSizeF(box.width(), 1)), withAlpha(ink, 0.15));
+            painter.fillRect(QRectF(box.topLeft(), QSizeF(1, box.height())), withAlpha(ink, 0.15));
             QRectF line(box.left(), box.center().y() - lines * lineHeight / 2, box.width(), lineHeight);
             for (const std::int64_t offset : offsetsAt({x, y})) {
                 const double value = elementAsDouble(array.dtype, &array.data[offset * elementBytes(array.dtype)]);

@@ -8,6 +8,8 @@
 namespace loaderscope::ui {
 namespace {
 
+constexpr std::size_t valuesInAWideColumn = 20;
+
 QString describeSample(std::uint64_t sample, const SampleSummary* summary) {
     constexpr std::size_t mostFieldsNamed = 8;
     std::string text = "Sample " + formatCount(sample);
@@ -130,8 +132,9 @@ QString SampleBrowser::emptyHint() const {
 
 std::shared_ptr<const SampleSummary> SampleBrowser::summaryOf(std::uint64_t sample) {
     const int side = pictureSideFor(*this, showsGrid() ? arrangement_.cell.width() : 40);
-    return summaries_.find({sample, static_cast<std::uint64_t>(side)},
-                           [=](const Contents& contents) { return contents.summarise(sample, side); });
+    return summaries_.find({sample, static_cast<std::uint64_t>(side)}, [=](const Contents& contents) {
+        return contents.summarise(sample, side, valuesInAWideColumn);
+    });
 }
 
 double SampleBrowser::paintRun(QPainter& painter, const QRectF&, const RunFrame& run) {

@@ -43,7 +43,7 @@ private:
     };
 
     struct Column {
-        enum class Kind { Index, Thumbnail, Key, Field, Size };
+        enum class Kind { Index, Thumbnail, Key, Field, Size, Place };
         Kind kind = Kind::Field;
         double width = 0;
         const FieldSchema* field = nullptr;

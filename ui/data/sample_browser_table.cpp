@@ -36,7 +36,7 @@ SampleBrowser::Arrangement SampleBrowser::arrangeTable() {
         moving.push_back(
             {Kind::Field, widthOf(std::clamp<std::size_t>(field.name.size() + 1, characters, 36)), &field, stretches});
     }
-    moving.push_back({Kind::Size, widthOf(10)});
+    moving.push_back({Kind::Size, widthOf(11)});
 
     const QRectF body = bodyRect().adjusted(0, 0, -ColumnScroll::thickness - 2, 0);
     double spare = body.width();
@@ -44,6 +44,8 @@ SampleBrowser::Arrangement SampleBrowser::arrangeTable() {
     std::int64_t hidden = std::ssize(moving);
     while (hidden > 0 && (hidden == std::ssize(moving) || moving[hidden - 1].width <= spare))
         spare -= moving[--hidden].width;
+    if (hidden == 0 && spare >= widthOf(30) && std::ranges::none_of(moving, &Column::stretches))
+        moving.push_back({Kind::Place, 0, nullptr, true});
     sideways_->fit(body, hidden, std::ssize(moving) - hidden);
     const auto stretching = static_cast<double>(std::ranges::count(moving, true, &Column::stretches));
 
@@ -60,7 +62,7 @@ SampleBrowser::Arrangement SampleBrowser::arrangeTable() {
 }
 
 void SampleBrowser::paintTableHead(QPainter& painter) {
-    constexpr std::array titles{"index", "", "key", "", "record size"};
+    constexpr std::array titles{"index", "", "key", "", "record size", "stored in"};
     const QRectF head(bodyRect().topLeft(), QSizeF(arrangement_.cell.width(), tableHeadHeight));
     painter.fillRect(head, theme().background);
     if (sideways_->maximum() > 0)
@@ -104,6 +106,11 @@ void SampleBrowser::paintTableRow(QPainter& painter, const QRectF& row, std::uin
                      Qt::ElideLeft);
         } else if (column.kind == Kind::Size) {
             drawText(painter, box, qs(formatBytes(summary->origin.sizeBytes)), Face::MonoSmall, theme().muted);
+        } else if (column.kind == Kind::Place) {
+            const std::string byte =
+                summary->origin.offsetBytes ? ", byte " + formatCount(*summary->origin.offsetBytes) : "";
+            drawText(painter, box, qs(std::filesystem::path(summary->origin.file).filename().string() + byte),
+                     Face::MonoSmall, theme().muted, Qt::AlignLeft, Qt::ElideLeft);
         } else if (const FieldSummary* field = summaryOfField(*summary, *column.field)) {
             drawText(painter, box, qs(field->value.empty() ? field->type : field->value), Face::MonoSmall,
                      theme().text);

@@ -10,6 +10,11 @@ const Field* ShownField::stored() const {
     return contents && position < contents->fields.size() ? &contents->facts.sample.fields[position] : nullptr;
 }
 
+const std::string* ShownField::json() const {
+    if (stored() && details().json) return &*details().json;
+    return contents && contents->storedJson ? &*contents->storedJson : nullptr;
+}
+
 Plane ShownField::plane() const {
     const Shape& shape = numbers()->shape;
     return details().pixels ? Plane{shape[0], shape[1], shape[2]} : planeOf(shape);
@@ -25,7 +30,9 @@ std::vector<FieldView> ShownField::views() const {
         const bool decoded = details().pixels.has_value();
         const bool bytes = array->dtype == DType::UInt8;
         const bool whole = !isFloating(array->dtype) && array->dtype != DType::Bool;
-        offer(FieldView::Picture, decoded || (rank >= 2 && rank <= 3 && (plane().channels > 1 || bytes)));
+        const bool onePlane =
+            rank >= 2 && std::cmp_equal(plane().height * plane().width * plane().channels, valueCount(*array));
+        offer(FieldView::Picture, decoded || (onePlane && (plane().channels > 1 || bytes)));
         offer(FieldView::HeatMap, !decoded && rank >= 2);
         offer(FieldView::Tokens, rank == 1 && whole && !bytes && valueCount(*array) > 1);
         offer(FieldView::Numbers, true);
@@ -33,6 +40,7 @@ std::vector<FieldView> ShownField::views() const {
         offer(FieldView::Json, details().json.has_value());
         offer(FieldView::Text, details().text.has_value());
     }
+    offer(FieldView::Json, json() && std::ranges::count(suited, FieldView::Json) == 0 && stored());
     offer(FieldView::Bytes, true);
     return suited;
 }

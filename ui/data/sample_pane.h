@@ -21,6 +21,8 @@ struct ShownField {
     /// Null for text and other bytes.
     const Field* numbers() const { return contents ? contents->numbersOf(position) : nullptr; }
     const FieldContents& details() const { return contents->fields[position]; }
+    /// The field's own, or else its record's. Null if neither is JSON.
+    const std::string* json() const;
     Plane plane() const;
     /// Those that suit it, the best first.
     std::vector<FieldView> views() const;

@@ -85,10 +85,9 @@ SearchBar::SearchBar(Workbench& workbench, const std::function<void()>& onComman
     auto* splits = new QMenu("Split", this);
     split_->setMenu(splits);
     fillWhenShown(*splits, [this](QMenu& menu) {
-        for (const std::string& name : info_.splits)
-            addChoice(menu, qs(name), name == info_.split, [this, name] { workbench_.openSplit(name); });
+        for (const std::string& name : splits_)
+            addChoice(menu, qs(name), name == openSplit_, [this, name] { workbench_.openSplit(name); });
     });
-    chooseSplit_->setEnabled(false);
 }
 
 void SearchBar::addWidget(QWidget* widget) {
@@ -119,15 +118,20 @@ void SearchBar::applyCondition(const QString& condition, bool narrow) {
     applyFilter();
 }
 
+void SearchBar::showSplits(const RunFrame& run) {
+    splits_.clear();
+    if (run.live) {
+        const DatasetInfo& info = run.dataset.contents->dataset().info();
+        splits_ = info.splits;
+        openSplit_ = info.split;
+    }
+    split_->setVisible(splits_.size() > 1);
+    split_->setLabel(qs("Split: " + openSplit_));
+    chooseSplit_->setEnabled(splits_.size() > 1);
+}
+
 void SearchBar::showFrame(const FramePointer& frame) {
     const DatasetView& dataset = frame->run->dataset;
-    const DatasetInfo& info = dataset.contents->dataset().info();
-    info_.splits = info.splits;
-    info_.split = info.split;
-    const bool splits = info.splits.size() > 1 && frame->run->live;
-    split_->setVisible(splits);
-    split_->setLabel(qs("Split: " + info.split));
-    chooseSplit_->setEnabled(splits);
     goTo_->setPlaceholderText(dataset.survey->schema.hasKeys() ? "Go to index or key" : "Go to index");
     count_->setText(qs(countOf(dataset)));
     suggestFilter(*dataset.survey);

@@ -18,6 +18,8 @@ public:
     SearchBar(Workbench& workbench, const std::function<void()>& onCommand, std::function<void()> onDone);
 
     void showFrame(const FramePointer& frame);
+    /// The part of showFrame() that the menu needs while another workspace is shown.
+    void showSplits(const RunFrame& run);
     /// For another dataset.
     void reset();
     void addWidget(QWidget* widget);
@@ -41,7 +43,8 @@ private:
     QAction* chooseSplit_ = nullptr;
     QLineEdit* goTo_;
     FaultNote* mistake_;
-    DatasetInfo info_;
+    std::vector<std::string> splits_;
+    std::string openSplit_;
     QString applied_;
     bool suggested_ = false;
     bool awaitingFilter_ = false;

@@ -30,6 +30,7 @@ TextPane::TextPane() : SamplePane("Text view"), text_(new QPlainTextEdit(this)),
     setFocusProxy(text_);
     text_->setAccessibleName("Text of the field");
     text_->setReadOnly(true);
+    text_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     text_->setTextInteractionFlags(Qt::TextSelectableByMouse | Qt::TextSelectableByKeyboard);
     text_->setContextMenuPolicy(Qt::NoContextMenu);
     text_->setPlaceholderText("This text is empty.");
@@ -42,10 +43,11 @@ void TextPane::present(const ShownField& shown) {
     text_->clear();
     jsonColours_->setDocument(json ? text_->document() : nullptr);
     text_->setFont(fontOf(json ? Face::Mono : Face::Body));
-    text_->setPlainText(qs(json ? *shown.details().json : *shown.details().text));
+    text_->setPlainText(qs(json ? *shown.json() : *shown.details().text));
 }
 
 QString TextPane::status() const {
+    if (showsRecord()) return qs("The whole record, " + formatBytes(shown_.contents->stored.size()));
     const Field& field = *shown_.stored();
     const std::string size = formatBytes(field.data.size());
     if (shown_.details().textIsCut)
@@ -59,7 +61,8 @@ QString TextPane::status() const {
 
 QString TextPane::valueText() const {
     const QString selected = text_->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
-    return selected.isEmpty() ? qs(linesOf(*shown_.stored(), UINT64_MAX)) : selected;
+    if (!selected.isEmpty()) return selected;
+    return showsRecord() ? qs(*shown_.json()) : qs(linesOf(*shown_.stored(), UINT64_MAX));
 }
 
 void TextPane::resizeEvent(QResizeEvent*) {

@@ -22,6 +22,8 @@ protected:
     void changeEvent(QEvent* event) override;
 
 private:
+    bool showsRecord() const { return shown_.view == FieldView::Json && !shown_.details().json; }
+
     ShownField shown_;
     QPlainTextEdit* text_;
     QSyntaxHighlighter* jsonColours_;

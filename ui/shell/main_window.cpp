@@ -155,6 +155,7 @@ void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
     pages_->setCurrentIndex(static_cast<int>(run.workspace));
     static_cast<WorkspacePage*>(pages_->currentWidget())->showFrame(frame);
     if (run.workspace != Workspace::Batches) batches_->settings().showFrame(frame);
+    if (run.workspace != Workspace::Data) data_->showFrame(frame);
     topBar_->showFrame(frame);
     transport_->showFrame(frame);
     timeline_->showFrame(frame);
