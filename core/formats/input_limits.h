@@ -20,7 +20,7 @@ inline constexpr std::uint64_t npyEmptyRows = 1'000'000;
 /// Lists and objects within each other, in a row of a table.
 inline constexpr int rowNesting = 100;
 /// A CSV file's columns are typed from this much of it, so that a larger one opens as quickly.
-inline constexpr std::uint64_t csvTypingBytes = 32 * MiB;
+inline constexpr std::uint64_t csvTypingBytes = 16 * MiB;
 /// The memory of a process that reads Parquet, Arrow, HDF5 or LMDB, not counting the files that it maps.
 inline constexpr std::uint64_t readerMemoryBytes = 4 * GiB;
 /// Such a process is taken to be stuck after this much processor time, and a second more for each of these bytes that

@@ -20,22 +20,23 @@ private Q_SLOTS:
         packer.addRow(fields_);
         packer.addRow(fail(error));
         packer.addRow(std::vector<Field>{});
-        Unpacker rows(packer.bytes());
-        QVERIFY(valueOf(rows.row()) == fields_);
-        QVERIFY(rows.row().error() == error);
-        QVERIFY(valueOf(rows.row()).empty());
-        VERIFY_FAILS(rows.row(), "does not decode");
+        packer.endRows();
+        QVERIFY(valueOf(unpackRow(packer.bytes(), 0)) == fields_);
+        QVERIFY(unpackRow(packer.bytes(), 1).error() == error);
+        QVERIFY(valueOf(unpackRow(packer.bytes(), 2)).empty());
+        VERIFY_FAILS(unpackRow(packer.bytes(), 100), "does not decode");
     }
 
     void aGarbledRowNeverGivesAFieldThatOverrunsItsData() {
         Packer packer;
         packer.addRow(fields_);
+        packer.endRows();
         std::mt19937 random(5);
         int refused = 0;
         for (int round = 0; round < 3000; ++round) {
             Bytes bytes = packer.bytes();
             bytes[random() % bytes.size()] = static_cast<std::byte>(random());
-            const auto row = Unpacker(bytes).row();
+            const auto row = unpackRow(bytes, 0);
             refused += row ? 0 : 1;
             for (const Field& field : row.value_or(std::vector<Field>{})) {
                 if (isNumeric(field.dtype)) QCOMPARE(valueOf(byteCount(field.shape, field.dtype)), field.data.size());

@@ -57,9 +57,10 @@ Result<std::string> ReaderPool::describeFirst(const std::vector<DataFile>& files
 }
 
 Result<ScanStep> ReaderPool::scan(const DataFile& file, std::uint64_t first) {
+    // Steps start small, so that the first samples come at once.
     // A crash loses the entries of its step, so smaller steps are tried, to keep those before the damage.
     Lease lease(*this, file, 0);
-    for (std::uint64_t count = 16384;; count /= 4) {
+    for (std::uint64_t count = std::clamp<std::uint64_t>(first, 64, 16384);; count = (count + 3) / 4) {
         const auto answer = lease.ask({ReaderTask::Scan, first, count});
         if (answer) return Unpacker(*answer).step();
         if (count == 1 || !lease.hasDied() || answer.error().kind != ErrorKind::Damaged) return fail(answer.error());

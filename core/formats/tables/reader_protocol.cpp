@@ -14,6 +14,12 @@ namespace {
 constexpr std::uint64_t largestBlockBytes = 2 * limits::sampleBytes;
 constexpr std::uint64_t errorMark = std::uint64_t{1} << 63;
 
+tl::unexpected<Error> garbledRow() {
+    return fail({.cause = "the row does not decode to values of its columns' types",
+                 .fix = "download or write this file again",
+                 .kind = ErrorKind::Damaged});
+}
+
 bool isConsistent(const Field& field) {
     if (field.dtype == DType::None) return field.shape.empty() && field.data.empty() && field.ends.empty();
     if (isNumeric(field.dtype)) return field.ends.empty() && byteCount(field.shape, field.dtype) == field.data.size();
@@ -79,10 +85,7 @@ void Packer::addFields(const std::vector<Field>& fields) {
 }
 
 void Packer::addRow(const Result<std::vector<Field>>& row) {
-    // The row's size goes first, so that it can be skipped.
     const std::size_t start = bytes_.size();
-    std::uint32_t size = 0;
-    bytes_.resize(start + sizeof size);
     const bool isWhole = row && start < largestBlockBytes;
     addNumber(isWhole);
     if (isWhole) {
@@ -94,8 +97,13 @@ void Packer::addRow(const Result<std::vector<Field>>& row) {
     } else {
         addError(row.error());
     }
-    size = static_cast<std::uint32_t>(bytes_.size() - start - sizeof size);
-    std::memcpy(&bytes_[start], &size, sizeof size);
+    rows_.push_back({static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(bytes_.size() - start)});
+}
+
+void Packer::endRows() {
+    std::reverse(rows_.begin(), rows_.end());
+    const ByteSpan extents = std::as_bytes(std::span(rows_));
+    bytes_.insert(bytes_.end(), extents.begin(), extents.end());
 }
 
 std::uint64_t Unpacker::number() {
@@ -131,12 +139,6 @@ ScanStep Unpacker::step() {
     return step;
 }
 
-void Unpacker::skipRows(std::uint64_t count) {
-    for (; count > 0 && rest_.size() >= sizeof(std::uint32_t); --count)
-        rest_ =
-            rest_.subspan(std::min(sizeof(std::uint32_t) + loadUnaligned<std::uint32_t>(rest_.data()), rest_.size()));
-}
-
 std::optional<Field> Unpacker::field() {
     Field field{.name = std::string(asText(bytes()))};
     const std::uint64_t type = number();
@@ -152,23 +154,33 @@ std::optional<Field> Unpacker::field() {
 }
 
 Result<std::vector<Field>> Unpacker::row() {
-    const auto garbled = [] {
-        return fail({.cause = "the row does not decode to values of its columns' types",
-                     .fix = "download or write this file again",
-                     .kind = ErrorKind::Damaged});
-    };
-    const ByteSpan start = rest_;
-    skipRows(1);
-    if (start.size() - rest_.size() <= sizeof(std::uint32_t)) return garbled();
-    Unpacker content(start.first(start.size() - rest_.size()).subspan(sizeof(std::uint32_t)));
-    if (content.number() == 0) return fail(content.error());
+    if (rest_.empty()) return garbledRow();
+    if (number() == 0) return fail(error());
     std::vector<Field> fields;
-    while (!content.rest_.empty()) {
-        auto field = content.field();
-        if (!field) return garbled();
-        fields.push_back(std::move(*field));
+    while (!rest_.empty()) {
+        auto next = field();
+        if (!next) return garbledRow();
+        fields.push_back(std::move(*next));
     }
     return fields;
+}
+
+Result<std::vector<Field>> unpackRow(const ReadFromBlock& read, std::uint64_t blockBytes, std::uint64_t row) {
+    RowExtent extent;
+    if (row >= blockBytes / sizeof extent) return garbledRow();
+    LS_TRY(read(blockBytes - (row + 1) * sizeof extent, std::as_writable_bytes(std::span(&extent, 1))));
+    if (std::uint64_t{extent.offsetBytes} + extent.sizeBytes > blockBytes) return garbledRow();
+    Bytes bytes(extent.sizeBytes);
+    LS_TRY(read(extent.offsetBytes, bytes));
+    return Unpacker(bytes).row();
+}
+
+Result<std::vector<Field>> unpackRow(ByteSpan block, std::uint64_t row) {
+    const auto read = [&](std::uint64_t offsetBytes, std::span<std::byte> into) -> Result<void> {
+        std::copy_n(block.data() + offsetBytes, into.size(), into.data());
+        return {};
+    };
+    return unpackRow(read, block.size(), row);
 }
 
 bool sendMessage(int socket, bool isError, ByteSpan content) {

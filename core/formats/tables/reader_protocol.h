@@ -3,6 +3,8 @@
 #include "core/base/result.h"
 #include "core/formats/sample.h"
 
+#include <functional>
+
 // Arrow, HDF5 and LMDB can crash or spin on a damaged file, so each runs in a reader: a program of its own that answers
 // requests on a socket. This is what the two sides say to each other.
 
@@ -51,6 +53,12 @@ struct ScanStep {
     }
 };
 
+/// Where a row lies in a block of rows. The block ends with one for each row, the first row's last.
+struct RowExtent {
+    std::uint32_t offsetBytes = 0;
+    std::uint32_t sizeBytes = 0;
+};
+
 class Packer {
 public:
     void addNumber(std::uint64_t number);
@@ -58,6 +66,8 @@ public:
     void addError(const Error& error);
     void addStep(const ScanStep& step);
     void addRow(const Result<std::vector<Field>>& row);
+    /// Makes a block of the rows.
+    void endRows();
 
     const Bytes& bytes() const { return bytes_; }
 
@@ -65,6 +75,7 @@ private:
     void addFields(const std::vector<Field>& fields);
 
     Bytes bytes_;
+    std::vector<RowExtent> rows_;
 };
 
 /// Trusts nothing: a reader may have overwritten its own memory. What is past the end reads as zeros.
@@ -76,7 +87,7 @@ public:
     ByteSpan bytes();
     Error error();
     ScanStep step();
-    void skipRows(std::uint64_t count);
+    /// Takes all that is left.
     Result<std::vector<Field>> row();
 
 private:
@@ -84,6 +95,11 @@ private:
 
     ByteSpan rest_;
 };
+
+/// One row of a block of `blockBytes`, wherever that is kept.
+using ReadFromBlock = std::function<Result<void>(std::uint64_t offsetBytes, std::span<std::byte> into)>;
+Result<std::vector<Field>> unpackRow(const ReadFromBlock& read, std::uint64_t blockBytes, std::uint64_t row);
+Result<std::vector<Field>> unpackRow(ByteSpan block, std::uint64_t row);
 
 /// Both return false or nothing once the other side has gone.
 bool sendMessage(int socket, bool isError, ByteSpan content);

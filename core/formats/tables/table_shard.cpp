@@ -50,10 +50,11 @@ public:
 
     Result<std::vector<Field>> read(std::uint64_t sample) const override {
         const Place place = placeOf(sample);
-        LS_ASSIGN(const auto block, blockAt(place));
-        Unpacker rows(*block);
-        rows.skipRows(place.rowInBlock);
-        return rows.row();
+        if (auto row = keptRow(place)) return std::move(*row);
+        const Claim claim(*this, place.group.isDirect ? place.block : place.firstBlock);
+        if (auto row = keptRow(place)) return std::move(*row);
+        LS_ASSIGN(const Block block, decodeUpTo(place));
+        return unpackRow(*block, place.rowInBlock);
     }
 
     /// The size is the row's share of its group.
@@ -137,11 +138,6 @@ private:
 
     Block inMemory(std::uint64_t block) const { return shared_->blocks.find({this, block}); }
 
-    Block keepInMemory(std::uint64_t block, Bytes bytes) const {
-        const std::uint64_t weight = bytes.size() + 256;
-        return shared_->blocks.insert({this, block}, std::move(bytes), weight);
-    }
-
     std::optional<Extent> spilledExtent(std::uint64_t block) const {
         const std::scoped_lock lock(mutex_);
         const auto found = spilled_.find(block);
@@ -158,25 +154,22 @@ private:
         if (offset) spilled_.emplace(block, Extent{*offset, bytes.size()});
     }
 
-    /// Null if the block has to be decoded.
-    Result<Block> keptBlock(std::uint64_t block) const {
-        if (Block bytes = inMemory(block)) return bytes;
-        if (const auto extent = spilledExtent(block)) {
-            Bytes bytes(extent->sizeBytes);
-            LS_TRY(shared_->caches.readSpilled(extent->offsetBytes, bytes));
-            return keepInMemory(block, std::move(bytes));
+    /// Nothing if its block has to be decoded.
+    std::optional<Result<std::vector<Field>>> keptRow(const Place& place) const {
+        if (const Block block = inMemory(place.block)) return unpackRow(*block, place.rowInBlock);
+        if (const auto extent = spilledExtent(place.block)) {
+            const auto read = [&](std::uint64_t offsetBytes, std::span<std::byte> into) {
+                return shared_->caches.readSpilled(extent->offsetBytes + offsetBytes, into);
+            };
+            return unpackRow(read, extent->sizeBytes, place.rowInBlock);
         }
         const std::scoped_lock lock(mutex_);
-        const auto failure = failures_.upper_bound(block);
-        if (failure != failures_.end() && failure->second.firstBlock <= block) return fail(failure->second.error);
-        return nullptr;
+        const auto failure = failures_.upper_bound(place.block);
+        if (failure == failures_.end() || failure->second.firstBlock > place.block) return std::nullopt;
+        return fail(failure->second.error);
     }
 
-    Result<Block> blockAt(const Place& place) const {
-        if (auto kept = keptBlock(place.block); !kept || *kept) return kept;
-        const Claim claim(*this, place.group.isDirect ? place.block : place.firstBlock);
-        if (auto kept = keptBlock(place.block); !kept || *kept) return kept;
-
+    Result<Block> decodeUpTo(const Place& place) const {
         ReaderPool::Lease reader(shared_->readers, file_, place.groupNumber);
         if (place.group.isDirect) return decode(reader, place, place.block, false);
         const bool goesOn = reader.nextBlock() > place.firstBlock && reader.nextBlock() <= place.block;
@@ -209,7 +202,8 @@ private:
         }
         reader.nextBlock() = block + 1;
         if (spills && hasScratchRoom()) spill(block, *rows);
-        return keepInMemory(block, std::move(*rows));
+        const std::uint64_t weight = rows->size() + 256;
+        return shared_->blocks.insert({this, block}, std::move(*rows), weight);
     }
 
     void noteFailure(const Error& error, std::uint64_t firstBlock, std::uint64_t endBlock) const {

@@ -3,7 +3,9 @@
 #include "core/formats/tables/programs/reader_main.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <list>
 #include <fmt/format.h>
 
 namespace loaderscope {
@@ -43,7 +45,7 @@ struct Column {
 /// Some rows of one column.
 class Slab {
 public:
-    Slab(const Column& column, hsize_t first, hsize_t rows) : column_(column), bytes_(rows * column.rowBytes) {
+    Slab(const Column& column, hsize_t first, hsize_t rows) : column_(column), first_(first), end_(first + rows), bytes_(rows * column.rowBytes) {
         if (bytes_.empty()) return;
         std::vector<hsize_t> start(column.extents.size(), 0);
         std::vector<hsize_t> count = column.extents;
@@ -62,16 +64,19 @@ public:
         if (memorySpace_) H5Dvlen_reclaim(column_.values.memoryType(), memorySpace_.get(), H5P_DEFAULT, bytes_.data());
     }
 
-    const std::optional<Error>& failure() const { return failure_; }
+    bool hasFailed() const { return failure_.has_value(); }
+    std::uint64_t end() const { return end_; }
 
-    Result<void> addRow(FieldList& fields, std::size_t row) const {
+    Result<void> addRow(FieldList& fields, std::uint64_t row) const {
         if (failure_) return fail(*failure_);
         return column_.values.addTo(fields, column_.name, {column_.extents.begin() + 1, column_.extents.end()},
-                                    ByteSpan(bytes_).subspan(row * column_.rowBytes, column_.rowBytes));
+                                    ByteSpan(bytes_).subspan((row - first_) * column_.rowBytes, column_.rowBytes));
     }
 
 private:
     const Column& column_;
+    std::uint64_t first_;
+    std::uint64_t end_;
     Bytes bytes_;
     Hdf5Id memorySpace_;
     std::optional<Error> failure_;
@@ -114,28 +119,39 @@ public:
 
     Result<void> readRows(const ReaderRequest& request, Packer& packer) override {
         const std::uint64_t first = request.locator + request.first;
-        std::vector<Result<FieldList>> rows(request.count);
-        for (const Column& column : columns_) {
-            const Slab whole(column, first, request.count);
-            std::optional<Slab> part;
-            std::uint64_t partStart = 0;
-            for (std::uint64_t row = 0; row < request.count; ++row) {
-                // After a failure the rows are read a chunk at a time, so that only the damaged ones are lost.
-                if (whole.failure() && (row == 0 || (first + row) % column.chunkRows == 0)) {
-                    const std::uint64_t toNextChunk = column.chunkRows - (first + row) % column.chunkRows;
-                    part.emplace(column, first + row, std::min(toNextChunk, request.count - row));
-                    partStart = row;
-                }
-                if (!rows[row]) continue;
-                if (auto added = (part ? *part : whole).addRow(*rows[row], row - partStart); !added)
-                    rows[row] = fail(std::move(added.error()));
-            }
-        }
-        for (Result<FieldList>& row : rows) packer.addRow(row ? row->take() : fail(std::move(row.error())));
+        const std::uint64_t end = first + request.count;
+        if (first < windowFirst_ || end > windowEnd_)
+            loadWindow(first, std::max(end, std::min({first + windowRows_, request.locator + group_.rows, rows_})));
+        allowWork(limits::sampleBytes);
+        for (std::uint64_t row = first; row < end; ++row) packer.addRow(fieldsOf(row));
         return {};
     }
 
 private:
+    void loadWindow(std::uint64_t first, std::uint64_t end) {
+        windowEnd_ = 0;
+        window_.clear();
+        for (const Column& column : columns_) {
+            std::deque<Slab>& slabs = window_.emplace_back();
+            if (!slabs.emplace_back(column, first, end - first).hasFailed()) continue;
+            // Again a chunk at a time, so that only the damaged rows are lost.
+            slabs.clear();
+            for (std::uint64_t row = first; row < end; row = slabs.back().end())
+                slabs.emplace_back(column, row, std::min(column.chunkRows - row % column.chunkRows, end - row));
+        }
+        windowFirst_ = first;
+        windowEnd_ = end;
+    }
+
+    Result<std::vector<Field>> fieldsOf(std::uint64_t row) const {
+        FieldList fields;
+        for (const std::deque<Slab>& slabs : window_) {
+            const auto slab = std::ranges::partition_point(slabs, [&](const Slab& each) { return each.end() <= row; });
+            LS_TRY(slab->addRow(fields, row));
+        }
+        return fields.take();
+    }
+
     /// Nothing for a scalar.
     Result<std::vector<hsize_t>> extentsOf(hid_t dataset, const std::string& name) const {
         const Hdf5Id space(H5Dget_space(dataset));
@@ -245,7 +261,7 @@ private:
         column.chunkRowsBytes = static_cast<std::uint64_t>(std::min<double>(bytes, limits::readerMemoryBytes));
         const Hdf5Id access(H5Pcreate(H5P_DATASET_ACCESS));
         H5Pset_chunk_cache(access.get(), static_cast<std::size_t>(std::min(16 * chunks, 1e6)) | 1,
-                           std::clamp(2 * column.chunkRowsBytes, MiB, largestChunkCacheBytes), 1);
+                           std::min(column.chunkRowsBytes + MiB, largestChunkCacheBytes), 1);
         column.dataset = {};  // Or the library would go on with its cache.
         column.dataset = Hdf5Id(H5Dopen2(file_.get(), column.name.c_str(), access.get()));
     }
@@ -259,8 +275,8 @@ private:
         const Column& costliest = *std::ranges::max_element(columns_, {}, &Column::chunkRowsBytes);
         const bool isDirect = costliest.chunkRowsBytes <= 64 * KiB || costliest.chunkRows == 1;
         group_ = {isDirect ? rows_ : costliest.chunkRows, rowsPerBlock(rowBytes, columns_.size(), isDirect), isDirect};
-        if (costliest.chunkRowsBytes > largestChunkCacheBytes)
-            group_.blockRows = std::max(group_.blockRows, 32 * MiB / rowBytes);
+        // The library is slow to gather a few rows from many chunks.
+        if (!isDirect) windowRows_ = 32 * MiB / std::max(rowBytes, KiB);
         return {};
     }
 
@@ -270,6 +286,11 @@ private:
     std::vector<Column> columns_;
     std::vector<Error> problems_;
     RowGroup group_;  ///< What all groups but the last are like.
+    /// The rows read last, by column, and how many are read at once if that is more than a block.
+    std::list<std::deque<Slab>> window_;
+    std::uint64_t windowFirst_ = 0;
+    std::uint64_t windowEnd_ = 0;
+    std::uint64_t windowRows_ = 0;
 };
 
 }  // namespace

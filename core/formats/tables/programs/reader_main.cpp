@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 #include <list>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -15,6 +16,11 @@ namespace {
 class OpenFiles {
 public:
     Result<ReaderFile*> open(const std::string& path) {
+        if (!files_.empty() && files_.front().first != path) {
+            // Each holds on to what it has decoded.
+            const struct mallinfo2 heap = mallinfo2();
+            if (heap.uordblks + heap.hblkhd > limits::readerMemoryBytes / 8) closeAll();
+        }
         const auto found = std::ranges::find(files_, path, &Entry::first);
         if (found != files_.end()) {
             files_.splice(files_.begin(), files_, found);
@@ -37,7 +43,11 @@ private:
 
 Result<void> answer(OpenFiles& files, const ReaderRequest& request, const std::string& path, Packer& packer) try {
     LS_ASSIGN(ReaderFile* const file, files.open(path));
-    if (request.task == ReaderTask::ReadRows) return file->readRows(request, packer);
+    if (request.task == ReaderTask::ReadRows) {
+        LS_TRY(file->readRows(request, packer));
+        packer.endRows();
+        return {};
+    }
     if (request.task == ReaderTask::Describe) {
         packer.addBytes(asBytes(file->huggingFaceMetadata()));
         return {};
