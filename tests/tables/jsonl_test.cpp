@@ -91,6 +91,14 @@ private Q_SLOTS:
         QCOMPARE(idsOf(*openIndexed(folder.path())), numbersBelow(2));
     }
 
+    void longLinesAreKnownWhateverTheName() {
+        const Folder folder;
+        const std::string rest = fmt::format(",\"s\":\"{}\"}}\n", std::string(10'000, 'x'));
+        folder.write("annotations.json", "{\"i\":7" + rest);
+        folder.write("rows.json", "{\"i\":0" + rest + "{\"i\":1" + rest);
+        QCOMPARE(idsOf(*openIndexed(folder.path())), numbersBelow(2));
+    }
+
     void oneDocumentIsNamedAsSuch() {
         const Folder folder;
         VERIFY_FAILS(openDataset(folder.write("a.jsonl", "[\n  {\"i\": 0},\n  {\"i\": 1}\n]")), "jq -c '.[]'");

@@ -87,6 +87,15 @@ private Q_SLOTS:
         }
     }
 
+    void aBombOfRowsIsRefused() {
+        const Folder folder;
+        std::string rows;
+        while (rows.size() < 8 * MiB) rows += "{}\n";
+        const auto dataset = openIndexed(folder.write("a.jsonl.gz", gzipped(rows)));
+        VERIFY_CONTAINS(onlyProblemOf(*dataset).cause, "more rows than it has bytes");
+        QVERIFY(dataset->progress().samples < 2'000'000);
+    }
+
     void aFileWithNoRowsIsAProblem() {
         const Folder folder;
         VERIFY_CONTAINS(onlyProblemOf(*openIndexed(folder.write("a.csv", "a,b\n"))).cause, "empty");

@@ -16,11 +16,20 @@ bool looksLikeObject(std::string_view line) {
 }
 
 /// One object is not enough: files of metadata look like that.
-bool hasJsonLinesContent(ByteSpan head) {
+bool startsWithTwoObjects(std::string_view text) {
+    const std::string_view first = takeLine(text);
+    return looksLikeObject(first) && first.find('\0') == first.npos && takeLine(text).starts_with('{');
+}
+
+bool isJsonLinesFile(const std::filesystem::path& path, ByteSpan head) {
     const std::string text = textOfHead(head);
-    std::string_view rest = text;
-    const std::string_view first = takeLine(rest);
-    return looksLikeObject(first) && first.find('\0') == first.npos && takeLine(rest).starts_with('{');
+    if (startsWithTwoObjects(text)) return true;
+    if (!asText(head).starts_with("{\"") || text.find('\n') != text.npos) return false;
+    // The first line is longer than the head.
+    const auto file = File::openForReading(path);
+    Bytes start(MiB);
+    start.resize(file ? file->readUpTo(0, start).value_or(0) : 0);
+    return startsWithTwoObjects(asText(start));
 }
 
 std::optional<Error> explainJsonDocument(std::string_view head) {
@@ -58,8 +67,8 @@ const Format& jsonLinesFormat() {
             [](std::string_view name) {
                 return hasExtension(name, {".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz", ".json.gz"});
             },
-        .matchesContent = hasJsonLinesContent,
         .open = [](const Source& source, ReadCaches& caches) { return openTextFiles(jsonLinesText, source, caches); },
+        .matchesFile = isJsonLinesFile,
         .isOftenSideFile = true,
     };
     return format;

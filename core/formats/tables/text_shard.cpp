@@ -3,7 +3,7 @@
 #include "core/formats/foreign_files.h"
 #include "core/formats/input_limits.h"
 #include "core/formats/io/index_cache.h"
-#include "core/formats/io/inflated_file.h"
+#include "core/formats/io/stored_file.h"
 #include "core/formats/tables/manifest.h"
 
 #include <fmt/format.h>
@@ -39,10 +39,12 @@ std::optional<Error> explainUnreadableText(const TextFormat& format, ByteSpan he
 /// The part of a text that is being looked at, which moves forwards only.
 class TextWindow {
 public:
-    explicit TextWindow(ReadAt input) : input_(std::move(input)) {}
+    explicit TextWindow(const StoredFile& file) : input_(file) {}
 
     std::string_view text() const { return std::string_view(buffer_).substr(passed_); }
     std::uint64_t position() const { return start_ + passed_; }
+    /// How much of the file it has taken to get there.
+    std::uint64_t consumedBytes() const { return input_.consumedBytes(position()); }
     /// Whether there is no more to be had, for whatever reason.
     bool isLast() const { return isLast_; }
     bool reachesEnd() const { return isLast_ && !failure_; }
@@ -56,7 +58,7 @@ public:
         while (buffer_.size() < bytes && !isLast_) {
             const std::size_t held = buffer_.size();
             buffer_.resize(std::min(bytes, std::max(2 * held, 64 * KiB)));
-            auto added = input_(start_ + held, std::as_writable_bytes(std::span(buffer_)).subspan(held));
+            auto added = input_.readAt(start_ + held, std::as_writable_bytes(std::span(buffer_)).subspan(held));
             buffer_.resize(held + added.value_or(0));
             isLast_ = buffer_.size() == held;
             if (!added) failure_ = std::move(added.error());
@@ -64,7 +66,7 @@ public:
     }
 
 private:
-    ReadAt input_;
+    StoredFile::Pass input_;
     std::string buffer_;
     std::uint64_t start_ = 0;
     std::size_t passed_ = 0;
@@ -81,7 +83,7 @@ public:
         const auto head = readHead(file_.path);
         if (!head) return {head.error()};
         if (auto unreadable = explainUnreadableText(format_, *head)) return {std::move(*unreadable)};
-        if (isGzip(*head)) inflated_ = std::make_unique<InflatedFile>(file_.path, Compression::Gzip, caches_);
+        stored_.emplace(file_.path, isGzip(*head) ? Compression::Gzip : Compression::None, caches_);
 
         const IndexCache cache(file_.path, file_.stamp, format_.name);
         const bool isCached = file_.stamp.sizeBytes >= leastCachedTextBytes;
@@ -103,13 +105,13 @@ public:
 
     SampleOrigin locate(std::uint64_t sample) const override {
         const auto [begin, end] = boundsOf(sample);
-        return {file_.path, inflated_ ? std::nullopt : std::optional(begin), end - begin};
+        return {file_.path, stored_->placeOf(begin), end - begin};
     }
 
     Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const override {
         const auto [begin, end] = boundsOf(sample);
         Bytes bytes(std::min({end - begin, limitBytes, limits::sampleBytes}));
-        LS_TRY(inflated_ ? inflated_->readExactly(begin, bytes) : caches_.readExactly(file_.path, begin, bytes));
+        LS_TRY(stored_->readExactly(begin, bytes));
         return bytes;
     }
 
@@ -119,13 +121,6 @@ public:
     }
 
 private:
-    /// The text from its start. The inflater, if there is one, is left in `inflater`.
-    TextWindow openWindow(std::unique_ptr<Inflater>& inflater) const {
-        if (!inflated_) return TextWindow(caches_.readerOf(file_.path));
-        inflater = inflated_->startInflater();
-        return TextWindow(std::bind_front(&Inflater::readAt, inflater.get()));
-    }
-
     /// Moves the window past what precedes the samples.
     Result<void> learnFrom(TextWindow& window) const {
         window.extendTo(syntax_->headBytes());
@@ -144,8 +139,7 @@ private:
     Result<Bytes> readRow(std::uint64_t sample) const {
         // With a cached index this is put off until now, so that many shards reopen quickly.
         std::call_once(learning_, [this] {
-            std::unique_ptr<Inflater> inflater;
-            TextWindow window = openWindow(inflater);
+            TextWindow window(*stored_);
             learned_ = learnFrom(window);
         });
         LS_TRY(Result<void>(learned_));
@@ -186,8 +180,7 @@ private:
     }
 
     Result<void> scan(const Publish& publish, const std::stop_token& stop) {
-        std::unique_ptr<Inflater> inflater;
-        TextWindow window = openWindow(inflater);
+        TextWindow window(*stored_);
         std::call_once(learning_, [&] { learned_ = learnFrom(window); });
         LS_TRY(Result<void>(learned_));
 
@@ -196,6 +189,11 @@ private:
         while (hasMore == true && !stop.stop_requested()) {
             starts.clear();
             hasMore = scanWindow(window, starts);
+            if (hasMore == true && bounds_.size() > limits::spareCompressedRecords + window.consumedBytes()) {
+                hasMore = fail({.cause = "the file inflates to more rows than it has bytes, which is over the limit",
+                                .fix = "if it is real data, decompress it and open that",
+                                .kind = ErrorKind::Unsupported});
+            }
             // A row reaches to the next one's start, so the last so far waits for that.
             if (hasMore != true) starts.push_back(window.position());
             {
@@ -203,13 +201,12 @@ private:
                 bounds_.insert(bounds_.end(), starts.begin(), starts.end());
                 if (hasMore != true) bounds_.shrink_to_fit();
             }
-            const std::uint64_t readBytes = inflater ? inflater->consumedBytes() : window.position();
             publish(std::max<std::size_t>(bounds_.size(), 1) - 1,
-                    static_cast<double>(readBytes) / static_cast<double>(file_.stamp.sizeBytes));
+                    static_cast<double>(window.consumedBytes()) / static_cast<double>(file_.stamp.sizeBytes));
         }
         if (!hasMore) {
             Error& problem = hasMore.error();
-            if (inflated_)
+            if (stored_->isCompressed())
                 problem.cause += fmt::format(" (after {})", formatCount(bounds_.size() - 1, "whole row"));
             else
                 problem.offsetBytes = window.position();
@@ -224,7 +221,7 @@ private:
     const DataFile file_;
     ReadCaches& caches_;
     const std::unique_ptr<TextSyntax> syntax_;
-    std::unique_ptr<InflatedFile> inflated_;  ///< Set before any sample is published.
+    std::optional<StoredFile> stored_;  ///< Set before any sample is published.
     mutable std::once_flag learning_;
     mutable Result<void> learned_;
     mutable std::mutex mutex_;
@@ -240,7 +237,7 @@ std::string textOfHead(ByteSpan head) {
     return text;
 }
 
-Result<Contents> openTextFiles(const TextFormat& format, const Source& source, ReadCaches& caches) {
+Result<OpenedShards> openTextFiles(const TextFormat& format, const Source& source, ReadCaches& caches) {
     if (source.files.size() == 1) {
         LS_ASSIGN(const Bytes head, readHead(source.files[0].path));
         if (auto unreadable = explainUnreadableText(format, head)) {
@@ -248,7 +245,7 @@ Result<Contents> openTextFiles(const TextFormat& format, const Source& source, R
             return fail(std::move(*unreadable));
         }
     }
-    Contents contents;
+    OpenedShards contents;
     for (const DataFile& file : source.files)
         contents.shards.push_back(withListedPictures(std::make_unique<TextShard>(format, file, caches), file.path));
     return contents;

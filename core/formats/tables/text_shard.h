@@ -13,7 +13,7 @@ struct TextFormat {
 };
 
 /// A shard for each file of rows in UTF-8. A file may be gzip.
-Result<Contents> openTextFiles(const TextFormat& format, const Source& source, ReadCaches& caches);
+Result<OpenedShards> openTextFiles(const TextFormat& format, const Source& source, ReadCaches& caches);
 
 /// A file's first few KiB as text: inflated if need be, and without a byte order mark.
 std::string textOfHead(ByteSpan head);
