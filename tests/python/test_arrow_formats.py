@@ -128,6 +128,12 @@ def test_hugging_face_classes(program, write):
     assert program.json("info", write(table))["classes"] == ["ant", "bée"]
 
 
+def test_hugging_face_cache_files_are_not_shards(program, tmp_path):
+    for name in ("data-00000-of-00001.arrow", "cache-9f2c.arrow"):
+        WRITERS["stream.arrow"](pa.table({"id": [0, 1]}), tmp_path / name, 2)
+    assert program.json("info", tmp_path)["samples"] == 2
+
+
 def test_a_flipped_page_spoils_only_its_row_group(program, tmp_path):
     path = tmp_path / "a.parquet"
     write_parquet(pa.table({"id": np.arange(30)}), path, 10)

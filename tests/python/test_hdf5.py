@@ -56,6 +56,17 @@ def test_shuffled_reading(program, path, chunks):
     assert_shuffled_ids(program, path, 4000)
 
 
+def test_splits_are_found_in_the_names_of_datasets(program, path):
+    with h5py.File(path, "w") as file:
+        file["train/x"] = np.arange(5)
+        file["test/x"] = np.arange(10, 13)
+        file["test/y"] = np.arange(3)
+    info = program.json("info", path)
+    assert (info["splits"], info["samples"]) == (["train", "test"], 5)
+    fields = program.json("sample", path, 2, "--split", "test")["fields"]
+    assert {name: field["preview"] for name, field in fields.items()} == {"test/x": "12", "test/y": "2"}
+
+
 def test_a_flipped_chunk_spoils_only_its_rows(program, path):
     with h5py.File(path, "w") as file:
         chunk = file.create_dataset("x", data=np.arange(20), chunks=(4,), fletcher32=True).id.get_chunk_info(2)

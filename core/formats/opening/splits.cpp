@@ -50,6 +50,31 @@ std::vector<std::string> splitOfEach(const std::vector<fs::path>& files) {
     return isAnyNamed && prefixes.size() == files.size() ? prefixes : words;
 }
 
+/// The choice that takes the longest arrays, where those are of more than one split.
+constexpr std::string_view everySplit = "all";
+
+std::vector<std::string> splitsAmong(const std::vector<ArrayLength>& arrays, const std::vector<bool>& isCounted) {
+    std::set<std::string> splits;
+    for (std::size_t at = 0; at < arrays.size(); ++at)
+        if (isCounted[at]) splits.insert(splitWordIn(arrays[at].name));
+    splits.erase("");
+    return inSplitOrder({splits.begin(), splits.end()});
+}
+
+std::vector<bool> fieldsOfSplit(const std::vector<ArrayLength>& arrays, std::string_view split) {
+    const auto isOfSplit = [&](const ArrayLength& array) {
+        return split == everySplit || splitWordIn(array.name) == split;
+    };
+    std::uint64_t longest = 0;
+    for (const ArrayLength& array : arrays)
+        if (isOfSplit(array)) longest = std::max(longest, array.rows);
+    std::vector<bool> isField;
+    isField.reserve(arrays.size());
+    for (const ArrayLength& array : arrays)
+        isField.push_back(array.rows == longest && (isOfSplit(array) || splitWordIn(array.name).empty()));
+    return isField;
+}
+
 }  // namespace
 
 std::string splitWordIn(std::string_view name) {
@@ -99,6 +124,19 @@ Result<void> keepOneSplit(std::vector<fs::path>& files, Source& source) {
         if (ofEach[file] == source.split) kept.push_back(std::move(files[file]));
     files = std::move(kept);
     return {};
+}
+
+Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, const Source& source,
+                                       OpenedShards& described) {
+    std::vector<bool> isLongest = fieldsOfSplit(arrays, everySplit);
+    std::vector<std::string> splits = splitsAmong(arrays, std::vector<bool>(arrays.size(), true));
+    if (splits.size() < 2 || !source.splits.empty()) return isLongest;
+    const std::vector<std::string> splitsOfLongest = splitsAmong(arrays, isLongest);
+    if (splitsOfLongest.size() != 1) splits.emplace_back(everySplit);
+    const std::string usual = splitsOfLongest.size() == 1 ? splitsOfLongest[0] : splits.back();
+    LS_ASSIGN(described.split, chooseSplit(splits, source.options.split.value_or(usual), source.path));
+    described.splits = splits;
+    return fieldsOfSplit(arrays, described.split);
 }
 
 }  // namespace loaderscope

@@ -17,4 +17,14 @@ Result<std::string> chooseSplit(const std::vector<std::string>& splits, const st
 /// Where the names show several splits, keeps the files of the chosen one, and notes the choice in `source`.
 Result<void> keepOneSplit(std::vector<std::filesystem::path>& files, Source& source);
 
+struct ArrayLength {
+    std::string name;
+    std::uint64_t rows = 0;
+};
+
+/// Which of a file's arrays are fields: the longest of the chosen split, and those of no split that are as long. By
+/// default, the longest of all. Notes the splits that their names show in `described`.
+Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, const Source& source,
+                                       OpenedShards& described);
+
 }  // namespace loaderscope

@@ -9,14 +9,11 @@
 
 #include <algorithm>
 #include <fmt/format.h>
-#include <set>
 
 namespace loaderscope {
 namespace {
 
 constexpr std::string_view memberSuffix = ".npy";
-/// The choice that takes the longest arrays, where those are of more than one split.
-constexpr std::string_view everySplit = "all";
 
 struct NpzArray {
     std::string name;
@@ -92,40 +89,16 @@ Result<NpzListing> listNpz(const DataFile& file, ReadCaches& caches) {
     }
 }
 
-std::vector<std::string> splitsAmong(const std::vector<NpzArray>& arrays) {
-    std::set<std::string> splits;
-    for (const NpzArray& array : arrays) splits.insert(splitWordIn(array.name));
-    splits.erase("");
-    return inSplitOrder({splits.begin(), splits.end()});
-}
-
-/// Keeps the longest arrays of the split, and those of no split that are as long. Without a split, the longest of all.
-void keepFields(std::vector<NpzArray>& arrays, std::string_view split) {
-    const auto isOfSplit = [&](const NpzArray& array) {
-        return split == everySplit || splitWordIn(array.name) == split;
-    };
-    std::int64_t longest = 0;
-    for (const NpzArray& array : arrays)
-        if (isOfSplit(array)) longest = std::max(longest, array.header.shape[0]);
-    std::erase_if(arrays, [&](const NpzArray& array) {
-        return array.header.shape[0] != longest || !(isOfSplit(array) || splitWordIn(array.name).empty());
-    });
-}
-
-/// Picks the arrays that are fields, and notes the file's splits in `described`.
 Result<void> chooseFields(std::vector<NpzArray>& arrays, const Source& source, OpenedShards& described) {
-    std::vector<std::string> splits = splitsAmong(arrays);
-    if (splits.size() < 2 || !source.splits.empty()) splits.clear();
-    std::vector<NpzArray> longest = arrays;
-    keepFields(longest, everySplit);
-    const std::vector<std::string> splitsOfLongest = splitsAmong(longest);
-    if (!splits.empty()) {
-        if (splitsOfLongest.size() != 1) splits.emplace_back(everySplit);
-        const std::string usual = splitsOfLongest.size() == 1 ? splitsOfLongest[0] : splits.back();
-        LS_ASSIGN(described.split, chooseSplit(splits, source.options.split.value_or(usual), source.path));
-        described.splits = splits;
-    }
-    keepFields(arrays, splits.empty() ? everySplit : described.split);
+    std::vector<ArrayLength> lengths;
+    lengths.reserve(arrays.size());
+    for (const NpzArray& array : arrays)
+        lengths.push_back({array.name, static_cast<std::uint64_t>(array.header.shape[0])});
+    LS_ASSIGN(const std::vector<bool> isField, chooseArrays(lengths, source, described));
+    std::vector<NpzArray> fields;
+    for (std::size_t at = 0; at < arrays.size(); ++at)
+        if (isField[at]) fields.push_back(std::move(arrays[at]));
+    arrays = std::move(fields);
     return {};
 }
 

@@ -112,10 +112,10 @@ bool hasLmdbContent(ByteSpan head) {
     return head.size() >= 20 && loadUnaligned<std::uint32_t>(&head[16]) == magic;
 }
 
-Result<Contents> openLmdb(const Source& source, ReadCaches& caches) {
+Result<OpenedShards> openLmdb(const Source& source, ReadCaches& caches) {
     const auto readers = std::make_shared<ReaderPool>(lmdbReader);
     LS_TRY(readers->describeFirst(source.files));
-    Contents contents;
+    OpenedShards contents;
     for (const DataFile& file : source.files)
         contents.shards.push_back(std::make_unique<LmdbShard>(readers, file, caches));
     return contents;

@@ -36,24 +36,24 @@ Result<Bytes> ReaderPool::Lease::ask(const ReaderRequest& request) {
                      .fix = "wait until nothing else is writing the file, then open it again",
                      .kind = ErrorKind::Damaged});
     }
-    auto answer = reader.process.ask(request, std::filesystem::absolute(file.path));
+    auto answer = reader.process.ask(request, std::filesystem::absolute(file.path).native() + pool_.leftOut_);
     if (!answer) reader.position.nextBlock = 0;
     return answer;
 }
 
-Result<std::string> ReaderPool::describeFirst(const std::vector<DataFile>& files) {
+Result<Bytes> ReaderPool::describeFirst(const std::vector<DataFile>& files) {
     constexpr std::size_t mostTriedFiles = 8;
     std::optional<Error> firstFailure;
     for (const DataFile& file : std::span(files).first(std::min(files.size(), mostTriedFiles))) {
         Lease lease(*this, file, 0);
         auto description = lease.ask({ReaderTask::Describe});
-        if (description) return std::string(asText(Unpacker(*description).bytes()));
+        if (description) return description;
         description.error().file = file.path;
         if (description.error().kind == ErrorKind::NotFound) return fail(std::move(description.error()));
         if (!firstFailure) firstFailure = std::move(description.error());
     }
     if (firstFailure && files.size() <= mostTriedFiles) return fail(std::move(*firstFailure));
-    return std::string();
+    return Bytes();
 }
 
 Result<ScanStep> ReaderPool::scan(const DataFile& file, std::uint64_t first) {

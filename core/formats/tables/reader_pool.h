@@ -47,13 +47,16 @@ public:
 
     /// The answer to ReaderTask::Describe for the first file that opens. Fails if the reader is missing, or if none of
     /// a few files opens.
-    Result<std::string> describeFirst(const std::vector<DataFile>& files);
+    Result<Bytes> describeFirst(const std::vector<DataFile>& files);
+    /// Before anything is scanned.
+    void leaveOut(std::string_view dataset) { leftOut_.append(1, 0).append(dataset); }
 
     /// The file's next entries, from entry `first`.
     Result<ScanStep> scan(const DataFile& file, std::uint64_t first);
 
 private:
     const ReaderProgram& program_;
+    std::string leftOut_;
     std::mutex mutex_;
     std::condition_variable returned_;
     std::list<Lease::Reader> idle_;  ///< Least recently used first.

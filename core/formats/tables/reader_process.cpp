@@ -12,10 +12,10 @@
 
 namespace loaderscope {
 
-Result<Bytes> ReaderProcess::ask(const ReaderRequest& request, const std::filesystem::path& file) {
+Result<Bytes> ReaderProcess::ask(const ReaderRequest& request, std::string_view target) {
     if (!isRunning()) LS_TRY(start());
     std::string message(asText(std::as_bytes(std::span(&request, 1))));
-    message += file.native();
+    message += target;
     std::optional<ReaderMessage> answer;
     try {
         if (sendMessage(socket_.get(), false, asBytes(message))) answer = receiveMessage(socket_.get());

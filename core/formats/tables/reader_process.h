@@ -21,8 +21,9 @@ public:
     ReaderProcess(const ReaderProcess&) = delete;
     ~ReaderProcess() { stop(); }
 
-    /// If the reader crashes the error is Damaged, and if it gets stuck, TimedOut.
-    Result<Bytes> ask(const ReaderRequest& request, const std::filesystem::path& file);
+    /// `target` is what follows the request. If the reader crashes the error is Damaged, and if it gets stuck,
+    /// TimedOut.
+    Result<Bytes> ask(const ReaderRequest& request, std::string_view target);
     bool isRunning() const { return static_cast<bool>(socket_); }
 
 private:

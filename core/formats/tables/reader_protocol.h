@@ -11,12 +11,12 @@
 namespace loaderscope {
 
 enum class ReaderTask : std::uint64_t {
-    Describe,  ///< Answered with the text of the schema's Hugging Face metadata, if it has any.
+    Describe,  ///< Answered with the schema's Hugging Face metadata, then each HDF5 dataset's name and rows.
     Scan,      ///< Answered with a ScanStep of up to `count` entries, from entry `first`.
     ReadRows,  ///< Answered with `count` rows of a group, from its row `first`.
 };
 
-/// The file's path follows it.
+/// The file's path follows it, then the names of datasets to leave out, each after a zero byte.
 struct ReaderRequest {
     ReaderTask task = ReaderTask::Describe;
     std::uint64_t first = 0;
@@ -83,6 +83,7 @@ class Unpacker {
 public:
     explicit Unpacker(ByteSpan bytes) : rest_(bytes) {}
 
+    bool isAtEnd() const { return rest_.empty(); }
     std::uint64_t number();
     ByteSpan bytes();
     Error error();

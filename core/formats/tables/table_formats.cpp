@@ -7,7 +7,7 @@ constexpr std::string_view installArrow = "run scripts/fetch-arrow, or install l
 constexpr ReaderProgram arrowReader{"arrow-reader", "Apache Arrow", installArrow};
 constexpr ReaderProgram hdf5Reader{"hdf5-reader", "HDF5", "install libhdf5-dev"};
 
-Result<Contents> openWithArrow(const Source& source, ReadCaches& caches) {
+Result<OpenedShards> openWithArrow(const Source& source, ReadCaches& caches) {
     return openTableFiles(arrowReader, source, caches);
 }
 
@@ -49,6 +49,8 @@ const Format& arrowFormat() {
         .matchesName = [](std::string_view name) { return hasExtension(name, {".arrow", ".arrows", ".feather"}); },
         .matchesContent = hasArrowContent,
         .open = openWithArrow,
+        // What Hugging Face's map() and shuffle() leave in a dataset's folder.
+        .isCompanion = [](std::string_view name) { return name.starts_with("cache-"); },
     };
     return format;
 }

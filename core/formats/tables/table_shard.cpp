@@ -1,6 +1,7 @@
 #include "core/formats/tables/table_shard.h"
 
 #include "core/formats/input_limits.h"
+#include "core/formats/opening/splits.h"
 #include "core/formats/tables/hugging_face.h"
 #include "core/formats/tables/manifest.h"
 #include "core/formats/tables/scanned_entries.h"
@@ -27,7 +28,7 @@ struct TableResources {
     TableResources(const ReaderProgram& program, ReadCaches& readCaches)
         : name(program.fileName), readers(program), caches(readCaches) {}
 
-    std::string_view name;
+    std::string name;  ///< Of its entries in the cache.
     ReaderPool readers;
     ReadCaches& caches;
     LruCache<BlockKey, Bytes> blocks{128 * MiB};
@@ -230,10 +231,19 @@ private:
 
 }  // namespace
 
-Result<Contents> openTableFiles(const ReaderProgram& program, const Source& source, ReadCaches& caches) {
+Result<OpenedShards> openTableFiles(const ReaderProgram& program, const Source& source, ReadCaches& caches) {
     const auto shared = std::make_shared<TableResources>(program, caches);
-    LS_ASSIGN(const std::string metadata, shared->readers.describeFirst(source.files));
-    Contents contents{.classes = huggingFaceClasses(metadata)};
+    LS_ASSIGN(const Bytes description, shared->readers.describeFirst(source.files));
+    Unpacker parts(description);
+    OpenedShards contents{.classes = huggingFaceClasses(std::string(asText(parts.bytes())))};
+    std::vector<ArrayLength> datasets;
+    while (!parts.isAtEnd()) datasets.push_back({std::string(asText(parts.bytes())), parts.number()});
+    LS_ASSIGN(const std::vector<bool> isField, chooseArrays(datasets, source, contents));
+    if (!contents.split.empty()) {
+        shared->name += "-" + contents.split;
+        for (std::size_t at = 0; at < datasets.size(); ++at)
+            if (!isField[at]) shared->readers.leaveOut(datasets[at].name);
+    }
     for (const DataFile& file : source.files)
         contents.shards.push_back(withListedPictures(std::make_unique<TableShard>(shared, file), file.path));
     return contents;

@@ -6,6 +6,6 @@
 namespace loaderscope {
 
 /// A shard for each file whose rows `program` decodes.
-Result<Contents> openTableFiles(const ReaderProgram& program, const Source& source, ReadCaches& caches);
+Result<OpenedShards> openTableFiles(const ReaderProgram& program, const Source& source, ReadCaches& caches);
 
 }  // namespace loaderscope

@@ -27,7 +27,9 @@ class BatchFile : public ReaderFile {
 public:
     explicit BatchFile(std::shared_ptr<arrow::Buffer> content) : content_(std::move(content)) {}
 
-    std::string huggingFaceMetadata() const override { return huggingFaceEntry(schema_->metadata().get()); }
+    void describe(Packer& description) const override {
+        description.addBytes(asBytes(huggingFaceEntry(schema_->metadata().get())));
+    }
 
     Result<ScanStep> scan(std::uint64_t first, std::uint64_t count) override {
         ScanStep step{.isLast = false};

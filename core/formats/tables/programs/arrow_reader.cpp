@@ -18,7 +18,7 @@ std::string huggingFaceEntry(const arrow::KeyValueMetadata* metadata) {
     return entry < 0 ? "" : metadata->value(entry);
 }
 
-OpenedFile openReaderFile(const std::string& path) {
+OpenedFile openReaderFile(const std::string& path, const std::set<std::string>& /*leftOut*/) {
     // Arrow's own allocator sets aside address space that would count against the memory limit.
     setenv("ARROW_DEFAULT_MEMORY_POOL", "system", 1);
     LS_ASSIGN(const File file, File::openForReading(path));

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 #include <filesystem>
-#include <list>
 #include <fmt/format.h>
+#include <list>
 
 namespace loaderscope {
 namespace {
@@ -45,7 +45,8 @@ struct Column {
 /// Some rows of one column.
 class Slab {
 public:
-    Slab(const Column& column, hsize_t first, hsize_t rows) : column_(column), first_(first), end_(first + rows), bytes_(rows * column.rowBytes) {
+    Slab(const Column& column, hsize_t first, hsize_t rows)
+        : column_(column), first_(first), end_(first + rows), bytes_(rows * column.rowBytes) {
         if (bytes_.empty()) return;
         std::vector<hsize_t> start(column.extents.size(), 0);
         std::vector<hsize_t> count = column.extents;
@@ -84,11 +85,11 @@ private:
 
 class Hdf5File final : public ReaderFile {
 public:
-    Result<void> open(const std::string& path) {
+    Result<void> open(const std::string& path, const std::set<std::string>& leftOut) {
         fileBytes_ = std::filesystem::file_size(path);
         file_ = Hdf5Id(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
         if (!file_) return fail(damagedFile("the file is truncated or damaged, or is not HDF5: " + lastReason()));
-        LS_ASSIGN(const std::vector<std::string> names, findLongestDatasets());
+        LS_ASSIGN(const std::vector<std::string> names, findLongestDatasets(leftOut));
         for (const std::string& name : names) {
             allowWork();
             if (auto added = addColumn(name); !added) problems_.push_back(std::move(added.error()));
@@ -100,6 +101,14 @@ public:
                          .kind = ErrorKind::Unsupported});
         }
         return planGroups();
+    }
+
+    void describe(Packer& description) const override {
+        description.addBytes({});
+        for (const auto& [name, rows] : lengths_) {
+            description.addBytes(asBytes(name));
+            description.addNumber(rows);
+        }
     }
 
     Result<ScanStep> scan(std::uint64_t first, std::uint64_t count) override {
@@ -172,7 +181,7 @@ private:
         return extents.empty() ? 0 : extents[0];
     }
 
-    Result<std::vector<std::string>> findLongestDatasets() {
+    Result<std::vector<std::string>> findLongestDatasets(const std::set<std::string>& leftOut) {
         struct Links {
             std::vector<std::string> names;
             std::vector<Error>& problems;
@@ -196,9 +205,12 @@ private:
         std::vector<std::string> longest;
         for (std::string& name : links.names) {
             allowWork();
+            if (leftOut.contains(name)) continue;
             const auto rows = rowsOf(name);
             if (!rows) problems_.push_back(rows.error());
-            if (rows.value_or(0) == 0 || *rows < rows_) continue;
+            if (rows.value_or(0) == 0) continue;
+            lengths_.emplace_back(name, *rows);
+            if (*rows < rows_) continue;
             if (std::exchange(rows_, *rows) < *rows) longest.clear();
             longest.push_back(std::move(name));
         }
@@ -283,6 +295,7 @@ private:
     Hdf5Id file_;
     std::uint64_t fileBytes_ = 0;
     std::uint64_t rows_ = 0;
+    std::vector<std::pair<std::string, std::uint64_t>> lengths_;
     std::vector<Column> columns_;
     std::vector<Error> problems_;
     RowGroup group_;  ///< What all groups but the last are like.
@@ -295,12 +308,12 @@ private:
 
 }  // namespace
 
-OpenedFile openReaderFile(const std::string& path) {
+OpenedFile openReaderFile(const std::string& path, const std::set<std::string>& leftOut) {
     // A lock would keep a writer out, and fail where one is at work.
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
     auto file = std::make_unique<Hdf5File>();
-    LS_TRY(file->open(path));
+    LS_TRY(file->open(path, leftOut));
     return file;
 }
 

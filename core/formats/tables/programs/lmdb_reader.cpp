@@ -131,7 +131,7 @@ private:
 
 }  // namespace
 
-OpenedFile openReaderFile(const std::string& path) {
+OpenedFile openReaderFile(const std::string& path, const std::set<std::string>& /*leftOut*/) {
     auto file = std::make_unique<LmdbFile>();
     LS_TRY(file->open(path));
     return file;

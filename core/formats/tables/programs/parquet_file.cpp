@@ -15,12 +15,12 @@ public:
     explicit ParquetFile(std::unique_ptr<parquet::arrow::FileReader> reader)
         : reader_(std::move(reader)), metadata_(reader_->parquet_reader()->metadata()) {}
 
-    std::string huggingFaceMetadata() const override {
+    void describe(Packer& description) const override {
         std::string entry = huggingFaceEntry(metadata_->key_value_metadata().get());
         // Some writers keep it only in the copy of the Arrow schema.
         std::shared_ptr<arrow::Schema> schema;
         if (entry.empty() && reader_->GetSchema(&schema).ok()) entry = huggingFaceEntry(schema->metadata().get());
-        return entry;
+        description.addBytes(asBytes(entry));
     }
 
     Result<ScanStep> scan(std::uint64_t first, std::uint64_t count) override {

@@ -13,21 +13,29 @@
 namespace loaderscope {
 namespace {
 
+OpenedFile openTarget(const std::string& target) {
+    const std::string path = target.substr(0, target.find('\0'));
+    std::set<std::string> leftOut;
+    for (std::size_t zero = path.size(); zero < target.size(); zero = target.find('\0', zero + 1))
+        leftOut.emplace(&target[zero + 1]);
+    return openReaderFile(path, leftOut);
+}
+
 class OpenFiles {
 public:
-    Result<ReaderFile*> open(const std::string& path) {
-        if (!files_.empty() && files_.front().first != path) {
+    Result<ReaderFile*> open(const std::string& target) {
+        if (!files_.empty() && files_.front().first != target) {
             // Each holds on to what it has decoded.
             const struct mallinfo2 heap = mallinfo2();
             if (heap.uordblks + heap.hblkhd > limits::readerMemoryBytes / 8) closeAll();
         }
-        const auto found = std::ranges::find(files_, path, &Entry::first);
+        const auto found = std::ranges::find(files_, target, &Entry::first);
         if (found != files_.end()) {
             files_.splice(files_.begin(), files_, found);
         } else {
-            LS_ASSIGN(auto file, openReaderFile(path));
+            LS_ASSIGN(auto file, openTarget(target));
             if (files_.size() == mostFiles) files_.pop_back();
-            files_.emplace_front(path, std::move(file));
+            files_.emplace_front(target, std::move(file));
         }
         return files_.front().second.get();
     }
@@ -41,15 +49,15 @@ private:
     std::list<Entry> files_;  ///< Most recently used first.
 };
 
-Result<void> answer(OpenFiles& files, const ReaderRequest& request, const std::string& path, Packer& packer) try {
-    LS_ASSIGN(ReaderFile* const file, files.open(path));
+Result<void> answer(OpenFiles& files, const ReaderRequest& request, const std::string& target, Packer& packer) try {
+    LS_ASSIGN(ReaderFile* const file, files.open(target));
     if (request.task == ReaderTask::ReadRows) {
         LS_TRY(file->readRows(request, packer));
         packer.endRows();
         return {};
     }
     if (request.task == ReaderTask::Describe) {
-        packer.addBytes(asBytes(file->huggingFaceMetadata()));
+        file->describe(packer);
         return {};
     }
     LS_ASSIGN(const ScanStep step, file->scan(request.first, request.count));
@@ -113,10 +121,10 @@ int main() {
     OpenFiles files;
     while (const auto message = receiveMessage(STDIN_FILENO)) {
         if (message->content.size() < sizeof(ReaderRequest)) return 1;
-        const std::string path(asText(message->content).substr(sizeof(ReaderRequest)));
+        const std::string target(asText(message->content).substr(sizeof(ReaderRequest)));
         allowWork();
         Packer packer;
-        const auto answered = answer(files, loadUnaligned<ReaderRequest>(message->content.data()), path, packer);
+        const auto answered = answer(files, loadUnaligned<ReaderRequest>(message->content.data()), target, packer);
         if (!answered) (packer = {}).addError(answered.error());
         if (!sendMessage(STDIN_FILENO, !answered, packer.bytes())) return 1;
     }

@@ -3,6 +3,7 @@
 #include "core/formats/tables/reader_protocol.h"
 
 #include <memory>
+#include <set>
 
 namespace loaderscope {
 
@@ -11,7 +12,7 @@ class ReaderFile {
 public:
     virtual ~ReaderFile() = default;
 
-    virtual std::string huggingFaceMetadata() const { return {}; }
+    virtual void describe(Packer& /*description*/) const {}
     virtual Result<ScanStep> scan(std::uint64_t first, std::uint64_t count) = 0;
     /// An error means that no later row of the group can be read either. One row's own goes in `rows`.
     virtual Result<void> readRows(const ReaderRequest& /*request*/, Packer& /*rows*/) { return {}; }
@@ -20,7 +21,7 @@ public:
 using OpenedFile = Result<std::unique_ptr<ReaderFile>>;
 
 /// Each reader defines this; the rest of the program is common to all.
-OpenedFile openReaderFile(const std::string& path);
+OpenedFile openReaderFile(const std::string& path, const std::set<std::string>& leftOut);
 
 /// Restarts the clock that ends a reader which is stuck, with time to decode this much.
 void allowWork(std::uint64_t bytes = 0);
