@@ -158,7 +158,7 @@ std::optional<Histogram> Chart::histogram(const Schema& schema, const std::vecto
     if (tally_.empty() || (tally_.lowest() == tally_.highest() && kind_ == Kind::Ranges)) return std::nullopt;
     const std::string name = spellMeasure(measure_, schema);
     Histogram histogram{measure_, measure_.property == Property::RecordSize ? "record size" : name};
-    if (kind_ != Kind::Ranges && tally_.exact() && tally_.whole())
+    if (kind_ != Kind::Ranges && tally_.exact() && tally_.whole() && cellsAreExact_)
         addClasses(histogram, name, classNames);
     else
         addRanges(histogram, name);

@@ -65,7 +65,8 @@ bool namesLabel(std::string_view fieldName) {
                                                     "category", "target", "y",   "class_id"};
     std::string word(fieldName.substr(fieldName.find_last_of("/.") + 1));
     for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return word.ends_with("_label") || std::ranges::find(words, word) != words.end();
+    return word.ends_with("_label") || word == "y_train" || word == "y_test" ||
+           std::ranges::find(words, word) != words.end();
 }
 
 }  // namespace loaderscope

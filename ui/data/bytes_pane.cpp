@@ -6,7 +6,7 @@
 namespace loaderscope::ui {
 namespace {
 
-constexpr double narrowestByteCell = 19;
+constexpr double narrowestByteCell = 17;
 constexpr double widestByteCell = 26;
 constexpr double gapBeforeCharacters = 8;
 
@@ -65,7 +65,7 @@ QString BytesPane::offsetText(std::uint64_t offset) const {
 
 CellGrid::Layout BytesPane::layoutFor(double width) const {
     Layout fitted{std::ssize(bytes_), 4, narrowestByteCell, std::ceil(textWidth(offsetText(0), Face::MonoSmall)) + 8};
-    for (const std::int64_t columns : {8, 12, 16, 32}) {
+    for (const std::int64_t columns : {8, 16, 32}) {
         const double room =
             (width - fitted.gutterWidth - gapBeforeCharacters) / static_cast<double>(columns) - characterWidth();
         if (room < narrowestByteCell) break;
@@ -88,6 +88,10 @@ void BytesPane::paintHead(QPainter& painter, const QRectF& row, std::int64_t, st
             {label, colour,
              range.role == RangeRole::Padding ? LegendEntry::Swatch::Hatched : LegendEntry::Swatch::Solid});
     }
+    // Entries that do not fit are dropped from the end.
+    std::ranges::stable_partition(legend, [](const LegendEntry& entry) {
+        return entry.colour != theme().category(5) && entry.colour != theme().muted;
+    });
     const double taken = drawLegend(painter, row.adjusted(0, 0, 0, -2), std::move(legend));
     const bool record = !shown_.contents->stored.empty();
     drawTextIfItFits(painter, row.adjusted(0, 0, -taken, -2),

@@ -108,13 +108,18 @@ void DataWorkspace::uncover() {
         bringForward_();
 }
 
+bool DataWorkspace::shrinkSample() {
+    if (!viewer_->isVisible() || !viewer_->enlarged()) return false;
+    viewer_->setEnlarged(false);
+    return true;
+}
+
 void DataWorkspace::setEnlarged(bool enlarged) {
-    const bool hadFocus = isAncestorOf(QApplication::focusWidget());
     browser_->setVisible(!enlarged);
     overview_->setVisible(!enlarged);
-    if (hadFocus && enlarged)
+    if (enlarged)
         viewer_->focusView();
-    else if (hadFocus)
+    else if (isVisible())
         browser_->setFocus();
 }
 

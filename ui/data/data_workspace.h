@@ -21,6 +21,8 @@ public:
     void showFrame(const FramePointer& frame) override;
     /// Adds its commands to the window's Data menu.
     void addTo(QMenu& menu);
+    /// Returns false unless an enlarged sample was on show.
+    bool shrinkSample();
 
 protected:
     void paintEvent(QPaintEvent* event) override;

@@ -28,10 +28,12 @@ void paintFieldValues(QPainter& painter, QRectF room, const SampleSummary& summa
     }
 }
 
-void paintLabelTag(QPainter& painter, const QRectF& picture, const SampleSummary& summary) {
+QString labelOf(const SampleSummary& summary) {
     const auto label = std::ranges::find_if(summary.fields, namesLabel, &FieldSummary::name);
-    if (label == summary.fields.end() || label->value.empty()) return;
-    const QString text = qs(label->value).remove('[').remove(']').remove('"');
+    return label == summary.fields.end() ? QString() : qs(label->value).remove('[').remove(']').remove('"');
+}
+
+void paintTag(QPainter& painter, const QRectF& picture, const QString& text) {
     const QRectF tag(picture.left() + 3, picture.top() + 3,
                      std::min(textWidth(text, Face::MonoSmall) + 9, picture.width() - 6), 16);
     fillRounded(painter, tag, withAlpha(theme().panel, 0.85), 4);
@@ -42,10 +44,11 @@ void paintLabelTag(QPainter& painter, const QRectF& picture, const SampleSummary
 
 SampleBrowser::Arrangement SampleBrowser::arrangeGrid() const {
     constexpr std::int64_t tinyPictureSide = 64;
+    constexpr std::uint64_t manySamples = 50;
     const std::vector<FieldSchema>& fields = survey().schema.fields();
     const auto pictured = std::ranges::find_if(fields, &FieldSchema::planar);
-    const bool tiny = pictured != fields.end() && !pictured->largest.empty() &&
-                      std::ranges::max(pictured->largest) <= tinyPictureSide;
+    const bool tiny = shownRun()->dataset.index.samples >= manySamples && pictured != fields.end() &&
+                      !pictured->largest.empty() && std::ranges::max(pictured->largest) <= tinyPictureSide;
     const double wanted = pictured == fields.end() ? 190 : tiny ? 88 : bodyRect().height() < 300 ? 116 : 140;
     const double room = bodyRect().width() - ColumnScroll::thickness + tileGap - 2;
     const double columns = std::max(1.0, std::floor(room / (wanted + tileGap)));
@@ -72,9 +75,18 @@ void SampleBrowser::paintTile(QPainter& painter, const QRectF& cell, std::uint64
     } else {
         const QRectF target = fitted(QSizeF(picture.width, picture.height), stage);
         drawPicture(painter, target, picture);
-        paintLabelTag(painter,
-                      {QPointF(target.width() < 40 ? stage.left() : target.left(), target.top()), stage.bottomRight()},
-                      *summary);
+        const QString label = labelOf(*summary);
+        const FieldSchema* pictured = survey().schema.find(summary->pictureField);
+        // Where all pictures have one size, the caption has room for the label.
+        if (!label.isEmpty() && pictured && pictured->smallest == pictured->largest) {
+            drawText(painter, caption.adjusted(indexWidth + 5, 0, 0, 0), label, Face::MonoSmall, theme().accent,
+                     Qt::AlignRight);
+            return;
+        }
+        if (!label.isEmpty())
+            paintTag(painter,
+                     {QPointF(target.width() < 40 ? stage.left() : target.left(), target.top()), stage.bottomRight()},
+                     label);
     }
     const std::string extent =
         picture.empty() ? formatBytes(summary->origin.sizeBytes) : formatExtent(summary->pictureExtent);

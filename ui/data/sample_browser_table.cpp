@@ -57,7 +57,7 @@ SampleBrowser::Arrangement SampleBrowser::arrangeTable() {
         column.left = std::exchange(left, left + column.width);
         column.width = std::min(column.width, body.right() - column.left);
     }
-    std::erase_if(columns_, [](const Column& column) { return column.width <= 2 * columnPadding; });
+    std::erase_if(columns_, [](const Column& column) { return column.width < 4 * columnPadding; });
     return {1, {body.width(), tableRowHeight}, {body.width(), tableRowHeight}, tableHeadHeight};
 }
 

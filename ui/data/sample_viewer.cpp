@@ -317,14 +317,6 @@ void SampleViewer::refreshControls() {
     for (const auto& [action, possible] : commands_) action->setEnabled(contents_ && isVisible() && possible());
 }
 
-bool SampleViewer::event(QEvent* event) {
-    const bool key = event->type() == QEvent::ShortcutOverride || event->type() == QEvent::KeyPress;
-    if (!enlarged_ || !key || static_cast<QKeyEvent*>(event)->key() != Qt::Key_Escape) return ToolCard::event(event);
-    if (event->type() == QEvent::KeyPress) setEnlarged(false);
-    event->accept();
-    return true;
-}
-
 void SampleViewer::showEvent(QShowEvent*) {
     refreshControls();
 }

@@ -27,6 +27,7 @@ public:
     void showBytesOnce(std::uint64_t sample);
     void chooseField(const std::string& name);
     void chooseView(FieldView view);
+    bool enlarged() const { return enlarged_; }
     void setEnlarged(bool enlarged);
     void focusView() { paneFor(shown_.view).setFocus(); }
 
@@ -36,7 +37,6 @@ public:
 protected:
     void showEvent(QShowEvent* event) override;
     void hideEvent(QHideEvent* event) override;
-    bool event(QEvent* event) override;
 
 private:
     void addViewCommands();

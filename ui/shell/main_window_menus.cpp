@@ -1,4 +1,5 @@
 #include "core/record/examples.h"
+#include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
 #include "ui/memory/memory_workspace.h"
 #include "ui/shell/banner.h"
@@ -116,7 +117,7 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     menu.addAction("Cancel, dismiss or deselect", Qt::Key_Escape, this, [this] {
         if (banner_->isVisible() || frame_->progress)
             banner_->dismiss();
-        else
+        else if (!data_->shrinkSample())
             workbench_.select({});
     });
     menu.addSeparator();
