@@ -3,9 +3,12 @@
 #include "core/formats/tfrecord_writer.h"
 
 #include <QApplication>
+#include <QFileDialog>
 #include <QLabel>
+#include <QLineEdit>
 #include <QMenu>
 #include <QMimeData>
+#include <QTimer>
 
 namespace loaderscope::test {
 namespace {
@@ -104,6 +107,20 @@ void DrivenWindow::choose(const QString& entry) {
 void DrivenWindow::fill(const QString& field, const QString& text) {
     QTest::mouseClick(&visibleChild(openMenu(), field), Qt::LeftButton);
     enter(text);
+}
+
+void DrivenWindow::answerFileDialog(Qt::Key key, Qt::KeyboardModifiers modifiers, const std::filesystem::path& path) {
+    QTimer watcher;
+    QObject::connect(&watcher, &QTimer::timeout, [&] {
+        auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
+        if (!dialog) return;
+        watcher.stop();
+        auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
+        field->setText(path.c_str());
+        QTest::keyClick(field, Qt::Key_Return);
+    });
+    watcher.start(10);
+    press(key, modifiers);
 }
 
 const std::vector<ui::Hotspot>& DrivenWindow::hotspotsOf(const QString& view) {

@@ -31,6 +31,8 @@ public:
     void choose(const QString& entry);
     /// Into a field of the open menu.
     void fill(const QString& field, const QString& text);
+    /// Types a path into the file dialog that the key opens.
+    void answerFileDialog(Qt::Key key, Qt::KeyboardModifiers modifiers, const std::filesystem::path& path);
     /// The first part of a view whose description holds `words`.
     ui::Hotspot spot(const QString& view, const QString& words);
     void click(const QString& view, const QString& words);

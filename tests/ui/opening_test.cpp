@@ -3,33 +3,15 @@
 
 #include <QAbstractButton>
 #include <QApplication>
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
 #include <QSettings>
-#include <QTimer>
 
 namespace loaderscope::test {
 
 class OpeningTest : public QObject {
     Q_OBJECT
-
-    /// Types a path into the file dialog that the key opens.
-    static void answerFileDialog(DrivenWindow& user, Qt::Key key, Qt::KeyboardModifiers modifiers,
-                                 const std::filesystem::path& path) {
-        QTimer watcher;
-        connect(&watcher, &QTimer::timeout, [&] {
-            auto* dialog = qobject_cast<QFileDialog*>(QApplication::activeModalWidget());
-            if (!dialog) return;
-            watcher.stop();
-            auto* field = dialog->findChild<QLineEdit*>("fileNameEdit");
-            field->setText(path.c_str());
-            QTest::keyClick(field, Qt::Key_Return);
-        });
-        watcher.start(10);
-        user.press(key, modifiers);
-    }
 
 private Q_SLOTS:
     void theSampleDatasetOpensPausedOnItsFirstBatch() {
@@ -47,7 +29,7 @@ private Q_SLOTS:
         const auto dataset = writeTokenDataset(folder, 40);
         {
             DrivenWindow user(ui::Preferences::load());
-            answerFileDialog(user, Qt::Key_O, Qt::ControlModifier | Qt::ShiftModifier, dataset);
+            user.answerFileDialog(Qt::Key_O, Qt::ControlModifier | Qt::ShiftModifier, dataset);
             QCOMPARE(user.frame().openPath, dataset);
             user.press(Qt::Key_W, Qt::ControlModifier);
             QVERIFY(!user.frame().run);
@@ -99,7 +81,7 @@ private Q_SLOTS:
         const auto dataset = writeTokenDataset(folder, 100);
         DrivenWindow user;
         user.open(dataset);
-        answerFileDialog(user, Qt::Key_S, Qt::ControlModifier, folder / "saved");
+        user.answerFileDialog(Qt::Key_S, Qt::ControlModifier, folder / "saved");
         VERIFY_CONTAINS(user.message(), "saved.lstrace");
 
         user.drop(folder / "saved.lstrace");
