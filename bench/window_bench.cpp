@@ -79,7 +79,11 @@ void measureWorkspace(ui::MainWindow& window, Workspace workspace, std::string_v
     measure(fmt::format("{}: step back", name), repeats, stepping(Direction::Back), rest);
     window.workbench().goToNewestBatch();
     measure(fmt::format("{}: step past the newest batch", name), repeats, stepping(Direction::Forward), rest);
-    measure(fmt::format("{}: repaint the whole window", name), repeats, [&] { window.repaint(); }, rest);
+    const auto repaint = [&] {
+        for (QWidget* widget : window.findChildren<QWidget*>()) widget->update();
+        QApplication::processEvents();
+    };
+    measure(fmt::format("{}: repaint the whole window", name), repeats, repaint, rest);
 }
 
 }  // namespace

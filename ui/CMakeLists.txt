@@ -19,7 +19,7 @@ add_library(loaderscope_ui STATIC
   shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
   shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp
   shell/workspace_rail.cpp
-  theme/icons.cpp theme/painting.cpp theme/theme.cpp
+  theme/icons.cpp theme/painting.cpp theme/text_shaping.cpp theme/theme.cpp
   timeline/timeline_panel.cpp
   widgets/canvas.cpp widgets/chip.cpp widgets/menu_fields.cpp widgets/source_card.cpp widgets/workspace_page.cpp)
 add_library(loaderscope::ui ALIAS loaderscope_ui)

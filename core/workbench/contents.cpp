@@ -57,6 +57,9 @@ SampleSummary Contents::summarise(std::uint64_t index, int pictureSide, std::siz
 }
 
 SampleSummary Contents::summariseLoaded(std::uint32_t epoch, std::uint64_t index, int pictureSide) const {
+    // A picture that is only decoded can be decoded at a fraction of its size.
+    if (!settings_.resize && !settings_.crop && !settings_.flip && !settings_.normalize && !settings_.cast)
+        return summarise(index, pictureSide);
     const auto stages = recomputeSample(*dataset_, settings_, epoch, index);
     return stages ? summariseFields(stages->back(), pictureSide) : SampleSummary{.error = stages.error()};
 }

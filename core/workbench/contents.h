@@ -32,7 +32,7 @@ public:
     const Dataset& dataset() const { return *dataset_; }
 
     SampleSummary summarise(std::uint64_t index, int pictureSide, std::size_t mostValues = 8) const;
-    /// The sample as collation got it.
+    /// The values and picture that collation got.
     SampleSummary summariseLoaded(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;
     /// The sample after each stage.
     std::vector<SampleSummary> summariseStages(std::uint32_t epoch, std::uint64_t index, int pictureSide) const;

@@ -80,7 +80,7 @@ struct RunFrame {
     DatasetView dataset;
     ProgramView program;
     std::optional<BatchDetail> batch;
-    std::optional<BatchDetail> nextBatch;  ///< If it has been loaded, so that its pictures can be fetched ahead.
+    std::vector<BatchDetail> adjacentBatches;  ///< The next and the last, so that their pictures can be fetched ahead.
     QueueDepth queue;
     std::optional<MemoryView> memory;
     std::optional<OwnershipView> ownership;

@@ -12,7 +12,7 @@ namespace {
 std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
     std::uint32_t packed = 0;
     for (const double level : {alpha, red, green, blue}) {
-        packed = packed << 8U | static_cast<std::uint32_t>(level > 0 ? std::lround(std::min(level, 255.0)) : 0);
+        packed = packed << 8U | static_cast<std::uint32_t>(level > 0 ? std::min(level + 0.5, 255.0) : 0);
     }
     return packed;
 }
@@ -32,20 +32,24 @@ template <class Read, class Colour> Picture shrink(const Plane& plane, int longe
     };
     Picture picture{side(plane.width), side(plane.height)};
     const int taps = scale > 1 ? 2 : 1;
-    const auto source = [&](int position, int tap, int own, std::int64_t extent) {
-        return (2 * (std::int64_t{position} * taps + tap) + 1) * extent / (2 * std::int64_t{own} * taps);
+    const auto sourcesOf = [&](std::int64_t own, std::int64_t extent) {
+        std::vector<std::int64_t> sources(own * taps);
+        for (std::int64_t tap = 0; tap < own * taps; ++tap) sources[tap] = (2 * tap + 1) * extent / (2 * own * taps);
+        return sources;
     };
+    const std::vector<std::int64_t> rows = sourcesOf(picture.height, plane.height);
+    const std::vector<std::int64_t> columns = sourcesOf(picture.width, plane.width);
     picture.pixels.reserve(static_cast<std::size_t>(picture.width) * picture.height);
     for (int y = 0; y < picture.height; ++y) {
         for (int x = 0; x < picture.width; ++x) {
             Levels mean{};
-            for (int tap = 0; tap < taps * taps; ++tap) {
-                const std::int64_t row = source(y, tap / taps, picture.height, plane.height);
-                const std::int64_t column = source(x, tap % taps, picture.width, plane.width);
-                for (std::int64_t channel = 0; channel < plane.channels; ++channel)
-                    mean[channel] += read(plane.indexOf(row, column, channel));
+            for (const std::int64_t row : std::span(rows).subspan(y * taps, taps)) {
+                for (const std::int64_t column : std::span(columns).subspan(x * taps, taps)) {
+                    for (std::int64_t channel = 0; channel < plane.channels; ++channel)
+                        mean[channel] += read(plane.indexOf(row, column, channel));
+                }
             }
-            for (double& level : mean) level /= taps * taps;
+            for (double& level : mean) level *= taps == 1 ? 1 : 0.25;
             picture.pixels.push_back(colour(mean));
         }
     }

@@ -55,9 +55,11 @@ RunFrame Session::frame(const Viewport& viewport) {
     describeSource(frame);
     if (const BatchDetail* batch = navigator().batch()) {
         frame.batch = *batch;
-        const BatchLife* next = index.history().batchNumbered(batch->record.start.number + 1);
-        if (next && next->ready && viewport.workspace == Workspace::Batches)
-            frame.nextBatch = queryBatch(index, next->start.batch);
+        for (const std::uint64_t number : {batch->record.start.number + 1, batch->record.start.number - 1}) {
+            const BatchLife* adjacent = index.history().batchNumbered(number);
+            if (adjacent && adjacent->ready && viewport.workspace == Workspace::Batches)
+                frame.adjacentBatches.push_back(queryBatch(index, adjacent->start.batch).value());
+        }
         frame.queue = queryQueueDepth(index, batch->record.start.loader);
     }
     if (explorer_) {

@@ -33,6 +33,14 @@ CardGrid gridFor(std::size_t count, QSizeF room) {
     return best;
 }
 
+/// The cache's key, and how to compute it.
+auto requestFor(const BatchDetail& batch, std::size_t slot, int side) {
+    const std::uint32_t epoch = batch.record.start.epoch;
+    const std::uint64_t sample = batch.slots[slot].read.sample;
+    return std::pair(ContentCache<SampleSummary>::Key{epoch, sample, static_cast<std::uint64_t>(side)},
+                     [=](const Contents& contents) { return contents.summariseLoaded(epoch, sample, side); });
+}
+
 /// The field that a card stands for: the largest.
 const FieldDetail* mainField(const BatchDetail& batch, std::uint32_t slot) {
     const FieldDetail* main = nullptr;
@@ -102,11 +110,6 @@ void SlotCards::paintHeader(QPainter& painter, const QRectF& area) {
     drawText(painter, area, note, Face::Small, theme().muted, Qt::AlignRight);
 }
 
-std::shared_ptr<const SampleSummary> SlotCards::summaryOf(std::uint32_t epoch, std::uint64_t sample, int side) {
-    return summaries_.find({epoch, sample, static_cast<std::uint64_t>(side)},
-                           [=](const Contents& contents) { return contents.summariseLoaded(epoch, sample, side); });
-}
-
 double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
     if (!run.batch) {
@@ -135,10 +138,13 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
         else
             paintFailure(painter, cardOf(index), batch.failures[index - batch.slots.size()]);
     }
-    // Asking for the next batch now lets a step show its pictures at once.
-    for (const std::size_t index : shown) {
-        if (run.nextBatch && index < run.nextBatch->slots.size())
-            summaryOf(run.nextBatch->record.start.epoch, run.nextBatch->slots[index].read.sample, side);
+    // Asking now lets a step show its pictures at once.
+    for (const BatchDetail& adjacent : run.adjacentBatches) {
+        for (const std::size_t index : shown) {
+            if (index >= adjacent.slots.size()) break;
+            const auto [key, compute] = requestFor(adjacent, index, side);
+            summaries_.fetchAhead(key, compute);
+        }
     }
     if (std::exchange(revealed_, run.selection.slot) != run.selection.slot && revealed_)
         scrollIntoView(cardOf(*revealed_));
@@ -150,7 +156,8 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame&
     const std::uint64_t sample = batch.slots[slot].read.sample;
     const FieldDetail* field = mainField(batch, slot);
     const SamplePlacement* place = field ? &field->tensor.samples[slot] : nullptr;
-    const auto summary = summaryOf(batch.record.start.epoch, sample, side);
+    const auto [key, compute] = requestFor(batch, slot, side);
+    const auto summary = summaries_.find(key, compute);
     const QString index = QString("#%1").arg(sample);
     const QString extent = place ? qs(formatExtent(place->extent)) : "";
     const bool twoLines = card.height() > 110 && card.width() < 118;

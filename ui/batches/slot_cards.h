@@ -21,7 +21,6 @@ protected:
     void endHover() override { onHover_(std::nullopt); }
 
 private:
-    std::shared_ptr<const SampleSummary> summaryOf(std::uint32_t epoch, std::uint64_t sample, int side);
     void paintSlot(QPainter& painter, const QRectF& card, const RunFrame& run, std::uint32_t slot, int side);
     void paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure);
 

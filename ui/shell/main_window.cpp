@@ -194,11 +194,17 @@ void MainWindow::sendViewport() {
 }
 
 bool MainWindow::answered() {
-    return frame_->commandsDone == workbench_.commandsPosted() && !frame_->progress && workbench_.pool().idle();
+    const auto lacksSamples = [](const QWidget* widget) {
+        const auto* canvas = dynamic_cast<const Canvas*>(widget);
+        return canvas && !canvas->complete() && !canvas->visibleRegion().isEmpty();
+    };
+    return frame_->commandsDone == workbench_.commandsPosted() && !frame_->progress &&
+           std::ranges::none_of(findChildren<QWidget*>(), lacksSamples);
 }
 
 bool MainWindow::settled() {
-    return answered() && !(frame_->run && (frame_->run->runningAhead || frame_->run->dataset.fillingIn));
+    return answered() && workbench_.pool().idle() &&
+           !(frame_->run && (frame_->run->runningAhead || frame_->run->dataset.fillingIn));
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

@@ -35,9 +35,9 @@ public:
 
     /// The frame on show; null before the first.
     const Frame* frame() const { return frame_.get(); }
-    /// Whether the frame reflects every command, and no sample that a view asked for is still to come.
+    /// Whether the frame reflects every command, and every view has painted the samples that it shows.
     bool answered();
-    /// Also, whether the loader has come to rest.
+    /// Also, whether the loader and all background work have come to rest.
     bool settled();
 
 protected:

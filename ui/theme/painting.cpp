@@ -2,42 +2,16 @@
 
 #include "core/analysis/findings/finding.h"
 #include "core/workbench/picture.h"
+#include "ui/theme/text_shaping.h"
 
-#include <QFontMetricsF>
-#include <QTextLayout>
 #include <cmath>
 #include <map>
 
 namespace loaderscope::ui {
 namespace {
 
-/// No line shows more, and measuring a dataset's megabyte of text would stall the window.
-constexpr qsizetype maxLineCharacters = 400;
-
-const QFontMetricsF& metricsOf(Face face) {
-    static std::map<Face, QFontMetricsF> metrics;
-    return metrics.try_emplace(face, fontOf(face)).first->second;
-}
-
 double lineHeightOf(Face face) {
     return std::round(fontOf(face).pixelSize() * 1.42);
-}
-
-QStringList wrapped(double width, const QString& text, Face face, int maxLines) {
-    QString flowing = text.left(maxLineCharacters * maxLines);
-    QTextLayout layout(flowing.replace('\n', QChar::LineSeparator), fontOf(face));
-    QTextOption option;
-    option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-    layout.setTextOption(option);
-    layout.beginLayout();
-    QStringList lines;
-    for (QTextLine line = layout.createLine(); line.isValid() && lines.size() < maxLines; line = layout.createLine()) {
-        line.setLineWidth(width);
-        lines << text.mid(line.textStart(), lines.size() + 1 == maxLines ? maxLineCharacters : line.textLength())
-                     .trimmed();
-    }
-    layout.endLayout();
-    return lines;
 }
 
 QBrush hatchBrush(const QColor& colour, double pixelRatio) {
@@ -71,28 +45,23 @@ QString literalToolTip(const QString& text) {
 }
 
 double textWidth(const QString& text, Face face) {
-    return metricsOf(face).horizontalAdvance(text.left(maxLineCharacters));
+    return shapedLine(text, face).width;
 }
 
 double drawText(QPainter& painter, const QRectF& area, const QString& text, Face face, const QColor& colour,
                 Qt::Alignment alignment, Qt::TextElideMode elide) {
     if (text.isEmpty() || area.width() < 4) return 0;
-    const QFontMetricsF& metrics = metricsOf(face);
-    QString shown = elide == Qt::ElideLeft ? text.right(maxLineCharacters) : text.left(maxLineCharacters);
-    for (QChar& character : shown) {
-        if (character < QChar(' ')) character = ' ';
-    }
-    double width = metrics.horizontalAdvance(shown);
-    if (width > area.width() + 0.5) {
-        shown = metrics.elidedText(shown, elide, area.width());
-        width = metrics.horizontalAdvance(shown);
-    }
-    const double slack = area.width() - width;
+    const ShapedLine line = shapedLine(text, face, area.width(), elide);
+    const double slack = area.width() - line.width;
     const double x = area.left() + (alignment & Qt::AlignRight ? slack : alignment & Qt::AlignHCenter ? slack / 2 : 0);
-    painter.setFont(fontOf(face));
     painter.setPen(colour);
-    painter.drawText(QPointF(std::round(x), std::round(area.center().y() + metrics.capHeight() / 2)), shown);
-    return width;
+    for (const QGlyphRun& glyphs : line.glyphs) {
+        // Rounding the baseline, not the top, keeps lines in different fonts level.
+        const double baseline = glyphs.positions().front().y();
+        painter.drawGlyphRun({std::round(x), std::round(area.center().y() - line.middle + baseline) - baseline},
+                             glyphs);
+    }
+    return line.width;
 }
 
 bool drawTextIfItFits(QPainter& painter, const QRectF& area, const QString& text, Face face, const QColor& colour,
@@ -105,7 +74,7 @@ bool drawTextIfItFits(QPainter& painter, const QRectF& area, const QString& text
 double drawParagraph(QPainter& painter, QPointF topLeft, double width, const QString& text, Face face,
                      const QColor& colour, int maxLines) {
     QRectF line(topLeft, QSizeF(width, lineHeightOf(face)));
-    for (const QString& part : wrapped(width, text, face, maxLines)) {
+    for (const QString& part : wrappedLines(text, face, width, maxLines)) {
         drawText(painter, line, part, face, colour);
         line.translate(0, line.height());
     }
@@ -113,11 +82,11 @@ double drawParagraph(QPainter& painter, QPointF topLeft, double width, const QSt
 }
 
 double paragraphHeight(double width, const QString& text, Face face, int maxLines) {
-    return static_cast<double>(wrapped(width, text, face, maxLines).size()) * lineHeightOf(face);
+    return static_cast<double>(wrappedLines(text, face, width, maxLines).size()) * lineHeightOf(face);
 }
 
 void drawHint(QPainter& painter, const QRectF& area, const QString& text) {
-    const QStringList lines = wrapped(std::min(area.width() - 16, 520.0), text, Face::Body, 8);
+    const QStringList lines = wrappedLines(text, Face::Body, std::min(area.width() - 16, 520.0), 8);
     const double height = lineHeightOf(Face::Body);
     QRectF line(area.left(), area.center().y() - height * static_cast<double>(lines.size()) / 2, area.width(), height);
     for (const QString& part : lines) {

@@ -28,6 +28,9 @@ public:
 
     /// Those of the last paint.
     const std::vector<Hotspot>& hotspots() const { return hotspots_; }
+    /// Whether the last paint had every sample that it wanted.
+    bool complete() const { return complete_; }
+    void markIncomplete() { complete_ = false; }
 
 protected:
     /// `area` is the body, moved up by the scroll offset. Returns the height of the whole content.
@@ -73,6 +76,7 @@ private:
     std::vector<Hotspot> hotspots_;
     QString hovered_;
     int focused_ = -1;
+    bool complete_ = true;
 };
 
 }  // namespace loaderscope::ui

@@ -2,8 +2,7 @@
 
 #include "core/workbench/contents.h"
 #include "core/workbench/job_pool.h"
-
-#include <QWidget>
+#include "ui/widgets/canvas.h"
 
 namespace loaderscope::ui {
 
@@ -14,7 +13,7 @@ public:
     using Key = std::array<std::uint64_t, 3>;
 
     /// Besides what the last paint asked for, it keeps up to `spare` values.
-    ContentCache(QWidget& view, JobPool& pool, std::size_t spare) : view_(view), pool_(pool), spare_(spare) {}
+    ContentCache(Canvas& view, JobPool& pool, std::size_t spare) : view_(view), pool_(pool), spare_(spare) {}
     ContentCache(const ContentCache&) = delete;
     ContentCache& operator=(const ContentCache&) = delete;
     ~ContentCache() { pool_.cancelAndWait(this); }
@@ -35,25 +34,38 @@ public:
 
     /// Null until it has been computed, and always where contents are not kept.
     std::shared_ptr<const Value> find(const Key& key, std::function<Value(const Contents&)> compute) {
+        std::shared_ptr<const Value> value = fetch(key, std::move(compute), true);
+        if (contents_ && !value) view_.markIncomplete();
+        return value;
+    }
+
+    /// For what a later paint is likely to want. Call it after the paint's own requests, which then go first.
+    void fetchAhead(const Key& key, std::function<Value(const Contents&)> compute) {
+        fetch(key, std::move(compute), false);
+    }
+
+private:
+    std::shared_ptr<const Value> fetch(const Key& key, std::function<Value(const Contents&)> compute, bool wantedNow) {
         if (!contents_) return nullptr;
         const std::lock_guard lock(store_->mutex);
         Entry& entry = store_->entries[key];
         entry.lastPass = pass_;
+        entry.awaited = entry.awaited || wantedNow;
         if (!entry.started) {
             wanted_.emplace_back(
                 [store = store_, contents = contents_, key, compute = std::move(compute), view = &view_] {
                     if (!store->claim(key)) return;
-                    store->fill(key, std::make_shared<const Value>(compute(*contents)));
+                    if (!store->fill(key, std::make_shared<const Value>(compute(*contents)))) return;
                     QMetaObject::invokeMethod(view, qOverload<>(&QWidget::update), Qt::QueuedConnection);
                 });
         }
         return entry.value;
     }
 
-private:
     struct Entry {
         std::uint64_t lastPass = 0;
         bool started = false;
+        bool awaited = false;
         std::shared_ptr<const Value> value;
     };
 
@@ -62,9 +74,11 @@ private:
             const std::lock_guard lock(mutex);
             return !std::exchange(entries[key].started, true);
         }
-        void fill(const Key& key, std::shared_ptr<const Value> value) {
+        /// Returns whether a paint has missed it.
+        bool fill(const Key& key, std::shared_ptr<const Value> value) {
             const std::lock_guard lock(mutex);
             entries[key].value = std::move(value);
+            return entries[key].awaited;
         }
 
         std::mutex mutex;
@@ -88,7 +102,7 @@ private:
         std::erase_if(store_->entries, [&](const auto& item) { return item.second.lastPass <= passes[spare_]; });
     }
 
-    QWidget& view_;
+    Canvas& view_;
     JobPool& pool_;
     std::size_t spare_;
     std::uint64_t pass_ = 0;
