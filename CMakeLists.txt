@@ -4,10 +4,17 @@ project(loaderscope VERSION 0.1.0 DESCRIPTION "A debugger for machine-learning d
 option(LOADERSCOPE_GUI "Build the window (needs Qt 6)" ON)
 option(LOADERSCOPE_CUDA "Build the CUDA device where the toolkit is found" ON)
 option(LOADERSCOPE_TESTS "Build the tests (needs Qt Test)" OFF)
+option(LOADERSCOPE_FUZZ "Build the fuzz programs and nothing else (needs Clang)" OFF)
 set(LOADERSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
+
+if(LOADERSCOPE_FUZZ)
+  add_subdirectory(core EXCLUDE_FROM_ALL)
+  add_subdirectory(tests/fuzz)
+  return()
+endif()
 
 add_subdirectory(core)
 if(LOADERSCOPE_GUI)
