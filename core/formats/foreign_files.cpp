@@ -1,5 +1,6 @@
 #include "core/formats/foreign_files.h"
 
+#include "core/formats/field_summary.h"
 #include "core/formats/format.h"
 #include "core/formats/image.h"
 #include "core/formats/pickle/pickle.h"
@@ -86,8 +87,10 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
     };
     const std::string_view text = asText(head);
     if (text.starts_with("PK\x03\x04") && text.find("/data.pkl") != text.npos) return unsupported("a PyTorch .pt file");
+    // A table's header may spell a signature by chance, as "id,name,WAVELENGTH" does.
+    const bool isBinary = !readsAsText(text.substr(0, 256));
     for (const ForeignSignature& signature : foreignSignatures) {
-        if (text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
+        if (isBinary && text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
             return unsupported(signature.what);
     }
     if (startsWithPickle(head)) return unsupported("a Python pickle, such as an older PyTorch .pt file");

@@ -33,8 +33,6 @@ struct OpenedShards {
     std::vector<DataFile> companions;  ///< Other files that samples are read from.
 };
 
-using Contents = OpenedShards;
-
 /// One dataset format.
 struct Format {
     std::string_view name;         ///< "tfrecord"
@@ -45,7 +43,7 @@ struct Format {
     /// Given a file's first few KiB.
     bool (*matchesContent)(ByteSpan head) = nullptr;
     /// Must be quick: long work belongs in Shard::index(). The caches outlive the shards.
-    Result<Contents> (*open)(const Source& source, ReadCaches& caches) = nullptr;
+    Result<OpenedShards> (*open)(const Source& source, ReadCaches& caches) = nullptr;
     /// In the place of matchesContent, for a format with no signature. It may read the file.
     bool (*matchesFile)(const std::filesystem::path& file, ByteSpan head) = nullptr;
     /// Picks out the files in a folder that the reader finds by itself, and that are not shards.

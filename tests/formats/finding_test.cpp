@@ -50,6 +50,16 @@ private Q_SLOTS:
         QCOMPARE(openIndexed(folder / "b")->info().classes, Names({"bus"}));
     }
 
+    void aTableOutranksOneFolderOfPicturesButNotClasses() {
+        const Folder folder;
+        const std::string picture = pngOf(gradient(2, 2, 1));
+        for (const char* name : {"images/0.png", "images/1.png"}) folder.write(name, picture);
+        folder.write("list.csv", "file,label\nimages/0.png,1\n");
+        QCOMPARE(openIndexed(folder.path())->info().format, "csv");
+        folder.write("more/0.png", picture);
+        QCOMPARE(openIndexed(folder.path())->info().format, "imagefolder");
+    }
+
     void aHuggingFaceCacheOpensThroughItsLinks() {
         const Folder folder;
         folder.write("blobs/9f", tfRecords(0, 2));

@@ -120,7 +120,7 @@ private Q_SLOTS:
             {folder.write("clip.mp4", "\0\0\0\x18"
                                       "ftypisom"s),
              "video"},
-            {folder.write("sounds/dog/1.wav", "RIFF....WAVEfmt ").parent_path().parent_path(),
+            {folder.write("sounds/dog/1.wav", "RIFF\x24\0\0\0WAVEfmt "s).parent_path().parent_path(),
              "dog/1.wav: it is audio"},
             {folder.write("ids.bin", noise(100, 1)), "--dtype uint16"},
             {"s3://bucket/train-{0..9}.tar", "remote data is not supported"}};
@@ -128,6 +128,11 @@ private Q_SLOTS:
             VERIFY_FAILS(openDataset(path), what);
             VERIFY_FAILS(openDataset(path), "open one of these: TFRecord");
         }
+    }
+
+    void textThatSpellsASignatureIsStillText() {
+        const Folder folder;
+        QCOMPARE(idsOf(*openIndexed(folder.write("a.csv", "id,name,WAVELENGTH\n0,a,5\n"))), numbersBelow(1));
     }
 
     void aFormatThatIsAskedForOverridesDetection() {

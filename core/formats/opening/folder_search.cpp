@@ -100,8 +100,10 @@ public:
         }
 
         if (!source_.options.format || wantsPictures_) {
-            const std::uint64_t inClasses =
-                countPicturesBelow(folder, view.folders, std::max(view.pictures, own.files.size() + 1));
+            // One subfolder beside a table is less likely the only class than the pictures that the table lists.
+            const bool mayHaveClasses = view.folders.size() > 1 || !own.format;
+            const std::uint64_t inClasses = countPicturesBelow(
+                folder, view.folders, mayHaveClasses ? std::max(view.pictures, own.files.size() + 1) : 0);
             if (std::max(inClasses, view.pictures) > own.files.size())
                 return foundPictures(view, inClasses >= view.pictures);
         }
