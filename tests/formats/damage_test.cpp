@@ -1,5 +1,6 @@
 #include "core/formats/checker.h"
 #include "core/formats/io/inflater.h"
+#include "core/formats/tables/caffe_messages.h"
 #include "tests/formats/fixtures.h"
 
 #include <random>
@@ -144,6 +145,14 @@ private Q_SLOTS:
                 specimen.name != "fortran.npy")
                 VERIFY_OK(dataset->read(0));
         }
+    }
+
+    void aCaffeMessageCutAnywhereIsNotReadPastItsEnd() {
+        const std::string datum = nested(4, "jpeg") + "\x38\1";
+        QVERIFY(decodeCaffeMessage(asBytes(datum)).has_value());
+        // Each cut has a block of its own, so that AddressSanitizer sees a read past it.
+        for (std::size_t size = 1; size < datum.size(); ++size)
+            QVERIFY(!decodeCaffeMessage(bytesOf(datum.substr(0, size))));
     }
 
     void aFileRewrittenWhileOpenIsNotMisread() {

@@ -51,7 +51,8 @@ Decoded decodeDatum(protozero::pbf_reader datum) {
         case caffeTag(5, Wire::varint): label = datum.get_int32(); break;
         case caffeTag(6, Wire::fixed32): appendValue(floats, datum.get_fixed32()); break;
         case caffeTag(6, Wire::length_delimited): appendView(floats, datum.get_view()); break;
-        case caffeTag(7, Wire::varint): isEncoded = datum.get_bool(); break;
+        // protozero's get_bool() reads its byte before it checks that there is one.
+        case caffeTag(7, Wire::varint): isEncoded = datum.get_uint64() != 0; break;
         default: return std::nullopt;
         }
     }
