@@ -58,9 +58,7 @@ public:
             }
             if (const auto skipped = archive_.skipData(); !skipped) {
                 if (stem.empty() && looksComplete()) endSample();
-                return fail(
-                    brokenArchive(fmt::format("the archive is cut short inside {}, which declares {}{}", member.name,
-                                              formatCount(member.sizeBytes, "byte"), inputFaultOf(skipped.error()))));
+                return fail(errorInside(member, skipped.error()));
             }
             if (stem.empty()) continue;
             ++members_;
@@ -70,8 +68,14 @@ public:
     }
 
 private:
-    /// What went wrong beneath the archive, as in a compressed stream, if anything did.
-    std::string inputFaultOf(const Error& error) const { return archive_.hasInputFailed() ? ": " + error.cause : ""; }
+    Error errorInside(const ArchiveMember& member, Error error) const {
+        if (!archive_.hasInputFailed()) {
+            return brokenArchive(fmt::format("the archive is cut short inside {}, which declares {}", member.name,
+                                             formatCount(member.sizeBytes, "byte")));
+        }
+        error.cause = fmt::format("in {}, {}", member.name, error.cause);
+        return error;
+    }
 
     bool endSample() {
         if (members_ == 0) return true;
