@@ -55,7 +55,9 @@ double Chart::cellOf(const Value& value) {
     }
     const std::optional<Number> number = numberIn(value);
     if (!number || !(std::abs(number->value) < largestCharted)) return unknownCell;
-    const auto cell = static_cast<double>(number->value);
+    // A large integer is rounded down, which keeps it in its own bin.
+    const auto nearest = static_cast<double>(number->value);
+    const double cell = nearest > number->value ? std::nextafter(nearest, -largestCharted) : nearest;
     if (!single_) single_ = number->single;
     cellsAreExact_ = cellsAreExact_ && !text && cell == number->value && *single_ == number->single;
     return cell;

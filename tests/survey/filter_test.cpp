@@ -2,6 +2,7 @@
 #include "tests/loader/fixtures.h"
 
 #include <cmath>
+#include <fmt/format.h>
 #include <random>
 
 namespace loaderscope::test {
@@ -108,7 +109,7 @@ private Q_SLOTS:
         for (const auto& [text, expected] : cases) {
             const auto filter = parse(text);
             QVERIFY2(filter.has_value(), (text + ": " + (filter ? "" : filter.error().message)).c_str());
-            QCOMPARE(text + " → " + matching(*filter), text + " → " + expected);
+            QVERIFY2(matching(*filter) == expected, fmt::format("{} matches {}", text, matching(*filter)).c_str());
         }
     }
 

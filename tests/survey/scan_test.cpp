@@ -31,7 +31,8 @@ class ScanTest : public QObject {
                       numbers<std::int8_t>("tokens", {length}, std::vector<std::int8_t>(length)),
                       numbers<float>("score", {}, {index == 9 ? NAN : std::normal_distribution<float>()(random)}),
                       stringField("source", index % 3 == 0 ? "web" : "a \"book\""),
-                      stringField("price", std::to_string(random() % 1000) + ".5")};
+                      stringField("price", std::to_string(random() % 1000) + ".5"),
+                      numbers<std::uint64_t>("id", {}, {(1ULL << 53) + index})};
     }
 
 private Q_SLOTS:
@@ -48,7 +49,7 @@ private Q_SLOTS:
         QCOMPARE(*result.damaged.at(1).sample, 107U);
         std::string titles;
         for (const Histogram& histogram : result.histograms) titles += histogram.title + ";";
-        QCOMPARE(titles, "label;image.width;tokens.length;score;source;price;");
+        QCOMPARE(titles, "label;image.width;tokens.length;score;source;price;id;");
         QCOMPARE(titled(result, "label").summary, "4 classes, 48–50 each");
         QCOMPARE(titled(result, "tokens.length").bars.back().bin.counts.all, 1U);
         QVERIFY(titled(result, "tokens.length").bars.size() > 16);
