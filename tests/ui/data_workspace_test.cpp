@@ -258,6 +258,8 @@ private Q_SLOTS:
         QVERIFY(shownText().startsWith("<b>Plain</b> text"));
         user.click("JSON");
         QVERIFY(shownText().startsWith("{\n  \"ids\": [7, 8, 0, 0, 0],\n"));
+        for (int turn = 0; turn < 2; ++turn) user.press(Qt::Key_T, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(user.widget("Text of the field").font().families(), ui::fontOf(ui::Face::Mono).families());
         user.press(Qt::Key_Period);
         QCOMPARE(viewerStatus(user), "5 tokens, ids 0 to 8; the last 3 are all 0");
     }

@@ -126,9 +126,15 @@ void applyTheme(ThemeChoice choice) {
     const bool dark = choice == ThemeChoice::Desktop ? desktopIsDark : choice == ThemeChoice::Dark;
     currentTheme() = dark ? darkTheme() : lightTheme();
     if (qApp->styleSheet().isEmpty()) QApplication::setStyle("Fusion");
+    // A new style sheet makes widgets forget the fonts that they were given.
+    std::vector<std::pair<QWidget*, QFont>> ownFonts;
+    for (QWidget* widget : QApplication::allWidgets()) {
+        if (widget->testAttribute(Qt::WA_SetFont)) ownFonts.emplace_back(widget, widget->font());
+    }
     QApplication::setFont(fontOf(Face::Body));
     QApplication::setPalette(paletteFor(theme()));
     qApp->setStyleSheet(styleSheetFor(theme()));
+    for (const auto& [widget, font] : ownFonts) widget->setFont(font);
     for (QWidget* widget : QApplication::allWidgets()) widget->update();
 }
 
