@@ -115,11 +115,12 @@ bool DataWorkspace::shrinkSample() {
 }
 
 void DataWorkspace::setEnlarged(bool enlarged) {
+    const bool typing = search_->isAncestorOf(QApplication::focusWidget());
     browser_->setVisible(!enlarged);
     overview_->setVisible(!enlarged);
     if (enlarged)
         viewer_->focusView();
-    else if (isVisible())
+    else if (isVisible() && !typing)
         browser_->setFocus();
 }
 

@@ -15,7 +15,7 @@ public:
     ~LatestJob() { pool_.cancelAndWait(this); }
 
     /// `take` gets a shared pointer to what `compute` returned, on the view's thread.
-    template <class Compute, class Take> void run(Compute compute, Take take) {
+    template <class Compute, class Take> void run(const Compute& compute, const Take& take) {
         pool_.replace(this, {[this, compute, take, request = ++requests_] {
                           const auto answer = std::make_shared<const decltype(compute())>(compute());
                           const auto deliver = [this, take, request, answer] {

@@ -239,6 +239,7 @@ void SampleViewer::enterSlice() {
 
 void SampleViewer::setEnlarged(bool enlarged) {
     if (std::exchange(enlarged_, enlarged) == enlarged) return;
+    picture_->setZoom(std::nullopt);
     refresh();
     onEnlarged_(enlarged);
 }

@@ -58,7 +58,10 @@ SearchBar::SearchBar(Workbench& workbench, const std::function<void()>& onComman
     goTo_->setAccessibleName("Go to sample");
     goTo_->setFixedSize(150, 30);
     for (QLineEdit* field : {filter_, goTo_}) field->installEventFilter(this);
-    connect(filter_, &QLineEdit::returnPressed, this, &SearchBar::applyFilter);
+    connect(filter_, &QLineEdit::returnPressed, this, [this, onCommand] {
+        onCommand();
+        applyFilter();
+    });
     connect(filter_, &QLineEdit::textChanged, this, [this](const QString& text) {
         if (text.isEmpty() && !applied_.isEmpty()) applyFilter();
     });
