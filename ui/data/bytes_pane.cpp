@@ -134,7 +134,7 @@ QString BytesPane::summary() const {
     const SampleOrigin& origin = shown_.contents->facts.sample.origin;
     if (bytes_.empty()) return shown_.stored() ? "This field is empty." : "There are no bytes to show.";
     if (shown_.contents->stored.empty())
-        return qs(formatBytes(bytes_.size()) + " of this field, as read. The format stores no record for each sample.");
+        return qs(formatBytes(bytes_.size()) + " of this field. The format has no records.");
     const bool cut = bytes_.size() == SampleContents::mostStoredBytes && origin.sizeBytes > bytes_.size();
     const std::string size =
         cut ? fmt::format("The first {} of {}", formatBytes(bytes_.size()), formatBytes(origin.sizeBytes))

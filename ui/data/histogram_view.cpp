@@ -61,6 +61,7 @@ void HistogramView::paintHistogram(QPainter& painter, const QRectF& area, const 
                                     ? histogram.summary
                                     : "tallest bar " + formatCount(static_cast<std::uint64_t>(tallest), "sample");
     QString subtitle = qs(summary);
+    const Bar* pointed = nullptr;
     addHotspot({title.adjusted(0, 0, 0, 16), qs(histogram.title + ": " + histogram.summary)});
 
     painter.fillRect(QRectF(plot.left(), plot.bottom(), plot.width(), 1), theme().border);
@@ -79,7 +80,8 @@ void HistogramView::paintHistogram(QPainter& painter, const QRectF& area, const 
             (filtered ? formatCount(counts.matched) + " of " : "") + formatCount(counts.all, "sample");
         if (bar.filter == pointedFilter_) {
             painter.fillRect(lane, theme().raised);
-            subtitle = qs(bar.label + ": " + amount);
+            subtitle = qs(amount);
+            pointed = &bar;
         }
         painter.fillRect(columnOf(counts.all), marked && !filtered ? theme().accent : theme().data);
         if (counts.matched > 0) painter.fillRect(columnOf(counts.matched), theme().accent);
@@ -98,6 +100,10 @@ void HistogramView::paintHistogram(QPainter& painter, const QRectF& area, const 
     }
     drawText(painter, title, qs(histogram.title), Face::Strong, theme().text, Qt::AlignLeft, Qt::ElideMiddle);
     drawText(painter, title.translated(0, 16), subtitle, Face::Small, theme().muted);
+    if (pointed) {
+        drawText(painter, axis, qs(pointed->label), Face::Small, theme().text, Qt::AlignHCenter);
+        return;
+    }
     const double taken = drawText(painter, axis.adjusted(0, 0, -axis.width() / 2, 0), qs(histogram.lowLabel),
                                   Face::Small, theme().muted);
     if (histogram.bars.size() > 1)
