@@ -1,6 +1,10 @@
-add_subdirectory(options)
+# Sanitizers are for core's tests, so those builds make the command line only when asked.
+if(LOADERSCOPE_SANITIZE)
+  set(on_request EXCLUDE_FROM_ALL)
+endif()
+add_subdirectory(options ${on_request})
 add_subdirectory(examples)
-add_subdirectory(cli)
+add_subdirectory(cli ${on_request})
 if(LOADERSCOPE_GUI)
   add_subdirectory(gui)
 endif()

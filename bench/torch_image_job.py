@@ -9,7 +9,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from torch.utils.data import DataLoader
-from torchvision import datasets, transforms  # type: ignore[import-untyped]
+from torchvision import datasets, transforms
 
 WARM_UP_BATCHES = 9
 

@@ -206,9 +206,7 @@ void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunF
         row.adjusted(0, 0, -drawLegend(painter, row.adjusted(row.width() * 0.42, 0, 0, 0), std::move(legend)), 0);
     rest.setLeft(rest.left() +
                  drawText(painter, rest, qs(run.transport.eventPosition), Face::MonoSmall, theme().muted) + gutter);
-    const bool notice = !run.transport.notice.empty();
-    drawText(painter, rest, qs(notice ? run.transport.notice : run.transport.activity),
-             notice ? Face::Strong : Face::Small, notice ? theme().warning : theme().text);
+    drawText(painter, rest, qs(run.transport.activity), Face::Small, theme().text);
 }
 
 void TimelinePanel::mousePressEvent(QMouseEvent* event) {
