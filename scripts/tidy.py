@@ -1,12 +1,13 @@
 """Runs clang-tidy on a build's sources, a folder at a time.
 
 Nearly all of clang-tidy's time goes on library headers, so files that share a folder and flags are checked as one
-translation unit, as the release build compiles them.
+translation unit, much as the build compiles them.
 """
 
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -29,6 +30,11 @@ def changed_folders() -> set[Path]:
     if not names:
         names = git("log", "--format=", "--name-only", f"--max-count={RECENT_COMMITS}")
     return {(ROOT / name).parent for name in names if name.endswith((".cpp", ".c", ".h"))}
+
+
+def sources_in(unit: Path) -> list[Path]:
+    names = re.findall(r'#include "(.+)"', unit.read_text()) if unit.parent.name == "Unity" else [unit]
+    return [Path(name).resolve() for name in names]
 
 
 def clang_flags(command: str) -> tuple[str, ...]:
@@ -66,10 +72,10 @@ def main() -> int:
 
     groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["file"]).resolve()
-        if not source.is_relative_to(build) and (options.all or source.parent in wanted):
-            top = source.parent.relative_to(ROOT).parts
-            groups[top[:1] if top[0] == "ui" else top[:2], clang_flags(entry["command"])].append(source)
+        for source in sources_in(Path(entry["file"])):
+            if not source.is_relative_to(build) and (options.all or source.parent in wanted):
+                top = source.parent.relative_to(ROOT).parts
+                groups[top[:1] if top[0] == "ui" else top[:2], clang_flags(entry["command"])].append(source)
 
     units = build / "tidy"
     units.mkdir(exist_ok=True)
