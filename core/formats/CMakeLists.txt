@@ -7,7 +7,7 @@ loaderscope_add_library(formats
     checker.cpp demo_dataset.cpp field_summary.cpp foreign_files.cpp image.cpp landscape.cpp open_dataset.cpp
     registry.cpp sha256.cpp shard.cpp shard_names.cpp sharded_dataset.cpp npz_writer.cpp tfrecord_writer.cpp
     codecs/bmp.cpp codecs/jpeg.cpp codecs/png.cpp codecs/stb_bmp.cpp codecs/webp.cpp
-    io/archive_reader.cpp io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/name_list.cpp
+    io/archive_reader.cpp io/entry_sorter.cpp io/index_cache.cpp io/inflated_file.cpp io/inflater.cpp io/listing.cpp io/name_list.cpp
     io/read_caches.cpp io/sorted_listing.cpp io/stored_file.cpp
     opening/detection.cpp opening/folder_search.cpp opening/glob.cpp opening/splits.cpp
     pickle/pickle.cpp pickle/pickle_value.cpp

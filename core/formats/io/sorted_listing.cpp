@@ -1,39 +1,13 @@
 #include "core/formats/io/sorted_listing.h"
 
-#include "core/base/bytes.h"
-#include "core/base/units.h"
+#include "core/formats/io/entry_sorter.h"
 #include "core/formats/io/index_cache.h"
 
-#include <algorithm>
 #include <chrono>
 #include <cstring>
 
-// An entry is a name, a zero, and a letter for its kind. They lie back to back in words, which the cache takes.
-
 namespace loaderscope {
 namespace {
-
-using ListingWords = std::vector<std::uint64_t>;
-
-constexpr char folderLetter = 'd';
-constexpr char fileLetter = 'f';
-
-Result<ListingWords> listSorted(const std::filesystem::path& folder, const std::stop_token& stop) {
-    std::string entries;
-    std::vector<std::size_t> starts;
-    LS_TRY(visitFolder(folder, [&](std::string_view name, bool isFolder) {
-        starts.push_back(entries.size());
-        entries.append(name).append({'\0', isFolder ? folderLetter : fileLetter});
-        return !stop.stop_requested();
-    }));
-    const char* text = entries.data();
-    std::sort(starts.begin(), starts.end(),
-              [text](std::size_t left, std::size_t right) { return std::strcmp(text + left, text + right) < 0; });
-    ListingWords words(entries.size() / sizeof(std::uint64_t) + 1);
-    auto* end = reinterpret_cast<char*>(words.data());
-    for (const std::size_t start : starts) end = std::copy_n(text + start, std::strlen(text + start) + 2, end);
-    return words;
-}
 
 /// Whether any later change would show in the stamp, whose clock ticks coarsely: on some file systems, every 2 s.
 bool hasSettled(const FileStamp& stamp) {
@@ -42,25 +16,72 @@ bool hasSettled(const FileStamp& stamp) {
     return std::chrono::system_clock::now().time_since_epoch() > changed + (changed % 1s == 0s ? 2000ms : 20ms);
 }
 
-Result<ListingWords> loadOrListSorted(const std::filesystem::path& folder, const std::stop_token& stop) {
-    const FileStamp stamp = stampOf(folder).value_or(FileStamp{});
-    if (stamp.sizeBytes <= 4 * KiB || !hasSettled(stamp)) return listSorted(folder, stop);
-    const IndexCache cache(folder, stamp, "listing");
-    if (auto cached = cache.load()) return std::move(*cached);
-    LS_ASSIGN(ListingWords words, listSorted(folder, stop));
-    if (!stop.stop_requested()) cache.store(words);
-    return words;
-}
+/// A sorted listing in pages, so that it is never all in memory. A page's first word says whether another follows.
+class ListingCache {
+public:
+    ListingCache(std::filesystem::path folder, const FileStamp& stamp) : folder_(std::move(folder)), stamp_(stamp) {}
+
+    /// Returns false if a page is missing, though it may have visited those before.
+    bool replay(const EntrySorter::Visitor& visit) const {
+        for (std::size_t number = 0;; ++number) {
+            const auto words = page(number).load();
+            if (!words || words->empty()) return false;
+            if (!visitEntries(asText(std::as_bytes(std::span(*words).subspan(1))), visit) || words->front() == 0)
+                return true;
+        }
+    }
+
+    void add(std::string_view name, bool isFolder) {
+        if (entries_.size() >= MiB) storePage(true);
+        appendEntry(entries_, name, isFolder);
+    }
+
+    void finish() { storePage(false); }
+
+private:
+    IndexCache page(std::size_t number) const { return {folder_, stamp_, "listing-" + std::to_string(number)}; }
+
+    void storePage(bool anotherFollows) {
+        std::vector<std::uint64_t> words(entries_.size() / sizeof(std::uint64_t) + 2);
+        words[0] = anotherFollows ? 1 : 0;
+        std::memcpy(&words[1], entries_.data(), entries_.size());
+        page(storedPages_++).store(words);
+        entries_.clear();
+    }
+
+    std::filesystem::path folder_;
+    FileStamp stamp_;
+    std::string entries_;
+    std::size_t storedPages_ = 0;
+};
 
 }  // namespace
 
 Result<void> visitSortedFolder(const std::filesystem::path& folder, const std::stop_token& stop,
                                const std::function<void(std::string_view, bool)>& visit) {
-    LS_ASSIGN(const ListingWords words, loadOrListSorted(folder, stop));
-    std::string_view rest = asText(std::as_bytes(std::span(words)));
-    for (std::size_t end = 0; (end = rest.find('\0')) != 0 && end < rest.size() - 1 && !stop.stop_requested();
-         rest.remove_prefix(end + 2))
-        visit(rest.substr(0, end), rest[end + 1] == folderLetter);
+    const FileStamp stamp = stampOf(folder).value_or(FileStamp{});
+    std::optional<ListingCache> cache;
+    if (stamp.sizeBytes > 4 * KiB && hasSettled(stamp)) cache.emplace(folder, stamp);
+    std::string lastReplayed;
+    const auto replayOne = [&](std::string_view name, bool isFolder) {
+        visit(lastReplayed = name, isFolder);
+        return !stop.stop_requested();
+    };
+    if (cache && cache->replay(replayOne)) return {};
+
+    EntrySorter sorter;
+    Result<void> added;
+    LS_TRY(visitFolder(folder, [&](std::string_view name, bool isFolder) {
+        added = sorter.add(name, isFolder);
+        return added && !stop.stop_requested();
+    }));
+    if (!added || stop.stop_requested()) return added;
+    LS_TRY(std::move(sorter).drain([&](std::string_view name, bool isFolder) {
+        if (cache) cache->add(name, isFolder);
+        if (name > lastReplayed) visit(name, isFolder);
+        return !stop.stop_requested();
+    }));
+    if (cache && !stop.stop_requested()) cache->finish();
     return {};
 }
 
