@@ -118,6 +118,7 @@ def seeds():
         "text",
         [b'\0Title\na;b\n1,5;"x\n""y"""\n;z\n', b"\1a\tb\r\n1\t2e3\r\n", b"\2" + lines, b"\2" + gzip.compress(lines)],
     )
+    yield "filter", [b'label in ["cat", 1] and not (0 <= x[-1] < 2 KiB)', b"x.shape != [2, 2] || `text` contains '7'"]
     yield "replies", [b"\1\1a\x0c\1\2\0\2\1\2"]
     yield "names", [b"x-{01..3}{a,b}/train-0-of-2.gz/test-1-of-2", b"part-/part-002/data_batch_3.bin/x_val"]
 
