@@ -1,10 +1,6 @@
-# Sanitizers are for core's tests, so those builds make the command line only when asked.
-if(LOADERSCOPE_SANITIZE)
-  set(on_request EXCLUDE_FROM_ALL)
-endif()
-add_subdirectory(options ${on_request})
+add_subdirectory(options)
 add_subdirectory(examples)
-add_subdirectory(cli ${on_request})
+add_subdirectory(cli)
 if(LOADERSCOPE_GUI)
   add_subdirectory(gui)
 endif()

@@ -1,6 +1,6 @@
-"""Runs clang-tidy on a build's sources, a folder at a time.
+"""Runs clang-tidy on a build's sources, a target at a time.
 
-Nearly all of clang-tidy's time goes on library headers, so files that share a folder and flags are checked as one
+Nearly all of clang-tidy's time goes on library headers, so files that share a target and flags are checked as one
 translation unit, much as the build compiles them.
 """
 
@@ -39,7 +39,7 @@ def sources_in(unit: Path) -> list[Path]:
 
 def clang_flags(command: str) -> tuple[str, ...]:
     """GCC's command without its files, and without the precompiled header and warnings that Clang does not know."""
-    flags = []
+    flags = ["-Wno-deprecated-declarations"]  # Clang finds some inside GCC 12's own library.
     words = iter(shlex.split(command)[1:])
     for word in words:
         if word in ("-o", "-c", "-include"):
@@ -70,12 +70,12 @@ def main() -> int:
     build = options.build.resolve()
     wanted = {folder.resolve() for folder in options.folders} or changed_folders()
 
-    groups: dict[tuple[tuple[str, ...], tuple[str, ...]], list[Path]] = defaultdict(list)
+    groups: dict[tuple[str, tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         for source in sources_in(Path(entry["file"])):
             if not source.is_relative_to(build) and (options.all or source.parent in wanted):
-                top = source.parent.relative_to(ROOT).parts
-                groups[top[:1] if top[0] == "ui" else top[:2], clang_flags(entry["command"])].append(source)
+                target = re.findall(r"CMakeFiles/([^/]+)\.dir/", entry["command"])[-1]
+                groups[target, clang_flags(entry["command"])].append(source)
 
     units = build / "tidy"
     units.mkdir(exist_ok=True)

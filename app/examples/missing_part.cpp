@@ -50,7 +50,7 @@ private:
     annotate::Object self_{"OfRecordDataset"};
 };
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
     const ofrecord::TemporaryFolder folder;
     convertDataset(folder.path());
 

@@ -12,10 +12,9 @@ namespace loaderscope::attribute_text {
 
 /// The newest value of that name, or null.
 inline const std::string* find(const std::vector<Attribute>& attributes, std::string_view name) {
-    for (auto attribute = attributes.rbegin(); attribute != attributes.rend(); ++attribute) {
-        if (attribute->name == name) return &attribute->value;
-    }
-    return nullptr;
+    const auto newest = std::find_if(attributes.rbegin(), attributes.rend(),
+                                     [&](const Attribute& attribute) { return attribute.name == name; });
+    return newest == attributes.rend() ? nullptr : &newest->value;
 }
 
 inline std::string spell(const std::string& text) {

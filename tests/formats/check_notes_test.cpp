@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fmt/format.h>
 #include <random>
+#include <set>
 
 using namespace loaderscope;
 using namespace loaderscope::test;
@@ -56,7 +57,7 @@ private Q_SLOTS:
     void nanAndInfinityAreFoundInEveryFloatingType() {
         const std::vector<std::pair<Field, std::string>> cases{
             {numberField<float>("x", {2}, {1, -NAN}), "NaN"},
-            {numberField<double>("x", {2}, {-INFINITY, 1}), "infinity"},
+            {numberField<double>("x", {2}, {-HUGE_VAL, 1}), "infinity"},
             {{"x", DType::Float16, {}, bytesOf("\x01\xFC")}, "NaN"},
             {{"x", DType::Float16, {}, bytesOf(storedAs<std::uint16_t>(0x7C00))}, "infinity"},
             {{"x", DType::Complex64, {}, numberField<float>("", {2}, {0, NAN}).data}, "NaN"},

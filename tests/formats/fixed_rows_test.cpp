@@ -42,7 +42,7 @@ private Q_SLOTS:
 
     void aCifarFolderIsItsTrainingBatches() {
         const Folder folder;
-        for (const char batch : {1, 3})
+        for (const char batch : {'\1', '\3'})
             folder.write(fmt::format("data_batch_{:d}.bin", batch), batch + noise(3072, batch));
         folder.write("test_batch.bin", '\x0A' + noise(3072, 0));
         folder.write("batches.meta.txt", "\xEF\xBB\xBF"

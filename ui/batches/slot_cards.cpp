@@ -119,7 +119,7 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     const BatchDetail& batch = *run.batch;
     const std::size_t count = batch.slots.size() + batch.failures.size();
     CardGrid grid = gridFor(count, area.size());
-    const auto rows = static_cast<double>((count + grid.columns - 1) / grid.columns);
+    const auto rows = std::ceil(static_cast<double>(count) / grid.columns);
     if (rows * (grid.card.height() + cardGap) - cardGap > area.height())
         grid = gridFor(count, area.size() - QSizeF(12, 0));
     const auto cardOf = [&](std::size_t index) {

@@ -60,7 +60,7 @@ QString TextPane::status() const {
 }
 
 QString TextPane::valueText() const {
-    const QString selected = text_->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
+    QString selected = text_->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
     if (!selected.isEmpty()) return selected;
     return showsRecord() ? qs(*shown_.json()) : qs(linesOf(*shown_.stored(), UINT64_MAX));
 }

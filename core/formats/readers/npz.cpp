@@ -176,7 +176,8 @@ OpenedArrays openNpz(const DataFile& file, const Source& source, ReadCaches& cac
     for (const auto& [name, member, header] : listing.arrays) {
         auto layout = layoutOf(header, name);
         if (!layout) return fail(inMember(std::move(layout.error()), member.name));
-        if ((columns += layout->columns.size()) > limits::fieldsPerSample) return fail(tooManyArrayFields());
+        columns += layout->columns.size();
+        if (columns > limits::fieldsPerSample) return fail(tooManyArrayFields());
         StoredArray& array = arrays.emplace_back(bytesOfMember(file, member, caches), std::move(*layout), caches);
         if (auto problem = array.measure(member.sizeBytes)) listing.problems.push_back(inMember(*problem, member.name));
     }

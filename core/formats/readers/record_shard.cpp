@@ -118,7 +118,7 @@ private:
             isOverfull = count() > limits::spareCompressedRecords + pass.consumedBytes(endBytes);
             return !isOverfull;
         };
-        const auto scanned = layout_.scan(std::bind_front(&StoredFile::Pass::readAt, &pass), sink, stop);
+        auto scanned = layout_.scan(std::bind_front(&StoredFile::Pass::readAt, &pass), sink, stop);
         publishEnds();
         const std::scoped_lock lock(mutex_);
         bounds_.shrink_to_fit();
