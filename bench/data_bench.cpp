@@ -6,11 +6,13 @@
 #include "ui/shell/main_window.h"
 #include "ui/widgets/canvas.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QScrollBar>
 #include <QTemporaryDir>
 #include <QThread>
+#include <QWheelEvent>
 #include <ctime>
 #include <fmt/format.h>
 #include <fstream>

@@ -8,7 +8,7 @@ endif()
 
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/scripts/fetch-arrow --folder
   OUTPUT_VARIABLE arrow_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
-file(GLOB arrow_libraries CONFIGURE_DEPENDS ${arrow_folder}/libparquet.so.* ${arrow_folder}/libarrow.so.*)
+file(GLOB arrow_libraries ${arrow_folder}/libparquet.so.* ${arrow_folder}/libarrow.so.*)
 if(NOT arrow_libraries)
   message(STATUS "Apache Arrow is not found, so Parquet and Arrow files will not open; scripts/fetch-arrow gets it")
   return()

@@ -50,7 +50,7 @@ build() {
     local folder=$root/build/$1
     if [[ ! -e $folder/build.ninja ]]; then
         "$root/scripts/fetch-arrow" ||
-            say "Going on without Parquet and Arrow files. For them, run scripts/fetch-arrow and delete $folder."
+            say "Going on without Parquet and Arrow files. For them, run scripts/fetch-arrow later."
         say "Configuring the $1 build. The first one takes a few minutes."
         cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
     fi

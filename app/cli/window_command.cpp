@@ -1,6 +1,8 @@
 #include "app/cli/commands.h"
 #include "core/base/locations.h"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fmt/format.h>

@@ -25,7 +25,7 @@ inline std::string_view asText(ByteSpan bytes) {
 /// Reads a little-endian value from an address of any alignment.
 template <class T> T loadUnaligned(const std::byte* source) {
     T value;
-    std::memcpy(&value, source, sizeof value);
+    std::memcpy(static_cast<void*>(&value), source, sizeof value);
     return value;
 }
 

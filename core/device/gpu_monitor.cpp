@@ -78,6 +78,7 @@ public:
         unsigned count = 0;
         LS_TRY(checkNvml(call("nvmlDeviceGetCount_v2", &count), "count the GPUs"));
         std::vector<GpuReading> gpus;
+        gpus.reserve(count);
         for (unsigned index = 0; index < count; ++index) gpus.push_back(readGpu(index));
         return gpus;
     }

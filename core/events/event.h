@@ -7,15 +7,16 @@
 
 #include <variant>
 
+// clang-format off
 /// Every kind of event. A new one is a struct, a line here and a number in core/wire/records.h.
-#define LOADERSCOPE_EACH_EVENT(X)                                                                                      \
-    X(SourceDeclared)                                                                                                  \
-    X(ClockAnchored) X(ProcessStarted) X(ProcessEnded) X(StackDefined) X(SourceFileKept) X(PauseBegan) X(PauseEnded)   \
-        X(EventsLost) X(CounterRead) X(RunFailed) X(SpaceDeclared) X(SegmentMapped) X(SegmentUnmapped) X(Allocated)    \
-            X(Freed) X(AccessRefused) X(Copied) X(OutOfMemory) X(ObjectCreated) X(ObjectDestroyed) X(Linked)           \
-                X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) X(BatchBegan)              \
-                    X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan)               \
-                        X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen)
+#define LOADERSCOPE_EACH_EVENT(X) \
+    X(SourceDeclared) X(ClockAnchored) X(ProcessStarted) X(ProcessEnded) X(StackDefined) X(SourceFileKept) \
+    X(PauseBegan) X(PauseEnded) X(EventsLost) X(CounterRead) X(RunFailed) X(SpaceDeclared) X(SegmentMapped) \
+    X(SegmentUnmapped) X(Allocated) X(Freed) X(AccessRefused) X(Copied) X(OutOfMemory) X(ObjectCreated) \
+    X(ObjectDestroyed) X(Linked) X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) \
+    X(BatchBegan) X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan) \
+    X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen)
+// clang-format on
 
 namespace loaderscope {
 

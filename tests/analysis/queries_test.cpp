@@ -8,6 +8,7 @@
 #include "tests/trace/random_run.h"
 
 #include <random>
+#include <set>
 
 namespace loaderscope::test {
 

@@ -3,6 +3,7 @@
 
 #include <latch>
 #include <random>
+#include <set>
 #include <thread>
 
 using namespace loaderscope;

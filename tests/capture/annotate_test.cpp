@@ -1,6 +1,8 @@
 #include "core/capture/annotate.hpp"
 #include "tests/capture/recorded.h"
 
+#include <fmt/format.h>
+
 using namespace loaderscope;
 using namespace loaderscope::test;
 

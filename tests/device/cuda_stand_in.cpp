@@ -14,7 +14,7 @@ thread_local int selectedGpu = 0;
 /// No address with this bit set can be dereferenced.
 constexpr std::uintptr_t deviceBit = std::uintptr_t{1} << 54;
 
-using Event = std::shared_ptr<Fence>;
+using StandInEvent = std::shared_ptr<Fence>;
 
 std::byte* hostAddress(const void* pointer) {
     return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(pointer) & ~deviceBit);
@@ -118,7 +118,7 @@ STAND_IN(cudaStreamCreateWithFlags, OurGpu, (cudaStream_t* stream, unsigned flag
 })
 STAND_IN(cudaStreamDestroy, OurGpu, (cudaStream_t stream), (stream), { return destroy(stream); })
 STAND_IN(cudaStreamWaitEvent, OurGpu, (cudaStream_t stream, cudaEvent_t event, unsigned flags), (stream, event, flags), {
-    return statusOf(resourceOf<Stream>(stream).waitFor(resourceOf<Event>(event)));
+    return statusOf(resourceOf<Stream>(stream).waitFor(resourceOf<StandInEvent>(event)));
 })
 STAND_IN(cudaMemcpyAsync, OurGpu, (void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream),
          (to, from, bytes, kind, stream), {
@@ -126,19 +126,19 @@ STAND_IN(cudaMemcpyAsync, OurGpu, (void* to, const void* from, size_t bytes, cud
 })
 
 STAND_IN(cudaEventCreateWithFlags, OurGpu, (cudaEvent_t* event, unsigned flags), (event, flags), {
-    const auto created = std::make_shared<Event>();
+    const auto created = std::make_shared<StandInEvent>();
     return handOut(event, created.get(), created);
 })
 STAND_IN(cudaEventDestroy, OurGpu, (cudaEvent_t event), (event), { return destroy(event); })
 STAND_IN(cudaEventRecord, OurGpu, (cudaEvent_t event, cudaStream_t stream), (event, stream), {
-    resourceOf<Event>(event) = *resourceOf<Stream>(stream).mark();
+    resourceOf<StandInEvent>(event) = *resourceOf<Stream>(stream).mark();
     return cudaSuccess;
 })
 STAND_IN(cudaEventQuery, OurGpu, (cudaEvent_t event), (event), {
-    return *resourceOf<Event>(event)->reached() ? cudaSuccess : cudaErrorNotReady;
+    return *resourceOf<StandInEvent>(event)->reached() ? cudaSuccess : cudaErrorNotReady;
 })
 STAND_IN(cudaEventSynchronize, OurGpu, (cudaEvent_t event), (event), {
-    return statusOf(resourceOf<Event>(event)->wait());
+    return statusOf(resourceOf<StandInEvent>(event)->wait());
 })
 // clang-format on
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

@@ -1,6 +1,7 @@
 #include "core/analysis/findings/statistics.h"
 #include "tests/findings/made_run.h"
 
+#include <deque>
 #include <random>
 
 using namespace loaderscope;

@@ -1,5 +1,7 @@
 #include "tests/findings/made_run.h"
 
+#include <fmt/format.h>
+
 namespace loaderscope::test {
 
 MadeRun::MadeRun(event::LoaderCreated declared, Evidence evidence) {

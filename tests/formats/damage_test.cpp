@@ -3,6 +3,7 @@
 #include "core/formats/tables/caffe_messages.h"
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
 #include <random>
 
 using namespace loaderscope;

@@ -1,5 +1,7 @@
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
+
 using namespace loaderscope;
 using namespace loaderscope::test;
 

@@ -1,6 +1,7 @@
 #include "tests/formats/fixtures.h"
 
 #include <QtEndian>
+#include <fmt/format.h>
 #include <zlib.h>
 
 using namespace loaderscope;

@@ -1,6 +1,7 @@
 #include "core/formats/shard_names.h"
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 using namespace loaderscope;

@@ -5,6 +5,7 @@
 #include "core/formats/tfrecord_writer.h"
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
 #include <fstream>
 
 using namespace loaderscope;

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <random>
+#include <set>
 
 using namespace loaderscope;
 using namespace loaderscope::test;

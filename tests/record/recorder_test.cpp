@@ -4,6 +4,7 @@
 #include "tests/capture/recorded.h"
 
 #include <csignal>
+#include <fmt/format.h>
 #include <fstream>
 #include <future>
 #include <random>

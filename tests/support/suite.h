@@ -52,7 +52,7 @@ template <class T> std::string failureOf(const Result<T>& result) {
 
 #define VERIFY_CONTAINS(text, part)                                                                                    \
     do {                                                                                                               \
-        const std::string searched(text);                                                                              \
+        const std::string searched{std::string_view(text)};                                                            \
         QVERIFY2(searched.find(part) != std::string::npos, searched.c_str());                                          \
     } while (false)
 

@@ -1,5 +1,6 @@
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
 #include <random>
 
 using namespace loaderscope;

@@ -1,6 +1,8 @@
 #include "core/formats/input_limits.h"
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
+
 using namespace loaderscope;
 using namespace loaderscope::test;
 

@@ -2,6 +2,7 @@
 #include "core/base/units.h"
 #include "tests/formats/fixtures.h"
 
+#include <fmt/format.h>
 #include <random>
 
 using namespace loaderscope;

@@ -5,6 +5,7 @@
 
 #include <QFile>
 #include <random>
+#include <set>
 
 namespace loaderscope::test {
 
