@@ -26,8 +26,12 @@ endif()
 
 find_program(LOADERSCOPE_CCACHE ccache)
 if(LOADERSCOPE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # ccache skips files that use a precompiled header unless it has these two allowances.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${LOADERSCOPE_CCACHE})
+  # ccache skips files that use a precompiled header unless it has these two allowances. With a base folder it makes
+  # paths relative, so that checkouts share their results.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
+    CCACHE_NOHASHDIR=1 ${LOADERSCOPE_CCACHE})
+  file(RELATIVE_PATH source_from_build ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR})
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fmacro-prefix-map=${source_from_build}=>")
 endif()
 
 include(CheckLinkerFlag)

@@ -5,13 +5,16 @@ set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TEST
 
 add_library(loaderscope_test_common INTERFACE)
 target_link_libraries(loaderscope_test_common INTERFACE loaderscope_common Qt6::Test)
-target_compile_definitions(loaderscope_test_common INTERFACE QT_NO_KEYWORDS
-  LOADERSCOPE_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(loaderscope_test_common INTERFACE QT_NO_KEYWORDS)
 loaderscope_add_precompiled_header(loaderscope_test_pch
   HEADERS ${LOADERSCOPE_COMMON_HEADERS} <QTest> <QTemporaryDir> LINKS loaderscope_test_common)
 
+# The checkout's path is in a file of its own, since it would keep ccache from sharing any other.
+file(CONFIGURE OUTPUT tests_folder.c CONTENT "const char* loaderscope_tests_folder = \"${CMAKE_CURRENT_SOURCE_DIR}\";\n")
+add_library(loaderscope_tests_folder STATIC ${CMAKE_CURRENT_BINARY_DIR}/tests_folder.c)
+
 add_library(loaderscope_test_support STATIC support/suite.cpp)
-target_link_libraries(loaderscope_test_support PUBLIC loaderscope_test_common loaderscope::base)
+target_link_libraries(loaderscope_test_support PUBLIC loaderscope_test_common loaderscope::base loaderscope_tests_folder)
 target_precompile_headers(loaderscope_test_support REUSE_FROM loaderscope_test_pch)
 
 # Adds test classes to an executable that several folders may share. FOO_BAR_test.cpp holds the class FooBarTest,

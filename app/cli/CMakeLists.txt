@@ -6,9 +6,11 @@ add_executable(loaderscope
   example_command.cpp
   info_command.cpp
   main.cpp
+  record_command.cpp
   run_command.cpp
   run_tally.cpp
   sample_command.cpp
+  signal_relay.cpp
   stop_signal.cpp
   terminal.cpp
   trace_commands.cpp
@@ -24,5 +26,5 @@ target_link_libraries(loaderscope PRIVATE
   nlohmann_json::nlohmann_json
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
-add_dependencies(loaderscope loaderscope_examples)
+add_dependencies(loaderscope loaderscope_examples loaderscope_preload)
 add_dependencies(loaderscope loaderscope_readers)

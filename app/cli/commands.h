@@ -11,6 +11,8 @@ Result<ExitStatus> printSample(const Invocation& call);
 Result<ExitStatus> checkDataset(const Invocation& call);
 Result<ExitStatus> runLoader(const Invocation& call);
 Result<ExitStatus> runExample(const Invocation& call);
+/// The status is the recorded program's.
+Result<ExitStatus> recordCommand(const Invocation& call);
 Result<ExitStatus> reportFindings(const Invocation& call);
 /// Replaces this process with loaderscope-gui, so it returns only on failure.
 Result<ExitStatus> startWindow(const Invocation& call, char** argv);

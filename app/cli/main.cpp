@@ -18,6 +18,7 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
     case Command::Run: return runLoader(call);
 
     case Command::Example: return runExample(call);
+    case Command::Record: return recordCommand(call);
     case Command::Report: return reportFindings(call);
 
     default: return startWindow(call, argv);

@@ -39,12 +39,16 @@ void printLine(std::string_view text) {
     fmt::print("{}\n", printable(text));
 }
 
+void printNote(std::string_view text) {
+    std::fputs((printable(text) + '\n').c_str(), stderr);
+}
+
 void printError(const Error& error) {
-    fmt::print(stderr, "error: {}\n", printable(error.describe()));
+    printNote("error: " + error.describe());
 }
 
 void printWarning(const Error& error) {
-    fmt::print(stderr, "warning: {}\n", printable(error.describe()));
+    printNote("warning: " + error.describe());
 }
 
 void printJson(const Json& json) {

@@ -13,6 +13,7 @@ using Json = nlohmann::ordered_json;
 /// name from a dataset cannot drive the terminal.
 void printLine(std::string_view text = {});
 /// To standard error, likewise.
+void printNote(std::string_view text);
 void printError(const Error& error);
 void printWarning(const Error& error);
 /// Bytes that are not UTF-8 become U+FFFD.

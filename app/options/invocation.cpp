@@ -133,6 +133,32 @@ void parseSize(const std::string& text, Invocation& call) {
     }
 }
 
+void addRecordOptions(CLI::App& app, Invocation& call) {
+    RecordOptions& record = call.record;
+    addPath(app, "-o,--output", call.output, "The trace; default: loaderscope-DATE-TIME.lstrace");
+    addText(app, "--timeout", "End the program after this long, and exit with 124", [&](const std::string& text) {
+        double seconds = 0;
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+        if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0))
+            throw CLI::ValidationError("--timeout", fmt::format("\"{}\" is not a number of seconds above 0", text));
+        record.timeoutSeconds = seconds;
+    })->type_name("SECONDS");
+    app.add_flag("--all-allocations", record.allAllocations, "Record blocks under 4 KiB too");
+    app.add_flag("!--no-guard", record.guardsAliases, "Let tensors go on using freed memory, unreported");
+    app.add_option("--max-size", record.maxBytes, "Past this, the trace's middle is summed up; default: 1GiB")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+    app.footer("Put the program after --, as in: loaderscope record -o run.lstrace -- python train.py");
+}
+
+/// Takes the words after `record ... --` as they are, which CLI11 would not: it unpacks [a,b], and more.
+int takeProgram(int argc, const char* const* argv, Invocation& call) {
+    if (argc < 2 || std::string_view(argv[1]) != "record") return argc;
+    const auto dashes = std::find(argv, argv + argc, std::string_view("--"));
+    if (dashes != argv + argc) call.record.command.assign(dashes + 1, argv + argc);
+    return static_cast<int>(dashes - argv);
+}
+
 void addCommands(CLI::App& app, Invocation& call) {
     const auto add = [&](Command command, const std::string& name, const std::string& help) -> CLI::App& {
         CLI::App& sub = *app.add_subcommand(name, help)->group("Commands");
@@ -140,7 +166,8 @@ void addCommands(CLI::App& app, Invocation& call) {
             call.command = command;
             if (command == Command::Run) call.loader = {};
         });
-        if (command != Command::Screenshot) sub.add_flag("--json", call.json, "Print one JSON object");
+        if (command != Command::Screenshot && command != Command::Record)
+            sub.add_flag("--json", call.json, "Print one JSON object");
         return sub;
     };
     const auto addDataset = [&](CLI::App& sub, const std::string& help) {
@@ -176,6 +203,9 @@ void addCommands(CLI::App& app, Invocation& call) {
     example.add_flag("--fixed", call.fixed, "Run the mended version");
     addPath(example, "-o,--output", call.output, "Save the run as a trace");
 
+    addRecordOptions(
+        *add(Command::Record, "record", "Run your own program, and find its loader's faults").allow_extras(), call);
+
     addPath(add(Command::Report, "report", "Print a trace's findings"), "trace", call.path, "A .lstrace file")
         ->required();
 
@@ -205,7 +235,13 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     addLoaderOptions(app, call.loader);
     addOpenOptions(app, call.open);
     try {
-        app.parse(argc, argv);
+        app.parse(takeProgram(argc, argv, call), argv);
+        if (call.command == Command::Record && (call.record.command.empty() || app.remaining_size(true) > 0)) {
+            const std::vector<std::string> extras = app.remaining(true);
+            throw CLI::ValidationError(extras.empty() ? "record" : extras.front(),
+                                       "put the options first, then --, then the program: loaderscope record -o "
+                                       "run.lstrace -- python train.py");
+        }
         for (const CLI::Option* option : app.get_options()) {
             if (call.command == Command::Window || option->count() == 0) continue;
             throw CLI::ValidationError(option->get_positional() ? option->results().front() : option->get_name(),

@@ -9,11 +9,19 @@ namespace loaderscope {
 
 enum ExitStatus : int { AllWell = 0, ProblemsFound = 1, CannotProceed = 2 };
 
-enum class Command { Window, Info, Sample, Check, Run, Example, Report, Screenshot };
+enum class Command { Window, Info, Sample, Check, Run, Example, Record, Report, Screenshot };
 
 struct SavedBatchRequest {
     std::uint64_t number = 0;
     std::filesystem::path file;
+};
+
+struct RecordOptions {
+    std::vector<std::string> command;
+    std::optional<double> timeoutSeconds;
+    std::uint64_t maxBytes = std::uint64_t{1} << 30;
+    bool allAllocations = false;
+    bool guardsAliases = true;
 };
 
 /// A parsed command line. Each command reads the members that its options set.
@@ -31,6 +39,7 @@ struct Invocation {
     std::optional<SavedBatchRequest> saveBatch;
     std::string example;
     bool fixed = false;
+    RecordOptions record;
 
     std::string workspace;  ///< Empty, like `theme`, when none was asked for.
     std::string theme;

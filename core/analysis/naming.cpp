@@ -1,5 +1,6 @@
 #include "core/analysis/naming.h"
 
+#include "core/analysis/findings/wording.h"
 #include "core/analysis/run_index.h"
 #include "core/events/event.h"
 
@@ -15,8 +16,33 @@ public:
     std::string operator()(const std::monostate&) const { return "An event from a newer release"; }
     std::string operator()(const event::SourceDeclared&) const { return "The run describes itself"; }
     std::string operator()(const event::ClockAnchored&) const { return "The clock is tied to the calendar"; }
-    std::string operator()(const event::ProcessStarted&) const { return "The program starts"; }
-    std::string operator()(const event::ProcessEnded&) const { return "The program ends"; }
+    std::string operator()(const event::ProcessStarted& started) const {
+        return started.isForked || started.command.empty() ? "A process is forked" : started.command[0] + " starts";
+    }
+    std::string operator()(const event::ProcessEnded& ended) const {
+        return ended.signal ? "A process dies of " + signalName(*ended.signal) : "A process ends";
+    }
+    std::string operator()(const event::NoticeGiven& notice) const { return "A notice: " + notice.text; }
+    std::string operator()(const event::StopRequested&) const { return "The program is told to stop"; }
+    std::string operator()(const event::SignalReceived& received) const {
+        return "A thread gets " + signalName(received.signal);
+    }
+    std::string operator()(const event::ThreadProbed&) const { return "A thread that seems stuck says where"; }
+    std::string operator()(const event::FileCallFailed& call) const { return call.call + " fails on " + call.path; }
+    std::string operator()(const event::ThreadStarted&) const { return "A thread starts"; }
+    std::string operator()(const event::ProcessRead& read) const {
+        return fmt::format("A process has {} of its own and {}", formatBytes(read.anonymousBytes),
+                           formatCount(read.descriptors, "descriptor"));
+    }
+    std::string operator()(const event::MachineRead&) const { return "The machine's limits are read"; }
+    std::string operator()(const event::SpanSummarised& span) const {
+        return fmt::format("{} with {} are left out here", formatCount(span.events, "event"),
+                           formatCount(span.batches, "batch", "batches"));
+    }
+    std::string operator()(const event::VerdictKept&) const { return "The findings so far are kept"; }
+    std::string operator()(const event::BlockRecalled& recalled) const {
+        return node(recalled.allocation.block) + " was freed earlier";
+    }
     std::string operator()(const event::StackDefined&) const { return "A call stack is seen for the first time"; }
     std::string operator()(const event::SourceFileKept& kept) const { return "The text of " + kept.path + " is kept"; }
     std::string operator()(const event::PauseBegan&) const { return "The run is paused"; }

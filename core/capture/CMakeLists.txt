@@ -1,7 +1,25 @@
-# Shared, so that all of a program's libraries see one table of blocks.
-add_library(loaderscope_annotate SHARED checked_memory.c fields.c loader_annotations.c log.c modules.c object_annotations.c)
-add_library(loaderscope::annotate ALIAS loaderscope_annotate)
-set_target_properties(loaderscope_annotate PROPERTIES
-  OUTPUT_NAME loaderscope-annotate C_STANDARD 11 C_VISIBILITY_PRESET hidden)
-target_compile_definitions(loaderscope_annotate PRIVATE _GNU_SOURCE)
-target_link_libraries(loaderscope_annotate PUBLIC loaderscope::wire PRIVATE Threads::Threads)
+set(annotation_sources checked_memory.c fields.c loader_annotations.c log.c log_file.c modules.c object_annotations.c
+  python_frames.c stack.c stack_slots.c unwind.c)
+
+# These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one
+# log. The preload library holds the annotations too, and takes their place in a recorded program.
+function(loaderscope_add_capture_library name)
+  add_library(loaderscope_${name} SHARED ${annotation_sources} ${ARGN})
+  add_library(loaderscope::${name} ALIAS loaderscope_${name})
+  set_target_properties(loaderscope_${name} PROPERTIES
+    OUTPUT_NAME loaderscope-${name} C_STANDARD 11 C_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
+  target_compile_definitions(loaderscope_${name} PRIVATE _GNU_SOURCE)
+  target_link_options(loaderscope_${name} PRIVATE -static-libgcc -Wl,-z,now -Wl,--exclude-libs,ALL)
+  target_link_libraries(loaderscope_${name} PUBLIC loaderscope::wire PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+loaderscope_add_capture_library(annotate)
+
+loaderscope_add_capture_library(preload
+  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/mappings.c preload/next.c
+  preload/operators.c preload/processes.c preload/shadow.c preload/signals.c preload/start.c preload/tensor_maker.c)
+# It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
+# -fno-builtin the compiler may turn its calls back into the functions that it defines.
+target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc
+  -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt)
+target_link_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all)

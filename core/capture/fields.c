@@ -1,34 +1,38 @@
 #include "core/capture/fields.h"
 
-#include "core/wire/log.h"
+#include "core/capture/log.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+struct fields fields_in(unsigned char* room, size_t bytes) {
+    return (struct fields){.capacity = bytes, .room = room, .is_borrowed = true};
+}
+
+static bool grow(struct fields* out, size_t needed) {
+    if (out->is_borrowed || needed > LS_LOG_MAX_RECORD_BYTES) return false;
+    ++own_work_depth;
+    unsigned char* grown = realloc(out->room, 2 * needed);
+    --own_work_depth;
+    if (!grown) return false;
+    if (!out->room) memcpy(grown, out->local, out->size);
+    out->room = grown;
+    out->capacity = 2 * needed;
+    return true;
+}
+
 static void put_bytes(struct fields* out, const void* bytes, size_t count) {
-    if (count > LS_LOG_MAX_RECORD_BYTES - sizeof(struct ls_record_header) - out->size) out->failed = true;
     if (out->failed || count == 0) return;
     const size_t needed = out->size + count;
-    if (needed > sizeof out->local && needed > out->heap_capacity) {
-        unsigned char* grown = realloc(out->heap, 2 * needed);
-        if (!grown) {
-            out->failed = true;
-            return;
-        }
-        if (!out->heap) memcpy(grown, out->local, out->size);
-        out->heap = grown;
-        out->heap_capacity = 2 * needed;
-    }
-    memcpy((out->heap ? out->heap : out->local) + out->size, bytes, count);
+    out->failed = needed > (out->room ? out->capacity : sizeof out->local) && !grow(out, needed);
+    if (out->failed) return;
+    memcpy((out->room ? out->room : out->local) + out->size, bytes, count);
     out->size = needed;
 }
 
 void put_number(struct fields* out, uint64_t value) {
-    unsigned char varint[10];
-    size_t length = 0;
-    for (; value >= 0x80; value >>= 7) varint[length++] = (unsigned char)(value | 0x80);
-    varint[length++] = (unsigned char)value;
-    put_bytes(out, varint, length);
+    unsigned char varint[MAX_VARINT_BYTES];
+    put_bytes(out, varint, (size_t)(write_varint(varint, value) - varint));
 }
 
 void put_optional(struct fields* out, int64_t value) {
@@ -57,9 +61,9 @@ void put_group(struct fields* out, struct fields* group) {
 }
 
 const unsigned char* fields_bytes(const struct fields* fields) {
-    return fields->heap ? fields->heap : fields->local;
+    return fields->room ? fields->room : fields->local;
 }
 
 void release_fields(struct fields* fields) {
-    free(fields->heap);
+    if (fields->room && !fields->is_borrowed) free(fields->room);
 }

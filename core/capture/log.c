@@ -1,100 +1,75 @@
 #include "core/capture/log.h"
 
-#include "core/capture/modules.h"
-#include "core/wire/log.h"
+#include "core/capture/stack_slots.h"
+#include "core/capture/system.h"
+#include "core/capture/unwind.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { WINDOW_BYTES = 1 << 20, MAX_FRAMES = 64 };
+enum { MAX_NUMBERS = 16, MAX_COMMAND_BYTES = 2048 };
+
+struct ls_log_control* log_control;
+_Thread_local int own_work_depth;
 
 static pthread_once_t started = PTHREAD_ONCE_INIT;
-static char folder[PATH_MAX - 32];
-static uint64_t* last_id; /* Null unless the program is being recorded. */
+static bool has_started;
 static ls_id last_inherited_id;
 
 /* Stamping and appending under one lock keeps a log in the order of its times. */
-static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-    bool opened;
-    bool broken;
-    char path[PATH_MAX];
-    uint32_t process;
-    struct ls_log_header* header;
-    unsigned char* window; /* The part of the file that holds `end`. */
-    uint64_t end;
-} file;
+static pthread_mutex_t log_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static bool is_open;
+static bool is_forked;
 
-static _Thread_local uint32_t thread_id;
-
-/* Disk space is reserved first, since a write through a mapping onto a full disk is SIGBUS. No descriptor stays open,
- * so the program may close or count its own as it likes. */
-static void* map_part(const char* path, int flags, uint64_t offset, size_t bytes) {
-    const int descriptor = open(path, O_RDWR | O_CLOEXEC | flags, 0600);
-    if (descriptor < 0) return NULL;
-    void* mapping = posix_fallocate(descriptor, (off_t)offset, (off_t)bytes) == 0
-                        ? mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, (off_t)offset)
-                        : MAP_FAILED;
-    close(descriptor);
-    return mapping == MAP_FAILED ? NULL : mapping;
+/* Other libraries' handlers run between these, where the log is still the parent's. */
+static void before_fork(void) {
+    ++own_work_depth;
 }
 
-static void lock_for_fork(void) {
-    pthread_mutex_lock(&log_lock);
+static void after_fork_in_parent(void) {
+    --own_work_depth;
 }
 
-static void unlock_after_fork(void) {
-    pthread_mutex_unlock(&log_lock);
-}
-
-static void restart_in_child(void) {
-    if (file.header) munmap(file.header, sizeof *file.header);
-    if (file.window) munmap(file.window, WINDOW_BYTES);
-    memset(&file, 0, sizeof file);
-    thread_id = 0;
-    last_inherited_id = __atomic_load_n(last_id, __ATOMIC_RELAXED);
-    forget_modules();
-    unlock_after_fork();
+/* Another thread may have been halfway through a record, so nothing is kept. */
+static void after_fork_in_child(void) {
+    log_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    forget_log_file();
+    forget_stack_slots();
+    is_open = false;
+    is_forked = true;
+    last_inherited_id = 2 * __atomic_load_n(&log_control->ids_taken, __ATOMIC_RELAXED);
+    --own_work_depth;
 }
 
 static void start(void) {
-    const char* chosen = secure_getenv(LS_LOG_FOLDER_VARIABLE);
-    if (!chosen || snprintf(folder, sizeof folder, "%s", chosen) >= (int)sizeof folder) return;
     const int callers_errno = errno;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" LS_LOG_ID_FILE, folder);
-    last_id = map_part(path, 0, 0, sizeof *last_id);
-    if (last_id) pthread_atfork(lock_for_fork, unlock_after_fork, restart_in_child);
+    const char* folder = secure_getenv(LS_LOG_FOLDER_VARIABLE);
+    log_control = folder ? attach_to_recorder(folder) : NULL;
+    if (log_control) pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    __atomic_store_n(&has_started, true, __ATOMIC_RELEASE);
     errno = callers_errno;
 }
 
 bool ls_is_recording(void) {
-    pthread_once(&started, start);
-    return last_id != NULL;
+    if (!__atomic_load_n(&has_started, __ATOMIC_ACQUIRE)) {
+        /* The dynamic loader allocates before there is an environment. */
+        if (own_work_depth > 0 || !environ) return false;
+        ++own_work_depth;
+        pthread_once(&started, start);
+        --own_work_depth;
+    }
+    return log_control && !__atomic_load_n(&log_control->stopped, __ATOMIC_RELAXED);
 }
 
 ls_id new_id(void) {
-    return __atomic_add_fetch(last_id, 1, __ATOMIC_RELAXED);
+    return 2 * __atomic_add_fetch(&log_control->ids_taken, 1, __ATOMIC_RELAXED);
 }
 
 bool is_own(ls_id id) {
-    return id > last_inherited_id;
-}
-
-int64_t now_ns(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    return id > last_inherited_id || id % 2 == 1;
 }
 
 struct activity* thread_activity(void) {
@@ -102,92 +77,81 @@ struct activity* thread_activity(void) {
     return &activity;
 }
 
-static void write_bytes(const void* bytes, size_t count) {
-    for (const unsigned char* next = bytes; count > 0 && !file.broken;) {
-        const size_t offset = file.end % WINDOW_BYTES;
-        if (offset == 0 || !file.window) {
-            if (file.window) munmap(file.window, WINDOW_BYTES);
-            file.window = map_part(file.path, 0, file.end - offset, WINDOW_BYTES);
-            file.broken = !file.window;
-            if (file.broken) return;
-        }
-        const size_t taken = count < WINDOW_BYTES - offset ? count : WINDOW_BYTES - offset;
-        memcpy(file.window + offset, next, taken);
-        next += taken;
-        count -= taken;
-        file.end += taken;
-    }
-}
-
-static void append(unsigned kind, struct fields* fields) {
-    if (thread_id == 0) thread_id = (uint32_t)gettid();
-    const struct ls_record_header header = {.size = (uint32_t)(sizeof header + fields->size),
-                                            .kind = (uint16_t)kind,
-                                            .process = file.process,
-                                            .thread = thread_id,
-                                            .time_ns = now_ns()};
-    if (!fields->failed) {
-        write_bytes(&header, sizeof header);
-        write_bytes(fields_bytes(fields), fields->size);
-    }
-    if (!fields->failed && !file.broken)
-        __atomic_store_n(&file.header->record_bytes, file.end - sizeof *file.header, __ATOMIC_RELEASE);
-    else if (file.header && kind < LS_FIRST_LOG_ONLY_KIND)
-        ++file.header->lost_records;
-    release_fields(fields);
+static void put_command(struct fields* out) {
+    static char words[MAX_COMMAND_BYTES + 1];
+    const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    const long length = syscall(SYS_read, descriptor, words, MAX_COMMAND_BYTES);
+    syscall(SYS_close, descriptor);
+    const char* end = words + (length > 0 ? length : 0);
+    words[end - words] = '\0';
+    uint64_t count = 0;
+    for (const char* word = words; word < end; word += strlen(word) + 1) ++count;
+    put_number(out, count);
+    for (const char* word = words; word < end; word += strlen(word) + 1) put_text(out, word);
 }
 
 static void open_log(void) {
-    snprintf(file.path, sizeof file.path, "%s/%" PRIu64 LS_LOG_EXTENSION, folder, new_id());
-    file.opened = true;
-    file.process = (uint32_t)getpid();
-    file.header = map_part(file.path, O_CREAT | O_EXCL, 0, sizeof *file.header);
-    file.broken = !file.header;
-    file.end = sizeof *file.header;
-
-    struct fields process = {0};
-    put_number(&process, 1);
-    put_text(&process, program_invocation_name);
+    static unsigned char room[2 * MAX_COMMAND_BYTES];
+    is_open = true;
+    create_log_file(new_id());
+    struct fields process = fields_in(room, sizeof room);
+    put_command(&process);
     put_number(&process, (uint64_t)getppid());
-    append(LS_PROCESS_STARTED, &process);
+    const char* rank = getenv("RANK");
+    put_optional(&process, rank ? strtol(rank, NULL, 10) : -1);
+    put_number(&process, is_forked);
+    append_record(LS_PROCESS_STARTED, 0, fields_bytes(&process), process.size);
 }
 
-static void append_module(const char* path, uintptr_t load_bias) {
-    struct fields module = {0};
-    put_text(&module, path);
-    put_number(&module, load_bias);
-    append(LS_LOG_MODULE, &module);
-}
-
-static void append_stack(void* const* addresses, size_t count) {
-    announce_modules_of(addresses, count, append_module);
-    const size_t own = count_own_frames(addresses, count);
-    struct fields stack = {0};
-    put_number(&stack, count - own);
-    for (size_t frame = own; frame < count; ++frame) put_number(&stack, (uintptr_t)addresses[frame]);
-    append(LS_LOG_STACK, &stack);
-}
-
-void log_record(unsigned kind, struct fields* fields) {
+/* Gives the errno that leave_log() restores, or -1 if nothing is to be written. */
+static int enter_log(void) {
+    if (own_work_depth > 0 || !ls_is_recording()) return -1;
     const int callers_errno = errno;
-    /* open() and close() are points where a cancelled thread would leave with the lock. */
-    int cancellation = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    void* addresses[MAX_FRAMES];
-    const int count = backtrace(addresses, MAX_FRAMES);
-
+    ++own_work_depth;
     pthread_mutex_lock(&log_lock);
-    if (!file.opened) open_log();
-    append_stack(addresses, (size_t)count);
-    append(kind, fields);
-    pthread_mutex_unlock(&log_lock);
+    if (!is_open) open_log();
+    return callers_errno < 0 ? 0 : callers_errno;
+}
 
-    pthread_setcancelstate(cancellation, NULL);
+static void leave_log(int callers_errno) {
+    pthread_mutex_unlock(&log_lock);
+    --own_work_depth;
     errno = callers_errno;
 }
 
-void log_numbers(unsigned kind, const uint64_t* numbers, size_t count) {
-    struct fields fields = {0};
-    for (size_t index = 0; index < count; ++index) put_number(&fields, numbers[index]);
-    log_record(kind, &fields);
+void announce_process(void) {
+    const int callers_errno = enter_log();
+    if (callers_errno >= 0) leave_log(callers_errno);
+}
+
+void forget_code(void) {
+    const int callers_errno = enter_log();
+    if (callers_errno < 0) return;
+    forget_unwind_rules();
+    forget_stack_slots();
+    leave_log(callers_errno);
+}
+
+void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct stack* stack) {
+    const int callers_errno = enter_log();
+    if (callers_errno < 0) return;
+    append_record(kind, stack ? slot_of_stack(stack) : 0, fields, bytes);
+    leave_log(callers_errno);
+}
+
+void log_fields(unsigned kind, struct fields* fields, const struct stack* stack) {
+    log_bytes(kind, fields_bytes(fields), fields->failed ? LS_LOG_MAX_RECORD_BYTES : fields->size, stack);
+    release_fields(fields);
+}
+
+void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack) {
+    unsigned char fields[MAX_NUMBERS * MAX_VARINT_BYTES];
+    unsigned char* end = fields;
+    for (size_t index = 0; index < count && index < MAX_NUMBERS; ++index) end = write_varint(end, numbers[index]);
+    log_bytes(kind, fields, (size_t)(end - fields), stack);
+}
+
+void log_record(unsigned kind, struct fields* fields) {
+    struct stack callers;
+    log_fields(kind, fields, capture_stack(&callers));
 }

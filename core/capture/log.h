@@ -1,22 +1,45 @@
-/* This process's log, as core/wire/log.h describes. */
+/* Writes events to this process's log, from any thread. Nothing here allocates, so allocators and signal handlers may
+ * call it. */
 #ifndef LOADERSCOPE_CAPTURE_LOG_H
 #define LOADERSCOPE_CAPTURE_LOG_H
 
 #include "core/capture/annotate.h"
 #include "core/capture/fields.h"
+#include "core/capture/log_file.h"
+#include "core/capture/stack.h"
+
+/* Null until ls_is_recording() has been true. */
+extern struct ls_log_control* log_control;
+/* Above 0 while the thread is inside the recorder's own work, whose allocations and file calls are not the program's.
+ */
+extern _Thread_local int own_work_depth;
 
 /* Only while ls_is_recording(). */
 ls_id new_id(void);
 /* Whether the id is from this process. What a child of fork does to its copy of an older one is not recorded. */
 bool is_own(ls_id id);
 
-int64_t now_ns(void);
+/* Each does nothing unless the program is being recorded, or inside the recorder's own work. `stack` may be null. */
+void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct stack* stack);
+/* Releases `fields`. */
+void log_fields(unsigned kind, struct fields* fields, const struct stack* stack);
+void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack);
+#define LOG_NUMBERS_AT(stack, kind, ...)                                                                               \
+    log_numbers(kind, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t),     \
+                stack)
 
-/* Appends a record with the caller's stack, and releases `fields`. */
+/* Likewise, with the caller's stack. */
 void log_record(unsigned kind, struct fields* fields);
-void log_numbers(unsigned kind, const uint64_t* numbers, size_t count);
 #define LOG_NUMBERS(kind, ...)                                                                                         \
-    log_numbers(kind, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+    do {                                                                                                               \
+        struct stack callers;                                                                                          \
+        LOG_NUMBERS_AT(capture_stack(&callers), kind, __VA_ARGS__);                                                    \
+    } while (0)
+
+/* Opens the log, so that the recorder learns of a process that has nothing else to say. */
+void announce_process(void);
+/* Call when code is unloaded: its addresses may come to mean something else. */
+void forget_code(void);
 
 /* What a thread is working on, which its blocks and objects are tagged with. */
 struct activity {

@@ -1,76 +1,84 @@
 #include "core/capture/modules.h"
 
+#include "core/capture/fields.h"
+#include "core/capture/log_file.h"
+#include "core/capture/system.h"
+
+#include <fcntl.h>
 #include <limits.h>
-#include <link.h>
-#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_MODULES = 4096 };
+enum { MAX_MODULES = 8192 };
 
-struct range {
+static struct {
     uintptr_t start;
     uintptr_t end;
-};
-
-static struct range known[MAX_MODULES];
+} known[MAX_MODULES]; /* By address. */
 static size_t known_count;
-static struct range own_code;
-static unsigned long long loads_seen;
-
-struct search {
-    module_announcer announce;
-    unsigned long long loads_before;
-};
-
-static bool contains(struct range range, uintptr_t address) {
-    return address >= range.start && address < range.end;
-}
-
-static bool is_known(uintptr_t address) {
-    for (size_t index = 0; index < known_count; ++index) {
-        if (contains(known[index], address)) return true;
-    }
-    return false;
-}
-
-static int visit_module(struct dl_phdr_info* module, size_t size, void* context) {
-    (void)size;
-    const struct search* search = context;
-    loads_seen = module->dlpi_adds;
-    if (loads_seen == search->loads_before || known_count == MAX_MODULES) return 1;
-
-    struct range code = {0, 0};
-    for (size_t index = 0; index < module->dlpi_phnum; ++index) {
-        const ElfW(Phdr)* segment = &module->dlpi_phdr[index];
-        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X)) continue;
-        if (code.end == 0) code.start = module->dlpi_addr + segment->p_vaddr;
-        code.end = module->dlpi_addr + segment->p_vaddr + segment->p_memsz;
-    }
-    if (code.end == 0 || is_known(code.start)) return 0;
-    known[known_count++] = code;
-    if (contains(code, (uintptr_t)visit_module)) own_code = code;
-
-    char path[PATH_MAX];
-    if (realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", path))
-        search->announce(path, module->dlpi_addr);
-    return 0;
-}
-
-void announce_modules_of(void* const* addresses, size_t count, module_announcer announce) {
-    for (size_t frame = 0; frame < count; ++frame) {
-        if (is_known((uintptr_t)addresses[frame])) continue;
-        struct search search = {announce, loads_seen};
-        dl_iterate_phdr(visit_module, &search);
-        return;
-    }
-}
-
-size_t count_own_frames(void* const* addresses, size_t count) {
-    while (count > 0 && !contains(own_code, (uintptr_t)addresses[count - 1])) --count;
-    return count;
-}
 
 void forget_modules(void) {
     known_count = 0;
-    loads_seen = 0;
+}
+
+static size_t first_ending_after(uintptr_t address) {
+    size_t low = 0;
+    for (size_t high = known_count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (known[middle].end <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool is_known(uintptr_t address) {
+    const size_t index = first_ending_after(address);
+    return index < known_count && known[index].start <= address;
+}
+
+/* "START-END r-xp OFFSET DEVICE INODE   PATH" */
+static void announce_mapping(char* line) {
+    static unsigned char room[PATH_MAX + 64];
+    const uintptr_t start = strtoull(line, &line, 16);
+    const uintptr_t end = strtoull(line + 1, &line, 16);
+    if (line[3] != 'x' || is_known(start) || known_count == MAX_MODULES) return;
+    struct fields module = fields_in(room, sizeof room);
+    put_number(&module, start);
+    put_number(&module, end);
+    put_number(&module, strtoull(line + 5, &line, 16));
+    put_text(&module, strchr(line, '/'));
+    if (module.failed || !append_record(LS_LOG_MODULE, 0, room, module.size)) return;
+
+    const size_t index = first_ending_after(start);
+    memmove(&known[index + 1], &known[index], (known_count++ - index) * sizeof *known);
+    known[index].start = start;
+    known[index].end = end;
+}
+
+/* The dynamic loader's own list is behind a lock that a child of fork may find taken for ever. */
+static void announce_new_mappings(void) {
+    static char text[4 * PATH_MAX];
+    const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    size_t kept = 0;
+    for (long count; (count = syscall(SYS_read, descriptor, text + kept, sizeof text - kept)) > 0;) {
+        char* line = text;
+        const char* end = text + kept + count;
+        for (char* line_end; (line_end = memchr(line, '\n', (size_t)(end - line))); line = line_end + 1) {
+            *line_end = '\0';
+            announce_mapping(line);
+        }
+        kept = (size_t)(end - line);
+        memmove(text, line, kept);
+    }
+    syscall(SYS_close, descriptor);
+}
+
+void announce_modules_of(const uintptr_t* addresses, size_t count) {
+    for (size_t frame = 0; frame < count; ++frame) {
+        if (is_known(addresses[frame] - 1)) continue;
+        announce_new_mappings();
+        return;
+    }
 }

@@ -3,7 +3,9 @@
 #include "core/events/loader_events.h"
 #include "core/events/memory_events.h"
 #include "core/events/object_events.h"
+#include "core/events/process_events.h"
 #include "core/events/run_events.h"
+#include "core/events/summary_events.h"
 
 #include <variant>
 
@@ -15,7 +17,9 @@
     X(SegmentUnmapped) X(Allocated) X(Freed) X(AccessRefused) X(Copied) X(OutOfMemory) X(ObjectCreated) \
     X(ObjectDestroyed) X(Linked) X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) \
     X(BatchBegan) X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan) \
-    X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen)
+    X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen) \
+    X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
+    X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled)
 // clang-format on
 
 namespace loaderscope {

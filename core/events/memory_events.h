@@ -23,6 +23,8 @@ enum class AllocatorFamily : std::uint8_t {
     New = LS_FAMILY_NEW,
     NewArray = LS_FAMILY_NEW_ARRAY,
     Tensor = LS_FAMILY_TENSOR,
+    AlignedNew = LS_FAMILY_ALIGNED_NEW,
+    Mapping = LS_FAMILY_MAPPING,
 };
 
 namespace event {
@@ -76,7 +78,8 @@ struct Freed {
     NodeId block{};
     NodeId by{};  ///< The object responsible, where known.
     AllocatorFamily family = AllocatorFamily::Unknown;
-    LOADERSCOPE_FIELDS(block, by, family)
+    std::uint64_t offsetBytes = 0;  ///< Of the pointer that was released, which ought to be the block's first byte.
+    LOADERSCOPE_FIELDS(block, by, family, offsetBytes)
 };
 
 /// A read or write that was caught because its block is freed or too short. Sound accesses are not recorded.

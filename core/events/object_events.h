@@ -42,7 +42,8 @@ struct ObjectCreated {
     Origin origin = Origin::New;
     NodeId source{};  ///< What it was copied or moved from.
     BatchId batch{};
-    LOADERSCOPE_FIELDS(object, role, type, name, origin, source, batch)
+    bool inferred = false;  ///< Guessed from a constructor or destructor on a stack.
+    LOADERSCOPE_FIELDS(object, role, type, name, origin, source, batch, inferred)
 };
 
 /// Ends every link that the object holds.

@@ -21,7 +21,11 @@ enum class Evidence : std::uint32_t {
     Samples = LS_EVIDENCE_SAMPLES,  ///< Reads, failed reads and missing files.
     Timing = LS_EVIDENCE_TIMING,    ///< Stages and waits.
     Layouts = LS_EVIDENCE_LAYOUTS,
-    CheckedMemory = LS_EVIDENCE_CHECKED_MEMORY,  ///< Stale frees and accesses are caught.
+    CheckedMemory = LS_EVIDENCE_CHECKED_MEMORY,  ///< Stale frees are caught.
+    FreeFamilies = LS_EVIDENCE_FREE_FAMILIES,    ///< Each release is compared with its allocation.
+    Aliases = LS_EVIDENCE_ALIASES,               ///< Uses of freed memory are caught.
+    Signals = LS_EVIDENCE_SIGNALS,               ///< Fatal signals, and how each process ended.
+    Processes = LS_EVIDENCE_PROCESSES,           ///< The system's readings of each process.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {
@@ -66,14 +70,17 @@ struct ClockAnchored {
     LOADERSCOPE_FIELDS(unixNs)
 };
 
+/// The first is the program itself. It comes again for a process that runs another program.
 struct ProcessStarted {
     static constexpr auto recordKind = LS_PROCESS_STARTED;
     std::vector<std::string> command;
     std::uint32_t parent = 0;
     std::optional<std::uint32_t> rank;
-    LOADERSCOPE_FIELDS(command, parent, rank)
+    bool isForked = false;  ///< It shares its parent's pages, not having run a program of its own.
+    LOADERSCOPE_FIELDS(command, parent, rank, isForked)
 };
 
+/// Has neither field where the process was gone before its status could be read.
 struct ProcessEnded {
     static constexpr auto recordKind = LS_PROCESS_ENDED;
     std::optional<std::uint32_t> exitCode;
@@ -133,6 +140,15 @@ struct RunFailed {
     std::string fix;
     BatchId batch{};
     LOADERSCOPE_FIELDS(message, fix, batch)
+};
+
+/// Something about the recording itself that its reader should know.
+struct NoticeGiven {
+    static constexpr auto recordKind = LS_NOTICE_GIVEN;
+    std::string text;                      ///< In the form of Error's cause.
+    Evidence unmeasured = Evidence::None;  ///< What it takes back, even if declared.
+    LOADERSCOPE_FIELDS(text, unmeasured)
+    bool operator==(const NoticeGiven&) const = default;
 };
 
 }  // namespace event

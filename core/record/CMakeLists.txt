@@ -1,7 +1,9 @@
-pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 loaderscope_add_library(record
-  SOURCES child_process.cpp examples.cpp function_name.cpp log_folder.cpp process_log.cpp recorder.cpp stack_table.cpp
-          symbolizer.cpp temporary_folder.cpp
+  SOURCES child_process.cpp debug_info.cpp examples.cpp frame_table.cpp function_name.cpp heap_ledger.cpp
+          heap_ledger_aliases.cpp launch.cpp log_folder.cpp log_translator.cpp process_log.cpp process_meter.cpp
+          process_poller.cpp process_stacks.cpp recorder.cpp recording.cpp stack_table.cpp stall_watch.cpp symbolizer.cpp
+          system_files.cpp temporary_folder.cpp
   PUBLIC loaderscope::trace
   PRIVATE PkgConfig::LIBDW)
 set_target_properties(loaderscope_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

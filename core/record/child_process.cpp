@@ -32,8 +32,16 @@ Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::
     if (command.empty()) return fail({.cause = "there is no command to run", .fix = "name a program"});
     addInherited(environment);
     pid_t id = 0;
-    const int failure = ::posix_spawnp(&id, command.front().c_str(), nullptr, nullptr, pointersTo(command).data(),
+    // Signals that we block in order to wait for them are not the program's concern.
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    ::posix_spawnattr_init(&attributes);
+    ::posix_spawnattr_setsigmask(&attributes, &none);
+    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    const int failure = ::posix_spawnp(&id, command.front().c_str(), nullptr, &attributes, pointersTo(command).data(),
                                        pointersTo(environment).data());
+    ::posix_spawnattr_destroy(&attributes);
     if (failure != 0) return fail(systemError("run it", command.front(), failure));
     return ChildProcess(id);
 }
@@ -43,10 +51,13 @@ const std::optional<event::ProcessEnded>& ChildProcess::end() {
     return end_;
 }
 
+void ChildProcess::signal(int number) {
+    if (id_ != 0 && !end()) ::kill(id_, number);
+}
+
 void ChildProcess::kill() {
-    if (id_ == 0 || end()) return;
-    ::kill(id_, SIGKILL);
-    while (!end_) reap(0);
+    signal(SIGKILL);
+    while (id_ != 0 && !end_) reap(0);
 }
 
 void ChildProcess::reap(int options) {

@@ -19,6 +19,8 @@ public:
     std::uint32_t id() const { return static_cast<std::uint32_t>(id_); }
     /// Absent while it runs. Does not wait.
     const std::optional<event::ProcessEnded>& end();
+    /// Does nothing once it has ended.
+    void signal(int number);
     /// Returns once it has ended.
     void kill();
 

@@ -51,7 +51,7 @@ Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace
                                                       {"summary", std::string(example.summary)}}}};
     std::ranges::replace(program.mainSource, '-', '_');
 
-    Result<event::ProcessEnded> ended = recordAnnotatedProgram(program, trace, stop);
+    Result<event::ProcessEnded> ended = recordProgram(program, trace, stop);
     if (!ended) {
         if (ended.error().file == executable)
             ended.error().fix = "build the target loaderscope_examples, as scripts/run does";

@@ -1,8 +1,6 @@
 #include "core/record/process_log.h"
 
 #include "core/base/units.h"
-#include "core/events/codec.h"
-#include "core/events/field_codec.h"
 
 #include <fcntl.h>
 
@@ -14,24 +12,19 @@ void ProcessLog::refresh() {
     if (file_.readExactly(0, std::as_writable_bytes(std::span(&header, 1)))) header_ = header;
 }
 
-std::optional<std::int64_t> ProcessLog::nextTimeNs() {
-    while (!next_ && !damaged_ && buffer(sizeof(ls_record_header))) {
-        const auto header = loadUnaligned<ls_record_header>(asBytes(buffer_).data() + consumed_);
-        // Only whole records are committed, so one that does not fit has been overwritten by a stray pointer.
-        damaged_ = header.size < sizeof header || header.size > LS_LOG_MAX_RECORD_BYTES || !buffer(header.size);
-        if (!damaged_) readRecord(header);
-    }
-    return next_ ? std::optional(next_->stamp.timeNs) : std::nullopt;
+const LogRecord* ProcessLog::peek() {
+    if (damaged_ || !buffer(sizeof next_.header)) return nullptr;
+    next_.header = loadUnaligned<ls_record_header>(asBytes(buffer_).data() + consumed_);
+    const std::uint32_t size = next_.header.size;
+    // Only whole records are committed, so one that does not fit has been overwritten by a stray pointer.
+    damaged_ = size < sizeof next_.header || size > LS_LOG_MAX_RECORD_BYTES || !buffer(size);
+    if (damaged_) return nullptr;
+    next_.whole = std::string_view(buffer_).substr(consumed_, size);
+    return &next_;
 }
 
-Event ProcessLog::take(StackTable& stacks) {
-    Event event = *std::exchange(next_, std::nullopt);
-    const auto* created = event.as<event::ObjectCreated>();
-    const bool makesCopy = created && created->origin != Origin::New;
-    const auto [known, isNew] = knownStacks_.try_emplace({std::exchange(nextStack_, {}), makesCopy});
-    if (isNew) known->second = stacks.define(known->first.first, symbols_, makesCopy);
-    event.stamp.stack = known->second;
-    return event;
+void ProcessLog::pop() {
+    consumed_ += next_.header.size;
 }
 
 std::optional<event::EventsLost> ProcessLog::loss() const {
@@ -46,7 +39,8 @@ bool ProcessLog::buffer(std::size_t bytes) {
     if (header_.record_bytes <= bufferedUpTo_) return false;
     buffer_.erase(0, std::exchange(consumed_, 0));
     const std::size_t kept = buffer_.size();
-    const std::size_t wanted = std::min(header_.record_bytes - bufferedUpTo_, std::max<std::uint64_t>(bytes, MiB));
+    const std::size_t wanted =
+        std::min(header_.record_bytes - bufferedUpTo_, std::max<std::uint64_t>(bytes, 256 * KiB));
     buffer_.resize(kept + wanted);
     damaged_ =
         !file_.readExactly(sizeof header_ + bufferedUpTo_, std::as_writable_bytes(std::span(buffer_).subspan(kept)));
@@ -59,27 +53,6 @@ bool ProcessLog::buffer(std::size_t bytes) {
                     static_cast<off_t>(end - freedUpTo));
     }
     return !damaged_ && buffer_.size() >= bytes;
-}
-
-void ProcessLog::readRecord(const ls_record_header& header) {
-    std::string_view record = std::string_view(buffer_).substr(consumed_, header.size);
-    consumed_ += header.size;
-    FieldReader fields(record.substr(sizeof header));
-    if (header.kind == LS_LOG_STACK) {
-        nextStack_.clear();
-        fields.read(nextStack_);
-    } else if (header.kind == LS_LOG_MODULE) {
-        std::string path;
-        std::uint64_t loadBias = 0;
-        fields.read(path);
-        fields.read(loadBias);
-        if (fields.ok()) symbols_.addModule(path, loadBias);
-    } else if (Result<Event> event = decodeRecord(record)) {
-        next_ = std::move(*event);
-    } else {
-        damaged_ = true;
-    }
-    damaged_ = damaged_ || !fields.ok();
 }
 
 }  // namespace loaderscope

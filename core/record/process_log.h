@@ -1,11 +1,17 @@
 #pragma once
 
 #include "core/base/file.h"
-#include "core/events/event.h"
-#include "core/record/stack_table.h"
+#include "core/events/run_events.h"
 #include "core/wire/log.h"
 
 namespace loaderscope {
+
+struct LogRecord {
+    std::string_view fields() const { return whole.substr(sizeof header); }
+
+    ls_record_header header{};
+    std::string_view whole;
+};
 
 /// Reads one process's log while it grows, and frees the disk space of what it has read.
 class ProcessLog {
@@ -14,17 +20,17 @@ public:
 
     /// Takes note of the records committed since the last look.
     void refresh();
-    /// The time of the next event, if one has been committed.
-    std::optional<std::int64_t> nextTimeNs();
-    /// The event that nextTimeNs() announced, with its stack defined.
-    Event take(StackTable& stacks);
+    /// The next record, which lasts until it is popped; null if none has been committed.
+    const LogRecord* peek();
+    void pop();
+    /// For a record that makes no sense. Nothing more is read.
+    void markDamaged() { damaged_ = true; }
     /// What the process could not write, or has overwritten.
     std::optional<event::EventsLost> loss() const;
 
 private:
     /// False if the log has fewer, for now.
     bool buffer(std::size_t bytes);
-    void readRecord(const ls_record_header& header);
 
     File file_;
     ls_log_header header_{};
@@ -32,11 +38,7 @@ private:
     std::string buffer_;
     std::size_t consumed_ = 0;
     bool damaged_ = false;
-
-    std::optional<Event> next_;
-    std::vector<std::uint64_t> nextStack_;
-    Symbolizer symbols_;
-    std::map<std::pair<std::vector<std::uint64_t>, bool>, StackId> knownStacks_;
+    LogRecord next_;
 };
 
 }  // namespace loaderscope

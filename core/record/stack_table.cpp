@@ -2,68 +2,97 @@
 
 #include "core/base/units.h"
 #include "core/events/event.h"
-#include "core/events/field_codec.h"
-#include "core/trace/trace_writer.h"
+
+#include <algorithm>
 
 namespace loaderscope {
 namespace {
 
 constexpr std::uint64_t maxSourceBytes = 2 * MiB;
+/// Of a run of library frames: what was done, and what the user called. The dispatchers between would multiply the
+/// number of distinct stacks.
+constexpr std::size_t innerLibraryFrames = 6;
+constexpr std::size_t outerLibraryFrames = 3;
 
-bool isAnnotation(const CodePlace& place) {
-    return place.function.text.starts_with("loaderscope::annotate::") || place.file.ends_with("/annotate.hpp");
+const KnownFrame* omissionMark() {
+    static const KnownFrame mark{{.function = "…"}};
+    return &mark;
 }
 
-bool isInstalled(const std::string& path) {
-    return path.starts_with("/usr/") || path.find("/site-packages/") != std::string::npos;
+std::vector<const KnownFrame*> abridged(const std::vector<const KnownFrame*>& frames) {
+    std::vector<const KnownFrame*> kept;
+    std::size_t runStart = 0;
+    const auto closeRun = [&] {
+        if (kept.size() - runStart <= innerLibraryFrames + outerLibraryFrames + 1) return;
+        const auto middle = kept.begin() + static_cast<std::ptrdiff_t>(runStart + innerLibraryFrames);
+        *middle = omissionMark();
+        kept.erase(middle + 1, kept.end() - outerLibraryFrames);
+    };
+    for (const KnownFrame* frame : frames) {
+        if (frame->isPlumbing) continue;
+        const bool entersPython = !kept.empty() && frame->module.empty() && !kept.back()->module.empty();
+        if (frame->shown.isUser || entersPython) {
+            closeRun();
+            runStart = kept.size() + (frame->shown.isUser ? 1 : 0);
+        }
+        kept.push_back(frame);
+        // What lies beyond is the C library's start-up.
+        if (frame->shown.function == "main" && !frame->module.empty()) break;
+    }
+    closeRun();
+    return kept;
 }
 
-/// The part of `path` after the folder; empty if it lies elsewhere.
-std::string partAfter(const std::filesystem::path& folder, const std::string& path) {
-    if (folder.empty()) return {};
-    const std::string marker = "/" / folder / "";
-    const std::size_t at = folder.is_absolute() ? path.rfind(marker, 0) : path.rfind(marker);
-    return at == std::string::npos ? "" : path.substr(at + marker.size());
+void readClues(KnownStack& stack) {
+    const auto isIn = [&](std::string_view function) {
+        return std::ranges::any_of(stack.frames,
+                                   [&](const KnownFrame* frame) { return frame->shown.function == function; });
+    };
+    stack.allocatesTensor = isIn("c10::alloc_cpu");
+    stack.wrapsArray = isIn("torch::utils::tensor_from_numpy");
+
+    const auto site = std::ranges::find_if(stack.frames, [](const KnownFrame* frame) { return frame->shown.isUser; });
+    if (site == stack.frames.end()) return;
+    stack.site = *site;
+    const std::string& function = stack.site->shown.function;
+    const std::size_t lastScope = function.rfind("::");
+    // GCC gives a member of an unnamed namespace, once inlined, no name but its own.
+    if (function.starts_with('~')) stack.destroyedType = function.substr(1);
+    if (lastScope == std::string::npos) return;
+    const std::string type = function.substr(0, lastScope);
+    const std::string member = function.substr(lastScope + 2);
+    if (member.starts_with('~')) stack.destroyedType = type;
+    if (type == member || type.ends_with("::" + member)) stack.constructedType = type;
 }
 
 }  // namespace
 
-StackId StackTable::define(std::span<const std::uint64_t> returnAddresses, Symbolizer& symbols, bool makesCopy) {
-    std::vector<StackFrame> frames;
-    for (const std::uint64_t address : returnAddresses) {
-        for (const CodePlace& place : symbols.callsAt(address)) {
-            if (isAnnotation(place) || (frames.empty() && makesCopy && place.function.isCopyOrMoveConstructor))
-                continue;
-            const Source& source = sourceOf(place.file);
-            frames.push_back({source.shownPath, place.line, place.function.text, source.isUser});
-        }
-        // What lies beyond is the C library's start-up.
-        if (!frames.empty() && frames.back().function == "main") break;
+const KnownStack* StackTable::intern(const std::vector<const KnownFrame*>& frames) {
+    const auto [entry, isNew] = stacks_.try_emplace(abridged(frames));
+    if (isNew) {
+        entry->second.frames = entry->first;
+        readClues(entry->second);
     }
-    if (frames.empty()) return StackId::None;
-
-    std::string key;
-    FieldWriter(key).write(frames);
-    const auto [entry, isNew] = stacks_.try_emplace(std::move(key), static_cast<StackId>(stacks_.size() + 1));
-    if (isNew) trace_.append(Event({}, event::StackDefined{entry->second, std::move(frames)}));
-    return entry->second;
+    return entry->first.empty() ? nullptr : &entry->second;
 }
 
-const StackTable::Source& StackTable::sourceOf(const std::string& compiledPath) {
-    const auto [entry, isNew] = files_.try_emplace(compiledPath, Source{compiledPath});
-    Source& source = entry->second;
-    if (!isNew || compiledPath.empty()) return source;
+const KnownStack* StackTable::askerOfCopy(const KnownStack* stack) {
+    if (!stack) return nullptr;
+    return intern({std::ranges::find(stack->frames, false, &KnownFrame::isCopyOrMoveConstructor), stack->frames.end()});
+}
 
-    const std::string relative = partAfter(sources_.compiledAs, compiledPath);
-    if (relative.empty() && isInstalled(compiledPath)) return source;
-    if (!relative.empty()) source.shownPath = relative;
-    const Result<Bytes> text = readWholeFile(sources_.path / source.shownPath, maxSourceBytes);
-    if (text) trace_.append(Event({}, event::SourceFileKept{source.shownPath, std::string(asText(*text))}));
-    // Outside the folder, a file that is not there was compiled on someone else's machine.
-    source.isUser = relative.empty()
-                        ? text.has_value()
-                        : sources_.library.empty() || !relative.starts_with((sources_.library / "").string());
-    return source;
+StackId StackTable::write(const KnownStack& stack) {
+    event::StackDefined defined{stack.id = static_cast<StackId>(++written_)};
+    for (const KnownFrame* frame : stack.frames) keepSource(defined.frames.emplace_back(frame->shown).file);
+    out_(Event({}, std::move(defined)));
+    return stack.id;
+}
+
+void StackTable::keepSource(const std::string& shownPath) {
+    const std::filesystem::path path = frames_.sourceOf(shownPath);
+    if (path.empty() || !keptSources_.insert(shownPath).second) return;
+    if (const Result<Bytes> text = readWholeFile(path, maxSourceBytes))
+        out_(Event({}, event::SourceFileKept{shownPath, std::string(asText(*text))}));
 }
 
 }  // namespace loaderscope

@@ -1,38 +1,45 @@
 #pragma once
 
-#include "core/events/run_events.h"
-#include "core/record/source_folder.h"
-#include "core/record/symbolizer.h"
+#include "core/record/event_out.h"
+#include "core/record/frame_table.h"
 
-#include <span>
+#include <set>
 
 namespace loaderscope {
 
-class TraceWriter;
+/// A distinct stack, and what its frames give away.
+struct KnownStack {
+    std::vector<const KnownFrame*> frames;  ///< Innermost first.
+    const KnownFrame* site = nullptr;       ///< The innermost user frame.
+    std::string constructedType;            ///< If `site` is in a constructor, like `destroyedType`.
+    std::string destroyedType;
+    bool allocatesTensor = false;
+    bool wrapsArray = false;  ///< It is in from_numpy, whose tensor keeps its array alive.
+    mutable StackId id{};     ///< None until it has been written.
+};
 
-/// Writes each distinct stack, and each source file that one names, into a trace once.
+/// Writes each distinct stack that an event uses, and each source file that one names, into a trace once.
 class StackTable {
 public:
-    StackTable(SourceFolder sources, TraceWriter& trace) : sources_(std::move(sources)), trace_(trace) {}
+    StackTable(FrameTable& frames, const EventOut& out) : frames_(frames), out_(out) {}
 
-    /// Leaves out the annotation header's own frames. For an object's copy it leaves out the copy constructors too,
-    /// which say nothing of who asked for it.
-    StackId define(std::span<const std::uint64_t> returnAddresses, Symbolizer& symbols, bool makesCopy);
-    /// Returns the name that frames know the file by.
-    std::string keepSource(const std::string& compiledPath) { return sourceOf(compiledPath).shownPath; }
+    /// Leaves out plumbing, and the middle of long runs of library frames. Null if nothing is left.
+    const KnownStack* intern(const std::vector<const KnownFrame*>& frames);
+    /// Without the copy constructors at its top, which say nothing of who asked for a copy.
+    const KnownStack* askerOfCopy(const KnownStack* stack);
+    StackId idOf(const KnownStack* stack) {
+        return !stack ? StackId::None : stack->id != StackId::None ? stack->id : write(*stack);
+    }
+    void keepSource(const std::string& shownPath);
 
 private:
-    struct Source {
-        std::string shownPath;
-        bool isUser = false;
-    };
+    StackId write(const KnownStack& stack);
 
-    const Source& sourceOf(const std::string& compiledPath);
-
-    SourceFolder sources_;
-    TraceWriter& trace_;
-    std::map<std::string, Source> files_;
-    std::map<std::string, StackId> stacks_;  ///< By their encoded frames.
+    FrameTable& frames_;
+    const EventOut& out_;
+    std::map<std::vector<const KnownFrame*>, KnownStack> stacks_;
+    std::set<std::string> keptSources_;
+    std::uint32_t written_ = 0;
 };
 
 }  // namespace loaderscope

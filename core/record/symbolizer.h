@@ -1,15 +1,16 @@
 #pragma once
 
+#include "core/base/file.h"
 #include "core/record/function_name.h"
 
-#include <cstdint>
-#include <map>
 #include <memory>
 #include <vector>
 
-struct Dwfl;
+struct Elf;
 
 namespace loaderscope {
+
+class DebugInfo;
 
 struct CodePlace {
     FunctionName function;  ///< Without a symbol, the module and offset.
@@ -17,19 +18,33 @@ struct CodePlace {
     std::uint32_t line = 0;
 };
 
-/// Turns one process's code addresses into functions and lines, from the files it had loaded.
+/// Turns places in one program or library into functions and lines, from what the file itself holds.
 class Symbolizer {
 public:
-    Symbolizer();
+    /// A file that cannot be read leaves its code unnamed. Lines take far longer to read than names.
+    Symbolizer(const std::filesystem::path& path, bool wantsLines);
+    ~Symbolizer();
 
-    /// A file that cannot be read leaves its addresses unnamed.
-    void addModule(const std::string& path, std::uint64_t loadBias);
-    /// The call that returns to this address, then the functions that it was inlined into. Never empty.
-    const std::vector<CodePlace>& callsAt(std::uint64_t returnAddress);
+    /// The call whose instruction is at this offset in the file, then the functions it was inlined into. Never empty.
+    std::vector<CodePlace> callsAt(std::uint64_t fileOffset);
 
 private:
-    std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
-    std::map<std::uint64_t, std::vector<CodePlace>> known_;
+    struct Symbol {
+        std::uint64_t address;
+        std::uint32_t bytes;
+        std::uint32_t name;
+    };
+
+    void readSymbols();
+    std::uint64_t addressOf(std::uint64_t fileOffset) const;
+    FunctionName functionAt(std::uint64_t address) const;
+
+    std::string name_;
+    std::optional<File> file_;
+    std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+    std::vector<Symbol> symbols_;  ///< By address.
+    std::size_t namesSection_ = 0;
+    std::unique_ptr<DebugInfo> debugInfo_;
 };
 
 }  // namespace loaderscope

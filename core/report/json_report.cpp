@@ -39,6 +39,7 @@ Json toJson(const Finding& finding, const Catalog& catalog) {
     json["frames"] = framesOf(finding, catalog);
     json["samples"] = finding.samples;
     if (!finding.file.empty()) json["file"] = finding.file;
+    if (!finding.cause.empty()) json["cause"] = finding.cause;
     json["event"] = finding.at.sequence;
     json["figures"] = Json::array();
     for (const FindingFigure& figure : finding.figures) {
@@ -63,6 +64,8 @@ void addFindings(const Report& report, Json& object) {
     object["findings"] = std::move(findings);
     object["not_measured"] = std::move(kinds);
     object["not_measured_reasons"] = std::move(reasons);
+    object["notices"] = Json::array();
+    for (const event::NoticeGiven& notice : report.catalog.notices) object["notices"].push_back(notice.text);
 }
 
 }  // namespace loaderscope

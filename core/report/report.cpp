@@ -14,7 +14,8 @@ bool Report::hasProblems() const {
 
 Report reportOnRun(const RuleSet& rules) {
     const State& state = rules.state();
-    return {rules.catalog(), rules.verdict(), state.eventCount, state.now.batchesDelivered, state.now.timeNs};
+    const std::uint64_t batches = state.now.batchesDelivered + rules.catalog().summarised.batches;
+    return {rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs};
 }
 
 Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path) {
@@ -33,6 +34,13 @@ Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path) {
 
 std::optional<Error> whyIncomplete(const TraceReader& trace, const std::filesystem::path& path) {
     if (trace.complete() || trace.damage()) return trace.damage();
+    if (const int number = trace.writeError(); number != 0) {
+        return Error{.cause = "the recording stopped here, as it could not be written: " +
+                              std::generic_category().message(number),
+                     .fix = "record it again where there is more room, or with a smaller --max-size",
+                     .file = path,
+                     .offsetBytes = trace.readableBytes()};
+    }
     return Error{.cause = "the trace stops here, before the end of its run",
                  .fix = "if it is still being written, look again later; otherwise copy or record it again",
                  .file = path,

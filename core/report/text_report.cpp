@@ -83,11 +83,42 @@ std::string findingText(const Finding& finding, const Catalog& catalog) {
 /// Empty if the run ended well.
 std::string earlyEndText(const Catalog& catalog) {
     if (catalog.failure) return wrapped("The run ended early: ", catalog.failure->message + '.');
+    if (catalog.stop && catalog.stop->timedOut) return "The program was stopped at its time limit.\n";
     if (catalog.exit && catalog.exit->signal)
         return fmt::format("The program was ended by signal {}.\n", *catalog.exit->signal);
     if (catalog.exit && catalog.exit->exitCode.value_or(0) != 0)
         return fmt::format("The program exited with status {}.\n", *catalog.exit->exitCode);
     return {};
+}
+
+std::string noticesText(const Report& report) {
+    const Catalog& catalog = report.catalog;
+    std::string text;
+    for (const event::NoticeGiven& notice : catalog.notices) text += wrapped("notice: ", notice.text);
+    if (catalog.firstLoss && !report.cutShort)
+        text += wrapped("notice: ", "events are missing: " + catalog.firstLoss->reason);
+    if (const event::SpanSummarised& span = catalog.summarised; span.events > 0) {
+        text += wrapped(
+            "notice: ",
+            fmt::format("to stay within --max-size, {} in the middle of the run are only summed up: {}, "
+                        "{} of waiting for them, and at most {} of memory. The findings were made from all events",
+                        formatDuration(static_cast<std::int64_t>(span.durationNs)),
+                        formatCount(span.batches, "batch", "batches"),
+                        formatDuration(static_cast<std::int64_t>(span.waitNs)), formatBytes(span.peakHostBytes)));
+    }
+    return text;
+}
+
+/// An effect is set in beneath its cause.
+std::string underItsCause(const Finding& finding, const std::string& text) {
+    if (finding.cause.empty()) return text;
+    std::string indented = fmt::format("    as a result of {}:\n", finding.cause);
+    for (std::string_view rest = text; !rest.empty();) {
+        const std::string_view line = rest.substr(0, rest.find('\n') + 1);
+        indented.append(line.size() > 1 ? 4 : 0, ' ').append(line);
+        rest.remove_prefix(line.size());
+    }
+    return indented;
 }
 
 std::string notMeasuredText(const Verdict& verdict) {
@@ -123,20 +154,21 @@ std::string fullText(const Report& report) {
     std::string text = source.title.empty() ? "" : fmt::format("{} ({}): ", source.title, source.kind);
     text += fmt::format("{} and {} in {}\n", formatCount(report.batches, "batch", "batches"),
                         formatCount(report.events, "event"), formatDuration(report.durationNs));
-    text += earlyEndText(report.catalog) + '\n';
-    for (const Finding& finding : report.verdict.findings) text += findingText(finding, report.catalog) + '\n';
+    text += earlyEndText(report.catalog) + noticesText(report) + '\n';
+    for (const Finding& finding : report.verdict.findings)
+        text += underItsCause(finding, findingText(finding, report.catalog)) + '\n';
     return text + notMeasuredText(report.verdict) + '\n' + tally(report);
 }
 
 std::string shortText(const Report& report) {
     std::string text;
     for (const Finding& finding : report.verdict.findings) {
-        text += headAndMessage(finding);
+        std::string lines = headAndMessage(finding);
         if (const StackFrame* frame = finding.sites.empty() ? nullptr : userFrameOf(finding.sites[0], report.catalog))
-            text += fmt::format("  at {}\n", placeOf(*frame));
-        text += wrapped("  fix: ", finding.fix);
+            lines += fmt::format("  at {}\n", placeOf(*frame));
+        text += underItsCause(finding, lines + wrapped("  fix: ", finding.fix));
     }
-    return text + tally(report);
+    return text + noticesText(report) + tally(report);
 }
 
 }  // namespace loaderscope

@@ -17,6 +17,11 @@ void mergeSource(event::SourceDeclared& known, const event::SourceDeclared& news
     }
 }
 
+void addNotice(std::vector<event::NoticeGiven>& notices, const event::NoticeGiven& notice) {
+    constexpr std::size_t maxNotices = 100;
+    if (notices.size() < maxNotices && std::ranges::find(notices, notice) == notices.end()) notices.push_back(notice);
+}
+
 }  // namespace
 
 void Catalog::apply(const Event& event) {
@@ -26,8 +31,20 @@ void Catalog::apply(const Event& event) {
     if (const auto* declared = event.as<event::SpaceDeclared>()) spaces[declared->space] = *declared;
     if (const auto* created = event.as<event::LoaderCreated>()) loaders[created->loader] = *created;
     if (const auto* failed = event.as<event::RunFailed>()) failure = *failed;
-    if (const auto* ended = event.as<event::ProcessEnded>()) exit = *ended;
-    if (event.as<event::EventsLost>()) lostEvents = true;
+    if (event.as<event::ProcessStarted>() && mainProcess == 0) mainProcess = event.stamp.process;
+    if (const auto* ended = event.as<event::ProcessEnded>(); ended && event.stamp.process == mainProcess) exit = *ended;
+    if (const auto* requested = event.as<event::StopRequested>(); requested && !stop) stop = *requested;
+    if (const auto* notice = event.as<event::NoticeGiven>()) addNotice(notices, *notice);
+    if (const auto* span = event.as<event::SpanSummarised>()) summarised.add(*span);
+    if (const auto* lost = event.as<event::EventsLost>(); lost && !firstLoss) firstLoss = *lost;
+    if (event.as<event::EventsLost>() || event.as<event::SpanSummarised>()) lostEvents = true;
+}
+
+const event::NoticeGiven* Catalog::withdrawalOf(Evidence needed) const {
+    for (const event::NoticeGiven& notice : notices) {
+        if ((static_cast<std::uint32_t>(notice.unmeasured) & static_cast<std::uint32_t>(needed)) != 0) return &notice;
+    }
+    return nullptr;
 }
 
 std::string_view Catalog::attribute(std::string_view name) const {

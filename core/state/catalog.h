@@ -2,7 +2,9 @@
 
 #include "core/events/loader_events.h"
 #include "core/events/memory_events.h"
+#include "core/events/process_events.h"
 #include "core/events/run_events.h"
+#include "core/events/summary_events.h"
 
 #include <map>
 #include <string_view>
@@ -15,7 +17,9 @@ struct Event;
 struct Catalog {
     void apply(const Event& event);
 
-    bool measured(Evidence needed) const { return covers(source.evidence, needed); }
+    bool measured(Evidence needed) const { return covers(source.evidence, needed) && !withdrawalOf(needed); }
+    /// The first notice that takes back some of that evidence, or null.
+    const event::NoticeGiven* withdrawalOf(Evidence needed) const;
     /// Empty if there is none.
     std::string_view attribute(std::string_view name) const;
     /// Innermost first; empty for an unknown stack.
@@ -31,7 +35,12 @@ struct Catalog {
     std::map<SpaceId, event::SpaceDeclared> spaces;
     std::map<LoaderId, event::LoaderCreated> loaders;
     std::optional<event::RunFailed> failure;
-    std::optional<event::ProcessEnded> exit;
+    std::vector<event::NoticeGiven> notices;
+    std::uint32_t mainProcess = 0;
+    std::optional<event::ProcessEnded> exit;  ///< Of the main process.
+    std::optional<event::StopRequested> stop;
+    event::SpanSummarised summarised;  ///< The total of all such spans.
+    std::optional<event::EventsLost> firstLoss;
     bool lostEvents = false;
 };
 

@@ -81,6 +81,18 @@ public:
         state_.endedNodes.push_back(freed.block);
     }
 
+    void operator()(const event::BlockRecalled& recalled) {
+        const auto earlier = [&](std::uint64_t agoNs, StackId stack) {
+            Moment moment = state_.now;
+            moment.timeNs -= static_cast<std::int64_t>(std::min(agoNs, static_cast<std::uint64_t>(moment.timeNs)));
+            moment.stack = stack;
+            return moment;
+        };
+        const Moment allocated = earlier(recalled.allocatedAgoNs, recalled.allocatedStack);
+        const Release release{earlier(recalled.freedAgoNs, recalled.freedStack), recalled.by, allocated};
+        state_.blocks.emplace(recalled.allocation.block, BlockState{recalled.allocation, allocated, {release}});
+    }
+
     void operator()(const event::ObjectCreated& creation) {
         state_.objects.emplace(creation.object, ObjectState{creation, state_.now});
     }

@@ -15,7 +15,7 @@ inline constexpr std::uint64_t maxChunkBytes = 64 * MiB;
 struct TraceFileHeader {
     std::array<char, 8> magic{'L', 'S', 'T', 'R', 'A', 'C', 'E', '\n'};
     std::uint32_t version = traceFormatVersion;
-    std::uint32_t reserved = 0;
+    std::uint32_t writeError = 0;  ///< The errno that stopped its writer, which is noted here as it needs no room.
 };
 
 enum class ChunkKind : std::uint32_t { Events = 1, Checkpoint = 2, End = 3 };

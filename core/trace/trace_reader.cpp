@@ -66,6 +66,16 @@ Result<TraceReader> TraceReader::open(File file) {
     return reader;
 }
 
+std::uint64_t TraceReader::eventsWithin(std::uint64_t bytes) const {
+    const auto beyond = std::ranges::upper_bound(eventChunks_, bytes, {}, &ChunkEntry::offsetBytes);
+    if (bytes >= indexedBytes_) return eventCount_;
+    return beyond == eventChunks_.begin() ? 0 : std::prev(beyond)->firstSequence;
+}
+
+int TraceReader::writeError() const {
+    return static_cast<int>(readFileHeader(file_).value_or(TraceFileHeader{}).writeError);
+}
+
 void TraceReader::refresh() {
     while (!complete_ && !damage_) {
         const Result<bool> indexed = indexNextChunk();

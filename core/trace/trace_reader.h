@@ -25,6 +25,10 @@ public:
     std::uint64_t eventCount() const { return eventCount_; }
     /// Where its last whole chunk ends.
     std::uint64_t readableBytes() const { return indexedBytes_; }
+    /// The number of events in the chunks that end within the file's first bytes.
+    std::uint64_t eventsWithin(std::uint64_t bytes) const;
+    /// The errno that stopped its writer, or 0.
+    int writeError() const;
     /// Whether its writer finished it.
     bool complete() const { return complete_; }
     /// Why reading stopped before the end of the file, if it did. A cut last chunk is not damage.

@@ -8,6 +8,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <unistd.h>
 
 namespace loaderscope {
 namespace {
@@ -22,6 +23,12 @@ constexpr std::uint64_t eventsPerCheckpointedNode = 4;
 constexpr TraceFileHeader fileHeader;
 ByteSpan fileHeaderBytes() {
     return std::as_bytes(std::span(&fileHeader, 1));
+}
+
+Result<Descriptor> duplicate(const File& file) {
+    Descriptor copy(::fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (!copy) return fail(systemError("open it again", file.path(), errno));
+    return copy;
 }
 
 }  // namespace
@@ -67,9 +74,18 @@ Result<void> TraceWriter::finish() {
     return status_;
 }
 
+Result<void> TraceWriter::moveTo(const std::filesystem::path& path) {
+    LS_TRY(flush());
+    LS_ASSIGN(Descriptor copy, duplicate(file_));
+    if (::fsync(copy.get()) != 0 || ::rename(file_.path().c_str(), path.c_str()) != 0)
+        return fail(systemError("replace it", path, errno));
+    const std::lock_guard lock(mutex_);
+    file_ = File(std::move(copy), path);
+    return {};
+}
+
 Result<File> TraceWriter::reopen() const {
-    Descriptor copy(::fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0));
-    if (!copy) return fail(systemError("open it again", file_.path(), errno));
+    LS_ASSIGN(Descriptor copy, duplicate(file_));
     return File(std::move(copy), file_.path());
 }
 
@@ -91,7 +107,11 @@ void TraceWriter::writeChunk(ChunkKind kind, std::uint32_t eventCount, std::stri
     if (!status_) return;
     status_ = [&]() -> Result<void> {
         LS_ASSIGN(const Bytes chunk, packChunk(kind, written_, eventCount, payload));
-        LS_TRY(file_.write(sizeBytes_, chunk));
+        if (Result<void> written = file_.write(sizeBytes_, chunk); !written) {
+            const auto number = static_cast<std::uint32_t>(errno);
+            std::ignore = file_.write(offsetof(TraceFileHeader, writeError), std::as_bytes(std::span(&number, 1)));
+            return written;
+        }
         sizeBytes_ += chunk.size();
         return {};
     }();

@@ -3,6 +3,7 @@
 #include "core/state/state.h"
 #include "core/trace/chunk.h"
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -27,6 +28,11 @@ public:
     /// Marks the trace as complete. Later events are dropped.
     Result<void> finish();
 
+    /// Flushes it to the disk, and makes it the file at `path` in one step.
+    Result<void> moveTo(const std::filesystem::path& path);
+    /// Of what has been written so far.
+    std::uint64_t sizeBytes() const { return sizeBytes_; }
+
     /// A descriptor of its own on the same file, for a TraceReader.
     Result<File> reopen() const;
 
@@ -36,7 +42,7 @@ private:
 
     std::mutex mutex_;
     File file_;
-    std::uint64_t sizeBytes_ = sizeof(TraceFileHeader);
+    std::atomic<std::uint64_t> sizeBytes_ = sizeof(TraceFileHeader);
     Result<void> status_;
     bool finished_ = false;
     std::string pending_;

@@ -1,21 +1,38 @@
 /* How a recorded process hands its events to the recorder.
  *
- * The recorder makes a folder holding the id file and names it in the environment. Each process adds one log there: a
- * ls_log_header, then records as in records.h. Both files are written through shared mappings, so whatever is
- * committed survives a crash or SIGKILL. */
+ * The recorder makes a folder holding the control file, keeps that file locked, and names the folder in the
+ * environment. Each process adds one log there: a ls_log_header, then records as in records.h. Both files are written
+ * through shared mappings, so whatever is committed survives a crash or SIGKILL.
+ *
+ * In a log, a header's `stack` is the slot of an earlier LS_LOG_STACK. Ids that a process takes are even. An odd one in
+ * the place of a block stands for whichever block holds the address `id >> 1`. */
 #ifndef LOADERSCOPE_WIRE_LOG_H
 #define LOADERSCOPE_WIRE_LOG_H
 
 #include "core/wire/records.h"
 
 #define LS_LOG_FOLDER_VARIABLE "LOADERSCOPE_LOG_FOLDER"
-/* One uint64_t, the last id taken. All processes count in it, so their ids never collide. */
-#define LS_LOG_ID_FILE "ids"
+#define LS_LOG_CONTROL_FILE "control"
 #define LS_LOG_EXTENSION ".log"
+/* Marks a stack entry as the token of a LS_LOG_FRAME, rather than a return address. */
+#define LS_LOG_NAMED_FRAME (UINT64_C(1) << 63)
 
 enum {
-    LS_LOG_HOST_SPACE = 1, /* Declared by the recorder. */
-    LS_LOG_MAX_RECORD_BYTES = 16 << 20
+    /* Declared by the recorder. */
+    LS_LOG_HOST_SPACE = 1,
+    LS_LOG_SHARED_SPACE = 3,
+
+    LS_LOG_MAX_RECORD_BYTES = 16 << 20,
+    LS_LOG_STACK_SLOTS = 1 << 16,
+    /* The value of a queued SIGURG that asks the thread for a LS_THREAD_PROBED. */
+    LS_LOG_PROBE_VALUE = 0x4c535052
+};
+
+struct ls_log_control {
+    uint64_t ids_taken; /* All processes count in it, so their ids never collide. */
+    uint64_t smallest_block_bytes;
+    uint32_t guards_aliases;
+    uint32_t stopped; /* Set once nothing more will be read. */
 };
 
 struct ls_log_header {
@@ -24,8 +41,27 @@ struct ls_log_header {
 };
 
 enum ls_log_record_kind {
-    LS_LOG_MODULE = LS_FIRST_LOG_ONLY_KIND, /* path:text load_bias; before the first stack that enters it */
-    LS_LOG_STACK                            /* return_addresses:[number], innermost first; of the next record */
+    LS_LOG_MODULE = LS_FIRST_LOG_ONLY_KIND, /* start end file_offset path:text; before the first stack that enters it */
+    LS_LOG_STACK,                           /* slot:uint64 entries:uint64..., unpacked and innermost first */
+    LS_LOG_FRAME,                           /* token line file:text function:text */
+    LS_LOG_ALLOCATED,                       /* address bytes family is_shared batch sample? */
+    LS_LOG_FREED,                           /* address family held_family verdict */
+    LS_LOG_UNMAPPED,                        /* address bytes moved_to moved_bytes */
+    LS_LOG_ALIASED,                         /* storage address bytes batch */
+    LS_LOG_ALIAS_ORPHANED,                  /* storage block_address block_bytes; before the block's release */
+    LS_LOG_ALIAS_USED,                      /* storage offset is_write */
+    LS_LOG_ALIAS_ENDED,                     /* storage */
+    LS_LOG_OPENED,                          /* descriptor path:text */
+    LS_LOG_CHILD_ENDED                      /* process exit_code? signal? */
+};
+
+/* What the process knew of an address as it was released. */
+enum ls_log_verdict {
+    LS_LOG_WAS_RECORDED,
+    LS_LOG_WAS_SMALL, /* Logged only if the families differ. */
+    LS_LOG_WAS_FREED_RECORDED,
+    LS_LOG_WAS_FREED_SMALL,
+    LS_LOG_WAS_UNKNOWN
 };
 
 #endif

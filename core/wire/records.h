@@ -30,26 +30,46 @@ struct ls_record_header {
 enum ls_record_kind {
     LS_SOURCE_DECLARED = 1,  /* kind:text title:text evidence attributes:[{name:text value:text}] */
     LS_CLOCK_ANCHORED = 2,   /* unix_ns */
-    LS_PROCESS_STARTED = 3,  /* command:[text] parent rank? */
+    LS_PROCESS_STARTED = 3,  /* command:[text] parent rank? is_forked */
     LS_PROCESS_ENDED = 4,    /* exit_code? signal? */
     LS_STACK_DEFINED = 5,    /* stack frames:[{file:text line function:text is_user}] */
     LS_SOURCE_FILE_KEPT = 6, /* path:text text:text */
     LS_PAUSE_BEGAN = 7,
     LS_PAUSE_ENDED = 8,
-    LS_EVENTS_LOST = 9,   /* count reason:text */
-    LS_COUNTER_READ = 10, /* name:text space value */
-    LS_RUN_FAILED = 11,   /* message:text fix:text batch */
+    LS_EVENTS_LOST = 9,       /* count reason:text */
+    LS_COUNTER_READ = 10,     /* name:text space value */
+    LS_RUN_FAILED = 11,       /* message:text fix:text batch */
+    LS_NOTICE_GIVEN = 12,     /* text:text unmeasured_evidence */
+    LS_STOP_REQUESTED = 13,   /* signal timed_out */
+    LS_SIGNAL_RECEIVED = 14,  /* signal sender address? batch sample? */
+    LS_THREAD_PROBED = 15,    /* batch sample? */
+    LS_FILE_CALL_FAILED = 16, /* call:text path:text error ago_ns neighbours:[text] neighbour_count */
+    LS_THREAD_STARTED = 17,   /* library:text */
+    /* anonymous_bytes cpu_ns queued_ns? io_bytes? threads is_stopped descriptors descriptor_limit? descriptor_kind:text
+     * descriptors_of_kind private_dirty_bytes? shared_dirty_bytes? proportional_bytes? */
+    LS_PROCESS_READ = 18,
+    /* usable_millicores throttled_ns? shared_used_bytes? shared_capacity_bytes? memory_limit_bytes? memory_kills?
+     * leftover_shared_bytes */
+    LS_MACHINE_READ = 19,
+    LS_SPAN_SUMMARISED = 20, /* events batches samples wait_ns peak_host_bytes duration_ns */
+    /* is_final findings:[{kind:text subject:text severity title:text message:text fix:text figures:[{name:text
+     * value:text}] sites:[{role:text stack}] samples:[number] file:text cause:text}] not_measured:[{name:text
+     * value:text}] */
+    LS_VERDICT_KEPT = 21,
+    /* allocation:{as LS_ALLOCATED} allocated_stack allocated_ago_ns freed_stack freed_ago_ns by:{as LS_OBJECT_CREATED}
+     */
+    LS_BLOCK_RECALLED = 22,
 
     LS_SPACE_DECLARED = 32,   /* space kind name:text capacity_bytes? simulated uuid:text */
     LS_SEGMENT_MAPPED = 33,   /* segment space address bytes stream pool:text */
     LS_SEGMENT_UNMAPPED = 34, /* segment */
     LS_ALLOCATED = 35,        /* block space segment address bytes requested_bytes stream family batch sample? */
-    LS_FREED = 36,            /* block by family */
+    LS_FREED = 36,            /* block by family offset_bytes */
     LS_ACCESS_REFUSED = 37,   /* block by address bytes is_write */
     LS_COPIED = 38,           /* from to bytes stream batch */
     LS_OUT_OF_MEMORY = 39,    /* space requested_bytes device_free_bytes? batch */
 
-    LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch */
+    LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch inferred */
     LS_OBJECT_DESTROYED = 65, /* object */
     LS_LINKED = 66,           /* holder target relation inferred */
     LS_UNLINKED = 67,         /* holder target */
@@ -87,11 +107,23 @@ enum ls_evidence {
     LS_EVIDENCE_SAMPLES = 16,
     LS_EVIDENCE_TIMING = 32,
     LS_EVIDENCE_LAYOUTS = 64,
-    LS_EVIDENCE_CHECKED_MEMORY = 128
+    LS_EVIDENCE_CHECKED_MEMORY = 128,
+    LS_EVIDENCE_FREE_FAMILIES = 256,
+    LS_EVIDENCE_ALIASES = 512,
+    LS_EVIDENCE_SIGNALS = 1024,
+    LS_EVIDENCE_PROCESSES = 2048
 };
 
 enum ls_space_kind { LS_SPACE_HOST, LS_SPACE_PINNED, LS_SPACE_GPU, LS_SPACE_SHARED };
-enum ls_family { LS_FAMILY_UNKNOWN, LS_FAMILY_MALLOC, LS_FAMILY_NEW, LS_FAMILY_NEW_ARRAY, LS_FAMILY_TENSOR };
+enum ls_family {
+    LS_FAMILY_UNKNOWN,
+    LS_FAMILY_MALLOC,
+    LS_FAMILY_NEW,
+    LS_FAMILY_NEW_ARRAY,
+    LS_FAMILY_TENSOR,
+    LS_FAMILY_ALIGNED_NEW,
+    LS_FAMILY_MAPPING
+};
 enum ls_role { LS_ROLE_OWNER, LS_ROLE_TENSOR, LS_ROLE_VIEW };
 enum ls_origin { LS_ORIGIN_NEW, LS_ORIGIN_COPY, LS_ORIGIN_MOVE };
 enum ls_relation { LS_OWNS, LS_SHARES, LS_BORROWS, LS_ALIASES };

@@ -11,7 +11,7 @@ class ReleasedTracesTest : public QObject {
     Q_OBJECT
 
     static RunIndex fixture(const std::string& name) {
-        RunIndex run(valueOf(TraceReader::open(LOADERSCOPE_TESTS_DIR "/fixtures/" + name)));
+        RunIndex run(valueOf(TraceReader::open(testsFolder() / "fixtures" / name)));
         run.catchUp();
         return run;
     }

@@ -13,12 +13,12 @@ Recorded::Recorded(const TraceWriter& writer) {
 
 RecordedProgram scenario(const std::string& name) {
     return {.command = {installationFolder() / "bin/capture_scenarios", name},
-            .sources = {LOADERSCOPE_TESTS_DIR "/capture", "tests/capture"}};
+            .sources = {testsFolder() / "capture", "tests/capture"}};
 }
 
 Recorded recordScenario(const std::string& name) {
     const auto writer = valueOf(TraceWriter::createScratch());
-    if (valueOf(recordAnnotatedProgram(scenario(name), *writer)).exitCode.value_or(0) != 0)
+    if (valueOf(recordProgram(scenario(name), *writer)).exitCode.value_or(0) != 0)
         throw std::runtime_error("the scenario failed: " + name);
     return Recorded(*writer);
 }

@@ -31,7 +31,8 @@ public:
     static constexpr std::uint64_t gpuBytes = GiB;
     static constexpr Evidence everything = Evidence::Allocations | Evidence::GpuMemory | Evidence::Ownership |
                                            Evidence::Batches | Evidence::Samples | Evidence::Timing |
-                                           Evidence::Layouts | Evidence::CheckedMemory;
+                                           Evidence::Layouts | Evidence::CheckedMemory | Evidence::FreeFamilies |
+                                           Evidence::Aliases | Evidence::Signals | Evidence::Processes;
 
     explicit MadeRun(event::LoaderCreated declared = {}, Evidence evidence = everything);
 

@@ -55,7 +55,7 @@ private Q_SLOTS:
         const std::string program = installationFolder() / "libexec/loaderscope/examples/copied-dataset";
         for (const int workers : {0, 1, 3}) {
             const auto writer = valueOf(TraceWriter::createScratch());
-            valueOf(recordAnnotatedProgram({.command = {program, std::to_string(workers)}}, *writer));
+            valueOf(recordProgram({.command = {program, std::to_string(workers)}}, *writer));
             const auto objects = Recorded(*writer).all<event::ObjectCreated>();
             QCOMPARE(std::ranges::count(objects, Origin::Copy, &event::ObjectCreated::origin),
                      workers == 0 ? 6 : 5 + 2 * workers);

@@ -29,14 +29,14 @@ struct Drained {
 };
 
 Drained drain(const std::vector<std::string>& logs) {
-    LogFolder folder = valueOf(LogFolder::create());
-    const std::string entry = folder.environmentEntry();
+    LogFolder folder = valueOf(LogFolder::create({}));
     for (std::size_t number = 0; number < logs.size(); ++number)
-        std::ofstream(fmt::format("{}/{}" LS_LOG_EXTENSION, entry.substr(entry.find('=') + 1), number)) << logs[number];
-    const auto trace = valueOf(TraceWriter::createScratch());
-    StackTable stacks({}, *trace);
+        std::ofstream(folder.path() / fmt::format("{}" LS_LOG_EXTENSION, number)) << logs[number];
     Drained drained;
-    valueOf(folder.drain(stacks, [&](const Event& event) { drained.timesNs.push_back(event.stamp.timeNs); }));
+    valueOf(folder.drain([&](std::uint64_t, const LogRecord& record) {
+        drained.timesNs.push_back(record.header.time_ns);
+        return true;
+    }));
     drained.losses = folder.losses().size();
     return drained;
 }
@@ -61,7 +61,7 @@ private Q_SLOTS:
     void onlyWhatTheProgramAnnotatesCountsAsMeasured() {
         const Recorded run = recordScenario("copies");
         QCOMPARE(run.rules.catalog().source.evidence,
-                 Evidence::Allocations | Evidence::CheckedMemory | Evidence::Ownership);
+                 Evidence::Allocations | Evidence::CheckedMemory | Evidence::Aliases | Evidence::Ownership);
     }
 
     void eventsSurviveAKill() {
@@ -73,9 +73,8 @@ private Q_SLOTS:
     void theTraceGrowsWhileTheProgramRunsAndAStopEndsIt() {
         const auto writer = valueOf(TraceWriter::createScratch());
         std::stop_source stopper;
-        auto ended = std::async(std::launch::async, [&] {
-            return recordAnnotatedProgram(scenario("waits"), *writer, stopper.get_token());
-        });
+        auto ended = std::async(std::launch::async,
+                                [&] { return recordProgram(scenario("waits"), *writer, stopper.get_token()); });
         while (Recorded(*writer).all<event::ObjectCreated>().empty() &&
                ended.wait_for(std::chrono::milliseconds(5)) == std::future_status::timeout) {
         }
@@ -86,9 +85,8 @@ private Q_SLOTS:
 
     void aProgramsStatusIsAResultButAMissingProgramIsAnError() {
         const Folder empty;
-        QVERIFY(valueOf(recordAnnotatedProgram(scenario("unknown"), *valueOf(TraceWriter::createScratch()))).exitCode ==
-                2U);
-        VERIFY_FAILS(recordAnnotatedProgram({.command = {empty / "absent"}}, *valueOf(TraceWriter::createScratch())),
+        QVERIFY(valueOf(recordProgram(scenario("unknown"), *valueOf(TraceWriter::createScratch()))).exitCode == 2U);
+        VERIFY_FAILS(recordProgram({.command = {empty / "absent"}}, *valueOf(TraceWriter::createScratch())),
                      "absent: cannot run it");
     }
 

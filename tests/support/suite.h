@@ -7,7 +7,14 @@
 #include <filesystem>
 #include <memory>
 
+extern "C" const char* loaderscope_tests_folder;
+
 namespace loaderscope::test {
+
+/// The checkout's tests/.
+inline std::filesystem::path testsFolder() {
+    return loaderscope_tests_folder;
+}
 
 using TestFactory = std::unique_ptr<QObject> (*)();
 bool registerTest(const char* sourceFile, TestFactory factory);

@@ -42,7 +42,7 @@ private Q_SLOTS:
     void settingsOfTheFirstReleaseStillLoad() {
         const Folder folder;
         std::filesystem::create_directory(folder / "loaderscope");
-        std::filesystem::copy(LOADERSCOPE_TESTS_DIR "/fixtures/window-v1.ini", folder / "loaderscope/window.ini");
+        std::filesystem::copy(testsFolder() / "fixtures/window-v1.ini", folder / "loaderscope/window.ini");
         QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, folder.path().c_str());
         const ui::Preferences loaded = ui::Preferences::load();
         QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, qEnvironmentVariable("XDG_CONFIG_HOME"));

@@ -1,6 +1,6 @@
 loaderscope_add_library(findings
   SOURCES
-    deliveries.cpp freed_blocks.cpp registry.cpp rule_set.cpp statistics.cpp wording.cpp
+    deliveries.cpp freed_blocks.cpp kept_verdict.cpp registry.cpp rule_set.cpp statistics.cpp wording.cpp
     rules/bad_sample.cpp
     rules/dangling_alias.cpp
     rules/double_free.cpp

@@ -38,6 +38,11 @@ struct Finding {
     Moment at;
     NodeId node{};
     BatchId batch{};
+
+    /// Kinds that would explain it, likeliest first. The first that is found, and is no note, becomes its `cause`.
+    std::vector<std::string> possibleCauses;
+    bool onlyIfUnexplained = false;  ///< It is left out if it has a cause.
+    std::string cause;
 };
 
 /// A kind of finding that the trace lacks the evidence to judge.
@@ -48,7 +53,7 @@ struct NotMeasured {
 };
 
 struct Verdict {
-    std::vector<Finding> findings;  ///< Causes before their effects, then by severity.
+    std::vector<Finding> findings;  ///< By severity, except that each cause is followed by its effects.
     std::vector<NotMeasured> notMeasured;
 };
 

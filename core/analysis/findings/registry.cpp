@@ -17,7 +17,7 @@ std::span<const FindingKind> findingKinds() {
     using enum Evidence;
     static constexpr FindingKind kinds[] = {
         {"double-free", makeDoubleFreeRule, CheckedMemory},
-        {"dangling-alias", makeDanglingAliasRule, CheckedMemory},
+        {"dangling-alias", makeDanglingAliasRule, Aliases},
         {"missing-samples", makeMissingSamplesRule, Batches | Samples},
         {"bad-sample", makeBadSampleRule, Samples},
         {"retained-batches", makeRetainedBatchesRule, Allocations | Batches | Layouts, "gpu-out-of-memory"},

@@ -40,7 +40,7 @@ struct FindingKind {
     std::string_view name;
     std::unique_ptr<Rule> (*makeRule)() = nullptr;  ///< Null for a kind that this release cannot judge.
     Evidence needs = Evidence::None;
-    std::string_view leadsTo;  ///< A kind that this one can cause, and is listed before.
+    std::string_view leadsTo;  ///< A kind that this one always explains. See also Finding::possibleCauses.
 };
 
 std::span<const FindingKind> findingKinds();

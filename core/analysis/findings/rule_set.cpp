@@ -1,6 +1,8 @@
 #include "core/analysis/findings/rule_set.h"
 
+#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/rule.h"
+#include "core/events/event.h"
 
 #include <algorithm>
 
@@ -9,8 +11,14 @@ namespace {
 
 /// Empty if the source looked for all of it.
 std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
-    constexpr std::pair<Evidence, std::string_view> reasons[] = {
-        {Evidence::CheckedMemory, "frees and reads were not checked; a program's annotations can check them"},
+    if (const event::NoticeGiven* notice = catalog.withdrawalOf(needed)) return notice->text;
+    constexpr std::string_view noProgram = "no program was watched from outside; use `loaderscope record`";
+    const std::pair<Evidence, std::string_view> reasons[] = {
+        {Evidence::CheckedMemory, noProgram},
+        {Evidence::FreeFamilies, noProgram},
+        {Evidence::Aliases, noProgram},
+        {Evidence::Signals, noProgram},
+        {Evidence::Processes, noProgram},
         {Evidence::GpuMemory, "no GPU memory was recorded; run on a GPU, or with --device simulated"},
         {Evidence::Allocations, "allocations were not recorded; the built-in loader and annotations record them"},
         {Evidence::Batches, "no loader was recorded; run the built-in one, or annotate the program's"},
@@ -24,12 +32,49 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
     return catalog.lostEvents ? "some of the run's events are missing; record it again" : "";
 }
 
-void moveCausesForward(std::vector<Finding>& findings) {
+void findCause(Finding& finding, const std::vector<Finding>& all) {
     for (const FindingKind& kind : findingKinds()) {
-        if (kind.leadsTo.empty()) continue;
-        const auto effect = std::ranges::find(findings, kind.leadsTo, &Finding::kind);
-        std::stable_partition(effect, findings.end(), [&](const Finding& later) { return later.kind == kind.name; });
+        if (kind.leadsTo == finding.kind) finding.possibleCauses.emplace_back(kind.name);
     }
+    const auto cause = std::ranges::find_if(finding.possibleCauses, [&](const std::string& kind) {
+        return std::ranges::any_of(
+            all, [&](const Finding& other) { return other.kind == kind && other.severity != Severity::Note; });
+    });
+    finding.cause = cause == finding.possibleCauses.end() ? "" : *cause;
+}
+
+/// Moves the effects of `kind` out of `rest`, each followed by its own.
+void takeEffects(const std::string& kind, std::vector<Finding>& rest, std::vector<Finding>& ordered) {
+    for (auto effect = std::ranges::find(rest, kind, &Finding::cause); effect != rest.end();
+         effect = std::ranges::find(rest, kind, &Finding::cause)) {
+        const std::string taken = ordered.emplace_back(std::move(*effect)).kind;
+        rest.erase(effect);
+        if (std::ranges::find(rest, taken, &Finding::kind) == rest.end()) takeEffects(taken, rest, ordered);
+    }
+}
+
+std::vector<Finding> causesFirst(std::vector<Finding> findings) {
+    for (Finding& finding : findings) findCause(finding, findings);
+    std::erase_if(findings, [](const Finding& finding) { return finding.onlyIfUnexplained && !finding.cause.empty(); });
+    std::vector<Finding> ordered;
+    takeEffects("", findings, ordered);
+    std::ranges::move(findings, std::back_inserter(ordered));
+    return ordered;
+}
+
+void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
+    const auto place = std::ranges::upper_bound(findings, finding.severity, {}, &Finding::severity);
+    findings.insert(place, std::move(finding));
+}
+
+/// A kind that was found while all of the evidence was there is not judged again on a part of it.
+void addKeptFindings(Verdict& verdict, const Verdict& kept) {
+    const auto wasFound = [&](const auto& entry) {
+        return std::ranges::find(kept.findings, entry.kind, &Finding::kind) != kept.findings.end();
+    };
+    std::erase_if(verdict.findings, wasFound);
+    std::erase_if(verdict.notMeasured, wasFound);
+    for (const Finding& finding : kept.findings) insertBySeverity(verdict.findings, finding);
 }
 
 }  // namespace
@@ -46,6 +91,11 @@ void RunSoFar::apply(const Event& event) {
 }
 
 RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
+    makeRules();
+}
+
+void RuleSet::makeRules() {
+    rules_.clear();
     for (const FindingKind& kind : findingKinds()) rules_.push_back(kind.makeRule ? kind.makeRule() : nullptr);
 }
 
@@ -55,12 +105,19 @@ RuleSet::~RuleSet() = default;
 
 void RuleSet::apply(const Event& event) {
     run_->apply(event);
+    if (const auto* kept = event.as<event::VerdictKept>()) {
+        kept_ = restoreVerdict(*kept, run_->state.now);
+        isKeptFinal_ = kept->isFinal;
+    }
+    // What the rules have seen does not join up with what follows a gap.
+    if (event.as<event::SpanSummarised>()) makeRules();
     for (const std::unique_ptr<Rule>& rule : rules_) {
         if (rule) rule->observe(event, *run_);
     }
 }
 
 Verdict RuleSet::verdict() const {
+    if (isKeptFinal_) return kept_;
     Verdict verdict;
     auto rule = rules_.begin();
     for (const FindingKind& kind : findingKinds()) {
@@ -73,14 +130,14 @@ Verdict RuleSet::verdict() const {
         Judgement judgement = judge->judge(*run_);
         for (Finding& finding : judgement.findings) {
             finding.kind = name;
-            const auto place = std::ranges::upper_bound(verdict.findings, finding.severity, {}, &Finding::severity);
-            verdict.findings.insert(place, std::move(finding));
+            insertBySeverity(verdict.findings, std::move(finding));
         }
         const std::string_view missing = whyEvidenceIsMissing(run_->catalog, kind.needs);
         const std::string_view reason = missing.empty() ? judgement.whyUndecided : missing;
         if (judgement.findings.empty() && !reason.empty()) verdict.notMeasured.push_back({name, std::string(reason)});
     }
-    moveCausesForward(verdict.findings);
+    addKeptFindings(verdict, kept_);
+    verdict.findings = causesFirst(std::move(verdict.findings));
     return verdict;
 }
 

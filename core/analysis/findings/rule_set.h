@@ -27,8 +27,12 @@ public:
     const State& state() const;
 
 private:
+    void makeRules();
+
     std::unique_ptr<RunSoFar> run_;
     std::vector<std::unique_ptr<Rule>> rules_;  ///< One for each kind of finding; null where it has none.
+    Verdict kept_;
+    bool isKeptFinal_ = false;
 };
 
 }  // namespace loaderscope

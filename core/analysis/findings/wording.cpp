@@ -21,6 +21,13 @@ std::string describeObject(const event::ObjectCreated& object, std::string_view 
     return object.name.starts_with(object.type) ? object.name : fmt::format("{} \"{}\"", object.type, object.name);
 }
 
+std::string signalName(std::uint32_t signal) {
+    constexpr std::string_view names[] = {"HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT", "BUS", "FPE",
+                                          "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};
+    return signal >= 1 && signal <= std::size(names) ? fmt::format("SIG{}", names[signal - 1])
+                                                     : fmt::format("signal {}", signal);
+}
+
 std::string formatTimes(std::uint64_t count) {
     return count == 1 ? "once" : count == 2 ? "twice" : formatCount(count, "time");
 }

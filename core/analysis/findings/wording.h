@@ -15,6 +15,8 @@ std::string lineOf(const Catalog& catalog, StackId stack);
 std::string inFunction(const Catalog& catalog, StackId stack);
 /// `Tensor "weights"`, or `fallback` for an unknown object.
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);
+/// "SIGSEGV", by Linux's numbers.
+std::string signalName(std::uint32_t signal);
 /// "once", "twice", "7 times"
 std::string formatTimes(std::uint64_t count);
 /// "sample 4", "samples 4, 9 and 12", "samples 4, 9, 12, 20, 31 and 95 more"

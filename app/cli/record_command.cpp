@@ -1,0 +1,92 @@
+#include "app/cli/commands.h"
+#include "app/cli/signal_relay.h"
+#include "app/cli/terminal.h"
+#include "core/report/judged_recording.h"
+#include "core/report/text_report.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+namespace loaderscope::cli {
+namespace {
+
+using RecordClock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds drainInterval{100};
+/// Between a time limit's SIGTERM and its SIGKILL.
+constexpr std::chrono::seconds timeToTidyUp{10};
+constexpr int timedOutStatus = 124;
+
+std::filesystem::path freshTraceName() {
+    const std::string stem = fmt::format("loaderscope-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+    std::error_code ignored;
+    return std::filesystem::exists(stem + ".lstrace", ignored) ? fmt::format("{}-{}.lstrace", stem, ::getpid())
+                                                               : stem + ".lstrace";
+}
+
+void passOnSignal(const SignalRelay::Arrival& arrival, Recording& recording) {
+    if (arrival.signal == SIGCONT) return recording.noteResumed();
+    if (arrival.signal != SIGUSR1 && arrival.signal != SIGUSR2)
+        recording.noteStop({static_cast<std::uint32_t>(arrival.signal)});
+    if (!arrival.reachedGroup) recording.signalFirstProcess(arrival.signal);
+}
+
+/// Returns whether the time limit ended it.
+bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double> timeoutSeconds) {
+    const RecordClock::time_point started = RecordClock::now();
+    Recording& recording = run.recording();
+    std::optional<RecordClock::time_point> timedOut;
+    bool hasWarned = false;
+    while (!recording.end()) {
+        const bool isLevel = run.advance();
+        if (run.failure() && !std::exchange(hasWarned, true)) {
+            printWarning(*run.failure());
+            printNote("Recording has stopped. The program goes on.");
+        }
+        if (const auto arrival = relay.wait(isLevel ? drainInterval : std::chrono::milliseconds(0));
+            arrival.signal != 0)
+            passOnSignal(arrival, recording);
+
+        const RecordClock::time_point now = RecordClock::now();
+        if (timedOut && now - *timedOut >= timeToTidyUp) recording.signalAllProcesses(SIGKILL);
+        if (timedOut || !timeoutSeconds || std::chrono::duration<double>(now - started).count() < *timeoutSeconds ||
+            recording.end())
+            continue;
+        recording.noteStop({SIGTERM, true});
+        recording.signalAllProcesses(SIGTERM);
+        timedOut = RecordClock::now();
+    }
+    // A signal to the group can end the program before we look.
+    if (const auto arrival = relay.wait({}); arrival.signal != 0) passOnSignal(arrival, recording);
+    return timedOut.has_value();
+}
+
+}  // namespace
+
+Result<ExitStatus> recordCommand(const Invocation& call) {
+    const RecordOptions& options = call.record;
+    if (options.maxBytes < BoundedTrace::smallestLimitBytes) {
+        return fail({.cause = fmt::format("--max-size is only {}", formatBytes(options.maxBytes)),
+                     .fix = fmt::format("give it {} or more", formatBytes(BoundedTrace::smallestLimitBytes))});
+    }
+    const std::filesystem::path path = call.output.empty() ? freshTraceName() : call.output;
+    LS_ASSIGN(SignalRelay relay, SignalRelay::create());
+    LS_ASSIGN(const auto run,
+              JudgedRecording::start({.command = options.command,
+                                      .source = {.kind = "recorded program", .title = titleOfCommand(options.command)},
+                                      .injection = Injection{options.allAllocations, options.guardsAliases}},
+                                     path, options.maxBytes));
+    const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds);
+    const Report report = run->finish();
+
+    printNote("\n" + shortText(report));
+    printNote(fmt::format("Saved {0}. Open it with `loaderscope {0}`, or read it with `loaderscope report {0}`.",
+                          path.string()));
+    const event::ProcessEnded& end = *run->recording().end();
+    return static_cast<ExitStatus>(timedOut     ? timedOutStatus
+                                   : end.signal ? 128 + *end.signal
+                                                : end.exitCode.value_or(0));
+}
+
+}  // namespace loaderscope::cli

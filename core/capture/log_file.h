@@ -1,0 +1,23 @@
+/* The file of this process's log, as core/wire/log.h describes. The caller keeps other threads out. */
+#ifndef LOADERSCOPE_CAPTURE_LOG_FILE_H
+#define LOADERSCOPE_CAPTURE_LOG_FILE_H
+
+#include "core/wire/log.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Null if there is no recorder in that folder. */
+struct ls_log_control* attach_to_recorder(const char* folder);
+
+void create_log_file(uint64_t id);
+/* For the child of a fork, which must leave its parent's file alone. */
+void forget_log_file(void);
+
+/* False, and counted as lost, if there is no room. */
+bool append_record(unsigned kind, uint32_t stack_slot, const void* fields, size_t bytes);
+void count_lost_record(void);
+
+int64_t now_ns(void);
+
+#endif

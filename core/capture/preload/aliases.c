@@ -1,0 +1,191 @@
+#include "core/capture/preload/aliases.h"
+
+#include "core/capture/log.h"
+#include "core/capture/preload/shadow.h"
+#include "core/capture/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUCKETS = 1 << 16, PAGE_BITS = 12, MAX_GUARDS = 4096, MAX_GUARD_BYTES = 256 << 20, KEPT_ALIGNMENT = 64 };
+
+struct chain {
+    struct alias* next;
+    struct alias** from; /* Null while it is in no bucket. */
+};
+enum index { BY_STORAGE, BY_PAGE };
+
+struct alias {
+    struct chain chains[2];
+    void* storage;
+    void** data_word;
+    const char* data;
+    size_t bytes;
+    struct guard* guard;
+};
+
+/* Read without the lock, by the signal handler. */
+static struct guard {
+    char* start; /* Null while it is unused. */
+    size_t bytes;
+    size_t data_offset;
+    void* storage;
+    bool was_used;
+} guards[MAX_GUARDS];
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct alias* buckets[2][BUCKETS];
+size_t alias_count;
+
+/* The recorder's own calls under the lock must not come back here. */
+static _Thread_local bool is_locked;
+
+static void lock_aliases(void) {
+    is_locked = true;
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_aliases(void) {
+    pthread_mutex_unlock(&lock);
+    is_locked = false;
+}
+
+__attribute__((constructor)) static void guard_aliases_against_fork(void) {
+    pthread_atfork(lock_aliases, unlock_aliases, unlock_aliases);
+}
+
+static struct alias** storage_bucket(const void* storage) {
+    return &buckets[BY_STORAGE][mix_hash(0, (uintptr_t)storage) % BUCKETS];
+}
+
+static void insert(struct alias* alias, enum index index, struct alias** bucket) {
+    alias->chains[index] = (struct chain){*bucket, bucket};
+    if (*bucket) (*bucket)->chains[index].from = &alias->chains[index].next;
+    __atomic_store_n(bucket, alias, __ATOMIC_RELAXED);
+}
+
+static void take_out(struct alias* alias, enum index index) {
+    const struct chain chain = alias->chains[index];
+    if (!chain.from) return;
+    __atomic_store_n(chain.from, chain.next, __ATOMIC_RELAXED);
+    if (chain.next) chain.next->chains[index].from = chain.from;
+    alias->chains[index].from = NULL;
+    if (index == BY_PAGE) __atomic_fetch_sub(&alias_count, 1, __ATOMIC_RELAXED);
+}
+
+void begin_alias(void* storage, void** data_word, size_t bytes) {
+    uint8_t* shadow = shadow_of(storage);
+    ++own_work_depth;
+    struct alias* alias = shadow ? malloc(sizeof *alias) : NULL;
+    --own_work_depth;
+    if (!alias) return;
+    *alias = (struct alias){.storage = storage, .data_word = data_word, .data = *data_word, .bytes = bytes};
+    *shadow |= SHADOW_STORAGE;
+    LOG_NUMBERS(LS_LOG_ALIASED, (uintptr_t)storage, (uintptr_t)alias->data, bytes, thread_activity()->batch);
+    lock_aliases();
+    insert(alias, BY_STORAGE, storage_bucket(storage));
+    if (log_control->guards_aliases) {
+        insert(alias, BY_PAGE, &buckets[BY_PAGE][((uintptr_t)alias->data >> PAGE_BITS) % BUCKETS]);
+        __atomic_fetch_add(&alias_count, 1, __ATOMIC_RELAXED);
+    }
+    unlock_aliases();
+}
+
+void end_alias(void* storage) {
+    const bool was_locked = is_locked;
+    if (!was_locked) lock_aliases();
+    struct alias* alias = *storage_bucket(storage);
+    while (alias && alias->storage != storage) alias = alias->chains[BY_STORAGE].next;
+    if (alias) {
+        take_out(alias, BY_STORAGE);
+        take_out(alias, BY_PAGE);
+        if (alias->guard)
+            unmap_pages(__atomic_exchange_n(&alias->guard->start, NULL, __ATOMIC_RELAXED), alias->guard->bytes);
+    }
+    if (!was_locked) unlock_aliases();
+    free(alias);
+    LOG_NUMBERS_AT(NULL, LS_LOG_ALIAS_ENDED, (uintptr_t)storage);
+}
+
+/* A storage that is being destroyed frees its buffer through its deleter, and one that was resized has left it. Every
+ * version keeps the count of references in the low half of the word after the vtable. */
+static bool still_looks_at_its_data(const struct alias* alias) {
+    return ((const uint32_t*)alias->storage)[2] > 0 && *alias->data_word == alias->data;
+}
+
+static void guard_alias(struct alias* alias, const char* block, size_t block_bytes) {
+    static size_t last_taken;
+    take_out(alias, BY_PAGE);
+    LOG_NUMBERS(LS_LOG_ALIAS_ORPHANED, (uintptr_t)alias->storage, (uintptr_t)block, block_bytes);
+    size_t tries = 0;
+    while (tries++ < MAX_GUARDS && guards[last_taken].start) last_taken = (last_taken + 1) % MAX_GUARDS;
+    const size_t offset = (uintptr_t)alias->data % KEPT_ALIGNMENT;
+    char* copy = tries <= MAX_GUARDS && alias->bytes <= MAX_GUARD_BYTES ? map_zeros(offset + alias->bytes) : NULL;
+    if (!copy) return;
+
+    const size_t available = block_bytes - (size_t)(alias->data - block);
+    memcpy(copy + offset, alias->data, alias->bytes < available ? alias->bytes : available);
+    alias->guard = &guards[last_taken];
+    *alias->guard = (struct guard){NULL, offset + alias->bytes, offset, alias->storage, false};
+    __atomic_store_n(&alias->guard->start, copy, __ATOMIC_RELEASE);
+    mprotect(copy, alias->guard->bytes, PROT_NONE);
+    *alias->data_word = copy + offset;
+}
+
+/* Returns whether there were any. */
+static bool find_aliases_into(const char* block, size_t bytes, bool guards_them) {
+    if (bytes == 0 || is_locked) return false;
+    const uintptr_t first = (uintptr_t)block >> PAGE_BITS;
+    const uintptr_t last = ((uintptr_t)block + bytes - 1) >> PAGE_BITS;
+    bool found = false;
+    for (uintptr_t page = first; page <= last && page - first < BUCKETS; ++page) {
+        struct alias** bucket = &buckets[BY_PAGE][page % BUCKETS];
+        if (!__atomic_load_n(bucket, __ATOMIC_RELAXED)) continue;
+        const int callers_errno = errno;
+        lock_aliases();
+        for (struct alias *alias = *bucket, *next; alias; alias = next) {
+            next = alias->chains[BY_PAGE].next;
+            if ((uintptr_t)alias->data - (uintptr_t)block >= bytes || !still_looks_at_its_data(alias)) continue;
+            found = true;
+            if (guards_them) guard_alias(alias, block, bytes);
+        }
+        unlock_aliases();
+        errno = callers_errno;
+    }
+    return found;
+}
+
+bool is_aliased(const void* block, size_t bytes) {
+    return find_aliases_into(block, bytes, false);
+}
+
+void guard_aliases_into(const void* block, size_t bytes) {
+    find_aliases_into(block, bytes, true);
+}
+
+static bool is_write(const ucontext_t* context) {
+#ifdef __x86_64__
+    return context->uc_mcontext.gregs[REG_ERR] & 2;
+#else
+    (void)context;
+    return false;
+#endif
+}
+
+bool catch_alias_use(const void* address, const ucontext_t* context) {
+    for (struct guard* guard = guards; guard < guards + MAX_GUARDS; ++guard) {
+        char* start = __atomic_load_n(&guard->start, __ATOMIC_ACQUIRE);
+        /* Vector code may read from the aligned address before the data, or past its end within the page. */
+        const size_t offset = (uintptr_t)address - (uintptr_t)start;
+        if (!start || offset >> PAGE_BITS > (guard->bytes - 1) >> PAGE_BITS) continue;
+        if (!__atomic_exchange_n(&guard->was_used, true, __ATOMIC_RELAXED)) {
+            struct stack user;
+            LOG_NUMBERS_AT(capture_interrupted_stack(&user, context), LS_LOG_ALIAS_USED, (uintptr_t)guard->storage,
+                           offset > guard->data_offset ? offset - guard->data_offset : 0, is_write(context));
+        }
+        return mprotect(start, guard->bytes, PROT_READ | PROT_WRITE) == 0;
+    }
+    return false;
+}

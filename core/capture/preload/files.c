@@ -1,0 +1,129 @@
+/* File calls: where each descriptor was opened, and which calls failed. The recorder keeps only the last of each, for
+ * when descriptors run out or the program dies. */
+
+/* Fortified headers define open() themselves. */
+#undef _FORTIFY_SOURCE
+
+#include "core/capture/log.h"
+#include "core/capture/preload/next.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MAX_PATH_BYTES = 1024 };
+
+/* Searches for modules, locales and debugging symbols fail all the time, even while a crash is being reported. */
+static bool is_search_for_code(const char* path) {
+    static const char* const folders[] = {"/usr/lib", "/usr/share/", "/lib", "/etc/", "/proc/", "/sys/"};
+    static const char* const parts[] = {"-packages/", "/lib/python", "__pycache__", ".debug"};
+    for (size_t index = 0; index < COUNT_OF(folders); ++index) {
+        if (strncmp(path, folders[index], strlen(folders[index])) == 0) return true;
+    }
+    for (size_t index = 0; index < COUNT_OF(parts); ++index) {
+        if (strstr(path, parts[index])) return true;
+    }
+    return false;
+}
+
+static bool is_worth_noting(const char* path) {
+    return own_work_depth == 0 && ls_is_recording() && path && !is_search_for_code(path);
+}
+
+static void note_failure(const char* call, const char* path, int error) {
+    if (error == EFAULT || !is_worth_noting(path)) return;
+    unsigned char room[MAX_PATH_BYTES];
+    struct fields fields = fields_in(room, sizeof room);
+    put_text(&fields, call);
+    put_text(&fields, path);
+    put_number(&fields, (uint64_t)error);
+    if (!fields.failed) log_record(LS_FILE_CALL_FAILED, &fields);
+}
+
+static int note_status(const char* call, const char* path, int status) {
+    if (status < 0) note_failure(call, path, errno);
+    return status;
+}
+
+static int note_opening(const char* path, int descriptor) {
+    if (note_status("open", path, descriptor) < 0 || !is_worth_noting(path)) return descriptor;
+    unsigned char room[MAX_PATH_BYTES];
+    struct fields fields = fields_in(room, sizeof room);
+    put_number(&fields, (uint64_t)descriptor);
+    put_text(&fields, path);
+    if (!fields.failed) log_record(LS_LOG_OPENED, &fields);
+    return descriptor;
+}
+
+#define TAKE_MODE(flags)                                                                                               \
+    va_list rest;                                                                                                      \
+    va_start(rest, flags);                                                                                             \
+    const mode_t mode = ((flags) & O_CREAT) || ((flags) & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;          \
+    va_end(rest)
+
+#define DEFINE_OPENS(suffix)                                                                                           \
+    EXPORTED int open##suffix(const char* path, int flags, ...) {                                                      \
+        TAKE_MODE(flags);                                                                                              \
+        return note_opening(path, NEXT(open##suffix)(path, flags, mode));                                              \
+    }                                                                                                                  \
+    EXPORTED int openat##suffix(int folder, const char* path, int flags, ...) {                                        \
+        TAKE_MODE(flags);                                                                                              \
+        return note_opening(path, NEXT(openat##suffix)(folder, path, flags, mode));                                    \
+    }                                                                                                                  \
+    EXPORTED int __open##suffix##_2(const char* path, int flags) {                                                     \
+        return note_opening(path, NEXT(__open##suffix##_2)(path, flags));                                              \
+    }                                                                                                                  \
+    EXPORTED FILE* fopen##suffix(const char* path, const char* mode) {                                                 \
+        FILE* file = NEXT(fopen##suffix)(path, mode);                                                                  \
+        note_opening(path, file ? fileno(file) : -1);                                                                  \
+        return file;                                                                                                   \
+    }
+
+/* Programs that were built against a C library before 2.33 call __xstat, and newer ones stat. A newer library hides
+ * the old name from dlsym. */
+#define DEFINE_STATS(suffix)                                                                                           \
+    EXPORTED int stat##suffix(const char* path, struct stat##suffix* status) {                                         \
+        return note_status("stat", path, NEXT(stat##suffix)(path, status));                                            \
+    }                                                                                                                  \
+    EXPORTED int __xstat##suffix(int version, const char* path, struct stat##suffix* status) {                         \
+        __typeof__(&__xstat##suffix) next = NEXT(__xstat##suffix);                                                     \
+        return note_status("stat", path, next ? next(version, path, status) : NEXT(stat##suffix)(path, status));       \
+    }
+
+/* PyTorch reserves a shared segment's pages with this, so it is where a full mount shows. */
+#define DEFINE_FALLOCATE(suffix)                                                                                       \
+    EXPORTED int posix_fallocate##suffix(int descriptor, off##suffix##_t offset, off##suffix##_t bytes) {              \
+        const int error = NEXT(posix_fallocate##suffix)(descriptor, offset, bytes);                                    \
+        if (error == ENOSPC) note_full_file(descriptor);                                                               \
+        return error;                                                                                                  \
+    }
+
+static void note_full_file(int descriptor) {
+    char link[32];
+    char path[MAX_PATH_BYTES / 2] = {0};
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    if (readlink(link, path, sizeof path - 1) > 0) note_failure("posix_fallocate", path, ENOSPC);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the C library's names
+DEFINE_OPENS()
+DEFINE_OPENS(64)
+DEFINE_STATS()
+DEFINE_STATS(64)
+DEFINE_FALLOCATE()
+DEFINE_FALLOCATE(64)
+// NOLINTEND(bugprone-reserved-identifier)
+
+EXPORTED int access(const char* path, int mode) {
+    return note_status("access", path, NEXT(access)(path, mode));
+}
+
+EXPORTED DIR* opendir(const char* path) {
+    DIR* folder = NEXT(opendir)(path);
+    if (!folder) note_failure("opendir", path, errno);
+    return folder;
+}

@@ -1,0 +1,238 @@
+#include "core/capture/preload/heap.h"
+
+#include "core/capture/log.h"
+#include "core/capture/preload/aliases.h"
+#include "core/capture/preload/next.h"
+#include "core/capture/preload/shadow.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_UNKNOWN_RELEASES = 1000 };
+
+static struct {
+    void* (*malloc)(size_t);
+    void* (*calloc)(size_t, size_t);
+    void* (*realloc)(void*, size_t);
+    void* (*memalign)(size_t, size_t);
+    void (*free)(void*);
+    size_t (*usable_size)(void*);
+    bool is_plain;
+} next;
+static size_t smallest_bytes; /* 0 until the recorder has been asked. */
+
+/* Serves dlsym, which may allocate while the allocator is being looked up. */
+static _Alignas(16) char early_blocks[1 << 14];
+static size_t early_bytes;
+
+static void* allocate_early(size_t bytes) {
+    if (bytes > sizeof early_blocks - early_bytes) return NULL;
+    void* memory = early_blocks + early_bytes;
+    early_bytes += (bytes + 15) & ~(size_t)15;
+    return memory;
+}
+
+static bool is_early(const void* memory) {
+    return (uintptr_t)memory - (uintptr_t)early_blocks < sizeof early_blocks;
+}
+
+/* The first allocation comes before there is a second thread, since making one allocates. */
+static __attribute__((noinline)) bool find_allocator(void) {
+    static bool is_looking;
+    if (is_looking) return false;
+    is_looking = true;
+    next.calloc = NEXT(calloc);
+    next.realloc = NEXT(realloc);
+    next.memalign = NEXT(memalign);
+    next.free = NEXT(free);
+    next.usable_size = NEXT(malloc_usable_size);
+    void* (*const found)(size_t) = NEXT(malloc);
+    next.is_plain =
+        (any_function)found == find_next("__libc_malloc") && strncmp(module_name_at((uintptr_t)found), "libc", 4) == 0;
+    next.malloc = found;
+    return true;
+}
+
+static inline bool has_allocator(void) {
+    return __builtin_expect(next.malloc != NULL, 1) || find_allocator();
+}
+
+bool is_plain_heap(void) {
+    return has_allocator() && next.is_plain;
+}
+
+const char* heap_module_name(void) {
+    return has_allocator() ? module_name_at((uintptr_t)next.malloc) : "";
+}
+
+bool is_heap_seen(void) {
+    void* (*volatile const programs_malloc)(size_t) = malloc;
+    void (*volatile const programs_free)(void*) = free;
+    void* probe = programs_malloc(1);
+    const bool seen = bytes_of_block_at(probe) > 0;
+    programs_free(probe);
+    return seen;
+}
+
+static __attribute__((noinline)) bool log_block(const void* memory, size_t bytes, unsigned family) {
+    if (own_work_depth > 0 || !ls_is_recording()) return false;
+    const struct activity* activity = thread_activity();
+    LOG_NUMBERS(LS_LOG_ALLOCATED, (uintptr_t)memory, bytes, family, false, activity->batch,
+                (uint64_t)activity->sample + 1);
+    return true;
+}
+
+static __attribute__((noinline)) bool is_worth_logging(size_t bytes) {
+    if (smallest_bytes == 0 && own_work_depth == 0 && environ)
+        smallest_bytes = ls_is_recording() ? log_control->smallest_block_bytes : SIZE_MAX;
+    return smallest_bytes > 0 && bytes >= smallest_bytes;
+}
+
+void* note_block(void* memory, size_t bytes, enum ls_family family) {
+    uint8_t* shadow = memory ? shadow_of(memory) : NULL;
+    if (!shadow) return memory;
+    const bool recorded = bytes >= smallest_bytes && is_worth_logging(bytes) && log_block(memory, bytes, family);
+    *shadow = (uint8_t)(family | (recorded ? SHADOW_RECORDED : 0));
+    return memory;
+}
+
+size_t bytes_of_block_at(const void* memory) {
+    const uint8_t* shadow = memory && (uintptr_t)memory % SHADOW_GRAIN_BYTES == 0 ? shadow_of(memory) : NULL;
+    const unsigned family = shadow && !(*shadow & SHADOW_FREED) ? *shadow & SHADOW_FAMILY : LS_FAMILY_UNKNOWN;
+    return family == LS_FAMILY_UNKNOWN || family == LS_FAMILY_MAPPING ? 0 : next.usable_size((void*)memory);
+}
+
+void record_block_at(const void* memory) {
+    const size_t bytes = is_plain_heap() ? bytes_of_block_at(memory) : 0;
+    uint8_t* shadow = bytes > 0 ? shadow_of(memory) : NULL;
+    if (shadow && !(*shadow & SHADOW_RECORDED) && log_block(memory, bytes, *shadow & SHADOW_FAMILY))
+        *shadow |= SHADOW_RECORDED;
+}
+
+static __attribute__((noinline)) void log_release(void* memory, unsigned family, unsigned state) {
+    static unsigned unknown_releases;
+    if (state & SHADOW_STORAGE) end_alias(memory);
+    const unsigned held_family = state & SHADOW_FAMILY;
+    const bool recorded = state & SHADOW_RECORDED;
+    enum ls_log_verdict verdict = recorded ? LS_LOG_WAS_RECORDED : LS_LOG_WAS_SMALL;
+    if (state & SHADOW_FREED) verdict = recorded ? LS_LOG_WAS_FREED_RECORDED : LS_LOG_WAS_FREED_SMALL;
+    if (held_family == LS_FAMILY_UNKNOWN) verdict = LS_LOG_WAS_UNKNOWN;
+
+    if (verdict != LS_LOG_WAS_RECORDED && !next.is_plain) return;
+    if (verdict == LS_LOG_WAS_SMALL && held_family == family) return;
+    if (verdict == LS_LOG_WAS_UNKNOWN &&
+        __atomic_fetch_add(&unknown_releases, 1, __ATOMIC_RELAXED) >= MAX_UNKNOWN_RELEASES)
+        return;
+    if (own_work_depth == 0 && ls_is_recording())
+        LOG_NUMBERS(LS_LOG_FREED, (uintptr_t)memory, family, held_family, verdict);
+}
+
+/* Comes before the allocator's own call: that may abort, or hand the address to another thread. */
+static inline void note_release(void* memory, unsigned family) {
+    uint8_t* shadow = shadow_of(memory);
+    if (!shadow) return;
+    const unsigned state = *shadow;
+    if (__builtin_expect(state != family, 0)) log_release(memory, family, state);
+    *shadow = (uint8_t)((state & (SHADOW_FAMILY | SHADOW_RECORDED)) | SHADOW_FREED);
+}
+
+/* Another allocator maps its own pages through this library, and hands out blocks closer than the shadow's grain. */
+static __attribute__((noinline)) void* allocate_elsewhere(size_t bytes, size_t alignment) {
+    if (bytes < SHADOW_GRAIN_BYTES) bytes = SHADOW_GRAIN_BYTES;
+    ++own_work_depth;
+    void* memory = alignment > 0 ? next.memalign(alignment, bytes) : next.malloc(bytes);
+    --own_work_depth;
+    return memory;
+}
+
+void* allocate_block(size_t bytes, size_t alignment, enum ls_family family) {
+    if (!has_allocator()) return allocate_early(bytes);
+    void* memory = !next.is_plain  ? allocate_elsewhere(bytes, alignment)
+                   : alignment > 0 ? next.memalign(alignment, bytes)
+                                   : next.malloc(bytes);
+    return note_block(memory, bytes, family);
+}
+
+void release_block(void* memory, enum ls_family family) {
+    if (!memory || is_early(memory) || !has_allocator()) return;
+    if (has_aliases()) guard_aliases_into(memory, bytes_of_block_at(memory));
+    note_release(memory, family);
+    next.free(memory);
+}
+
+EXPORTED void* malloc(size_t bytes) {
+    return allocate_block(bytes, 0, LS_FAMILY_MALLOC);
+}
+
+EXPORTED void free(void* memory) {
+    release_block(memory, LS_FAMILY_MALLOC);
+}
+
+EXPORTED void* calloc(size_t count, size_t each) {
+    const size_t bytes = count * each;
+    if (!has_allocator()) return allocate_early(bytes);
+    const bool is_tiny = count < SHADOW_GRAIN_BYTES && each < SHADOW_GRAIN_BYTES && bytes < SHADOW_GRAIN_BYTES;
+    ++own_work_depth;
+    void* memory = is_tiny ? next.calloc(1, SHADOW_GRAIN_BYTES) : next.calloc(count, each);
+    --own_work_depth;
+    return note_block(memory, bytes, LS_FAMILY_MALLOC);
+}
+
+/* Aliases are guarded while their block still exists, so one that is about to outgrow its place is moved here. */
+static void* move_block(void* memory, size_t old_bytes, size_t bytes) {
+    void* moved = allocate_block(bytes, 0, LS_FAMILY_MALLOC);
+    if (!moved) return NULL;
+    memcpy(moved, memory, old_bytes < bytes ? old_bytes : bytes);
+    release_block(memory, LS_FAMILY_MALLOC);
+    return moved;
+}
+
+EXPORTED void* realloc(void* memory, size_t bytes) {
+    if (!memory) return allocate_block(bytes, 0, LS_FAMILY_MALLOC);
+    if (is_early(memory))
+        return move_block(memory, (size_t)(early_blocks + sizeof early_blocks - (char*)memory), bytes);
+    if (!has_allocator()) return NULL;
+    const size_t old_bytes = bytes_of_block_at(memory);
+    if (has_aliases() && bytes > old_bytes && is_aliased(memory, old_bytes))
+        return move_block(memory, old_bytes, bytes);
+
+    note_release(memory, LS_FAMILY_MALLOC);
+    ++own_work_depth;
+    void* resized = next.realloc(memory, bytes > 0 && bytes < SHADOW_GRAIN_BYTES ? SHADOW_GRAIN_BYTES : bytes);
+    --own_work_depth;
+    if (!resized && bytes > 0) note_block(memory, old_bytes, LS_FAMILY_MALLOC);
+    return note_block(resized, bytes, LS_FAMILY_MALLOC);
+}
+
+EXPORTED void* reallocarray(void* memory, size_t count, size_t each) {
+    size_t bytes = 0;
+    if (!__builtin_mul_overflow(count, each, &bytes)) return realloc(memory, bytes);
+    errno = ENOMEM;
+    return NULL;
+}
+
+EXPORTED void* memalign(size_t alignment, size_t bytes) {
+    return allocate_block(bytes, alignment, LS_FAMILY_MALLOC);
+}
+
+EXPORTED void* aligned_alloc(size_t alignment, size_t bytes) {
+    return allocate_block(bytes, alignment, LS_FAMILY_MALLOC);
+}
+
+EXPORTED int posix_memalign(void** out, size_t alignment, size_t bytes) {
+    if (alignment < sizeof(void*) || (alignment & (alignment - 1)) != 0) return EINVAL;
+    void* memory = allocate_block(bytes, alignment, LS_FAMILY_MALLOC);
+    if (!memory) return ENOMEM;
+    *out = memory;
+    return 0;
+}
+
+EXPORTED void* valloc(size_t bytes) {
+    return allocate_block(bytes, (size_t)getpagesize(), LS_FAMILY_MALLOC);
+}
+
+EXPORTED void* pvalloc(size_t bytes) {
+    return note_block(NEXT(pvalloc)(bytes), bytes, LS_FAMILY_MALLOC);
+}

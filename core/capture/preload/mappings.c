@@ -1,0 +1,56 @@
+/* Memory that the program maps for itself: Python's arenas, and the shared memory that batches cross processes in.
+ * Mapped files and bare reservations of addresses are left out. */
+
+#include "core/capture/log.h"
+#include "core/capture/preload/next.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <stdarg.h>
+#include <sys/vfs.h>
+
+static bool is_programs_call(void) {
+    return own_work_depth == 0 && ls_is_recording();
+}
+
+static bool is_shared_memory(int descriptor) {
+    const int callers_errno = errno;
+    struct statfs mount;
+    const bool found = fstatfs(descriptor, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
+    errno = callers_errno;
+    return found;
+}
+
+/* Another allocator maps pages as it starts, when dlsym could not allocate. So these two go straight to the kernel. */
+EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
+    void* memory = (void*)syscall(SYS_mmap, wanted, bytes, (long)protection, (long)flags, (long)descriptor, offset);
+    if (memory == MAP_FAILED || !log_control || !(protection & PROT_WRITE) || (flags & (MAP_NORESERVE | MAP_STACK)) ||
+        !is_programs_call())
+        return memory;
+    const bool is_shared = flags & MAP_SHARED;
+    if ((flags & MAP_ANONYMOUS) || (is_shared && is_shared_memory(descriptor))) {
+        const struct activity* activity = thread_activity();
+        LOG_NUMBERS(LS_LOG_ALLOCATED, (uintptr_t)memory, bytes, LS_FAMILY_MAPPING, is_shared, activity->batch,
+                    (uint64_t)activity->sample + 1);
+    }
+    return memory;
+}
+
+EXPORTED int munmap(void* memory, size_t bytes) {
+    if (log_control && is_programs_call()) LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, bytes);
+    return (int)syscall(SYS_munmap, memory, bytes);
+}
+
+EXPORTED void* mmap64(void* wanted, size_t bytes, int protection, int flags, int descriptor, off64_t offset)
+    __attribute__((alias("mmap")));
+
+EXPORTED void* mremap(void* memory, size_t old_bytes, size_t bytes, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    void* wanted = flags & MREMAP_FIXED ? va_arg(rest, void*) : NULL;
+    va_end(rest);
+    void* moved = (void*)syscall(SYS_mremap, memory, old_bytes, bytes, (long)flags, wanted);
+    if (moved != MAP_FAILED && log_control && is_programs_call())
+        LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, old_bytes, (uintptr_t)moved, bytes);
+    return moved;
+}

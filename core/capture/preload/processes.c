@@ -1,0 +1,59 @@
+/* How children ended, which only their parent is told, and who starts threads. */
+
+#include "core/capture/log.h"
+#include "core/capture/preload/next.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+static pid_t note_wait(pid_t child, int status, int* callers_status) {
+    if (child <= 0) return child;
+    if (callers_status) *callers_status = status;
+    if (WIFEXITED(status)) LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)child, (uint64_t)WEXITSTATUS(status) + 1);
+    if (WIFSIGNALED(status))
+        LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)child, 0, (uint64_t)WTERMSIG(status) + 1);
+    return child;
+}
+
+EXPORTED pid_t wait4(pid_t wanted, int* callers_status, int options, struct rusage* usage) {
+    int status = 0;
+    const pid_t child = NEXT(wait4)(wanted, &status, options, usage);
+    return note_wait(child, status, callers_status);
+}
+
+EXPORTED pid_t waitpid(pid_t wanted, int* callers_status, int options) {
+    int status = 0;
+    const pid_t child = NEXT(waitpid)(wanted, &status, options);
+    return note_wait(child, status, callers_status);
+}
+
+EXPORTED pid_t wait(int* callers_status) {
+    return waitpid(-1, callers_status, 0);
+}
+
+EXPORTED int waitid(idtype_t kind, id_t wanted, siginfo_t* details, int options) {
+    const int result = NEXT(waitid)(kind, wanted, details, options);
+    if (result != 0 || !details) return result;
+    if (details->si_code == CLD_EXITED) note_wait(details->si_pid, W_EXITCODE(details->si_status, 0), NULL);
+    if (details->si_code == CLD_KILLED || details->si_code == CLD_DUMPED)
+        note_wait(details->si_pid, W_EXITCODE(0, details->si_status), NULL);
+    return result;
+}
+
+/* The recorder names the library from the stack. */
+EXPORTED int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
+    const int error = NEXT(pthread_create)(thread, attributes, run, argument);
+    if (error == 0 && own_work_depth == 0) LOG_NUMBERS(LS_THREAD_STARTED, 0);
+    return error;
+}
+
+/* PyTorch calls waitid from a signal handler, where dlsym is not safe. */
+__attribute__((constructor)) static void look_up_waits(void) {
+    siginfo_t none;
+    const int callers_errno = errno;
+    waitid(P_PID, (id_t)getpid(), &none, WEXITED | WNOHANG);
+    waitpid(getpid(), NULL, WNOHANG);
+    errno = callers_errno;
+}

@@ -1,0 +1,31 @@
+/* One byte for each 16 of the address space, saying what starts there. It needs no lock, and fork gives the child a
+ * correct copy. */
+#ifndef LOADERSCOPE_CAPTURE_PRELOAD_SHADOW_H
+#define LOADERSCOPE_CAPTURE_PRELOAD_SHADOW_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SHADOW_FAMILY = 7, /* An ls_family. */
+    SHADOW_FREED = 8,
+    SHADOW_RECORDED = 16, /* Its allocation is in the log. */
+    SHADOW_STORAGE = 32,  /* It is the storage object of an alias. */
+
+    SHADOW_GRAIN_BYTES = 16,
+    SHADOW_REGION_BITS = 26,
+    SHADOW_REGIONS = 1 << (48 - SHADOW_REGION_BITS)
+};
+
+extern uint8_t* shadow_regions[SHADOW_REGIONS];
+uint8_t* map_shadow_region(size_t region);
+
+/* Null if there is no memory for it. */
+static inline uint8_t* shadow_of(const void* memory) {
+    const size_t region = ((uintptr_t)memory >> SHADOW_REGION_BITS) % SHADOW_REGIONS;
+    uint8_t* bytes = __atomic_load_n(&shadow_regions[region], __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!bytes, 0) && !(bytes = map_shadow_region(region))) return NULL;
+    return bytes + (uintptr_t)memory % (1 << SHADOW_REGION_BITS) / SHADOW_GRAIN_BYTES;
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "core/capture/python_frames.h"
+
+#include "core/capture/system.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Null in a process without Python. */
+#define FROM_PYTHON __attribute__((weak, visibility("default")))
+FROM_PYTHON const char* Py_GetVersion(void);
+FROM_PYTHON int Py_IsInitialized(void);
+FROM_PYTHON void* PyGILState_GetThisThreadState(void);
+FROM_PYTHON int PyCode_Addr2Line(const void* code, int offset_bytes);
+FROM_PYTHON void _PyEval_EvalFrameDefault(void);  // NOLINT(bugprone-reserved-identifier): Python's name
+FROM_PYTHON extern const char PyCode_Type[];
+
+enum { FIRST_MINOR = 9, TYPE_OFFSET = 8, LENGTH_OFFSET = 16, STRING_STATE_OFFSET = 32 };
+
+/* Offsets in bytes, from each version's headers. */
+static const struct layout {
+    int16_t thread_frame;
+    int16_t c_frame_frame; /* -1 where the thread points straight at its frame. */
+    int16_t frame_code;
+    int16_t frame_caller;
+    int16_t frame_instruction;
+    int16_t instruction_bytes; /* Where the frame counts instructions; 0 where it points into the code object. */
+    int16_t code_instructions;
+    int16_t code_file;
+    int16_t code_name;
+    int16_t ascii_text;
+    int16_t wide_text;
+} layouts[] = {
+    {24, -1, 32, 24, 104, 1, 0, 104, 112, 48, 72}, /* 3.9 */
+    {24, -1, 32, 24, 96, 2, 0, 104, 112, 48, 72},  /* 3.10 */
+    {56, 8, 32, 48, 56, 0, 184, 112, 128, 48, 72}, /* 3.11 */
+    {56, 0, 0, 8, 56, 0, 192, 112, 128, 40, 56},   /* 3.12 */
+    {72, -1, 0, 8, 56, 0, 200, 112, 128, 40, 56},  /* 3.13 */
+    {72, -1, 0, 8, 56, 0, 208, 112, 128, 40, 56},  /* 3.14 */
+};
+static const struct layout* layout;
+
+__attribute__((constructor)) static void choose_layout(void) {
+    if (!Py_GetVersion || !Py_IsInitialized || !PyGILState_GetThisThreadState || !PyCode_Addr2Line) return;
+    const char* version = Py_GetVersion();
+    const size_t index = strtoul(version + 2, NULL, 10) - FIRST_MINOR;
+    if (sizeof(void*) == 8 && strncmp(version, "3.", 2) == 0 && index < COUNT_OF(layouts) &&
+        !strstr(version, "free-threading"))
+        layout = &layouts[index];
+}
+
+static const char* pointer_at(const void* object, int offset) {
+    return *(const char* const*)((const char*)object + offset);
+}
+
+bool is_python_interpreter(const void* function) {
+    return (uintptr_t)function == (uintptr_t)_PyEval_EvalFrameDefault;
+}
+
+size_t read_python_frames(struct python_frame* frames, size_t room) {
+    const char* thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
+    const char* frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
+    if (frame && layout->c_frame_frame >= 0) frame = pointer_at(frame, layout->c_frame_frame);
+    size_t count = 0;
+    for (; frame && count < room; frame = pointer_at(frame, layout->frame_caller)) {
+        /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
+        const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
+        if (!code || pointer_at(code, TYPE_OFFSET) != PyCode_Type) continue;
+        const long offset = layout->instruction_bytes > 0
+                                ? *(const int*)(frame + layout->frame_instruction) * layout->instruction_bytes
+                                : pointer_at(frame, layout->frame_instruction) - (code + layout->code_instructions);
+        frames[count++] = (struct python_frame){code, (int)offset};
+    }
+    return count;
+}
+
+uint64_t hash_python_frame(struct python_frame frame) {
+    /* A code object's address is soon reused, but hardly together with those of its names. */
+    return mix_hash((uintptr_t)frame.code + ((uint64_t)frame.offset_bytes << 44),
+                    (uintptr_t)pointer_at(frame.code, layout->code_file) +
+                        ((uintptr_t)pointer_at(frame.code, layout->code_name) << 16));
+}
+
+static char* put_utf8(char* out, uint32_t character) {
+    /* Python keeps a file name's undecodable bytes as these surrogates. */
+    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff)) {
+        *out++ = (char)character;
+        return out;
+    }
+    int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+    *out++ = (char)((0xff80 >> following) | (character >> (6 * following)));
+    while (following-- > 0) *out++ = (char)(0x80 | ((character >> (6 * following)) & 0x3f));
+    return out;
+}
+
+/* Python's own conversion allocates. */
+static const char* text_of(const char* string, char* room, size_t bytes) {
+    const unsigned state = string ? *(const unsigned char*)(string + STRING_STATE_OFFSET) : 0;
+    const unsigned width = (state >> 2) & 7;
+    const bool is_compact = state & 0x20;
+    const bool is_ascii = state & 0x40;
+    if (!is_compact) return "";
+    if (is_ascii) return string + layout->ascii_text;
+    const char* wide = string + layout->wide_text;
+    char* out = room;
+    for (size_t index = 0; index < *(const size_t*)(string + LENGTH_OFFSET) && out + 5 < room + bytes; ++index) {
+        out = put_utf8(out, width == 1   ? ((const uint8_t*)wide)[index]
+                            : width == 2 ? ((const uint16_t*)wide)[index]
+                                         : ((const uint32_t*)wide)[index]);
+    }
+    *out = '\0';
+    return room;
+}
+
+struct ls_frame describe_python_frame(struct python_frame frame) {
+    static char file[PATH_MAX];
+    static char function[256];
+    const int line = PyCode_Addr2Line(frame.code, frame.offset_bytes);
+    return (struct ls_frame){text_of(pointer_at(frame.code, layout->code_file), file, sizeof file),
+                             text_of(pointer_at(frame.code, layout->code_name), function, sizeof function),
+                             line > 0 ? (uint32_t)line : 0};
+}

@@ -1,0 +1,91 @@
+#include "core/capture/stack_slots.h"
+
+#include "core/capture/fields.h"
+#include "core/capture/log_file.h"
+#include "core/capture/modules.h"
+#include "core/capture/python_frames.h"
+#include "core/capture/system.h"
+
+#include <limits.h>
+
+enum { WAYS = 4, MAX_GIVEN_FRAMES = 128 };
+
+/* A hash that is pushed out is simply written again, so memory is fixed however many stacks a program has. */
+struct written {
+    uint64_t stacks[LS_LOG_STACK_SLOTS];
+    uint64_t frames[LS_LOG_STACK_SLOTS];
+};
+static struct written* written;
+
+void forget_stack_slots(void) {
+    unmap_pages(written, sizeof *written);
+    written = NULL;
+    forget_modules();
+}
+
+/* The entry that holds the hash, or else the one that should. */
+static uint64_t* entry_for(uint64_t* table, uint64_t hash) {
+    static unsigned evictions;
+    uint64_t* ways = table + (hash >> 8) % (LS_LOG_STACK_SLOTS / WAYS) * WAYS;
+    for (size_t way = 0; way < WAYS; ++way) {
+        if (ways[way] == hash || ways[way] == 0) return &ways[way];
+    }
+    return &ways[evictions++ % WAYS];
+}
+
+static uint64_t hash_text(uint64_t hash, const char* text) {
+    for (; text && *text; ++text) hash = mix_hash(hash, (unsigned char)*text);
+    return hash;
+}
+
+static uint64_t token_of(const struct stack* stack, size_t named) {
+    if (named < stack->python_count) return hash_python_frame(stack->python[named]) | LS_LOG_NAMED_FRAME;
+    const struct ls_frame* frame = &stack->given[named - stack->python_count];
+    return hash_text(hash_text(frame->line, frame->file), frame->function) | LS_LOG_NAMED_FRAME;
+}
+
+static void write_frame(const struct stack* stack, size_t named, uint64_t token) {
+    static unsigned char room[2 * PATH_MAX];
+    uint64_t* entry = entry_for(written->frames, token);
+    if (*entry == token) return;
+    const struct ls_frame frame = named < stack->python_count ? describe_python_frame(stack->python[named])
+                                                              : stack->given[named - stack->python_count];
+    struct fields fields = fields_in(room, sizeof room);
+    put_number(&fields, token);
+    put_number(&fields, frame.line);
+    put_text(&fields, frame.file);
+    put_text(&fields, frame.function);
+    if (!fields.failed && append_record(LS_LOG_FRAME, 0, room, fields.size)) *entry = token;
+}
+
+static bool write_stack(const struct stack* stack, size_t named_count, uint32_t slot) {
+    static uint64_t words[1 + MAX_NATIVE_FRAMES + MAX_PYTHON_FRAMES + MAX_GIVEN_FRAMES];
+    size_t count = 0;
+    words[count++] = slot;
+    announce_modules_of(stack->native, stack->native_count);
+    for (size_t frame = 0; frame < stack->native_count; ++frame) words[count++] = stack->native[frame];
+    for (size_t named = 0; named < named_count; ++named) {
+        words[count] = token_of(stack, named);
+        write_frame(stack, named, words[count++]);
+    }
+    return append_record(LS_LOG_STACK, 0, words, count * sizeof *words);
+}
+
+uint32_t slot_of_stack(const struct stack* stack) {
+    const size_t named_count =
+        stack->python_count + (stack->given_count < MAX_GIVEN_FRAMES ? stack->given_count : MAX_GIVEN_FRAMES);
+    if (!written) written = map_zeros(sizeof *written);
+    if (!written || stack->native_count + named_count == 0) return 0;
+
+    uint64_t hash = 0;
+    for (size_t frame = 0; frame < stack->native_count; ++frame) hash = mix_hash(hash, stack->native[frame]);
+    for (size_t named = 0; named < named_count; ++named) hash = mix_hash(hash, token_of(stack, named));
+    hash |= 1;
+    uint64_t* entry = entry_for(written->stacks, hash);
+    const uint32_t slot = (uint32_t)(entry - written->stacks) + 1;
+    if (*entry != hash) {
+        if (!write_stack(stack, named_count, slot)) return 0;
+        *entry = hash;
+    }
+    return slot;
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "core/events/run_events.h"
+#include "core/record/source_folder.h"
+#include "core/record/symbolizer.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace loaderscope {
+
+struct KnownFrame {
+    StackFrame shown;
+    std::string module;  ///< The name of the program or library; empty for Python.
+    bool isCopyOrMoveConstructor = false;
+    bool isPlumbing = false;  ///< Loaderscope's own code, or Python's machinery for importing.
+};
+
+/// Each distinct frame of a recording, and whether it is the user's. Frames stay where they are.
+class FrameTable {
+public:
+    /// `hookFolder` holds Loaderscope's own Python code.
+    FrameTable(SourceFolder sources, std::filesystem::path hookFolder)
+        : sources_(std::move(sources)), hookFolder_(std::move(hookFolder)) {}
+
+    /// The call at that offset of the file, then the functions that it was inlined into.
+    const std::vector<const KnownFrame*>& nativeFrames(const std::string& module, std::uint64_t fileOffset);
+    const KnownFrame* pythonFrame(const std::string& file, std::uint32_t line, const std::string& function);
+    /// Where the source that frames know by this name can be read; empty if it is not worth keeping.
+    std::filesystem::path sourceOf(const std::string& shownPath) const;
+    /// Returns the name that frames know the file by.
+    std::string shownPathOf(const std::string& compiledPath) { return classify(compiledPath).shownPath; }
+
+private:
+    struct Source {
+        std::string shownPath;
+        bool isUser = false;
+    };
+    struct Module {
+        Module(const std::filesystem::path& path, bool isUsers) : symbols(path, isUsers), isUser(isUsers) {}
+
+        Symbolizer symbols;
+        bool isUser;
+        std::unordered_map<std::uint64_t, std::vector<const KnownFrame*>> calls;
+    };
+
+    const Source& classify(const std::string& compiledPath);
+    const KnownFrame* intern(KnownFrame frame);
+
+    SourceFolder sources_;
+    std::filesystem::path hookFolder_;
+    std::unordered_map<std::string, Source> files_;
+    std::unordered_map<std::string, std::filesystem::path> readableSources_;
+    std::map<std::string, Module> modules_;
+    std::unordered_map<std::string, KnownFrame> frames_;
+};
+
+}  // namespace loaderscope

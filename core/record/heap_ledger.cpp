@@ -1,0 +1,185 @@
+#include "core/record/heap_ledger.h"
+
+#include "core/record/log_fields.h"
+
+#include <unistd.h>
+
+namespace loaderscope {
+namespace {
+
+event::Allocated heapBlockAt(std::uint64_t address, std::uint64_t bytes, AllocatorFamily family) {
+    return {.space = SpaceId{LS_LOG_HOST_SPACE},
+            .address = address,
+            .bytes = bytes,
+            .requestedBytes = bytes,
+            .family = family};
+}
+
+const KnownFrame* siteOf(const Occasion& occasion) {
+    return occasion.stack ? occasion.stack->site : nullptr;
+}
+
+}  // namespace
+
+bool HeapLedger::translate(const LogRecord& record, const Occasion& now) {
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+    AllocatorFamily family{};
+    if (record.header.kind == LS_LOG_ALLOCATED) {
+        bool isShared = false;
+        BatchId batch{};
+        std::optional<std::uint64_t> sample;
+        if (!readLogFields(record, address, bytes, family, isShared, batch, sample)) return false;
+        if (family == AllocatorFamily::Malloc && now.stack && now.stack->allocatesTensor)
+            family = AllocatorFamily::Tensor;
+        event::Allocated allocation = heapBlockAt(address, bytes, family);
+        if (isShared) allocation.space = SpaceId{LS_LOG_SHARED_SPACE};
+        allocation.batch = batch;
+        allocation.sample = sample;
+        allocate(allocation, now);
+    } else if (record.header.kind == LS_LOG_FREED) {
+        AllocatorFamily held{};
+        std::uint32_t verdict = 0;
+        if (!readLogFields(record, address, family, held, verdict) || verdict > LS_LOG_WAS_UNKNOWN) return false;
+        noteRelease(address, family, held, static_cast<ls_log_verdict>(verdict), now);
+    } else if (record.header.kind == LS_LOG_UNMAPPED) {
+        std::uint64_t movedTo = 0;
+        std::uint64_t movedBytes = 0;
+        if (!readLogFields(record, address, bytes, movedTo, movedBytes)) return false;
+        unmap(address, bytes, movedTo, movedBytes, now);
+    } else {
+        return translateAlias(record, now);
+    }
+    return true;
+}
+
+HeapLedger::Blocks::const_iterator HeapLedger::holding(std::uint64_t address) const {
+    auto found = blocks_.upper_bound(address);
+    if (found == blocks_.begin()) return blocks_.end();
+    --found;
+    return address == found->first || address - found->first < found->second.allocation.bytes ? found : blocks_.end();
+}
+
+void HeapLedger::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
+    const auto id = static_cast<std::uint64_t>(block);
+    if (id % 2 == 0) return;
+    const auto found = holding(id >> 1);
+    block = found == blocks_.end() ? NodeId::None : found->second.allocation.block;
+    if (found != blocks_.end()) offsetBytes += (id >> 1) - found->first;
+}
+
+HeapLedger::Tombstone& HeapLedger::tombstoneFor(std::uint64_t address) {
+    constexpr unsigned bits = 12;
+    if (tombstones_.empty()) tombstones_.resize(1U << bits);
+    return tombstones_[(address * 0x9e3779b97f4a7c15U) >> (64 - bits)];
+}
+
+NodeId HeapLedger::inferOwner(const std::string& type, NodeId block, const Occasion& now) {
+    const NodeId owner = context_.newNode();
+    context_.emit(now, event::ObjectCreated{.object = owner, .type = type, .inferred = true});
+    context_.emit(now, event::Linked{owner, block, Relation::Owns, true});
+    return owner;
+}
+
+HeapLedger::Blocks::iterator HeapLedger::allocate(event::Allocated allocation, const Occasion& now) {
+    // A block in the way was released by a call that could not be seen.
+    auto next = blocks_.lower_bound(allocation.address);
+    while (next != blocks_.end() &&
+           next->first - allocation.address <= std::max<std::uint64_t>(allocation.bytes, 1) - 1)
+        release(next++, AllocatorFamily::Unknown, 0, {now.stamp});
+
+    allocation.block = context_.newNode();
+    context_.emit(now, allocation);
+    const auto entry = blocks_.emplace_hint(next, allocation.address, Block{allocation, now});
+    if (now.stack && !now.stack->constructedType.empty())
+        entry->second.owner = inferOwner(now.stack->constructedType, allocation.block, now);
+    return entry;
+}
+
+void HeapLedger::release(Blocks::const_iterator entry, AllocatorFamily family, std::uint64_t offsetBytes,
+                         const Occasion& now) {
+    const Block& block = entry->second;
+    const bool byOwner = now.stack && !now.stack->destroyedType.empty();
+    context_.emit(now, event::Freed{block.allocation.block, byOwner ? block.owner : NodeId::None, family, offsetBytes});
+    if (block.owner != NodeId::None) context_.emit(now, event::ObjectDestroyed{block.owner});
+    if (family != AllocatorFamily::Unknown) tombstoneFor(entry->first) = {block, now};
+    blocks_.erase(entry);
+}
+
+void HeapLedger::noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held,
+                             ls_log_verdict verdict, const Occasion& now) {
+    const auto live = holding(address);
+    const Tombstone& last = tombstoneFor(address);
+    const bool isRemembered = last.block.allocation.address == address;
+    // The address was handed out again between the two frees, so the stale one hits the new block.
+    const bool isStale = held != family && isRemembered && last.block.allocation.family == family && siteOf(now) &&
+                         siteOf(now) == siteOf(last.freed);
+    if (isStale || (verdict == LS_LOG_WAS_FREED_RECORDED && isRemembered && live == blocks_.end())) {
+        releaseAgain(last, family, now);
+    } else if (live != blocks_.end()) {
+        // A mapping may be some allocator's pool, and holds no block of its own.
+        if (live->second.allocation.family != AllocatorFamily::Mapping)
+            release(live, family, address - live->first, now);
+    } else if (verdict == LS_LOG_WAS_FREED_RECORDED || verdict == LS_LOG_WAS_FREED_SMALL) {
+        Tombstone unknown{{heapBlockAt(address, 0, held), {now.stamp}}, {now.stamp}};
+        unknown.block.allocation.block = context_.newNode();
+        releaseAgain(unknown, family, now);
+    } else if (verdict != LS_LOG_WAS_UNKNOWN && held != family) {
+        // Too small to be recorded, or allocated before a fork.
+        release(allocate(heapBlockAt(address, 0, held), {now.stamp}), family, 0, now);
+    }
+}
+
+void HeapLedger::releaseAgain(Tombstone dead, AllocatorFamily family, const Occasion& now) {
+    const auto since = [&](const Occasion& then) {
+        return static_cast<std::uint64_t>(now.stamp.timeNs - then.stamp.timeNs);
+    };
+    event::BlockRecalled recalled{dead.block.allocation, context_.stacks.idOf(dead.block.allocated.stack),
+                                  since(dead.block.allocated), context_.stacks.idOf(dead.freed.stack),
+                                  since(dead.freed)};
+    if (dead.freed.stack && !dead.freed.stack->destroyedType.empty()) {
+        recalled.by = {.object = dead.block.owner != NodeId::None ? dead.block.owner : context_.newNode(),
+                       .type = dead.freed.stack->destroyedType,
+                       .inferred = true};
+    }
+    // Each offender outlives its free, as it does if the allocator aborts there.
+    if (lastOffender_ != NodeId::None) context_.emit({now.stamp}, event::ObjectDestroyed{lastOffender_});
+    context_.emit({now.stamp}, std::move(recalled));
+    const NodeId block = dead.block.allocation.block;
+    const bool byOwner = now.stack && !now.stack->destroyedType.empty();
+    lastOffender_ = byOwner ? inferOwner(now.stack->destroyedType, block, now) : NodeId::None;
+    context_.emit(now, event::Freed{block, lastOffender_, family});
+}
+
+void HeapLedger::unmap(std::uint64_t address, std::uint64_t bytes, std::uint64_t movedTo, std::uint64_t movedBytes,
+                       const Occasion& now) {
+    std::vector<Block> remains;
+    const auto keep = [&](Block part, std::uint64_t start, std::uint64_t length) {
+        part.allocation.address = start;
+        part.allocation.bytes = part.allocation.requestedBytes = length;
+        remains.push_back(part);
+    };
+    const std::uint64_t pageMask = static_cast<std::uint64_t>(::getpagesize()) - 1;
+    const std::uint64_t end = (address + bytes + pageMask) & ~pageMask;
+    auto next = holding(address);
+    if (next == blocks_.end()) next = blocks_.lower_bound(address);
+    while (next != blocks_.end() && next->first < end) {
+        const auto entry = next++;
+        const Block& block = entry->second;
+        if (block.allocation.family != AllocatorFamily::Mapping) continue;
+        const std::uint64_t blockEnd = entry->first + block.allocation.bytes;
+        if (entry->first < address) keep(block, entry->first, address - entry->first);
+        if (blockEnd > end) keep(block, end, blockEnd - end);
+        if (movedBytes > 0) keep(block, movedTo, std::exchange(movedBytes, 0));
+        release(entry, AllocatorFamily::Mapping, 0, now);
+    }
+    for (const Block& part : remains) allocate(part.allocation, {now.stamp, part.allocated.stack});
+}
+
+void HeapLedger::releaseAll(const Stamp& stamp) {
+    for (const auto& [storage, alias] : std::exchange(aliases_, {}))
+        context_.emit({stamp}, event::ObjectDestroyed{alias.object});
+    while (!blocks_.empty()) release(blocks_.begin(), AllocatorFamily::Unknown, 0, {stamp});
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/record/process_log.h"
+#include "core/record/recording_context.h"
+
+namespace loaderscope {
+
+/// Turns one process's allocations, releases and aliases, which its log knows by address, into events about blocks.
+class HeapLedger {
+public:
+    explicit HeapLedger(RecordingContext& context) : context_(context) {}
+
+    /// For the kinds from LS_LOG_ALLOCATED to LS_LOG_ALIAS_ENDED. False if the record is malformed.
+    bool translate(const LogRecord& record, const Occasion& now);
+    /// Replaces an id that stands for an address with its block's, or None, and adds the address's offset in that.
+    void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
+    /// The process has ended, and its memory with it.
+    void releaseAll(const Stamp& stamp);
+
+private:
+    struct Block {
+        event::Allocated allocation;
+        Occasion allocated;
+        NodeId owner{};
+    };
+    struct Tombstone {
+        Block block;
+        Occasion freed;
+    };
+    struct Alias {
+        NodeId object{};
+        NodeId block{};
+        std::uint64_t address = 0;
+        std::uint64_t bytes = 0;
+        Occasion made;
+    };
+    using Blocks = std::map<std::uint64_t, Block>;
+
+    Blocks::const_iterator holding(std::uint64_t address) const;
+    Tombstone& tombstoneFor(std::uint64_t address);
+
+    Blocks::iterator allocate(event::Allocated allocation, const Occasion& now);
+    void release(Blocks::const_iterator block, AllocatorFamily family, std::uint64_t offsetBytes, const Occasion& now);
+    void noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held, ls_log_verdict verdict,
+                     const Occasion& now);
+    void releaseAgain(Tombstone dead, AllocatorFamily family, const Occasion& now);
+    void unmap(std::uint64_t address, std::uint64_t bytes, std::uint64_t movedTo, std::uint64_t movedBytes,
+               const Occasion& now);
+    NodeId inferOwner(const std::string& type, NodeId block, const Occasion& now);
+
+    void beginAlias(std::uint64_t storage, Alias alias, BatchId batch);
+    void orphanAlias(Alias& alias, std::uint64_t blockAddress, std::uint64_t blockBytes, const Occasion& now);
+    bool translateAlias(const LogRecord& record, const Occasion& now);
+
+    RecordingContext& context_;
+    Blocks blocks_;
+    std::vector<Tombstone> tombstones_;                 ///< By a hash of the address; the newest wins.
+    std::unordered_map<std::uint64_t, Alias> aliases_;  ///< By the address of the storage object.
+    NodeId lastOffender_{};
+};
+
+}  // namespace loaderscope

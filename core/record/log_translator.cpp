@@ -1,0 +1,118 @@
+#include "core/record/log_translator.h"
+
+#include "core/events/codec.h"
+#include "core/record/log_fields.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+void listNeighbours(event::FileCallFailed& call) {
+    constexpr std::size_t maxNamed = 8;
+    constexpr std::uint64_t maxCounted = 100'000;
+    const std::filesystem::path folder = std::filesystem::path(call.path).parent_path();
+    std::set<std::string> first;
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, failure), end;
+         !failure && entry != end && call.neighbourCount < maxCounted; entry.increment(failure)) {
+        ++call.neighbourCount;
+        first.insert(entry->path().filename());
+        if (first.size() > maxNamed) first.erase(std::prev(first.end()));
+    }
+    call.neighbours.assign(first.begin(), first.end());
+}
+
+/// std::thread and Python only pass a request on.
+std::string libraryThatAsked(const KnownStack* stack) {
+    if (!stack) return {};
+    for (const KnownFrame* frame : stack->frames) {
+        if (!frame->module.starts_with("libstdc++")) return frame->module;
+    }
+    return {};
+}
+
+}  // namespace
+
+bool LogTranslator::translate(const LogRecord& record) {
+    const ls_record_header& header = record.header;
+    if (header.kind >= LS_LOG_MODULE && header.kind <= LS_LOG_FRAME) return stacks_.define(record);
+    const Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
+    if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
+    if (header.kind == LS_LOG_OPENED) {
+        std::uint32_t descriptor = 0;
+        std::string path;
+        if (!readLogFields(record, descriptor, path)) return false;
+        openers_[static_cast<int>(descriptor)] = {std::move(path), occasion.stack};
+        return true;
+    }
+    std::string_view bytes = record.whole;
+    Result<Event> event = decodeRecord(bytes);
+    if (event) passOn(std::move(*event), occasion);
+    return event.has_value();
+}
+
+void LogTranslator::passOn(Event event, Occasion occasion) {
+    std::uint64_t unused = 0;
+    if (auto* tensor = std::get_if<event::TensorDescribed>(&event.body)) {
+        heap_.resolve(tensor->block, tensor->offsetBytes);
+        for (SamplePlacement& sample : tensor->samples) heap_.resolve(sample.block, sample.offsetBytes);
+    } else if (auto* linked = std::get_if<event::Linked>(&event.body)) {
+        heap_.resolve(linked->target, unused);
+    } else if (auto* unlinked = std::get_if<event::Unlinked>(&event.body)) {
+        heap_.resolve(unlinked->target, unused);
+    } else if (const auto* created = event.as<event::ObjectCreated>(); created && created->origin != Origin::New) {
+        occasion.stack = context_.stacks.askerOfCopy(occasion.stack);
+    } else if (auto* thread = std::get_if<event::ThreadStarted>(&event.body)) {
+        thread->library = libraryThatAsked(occasion.stack);
+    } else if (const auto* call = event.as<event::FileCallFailed>()) {
+        return noteFailure(*call, occasion);
+    } else if (const auto* signal = event.as<event::SignalReceived>()) {
+        if (signal->signal != SIGINT && signal->signal != SIGTERM) recallFailure(occasion.stamp);
+    }
+    event.stamp.stack = context_.stacks.idOf(occasion.stack);
+    context_.out(event);
+}
+
+void LogTranslator::noteFailure(const event::FileCallFailed& call, const Occasion& occasion) {
+    constexpr std::uint32_t maxExhaustions = 16;
+    constexpr std::size_t maxThreads = 1024;
+    const bool isExhaustion = call.error == EMFILE || (call.error == ENOSPC && call.path.starts_with("/dev/shm/"));
+    if (isExhaustion && exhaustions_++ < maxExhaustions) context_.emit(occasion, call);
+    if (failures_.size() == maxThreads) failures_.erase(failures_.begin());
+    failures_[occasion.stamp.thread] = {call, occasion};
+}
+
+/// A reader's thread often throws its error to another, which then dies of it.
+void LogTranslator::recallFailure(const Stamp& now) {
+    constexpr std::int64_t recentNs = 2'000'000'000;
+    const auto timeOf = [](const auto& entry) { return entry.second.occasion.stamp.timeNs; };
+    auto last = failures_.find(now.thread);
+    if (last == failures_.end() || now.timeNs - timeOf(*last) > recentNs)
+        last = std::ranges::max_element(failures_, {}, timeOf);
+    if (last == failures_.end()) return;
+    Failure failure = std::move(failures_.extract(last).mapped());
+    failures_.clear();
+    failure.call.agoNs = static_cast<std::uint64_t>(now.timeNs - failure.occasion.stamp.timeNs);
+    if (failure.call.error == ENOENT) {
+        std::error_code gone;
+        // The process is usually still dying. If not, it most likely never left our own folder.
+        const auto folder = std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", now.process), gone);
+        failure.call.path = (folder / failure.call.path).lexically_normal();
+        listNeighbours(failure.call);
+    }
+    failure.occasion.stamp.timeNs = now.timeNs;
+    context_.emit(failure.occasion, std::move(failure.call));
+}
+
+const KnownStack* LogTranslator::openerOf(int descriptor, const std::filesystem::path& target) const {
+    const auto found = openers_.find(descriptor);
+    return found != openers_.end() && std::filesystem::path(found->second.first).filename() == target.filename()
+               ? found->second.second
+               : nullptr;
+}
+
+}  // namespace loaderscope

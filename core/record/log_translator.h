@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/record/heap_ledger.h"
+#include "core/record/process_stacks.h"
+
+namespace loaderscope {
+
+/// Turns the records of one log into events of the trace.
+class LogTranslator {
+public:
+    explicit LogTranslator(RecordingContext& context)
+        : context_(context), stacks_(context.frames, context.stacks), heap_(context) {}
+
+    /// False if the record is malformed.
+    bool translate(const LogRecord& record);
+    /// The process has ended, or gone on to run another program.
+    void close(const Stamp& stamp) { heap_.releaseAll(stamp); }
+    /// The stack that opened this descriptor, if it was seen to open a file of that name.
+    const KnownStack* openerOf(int descriptor, const std::filesystem::path& target) const;
+
+private:
+    struct Failure {
+        event::FileCallFailed call;
+        Occasion occasion;
+    };
+
+    void passOn(Event event, Occasion occasion);
+    void noteFailure(const event::FileCallFailed& call, const Occasion& occasion);
+    void recallFailure(const Stamp& now);
+
+    RecordingContext& context_;
+    ProcessStacks stacks_;
+    HeapLedger heap_;
+    std::unordered_map<int, std::pair<std::string, const KnownStack*>> openers_;
+    std::map<std::uint32_t, Failure> failures_;  ///< Each thread's last.
+    std::uint32_t exhaustions_ = 0;
+};
+
+}  // namespace loaderscope

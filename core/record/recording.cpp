@@ -1,0 +1,190 @@
+#include "core/record/recording.h"
+
+#include "core/events/sink.h"
+#include "core/record/log_fields.h"
+
+#include <csignal>
+#include <thread>
+#include <unistd.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::uint64_t smallestBlockBytes = 4096;
+constexpr std::int64_t hangNs = 30'000'000'000;
+constexpr std::int64_t hangWhenStoppedNs = 1'500'000'000;
+constexpr std::int64_t minSuspensionNs = 500'000'000;
+
+constexpr Evidence injectedEvidence = Evidence::Allocations | Evidence::CheckedMemory | Evidence::FreeFamilies |
+                                      Evidence::Aliases | Evidence::Signals | Evidence::Processes;
+
+/// A program annotates what it likes, so the first event of a kind is the only sign that it is measured.
+Evidence evidenceIn(const Event& event) {
+    if (event.as<event::Allocated>()) return Evidence::Allocations | Evidence::CheckedMemory | Evidence::Aliases;
+    if (event.as<event::ObjectCreated>()) return Evidence::Ownership;
+    if (event.as<event::LoaderCreated>() || event.as<event::BatchBegan>()) return Evidence::Batches;
+    if (event.as<event::SampleRead>() || event.as<event::SampleFailed>()) return Evidence::Samples;
+    if (event.as<event::StageBegan>()) return Evidence::Timing;
+    if (event.as<event::TensorDescribed>()) return Evidence::Layouts;
+    return Evidence::None;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, EventOut out) {
+    const Injection injection = program.injection.value_or(Injection{});
+    // Processes take even ids, and the first two would be the ids of spaces.
+    LS_ASSIGN(LogFolder logs,
+              LogFolder::create({.ids_taken = 2,
+                                 .smallest_block_bytes = injection.allAllocations ? 1 : smallestBlockBytes,
+                                 .guards_aliases = injection.guardsAliases}));
+    LS_ASSIGN(std::vector<std::string> environment, environmentFor(program, logs.path()));
+    const std::int64_t startedNs = monotonicNs();
+    LS_ASSIGN(ChildProcess child, ChildProcess::start(program.command, std::move(environment)));
+    return std::make_unique<Recording>(std::move(program), std::move(out), std::move(logs), std::move(child),
+                                       startedNs);
+}
+
+Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, ChildProcess child, std::int64_t startedNs)
+    : program_(std::move(program)), out_(std::move(out)), logs_(std::move(logs)), child_(std::move(child)),
+      startedNs_(startedNs), context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
+      poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
+          const auto log = logOfProcess_.find(process);
+          return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
+      }) {}
+
+void Recording::writeOpening() {
+    const Occasion start{{startedNs_, child_.id()}};
+    event::SourceDeclared source = program_.source;
+    if (!program_.mainSource.empty()) source.attributes.push_back({"main-source", program_.mainSource});
+    context_.emit(start, std::move(source));
+    const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
+    context_.emit(start,
+                  event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count() - (monotonicNs() - startedNs_))});
+    context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_HOST_SPACE}, SpaceKind::Host, "Host"});
+    if (!program_.mainSource.empty())
+        context_.stacks.keepSource(
+            context_.frames.shownPathOf("/" / program_.sources.compiledAs / program_.mainSource));
+    context_.emit(start, event::ProcessStarted{program_.command, static_cast<std::uint32_t>(::getpid())});
+    if (!program_.injection) return;
+    context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_SHARED_SPACE}, SpaceKind::Shared, "Shared memory"});
+    if (!program_.injection->guardsAliases) {
+        context_.emit(start, event::NoticeGiven{"freed memory under a tensor was not guarded; leave out --no-guard",
+                                                Evidence::Aliases});
+    }
+}
+
+void Recording::passOn(const Event& event) {
+    const std::int64_t timeNs = event.stamp.timeNs;
+    if (wasSuspended_ && timeNs - lastEventNs_ >= minSuspensionNs) {
+        wasSuspended_ = false;
+        out_(Event({lastEventNs_}, event::PauseBegan{}));
+        out_(Event({timeNs}, event::PauseEnded{}));
+    }
+    lastEventNs_ = std::max(lastEventNs_, timeNs);
+    if (const Evidence shown = evidenceIn(event); !covers(declared_, shown)) {
+        declared_ = declared_ | shown;
+        out_(Event({timeNs}, event::SourceDeclared{.evidence = shown}));
+    }
+    out_(event);
+    if (!program_.injection) return;
+    poller_.observe(event);
+    stalls_.observe(event);
+    const auto* started = event.as<event::ProcessStarted>();
+    if (const auto notice = started && !started->isForked ? whyHookIsSkipped(started->command) : std::nullopt)
+        out_(Event(event.stamp, *notice));
+}
+
+bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
+    const Stamp stamp{record.header.time_ns, record.header.process};
+    if (record.header.kind == LS_PROCESS_STARTED && !openLogs_.contains(log)) {
+        closeLogOf(stamp);
+        openLogs_.try_emplace(log, context_);
+        logOfProcess_[stamp.process] = log;
+        const bool isFirst = !std::exchange(hasLogs_, true);
+        if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
+        if (isFirst && stamp.process == child_.id()) return true;
+    }
+    if (record.header.kind == LS_LOG_CHILD_ENDED) {
+        std::uint32_t child = 0;
+        event::ProcessEnded end;
+        if (!readLogFields(record, child, end.exitCode, end.signal)) return false;
+        endProcess({stamp.timeNs, child}, end);
+        return true;
+    }
+    const auto open = openLogs_.find(log);
+    return open == openLogs_.end() || open->second.translate(record);
+}
+
+void Recording::closeLogOf(const Stamp& stamp) {
+    const auto log = logOfProcess_.extract(stamp.process);
+    if (!log) return;
+    openLogs_.extract(log.mapped()).mapped().close(stamp);
+    logs_.retire(log.mapped());
+}
+
+void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
+    // The first process's memory is left as it was, to be looked at.
+    if (stamp.process == child_.id() || !logOfProcess_.contains(stamp.process)) return;
+    // A kill for want of memory shows only in the control group's count.
+    if (end.signal == unsigned{SIGKILL}) poller_.readMachine();
+    context_.emit({stamp}, end);
+    closeLogOf(stamp);
+}
+
+Result<bool> Recording::advance() {
+    if (!std::exchange(hasOpened_, true)) writeOpening();
+    if (isAbandoned_) return true;
+    const std::int64_t nowNs = monotonicNs();
+    LS_ASSIGN(const bool isLevel,
+              logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
+    // A reading taken now would come before events that are older than it.
+    if (!isLevel) return false;
+    for (const auto& [process, end] : std::exchange(foundDead_, {})) endProcess({nowNs, process}, end);
+    if (program_.injection) {
+        foundDead_ = poller_.poll();
+        stalls_.probeThreadsSilentFor(hangNs);
+    }
+    return true;
+}
+
+void Recording::noteStop(event::StopRequested request) {
+    constexpr std::chrono::milliseconds timeToAnswer{200};
+    if (isAbandoned_) return;
+    const Result<bool> isLevel = advance();
+    context_.emit({{isLevel.value_or(false) ? monotonicNs() : lastEventNs_}}, request);
+    if (stalls_.probeThreadsSilentFor(hangWhenStoppedNs)) std::this_thread::sleep_for(timeToAnswer);
+}
+
+void Recording::signalAllProcesses(int signal) {
+    child_.signal(signal);
+    for (const auto& [process, log] : logOfProcess_) {
+        if (process != child_.id() && !isAbandoned_) ::kill(static_cast<pid_t>(process), signal);
+    }
+}
+
+void Recording::abandon() {
+    isAbandoned_ = true;
+    logs_.stop();
+}
+
+Result<event::ProcessEnded> Recording::finish() {
+    child_.kill();
+    if (isAbandoned_) return *child_.end();
+    logs_.stop();
+    const Occasion ended{{monotonicNs(), child_.id()}};
+    for (bool isLevel = false; !isLevel;) {
+        LS_ASSIGN(isLevel, advance());
+    }
+    for (const event::EventsLost& loss : logs_.losses()) context_.emit(ended, loss);
+    if (program_.injection && !hasLogs_) {
+        context_.emit(ended, event::NoticeGiven{"the recorder's library could not be loaded into the program, which "
+                                                "must be dynamically linked against glibc and not set-user-ID",
+                                                injectedEvidence});
+    }
+    if (program_.injection) poller_.readLeftovers();
+    context_.emit(ended, *child_.end());
+    return *child_.end();
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "core/record/child_process.h"
+#include "core/record/launch.h"
+#include "core/record/log_folder.h"
+#include "core/record/log_translator.h"
+#include "core/record/process_poller.h"
+#include "core/record/stall_watch.h"
+
+namespace loaderscope {
+
+/// A running program, and the turning of its logs into events. For one thread at a time.
+class Recording {
+public:
+    /// No event comes before the first call to advance().
+    static Result<std::unique_ptr<Recording>> start(RecordedProgram program, EventOut out);
+    Recording(RecordedProgram program, EventOut out, LogFolder logs, ChildProcess child, std::int64_t startedNs);
+
+    /// Passes on what has been logged, and takes the readings that are due. Returns false if more is waiting.
+    Result<bool> advance();
+    /// Absent while the program's first process runs.
+    const std::optional<event::ProcessEnded>& end() { return child_.end(); }
+    /// Passes on the rest. Kills the first process if it still runs.
+    Result<event::ProcessEnded> finish();
+    /// Lets the program run on unrecorded.
+    void abandon();
+
+    /// Notes that the program is to end, and gives threads that are stuck the time to say where.
+    void noteStop(event::StopRequested request);
+    /// The recorder has been continued after a stop, which held the program too.
+    void noteResumed() { wasSuspended_ = true; }
+    void signalFirstProcess(int signal) { child_.signal(signal); }
+    void signalAllProcesses(int signal);
+
+private:
+    void writeOpening();
+    void passOn(const Event& event);
+    bool readRecord(std::uint64_t log, const LogRecord& record);
+    void endProcess(const Stamp& stamp, const event::ProcessEnded& end);
+    void closeLogOf(const Stamp& stamp);
+
+    RecordedProgram program_;
+    EventOut out_;
+    LogFolder logs_;
+    ChildProcess child_;
+    std::int64_t startedNs_;
+    RecordingContext context_;
+    ProcessPoller poller_;
+    StallWatch stalls_;
+    std::map<std::uint64_t, LogTranslator> openLogs_;
+    std::map<std::uint32_t, std::uint64_t> logOfProcess_;
+    std::map<std::uint32_t, event::ProcessEnded> foundDead_;
+    Evidence declared_ = Evidence::None;
+    std::int64_t lastEventNs_ = 0;
+    bool hasOpened_ = false;
+    bool hasLogs_ = false;
+    bool wasSuspended_ = false;
+    bool isAbandoned_ = false;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/events/event.h"
+#include "core/record/stack_table.h"
+
+namespace loaderscope {
+
+/// When and where a process logged something.
+struct Occasion {
+    Stamp stamp;
+    const KnownStack* stack = nullptr;
+};
+
+/// What the readers of all of a recording's logs share.
+class RecordingContext {
+public:
+    RecordingContext(EventOut out, SourceFolder sources, std::filesystem::path hookFolder)
+        : out(std::move(out)), frames(std::move(sources), std::move(hookFolder)), stacks(frames, this->out) {}
+
+    template <class Kind> void emit(const Occasion& occasion, Kind what) {
+        Stamp stamp = occasion.stamp;
+        stamp.stack = stacks.idOf(occasion.stack);
+        out(Event(stamp, std::move(what)));
+    }
+    /// Odd, unlike those that processes take, and above the ids of spaces.
+    NodeId newNode() { return NodeId{lastNode_ += 2}; }
+
+    const EventOut out;
+    FrameTable frames;
+    StackTable stacks;
+
+private:
+    std::uint64_t lastNode_ = 1001;
+};
+
+}  // namespace loaderscope
