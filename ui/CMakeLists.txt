@@ -14,7 +14,8 @@ add_library(loaderscope_ui STATIC
   data/sample_browser_grid.cpp data/sample_browser_table.cpp data/sample_pane.cpp data/sample_viewer.cpp
   data/schema_view.cpp data/search_bar.cpp data/text_pane.cpp data/tool_card.cpp
   memory/allocation_map_card.cpp memory/gpu_card.cpp memory/lifetimes_card.cpp memory/memory_workspace.cpp
-  memory/sites_card.cpp memory/usage_tiles.cpp
+  memory/flame_card.cpp memory/page_choice.cpp memory/sites_card.cpp memory/space_choice.cpp memory/usage_tiles.cpp
+  memory/what_if_card.cpp
   ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp
   shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
   shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp

@@ -6,11 +6,13 @@ add_executable(loaderscope
   example_command.cpp
   info_command.cpp
   main.cpp
+  predict_command.cpp
   record_command.cpp
   run_command.cpp
   run_tally.cpp
   sample_command.cpp
   signal_relay.cpp
+  snapshot_commands.cpp
   stop_signal.cpp
   terminal.cpp
   trace_commands.cpp
@@ -22,6 +24,7 @@ target_link_libraries(loaderscope PRIVATE
   loaderscope::loader
   loaderscope::record
   loaderscope::report
+  loaderscope::snapshot
   loaderscope::trace
   nlohmann_json::nlohmann_json
 )

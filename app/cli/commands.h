@@ -7,6 +7,9 @@ namespace loaderscope::cli {
 
 Result<ExitStatus> describeDataset(const Invocation& call);
 Result<ExitStatus> describeTrace(const Invocation& call);
+Result<ExitStatus> describeSnapshot(const Invocation& call);
+Result<ExitStatus> checkSnapshot(const Invocation& call);
+Result<ExitStatus> predictMemory(const Invocation& call);
 Result<ExitStatus> printSample(const Invocation& call);
 Result<ExitStatus> checkDataset(const Invocation& call);
 Result<ExitStatus> runLoader(const Invocation& call);

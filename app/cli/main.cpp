@@ -1,5 +1,6 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
+#include "core/snapshot/opening.h"
 #include "core/trace/trace_reader.h"
 
 #include <cerrno>
@@ -9,11 +10,16 @@ namespace loaderscope::cli {
 namespace {
 
 Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
+    const bool isSnapshot = !call.open.format && looksLikeSnapshot(call.path);
     switch (call.command) {
-    case Command::Info: return looksLikeTrace(call.path) ? describeTrace(call) : describeDataset(call);
+    case Command::Info:
+        return isSnapshot                  ? describeSnapshot(call)
+               : looksLikeTrace(call.path) ? describeTrace(call)
+                                           : describeDataset(call);
 
     case Command::Sample: return printSample(call);
-    case Command::Check: return checkDataset(call);
+    case Command::Check: return isSnapshot ? checkSnapshot(call) : checkDataset(call);
+    case Command::Predict: return predictMemory(call);
 
     case Command::Run: return runLoader(call);
 

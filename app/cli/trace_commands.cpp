@@ -1,7 +1,9 @@
 #include "app/cli/commands.h"
+#include "app/cli/run_files.h"
 #include "app/cli/terminal.h"
 #include "core/report/json_report.h"
 #include "core/report/text_report.h"
+#include "core/snapshot/importer.h"
 #include "core/trace/trace_reader.h"
 
 #include <fmt/format.h>
@@ -12,7 +14,7 @@ namespace {
 
 /// Warns if it is cut or damaged, and returns the keys that both commands print.
 Json summarise(const Report& report, const TraceReader& trace) {
-    Json json{{"format", "lstrace"},
+    Json json{{"format", report.catalog.source.kind == snapshotSourceKind ? "pytorch-snapshot" : "lstrace"},
               {"version", trace.version()},
               {"source", report.catalog.source.kind},
               {"title", report.catalog.source.title},
@@ -53,7 +55,7 @@ Result<ExitStatus> describeTrace(const Invocation& call) {
 }
 
 Result<ExitStatus> reportFindings(const Invocation& call) {
-    LS_ASSIGN(TraceReader trace, TraceReader::open(call.path));
+    LS_ASSIGN(TraceReader trace, openRun(call.path));
     const Report report = reportOnTrace(trace, call.path);
     Json json = summarise(report, trace);
     if (call.json) {

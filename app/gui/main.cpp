@@ -17,6 +17,9 @@ void start(ui::MainWindow& window, const Invocation& call) {
                                                       {"batches", Workspace::Batches},
                                                       {"memory", Workspace::Memory},
                                                       {"ownership", Workspace::Ownership}};
+    const std::map<std::string, MemoryPage> pages{
+        {"map", MemoryPage::Map}, {"flame", MemoryPage::Flame}, {"what-if", MemoryPage::WhatIf}};
+    if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
     if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch});
     window.show();

@@ -118,6 +118,8 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
 void addViewOptions(CLI::App& app, Invocation& call) {
     addChoice(app, "--workspace", {"data", "batches", "memory", "ownership"}, "The workspace to show",
               [&](const std::string& text, int) { call.workspace = text; });
+    addChoice(app, "--memory-view", {"map", "flame", "what-if"}, "The view to show in the Memory workspace",
+              [&](const std::string& text, int) { call.memoryView = text; });
     addChoice(app, "--theme", {"light", "dark"}, "Default: the desktop's",
               [&](const std::string& text, int) { call.theme = text; });
     addNumber<std::uint64_t>(app, "--batch", call.batch, "Put the cursor on this batch");
@@ -164,7 +166,7 @@ void addCommands(CLI::App& app, Invocation& call) {
         CLI::App& sub = *app.add_subcommand(name, help)->group("Commands");
         sub.preparse_callback([&call, command](std::size_t) {
             call.command = command;
-            if (command == Command::Run) call.loader = {};
+            if (command == Command::Run || command == Command::Predict) call.loader = {};
         });
         if (command != Command::Screenshot && command != Command::Record)
             sub.add_flag("--json", call.json, "Print one JSON object");
@@ -175,7 +177,8 @@ void addCommands(CLI::App& app, Invocation& call) {
         addOpenOptions(sub, call.open);
     };
 
-    addDataset(add(Command::Info, "info", "Describe a dataset or a trace"), "A dataset or a trace");
+    addDataset(add(Command::Info, "info", "Describe a dataset, trace or snapshot"),
+               "A dataset, a trace or a PyTorch memory snapshot");
 
     CLI::App& sample = add(Command::Sample, "sample", "Print one sample");
     addDataset(sample, "A dataset");
@@ -206,8 +209,22 @@ void addCommands(CLI::App& app, Invocation& call) {
     addRecordOptions(
         *add(Command::Record, "record", "Run your own program, and find its loader's faults").allow_extras(), call);
 
-    addPath(add(Command::Report, "report", "Print a trace's findings"), "trace", call.path, "A .lstrace file")
+    addPath(add(Command::Report, "report", "Print the findings of a trace or snapshot"), "trace", call.path,
+            "A .lstrace file or a PyTorch memory snapshot")
         ->required();
+
+    CLI::App& predict =
+        add(Command::Predict, "predict", "Say how much GPU memory a run or a loader needs, with no GPU");
+    addText(predict, "--alloc-conf", "As PYTORCH_CUDA_ALLOC_CONF; by default the usual settings are compared",
+            [&](const std::string& text) { call.allocConf = text; });
+    predict
+        .add_option_function<std::uint64_t>(
+            "--capacity", [&](std::uint64_t bytes) { call.capacityBytes = bytes; },
+            "What the allocator may reserve, such as 24GiB")
+        ->transform(CLI::AsSizeValue(false).description(""))
+        ->type_name("SIZE");
+    addLoaderOptions(predict, call.loader);
+    addDataset(predict, "A snapshot or trace to replay, or a dataset for the built-in loader");
 
     CLI::App& screenshot = add(Command::Screenshot, "screenshot", "Draw the window to a PNG file, with no display");
     addPath(screenshot, "-o,--output", call.output, "The PNG file")->required();
@@ -216,7 +233,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     })->type_name("WxH");
     addViewOptions(screenshot, call);
     addLoaderOptions(screenshot, call.loader);
-    addDataset(screenshot, "A dataset or a trace");
+    addDataset(screenshot, "A dataset, trace or snapshot");
 }
 
 }  // namespace
@@ -230,7 +247,7 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     app.get_formatter()->column_width(34);
     app.require_subcommand(0, 1);
     addCommands(app, call);
-    addPath(app, "path", call.path, "A dataset or a trace to open in the window");
+    addPath(app, "path", call.path, "A dataset, trace or snapshot to open in the window");
     addViewOptions(app, call);
     addLoaderOptions(app, call.loader);
     addOpenOptions(app, call.open);

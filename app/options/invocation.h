@@ -9,7 +9,7 @@ namespace loaderscope {
 
 enum ExitStatus : int { AllWell = 0, ProblemsFound = 1, CannotProceed = 2 };
 
-enum class Command { Window, Info, Sample, Check, Run, Example, Record, Report, Screenshot };
+enum class Command { Window, Info, Sample, Check, Run, Example, Record, Report, Predict, Screenshot };
 
 struct SavedBatchRequest {
     std::uint64_t number = 0;
@@ -41,6 +41,10 @@ struct Invocation {
     bool fixed = false;
     RecordOptions record;
 
+    std::optional<std::string> allocConf;
+    std::optional<std::uint64_t> capacityBytes;
+
+    std::string memoryView;
     std::string workspace;  ///< Empty, like `theme`, when none was asked for.
     std::string theme;
     std::optional<std::uint64_t> batch;

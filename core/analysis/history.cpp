@@ -3,6 +3,7 @@
 #include "core/events/event.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace loaderscope {
 namespace {
@@ -23,7 +24,13 @@ void History::apply(const Event& event, const State& state) {
     applyToNodes(event, state);
     if (const auto* ended = event.as<event::StageEnded>()) applyStage(*ended);
     if (const auto* mapped = event.as<event::SegmentMapped>()) noteUsage(mapped->space, state);
-    if (event.as<event::SegmentUnmapped>()) {
+    if (const auto* counter = event.as<event::CounterRead>()) applyCounter(*counter, state);
+    if (const auto* defined = event.as<event::StackDefined>(); defined && !defined->frames.empty()) {
+        const auto user = std::ranges::find_if(defined->frames, &StackFrame::isUser);
+        const StackFrame& site = user == defined->frames.end() ? defined->frames.front() : *user;
+        siteOfStack_[defined->stack] = fmt::format("{}:{}:{}", site.file, site.line, site.function);
+    }
+    if (event.as<event::SegmentUnmapped>() || event.as<event::SegmentResized>()) {
         for (const auto& [space, usage] : state.spaces) noteUsage(space, state);
     }
 }
@@ -77,7 +84,8 @@ void History::applyToNodes(const Event& event, const State& state) {
         space.blocks.push_back(
             {allocated->block, allocated->address, allocated->bytes, head_.timeNs, allocated->batch, head_.stack});
         space.blockEndsNs.append(neverNs);
-        siteNumbers_.emplace(head_.stack, siteNumbers_.size());
+        if (const auto [number, isNew] = siteNumbers_.try_emplace(head_.stack); isNew)
+            number->second = numberOfSite_.emplace(siteOfStack_[head_.stack], numberOfSite_.size()).first->second;
         noteUsage(allocated->space, state);
     } else if (const auto* freed = event.as<event::Freed>()) {
         if (!end(freed->block)) misuses_.emplace(freed->block, head_.sequence);
@@ -98,6 +106,15 @@ void History::applyStage(const event::StageEnded& ended) {
         static_cast<std::int64_t>(std::min(ended.durationNs, static_cast<std::uint64_t>(head_.timeNs)));
     lanes_[ended.worker].push_back(
         {head_.timeNs - durationNs, head_.timeNs, ended.batch, static_cast<std::uint32_t>(name - stageNames_.begin())});
+}
+
+void History::applyCounter(const event::CounterRead& counter, const State& state) {
+    if (counter.name == event::CounterRead::allocatedBytes || counter.name == event::CounterRead::reservedBytes)
+        noteUsage(counter.space, state);
+    if (counter.name != event::CounterRead::deviceUsedBytes) return;
+    SpaceHistory& space = spaces_[counter.space];
+    space.deviceUsedBytes.emplace_back(head_.timeNs, counter.value);
+    space.peakDeviceUsedBytes = std::max(space.peakDeviceUsedBytes, counter.value);
 }
 
 void History::noteUsage(SpaceId id, const State& state) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/max_pyramid.h"
+#include "core/events/run_events.h"
 #include "core/state/state.h"
 
 #include <limits>
@@ -52,6 +53,8 @@ struct SpaceHistory {
     std::vector<Change> changes;
     MaxPyramid allocatedBytes;  ///< After each change, like reservedBytes.
     MaxPyramid reservedBytes;
+    std::vector<std::pair<std::int64_t, std::uint64_t>> deviceUsedBytes;  ///< Each reading, after its time.
+    std::uint64_t peakDeviceUsedBytes = 0;
 
     std::vector<BlockSpan> blocks;  ///< By start.
     MaxPyramid blockEndsNs;
@@ -83,7 +86,7 @@ public:
     const NodeRecord* node(NodeId id) const;
     /// Frees after the first, and refused accesses.
     std::vector<Sequence> misusesOf(NodeId block) const;
-    /// Numbers the stacks that allocate, in order of first use, so that a site keeps its colour all through a run.
+    /// Numbers the lines that allocate, in order of first use, so that a site keeps its colour all through a run.
     std::uint32_t siteNumber(StackId stack) const;
 
     /// An event at or before the given time, from which a short scan reaches it.
@@ -94,6 +97,7 @@ private:
     void applyToNodes(const Event& event, const State& state);
     void applyStage(const event::StageEnded& ended);
     void noteUsage(SpaceId space, const State& state);
+    void applyCounter(const event::CounterRead& counter, const State& state);
 
     Moment head_;
     std::vector<std::int64_t> sparseTimesNs_;
@@ -109,6 +113,8 @@ private:
     std::unordered_map<NodeId, std::size_t> liveSpans_;
     std::multimap<NodeId, Sequence> misuses_;
     std::unordered_map<StackId, std::uint32_t> siteNumbers_;
+    std::unordered_map<StackId, std::string> siteOfStack_;
+    std::unordered_map<std::string, std::uint32_t> numberOfSite_;
 };
 
 }  // namespace loaderscope

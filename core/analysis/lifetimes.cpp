@@ -3,7 +3,9 @@
 #include "core/analysis/run_index.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace loaderscope {
 namespace {
@@ -11,33 +13,28 @@ namespace {
 /// Maps the addresses that blocks cover onto a line with no gaps.
 class PackedAddresses {
 public:
-    PackedAddresses(const SpaceHistory& space, std::vector<std::size_t> spans) {
-        std::ranges::sort(spans, {}, [&](std::size_t span) { return space.blocks[span].address; });
-        std::uint64_t coveredUpTo = 0;
+    PackedAddresses(const SpaceHistory& space, const std::vector<std::size_t>& spans) {
+        // An allocator comes back to the same few addresses, so there is far less to sort than there are blocks.
         for (const std::size_t span : spans) {
-            const BlockSpan& block = space.blocks[span];
-            if (stretches_.empty() || block.address > coveredUpTo) {
-                stretches_.push_back({block.address, totalBytes_});
-                coveredUpTo = block.address;
-            }
-            const std::uint64_t end = std::max(coveredUpTo, block.address + block.bytes);
+            std::uint64_t& mostBytes = offsetAt_[space.blocks[span].address];
+            mostBytes = std::max(mostBytes, space.blocks[span].bytes);
+        }
+        std::vector<std::pair<std::uint64_t, std::uint64_t>> extents(offsetAt_.begin(), offsetAt_.end());
+        std::ranges::sort(extents);
+        std::uint64_t coveredUpTo = 0;
+        for (const auto& [address, bytes] : extents) {
+            coveredUpTo = std::max(coveredUpTo, address);
+            offsetAt_[address] = totalBytes_ - (coveredUpTo - address);
+            const std::uint64_t end = std::max(coveredUpTo, address + bytes);
             totalBytes_ += end - std::exchange(coveredUpTo, end);
         }
     }
 
     std::uint64_t totalBytes() const { return totalBytes_; }
-
-    std::uint64_t offsetOf(std::uint64_t address) const {
-        const Stretch& stretch = std::ranges::upper_bound(stretches_, address, {}, &Stretch::address)[-1];
-        return stretch.offset + (address - stretch.address);
-    }
+    std::uint64_t offsetOf(std::uint64_t address) const { return offsetAt_.at(address); }
 
 private:
-    struct Stretch {
-        std::uint64_t address;
-        std::uint64_t offset;
-    };
-    std::vector<Stretch> stretches_;
+    std::unordered_map<std::uint64_t, std::uint64_t> offsetAt_;
     std::uint64_t totalBytes_ = 0;
 };
 
@@ -72,23 +69,35 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
         return std::min(1.0F,
                         static_cast<float>(offset) / static_cast<float>(std::max<std::uint64_t>(chart.heightBytes, 1)));
     };
+    const std::int64_t headNs = run.history().head().timeNs;
     std::unordered_set<std::uint64_t> drawn;
     for (const std::size_t span : visible) {
         const BlockSpan& block = space.blocks[span];
-        const std::int64_t endNs = std::min(space.blockEndsNs[span], run.history().head().timeNs);
+        const std::int64_t endNs = std::min(space.blockEndsNs[span], headNs);
         const std::uint64_t offset = addresses.offsetOf(block.address);
-        const LifetimeBox box{across(block.startNs),
-                              across(endNs),
-                              up(offset),
-                              up(offset + block.bytes),
-                              block.block,
-                              block.bytes,
-                              endNs - block.startNs,
-                              run.history().siteNumber(block.stack),
-                              highlighted.contains(block.block)};
-        if (drawn.insert(cellOf(box)).second || box.highlighted) chart.boxes.push_back(box);
+        const bool outlivesRun = space.blockEndsNs[span] == neverNs && run.trace().complete();
+        LifetimeBox box{across(block.startNs),
+                        outlivesRun ? 1 : across(endNs),
+                        up(offset),
+                        up(offset + block.bytes),
+                        block.block,
+                        block.bytes,
+                        endNs - block.startNs};
+        box.highlighted = highlighted.contains(block.block);
+        if (!drawn.insert(cellOf(box)).second && !box.highlighted) continue;
+        box.site = run.history().siteNumber(block.stack);
+        chart.boxes.push_back(box);
     }
     return chart;
+}
+
+LifetimeChart LifetimeCache::query(const RunIndex& run, SpaceId space, TimeRange range,
+                                   const std::set<NodeId>& highlighted) {
+    Question question{space, range.startNs, range.spanNs, run.eventCount(), highlighted};
+    if (question != question_) chart_ = queryLifetimes(run, space, range, highlighted);
+    question_ = std::move(question);
+    chart_.cursor = range.fractionAt(run.state().now.timeNs);
+    return chart_;
 }
 
 }  // namespace loaderscope

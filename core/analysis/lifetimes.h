@@ -3,6 +3,7 @@
 #include "core/analysis/timeline.h"
 
 #include <set>
+#include <tuple>
 
 namespace loaderscope {
 
@@ -27,5 +28,16 @@ struct LifetimeChart {
 };
 
 LifetimeChart queryLifetimes(const RunIndex& run, SpaceId space, TimeRange range, const std::set<NodeId>& highlighted);
+
+/// Saves the query while only the cursor moves.
+class LifetimeCache {
+public:
+    LifetimeChart query(const RunIndex& run, SpaceId space, TimeRange range, const std::set<NodeId>& highlighted);
+
+private:
+    using Question = std::tuple<SpaceId, std::int64_t, std::int64_t, std::uint64_t, std::set<NodeId>>;
+    Question question_;
+    LifetimeChart chart_;
+};
 
 }  // namespace loaderscope

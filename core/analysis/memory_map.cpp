@@ -29,18 +29,38 @@ Blocks liveBlocksByAddress(const State& state, SpaceId space) {
     return blocks;
 }
 
-/// Segments come in order of age, so a row stays put while others come and go below it.
+std::string groupOf(const event::SegmentMapped& segment) {
+    const std::string stream = streamName(segment.stream);
+    return segment.privatePool == 0 ? stream : stream + ", " + poolName(segment.privatePool);
+}
+
+/// The segments of a pool and stream come in order of age, so a row stays put while others come and go below it.
 std::vector<RowOfBlocks> groupIntoRows(const State& state, SpaceId space, const Blocks& blocks) {
-    std::vector<RowOfBlocks> rows;
-    std::unordered_map<SegmentId, std::size_t> rowOfSegment;
+    std::vector<const event::SegmentMapped*> segments;
     for (const auto& [id, segment] : state.segments) {
-        if (segment.space != space) continue;
-        rowOfSegment.emplace(id, rows.size());
-        rows.push_back({{segment.address, segment.bytes}});
+        if (segment.space == space) segments.push_back(&segment);
+    }
+    const auto laneOf = [](const event::SegmentMapped* segment) {
+        return std::pair(segment->privatePool, segment->stream);
+    };
+    std::ranges::stable_sort(segments, {}, laneOf);
+    const bool grouped = !segments.empty() && laneOf(segments.front()) != laneOf(segments.back());
+    std::vector<RowOfBlocks> rows;
+    // By address, since a block outlives the id of an expandable segment that joins another.
+    std::map<std::uint64_t, std::size_t> rowAt;
+    for (const event::SegmentMapped* segment : segments) {
+        rowAt.emplace(segment->address, rows.size());
+        rows.push_back({{.address = segment->address,
+                         .bytes = segment->bytes,
+                         .kind = fmt::format("{}{}{}segment", segment->pool, segment->pool.empty() ? "" : "-pool ",
+                                             segment->expandable ? "expandable " : ""),
+                         .group = grouped ? groupOf(*segment) : ""}});
     }
     for (const BlockState* block : blocks) {
         const event::Allocated& allocation = block->allocation;
-        if (const auto found = rowOfSegment.find(allocation.segment); found != rowOfSegment.end()) {
+        if (auto found = rowAt.upper_bound(allocation.address);
+            allocation.segment != SegmentId::None && found-- != rowAt.begin() &&
+            allocation.address - found->first < rows[found->second].row.bytes) {
             rows[found->second].blocks.push_back(block);
             continue;
         }
@@ -79,18 +99,18 @@ std::unordered_map<NodeId, const ObjectState*> tensorsByBlock(const State& state
 }
 
 std::vector<SiteUsage> usageBySite(const RunIndex& run, const Blocks& blocks) {
-    std::map<StackId, SiteUsage> byStack;
+    std::map<std::uint32_t, SiteUsage> byNumber;
     for (const BlockState* block : blocks) {
-        SiteUsage& site = byStack[block->allocated.stack];
+        SiteUsage& site = byNumber[run.history().siteNumber(block->allocated.stack)];
         if (site.blocks++ == 0 || block->allocation.bytes > run.state().block(site.largestBlock)->allocation.bytes) {
             site.largestBlock = block->allocation.block;
         }
         site.bytes += block->allocation.bytes;
     }
     std::vector<SiteUsage> sites;
-    for (auto& [stack, site] : byStack) {
-        site.name = siteName(run.catalog(), stack);
-        site.site = run.history().siteNumber(stack);
+    for (auto& [number, site] : byNumber) {
+        site.name = siteName(run.catalog(), run.state().block(site.largestBlock)->allocated.stack);
+        site.site = number;
         sites.push_back(std::move(site));
     }
     std::ranges::stable_sort(sites, std::greater(), &SiteUsage::bytes);
@@ -124,7 +144,8 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
                      .spanBytes = allocation.bytes,
                      .block = allocation.block,
                      .site = run.history().siteNumber(block.allocated.stack),
-                     .highlighted = highlighted.contains(allocation.block)};
+                     .highlighted = highlighted.contains(allocation.block),
+                     .freeDeferred = block.freeDeferred};
         if (const BatchLife* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
         if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
             mark.content = objectName(tensor->second->creation);

@@ -18,6 +18,7 @@ struct MapMark {
     std::optional<std::uint64_t> batchNumber;
     std::string content;  ///< "image", "sample 241", or empty.
     bool highlighted = false;
+    bool freeDeferred = false;
 };
 
 struct MapRow {
@@ -25,6 +26,8 @@ struct MapRow {
     std::uint64_t bytes = 0;
     bool isSegment = true;  ///< Else a stretch of a heap whose own segments are not seen.
     std::vector<MapMark> marks;
+    std::string kind;   ///< "large expandable segment"
+    std::string group;  ///< "Stream 7, private pool (0, 1)"; empty where all rows have the same.
 };
 
 struct SiteUsage {

@@ -58,6 +58,21 @@ public:
         return fmt::format("{} reserves a segment of {}", space(mapped.space), formatBytes(mapped.bytes));
     }
     std::string operator()(const event::SegmentUnmapped&) const { return "A free segment is given back"; }
+    std::string operator()(const event::SegmentResized& resized) const {
+        return "An expandable segment now spans " + formatBytes(resized.bytes);
+    }
+    std::string operator()(const event::CacheReleased& released) const {
+        if (released.forRequestBytes == 0) return "The program empties the cache of " + space(released.space);
+        return fmt::format("{} empties its cache to find room for {}", space(released.space),
+                           formatBytes(released.forRequestBytes));
+    }
+    std::string operator()(const event::FreeDeferred& deferred) const {
+        return node(deferred.block) + " is let go, but another stream still uses it";
+    }
+    std::string operator()(const event::Transferred& copy) const {
+        return fmt::format("{} of {} memory are copied to {}", formatBytes(copy.bytes),
+                           copy.pinned ? "pinned" : "pageable", space(copy.space));
+    }
     std::string operator()(const event::Allocated& block) const {
         return fmt::format("{} allocates {}", space(block.space), node(block.block));
     }
@@ -169,9 +184,19 @@ std::string spaceName(const Catalog& catalog, SpaceId space) {
     return declared ? declared->name : "Memory";
 }
 
+std::string streamName(std::uint64_t stream) {
+    constexpr std::uint64_t lowestPointer = 1 << 16;
+    if (stream == 0) return "Default stream";
+    return stream < lowestPointer ? fmt::format("Stream {}", stream) : fmt::format("Stream {:#x}", stream);
+}
+
+std::string poolName(std::uint64_t privatePool) {
+    return fmt::format("private pool ({}, {})", privatePool >> 32U, privatePool & UINT32_MAX);
+}
+
 std::string placeName(const StackFrame& frame) {
     if (frame.file.empty()) return {};
-    return fmt::format("{}:{}", frame.file.substr(frame.file.rfind('/') + 1), frame.line);
+    return fmt::format("{}:{}", frame.file.substr(frame.file.find_last_of("/\\") + 1), frame.line);
 }
 
 std::string siteName(const Catalog& catalog, StackId stack) {

@@ -17,6 +17,10 @@ std::string asSentence(std::string clause);
 
 /// "Pinned", or "Memory" for a space that was never declared.
 std::string spaceName(const Catalog& catalog, SpaceId space);
+/// "Default stream", "Stream 7" or "Stream 0x55d0c8a41e20"
+std::string streamName(std::uint64_t stream);
+/// "private pool (0, 1)"
+std::string poolName(std::uint64_t privatePool);
 /// "decode.cpp:42"
 std::string placeName(const StackFrame& frame);
 /// "Decode  decode.cpp:42"

@@ -68,7 +68,13 @@ private:
         }
         addBatchRow(facts, block.batch);
         facts.rows.push_back(lifeRow());
-        if (block.stream != 0) facts.rows.push_back({"Stream", std::to_string(block.stream)});
+        if (block.preexisting) facts.rows.push_back({"Allocated", "before the record starts"});
+        if (block.stream != 0) facts.rows.push_back({"Belongs to", streamName(block.stream)});
+        if (const auto segment = run_.state().segments.find(block.segment);
+            segment != run_.state().segments.end() && segment->second.privatePool != 0)
+            facts.rows.push_back({"In", poolName(segment->second.privatePool)});
+        if (const BlockState* now = run_.state().block(node_); now && now->live() && now->freeDeferred)
+            facts.text = "The program has let go of it, but another stream still uses it.";
         add(std::move(facts));
         addSamples(block);
     }

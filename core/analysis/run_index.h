@@ -25,6 +25,7 @@ public:
     const History& history() const { return history_; }
     Verdict verdict() const { return rules_.verdict(); }
     const State& newestState() const { return rules_.state(); }
+    const RequestLog& gpuRequests() const { return rules_.gpuRequests(); }
 
     /// Just after the event at the cursor.
     const State& state() const { return state_; }

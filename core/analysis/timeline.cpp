@@ -90,6 +90,9 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
         return static_cast<std::size_t>(
             std::ranges::upper_bound(space.changes, timeNs, {}, &SpaceHistory::Change::timeNs) - space.changes.begin());
     };
+    const bool readsDevice = declared && !declared->simulated && !space.deviceUsedBytes.empty();
+    if (readsDevice) curve.scaleBytes = std::max(curve.scaleBytes, space.peakDeviceUsedBytes);
+    if (readsDevice && space.changes.empty()) curve.bytesAtCursor = run.state().usage(id).deviceUsedBytes.value_or(0);
     std::size_t before = changesUpTo(view.range.startNs);
     for (int column = 0; column < view.columns; ++column) {
         if (view.range.timeAt(static_cast<double>(column) / view.columns) > run.history().head().timeNs) break;
@@ -98,6 +101,10 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
         curve.allocatedBytes.push_back(static_cast<std::uint64_t>(space.allocatedBytes.maxIn(carried, after)));
         curve.reservedBytes.push_back(static_cast<std::uint64_t>(space.reservedBytes.maxIn(carried, after)));
         before = after;
+        if (!readsDevice) continue;
+        const auto later = std::ranges::upper_bound(
+            space.deviceUsedBytes, std::pair(view.range.timeAt((column + 1.0) / view.columns), UINT64_MAX));
+        curve.deviceUsedBytes.push_back(later == space.deviceUsedBytes.begin() ? 0 : later[-1].second);
     }
     return curve;
 }

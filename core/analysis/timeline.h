@@ -40,6 +40,7 @@ struct MemoryCurve {
     SpaceKind kind = SpaceKind::Host;
     std::vector<std::uint64_t> allocatedBytes;  ///< The peak in each pixel column, up to the run's head.
     std::vector<std::uint64_t> reservedBytes;
+    std::vector<std::uint64_t> deviceUsedBytes;  ///< The newest reading; empty where the whole device was not read.
     std::uint64_t scaleBytes = 0;
     std::uint64_t bytesAtCursor = 0;
 };

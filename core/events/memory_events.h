@@ -36,8 +36,9 @@ struct SpaceDeclared {
     std::string name;  ///< "Host", "Pinned", "Simulated GPU", "GPU 0"
     std::optional<std::uint64_t> capacityBytes;
     bool simulated = false;
-    std::string uuid;  ///< A real GPU's, as NVML spells it.
-    LOADERSCOPE_FIELDS(space, kind, name, capacityBytes, simulated, uuid)
+    std::string uuid;               ///< A real GPU's, as NVML spells it.
+    std::string allocatorSettings;  ///< As in PYTORCH_ALLOC_CONF.
+    LOADERSCOPE_FIELDS(space, kind, name, capacityBytes, simulated, uuid, allocatorSettings)
 };
 
 struct SegmentMapped {
@@ -47,8 +48,11 @@ struct SegmentMapped {
     std::uint64_t address = 0;
     std::uint64_t bytes = 0;
     std::uint64_t stream = 0;
-    std::string pool;  ///< "small", "large", or empty.
-    LOADERSCOPE_FIELDS(segment, space, address, bytes, stream, pool)
+    std::string pool;               ///< "small", "large", or empty.
+    bool expandable = false;        ///< A run of mapped pages, which can grow, shrink and join another.
+    std::uint64_t privatePool = 0;  ///< PyTorch's pair of numbers, the first in the upper half; 0 is the default pool.
+    bool preexisting = false;       ///< It was found, having been mapped at some earlier time.
+    LOADERSCOPE_FIELDS(segment, space, address, bytes, stream, pool, expandable, privatePool, preexisting)
 };
 
 struct SegmentUnmapped {
@@ -69,7 +73,9 @@ struct Allocated {
     AllocatorFamily family = AllocatorFamily::Unknown;
     BatchId batch{};  ///< What the thread was working on, like `sample`.
     std::optional<std::uint64_t> sample;
-    LOADERSCOPE_FIELDS(block, space, segment, address, bytes, requestedBytes, stream, family, batch, sample)
+    bool preexisting = false;  ///< It was found, having been allocated at some earlier time.
+    LOADERSCOPE_FIELDS(block, space, segment, address, bytes, requestedBytes, stream, family, batch, sample,
+                       preexisting)
 };
 
 /// A block's second Freed is a double free.
@@ -110,7 +116,46 @@ struct OutOfMemory {
     std::uint64_t requestedBytes = 0;
     std::optional<std::uint64_t> deviceFreeBytes;
     BatchId batch{};
-    LOADERSCOPE_FIELDS(space, requestedBytes, deviceFreeBytes, batch)
+    std::uint64_t stream = 0;
+    LOADERSCOPE_FIELDS(space, requestedBytes, deviceFreeBytes, batch, stream)
+};
+
+/// Pages are mapped to an expandable segment, or unmapped from it. Its blocks are those within its addresses.
+struct SegmentResized {
+    static constexpr auto recordKind = LS_SEGMENT_RESIZED;
+    SegmentId segment{};
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+    SegmentId absorbed{};  ///< A neighbour that is now part of it.
+    LOADERSCOPE_FIELDS(segment, address, bytes, absorbed)
+};
+
+/// The allocator starts to give back its free memory.
+struct CacheReleased {
+    static constexpr auto recordKind = LS_CACHE_RELEASED;
+    SpaceId space{};
+    std::uint64_t forRequestBytes = 0;  ///< The request that the device refused; 0 if the program asked for it.
+    LOADERSCOPE_FIELDS(space, forRequestBytes)
+};
+
+/// The program has let go of the block, which stays allocated until other streams have finished with it.
+struct FreeDeferred {
+    static constexpr auto recordKind = LS_FREE_DEFERRED;
+    NodeId block{};
+    LOADERSCOPE_FIELDS(block)
+};
+
+/// The training loop has copied host memory to a real GPU.
+struct Transferred {
+    static constexpr auto recordKind = LS_TRANSFERRED;
+    SpaceId space{};
+    std::uint64_t bytes = 0;
+    std::uint64_t durationNs = 0;  ///< For which the loop was held up, without any wait for earlier kernels.
+    bool pinned = false;
+    BatchId batch{};
+    std::string field;
+    std::string whyPageable;  ///< A clause, where the reason is known.
+    LOADERSCOPE_FIELDS(space, bytes, durationNs, pinned, batch, field, whyPageable)
 };
 
 }  // namespace event

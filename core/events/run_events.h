@@ -26,6 +26,7 @@ enum class Evidence : std::uint32_t {
     Aliases = LS_EVIDENCE_ALIASES,               ///< Uses of freed memory are caught.
     Signals = LS_EVIDENCE_SIGNALS,               ///< Fatal signals, and how each process ended.
     Processes = LS_EVIDENCE_PROCESSES,           ///< The system's readings of each process.
+    Transfers = LS_EVIDENCE_TRANSFERS,           ///< Copies to a real GPU are timed.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {
@@ -127,6 +128,11 @@ struct CounterRead {
     static constexpr auto recordKind = LS_COUNTER_READ;
     /// Bytes in use on the whole device, by every process.
     static constexpr const char* deviceUsedBytes = "device-used-bytes";
+    /// The share of recent time in which any kernel ran on the device, in percent.
+    static constexpr const char* deviceBusyPercent = "device-busy-percent";
+    /// Of a space whose blocks are not seen, but whose allocator keeps totals.
+    static constexpr const char* allocatedBytes = "allocated-bytes";
+    static constexpr const char* reservedBytes = "reserved-bytes";
     std::string name;
     SpaceId space{};
     std::uint64_t value = 0;

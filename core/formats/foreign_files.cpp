@@ -93,6 +93,11 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
         if (isBinary && text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
             return unsupported(signature.what);
     }
+    if (startsWithPickle(head) && text.find("total_size") != text.npos) {
+        return Error{.cause = "this is a PyTorch memory snapshot, which holds no samples",
+                     .fix = "open it in the window, or use info, report or predict",
+                     .kind = ErrorKind::Unsupported};
+    }
     if (startsWithPickle(head)) return unsupported("a Python pickle, such as an older PyTorch .pt file");
     if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} picture", nameOf(*codec)));
     return std::nullopt;

@@ -71,8 +71,9 @@ Result<std::shared_ptr<Buffer>> Allocator::allocate(std::uint64_t bytes, const S
     const std::uint64_t segmentsBefore = cache_->stats().segmentsMapped;
     const auto block = cache_->allocate(bytes, buffer->homeStream_);
     if (!block) {
-        return fail(block.error().kind == ErrorKind::OutOfMemory ? reportOutOfMemory(bytes, block.error())
-                                                                 : block.error());
+        return fail(block.error().kind == ErrorKind::OutOfMemory
+                        ? reportOutOfMemory(bytes, buffer->homeStream_, block.error())
+                        : block.error());
     }
     const MappedSegment& segment = segmentAt_.at(block->segmentAddress);
     buffer->id_ = sink_->newId<NodeId>();
@@ -115,7 +116,8 @@ void Allocator::collectEndedFrees() {
     std::erase_if(pending_, [](const PendingFree& pending) { return pending.uses.empty(); });
 }
 
-void Allocator::finishPendingFrees() {
+void Allocator::finishPendingFrees(std::uint64_t forRequestBytes) {
+    if (forRequestBytes > 0) sink_->record(event::CacheReleased{space_, forRequestBytes});
     for (const PendingFree& pending : pending_) {
         for (const Buffer::Use& use : pending.uses) reportIfFailed(use.end->wait());
         cache_->free(pending.block);
@@ -125,7 +127,7 @@ void Allocator::finishPendingFrees() {
 
 void Allocator::emptyCache() {
     const std::lock_guard lock(mutex_);
-    finishPendingFrees();
+    finishPendingFrees(0);
     cache_->releaseFreeSegments(0);
 }
 
@@ -158,8 +160,9 @@ void Allocator::unmap(std::uint64_t address) {
     segmentAt_.erase(address);
 }
 
-Error Allocator::reportOutOfMemory(std::uint64_t requestedBytes, const Error& refusal) {
-    event::OutOfMemory event{.space = space_, .requestedBytes = requestedBytes, .batch = currentActivity().batch};
+Error Allocator::reportOutOfMemory(std::uint64_t requestedBytes, std::uint64_t stream, const Error& refusal) {
+    event::OutOfMemory event{
+        .space = space_, .requestedBytes = requestedBytes, .batch = currentActivity().batch, .stream = stream};
     std::string reason = refusal.cause;
     if (const auto usage = device_->usage(); usage && kind_ == SpaceKind::Gpu) {
         event.deviceFreeBytes = usage->totalBytes - usage->usedBytes;

@@ -46,11 +46,11 @@ private:
 
     Result<std::uint64_t> map(const SegmentRequest& request) override;
     void unmap(std::uint64_t address) override;
-    void finishPendingFrees() override;
+    void finishPendingFrees(std::uint64_t forRequestBytes) override;
 
     void free(Buffer& buffer);
     void collectEndedFrees();
-    Error reportOutOfMemory(std::uint64_t requestedBytes, const Error& refusal);
+    Error reportOutOfMemory(std::uint64_t requestedBytes, std::uint64_t stream, const Error& refusal);
 
     const SpaceKind kind_;
     const std::shared_ptr<Device> device_;

@@ -18,7 +18,10 @@ public:
     virtual Result<std::uint64_t> map(const SegmentRequest& request) = 0;
     virtual void unmap(std::uint64_t address) = 0;
     /// Called before that second try: the moment to wait for blocks that streams still use, and to free them.
-    virtual void finishPendingFrees() {}
+    virtual void finishPendingFrees(std::uint64_t /*forRequestBytes*/) {}
+    /// Backs part of an expandable segment, and fails like map(). Only a source with no memory behind it can.
+    virtual Result<void> mapPages(std::uint64_t bytes);
+    virtual void unmapPages(std::uint64_t /*bytes*/) {}
 };
 
 struct CachedBlock {
@@ -33,7 +36,8 @@ struct CacheStats {
     std::uint64_t allocatedBytes = 0;  ///< In blocks, after rounding.
     std::uint64_t peakAllocatedBytes = 0;
     std::uint64_t reservedBytes = 0;  ///< In segments.
-    std::uint64_t allocations = 0;    ///< This and the counts below are totals since the start.
+    std::uint64_t peakReservedBytes = 0;
+    std::uint64_t allocations = 0;  ///< This and the counts below are totals since the start.
     std::uint64_t frees = 0;
     std::uint64_t segmentsMapped = 0;
     std::uint64_t retries = 0;
@@ -59,13 +63,21 @@ public:
 protected:
     explicit BlockCache(SegmentSource& source) : source_(source) {}
 
-    /// May free blocks and release segments on the way, to make room.
     Result<std::uint64_t> mapSegment(const SegmentRequest& request);
     void unmapSegment(std::uint64_t address, std::uint64_t bytes);
+    Result<void> mapPages(std::uint64_t bytes);
+    void unmapPages(std::uint64_t bytes);
+    /// What follows a refusal: waits for pending frees, and releases every free segment.
+    void makeRoomFor(std::uint64_t requestBytes);
+    template <class T> static bool isRefusal(const Result<T>& result) {
+        return !result && result.error().kind == ErrorKind::OutOfMemory;
+    }
+    void countAllocation(const CachedBlock& block);
 
 private:
     virtual Result<CachedBlock> take(std::uint64_t bytes, std::uint64_t stream) = 0;
     virtual void putBack(const CachedBlock& block) = 0;
+    void countMapping(std::uint64_t bytes);
 
     SegmentSource& source_;
     CacheStats stats_;

@@ -11,7 +11,12 @@ Result<CachedBlock> PowerOfTwoAllocator::take(std::uint64_t bytes, std::uint64_t
         block.address = cached->second;
         freeSizesAndAddresses_.erase(cached);
     } else {
-        LS_ASSIGN(block.address, mapSegment({.bytes = block.bytes}));
+        auto address = mapSegment({.bytes = block.bytes});
+        if (isRefusal(address)) {
+            makeRoomFor(block.bytes);
+            address = mapSegment({.bytes = block.bytes});
+        }
+        LS_ASSIGN(block.address, std::move(address));
     }
     block.segmentAddress = block.address;
     return block;

@@ -48,6 +48,12 @@ public:
     void operator()(const event::CounterRead& counter) {
         if (counter.name == event::CounterRead::deviceUsedBytes)
             state_.spaces[counter.space].deviceUsedBytes = counter.value;
+        if (counter.name == event::CounterRead::deviceBusyPercent)
+            state_.spaces[counter.space].deviceBusyPercent = counter.value;
+        if (counter.name == event::CounterRead::allocatedBytes)
+            state_.spaces[counter.space].allocatedBytes = counter.value;
+        if (counter.name == event::CounterRead::reservedBytes)
+            state_.spaces[counter.space].reservedBytes = counter.value;
     }
 
     void operator()(const event::SegmentMapped& mapped) {
@@ -59,6 +65,19 @@ public:
         if (const auto segment = state_.segments.extract(unmapped.segment)) {
             state_.spaces[segment.mapped().space].reservedBytes -= segment.mapped().bytes;
         }
+    }
+
+    void operator()(const event::SegmentResized& resized) {
+        (*this)(event::SegmentUnmapped{resized.absorbed});
+        if (event::SegmentMapped* segment = lookUp(state_.segments, resized.segment)) {
+            state_.spaces[segment->space].reservedBytes += resized.bytes - segment->bytes;
+            segment->address = resized.address;
+            segment->bytes = resized.bytes;
+        }
+    }
+
+    void operator()(const event::FreeDeferred& deferred) {
+        if (BlockState* block = lookUp(state_.blocks, deferred.block)) block->freeDeferred = true;
     }
 
     void operator()(const event::Allocated& allocation) {

@@ -32,7 +32,8 @@ struct BlockState {
     Moment allocated;
     std::vector<Release> releases;  ///< More than one is a double free.
     std::uint32_t holders = 0;      ///< Links that point here.
-    LOADERSCOPE_FIELDS(allocation, allocated, releases, holders)
+    bool freeDeferred = false;
+    LOADERSCOPE_FIELDS(allocation, allocated, releases, holders, freeDeferred)
 
     bool live() const { return releases.empty(); }
 };
@@ -65,7 +66,8 @@ struct SpaceUsage {
     std::uint64_t allocatedBytes = 0;
     std::uint64_t reservedBytes = 0;  ///< Segments, and blocks outside any.
     std::optional<std::uint64_t> deviceUsedBytes;
-    LOADERSCOPE_FIELDS(allocatedBytes, reservedBytes, deviceUsedBytes)
+    std::optional<std::uint64_t> deviceBusyPercent;
+    LOADERSCOPE_FIELDS(allocatedBytes, reservedBytes, deviceUsedBytes, deviceBusyPercent)
 };
 
 /// Everything that exists just after one event: a fold over the events up to it, and a value that can be stored.

@@ -60,14 +60,18 @@ enum ls_record_kind {
      */
     LS_BLOCK_RECALLED = 22,
 
-    LS_SPACE_DECLARED = 32,   /* space kind name:text capacity_bytes? simulated uuid:text */
-    LS_SEGMENT_MAPPED = 33,   /* segment space address bytes stream pool:text */
+    LS_SPACE_DECLARED = 32,   /* space kind name:text capacity_bytes? simulated uuid:text allocator_settings:text */
+    LS_SEGMENT_MAPPED = 33,   /* segment space address bytes stream pool:text expandable private_pool preexisting */
     LS_SEGMENT_UNMAPPED = 34, /* segment */
-    LS_ALLOCATED = 35,        /* block space segment address bytes requested_bytes stream family batch sample? */
-    LS_FREED = 36,            /* block by family offset_bytes */
-    LS_ACCESS_REFUSED = 37,   /* block by address bytes is_write */
-    LS_COPIED = 38,           /* from to bytes stream batch */
-    LS_OUT_OF_MEMORY = 39,    /* space requested_bytes device_free_bytes? batch */
+    LS_ALLOCATED = 35, /* block space segment address bytes requested_bytes stream family batch sample? preexisting */
+    LS_FREED = 36,     /* block by family offset_bytes */
+    LS_ACCESS_REFUSED = 37,  /* block by address bytes is_write */
+    LS_COPIED = 38,          /* from to bytes stream batch */
+    LS_OUT_OF_MEMORY = 39,   /* space requested_bytes device_free_bytes? batch stream */
+    LS_SEGMENT_RESIZED = 40, /* segment address bytes absorbed */
+    LS_CACHE_RELEASED = 41,  /* space for_request_bytes */
+    LS_FREE_DEFERRED = 42,   /* block */
+    LS_TRANSFERRED = 43,     /* space bytes duration_ns pinned batch field:text why_pageable:text */
 
     LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch inferred */
     LS_OBJECT_DESTROYED = 65, /* object */
@@ -111,7 +115,8 @@ enum ls_evidence {
     LS_EVIDENCE_FREE_FAMILIES = 256,
     LS_EVIDENCE_ALIASES = 512,
     LS_EVIDENCE_SIGNALS = 1024,
-    LS_EVIDENCE_PROCESSES = 2048
+    LS_EVIDENCE_PROCESSES = 2048,
+    LS_EVIDENCE_TRANSFERS = 1 << 20
 };
 
 enum ls_space_kind { LS_SPACE_HOST, LS_SPACE_PINNED, LS_SPACE_GPU, LS_SPACE_SHARED };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/flame_graph.h"
 #include "core/analysis/inspection.h"
 #include "core/analysis/lifetimes.h"
 #include "core/analysis/memory_map.h"
@@ -7,10 +8,12 @@
 #include "core/analysis/ownership_graph.h"
 #include "core/workbench/dataset_view.h"
 #include "core/workbench/gpu_watcher.h"
+#include "core/workbench/what_if_runner.h"
 
 namespace loaderscope {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
+enum class MemoryPage { Map, Flame, WhatIf };
 
 /// What the front end has room for and wants to see.
 struct Viewport {
@@ -19,6 +22,7 @@ struct Viewport {
     MapScale mapScale;
     bool inspectEvents = false;  ///< With nothing selected, inspect the cursor's event rather than its batch.
 
+    MemoryPage memoryPage = MemoryPage::Map;
     bool operator==(const Viewport&) const = default;
 };
 
@@ -45,12 +49,16 @@ struct TransportView {
 struct SpaceView {
     MemoryMap map;
     LifetimeChart lifetimes;
+    std::vector<FlameBox> flames;
 };
 
 struct MemoryView {
     std::vector<event::SpaceDeclared> spaces;  ///< To choose from, GPUs first.
     SpaceId chosen{};                          ///< None for all of them.
     std::vector<SpaceView> shown;              ///< Never empty.
+    std::map<SpaceId, SpaceUsage> usage;       ///< Of every space.
+    MemoryPage page = MemoryPage::Map;         ///< Flames and the what-if are filled in only for their own.
+    WhatIfView whatIf;
 };
 
 struct OwnershipView {

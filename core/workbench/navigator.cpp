@@ -102,6 +102,7 @@ void Navigator::step(StepUnit unit, Direction direction) {
     notice_.clear();
     if (moves_.size() >= maxWaitingMoves) return;
     moves_.emplace_back([=, this] {
+        if (!hasBatches()) return stepEvent(direction);
         if (unit == StepUnit::Sample) return stepSample(direction);
         return unit == StepUnit::Batch ? stepBatch(direction) : stepEvent(direction);
     });
@@ -165,6 +166,10 @@ void Navigator::goToBatch(std::uint64_t number) {
             return true;
         }
         if (!awaitDeliveries(count + 1)) return false;
+        if (count == 0 && !run_.catalog().measured(Evidence::Batches) && run_.state().eventCount > 0) {
+            run_.moveToTime(0);
+            return true;
+        }
         if (count == 0)
             moveCursor(verdict_.findings.empty() ? history.head().sequence : verdict_.findings.front().at.sequence);
         else
@@ -190,6 +195,13 @@ void Navigator::seekTime(std::int64_t timeNs) {
     begin([timeNs, this] {
         run_.moveToTime(timeNs);
         followCursor();
+        return true;
+    });
+}
+
+void Navigator::seekEvent(Sequence sequence) {
+    begin([sequence, this] {
+        moveCursor(sequence);
         return true;
     });
 }

@@ -35,6 +35,7 @@ public:
     void goToBatch(std::uint64_t number);
     void goToNewestBatch();
     void seekTime(std::int64_t timeNs);
+    void seekEvent(Sequence sequence);
     /// A batch or a finding also moves the cursor.
     void select(const Selection& selection);
     /// Selects a node, and moves the cursor into its life.
@@ -46,6 +47,8 @@ public:
     bool advance();
 
     const Breakpoints& breakpoints() const { return breakpoints_; }
+    /// Without them, a step is an event, and playing goes by time.
+    bool hasBatches() const { return !run_.history().deliveries().empty() || moreMayCome(); }
     bool playing() const { return playing_; }
     bool waiting() const { return !moves_.empty(); }
     const Selection& selection() const { return selection_; }
@@ -72,6 +75,7 @@ private:
     bool stepSample(Direction direction);
     bool stepEvent(Direction direction);
     bool playOn();
+    bool playOnByTime();
     bool stopAtBreakpoint(Sequence upTo);
 
     RunIndex& run_;

@@ -39,7 +39,24 @@ void Navigator::setPlaying(bool playing) {
     if (playing && selection_.kind == Selection::Kind::Finding) selection_ = {};
 }
 
+bool Navigator::playOnByTime() {
+    constexpr std::int64_t framesInRun = 500;
+    const auto now = std::chrono::steady_clock::now();
+    if (now < lastPlayedAt_ + fastestPace) return false;
+    lastPlayedAt_ = now;
+    const History& history = run_.history();
+    const Sequence soon = history.sequenceBefore(run_.state().now.timeNs + history.head().timeNs / framesInRun);
+    const Sequence next =
+        std::min(std::max(soon, run_.cursor() + 1 + run_.eventCount() / (4 * framesInRun)), history.head().sequence);
+    if (stopAtBreakpoint(next)) return true;
+    moveCursor(next);
+    playing_ = next < history.head().sequence;
+    if (!playing_) notice_ = "That was the last event.";
+    return true;
+}
+
 bool Navigator::playOn() {
+    if (!hasBatches()) return playOnByTime();
     const History& history = run_.history();
     const std::size_t next = position();
     if (live_) live_->allow(next + playingLeadBatches);

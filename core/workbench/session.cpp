@@ -68,7 +68,7 @@ Session::Change Session::advance() {
     }
     const std::optional<std::uint64_t> found = explorer_ ? explorer_->takeFoundSample() : std::nullopt;
     if (found) navigator().select(Selection::ofSample(*found));
-    const bool jobsRan = std::exchange(jobsWereRunning_, explorer_ && explorer_->busy());
+    const bool jobsRan = std::exchange(jobsWereRunning_, (explorer_ && explorer_->busy()) || run_->whatIf.busy());
     const bool ranAhead = std::exchange(wasRunningAhead_, runningAhead());
     if (moved || arrived || found) return Change::Cursor;
     return grew || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_ ? Change::Background : Change::None;

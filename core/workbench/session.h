@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/snapshot/snapshot.h"
 #include "core/workbench/dataset_explorer.h"
 #include "core/workbench/frame.h"
 #include "core/workbench/live_run.h"
@@ -18,7 +19,7 @@ struct OpenRequest {
 /// One open dataset or trace, with its cursor and selection. For one thread.
 class Session {
 public:
-    static Result<std::unique_ptr<Session>> open(const OpenRequest& request);
+    static Result<std::unique_ptr<Session>> open(const OpenRequest& request, const ImportProgress& progress = {});
     static Result<std::unique_ptr<Session>> openExample(const std::string& name, bool fixed,
                                                         const std::stop_token& stop);
 
@@ -33,6 +34,7 @@ public:
     Result<void> changeSettings(const LoaderSettings& settings);
 
     void showSpace(SpaceId space) { run_->space = space; }
+    void askWhatIf(const WhatIf& question) { run_->whatIf.ask(question); }
     void toggleFold(const std::string& fold);
     /// Both are null where no dataset is at hand.
     const Dataset* dataset() const { return dataset_.get(); }
@@ -63,6 +65,8 @@ private:
         std::optional<Error> writeFailure;
         SpaceId space{};
         NodeId spaceChosenFor{};
+        std::map<SpaceId, LifetimeCache> lifetimes;
+        WhatIfRunner whatIf;
         std::optional<std::uint32_t> slotToRestore;
     };
 
@@ -70,6 +74,7 @@ private:
     static std::unique_ptr<Session> fromTrace(TraceReader trace, std::optional<std::uint64_t> batch);
     Result<void> startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch);
     void arriveInTrace();
+    void goToPeakOfGpuMemory();
     void reopenDataset();
     bool runningAhead() const;
 

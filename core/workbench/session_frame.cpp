@@ -1,5 +1,6 @@
 #include "core/analysis/naming.h"
 #include "core/events/event.h"
+#include "core/snapshot/importer.h"
 #include "core/workbench/session.h"
 
 #include <algorithm>
@@ -9,6 +10,9 @@ namespace loaderscope {
 namespace {
 
 std::string deviceName(const Catalog& catalog) {
+    const auto gpus =
+        std::ranges::count_if(catalog.spaces, [](const auto& entry) { return entry.second.kind == SpaceKind::Gpu; });
+    if (gpus > 1) return fmt::format("{} GPUs", gpus);
     for (const auto& [id, space] : catalog.spaces) {
         if (space.kind == SpaceKind::Gpu)
             return space.capacityBytes ? space.name + ", " + formatBytes(*space.capacityBytes) : space.name;
@@ -68,6 +72,7 @@ RunFrame Session::frame(const Viewport& viewport) {
         jobsWereRunning_ = jobsWereRunning_ || frame.dataset.scanning;
     }
     if (viewport.workspace == Workspace::Memory) frame.memory = memoryView(viewport, range);
+    jobsWereRunning_ = jobsWereRunning_ || (frame.memory && frame.memory->whatIf.busy);
     if (viewport.workspace == Workspace::Ownership) frame.ownership = ownershipView();
     return frame;
 }
@@ -87,6 +92,8 @@ void Session::describeSource(RunFrame& frame) {
         frame.subtitle = dataset_->info().summary;
     else if (!program.example.empty())
         frame.subtitle = "example";
+    else if (catalog.source.kind == snapshotSourceKind)
+        frame.subtitle = catalog.attribute(snapshotClockAttribute) == "false" ? "snapshot without times" : "snapshot";
     else
         frame.subtitle = index.trace().complete() ? "saved trace" : "unfinished trace";
 
@@ -121,6 +128,7 @@ TransportView Session::transportView() const {
     if (index.state().eventCount > 0) {
         view.eventPosition =
             fmt::format("event {} of {}", formatCount(index.cursor()), formatCount(index.eventCount()));
+        if (!navigator.hasBatches()) view.position = view.eventPosition;
         view.activity = describeEvent(index, index.eventAt(index.cursor()));
     }
     if (batch) {
@@ -144,7 +152,9 @@ Inspection Session::inspectSelection(const Viewport& viewport) const {
         finding != run_->verdict.findings.end()) {
         return inspectFinding(run_->index, *finding);
     }
-    if (batch && (!viewport.inspectEvents || selection.kind == Selection::Kind::Batch)) return inspectBatch(*batch);
+    if (batch && ((!viewport.inspectEvents && run_->index.catalog().source.kind != snapshotSourceKind) ||
+                  selection.kind == Selection::Kind::Batch))
+        return inspectBatch(*batch);
     return inspectEvent(run_->index);
 }
 
@@ -195,28 +205,6 @@ std::set<NodeId> Session::highlightedNodes() const {
     }
     nodes.erase(NodeId::None);
     return nodes;
-}
-
-MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
-    const RunIndex& index = run_->index;
-    MemoryView view;
-    for (const auto& [id, space] : index.catalog().spaces) {
-        if (space.kind == SpaceKind::Gpu || index.history().spaces().contains(id)) view.spaces.push_back(space);
-    }
-    std::ranges::stable_sort(view.spaces, std::greater(), &event::SpaceDeclared::kind);
-    const NodeId selected = navigator().selection().node;
-    const BlockState* block = index.state().block(selected);
-    if (std::exchange(run_->spaceChosenFor, selected) != selected && block && run_->space != SpaceId::None)
-        run_->space = block->allocation.space;
-    view.chosen = run_->space;
-    const std::set<NodeId> highlighted = highlightedNodes();
-    for (const event::SpaceDeclared& space : view.spaces) {
-        if (view.chosen != SpaceId::None && view.chosen != space.space) continue;
-        view.shown.push_back({queryMemoryMap(index, space.space, viewport.mapScale, highlighted),
-                              queryLifetimes(index, space.space, range, highlighted)});
-    }
-    if (view.shown.empty()) view.shown.emplace_back();
-    return view;
 }
 
 OwnershipView Session::ownershipView() const {

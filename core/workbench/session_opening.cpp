@@ -1,5 +1,7 @@
 #include "core/analysis/naming.h"
 #include "core/record/examples.h"
+#include "core/snapshot/importer.h"
+#include "core/snapshot/opening.h"
 #include "core/workbench/session.h"
 
 namespace loaderscope {
@@ -18,10 +20,10 @@ Session::Run::Run(TraceReader trace, std::unique_ptr<LiveRun> liveRun, std::int6
     : number(++runsStarted), live(std::move(liveRun)), index(std::move(trace)), navigator(index, verdict, live.get()),
       timeline(expectedStepNs) {}
 
-Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request) {
+Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const ImportProgress& progress) {
     std::unique_ptr<Session> session;
-    if (looksLikeTrace(request.path)) {
-        LS_ASSIGN(TraceReader trace, TraceReader::open(request.path));
+    if (looksLikeTrace(request.path) || (!request.options.format && looksLikeSnapshot(request.path))) {
+        LS_ASSIGN(TraceReader trace, openTraceOrSnapshot(request.path, progress));
         session = fromTrace(std::move(trace), request.batch);
     } else {
         session.reset(new Session);
@@ -72,7 +74,12 @@ Result<void> Session::startRun(const LoaderSettings& settings, std::uint64_t fir
 void Session::arriveInTrace() {
     readingTrace_ = false;
     reopenDataset();
-    navigator().goToBatch(requestedBatch_.value_or(0));
+    if (!requestedBatch_ && run_->index.catalog().source.kind == snapshotSourceKind) {
+        timeline().showAll();
+        goToPeakOfGpuMemory();
+    } else {
+        navigator().goToBatch(requestedBatch_.value_or(0));
+    }
     // With no samples to look at, the fault is what the trace was opened for.
     if (!requestedBatch_ && !contents_ && !run_->verdict.findings.empty())
         navigator().select(Selection::ofFinding(keyOf(run_->verdict.findings.front())));
@@ -81,7 +88,9 @@ void Session::arriveInTrace() {
 void Session::reopenDataset() {
     const std::optional<RunRecipe> recipe = recipeFromAttributes(run_->index.catalog().source.attributes);
     if (!recipe) {
-        contentsAbsence_ = "Sample contents are not kept: a program's trace holds its events only.";
+        contentsAbsence_ = run_->index.catalog().source.kind == snapshotSourceKind
+                               ? "A memory snapshot holds no samples. The Memory workspace shows what it does hold."
+                               : "Sample contents are not kept: a program's trace holds its events only.";
         return;
     }
     settings_ = recipe->settings;

@@ -138,7 +138,17 @@ void Workbench::openWith(std::string label, Opener opener) {
 }
 
 void Workbench::open(const OpenRequest& request) {
-    openWith("Opening " + request.path.string(), [request](const std::stop_token&) { return Session::open(request); });
+    const std::string label = "Opening " + request.path.string();
+    openWith(label, [this, label, request](const std::stop_token& stop) {
+        auto nextFrameAt = std::chrono::steady_clock::now() + backgroundFrameInterval;
+        return Session::open(request, [&](double fraction) {
+            if (std::chrono::steady_clock::now() >= nextFrameAt) {
+                publish(Progress{label, fraction});
+                nextFrameAt = std::chrono::steady_clock::now() + backgroundFrameInterval;
+            }
+            return !stop.stop_requested();
+        });
+    });
 }
 
 void Workbench::openDemo() {
@@ -206,6 +216,14 @@ void Workbench::goToNewestBatch() {
 
 void Workbench::seekTime(std::int64_t timeNs) {
     withSession([timeNs](Session& session) { session.navigator().seekTime(timeNs); });
+}
+
+void Workbench::seekEvent(Sequence sequence) {
+    withSession([sequence](Session& session) { session.navigator().seekEvent(sequence); });
+}
+
+void Workbench::askWhatIf(const WhatIf& question) {
+    withSession([question](Session& session) { session.askWhatIf(question); });
 }
 
 void Workbench::select(const Selection& selection) {

@@ -33,6 +33,7 @@ public:
     void goToBatch(std::uint64_t number);
     void goToNewestBatch();
     void seekTime(std::int64_t timeNs);
+    void seekEvent(Sequence sequence);
     void select(const Selection& selection);
     void reveal(NodeId node);
 
@@ -41,6 +42,7 @@ public:
     void showWholeTimeline();
     /// None shows all spaces.
     void showSpace(SpaceId space);
+    void askWhatIf(const WhatIf& question);
     void toggleFold(const std::string& fold);
 
     void changeSettings(const LoaderSettings& settings);

@@ -41,7 +41,7 @@ MadeRun runThatKeepsBatches(std::int64_t bytes, std::size_t kept) {
 std::string causeOfFailure(MadeRun& run, std::uint64_t requestedBytes, std::uint64_t freeBytes = 0,
                            BatchId batch = {}) {
     run.add(event::OutOfMemory{MadeRun::gpu, requestedBytes, freeBytes, batch});
-    return run.onlyFinding().message;
+    return run.rules.verdict().findings.back().message;
 }
 
 }  // namespace
@@ -130,6 +130,7 @@ private Q_SLOTS:
     void aFullGpuIsPutDownToGrowth() {
         MadeRun run = runThatAllocates(70, 14 * MiB, 1000, MadeRun::gpu);
         VERIFY_CONTAINS(causeOfFailure(run, 64 * MiB), "grew by 14 MiB per batch");
+        QCOMPARE(run.kinds(), "warning gpu-growth, error gpu-out-of-memory");
     }
 
     void aFullGpuIsPutDownToAnOutsizedBatch() {
@@ -142,6 +143,9 @@ private Q_SLOTS:
     void aFullGpuIsPutDownToFragmentationOthersOrTheStep() {
         MadeRun fragmented;
         fragmented.add(event::SegmentMapped{SegmentId{1}, MadeRun::gpu, 0, GiB});
+        for (std::uint64_t block = 0; block < 16; ++block)
+            fragmented.add(
+                event::Allocated{NodeId{100 + block}, MadeRun::gpu, SegmentId{1}, block * 64 * MiB, MiB, MiB});
         VERIFY_CONTAINS(causeOfFailure(fragmented, 64 * MiB), "in pieces that are each too small");
         MadeRun shared;
         VERIFY_CONTAINS(causeOfFailure(shared, 64 * MiB, 24 * MiB), "in use outside this allocator");

@@ -15,6 +15,7 @@ from PIL import Image
 
 sys.path.append(str(Path(__file__).parent.parent / "python"))
 from program import message_field, ofrecord_feature  # noqa: E402
+from torch_allocator import random_run  # noqa: E402
 
 
 def saved(write):
@@ -100,6 +101,10 @@ def seeds():
     batch = {b"data": np.zeros((1, 3072), np.uint8), b"labels": [3], b"filenames": [b"a"]}
     mixed = [{1.5, 2**70}, frozenset("é"), (None, True, -(2**40)), bytearray(1), range(2)]
     yield "pickle", [b"\0" + pickle.dumps(value, protocol) for value in (batch, mixed) for protocol in (2, 4, 5)]
+
+    confs = ("", "expandable_segments:True", "max_split_size_mb:32")
+    runs = [random_run(seed, steps=25, conf=conf, capacity=120 << 20).snapshot() for seed, conf in enumerate(confs)]
+    yield "snapshot", [pickle.dumps(run, protocol) for run in runs for protocol in (2, 4)]
 
     picture = Image.fromarray(np.arange(192, dtype=np.uint8).reshape(8, 8, 3))
     kinds = [

@@ -11,7 +11,7 @@ using test::valueOf;
 namespace {
 
 /// Rising addresses with no memory behind them. Segments touch, so that a merge across two would show.
-struct PaperSource : SegmentSource {
+struct PlainSource : SegmentSource {
     Result<std::uint64_t> map(const SegmentRequest& request) override {
         std::uint64_t usedBytes = request.bytes;
         for (const auto& [address, bytes] : segments) usedBytes += bytes;
@@ -29,7 +29,7 @@ struct PaperSource : SegmentSource {
 /// The rules in the plainest code: one list of all blocks in address order, searched from end to end.
 class NaiveCache {
 public:
-    explicit NaiveCache(PaperSource& source) : source_(source) {}
+    explicit NaiveCache(PlainSource& source) : source_(source) {}
 
     std::optional<CachedBlock> allocate(std::uint64_t request, std::uint64_t stream) {
         const std::uint64_t bytes = (request + 511) & ~std::uint64_t{511};
@@ -95,7 +95,7 @@ private:
         bool used = false;
     };
 
-    PaperSource& source_;
+    PlainSource& source_;
     std::vector<Piece> pieces_;
 };
 
@@ -130,7 +130,7 @@ private Q_SLOTS:
             {11 * MiB, 12 * MiB, 12 * MiB},
         };
         for (const auto& [request, block, segment] : requestsBlocksAndSegments) {
-            PaperSource source;
+            PlainSource source;
             CachingAllocator cache(source);
             QCOMPARE(valueOf(cache.allocate(request)).bytes, block);
             QCOMPARE(cache.stats().reservedBytes, segment);
@@ -138,7 +138,7 @@ private Q_SLOTS:
     }
 
     void poolsAndStreamsDoNotLend() {
-        PaperSource source;
+        PlainSource source;
         CachingAllocator cache(source);
         cache.free(valueOf(cache.allocate(2 * MiB)));
         QCOMPARE(addressOf(cache, 1), GiB + 20 * MiB);
@@ -147,7 +147,7 @@ private Q_SLOTS:
     }
 
     void theSmallestFitWinsAndThenTheLowest() {
-        PaperSource source;
+        PlainSource source;
         CachingAllocator cache(source);
         std::vector<CachedBlock> holes;
         for (const std::uint64_t bytes : {4 * KiB, 2 * KiB, 2 * KiB}) {
@@ -159,7 +159,7 @@ private Q_SLOTS:
     }
 
     void aRefusalReleasesFreeSegmentsAndTriesOnceMore() {
-        PaperSource source;
+        PlainSource source;
         source.capacityBytes = 44 * MiB;
         CachingAllocator cache(source);
         VERIFY_OK(cache.allocate(2 * MiB));
@@ -174,7 +174,7 @@ private Q_SLOTS:
     }
 
     void theLongestUnusedSegmentGoesFirst() {
-        PaperSource source;
+        PlainSource source;
         CachingAllocator cache(source);
         for (const std::uint64_t bytes : {10 * MiB, 12 * MiB, 14 * MiB, 10 * MiB})
             cache.free(valueOf(cache.allocate(bytes)));
@@ -186,9 +186,9 @@ private Q_SLOTS:
         int refusals = 0;
         for (unsigned seed = 0; seed < 30; ++seed) {
             std::mt19937 random(seed);
-            PaperSource source;
+            PlainSource source;
             source.capacityBytes = (50 + 20 * seed) * MiB;
-            PaperSource naiveSource = source;
+            PlainSource naiveSource = source;
             CachingAllocator cache(source);
             NaiveCache naive(naiveSource);
             std::vector<CachedBlock> live;
@@ -221,7 +221,7 @@ private Q_SLOTS:
     }
 
     void pinnedBlocksArePowersOfTwoAndNeverSplit() {
-        PaperSource source;
+        PlainSource source;
         source.capacityBytes = 200 * MiB;
         PowerOfTwoAllocator cache(source);
         const CachedBlock first = valueOf(cache.allocate(65 * MiB));

@@ -1,9 +1,10 @@
 #include "ui/memory/allocation_map_card.h"
 
+#include "ui/memory/page_choice.h"
+#include "ui/memory/space_choice.h"
 #include "ui/widgets/chip.h"
 
 #include <QAction>
-#include <QBoxLayout>
 #include <cmath>
 
 namespace loaderscope::ui {
@@ -11,6 +12,12 @@ namespace {
 
 constexpr double addressWidth = 104;
 constexpr double rowLabelWidth = 184;
+constexpr double labelledPitch = 17;
+constexpr double groupHeight = 18;
+
+bool startsGroup(const MemoryMap& map, const MapRow& row) {
+    return !row.group.empty() && (&row == map.rows.data() || (&row - 1)->group != row.group);
+}
 
 void paintSpaceHeading(QPainter& painter, const QRectF& line, const MemoryMap& map) {
     drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, qs(map.space.name), Face::Strong,
@@ -22,17 +29,16 @@ void paintSpaceHeading(QPainter& painter, const QRectF& line, const MemoryMap& m
 
 }  // namespace
 
-AllocationMapCard::AllocationMapCard(Workbench& workbench, std::function<void()> onScaleChanged)
+AllocationMapCard::AllocationMapCard(Workbench& workbench, const PageChoice& pages,
+                                     std::function<void()> onScaleChanged)
     : RunView(workbench, "Allocation map", Backdrop::Card), onScaleChanged_(std::move(onScaleChanged)),
-      fitRows_(new QAction("Stretch rows", this)), spaceChoice_(new QWidget) {
+      fitRows_(new QAction("Stretch rows", this)), spaces_(new SpaceChoice(workbench)) {
     setMinimumHeight(110);
-    auto* row = new QHBoxLayout(spaceChoice_);
-    row->setContentsMargins(0, 0, 10, 0);
-    row->setSpacing(6);
-    addHeaderWidget(spaceChoice_);
+    addHeaderWidget(spaces_);
     fitRows_->setCheckable(true);
     auto* fitChip = new Chip(*fitRows_, Glyph::None);
     addHeaderWidget(fitChip);
+    addHeaderWidget(pages.makeChips());
     connect(fitRows_, &QAction::toggled, this, [this, fitChip](bool on) {
         fitChip->setActive(on);
         onScaleChanged_();
@@ -40,29 +46,12 @@ AllocationMapCard::AllocationMapCard(Workbench& workbench, std::function<void()>
 }
 
 void AllocationMapCard::showFrame(const FramePointer& frame) {
-    const MemoryView& memory = *frame->run->memory;
-    choices_ = memory.spaces;
-    if (choices_.size() > 1) choices_.insert(choices_.begin(), {.name = "All"});
-    while (spaceChips_.size() < choices_.size()) {
-        spaceChips_.push_back(new Chip(
-            "Memory space", [this, index = spaceChips_.size()] { workbench().showSpace(choices_.at(index).space); }));
-        spaceChoice_->layout()->addWidget(spaceChips_.back());
-    }
-    for (std::size_t index = 0; index < spaceChips_.size(); ++index) {
-        Chip& chip = *spaceChips_[index];
-        chip.setVisible(index < choices_.size() && choices_.size() > 1);
-        if (index >= choices_.size()) continue;
-        chip.setLabel(qs(choices_[index].name));
-        chip.setAccessibleName(qs(choices_[index].name) + " memory");
-        chip.setProminent(choices_[index].space == memory.chosen);
-    }
+    spaces_->showSpaces(*frame->run->memory, width() > 1000 ? 5 : 3);
     RunView::showFrame(frame);
 }
 
 void AllocationMapCard::showNextSpace() {
-    if (choices_.empty()) return;
-    const auto shown = std::ranges::find(choices_, shownRun()->memory->chosen, &event::SpaceDeclared::space);
-    workbench().showSpace(choices_[static_cast<std::size_t>(shown - choices_.begin() + 1) % choices_.size()].space);
+    spaces_->chooseNext();
 }
 
 MapScale AllocationMapCard::scale() const {
@@ -77,14 +66,16 @@ void AllocationMapCard::resizeEvent(QResizeEvent* event) {
 double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     const std::vector<SpaceView>& shown = run.memory->shown;
     double rows = 0;
+    double groups = 0;
     std::uint64_t longestRowBytes = 1;
     for (const SpaceView& space : shown) {
         rows += static_cast<double>(space.map.rows.size());
+        for (const MapRow& row : space.map.rows) groups += startsGroup(space.map, row) ? 1 : 0;
         longestRowBytes = std::max(longestRowBytes, space.map.longestRowBytes);
     }
     if (rows == 0) {
         drawHint(painter, area,
-                 covers(run.evidence, Evidence::Allocations)
+                 covers(run.evidence, Evidence::Allocations) || covers(run.evidence, Evidence::GpuMemory)
                      ? "Nothing is allocated here at the cursor. Step to another moment."
                      : "Not measured: this trace holds no allocations.");
         return 0;
@@ -92,9 +83,12 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     const std::pair subject(run.runNumber, run.memory->chosen);
     mostRows_ = std::max(std::exchange(sizedFor_, subject) == subject ? mostRows_ : 1, rows);
     const double headingHeight = shown.size() > 1 ? 20 : 0;
-    const double pitch = std::clamp(
-        std::floor((area.height() - headingHeight * static_cast<double>(shown.size())) / mostRows_), 17.0, 52.0);
-    const double gap = std::floor(pitch / 7);
+    const double room = std::floor(
+        (area.height() - headingHeight * static_cast<double>(shown.size()) - groupHeight * groups) / mostRows_);
+    // Where most rows would be out of sight, they give up their labels to show the whole.
+    const bool dense = room < labelledPitch / 2 && !fitRows_->isChecked();
+    const double pitch = dense ? std::max(room, 3.0) : std::clamp(room, labelledPitch, 52.0);
+    const double gap = std::max(1.0, std::floor(pitch / 7));
     const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
     double top = area.top();
     for (const SpaceView& space : shown) {
@@ -102,6 +96,11 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
             paintSpaceHeading(painter, {area.left(), top, area.width(), headingHeight - 2}, space.map);
         top += headingHeight;
         for (const MapRow& row : space.map.rows) {
+            if (startsGroup(space.map, row)) {
+                drawText(painter, {area.left(), top, area.width(), groupHeight - 2}, qs(row.group), Face::Small,
+                         theme().text);
+                top += groupHeight;
+            }
             const QRectF line(area.left(), top, area.width(), pitch - gap);
             top += pitch;
             if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(line);
@@ -115,20 +114,24 @@ void AllocationMapCard::paintRow(QPainter& painter, const QRectF& line, const Ma
                                  const RunFrame& run) {
     const QString address = QString("0x%1").arg(row.address, 0, 16);
     const QString size = qs(formatBytes(row.bytes));
-    drawText(painter, {line.topLeft(), QSizeF(addressWidth, line.height())}, address, Face::MonoSmall, theme().muted,
-             Qt::AlignLeft, Qt::ElideLeft);
-    drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, size, Face::MonoSmall, theme().muted,
-             Qt::AlignRight);
+    const bool labelled = line.height() >= 12;
+    if (labelled) {
+        drawText(painter, {line.topLeft(), QSizeF(addressWidth, line.height())}, address, Face::MonoSmall,
+                 theme().muted, Qt::AlignLeft, Qt::ElideLeft);
+        drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, size, Face::MonoSmall,
+                 theme().muted, Qt::AlignRight);
+    }
+    const double labelWidth = labelled ? rowLabelWidth : 0;
     const double pixelsPerByte =
-        (line.width() - rowLabelWidth) / static_cast<double>(std::max<std::uint64_t>(1, fullWidthBytes));
+        (line.width() - labelWidth) / static_cast<double>(std::max<std::uint64_t>(1, fullWidthBytes));
     const auto boxOf = [&](std::uint64_t offsetBytes, std::uint64_t bytes) {
-        return QRectF(line.left() + rowLabelWidth + pixelsPerByte * static_cast<double>(offsetBytes), line.top(),
+        return QRectF(line.left() + labelWidth + pixelsPerByte * static_cast<double>(offsetBytes), line.top(),
                       std::max(3.0, pixelsPerByte * static_cast<double>(bytes)), line.height());
     };
     fillRounded(painter, boxOf(0, row.bytes), theme().track, 3);
-    addHotspot({boxOf(0, row.bytes),
-                QString(row.isSegment ? "Free, in the %1 segment at %2" : "Not ours, or free, in %1 of the heap at %2")
-                    .arg(size, address)});
+    addHotspot({boxOf(0, row.bytes), row.isSegment
+                                         ? QString("Free, in the %1 %2 at %3").arg(size, qs(row.kind), address)
+                                         : QString("Not ours, or free, in %1 of the heap at %2").arg(size, address)});
     // Highlighted marks go last, so that no neighbour covers a tiny one.
     for (const bool highlighted : {false, true}) {
         for (const MapMark& mark : row.marks) {
@@ -146,6 +149,7 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
         fillRounded(painter, shape, colour, 3);
     else
         painter.fillRect(shape, colour);
+    if (mark.freeDeferred) fillHatched(painter, shape, theme().panel);
     if (mark.highlighted) strokeRounded(painter, shape, theme().text, 3, mark.block == run.selection.node ? 3 : 1.5);
 
     const QString size = qs(formatBytes(mark.spanBytes));
@@ -154,7 +158,8 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
     if (mark.batchNumber) words << QString("batch %1").arg(*mark.batchNumber);
     if (!mark.content.empty()) words << qs(mark.content);
     words << size;
-    for (QStringList shown = words; box.width() > 30 && !shown.isEmpty(); shown.removeLast()) {
+    if (mark.freeDeferred) words << "waiting for another stream";
+    for (QStringList shown = words; box.width() > 30 && box.height() >= 12 && !shown.isEmpty(); shown.removeLast()) {
         if (drawTextIfItFits(painter, shape.adjusted(6, 0, -4, 0), shown.join(", "), Face::MonoSmall, inkOn(colour)))
             break;
     }

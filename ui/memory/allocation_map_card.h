@@ -4,13 +4,14 @@
 
 namespace loaderscope::ui {
 
-class Chip;
+class PageChoice;
+class SpaceChoice;
 
 /// The blocks at the cursor: a row for each segment, at true offsets, with free space grey.
 class AllocationMapCard final : public RunView {
 public:
     /// `onScaleChanged` is called when scale() has a new answer.
-    AllocationMapCard(Workbench& workbench, std::function<void()> onScaleChanged);
+    AllocationMapCard(Workbench& workbench, const PageChoice& pages, std::function<void()> onScaleChanged);
     void showFrame(const FramePointer& frame) override;
     MapScale scale() const;
 
@@ -28,9 +29,7 @@ private:
 
     std::function<void()> onScaleChanged_;
     QAction* fitRows_;
-    QWidget* spaceChoice_;
-    std::vector<event::SpaceDeclared> choices_;
-    std::vector<Chip*> spaceChips_;
+    SpaceChoice* spaces_;
     NodeId revealed_{};
     std::pair<std::uint64_t, SpaceId> sizedFor_;
     double mostRows_ = 1;  ///< Rows never grow again within a run, so that they stay put from step to step.

@@ -1,4 +1,5 @@
 #include "ui/memory/gpu_card.h"
+#include <algorithm>
 
 namespace loaderscope::ui {
 namespace {
@@ -13,9 +14,9 @@ GpuCard::GpuCard() : Canvas("Real GPUs, now", Backdrop::Card) {
     setMinimumSize(190, 84);
 }
 
-void GpuCard::showReadings(std::shared_ptr<const GpuReadings> readings) {
-    if (readings == readings_) return;
-    readings_ = std::move(readings);
+void GpuCard::showFrame(const FramePointer& frame) {
+    frame_ = frame;
+    readings_ = frame->gpus;
     update();
 }
 
@@ -58,6 +59,21 @@ double GpuCard::paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu) 
         line.translate(0, 10);
     }
     addLine("Utilisation", gpu.utilisation ? qs(formatPercent(*gpu.utilisation)) : "unknown", Face::Small);
+    const MemoryView& memory = *frame_->run->memory;
+    if (const auto used = std::ranges::find(memory.spaces, gpu.uuid.value_or("unknown"), &event::SpaceDeclared::uuid);
+        used != memory.spaces.end()) {
+        const SpaceUsage& usage = memory.usage.at(used->space);
+        if (covers(frame_->run->evidence, Evidence::GpuMemory)) {
+            addLine("This run: allocated", bytesOrUnknown(usage.allocatedBytes), Face::Small);
+            addLine("This run: reserved", bytesOrUnknown(usage.reservedBytes), Face::Small);
+        }
+        std::optional<std::uint64_t> pinnedBytes;
+        for (const event::SpaceDeclared& space : memory.spaces) {
+            if (space.kind == SpaceKind::Pinned)
+                pinnedBytes = pinnedBytes.value_or(0) + memory.usage.at(space.space).reservedBytes;
+        }
+        if (pinnedBytes) addLine("This run: pinned", bytesOrUnknown(pinnedBytes), Face::Small);
+    }
     if (!gpu.processes || gpu.processes->empty()) addLine("Processes", gpu.processes ? "none" : "unknown", Face::Small);
     for (const GpuProcess& process : gpu.processes.value_or(std::vector<GpuProcess>())) {
         addLine(QString::number(process.pid) + " " + qs(process.name.value_or("")), bytesOrUnknown(process.usedBytes),

@@ -4,12 +4,11 @@
 
 namespace loaderscope::ui {
 
-/// The machine's real GPUs as they are now, whatever is open and wherever the cursor is.
+/// The machine's real GPUs as they are now. One that the open run used also has the run's figures at the cursor.
 class GpuCard final : public Canvas {
 public:
     GpuCard();
-    /// Null until the first reading.
-    void showReadings(std::shared_ptr<const GpuReadings> readings);
+    void showFrame(const FramePointer& frame);
 
 protected:
     double paintBody(QPainter& painter, const QRectF& area) override;
@@ -17,7 +16,8 @@ protected:
 private:
     double paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu);
 
-    std::shared_ptr<const GpuReadings> readings_;
+    std::shared_ptr<const GpuReadings> readings_;  ///< Null until the first reading.
+    FramePointer frame_;
 };
 
 }  // namespace loaderscope::ui

@@ -21,7 +21,7 @@ double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunF
     }
     constexpr double labelWidth = 94;
     QRectF band(area.left() + labelWidth, area.top(), area.width() - labelWidth, (area.height() + 8) / bands - 8);
-    for (const auto& [map, chart] : run.memory->shown) {
+    for (const auto& [map, chart, flames] : run.memory->shown) {
         if (chart.boxes.empty()) continue;
         const QRectF label(area.left(), band.top(), labelWidth - 4, 16);
         drawText(painter, label, qs(map.space.name), Face::Small, theme().text);

@@ -1,27 +1,38 @@
 #include "ui/memory/memory_workspace.h"
 
 #include "ui/memory/allocation_map_card.h"
+#include "ui/memory/flame_card.h"
 #include "ui/memory/gpu_card.h"
 #include "ui/memory/lifetimes_card.h"
+#include "ui/memory/page_choice.h"
 #include "ui/memory/sites_card.h"
 #include "ui/memory/usage_tiles.h"
+#include "ui/memory/what_if_card.h"
 
 #include <QBoxLayout>
+#include <QStackedWidget>
 
 namespace loaderscope::ui {
 
-MemoryWorkspace::MemoryWorkspace(Workbench& workbench, std::function<void()> onScaleChanged)
-    : tiles_(new UsageTiles(workbench)), map_(new AllocationMapCard(workbench, std::move(onScaleChanged))),
-      lifetimes_(new LifetimesCard(workbench)), sites_(new SitesCard(workbench)), gpus_(new GpuCard) {
+MemoryWorkspace::MemoryWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
+    : choice_(new PageChoice(this, onViewChanged)), tiles_(new UsageTiles(workbench)), pages_(new QStackedWidget),
+      map_(new AllocationMapCard(workbench, *choice_, onViewChanged)), lifetimes_(new LifetimesCard(workbench)),
+      sites_(new SitesCard(workbench)), gpus_(new GpuCard) {
+    pages_->addWidget(map_);
+    pages_->addWidget(new FlameCard(workbench, *choice_));
+    pages_->addWidget(new WhatIfCard(workbench, *choice_));
     QBoxLayout* column = stackInColumn();
     column->addWidget(tiles_);
     QWidget* lower = split(Qt::Horizontal, lifetimes_, 46, split(Qt::Horizontal, sites_, 57, gpus_, 43), 54);
-    column->addWidget(split(Qt::Vertical, map_, 62, lower, 38), 1);
+    column->addWidget(split(Qt::Vertical, pages_, 62, lower, 38), 1);
 }
 
 void MemoryWorkspace::showFrame(const FramePointer& frame) {
+    pages_->setCurrentIndex(static_cast<int>(frame->run->memory->page));
+    auto* page = static_cast<RunView*>(pages_->currentWidget());
     for (RunView* view : {tiles_, static_cast<RunView*>(map_), lifetimes_, sites_}) view->showFrame(frame);
-    gpus_->showReadings(frame->gpus);
+    if (page != map_) page->showFrame(frame);
+    gpus_->showFrame(frame);
 }
 
 }  // namespace loaderscope::ui

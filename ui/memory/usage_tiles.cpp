@@ -19,7 +19,7 @@ std::vector<Tile> tilesOf(const MemoryMap& map) {
                              "In live blocks. The bar is full at the run's peak of reserved memory."},
                             {"reserved", map.usage.reservedBytes, peak, "",
                              "Live blocks, and free memory that the allocator keeps for reuse."}};
-    if (map.space.kind == SpaceKind::Gpu) {
+    if (map.space.kind == SpaceKind::Gpu && (map.space.capacityBytes || map.usage.deviceUsedBytes)) {
         tiles.push_back({map.space.simulated ? "on the simulated GPU" : "used on the device", map.usage.deviceUsedBytes,
                          map.space.capacityBytes.value_or(0),
                          map.space.capacityBytes ? qs("of " + formatBytes(*map.space.capacityBytes)) : "",

@@ -6,6 +6,7 @@
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
 #include "ui/memory/memory_workspace.h"
+#include "ui/memory/page_choice.h"
 #include "ui/ownership/ownership_workspace.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
@@ -166,7 +167,12 @@ void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
 
 void MainWindow::arriveIn(const Frame& frame) {
     if (frame.openPath.empty()) return;
-    if (!workspaceRequested_) workspaceActions_[static_cast<std::size_t>(Workspace::Batches)]->setChecked(true);
+    const Evidence evidence = frame.run->evidence;
+    const bool onlyGpuMemory =
+        covers(evidence, Evidence::GpuMemory) && covers(Evidence::GpuMemory | Evidence::Batches, evidence);
+    if (!workspaceRequested_)
+        workspaceActions_[static_cast<std::size_t>(onlyGpuMemory ? Workspace::Memory : Workspace::Batches)]->setChecked(
+            true);
     preferences_.noteOpened(
         QFile::decodeName((frame.openPath.has_filename() ? frame.openPath : frame.openPath.parent_path()).c_str()));
     start_->setRecentPaths(preferences_.recentPaths);
@@ -185,11 +191,16 @@ void MainWindow::showWorkspace(Workspace workspace) {
     sendViewport();
 }
 
+void MainWindow::showMemoryPage(MemoryPage page) {
+    memory_->pages().choose(page);
+    showWorkspace(Workspace::Memory);
+}
+
 void MainWindow::sendViewport() {
     if (workspaceActions_.empty()) return;
     const auto chosen = std::ranges::find_if(workspaceActions_, &QAction::isChecked) - workspaceActions_.begin();
     const Viewport viewport{static_cast<Workspace>(chosen), timeline_->columns(), memory_->map().scale(),
-                            transport_->unit() == StepUnit::Event};
+                            transport_->unit() == StepUnit::Event, memory_->pages().chosen()};
     if (std::exchange(viewport_, viewport) != viewport) workbench_.setViewport(viewport);
 }
 

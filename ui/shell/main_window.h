@@ -32,6 +32,7 @@ public:
     Workbench& workbench() { return workbench_; }
     /// Without a call, each dataset or trace opens in the workspace that suits it.
     void showWorkspace(Workspace workspace);
+    void showMemoryPage(MemoryPage page);
 
     /// The frame on show; null before the first.
     const Frame* frame() const { return frame_.get(); }

@@ -2,6 +2,7 @@
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
 #include "ui/memory/memory_workspace.h"
+#include "ui/memory/page_choice.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
 #include "ui/shell/inspector_panel.h"
@@ -41,7 +42,8 @@ void MainWindow::chooseFolder() {
 }
 
 void MainWindow::chooseFile() {
-    if (const QString path = QFileDialog::getOpenFileName(this, "Open a dataset or trace", nearRecent(preferences_));
+    if (const QString path =
+            QFileDialog::getOpenFileName(this, "Open a dataset, trace or snapshot", nearRecent(preferences_));
         !path.isEmpty())
         openPath(path);
 }
@@ -130,6 +132,10 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     addRunAction(menu, "Pan the timeline left", QKeySequence("Ctrl+Left"), [this] { workbench_.panTimeline(-0.25); });
     addRunAction(menu, "Pan the timeline right", QKeySequence("Ctrl+Right"), [this] { workbench_.panTimeline(0.25); });
     menu.addSeparator();
+    for (QAction* page : memory_->pages().actions()) {
+        menu.addAction(runActions_.emplace_back(page));
+        connect(page, &QAction::triggered, this, [this] { showWorkspace(Workspace::Memory); });
+    }
     addRunAction(menu, "Next kind of memory", Qt::Key_M, [this] {
         if (frame_->run->workspace == Workspace::Memory)
             memory_->map().showNextSpace();

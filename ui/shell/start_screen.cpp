@@ -58,7 +58,7 @@ double StartScreen::paintOpening(QPainter& painter, QRectF column) {
     paintEntry(painter, {column.topLeft(), QSizeF(half, entryHeight)},
                {"Open a folder…", "Shards, or pictures in a folder for each class", commands_.chooseFolder, true});
     paintEntry(painter, {column.topRight() - QPointF(half, 0), QSizeF(half, entryHeight)},
-               {"Open a file…", "One dataset file, or a saved .lstrace run", commands_.chooseFile});
+               {"Open a file…", "A dataset file, a saved run or a GPU memory snapshot", commands_.chooseFile});
     column.translate(0, entryHeight + entryGap);
     paintEntry(painter, column,
                {"Try the sample dataset",

@@ -191,11 +191,13 @@ void TimelinePanel::paintCurve(QPainter& painter, const QRectF& row, const Memor
         }
     };
     painter.setRenderHint(QPainter::Antialiasing, false);
+    fillRuns(curve.deviceUsedBytes, 0.05, true);
     fillRuns(curve.reservedBytes, 0.14, false);
     fillRuns(curve.allocatedBytes, 0.4, true);
     painter.setRenderHint(QPainter::Antialiasing);
-    addHotspot({row, qs(curve.name + ": allocated (strong) and reserved (faint). The top is " +
-                        formatBytes(curve.scaleBytes) + ".")});
+    addHotspot({row, qs(curve.name + ": allocated (strong) and reserved (faint)" +
+                        (curve.deviceUsedBytes.empty() ? "" : ", under what the whole device uses (the line)") +
+                        ". The top is " + formatBytes(curve.scaleBytes) + ".")});
 }
 
 void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunFrame& run) {

@@ -6,10 +6,13 @@ namespace loaderscope {
 std::unique_ptr<Rule> makeBadSampleRule();
 std::unique_ptr<Rule> makeDanglingAliasRule();
 std::unique_ptr<Rule> makeDoubleFreeRule();
+std::unique_ptr<Rule> makeGpuFragmentationRule();
+std::unique_ptr<Rule> makeGpuGrowthRule();
 std::unique_ptr<Rule> makeGpuOutOfMemoryRule();
 std::unique_ptr<Rule> makeLeakRule();
 std::unique_ptr<Rule> makeMissingSamplesRule();
 std::unique_ptr<Rule> makePaddingWasteRule();
+std::unique_ptr<Rule> makePageableTransferRule();
 std::unique_ptr<Rule> makeRetainedBatchesRule();
 std::unique_ptr<Rule> makeStragglerRule();
 
@@ -30,7 +33,7 @@ std::span<const FindingKind> findingKinds() {
         {"shared-memory-pressure"},
         {"hang"},
         {"copy-on-write-growth"},
-        {"gpu-growth"},
+        {"gpu-growth", makeGpuGrowthRule, GpuMemory, "gpu-out-of-memory"},
         {"same-order-every-epoch"},
         {"duplicate-samples"},
         {"descriptor-growth"},
@@ -39,8 +42,8 @@ std::span<const FindingKind> findingKinds() {
         {"worker-restart-cost"},
         {"thread-oversubscription"},
         {"crash"},
-        {"gpu-fragmentation"},
-        {"pageable-transfer"},
+        {"gpu-fragmentation", makeGpuFragmentationRule, GpuMemory, "gpu-out-of-memory"},
+        {"pageable-transfer", makePageableTransferRule, Batches | Transfers},
         {"mismatched-free"},
     };
     return kinds;

@@ -3,6 +3,7 @@
 #include "core/analysis/findings/deliveries.h"
 #include "core/analysis/findings/finding.h"
 #include "core/analysis/findings/freed_blocks.h"
+#include "core/analysis/findings/gpu_pressure.h"
 
 #include <memory>
 #include <span>
@@ -17,6 +18,7 @@ struct RunSoFar {
     State state;
     Deliveries deliveries;
     FreedBlocks freed;
+    GpuPressure gpu;
 };
 
 struct Judgement {

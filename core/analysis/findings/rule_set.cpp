@@ -20,6 +20,8 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
         {Evidence::Signals, noProgram},
         {Evidence::Processes, noProgram},
         {Evidence::GpuMemory, "no GPU memory was recorded; run on a GPU, or with --device simulated"},
+        {Evidence::Transfers,
+         "no copy to a real GPU was timed; record the program, or run the built-in loader, on one"},
         {Evidence::Allocations, "allocations were not recorded; the built-in loader and annotations record them"},
         {Evidence::Batches, "no loader was recorded; run the built-in one, or annotate the program's"},
         {Evidence::Samples, "reads of samples were not recorded; run the built-in loader, or annotate them"},
@@ -88,6 +90,7 @@ void RunSoFar::apply(const Event& event) {
     state.apply(event);
     deliveries.apply(event, state, catalog);
     freed.apply(event, state);
+    gpu.apply(event, state, catalog, deliveries);
 }
 
 RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
@@ -143,6 +146,10 @@ Verdict RuleSet::verdict() const {
 
 const Catalog& RuleSet::catalog() const {
     return run_->catalog;
+}
+
+const RequestLog& RuleSet::gpuRequests() const {
+    return run_->gpu.requests();
 }
 
 const State& RuleSet::state() const {

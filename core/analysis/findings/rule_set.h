@@ -7,6 +7,7 @@
 
 namespace loaderscope {
 
+class RequestLog;
 class Rule;
 struct RunSoFar;
 
@@ -25,6 +26,7 @@ public:
 
     const Catalog& catalog() const;
     const State& state() const;
+    const RequestLog& gpuRequests() const;
 
 private:
     void makeRules();

@@ -12,23 +12,18 @@ namespace {
 class GpuOutOfMemoryRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* failure = event.as<event::OutOfMemory>()) {
-            const event::SpaceDeclared* space = run.catalog.space(failure->space);
-            if (space && space->kind == SpaceKind::Gpu) failures_[failure->space] = describe(*failure, *space, run);
-        }
+        const auto* failure = event.as<event::OutOfMemory>();
+        if (const GpuShortage* shortage = failure ? run.gpu.shortage() : nullptr)
+            failures_[failure->space] = describe(*failure, *shortage, run);
+        if (failure && failures_.contains(failure->space)) batchesAtLastFailure_ = run.state.now.batchesDelivered;
         if (const Delivery* delivery = run.deliveries.now()) batchBytes_.add(delivery->batch.bytes());
-        if (!run.deliveries.isReadingDue()) return;
-        for (const auto& [id, space] : run.catalog.spaces) {
-            if (space.kind == SpaceKind::Gpu)
-                levels_[id].add(run.state.usage(id).allocatedBytes, run.deliveries.step());
-        }
     }
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         for (const auto& [space, failure] : failures_) {
             Finding& finding = judgement.findings.emplace_back(failure);
-            if (run.catalog.failure || run.state.now.batchesDelivered <= failure.at.batchesDelivered + 1) continue;
+            if (run.catalog.failure || run.state.now.batchesDelivered <= batchesAtLastFailure_ + 1) continue;
             finding.severity = Severity::Note;
             finding.message += " The program caught the failure and went on.";
         }
@@ -36,21 +31,17 @@ public:
     }
 
 private:
-    static constexpr std::uint64_t minGrowthBytes = 32 * MiB;
     static constexpr double outsizedRatio = 1.5;
-    static constexpr double minFragmentedShare = 0.2;
 
     struct Cause {
         std::string sentence;
         std::string fix;
     };
 
-    Cause findCause(const event::OutOfMemory& failure, const event::SpaceDeclared& space, const RunSoFar& run) const {
+    Cause findCause(const event::OutOfMemory& failure, const GpuShortage& shortage, const RunSoFar& run) const {
         const SpaceUsage usage = run.state.usage(failure.space);
-        const std::uint64_t capacityBytes = space.capacityBytes.value_or(0);
-        const auto levels = levels_.find(failure.space);
-        const auto growth = levels == levels_.end() ? std::nullopt : levels->second.growth();
-        if (growth && growth->rise >= minGrowthBytes) {
+        const std::uint64_t capacityBytes = run.catalog.space(failure.space)->capacityBytes.value_or(0);
+        if (const auto growth = run.gpu.growth(failure.space)) {
             return {fmt::format("Live memory grew by {} per {} until then.",
                                 formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName()),
                     "keep numbers or host copies from each step, not its tensors"};
@@ -60,10 +51,9 @@ private:
             return {fmt::format("The batch is {:.1f}× the usual size.", ratio),
                     "cap the size of a sample, or batch by a budget of elements"};
         }
-        const std::uint64_t idleBytes = usage.reservedBytes - std::min(usage.allocatedBytes, usage.reservedBytes);
-        if (idleBytes >= failure.requestedBytes && shareOf(idleBytes, usage.reservedBytes) >= minFragmentedShare) {
+        if (shortage.isFragmented()) {
             return {fmt::format("{} of reserved memory is unused, but in pieces that are each too small.",
-                                formatBytes(idleBytes)),
+                                formatBytes(shortage.trappedBytes)),
                     "give batches a few fixed shapes, or run the largest batch first"};
         }
         const std::uint64_t accountedBytes = usage.reservedBytes + failure.deviceFreeBytes.value_or(capacityBytes);
@@ -75,21 +65,15 @@ private:
         return {"What one step needs does not fit.", "use a smaller batch, or make the samples smaller"};
     }
 
-    static void addTopHolders(SpaceId space, const RunSoFar& run, Finding& finding) {
-        std::map<StackId, std::uint64_t> bytesByStack;
-        std::uint64_t largestBytes = 0;
-        for (const auto& [id, block] : run.state.blocks) {
-            if (!block.live() || block.allocation.space != space) continue;
-            bytesByStack[block.allocated.stack] += block.allocation.bytes;
-            if (block.allocation.bytes <= largestBytes) continue;
-            largestBytes = block.allocation.bytes;
-            finding.node = id;
-        }
-        for (int listed = 0; listed < 3 && !bytesByStack.empty(); ++listed) {
-            const auto top = std::ranges::max_element(bytesByStack, {}, [](const auto& entry) { return entry.second; });
-            if (const std::string where = inFunction(run.catalog, top->first); !where.empty())
-                finding.figures.push_back({"Allocated" + where, formatBytes(top->second)});
-            bytesByStack.erase(top);
+    static void addTopHolders(const GpuShortage& shortage, const RunSoFar& run, Finding& finding) {
+        if (!shortage.holders.empty()) finding.node = shortage.holders.front().largest;
+        for (const LineHolding& holder : shortage.holders) {
+            const StackFrame* site = run.catalog.site(holder.allocated.stack);
+            if (site && site->isUser)
+                finding.sites.push_back({formatBytes(holder.bytes) + " allocated", holder.allocated});
+            else if (site)
+                finding.figures.push_back(
+                    {"Allocated" + inFunction(run.catalog, holder.allocated.stack), formatBytes(holder.bytes)});
         }
     }
 
@@ -106,32 +90,37 @@ private:
                                                finding.samples.front(), formatBytes(largestBytes))});
     }
 
-    Finding describe(const event::OutOfMemory& failure, const event::SpaceDeclared& space, const RunSoFar& run) const {
+    Finding describe(const event::OutOfMemory& failure, const GpuShortage& shortage, const RunSoFar& run) const {
+        const event::SpaceDeclared& space = *run.catalog.space(failure.space);
         const SpaceUsage usage = run.state.usage(failure.space);
-        const Cause cause = findCause(failure, space, run);
-        Finding finding{.subject = space.name,
-                        .severity = Severity::Error,
-                        .title = space.name + " runs out of memory",
-                        .message = fmt::format(
-                            "A request for {} fails on {}, with {} live{}. {}", formatBytes(failure.requestedBytes),
-                            space.name, formatBytes(usage.allocatedBytes),
-                            space.capacityBytes ? " of its " + formatBytes(*space.capacityBytes) : "", cause.sentence),
-                        .fix = cause.fix,
-                        .figures = {{"Requested", formatBytes(failure.requestedBytes)},
-                                    {"Live", formatBytes(usage.allocatedBytes)},
-                                    {"Reserved", formatBytes(usage.reservedBytes)},
-                                    {"Free on the device",
-                                     failure.deviceFreeBytes ? formatBytes(*failure.deviceFreeBytes) : "unknown"}},
-                        .sites = {{"Requested", run.state.now}},
-                        .at = run.state.now,
-                        .batch = failure.batch};
-        addTopHolders(failure.space, run, finding);
+        const Cause cause = findCause(failure, shortage, run);
+        const std::string setting = shortage.adviceFix();
+        Finding finding{
+            .subject = space.name,
+            .severity = Severity::Error,
+            .title = space.name + " runs out of memory",
+            .message = fmt::format("A request for {} fails on {}, with {} live{}. {}{}",
+                                   formatBytes(failure.requestedBytes), space.name, formatBytes(usage.allocatedBytes),
+                                   space.capacityBytes ? " of its " + formatBytes(*space.capacityBytes) : "",
+                                   cause.sentence, shortage.adviceSentence()),
+            .fix = setting.empty()           ? cause.fix
+                   : shortage.isFragmented() ? setting + "; or " + cause.fix
+                                             : cause.fix + "; or " + setting,
+            .figures = {{"Requested", formatBytes(failure.requestedBytes)},
+                        {"Live", formatBytes(usage.allocatedBytes)},
+                        {"Reserved", formatBytes(usage.reservedBytes)},
+                        {"Free on the device",
+                         failure.deviceFreeBytes ? formatBytes(*failure.deviceFreeBytes) : "unknown"}},
+            .sites = {{"Requested", run.state.now}},
+            .at = run.state.now,
+            .batch = failure.batch};
+        addTopHolders(shortage, run, finding);
         if (const BatchRecord* batch = run.deliveries.inFlight(failure.batch)) addLargestSample(*batch, finding);
         return finding;
     }
 
     std::map<SpaceId, Finding> failures_;  ///< The newest on each GPU.
-    std::map<SpaceId, GrowthSeries> levels_;
+    std::uint64_t batchesAtLastFailure_ = 0;
     RunningQuantiles batchBytes_;
 };
 

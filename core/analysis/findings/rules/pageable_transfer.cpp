@@ -1,0 +1,103 @@
+#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/statistics.h"
+#include "core/analysis/findings/wording.h"
+#include "core/base/units.h"
+#include "core/events/event.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace loaderscope {
+namespace {
+
+/// Copies from pageable memory hold up the loop. A copy counts once the step that it is part of proves steady.
+class PageableTransferRule final : public Rule {
+public:
+    void observe(const Event& event, const RunSoFar& run) override {
+        if (const auto* copy = event.as<event::Transferred>(); copy && !copy->pinned && copy->bytes >= minCopyBytes)
+            inStep_[lineOf(run.catalog, run.state.now.stack)].add(
+                {copy->bytes, copy->durationNs, 1, *copy, run.state.now});
+        const Delivery* delivery = run.deliveries.now();
+        if (!delivery) return;
+        if (delivery->timed) {
+            ++steps_;
+            loopNs_ += delivery->loopNs;
+            for (const auto& [line, copies] : inStep_)
+                byLine_[line].add({copies.bytes, copies.ns, 1, copies.largest, copies.at});
+        }
+        inStep_.clear();
+    }
+
+    Judgement judge(const RunSoFar& /*run*/) const override {
+        if (steps_ < minSteps) return {{}, tooShort(steps_, minSteps)};
+        Copies all;
+        const Copies* worst = nullptr;
+        for (const auto& [line, copies] : byLine_) {
+            // A checkpoint or a model that is uploaded once is no part of a step.
+            if (copies.steps < minSteps / 2) continue;
+            all.add(copies);
+            if (!worst || copies.ns > worst->ns) worst = &copies;
+        }
+        if (!worst || shareOf(all.ns, loopNs_) < minShare) return {};
+        return {{describe(all, *worst)}};
+    }
+
+private:
+    static constexpr std::uint64_t minCopyBytes = 1 * MiB;
+    static constexpr std::uint64_t minSteps = 20;
+    static constexpr double minShare = 0.05;
+
+    struct Copies {
+        std::uint64_t bytes = 0;
+        std::uint64_t ns = 0;
+        std::uint64_t steps = 0;
+        event::Transferred largest;
+        Moment at;
+
+        void add(const Copies& more) {
+            bytes += more.bytes;
+            ns += more.ns;
+            steps += more.steps;
+            if (more.largest.bytes <= largest.bytes) return;
+            largest = more.largest;
+            at = more.at;
+        }
+    };
+
+    Finding describe(const Copies& all, const Copies& worst) const {
+        const event::Transferred& copy = worst.largest;
+        const std::string share = formatPercent(std::min(1.0, shareOf(all.ns, loopNs_)));
+        const auto bytesPerSecond = static_cast<std::uint64_t>(std::min(shareOf(all.bytes, all.ns) * 1e9, 1e18));
+        return {.title = "Batches are copied from pageable memory",
+                .message =
+                    fmt::format("Copies to the GPU from memory that is not pinned hold up the loop for {} of its "
+                                "time. The largest is {}{}{}.",
+                                share, formatBytes(copy.bytes),
+                                copy.field.empty() ? "" : fmt::format(", of the field \"{}\"", copy.field),
+                                copy.whyPageable.empty() ? "" : ", which is pageable because " + copy.whyPageable),
+                .fix = "pin batches (pin_memory=True, and a pin_memory method on a custom batch type), copy them with "
+                       "non_blocking=True, and measure again, since pinning has its own cost",
+                .figures = {{"Share of step time", withThreshold(share, formatPercent(minShare))},
+                            {"Per step", formatBytes(all.bytes / steps_) + " in " +
+                                             formatDuration(static_cast<std::int64_t>(all.ns / steps_))},
+                            {"Rate", formatBytes(bytesPerSecond) + "/s"}},
+                .sites = {{"Copied", worst.at}},
+                .at = worst.at,
+                .batch = copy.batch};
+    }
+
+    std::map<std::string, Copies> inStep_;
+    std::map<std::string, Copies> byLine_;
+    std::uint64_t steps_ = 0;
+    std::uint64_t loopNs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> makePageableTransferRule() {
+    return std::make_unique<PageableTransferRule>();
+}
+
+}  // namespace loaderscope

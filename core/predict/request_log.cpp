@@ -1,0 +1,179 @@
+#include "core/predict/request_log.h"
+
+#include "core/events/event.h"
+#include "core/state/catalog.h"
+#include "core/state/state.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace loaderscope {
+namespace {
+
+using RequestKind = MemoryRequest::Kind;
+
+void forgetOlderHalf(RequestHistory& history) {
+    std::map<std::uint32_t, MemoryRequest> liveBySlot;
+    for (const FoundBlock& block : std::exchange(history.foundBlocks, {}))
+        liveBySlot[block.request.slot] = block.request;
+    history.foundSegments.clear();
+    for (std::size_t left = history.requests.size() / 2; left > 0; --left, history.requests.pop_front()) {
+        const MemoryRequest& request = history.requests.front();
+        if (request.kind == RequestKind::Allocate) liveBySlot[request.slot] = request;
+        if (request.kind == RequestKind::Free) liveBySlot.erase(request.slot);
+    }
+    std::vector<MemoryRequest> live;
+    live.reserve(liveBySlot.size());
+    for (const auto& [slot, request] : liveBySlot) live.push_back(request);
+    std::ranges::sort(live, {}, &MemoryRequest::at);
+    history.requests.insert(history.requests.begin(), live.begin(), live.end());
+    history.forgetsOldest = true;
+}
+
+}  // namespace
+
+void AllocatorOutcome::addFailure(const MemoryRequest& request, std::uint64_t allocatedBytes,
+                                  std::uint64_t reservedBytes) {
+    if (failures++ > 0) return;
+    firstFailure = request;
+    allocatedAtFailureBytes = allocatedBytes;
+    reservedAtFailureBytes = reservedBytes;
+}
+
+void RequestLog::apply(const Event& event, const State& state, const Catalog& catalog) {
+    if (const auto* space = event.as<event::SpaceDeclared>(); space && space->kind == SpaceKind::Gpu) {
+        RequestHistory& history = gpus_[space->space].history;
+        history.device = space->name;
+        history.settings = AllocatorSettings::parse(space->allocatorSettings).value_or(AllocatorSettings());
+        if (!history.capacityBytes) history.capacityBytes = space->capacityBytes;
+    }
+    if (gpus_.empty()) return;
+    applyToBlocks(event, state);
+    applyToSegments(event, state);
+    applyToCapacity(event, state, catalog);
+}
+
+void RequestLog::applyToBlocks(const Event& event, const State& state) {
+    const auto* allocated = event.as<event::Allocated>();
+    if (Gpu* owner = allocated ? gpu(allocated->space) : nullptr) {
+        RequestHistory& history = owner->history;
+        if (owner->freeSlots.empty()) owner->freeSlots.push_back(history.slots++);
+        if (!owner->slotOfBlock.emplace(allocated->block, owner->freeSlots.back()).second) return;
+        const auto segment = state.segments.find(allocated->segment);
+        const MemoryRequest request{
+            std::max<std::uint64_t>(allocated->requestedBytes, 1), state.now.sequence, owner->freeSlots.back(),
+            state.now.stack,
+            owner->laneOf(allocated->stream, segment == state.segments.end() ? 0 : segment->second.privatePool)};
+        owner->freeSlots.pop_back();
+        if (allocated->preexisting && history.requests.empty())
+            history.foundBlocks.push_back({allocated->address, allocated->bytes, request});
+        else
+            add(*owner, request);
+        const SpaceUsage usage = state.usage(allocated->space);
+        history.recorded.peakAllocatedBytes = std::max(history.recorded.peakAllocatedBytes, usage.allocatedBytes);
+        history.recorded.peakReservedBytes = std::max(history.recorded.peakReservedBytes, usage.reservedBytes);
+    }
+    const auto* freed = event.as<event::Freed>();
+    const BlockState* block = freed ? state.block(freed->block) : nullptr;
+    if (Gpu* owner = block ? gpu(block->allocation.space) : nullptr) {
+        const auto slot = owner->slotOfBlock.extract(freed->block);
+        if (!slot) return;
+        owner->freeSlots.push_back(slot.mapped());
+        add(*owner, {.at = state.now.sequence, .slot = slot.mapped(), .kind = RequestKind::Free});
+    }
+}
+
+void RequestLog::applyToSegments(const Event& event, const State& state) {
+    const auto* segment = event.as<event::SegmentMapped>();
+    const auto* resized = event.as<event::SegmentResized>();
+    if (const auto found = resized ? state.segments.find(resized->segment) : state.segments.end();
+        found != state.segments.end())
+        segment = &found->second;
+    Gpu* owner = segment ? gpu(segment->space) : nullptr;
+    if (event.as<event::SegmentUnmapped>()) {
+        for (auto& [space, each] : gpus_) each.reservedBytes = state.usage(space).reservedBytes;
+    }
+    if (!owner) return;
+    RequestHistory& history = owner->history;
+    const std::uint64_t reservedBytes = state.usage(segment->space).reservedBytes;
+    const std::uint64_t beforeBytes = std::exchange(owner->reservedBytes, reservedBytes);
+    history.recorded.peakReservedBytes = std::max(history.recorded.peakReservedBytes, reservedBytes);
+    if (!resized && segment->preexisting) {
+        if (history.requests.empty() && segment->bytes > 0) {
+            history.foundSegments[segment->address] = {
+                segment->bytes, owner->laneOf(segment->stream, segment->privatePool), segment->pool == "small"};
+        }
+    } else if (reservedBytes > beforeBytes) {
+        ++history.recorded.segmentAllocs;
+    }
+}
+
+void RequestLog::applyToCapacity(const Event& event, const State& state, const Catalog& catalog) {
+    const auto* failure = event.as<event::OutOfMemory>();
+    if (Gpu* owner = failure ? gpu(failure->space) : nullptr) {
+        RequestHistory& history = owner->history;
+        const SpaceUsage usage = state.usage(failure->space);
+        const std::uint64_t bytes = std::clamp<std::uint64_t>(failure->requestedBytes, 1, std::uint64_t{1} << 62);
+        const MemoryRequest request{
+            bytes, state.now.sequence, 0, state.now.stack, owner->laneOf(failure->stream, 0), RequestKind::Refused};
+        history.recorded.addFailure(request, usage.allocatedBytes, usage.reservedBytes);
+        // Under a memory fraction the device has more free than the allocator may take.
+        history.capacityBytes = usage.reservedBytes +
+                                std::min(failure->deviceFreeBytes.value_or(0), history.settings.segmentSize(bytes) - 1);
+        add(*owner, request);
+    }
+    const auto* released = event.as<event::CacheReleased>();
+    if (Gpu* owner = released ? gpu(released->space) : nullptr) {
+        AllocatorOutcome& recorded = owner->history.recorded;
+        if (released->forRequestBytes == 0)
+            return add(*owner, {.at = state.now.sequence, .kind = RequestKind::EmptyCache});
+        ++recorded.retries;
+        if (recorded.failures == 0) owner->history.capacityBytes = recorded.peakReservedBytes;
+    }
+    const auto* counter = event.as<event::CounterRead>();
+    if (Gpu* owner = counter && counter->name == event::CounterRead::deviceUsedBytes ? gpu(counter->space) : nullptr) {
+        const AllocatorOutcome& recorded = owner->history.recorded;
+        const std::optional<std::uint64_t> totalBytes = catalog.space(counter->space)->capacityBytes;
+        if (!totalBytes || recorded.failures + recorded.retries > 0) return;
+        owner->history.capacityBytes =
+            *totalBytes - std::min(*totalBytes, counter->value - std::min(counter->value, owner->reservedBytes));
+    }
+    // What the allocator has held, it could get.
+    for (auto& [space, each] : gpus_) {
+        RequestHistory& history = each.history;
+        if (history.capacityBytes && history.recorded.failures == 0)
+            history.capacityBytes = std::max(*history.capacityBytes, history.recorded.peakReservedBytes);
+    }
+}
+
+void RequestLog::add(Gpu& gpu, const MemoryRequest& request) const {
+    gpu.history.requests.push_back(request);
+    if (gpu.history.requests.size() <= std::max(mostRequests_, 2 * gpu.keptRequests)) return;
+    forgetOlderHalf(gpu.history);
+    gpu.keptRequests = gpu.history.requests.size();
+}
+
+std::uint32_t RequestLog::Gpu::laneOf(std::uint64_t stream, std::uint64_t privatePool) {
+    const auto [entry, isNew] = lanes.try_emplace({stream, privatePool}, static_cast<std::uint32_t>(lanes.size()));
+    if (isNew) history.laneIsPrivate.push_back(privatePool != 0);
+    return entry->second;
+}
+
+RequestLog::Gpu* RequestLog::gpu(SpaceId space) {
+    const auto found = gpus_.find(space);
+    return found == gpus_.end() ? nullptr : &found->second;
+}
+
+const RequestHistory* RequestLog::of(SpaceId space) const {
+    const auto found = gpus_.find(space);
+    return found == gpus_.end() ? nullptr : &found->second.history;
+}
+
+std::vector<SpaceId> RequestLog::spaces() const {
+    std::vector<SpaceId> ids;
+    ids.reserve(gpus_.size());
+    for (const auto& [space, each] : gpus_) ids.push_back(space);
+    return ids;
+}
+
+}  // namespace loaderscope

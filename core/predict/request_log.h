@@ -1,0 +1,111 @@
+#pragma once
+
+#include "core/base/ids.h"
+#include "core/memory/allocator_settings.h"
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace loaderscope {
+
+struct Catalog;
+struct Event;
+struct State;
+
+/// What a program asked of a GPU's allocator, apart from how that answered.
+struct MemoryRequest {
+    /// Refused is a request that failed in the run, so that no Free follows.
+    enum class Kind : std::uint8_t { Allocate, Refused, Free, EmptyCache };
+
+    std::uint64_t bytes = 0;
+    Sequence at = 0;
+    std::uint32_t slot = 0;  ///< Pairs an Allocate with its Free. No two live blocks have the same.
+    StackId stack{};
+    std::uint32_t lane = 0;  ///< Stands for a stream and a pool.
+    Kind kind = Kind::Allocate;
+};
+
+/// How an allocator fared, in a run or in a replay.
+struct AllocatorOutcome {
+    std::uint64_t segmentAllocs = 0;  ///< Mappings of pages count too, and what was there at the start does not.
+    std::uint64_t peakReservedBytes = 0;
+    std::uint64_t peakAllocatedBytes = 0;
+    std::uint64_t retries = 0;
+    std::uint64_t failures = 0;
+    std::optional<MemoryRequest> firstFailure;
+    std::uint64_t allocatedAtFailureBytes = 0;
+    std::uint64_t reservedAtFailureBytes = 0;
+
+    void addFailure(const MemoryRequest& request, std::uint64_t allocatedBytes, std::uint64_t reservedBytes);
+};
+
+struct FoundBlock {
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+    MemoryRequest request;
+};
+
+struct FoundSegment {
+    std::uint64_t bytes = 0;
+    std::uint32_t lane = 0;
+    bool small = false;
+};
+
+/// All that a replay of one GPU needs.
+struct RequestHistory {
+    std::string device;
+    AllocatorSettings settings;
+    /// What the allocator could get: shown by a failure or a retry, or else declared.
+    std::optional<std::uint64_t> capacityBytes;
+    AllocatorOutcome recorded;
+
+    /// The state before the first request. Segments are by address.
+    std::map<std::uint64_t, FoundSegment> foundSegments;
+    std::vector<FoundBlock> foundBlocks;
+    std::deque<MemoryRequest> requests;
+    std::vector<bool> laneIsPrivate;
+    std::uint32_t slots = 0;
+    bool forgetsOldest = false;
+};
+
+/// Folds a run's events into a RequestHistory for each GPU.
+class RequestLog {
+public:
+    /// Past `mostRequests` on a GPU, the older half is forgotten, except for the blocks that are still live after it.
+    explicit RequestLog(std::size_t mostRequests = SIZE_MAX) : mostRequests_(mostRequests) {}
+
+    /// `state` and `catalog` already include the event.
+    void apply(const Event& event, const State& state, const Catalog& catalog);
+
+    /// Null for what is no GPU.
+    const RequestHistory* of(SpaceId space) const;
+    std::vector<SpaceId> spaces() const;
+
+private:
+    struct Gpu {
+        RequestHistory history;
+        std::unordered_map<NodeId, std::uint32_t> slotOfBlock;
+        std::vector<std::uint32_t> freeSlots;
+        std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes;
+        std::uint64_t reservedBytes = 0;
+        std::size_t keptRequests = 0;
+
+        std::uint32_t laneOf(std::uint64_t stream, std::uint64_t privatePool);
+    };
+
+    Gpu* gpu(SpaceId space);
+    void applyToBlocks(const Event& event, const State& state);
+    void applyToSegments(const Event& event, const State& state);
+    void applyToCapacity(const Event& event, const State& state, const Catalog& catalog);
+    void add(Gpu& gpu, const MemoryRequest& request) const;
+
+    std::size_t mostRequests_;
+    std::map<SpaceId, Gpu> gpus_;
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "core/events/event.h"
+#include "core/snapshot/segment_ledger.h"
+#include "core/snapshot/snapshot.h"
+
+#include <cstdint>
+#include <map>
+#include <unordered_map>
+#include <vector>
+
+namespace loaderscope {
+
+/// Where imported events go, and what they need from the trace around them.
+class ImportTarget {
+public:
+    virtual ~ImportTarget() = default;
+    virtual void append(const Event& event) = 0;
+    virtual std::uint64_t newId() = 0;
+    /// Of the snapshot that is being imported.
+    virtual StackId stackOf(std::uint32_t stack) = 0;
+    /// The batch that a block allocated at that time was made for.
+    virtual BatchId batchOf(std::uint64_t /*address*/, std::int64_t /*timeNs*/) { return BatchId::None; }
+};
+
+/// Turns one device's part of a snapshot into events: begin(), playNext() for each of its events, and end(). It may
+/// then be given a later snapshot of the same program, whose events follow on.
+class DeviceImporter final : private SegmentLedger::Listener {
+public:
+    DeviceImporter(SpaceId space, ImportTarget& target) : space_(space), target_(target), segments_(this) {}
+    DeviceImporter(const DeviceImporter&) = delete;
+    DeviceImporter& operator=(const DeviceImporter&) = delete;
+
+    /// Brings the state to what it was before the first event. `device` must live until end().
+    void begin(const SnapshotDevice& device, const AllocatorSettings& settings, Stamp stamp);
+    /// Null after the last.
+    const SnapshotEvent* next() const;
+    void playNext(Stamp stamp);
+    /// Brings the state to that of the segments.
+    void end(Stamp stamp);
+
+    /// Events that contradicted the state, and differences that end() had to make up.
+    std::uint64_t mismatches() const { return mismatches_; }
+
+private:
+    struct LiveBlock {
+        NodeId id{};
+        std::uint64_t requestedBytes = 0;
+        bool freeDeferred = false;
+    };
+    using Blocks = std::map<std::uint64_t, LiveBlock>;
+
+    SegmentId mapped(const SnapshotSegment& segment, bool splitOff) override;
+    void resized(const SegmentLedger::Entry& segment, SegmentId absorbed) override;
+    void unmapped(SegmentId segment) override;
+
+    bool endsBlock(const SnapshotEvent& event) const;
+    /// Undoes the events, newest first, and notes what only the final state tells about them.
+    void rewind(SegmentLedger& segments, std::vector<SnapshotBlock>& blocks);
+    /// Returns the number of changes.
+    std::uint64_t reconcile(const SegmentLedger& segments, std::vector<SnapshotBlock> blocks);
+    void allocate(SnapshotBlock block, std::uint64_t nextAddress);
+    Blocks::iterator free(Blocks::iterator block);
+    void deferFree(LiveBlock& block);
+    void announceRelease();
+    template <class Kind> void emit(Kind what) { target_.append(Event(stamp_, std::move(what))); }
+
+    const SpaceId space_;
+    ImportTarget& target_;
+    SegmentLedger segments_;
+    Blocks blocks_;
+    std::uint64_t mismatches_ = 0;
+
+    const SnapshotDevice* device_ = nullptr;
+    AllocatorSettings settings_;
+    std::size_t next_ = 0;
+    std::size_t releaseEnd_ = 0;  ///< Of the last run of releases that was announced.
+    bool requestsEndBlocks_ = false;
+    bool reconciling_ = false;
+    Stamp stamp_;
+    /// By the event that made them.
+    std::unordered_map<std::size_t, SnapshotSegment> madeSegments_;
+    std::unordered_map<std::size_t, std::uint64_t> survivingBlockBytes_;
+};
+
+}  // namespace loaderscope

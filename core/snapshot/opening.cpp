@@ -1,0 +1,48 @@
+#include "core/snapshot/opening.h"
+
+#include "core/base/bytes.h"
+#include "core/snapshot/importer.h"
+#include "core/trace/trace_writer.h"
+
+#include <algorithm>
+#include <array>
+
+namespace loaderscope {
+namespace {
+
+/// The first bytes of a file, or none.
+std::string headOfFile(const std::filesystem::path& path) {
+    std::array<std::byte, 512> head{};
+    const Result<File> file = File::openForReading(path);
+    return file ? std::string(asText(std::span(head).first(file->readUpTo(0, head).value_or(0)))) : "";
+}
+
+}  // namespace
+
+bool looksLikeSnapshot(const std::filesystem::path& path) {
+    const std::string head = headOfFile(path);
+    const auto holds = [&](std::string_view key) { return head.find(key) != std::string::npos; };
+    constexpr std::string_view keys[] = {"segments", "device_traces", "total_size", "allocator_settings"};
+    std::error_code ignored;
+    if (path.extension() == ".pickle") return std::filesystem::is_regular_file(path, ignored);
+    const bool named = path.filename().string().find("snapshot") != std::string::npos;
+    return head.starts_with('\x80') && head.size() > 1 && head[1] >= 2 && head[1] <= 5 &&
+           (named || std::ranges::any_of(keys, holds));
+}
+
+Result<TraceReader> openTraceOrSnapshot(const std::filesystem::path& path, const ImportProgress& progress) {
+    if (looksLikeTrace(path) || !(looksLikeSnapshot(path) || headOfFile(path).starts_with('\x80')))
+        return TraceReader::open(path);
+    const auto half = [&](double from) -> ImportProgress {
+        return [&progress, from](double fraction) { return !progress || progress(from + fraction / 2); };
+    };
+    LS_ASSIGN(const File file, File::openForReading(path));
+    LS_ASSIGN(const Snapshot snapshot, readSnapshot(file, half(0)));
+    LS_ASSIGN(const auto writer, TraceWriter::createScratch());
+    LS_TRY(importSnapshot(snapshot, path.filename(), [&](const Event& event) { writer->append(event); }, half(0.5)));
+    LS_TRY(writer->finish());
+    LS_ASSIGN(File trace, writer->reopen());
+    return TraceReader::open(std::move(trace));
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,70 @@
+#include "core/snapshot/segment_ledger.h"
+
+namespace loaderscope {
+
+void SegmentLedger::add(const SnapshotSegment& segment) {
+    if (segment.bytes == 0) return;
+    remove(segment.address, segment.bytes);
+    const auto neighbourAt = [&](std::uint64_t address) {
+        const Entry* entry = find(address);
+        return segment.expandable && entry && entry->expandable && entry->stream == segment.stream ? entry : nullptr;
+    };
+    const Entry* left = neighbourAt(segment.address - 1);
+    const Entry* right = neighbourAt(segment.end());
+    if (left && right) {
+        const Entry absorbed = entries_.extract(segment.end()).mapped();
+        resize(*left, left->address, absorbed.end(), absorbed.id);
+    } else if (left) {
+        resize(*left, left->address, segment.end());
+    } else if (right) {
+        resize(*right, segment.address, right->end());
+    } else {
+        insert(segment, false);
+    }
+}
+
+bool SegmentLedger::remove(std::uint64_t address, std::uint64_t bytes) {
+    const std::uint64_t end = address + bytes;
+    bool found = false;
+    while (bytes > 0) {
+        const auto next = entries_.lower_bound(end);
+        if (next == entries_.begin() || std::prev(next)->second.end() <= address) break;
+        found = true;
+        const Entry entry = std::prev(next)->second;
+        const bool keepsFront = entry.expandable && entry.address < address;
+        const bool keepsBack = entry.expandable && entry.end() > end;
+        if (keepsFront) {
+            resize(entry, entry.address, address);
+            if (!keepsBack) continue;
+            SnapshotSegment back = entry;
+            back.address = end;
+            back.bytes = entry.end() - end;
+            insert(back, true);
+        } else if (keepsBack) {
+            resize(entry, end, entry.end());
+        } else {
+            entries_.erase(entry.address);
+            if (listener_) listener_->unmapped(entry.id);
+        }
+    }
+    return found;
+}
+
+const SegmentLedger::Entry* SegmentLedger::find(std::uint64_t address) const {
+    const auto next = entries_.upper_bound(address);
+    return next == entries_.begin() || std::prev(next)->second.end() <= address ? nullptr : &std::prev(next)->second;
+}
+
+void SegmentLedger::insert(const SnapshotSegment& segment, bool splitOff) {
+    entries_[segment.address] = {segment, listener_ ? listener_->mapped(segment, splitOff) : SegmentId::None};
+}
+
+void SegmentLedger::resize(Entry entry, std::uint64_t address, std::uint64_t end, SegmentId absorbed) {
+    entries_.erase(entry.address);
+    entry.address = address;
+    entry.bytes = end - address;
+    entries_[address] = entry;
+    if (listener_) listener_->resized(entry, absorbed);
+}
+
+}  // namespace loaderscope

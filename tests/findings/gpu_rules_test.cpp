@@ -1,0 +1,97 @@
+#include "core/predict/replay.h"
+#include "core/state/catalog.h"
+#include "tests/findings/made_run.h"
+#include "tests/support/suite.h"
+
+using namespace loaderscope;
+using test::MadeRun;
+
+/// gpu-growth and pageable-transfer. The Python tests judge snapshots.
+class GpuRulesTest : public QObject {
+    Q_OBJECT
+
+    /// Each step takes 10 ms, and its copy `copy.durationNs` more.
+    static MadeRun runThatCopies(const event::Transferred& copy, int everyNthStep = 1) {
+        MadeRun run({}, MadeRun::everything | Evidence::Transfers);
+        const StackId line = run.at(21);
+        for (int step = 0; step < 40; ++step) {
+            run.step();
+            if (step % everyNthStep != 0) continue;
+            run.nowNs += static_cast<std::int64_t>(copy.durationNs);
+            run.add(copy, line);
+        }
+        return run;
+    }
+
+private Q_SLOTS:
+    void slowPageableCopiesAreFoundWithTheirLineAndReason() {
+        const MadeRun run = runThatCopies({MadeRun::gpu, 20 * MiB, 2'500'000, false, {}, "image", "it is a Pair"});
+        QCOMPARE(run.kinds(), "warning pageable-transfer");
+        VERIFY_CONTAINS(run.onlyFinding().message, "20% of its time. The largest is 20 MiB, of the field \"image\"");
+        VERIFY_CONTAINS(run.onlyFinding().message, "because it is a Pair");
+        QCOMPARE(run.linesOf(run.onlyFinding()), "Copied 21");
+    }
+
+    void pinnedSmallQuickAndRareCopiesAreSilent() {
+        QCOMPARE(runThatCopies({MadeRun::gpu, 20 * MiB, 2'500'000, true}).kinds(), "");
+        QCOMPARE(runThatCopies({MadeRun::gpu, MiB - 1, 2'500'000}).kinds(), "");
+        QCOMPARE(runThatCopies({MadeRun::gpu, 20 * MiB, 400'000}).kinds(), "");
+        QCOMPARE(runThatCopies({MadeRun::gpu, GiB, 500'000'000}, 20).kinds(), "");
+        QCOMPARE(runThatCopies({}).whyNotMeasured("pageable-transfer"), "");
+        VERIFY_CONTAINS(MadeRun().whyNotMeasured("pageable-transfer"), "real GPU");
+    }
+
+    void growthNamesItsLineAndWhenTheGpuIsFull() {
+        MadeRun run;
+        run.allocate(524 * MiB, run.at(3), MadeRun::gpu);
+        const StackId keeping = run.at(8, "train");
+        for (int step = 0; step < 50; ++step) {
+            run.allocate(2 * MiB, keeping, MadeRun::gpu);
+            run.step();
+        }
+        const Finding finding = run.onlyFinding();
+        QCOMPARE(finding.title, "GPU 0 memory grows by 2 MiB per batch");
+        QCOMPARE(run.linesOf(finding), "Allocated 8");
+        QCOMPARE(finding.figures.back().value, "200 more batches");
+    }
+
+    void accumulationCyclesAreSilent() {
+        MadeRun run;
+        std::vector<NodeId> held;
+        for (int step = 1; step <= 100; ++step) {
+            held.push_back(run.allocate(50 * MiB, {}, MadeRun::gpu));
+            for (; step % 8 == 0 && !held.empty(); held.pop_back()) run.add(event::Freed{held.back()});
+            run.step();
+        }
+        QCOMPARE(run.kinds(), "");
+        QCOMPARE(run.whyNotMeasured("gpu-growth"), "");
+    }
+
+    void growthOutsideTheAllocatorBlamesNoLine() {
+        MadeRun run;
+        for (std::uint64_t step = 0; step < 50; ++step) {
+            run.add(event::CounterRead{event::CounterRead::deviceUsedBytes, MadeRun::gpu, step * 4 * MiB});
+            run.step();
+        }
+        QCOMPARE(run.kinds(), "note gpu-growth");
+        QVERIFY(run.onlyFinding().sites.empty());
+    }
+
+    void aBoundedLogForgetsOldRequestsButNoLiveBlock() {
+        MadeRun run;
+        run.allocate(100 * MiB, {}, MadeRun::gpu);
+        for (int round = 0; round < 200; ++round) run.add(event::Freed{run.allocate(30 * MiB, {}, MadeRun::gpu)});
+        RequestLog log(50);
+        State state;
+        for (const Event& event : run.events) {
+            state.apply(event);
+            log.apply(event, state, run.rules.catalog());
+        }
+        const RequestHistory& history = *log.of(MadeRun::gpu);
+        QVERIFY(history.forgetsOldest && history.requests.size() <= 60);
+        QCOMPARE(replay(history, {}).peakReservedBytes, 130 * MiB);
+    }
+};
+
+LOADERSCOPE_TEST(GpuRulesTest)
+#include "gpu_rules_test.moc"

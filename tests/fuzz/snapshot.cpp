@@ -1,0 +1,28 @@
+#include "core/analysis/findings/rule_set.h"
+#include "core/base/locations.h"
+#include "core/predict/comparison.h"
+#include "core/predict/placement_check.h"
+#include "core/snapshot/importer.h"
+#include "core/state/state.h"
+#include "tests/fuzz/fuzz_support.h"
+
+using namespace loaderscope;
+
+LOADERSCOPE_FUZZ(input) {
+    File file = File::createScratch(scratchFolder()).value();
+    file.write(0, input).value();
+    const Result<Snapshot> snapshot = readSnapshot(file);
+    if (!snapshot) return fuzz::require(!snapshot.error().cause.empty(), "a refusal has a cause");
+
+    RuleSet rules;
+    PlacementCheck check;
+    importSnapshot(*snapshot, {}, [&](const Event& event) {
+        rules.apply(event);
+        check.apply(event, rules.state());
+    }).value();
+    rules.verdict();
+    for (const SpaceId space : rules.gpuRequests().spaces()) {
+        for (const Prediction& replay : compareSettings(*rules.gpuRequests().of(space), {}).replays)
+            fuzz::require(replay.peakAllocatedBytes <= replay.peakReservedBytes, "blocks lie in segments");
+    }
+}

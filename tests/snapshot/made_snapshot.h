@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace loaderscope::test {
+
+/// The pickle of a small snapshot, which starts mid-run.
+///
+/// GPU 0 has a block from train.py:10 in a private pool. On GPU 1, stream 7 maps 100 MiB of an expandable segment for
+/// blocks of 20, 60 and 20 MiB from lines 20, 21 and 22. The middle one is freed late, its pages are unmapped and
+/// mapped again for line 23, and then a request for 30 MiB from line 24 fails.
+std::string madeSnapshot();
+
+}  // namespace loaderscope::test

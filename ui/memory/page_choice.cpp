@@ -1,0 +1,48 @@
+#include "ui/memory/page_choice.h"
+
+#include "ui/widgets/chip.h"
+
+#include <QAction>
+#include <QActionGroup>
+#include <QBoxLayout>
+
+namespace loaderscope::ui {
+
+PageChoice::PageChoice(QObject* parent, std::function<void()> onChanged)
+    : QObject(parent), group_(new QActionGroup(this)) {
+    for (const char* name : {"Map", "Flame graph", "What if"}) {
+        QAction* action = group_->addAction(name);
+        action->setCheckable(true);
+        action->setShortcut(QKeySequence(QString("Alt+%1").arg(actions().size())));
+    }
+    choose(MemoryPage::Map);
+    connect(group_, &QActionGroup::triggered, this, std::move(onChanged));
+}
+
+QList<QAction*> PageChoice::actions() const {
+    return group_->actions();
+}
+
+MemoryPage PageChoice::chosen() const {
+    return static_cast<MemoryPage>(actions().indexOf(group_->checkedAction()));
+}
+
+void PageChoice::choose(MemoryPage page) {
+    actions().at(static_cast<int>(page))->setChecked(true);
+}
+
+QWidget* PageChoice::makeChips() const {
+    auto* chips = new QWidget;
+    auto* row = new QHBoxLayout(chips);
+    row->setContentsMargins(10, 0, 0, 0);
+    row->setSpacing(4);
+    for (QAction* action : actions()) {
+        auto* chip = new Chip(*action, Glyph::None);
+        chip->setProminent(action->isChecked());
+        connect(action, &QAction::toggled, chip, &Chip::setProminent);
+        row->addWidget(chip);
+    }
+    return chips;
+}
+
+}  // namespace loaderscope::ui
