@@ -25,7 +25,7 @@ Result<LogFolder> LogFolder::create(const ls_log_control& control) {
 }
 
 Result<bool> LogFolder::drain(const Visitor& visit) {
-    constexpr std::size_t maxRecordsAtOnce = 100'000;
+    constexpr std::size_t maxRecordsAtOnce = 10'000;
     // A record stamped later may follow from one that another log committed just after we looked at it.
     const std::int64_t watermarkNs = monotonicNs();
     LS_TRY(adoptNewLogs());

@@ -7,7 +7,7 @@ namespace loaderscope {
 /// A trace file that is kept within a size, by thinning its middle each time that it fills.
 class BoundedTrace {
 public:
-    static constexpr std::uint64_t smallestLimitBytes = 4 * MiB;
+    static constexpr std::uint64_t smallestLimitBytes = MiB;
 
     static Result<BoundedTrace> create(const std::filesystem::path& path, std::uint64_t limitBytes);
 

@@ -5,9 +5,15 @@ from pathlib import Path
 
 import pytest
 from program import Program
+from recorded import compile_program
 
 
 @pytest.fixture
 def program(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Program:
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return Program(Path(os.environ["LOADERSCOPE_PROGRAM"]).absolute(), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def native(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return compile_program("native", tmp_path_factory.mktemp("native"), "-std=c++17")

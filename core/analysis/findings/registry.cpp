@@ -4,17 +4,25 @@ namespace loaderscope {
 
 // Each is defined in the file of its name under rules/.
 std::unique_ptr<Rule> makeBadSampleRule();
+std::unique_ptr<Rule> makeCopyOnWriteGrowthRule();
+std::unique_ptr<Rule> makeCrashRule();
 std::unique_ptr<Rule> makeDanglingAliasRule();
+std::unique_ptr<Rule> makeDescriptorGrowthRule();
 std::unique_ptr<Rule> makeDoubleFreeRule();
 std::unique_ptr<Rule> makeGpuFragmentationRule();
 std::unique_ptr<Rule> makeGpuGrowthRule();
 std::unique_ptr<Rule> makeGpuOutOfMemoryRule();
+std::unique_ptr<Rule> makeHangRule();
 std::unique_ptr<Rule> makeLeakRule();
+std::unique_ptr<Rule> makeMismatchedFreeRule();
 std::unique_ptr<Rule> makeMissingSamplesRule();
 std::unique_ptr<Rule> makePaddingWasteRule();
 std::unique_ptr<Rule> makePageableTransferRule();
 std::unique_ptr<Rule> makeRetainedBatchesRule();
+std::unique_ptr<Rule> makeSharedMemoryPressureRule();
 std::unique_ptr<Rule> makeStragglerRule();
+std::unique_ptr<Rule> makeThreadOversubscriptionRule();
+std::unique_ptr<Rule> makeWorkerDiedRule();
 
 std::span<const FindingKind> findingKinds() {
     using enum Evidence;
@@ -29,22 +37,22 @@ std::span<const FindingKind> findingKinds() {
         {"padding-waste", makePaddingWasteRule, Batches | Layouts},
         {"straggler", makeStragglerRule, Batches | Timing},
         {"input-stall"},
-        {"worker-died"},
-        {"shared-memory-pressure"},
-        {"hang"},
-        {"copy-on-write-growth"},
         {"gpu-growth", makeGpuGrowthRule, GpuMemory, "gpu-out-of-memory"},
+        {"worker-died", makeWorkerDiedRule, Batches | Signals},
+        {"shared-memory-pressure", makeSharedMemoryPressureRule, Evidence::Processes},
+        {"hang", makeHangRule, Batches | Timing | Evidence::Processes},
+        {"copy-on-write-growth", makeCopyOnWriteGrowthRule, Batches | Evidence::Processes},
         {"same-order-every-epoch"},
         {"duplicate-samples"},
-        {"descriptor-growth"},
+        {"descriptor-growth", makeDescriptorGrowthRule, Evidence::Processes},
         {"repeated-randomness"},
         {"uneven-ranks"},
         {"worker-restart-cost"},
-        {"thread-oversubscription"},
-        {"crash"},
         {"gpu-fragmentation", makeGpuFragmentationRule, GpuMemory, "gpu-out-of-memory"},
         {"pageable-transfer", makePageableTransferRule, Batches | Transfers},
-        {"mismatched-free"},
+        {"thread-oversubscription", makeThreadOversubscriptionRule, Evidence::Processes},
+        {"crash", makeCrashRule, Signals},
+        {"mismatched-free", makeMismatchedFreeRule, FreeFamilies},
     };
     return kinds;
 }

@@ -4,6 +4,7 @@
 #include "core/analysis/findings/finding.h"
 #include "core/analysis/findings/freed_blocks.h"
 #include "core/analysis/findings/gpu_pressure.h"
+#include "core/analysis/findings/processes.h"
 
 #include <memory>
 #include <span>
@@ -19,6 +20,7 @@ struct RunSoFar {
     Deliveries deliveries;
     FreedBlocks freed;
     GpuPressure gpu;
+    Processes processes;
 };
 
 struct Judgement {
@@ -41,7 +43,8 @@ public:
 struct FindingKind {
     std::string_view name;
     std::unique_ptr<Rule> (*makeRule)() = nullptr;  ///< Null for a kind that this release cannot judge.
-    Evidence needs = Evidence::None;
+    Evidence needs =
+        Evidence::None;  ///< Unless it includes evidence about blocks, Allocated and Freed may be kept from the rule.
     std::string_view leadsTo;  ///< A kind that this one always explains. See also Finding::possibleCauses.
 };
 

@@ -91,6 +91,7 @@ void RunSoFar::apply(const Event& event) {
     deliveries.apply(event, state, catalog);
     freed.apply(event, state);
     gpu.apply(event, state, catalog, deliveries);
+    processes.apply(event, state);
 }
 
 RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
@@ -98,8 +99,18 @@ RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
 }
 
 void RuleSet::makeRules() {
+    using enum Evidence;
+    constexpr Evidence aboutBlocks[] = {Allocations, GpuMemory, CheckedMemory, FreeFamilies, Aliases, Signals};
     rules_.clear();
-    for (const FindingKind& kind : findingKinds()) rules_.push_back(kind.makeRule ? kind.makeRule() : nullptr);
+    allRules_.clear();
+    blockRules_.clear();
+    for (const FindingKind& kind : findingKinds()) {
+        Rule* rule = rules_.emplace_back(kind.makeRule ? kind.makeRule() : nullptr).get();
+        if (!rule) continue;
+        allRules_.push_back(rule);
+        if (std::ranges::any_of(aboutBlocks, [&](Evidence evidence) { return covers(kind.needs, evidence); }))
+            blockRules_.push_back(rule);
+    }
 }
 
 RuleSet::RuleSet(RuleSet&& other) noexcept = default;
@@ -114,9 +125,10 @@ void RuleSet::apply(const Event& event) {
     }
     // What the rules have seen does not join up with what follows a gap.
     if (event.as<event::SpanSummarised>()) makeRules();
-    for (const std::unique_ptr<Rule>& rule : rules_) {
-        if (rule) rule->observe(event, *run_);
-    }
+    // Nearly all of a recorded program's events are of these two kinds, which most rules have no use for.
+    const bool isOnlyAboutBlocks =
+        (event.as<event::Allocated>() || event.as<event::Freed>()) && !run_->deliveries.isReadingDue();
+    for (Rule* rule : isOnlyAboutBlocks ? blockRules_ : allRules_) rule->observe(event, *run_);
 }
 
 Verdict RuleSet::verdict() const {

@@ -33,6 +33,8 @@ private:
 
     std::unique_ptr<RunSoFar> run_;
     std::vector<std::unique_ptr<Rule>> rules_;  ///< One for each kind of finding; null where it has none.
+    std::vector<Rule*> allRules_;
+    std::vector<Rule*> blockRules_;
     Verdict kept_;
     bool isKeptFinal_ = false;
 };

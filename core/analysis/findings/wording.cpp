@@ -1,6 +1,7 @@
 #include "core/analysis/findings/wording.h"
 
 #include <algorithm>
+#include <csignal>
 
 namespace loaderscope {
 
@@ -26,6 +27,40 @@ std::string signalName(std::uint32_t signal) {
                                           "KILL", "USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM"};
     return signal >= 1 && signal <= std::size(names) ? fmt::format("SIG{}", names[signal - 1])
                                                      : fmt::format("signal {}", signal);
+}
+
+std::string whatSignalMeans(std::uint32_t signal) {
+    const std::string_view meaning = signal == SIGABRT   ? "aborts"
+                                     : signal == SIGSEGV ? "touches memory that it does not have"
+                                     : signal == SIGBUS  ? "touches a mapped page that has nothing behind it"
+                                     : signal == SIGFPE  ? "divides an integer by zero"
+                                     : signal == SIGILL  ? "meets an instruction that it cannot run"
+                                                         : "is killed";
+    return fmt::format("{} ({})", meaning, signalName(signal));
+}
+
+std::string innermostCalls(const Catalog& catalog, StackId stack) {
+    constexpr std::size_t maxCalls = 3;
+    constexpr std::string_view dying[] = {"raise", "gsignal", "abort", "pthread_kill", "std::terminate", "google::"};
+    std::vector<std::string_view> calls;
+    for (const StackFrame& frame : catalog.frames(stack)) {
+        if (frame.isUser || calls.size() == maxCalls) break;
+        const std::string_view name = frame.function;
+        const bool saysNothing =
+            name.find("+0x") != name.npos || name == "…" ||
+            std::ranges::any_of(dying, [&](std::string_view start) { return name.starts_with(start); });
+        if (!saysNothing) calls.push_back(name);
+    }
+    return fmt::format("{}", fmt::join(calls, ", called by "));
+}
+
+std::string describeBuffer(const event::Allocated& allocation) {
+    return allocation.requestedBytes == 0 ? "a buffer" : "a buffer of " + formatBytes(allocation.requestedBytes);
+}
+
+std::string capitalised(std::string text) {
+    if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+    return text;
 }
 
 std::string formatTimes(std::uint64_t count) {

@@ -17,6 +17,13 @@ std::string inFunction(const Catalog& catalog, StackId stack);
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);
 /// "SIGSEGV", by Linux's numbers.
 std::string signalName(std::uint32_t signal);
+/// "touches memory that it does not have (SIGSEGV)"
+std::string whatSignalMeans(std::uint32_t signal);
+/// "decode, called by read_header": the library code at the top of a stack. Empty if the user's is.
+std::string innermostCalls(const Catalog& catalog, StackId stack);
+/// "a buffer of 64 KiB"
+std::string describeBuffer(const event::Allocated& allocation);
+std::string capitalised(std::string text);
 /// "once", "twice", "7 times"
 std::string formatTimes(std::uint64_t count);
 /// "sample 4", "samples 4, 9 and 12", "samples 4, 9, 12, 20, 31 and 95 more"

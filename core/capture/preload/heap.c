@@ -67,11 +67,16 @@ const char* heap_module_name(void) {
     return has_allocator() ? module_name_at((uintptr_t)next.malloc) : "";
 }
 
+static bool starts_live_block(const void* memory) {
+    const uint8_t* shadow = memory && (uintptr_t)memory % SHADOW_GRAIN_BYTES == 0 ? shadow_of(memory) : NULL;
+    return shadow && !(*shadow & SHADOW_FREED) && (*shadow & SHADOW_FAMILY) != LS_FAMILY_UNKNOWN;
+}
+
 bool is_heap_seen(void) {
     void* (*volatile const programs_malloc)(size_t) = malloc;
     void (*volatile const programs_free)(void*) = free;
     void* probe = programs_malloc(1);
-    const bool seen = bytes_of_block_at(probe) > 0;
+    const bool seen = starts_live_block(probe);
     programs_free(probe);
     return seen;
 }
@@ -99,13 +104,12 @@ void* note_block(void* memory, size_t bytes, enum ls_family family) {
 }
 
 size_t bytes_of_block_at(const void* memory) {
-    const uint8_t* shadow = memory && (uintptr_t)memory % SHADOW_GRAIN_BYTES == 0 ? shadow_of(memory) : NULL;
-    const unsigned family = shadow && !(*shadow & SHADOW_FREED) ? *shadow & SHADOW_FAMILY : LS_FAMILY_UNKNOWN;
-    return family == LS_FAMILY_UNKNOWN || family == LS_FAMILY_MAPPING ? 0 : next.usable_size((void*)memory);
+    /* Another allocator's answer may itself allocate. */
+    return next.is_plain && starts_live_block(memory) ? next.usable_size((void*)memory) : 0;
 }
 
 void record_block_at(const void* memory) {
-    const size_t bytes = is_plain_heap() ? bytes_of_block_at(memory) : 0;
+    const size_t bytes = bytes_of_block_at(memory);
     uint8_t* shadow = bytes > 0 ? shadow_of(memory) : NULL;
     if (shadow && !(*shadow & SHADOW_RECORDED) && log_block(memory, bytes, *shadow & SHADOW_FAMILY))
         *shadow |= SHADOW_RECORDED;

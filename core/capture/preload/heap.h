@@ -13,7 +13,7 @@ void release_block(void* memory, enum ls_family family);
 /* Notes a block that the allocator has just given out, and returns it. */
 void* note_block(void* memory, size_t bytes, enum ls_family family);
 
-/* 0 unless a live block starts there. */
+/* 0 unless a live block of the C library's allocator starts there. */
 size_t bytes_of_block_at(const void* memory);
 /* Logs the block that starts there, if it was too small to be logged when it was allocated. */
 void record_block_at(const void* memory);

@@ -29,6 +29,10 @@ EXPORTED pid_t waitpid(pid_t wanted, int* callers_status, int options) {
     return note_wait(child, status, callers_status);
 }
 
+EXPORTED pid_t wait3(int* callers_status, int options, struct rusage* usage) {
+    return wait4(-1, callers_status, options, usage);
+}
+
 EXPORTED pid_t wait(int* callers_status) {
     return waitpid(-1, callers_status, 0);
 }

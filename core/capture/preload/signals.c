@@ -49,6 +49,8 @@ static void answer_probe(const ucontext_t* context) {
 }
 
 static void die_of(int number, const siginfo_t* details) {
+    /* Its parent may not be recorded, or may never wait. */
+    LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)getpid(), 0, (uint64_t)number + 1);
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A fault comes again by itself, and leaves a core file that points at its instruction. */
     if (!is_fault(number, details)) raise(number);

@@ -80,6 +80,16 @@ private:
         }
 
         if (!user) return finding;
+        // A tensor over foreign memory is wrong where it is made, not where it is read.
+        if (user->creation.type.starts_with("from_")) {
+            finding.message = "A " + finding.message;
+            if (!live || !live->live())
+                finding.fix =
+                    "clone() the tensor while the buffer lives, or hand the buffer's ownership to from_blob's deleter";
+            finding.sites.insert(finding.sites.begin(), {"Aliased", user->created});
+            if (live && live->live()) finding.sites.erase(finding.sites.begin() + 1);
+            return finding;
+        }
         if (const auto link = user->links.find(use.block);
             link != user->links.end() && link->second.relation == Relation::Borrows) {
             finding.message += " It only borrows the pointer, so it does not keep the buffer alive or in place.";

@@ -14,7 +14,7 @@ public:
         if (freed && !block && run.catalog.measured(Evidence::CheckedMemory) && lateFrees_++ == 0)
             firstLateFree_ = run.state.now;
         if (!block || block->frees < 2) return;
-        const std::string line = lineOf(run.catalog, block->allocated.stack);
+        const std::string line = lineOf(run.catalog, (isRecorded(*block) ? block->allocated : block->last.at).stack);
         if (!incidents_.contains(line) && incidents_.size() == maxFindings) return;
 
         Incident& incident = incidents_.try_emplace(line, Incident{*block}).first->second;
@@ -45,6 +45,10 @@ private:
         Release firstCopy;
     };
 
+    static bool isRecorded(const FreedBlock& block) {
+        return block.allocation.bytes > 0 || block.allocated.stack != StackId::None;
+    }
+
     static Finding describe(const std::string& line, const Incident& incident, const RunSoFar& run) {
         const FreedBlock& block = incident.block;
         const std::string size = formatBytes(block.allocation.requestedBytes);
@@ -59,7 +63,21 @@ private:
             .at = block.last.at,
             .node = block.allocation.block,
             .batch = block.allocation.batch};
-        if (incident.copies > 0) {
+        const std::string& type = block.last.by.type;
+        if (!isRecorded(block)) {
+            finding.message =
+                fmt::format("A buffer is freed again{}. Where it was allocated and first freed is not known, most "
+                            "likely as it is under 4 KiB; record with --all-allocations to see that.",
+                            inFunction(run.catalog, block.last.at.stack));
+            finding.fix = "give the buffer one owner, and drop the other free";
+            finding.figures.erase(finding.figures.begin());
+        } else if (block.last.by.inferred && block.first.by.type == type) {
+            finding.message += fmt::format("Both frees are in the destructor of {0}, so two of them hold the same "
+                                           "pointer, as a {0} and its copy would.",
+                                           type);
+            finding.fix = fmt::format(
+                "let {} hold the buffer in a std::vector or std::shared_ptr, or delete its copy constructor", type);
+        } else if (incident.copies > 0) {
             const Release& copy = incident.firstCopy;
             finding.message +=
                 fmt::format("{} is copied {}, first{}, and each copy frees the same pointer.", copy.by.type,

@@ -1,5 +1,5 @@
+#include "core/analysis/findings/level_series.h"
 #include "core/analysis/findings/rule.h"
-#include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
 
@@ -28,30 +28,30 @@ public:
         } else if (const auto* ended = event.as<event::EpochEnded>(); ended && ended->complete) {
             ++epochs_;
         }
-        if (run.deliveries.isReadingDue()) read(run);
+        if (isReadingDue(event, run)) read(run);
     }
 
     Judgement judge(const RunSoFar& run) const override {
-        Judgement judgement;
-        if (unused_.readings() < GrowthSeries::minReadings) {
-            const bool byBatch = run.catalog.measured(Evidence::Batches);
-            return {{},
-                    tooShort(unused_.readings(), GrowthSeries::minReadings,
-                             byBatch ? "steady batches" : "readings after start-up")};
-        }
+        Judgement judgement{{}, unused_.whyUndecided(run.deliveries)};
         for (const auto& [line, site] : sites_) {
-            const auto growth = site.levels.growth();
-            if (growth && growth->rise >= minRiseBytes && judgement.findings.size() < maxFindings)
+            const auto growth = site.levels ? site.levels->growth(minRiseBytes, run.deliveries) : std::nullopt;
+            if (growth && judgement.findings.size() < maxFindings)
                 judgement.findings.push_back(describe(line, site, *growth, run));
         }
+        const auto unexplained = unexplained_.growth(minUnexplainedBytes, run.deliveries);
+        if (unexplained && judgement.findings.empty())
+            judgement.findings.push_back(describeUnexplained(*unexplained, run));
         return judgement;
     }
 
 private:
     static constexpr std::uint64_t minRiseBytes = 16 * MiB;
+    static constexpr std::uint64_t minUnexplainedBytes = 256 * MiB;
+    /// Most lines never hold this much, and are not worth reading.
+    static constexpr std::uint64_t minReadBytes = 256 * KiB;
 
     struct Site {
-        GrowthSeries levels;
+        std::optional<LevelSeries> levels;
         std::map<NodeId, std::uint64_t> blocks;  ///< Their sizes.
         std::uint64_t bytes = 0;
         std::uint64_t orphans = 0;  ///< Blocks that outlived their last owner.
@@ -65,15 +65,27 @@ private:
         Moment exhibitAllocated;
     };
 
+    /// A program with no loader may be over in a second, so it is read often, from its own code's first allocation.
+    bool isReadingDue(const Event& event, const RunSoFar& run) {
+        constexpr std::int64_t intervalNs = 5'000'000;
+        if (!run.catalog.measured(Evidence::Processes) || run.catalog.measured(Evidence::Batches))
+            return run.deliveries.isReadingDue();
+        if (!hasStarted_) {
+            const StackFrame* frame = event.as<event::Allocated>() ? run.catalog.site(event.stamp.stack) : nullptr;
+            hasStarted_ = (frame && frame->isUser) || run.deliveries.isReadingDue();
+        }
+        return hasStarted_ && run.state.now.timeNs - lastReading_.timeNs >= intervalNs && !run.catalog.exit;
+    }
+
     Site& siteOf(const BlockState& block, const RunSoFar& run) {
         Site*& site = siteByStack_[block.allocated.stack];
-        if (!site) site = &sites_.try_emplace(lineOf(run.catalog, block.allocated.stack), Site{unused_}).first->second;
+        if (!site) site = &sites_[lineOf(run.catalog, block.allocated.stack)];
         return *site;
     }
 
     void noteAllocation(const event::Allocated& allocation, const RunSoFar& run) {
         const event::SpaceDeclared* space = run.catalog.space(allocation.space);
-        if (space && space->kind == SpaceKind::Gpu) return;
+        if (space && (space->kind == SpaceKind::Gpu || space->kind == SpaceKind::Shared)) return;
         if (run.state.batch(allocation.batch))
             inFlight_.emplace(allocation.batch, allocation.block);
         else
@@ -85,6 +97,9 @@ private:
         if (!block) return;
         Site& site = siteOf(*block, run);
         if (site.blocks.emplace(id, block->allocation.bytes).second) site.bytes += block->allocation.bytes;
+        if (site.levels || site.bytes < minReadBytes) return;
+        site.levels = unused_;
+        readSites_.push_back(&site);
     }
 
     void countWhatRemains(BatchId batch, const RunSoFar& run) {
@@ -111,16 +126,55 @@ private:
     }
 
     void read(const RunSoFar& run) {
-        unused_.add(0, run.deliveries.step());
+        unused_.read(0, run.deliveries);
         lastReading_ = run.state.now;
-        for (auto& [line, site] : sites_) {
-            site.levels.add(site.bytes, run.deliveries.step());
+        readUnexplained(run);
+        for (Site* large : readSites_) {
+            Site& site = *large;
+            site.levels->read(site.bytes, run.deliveries);
             site.blocksRead = site.blocks.size();
             site.bytesRead = site.bytes;
             if (site.blocks.empty()) continue;
             site.exhibit = site.blocks.rbegin()->first;
             if (const BlockState* block = run.state.block(site.exhibit)) site.exhibitAllocated = block->allocated;
         }
+    }
+
+    void readUnexplained(const RunSoFar& run) {
+        std::uint64_t anonymous = 0;
+        for (const auto& [id, process] : run.processes.all())
+            anonymous += process.reading ? process.reading->what.anonymousBytes : 0;
+        std::uint64_t live = 0;
+        for (const auto& [id, space] : run.catalog.spaces)
+            live += space.kind == SpaceKind::Host ? run.state.usage(id).allocatedBytes : 0;
+        // Blocks that have not been touched yet count as live, but take no memory.
+        constexpr std::uint64_t bias = std::uint64_t{1} << 50;
+        if (anonymous > 0) unexplained_.read(bias + anonymous - std::min(live, bias), run.deliveries);
+        lastAnonymousBytes_ = anonymous;
+    }
+
+    void addTimeToLimit(GrowthSeries::Growth growth, const RunSoFar& run, Finding& finding) const {
+        const std::uint64_t limit = run.processes.machine().memoryLimitBytes.value_or(0);
+        if (limit <= lastAnonymousBytes_ || growth.perStep < 1) return;
+        const auto steps = static_cast<std::uint64_t>((limit - lastAnonymousBytes_) / growth.perStep);
+        finding.figures.push_back({"Until " + formatBytes(limit) + " is full",
+                                   run.deliveries.stepName() == "batch" ? formatCount(steps, "batch", "batches")
+                                                                        : formatCount(steps, "second")});
+    }
+
+    Finding describeUnexplained(GrowthSeries::Growth growth, const RunSoFar& run) const {
+        Finding finding{
+            .subject = "the allocator",
+            .title = fmt::format("Memory grows by {} per {}", formatBytes(static_cast<std::uint64_t>(growth.perStep)),
+                                 run.deliveries.stepName()),
+            .message = "The program's memory keeps growing, though its recorded blocks do not. It is held by the "
+                       "allocator, or lies in blocks under 4 KiB.",
+            .fix = "record with --all-allocations; if that blames no line either, set MALLOC_ARENA_MAX=2 or "
+                   "MALLOC_TRIM_THRESHOLD_, or try jemalloc",
+            .figures = {{"Growth", withThreshold(formatBytes(growth.rise), formatBytes(minUnexplainedBytes))}},
+            .at = lastReading_};
+        addTimeToLimit(growth, run, finding);
+        return finding;
     }
 
     Finding describe(const std::string& line, const Site& site, GrowthSeries::Growth growth,
@@ -139,7 +193,12 @@ private:
                                     {"Blocks", formatCount(site.blocksRead)}},
                         .sites = {{"Allocated", site.exhibitAllocated}},
                         .at = lastReading_,
-                        .node = site.exhibit};
+                        .node = site.exhibit,
+                        .possibleCauses = {"retained-batches"}};
+        addTimeToLimit(growth, run, finding);
+        // With no steps to go by, a program that builds something up and then frees it looks the same.
+        if (!run.catalog.measured(Evidence::Batches) && 2 * site.bytes < site.bytesRead)
+            finding.severity = Severity::Note;
         if (2 * site.orphans >= site.blocksRead && site.orphans > 0) {
             finding.message +=
                 fmt::format(" The {} that owns each block is destroyed without freeing it.", site.lastOwner);
@@ -155,7 +214,11 @@ private:
     std::map<std::string, Site> sites_;
     std::map<StackId, Site*> siteByStack_;
     std::set<std::pair<BatchId, NodeId>> inFlight_;
-    GrowthSeries unused_;  ///< The past of a line that has not allocated yet.
+    std::vector<Site*> readSites_;
+    LevelSeries unused_;  ///< The past of a line that has not been read yet.
+    LevelSeries unexplained_;
+    std::uint64_t lastAnonymousBytes_ = 0;
+    bool hasStarted_ = false;
     Moment lastReading_;
     std::uint64_t epochs_ = 0;
 };

@@ -1,0 +1,55 @@
+"""Real libtorch programs under the recorder, built against PyTorch's wheel and against Debian's libtorch 1.13."""
+
+from functools import partial
+from pathlib import Path
+
+import pytest
+import torch
+from recorded import compile_program, line_of, lines_by_role, record
+
+line = partial(line_of, "libtorch.cpp")
+
+
+@pytest.fixture(scope="module", params=["wheel", pytest.param("debian", marks=pytest.mark.heavy)])
+def loader(request, tmp_path_factory):
+    root = Path(torch.__file__).parent if request.param == "wheel" else Path("/usr")
+    flags = [f"-I{root}/include/torch/csrc/api/include", "-O0"]
+    libraries = ["-ltorch_cpu", "-lc10"]
+    if request.param == "wheel":
+        flags += ["-std=c++20", f"-I{root}/include"]
+        libraries += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]
+    return compile_program("libtorch", tmp_path_factory.mktemp("libtorch"), *flags, libraries=libraries)
+
+
+@pytest.fixture
+def run(program, loader):
+    return lambda scenario, **how: record(program, loader, scenario, cwd=loader.parent, **how)
+
+
+def test_clones_and_deleters_raise_no_alarm(run):
+    result = run("healthy")
+    assert (result.done.stdout, result.kinds) == ("0 wrong\n", [])
+    assert "dangling-alias" not in result.report["not_measured"]
+
+
+def test_a_copied_dataset_frees_its_table_twice(run):
+    result = run("copied")
+    assert result.kinds == ["double-free"]
+    lines = lines_by_role(result.only("double-free"))
+    assert (lines["Allocated"], lines["Freed again"]) == (line("table-new"), line("table-delete"))
+
+
+def test_a_view_of_a_freed_vector_is_blamed_where_it_is_made_and_the_guard_is_owned_up_to(run):
+    result = run("dangling")
+    finding = result.only("dangling-alias")
+    assert finding["frames"][0]["line"] == line("view") and lines_by_role(finding)["Allocated"] == line("values")
+    assert result.done.stdout == "0 wrong\n" and "--no-guard" in result.report["notices"][0]
+
+    unguarded = run("dangling", options=["--no-guard"])
+    assert unguarded.done.stdout != "0 wrong\n" and "dangling-alias" in unguarded.report["not_measured"]
+
+
+def test_a_slice_of_a_small_buffer_and_an_overrun_are_found(run):
+    assert run("small").only("dangling-alias")["frames"][0]["line"] == line("small-view")
+    finding = run("overrun").only("dangling-alias")
+    assert finding["frames"][0]["line"] == line("overrun") and "past its end" in finding["title"]
