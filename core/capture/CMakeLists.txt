@@ -16,10 +16,21 @@ endfunction()
 loaderscope_add_capture_library(annotate)
 
 loaderscope_add_capture_library(preload
-  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/mappings.c preload/next.c
+  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_values.c preload/mappings.c preload/next.c
   preload/operators.c preload/processes.c preload/shadow.c preload/signals.c preload/start.c preload/tensor_maker.c)
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc
   -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt)
 target_link_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all)
+
+# The Python hook goes where the recorder points PYTHONPATH.
+file(GLOB_RECURSE hook_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
+foreach(source IN LISTS hook_sources)
+  set(copy ${PROJECT_BINARY_DIR}/libexec/loaderscope/${source})
+  add_custom_command(OUTPUT ${copy} DEPENDS ${source} COMMENT "Copying ${source}"
+    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${copy})
+  list(APPEND hook_copies ${copy})
+endforeach()
+add_custom_target(loaderscope_python_hook DEPENDS ${hook_copies})
+add_dependencies(loaderscope_preload loaderscope_python_hook)

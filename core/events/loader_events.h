@@ -6,9 +6,19 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 /// Events about loaders. A batch goes Began, Ready, Delivered, Consumed. An absent worker is the consumer's own thread.
-namespace loaderscope::event {
+namespace loaderscope {
+
+/// How often an epoch means to take each sample.
+enum class Repetition : std::uint8_t {
+    AtMostOnce = LS_REPETITION_AT_MOST_ONCE,
+    WithReplacement = LS_REPETITION_WITH_REPLACEMENT,
+    Custom = LS_REPETITION_CUSTOM,  ///< By the program's own sampler, whose intent is unknown.
+};
+
+namespace event {
 
 struct LoaderCreated {
     static constexpr auto recordKind = LS_LOADER_CREATED;
@@ -23,8 +33,16 @@ struct LoaderCreated {
     std::uint32_t rank = 0;
     std::uint32_t worldSize = 1;
     std::optional<std::uint64_t> batchesPerEpoch;
+    std::string sampler;  ///< Its type, where the program chose one.
+    Repetition repetition = Repetition::AtMostOnce;
+    /// Samples come with no index, and are numbered as the workers take turns to yield them.
+    bool isStream = false;
+    std::optional<std::uint32_t> shard;  ///< Which of `shards` parts its sampler says it takes.
+    std::optional<std::uint32_t> shards;
+    std::uint64_t datasetHash = 0;  ///< Equal where an index seems to mean the same sample.
+    std::string startMethod;        ///< Of worker processes: "fork".
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
-                       batchesPerEpoch)
+                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod)
 };
 
 struct EpochBegan {
@@ -32,15 +50,21 @@ struct EpochBegan {
     LoaderId loader{};
     std::uint32_t epoch = 0;
     std::optional<std::uint64_t> batches;
-    LOADERSCOPE_FIELDS(loader, epoch, batches)
+    std::optional<std::uint64_t> samples;       ///< That the sampler or stream promises, before drop_last.
+    std::optional<std::uint64_t> samplerEpoch;  ///< What set_epoch() last gave it.
+    bool isEvaluation = false;                  ///< Gradients are off.
+    bool isFreshStart = false;                  ///< The dataset or optimizer is new, as in a sweep.
+    LOADERSCOPE_FIELDS(loader, epoch, batches, samples, samplerEpoch, isEvaluation, isFreshStart)
 };
 
 struct EpochEnded {
     static constexpr auto recordKind = LS_EPOCH_ENDED;
     LoaderId loader{};
     std::uint32_t epoch = 0;
-    bool complete = true;  ///< False if the epoch was entered late or left early.
-    LOADERSCOPE_FIELDS(loader, epoch, complete)
+    bool complete = true;                      ///< False if the epoch was entered late or left early.
+    std::optional<std::uint64_t> collectives;  ///< That the rank took part in during the epoch.
+    bool isJoined = false;                     ///< It stands in for the collectives of ranks that have more data.
+    LOADERSCOPE_FIELDS(loader, epoch, complete, collectives, isJoined)
 };
 
 /// A worker takes up the batch. Comes before every other event that names it.
@@ -63,8 +87,11 @@ struct SampleRead {
     std::string file;
     std::optional<std::uint64_t> offsetBytes;
     std::uint64_t bytes = 0;
-    bool isSamplerPadding = false;  ///< A repeat that only evens out the ranks.
-    LOADERSCOPE_FIELDS(batch, slot, sample, file, offsetBytes, bytes, isSamplerPadding)
+    bool isSamplerPadding = false;       ///< A repeat that only evens out the ranks.
+    std::optional<std::uint64_t> asked;  ///< What the sampler asked for: an index into a Subset, or the hash of `key`.
+    std::optional<std::uint64_t> contentHash;
+    std::string key;  ///< Where the program names samples by something other than a number.
+    LOADERSCOPE_FIELDS(batch, slot, sample, file, offsetBytes, bytes, isSamplerPadding, asked, contentHash, key)
 };
 
 struct SampleFailed {
@@ -75,7 +102,9 @@ struct SampleFailed {
     std::optional<std::uint64_t> offsetBytes;
     std::string message;  ///< Like Error's cause, and `fix` like its fix.
     std::string fix;
-    LOADERSCOPE_FIELDS(batch, sample, file, offsetBytes, message, fix)
+    std::string key;
+    std::vector<std::uint64_t> suspects;  ///< Where one call loads several samples, the others that it may have been.
+    LOADERSCOPE_FIELDS(batch, sample, file, offsetBytes, message, fix, key, suspects)
 };
 
 struct StageBegan {
@@ -101,7 +130,9 @@ struct StageEnded {
 struct BatchReady {
     static constexpr auto recordKind = LS_BATCH_READY;
     BatchId batch{};
-    LOADERSCOPE_FIELDS(batch)
+    std::optional<std::uint64_t> cpuNs;     ///< That its thread ran since BatchBegan,
+    std::optional<std::uint64_t> queuedNs;  ///< and that it was ready to but had no core.
+    LOADERSCOPE_FIELDS(batch, cpuNs, queuedNs)
 };
 
 /// The consumer asks for its next batch.
@@ -138,6 +169,7 @@ struct DataMissing {
     LOADERSCOPE_FIELDS(loader, file, offsetBytes, wholeFile, message, fix)
 };
 
+/// A random generator has just been drawn from. Only the first few draws of an epoch are recorded.
 struct GeneratorSeen {
     static constexpr auto recordKind = LS_GENERATOR_SEEN;
     std::string name;
@@ -145,7 +177,34 @@ struct GeneratorSeen {
     std::uint32_t epoch = 0;
     std::optional<std::uint32_t> worker;
     std::uint64_t stateHash = 0;
-    LOADERSCOPE_FIELDS(name, loader, epoch, worker, stateHash)
+    bool isLocal = false;  ///< A variable of a stream's __iter__, which may well make the same data in every epoch.
+    LOADERSCOPE_FIELDS(name, loader, epoch, worker, stateHash, isLocal)
 };
 
-}  // namespace loaderscope::event
+/// The consumer is back with no batch and the epoch goes on: it has started the workers, or got an exception.
+struct WaitEnded {
+    static constexpr auto recordKind = LS_WAIT_ENDED;
+    LoaderId loader{};
+    LOADERSCOPE_FIELDS(loader)
+};
+
+/// A sample's part of a collated field holds NaN or infinity.
+struct NonFiniteSeen {
+    static constexpr auto recordKind = LS_NON_FINITE_SEEN;
+    BatchId batch{};
+    std::uint64_t sample = 0;
+    std::string field;
+    bool isNan = false;
+    LOADERSCOPE_FIELDS(batch, sample, field, isNan)
+};
+
+/// The stack is where the stage's code is defined.
+struct StageLocated {
+    static constexpr auto recordKind = LS_STAGE_LOCATED;
+    LoaderId loader{};
+    std::string stage;
+    LOADERSCOPE_FIELDS(loader, stage)
+};
+
+}  // namespace event
+}  // namespace loaderscope

@@ -26,6 +26,7 @@ enum class Evidence : std::uint32_t {
     Aliases = LS_EVIDENCE_ALIASES,               ///< Uses of freed memory are caught.
     Signals = LS_EVIDENCE_SIGNALS,               ///< Fatal signals, and how each process ended.
     Processes = LS_EVIDENCE_PROCESSES,           ///< The system's readings of each process.
+    Generators = LS_EVIDENCE_GENERATORS,         ///< States of the random generators that samples draw from.
     Transfers = LS_EVIDENCE_TRANSFERS,           ///< Copies to a real GPU are timed.
 };
 

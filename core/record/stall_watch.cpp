@@ -39,7 +39,7 @@ void StallWatch::observe(const Event& event) {
     } else if (event.as<event::WaitBegan>()) {
         Thread& thread = heard();
         thread.isWaiting = thread.takesBatches = true;
-    } else if (event.as<event::BatchDelivered>() || event.as<event::EpochEnded>()) {
+    } else if (event.as<event::BatchDelivered>() || event.as<event::EpochEnded>() || event.as<event::WaitEnded>()) {
         heard().isWaiting = false;
     } else if (const auto* loader = event.as<event::LoaderCreated>()) {
         hasRanks_ |= loader->worldSize > 1;

@@ -29,7 +29,12 @@ void Catalog::apply(const Event& event) {
     if (const auto* defined = event.as<event::StackDefined>()) stacks[defined->stack] = defined->frames;
     if (const auto* kept = event.as<event::SourceFileKept>()) sourceFiles[kept->path] = kept->text;
     if (const auto* declared = event.as<event::SpaceDeclared>()) spaces[declared->space] = *declared;
-    if (const auto* created = event.as<event::LoaderCreated>()) loaders[created->loader] = *created;
+    if (const auto* created = event.as<event::LoaderCreated>()) {
+        loaders[created->loader] = *created;
+        loaderStacks[created->loader] = event.stamp.stack;
+    }
+    if (const auto* located = event.as<event::StageLocated>())
+        stageStacks[{located->loader, located->stage}] = event.stamp.stack;
     if (const auto* failed = event.as<event::RunFailed>()) failure = *failed;
     if (event.as<event::ProcessStarted>() && mainProcess == 0) mainProcess = event.stamp.process;
     if (const auto* ended = event.as<event::ProcessEnded>(); ended && event.stamp.process == mainProcess) exit = *ended;

@@ -34,6 +34,8 @@ struct Catalog {
     std::map<std::string, std::string> sourceFiles;
     std::map<SpaceId, event::SpaceDeclared> spaces;
     std::map<LoaderId, event::LoaderCreated> loaders;
+    std::map<LoaderId, StackId> loaderStacks;                         ///< Where each was made.
+    std::map<std::pair<LoaderId, std::string>, StackId> stageStacks;  ///< Where the code of each stage is defined.
     std::optional<event::RunFailed> failure;
     std::vector<event::NoticeGiven> notices;
     std::uint32_t mainProcess = 0;

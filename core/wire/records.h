@@ -82,21 +82,25 @@ enum ls_record_kind {
     LS_TENSOR_DESCRIBED = 68,
 
     /* loader name:text dataset_size? batch_size workers max_jobs shuffle drop_last rank world_size batches_per_epoch?
-     */
+     * sampler:text repetition is_stream shard? shards? dataset_hash start_method:text */
     LS_LOADER_CREATED = 96,
-    LS_EPOCH_BEGAN = 97,      /* loader epoch batches? */
-    LS_EPOCH_ENDED = 98,      /* loader epoch complete */
-    LS_BATCH_BEGAN = 99,      /* batch loader epoch number worker? */
-    LS_SAMPLE_READ = 100,     /* batch slot sample file:text offset_bytes? bytes is_sampler_padding */
-    LS_SAMPLE_FAILED = 101,   /* batch sample file:text offset_bytes? message:text fix:text */
-    LS_STAGE_BEGAN = 102,     /* stage:text batch sample? worker? */
-    LS_STAGE_ENDED = 103,     /* stage:text batch sample? worker? duration_ns */
-    LS_BATCH_READY = 104,     /* batch */
-    LS_WAIT_BEGAN = 105,      /* loader */
+    LS_EPOCH_BEGAN = 97, /* loader epoch batches? samples? sampler_epoch? is_evaluation is_fresh_start */
+    LS_EPOCH_ENDED = 98, /* loader epoch complete collectives? is_joined */
+    LS_BATCH_BEGAN = 99, /* batch loader epoch number worker? */
+    /* batch slot sample file:text offset_bytes? bytes is_sampler_padding asked? content_hash? key:text */
+    LS_SAMPLE_READ = 100,
+    LS_SAMPLE_FAILED = 101, /* batch sample file:text offset_bytes? message:text fix:text key:text suspects:[number] */
+    LS_STAGE_BEGAN = 102,   /* stage:text batch sample? worker? */
+    LS_STAGE_ENDED = 103,   /* stage:text batch sample? worker? duration_ns */
+    LS_BATCH_READY = 104,   /* batch cpu_ns? queued_ns? */
+    LS_WAIT_BEGAN = 105,    /* loader */
     LS_BATCH_DELIVERED = 106, /* batch wait_ns */
     LS_BATCH_CONSUMED = 107,  /* batch */
     LS_DATA_MISSING = 108,    /* loader file:text offset_bytes? whole_file message:text fix:text */
-    LS_GENERATOR_SEEN = 109,  /* name:text loader epoch worker? state_hash */
+    LS_GENERATOR_SEEN = 109,  /* name:text loader epoch worker? state_hash is_local */
+    LS_WAIT_ENDED = 110,      /* loader */
+    LS_NON_FINITE_SEEN = 111, /* batch sample field:text is_nan */
+    LS_STAGE_LOCATED = 112,   /* loader stage:text */
 
     /* Kinds from here on exist only in a process's log; the recorder turns them into the kinds above. */
     LS_FIRST_LOG_ONLY_KIND = 1024
@@ -116,6 +120,7 @@ enum ls_evidence {
     LS_EVIDENCE_ALIASES = 512,
     LS_EVIDENCE_SIGNALS = 1024,
     LS_EVIDENCE_PROCESSES = 2048,
+    LS_EVIDENCE_GENERATORS = 4096,
     LS_EVIDENCE_TRANSFERS = 1 << 20
 };
 
@@ -133,6 +138,7 @@ enum ls_role { LS_ROLE_OWNER, LS_ROLE_TENSOR, LS_ROLE_VIEW };
 enum ls_origin { LS_ORIGIN_NEW, LS_ORIGIN_COPY, LS_ORIGIN_MOVE };
 enum ls_relation { LS_OWNS, LS_SHARES, LS_BORROWS, LS_ALIASES };
 enum ls_collation { LS_COLLATION_NONE, LS_COLLATION_STACK, LS_COLLATION_PAD, LS_COLLATION_LIST };
+enum ls_repetition { LS_REPETITION_AT_MOST_ONCE, LS_REPETITION_WITH_REPLACEMENT, LS_REPETITION_CUSTOM };
 enum ls_dtype {
     LS_DTYPE_NONE,
     LS_BOOL,

@@ -4,8 +4,24 @@
 #include "core/capture/preload/heap.h"
 #include "core/capture/system.h"
 
-EXPORTED ls_id ls_hook_new_id(void) {
-    return ls_is_recording() ? new_id() : 0;
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_STAGE_BYTES = 64 };
+
+/* The batch that the thread is loading. Its stages follow one another and never nest. */
+static _Thread_local struct {
+    char stage[MAX_STAGE_BYTES]; /* Empty between stages. */
+    int64_t stage_began_ns;
+    int64_t cpu_ns; /* The thread's totals as the batch began. */
+    int64_t queued_ns;
+} loading;
+
+/* The first of `count` ids, which are 2 apart. */
+EXPORTED ls_id ls_hook_new_ids(uint64_t count) {
+    return ls_is_recording() ? 2 * (__atomic_fetch_add(&log_control->ids_taken, count, __ATOMIC_RELAXED) + 1) : 0;
 }
 
 /* Each appends a record whose fields the caller has encoded. They differ in the stack that it gets. */
@@ -29,4 +45,80 @@ EXPORTED void ls_hook_log_at(unsigned kind, const void* fields, size_t bytes, co
 EXPORTED ls_id ls_hook_block_at(const void* address) {
     record_block_at(address);
     return (uintptr_t)address << 1 | 1;
+}
+
+static int64_t thread_cpu_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+}
+
+/* Negative where the kernel does not count it. */
+static int64_t thread_queued_ns(void) {
+    char text[96] = "";
+    const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return -1;
+    syscall(SYS_read, descriptor, text, sizeof text - 1);
+    syscall(SYS_close, descriptor);
+    const char* second = strchr(text, ' ');
+    return second ? strtoll(second, NULL, 10) : -1;
+}
+
+EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uint64_t number, int64_t worker) {
+    *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
+    LOG_NUMBERS_AT(NULL, LS_BATCH_BEGAN, batch, loader, epoch, number, (uint64_t)(worker + 1));
+    loading.cpu_ns = thread_cpu_ns();
+    loading.queued_ns = thread_queued_ns();
+}
+
+static void log_stage(unsigned kind, int64_t now) {
+    const struct activity* activity = thread_activity();
+    struct fields fields = {0};
+    put_text(&fields, loading.stage);
+    put_number(&fields, activity->batch);
+    put_optional(&fields, activity->sample);
+    put_optional(&fields, activity->worker);
+    if (kind == LS_STAGE_ENDED) put_number(&fields, (uint64_t)(now - loading.stage_began_ns));
+    log_fields(kind, &fields, NULL);
+}
+
+/* Ends the thread's stage, and begins the next unless `name` is null. A negative sample is the whole batch. */
+EXPORTED void ls_hook_stage(const char* name, int64_t sample) {
+    const int64_t now = now_ns();
+    if (loading.stage[0] != '\0') log_stage(LS_STAGE_ENDED, now);
+    const size_t length = name ? strnlen(name, MAX_STAGE_BYTES - 1) : 0;
+    if (name) memcpy(loading.stage, name, length);
+    loading.stage[length] = '\0';
+    loading.stage_began_ns = now;
+    thread_activity()->sample = sample;
+    if (length > 0) log_stage(LS_STAGE_BEGAN, now);
+}
+
+/* Ends the thread's stage, and gives the sample the batch's next slot. */
+EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
+    ls_hook_stage(NULL, LS_UNKNOWN);
+    struct activity* activity = thread_activity();
+    struct fields fields = {0};
+    put_number(&fields, activity->batch);
+    put_number(&fields, activity->next_slot++);
+    put_number(&fields, sample);
+    put_text(&fields, NULL);
+    put_optional(&fields, LS_UNKNOWN);
+    put_number(&fields, 0);
+    put_number(&fields, false);
+    put_optional(&fields, asked);
+    put_optional(&fields, content_hash);
+    put_text(&fields, key);
+    log_fields(LS_SAMPLE_READ, &fields, NULL);
+}
+
+EXPORTED void ls_hook_batch_ready(void) {
+    ls_hook_stage(NULL, LS_UNKNOWN);
+    const int64_t queued_ns = thread_queued_ns();
+    struct fields fields = {0};
+    put_number(&fields, thread_activity()->batch);
+    put_optional(&fields, thread_cpu_ns() - loading.cpu_ns);
+    put_optional(&fields, loading.queued_ns < 0 ? -1 : queued_ns - loading.queued_ns);
+    log_fields(LS_BATCH_READY, &fields, NULL);
+    *thread_activity() = (struct activity){.worker = LS_UNKNOWN, .sample = LS_UNKNOWN};
 }

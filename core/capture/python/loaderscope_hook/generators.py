@@ -1,0 +1,135 @@
+"""Follows the random generators that an epoch's first samples draw from."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import pickle
+import random
+import sys
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from types import FunctionType, GeneratorType, MethodType
+from typing import Any
+
+from . import log
+from .arrays import as_array
+from .objects import PLAIN, attributes, parts, path_to
+
+_MAX_DEPTH = 6
+_MAX_OBJECTS = 400
+_MAX_PARTS = 64
+_MAX_GENERATORS = 16
+_SAMPLES_WATCHED = 32
+_BATCHES_WATCHED = 8
+
+
+def _torch_state(generator: Any) -> int:
+    state = generator.get_state()
+    array = as_array(state)
+    return zlib.crc32(array.read(0, array.size_bytes)) if array else 0
+
+
+def _state_reader(value: Any) -> Callable[[], int] | None:
+    kind = type(value)
+    if issubclass(kind, random.Random) and not issubclass(kind, random.SystemRandom):
+        return lambda: hash(random.Random.getstate(value)[1])
+    if kind is getattr(sys.modules.get("torch"), "Generator", None):
+        return functools.partial(_torch_state, value)
+    if numpy_random := sys.modules.get("numpy.random"):
+        if kind is numpy_random.Generator:
+            return lambda: zlib.crc32(pickle.dumps(value.bit_generator.state))
+        if kind is numpy_random.RandomState:
+            return lambda: zlib.crc32(pickle.dumps(value.get_state(legacy=False)))
+    return None
+
+
+def _is_library(code_owner: Any) -> bool:
+    file = getattr(sys.modules.get(code_owner.__module__), "__file__", None)
+    return code_owner.__module__ != "__main__" and (not file or "/lib/python3" in file)
+
+
+def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
+    kind = type(value)
+    if kind is FunctionType:
+        if _is_library(value):
+            return
+        code = value.__code__
+        yield from ((name, value.__globals__[name]) for name in code.co_names if name in value.__globals__)
+        yield from ((f"a default of {value.__name__}", default) for default in value.__defaults__ or ())
+        for name, cell in zip(code.co_freevars, value.__closure__ or ()):
+            with contextlib.suppress(ValueError):
+                yield name, cell.cell_contents
+    elif kind is MethodType:
+        yield from ((path, value.__self__), (path, value.__func__))
+    elif kind is functools.partial:
+        yield from ((path, part) for part in (value.func, *value.args, *value.keywords.values()))
+    else:
+        found = parts(value, _MAX_PARTS)
+        if len(found) < _MAX_PARTS or kind not in (list, tuple, dict):  # A long one holds data.
+            yield from ((path_to(path, key), part) for key, part in found)
+        for base in kind.__mro__ if attributes(value) or not _is_library(kind) else ():
+            if not _is_library(base):
+                yield from ((f"{base.__name__}.{name}", member) for name, member in vars(base).items())
+
+
+def _find(roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
+    found: dict[str, Callable[[], int]] = {}
+    pending = deque((path, value, 0) for path, value in roots.items())
+    seen: set[int] = set()
+    while pending and len(seen) < _MAX_OBJECTS and len(found) < _MAX_GENERATORS:
+        path, value, depth = pending.popleft()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if reader := _state_reader(value):
+            found[path] = reader
+        elif depth < _MAX_DEPTH:
+            pending += ((*part, depth + 1) for part in _reachable_from(path, value) if type(part[1]) not in PLAIN)
+    return found
+
+
+def _global_generators() -> dict[str, Any]:
+    return {
+        "Python's random": getattr(random.random, "__self__", None),
+        "PyTorch's global generator": getattr(sys.modules.get("torch"), "default_generator", None),
+        "NumPy's global generator": getattr(sys.modules.get("numpy.random.mtrand"), "_rand", None),
+    }
+
+
+class GeneratorWatch:
+    """For one worker and epoch. It begins after the first sample, by when a dataset has made and seeded its own."""
+
+    def __init__(self, place: bytes, roots: dict[str, Any]) -> None:
+        """`place` is the coded loader, epoch and worker."""
+        self.stream: Any = None
+        self.samples_left = _SAMPLES_WATCHED
+        self.batches_left = _BATCHES_WATCHED
+        self._place = place
+        self._roots = roots
+        self._readers: dict[str, Callable[[], int]] = {}
+        self._locals: set[str] = set()
+        self._states: dict[str, int] = {}
+
+    def skip_draws(self) -> None:
+        """What the training loop drew between two batches is not the dataset's doing."""
+        self._states = {name: read() for name, read in self._readers.items()}
+
+    def note_draws(self) -> None:
+        if not self._readers:
+            self._begin()
+        before = self._states
+        self.skip_draws()
+        for name, state in self._states.items():
+            if state != before.get(name, state):
+                coded = log.numbers(state & log.HASH_MASK, name in self._locals)
+                log.write(log.GENERATOR_SEEN, log.text(name), self._place, coded)
+
+    def _begin(self) -> None:
+        self._readers = _find({**_global_generators(), **self._roots})
+        frame = self.stream.gi_frame if type(self.stream) is GeneratorType else None
+        for name, value in frame.f_locals.items() if frame else ():
+            if reader := _state_reader(value):
+                self._locals.add(label := f"{name} in {self.stream.__qualname__}")
+                self._readers[label] = reader

@@ -1,0 +1,178 @@
+"""Writes events through the recorder's preloaded library. Their layouts are in core/wire/records.h."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from types import FrameType
+from typing import Any, TypeVar, cast
+
+SOURCE_DECLARED = 1
+NOTICE_GIVEN = 12
+TENSOR_DESCRIBED = 68
+LOADER_CREATED = 96
+EPOCH_BEGAN = 97
+EPOCH_ENDED = 98
+SAMPLE_FAILED = 101
+WAIT_BEGAN = 105
+BATCH_DELIVERED = 106
+BATCH_CONSUMED = 107
+GENERATOR_SEEN = 109
+WAIT_ENDED = 110
+NON_FINITE_SEEN = 111
+STAGE_LOCATED = 112
+
+EVIDENCE_GENERATORS = 4096
+_HOOK_EVIDENCE = 8 | 16 | 32 | 64 | EVIDENCE_GENERATORS
+
+UNKNOWN = -1
+HASH_MASK = (1 << 62) - 1
+_MAX_FRAMES = 128
+_FOLDER = os.path.dirname(__file__)
+
+Frame = tuple[str, str, int]  # File, function and line.
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Unlike CDLL it keeps the interpreter's lock, which would cost more to give up than any of these calls takes.
+_library = ctypes.PyDLL(None)  # type: ignore[arg-type]
+
+
+class _GivenFrame(ctypes.Structure):
+    _fields_ = (("file", c_char_p), ("function", c_char_p), ("line", c_uint32))
+
+
+def _native(name: str, result: Any, *arguments: Any) -> Any:
+    function = _library["ls_hook_" + name]
+    function.restype, function.argtypes = result, arguments
+    return function
+
+
+new_ids = _native("new_ids", c_uint64, c_uint64)
+block_at = _native("block_at", c_uint64, c_void_p)
+batch_begin = _native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
+stage = _native("stage", None, c_char_p, c_int64)
+sample_read = _native("sample_read", None, c_uint64, c_int64, c_int64, c_char_p)
+batch_ready = _native("batch_ready", None)
+hash_memory = _native("hash", c_uint64, c_void_p, c_size_t)
+has_non_finite = _native("has_non_finite", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
+has_nan = _native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
+_log = _native("log", None, c_uint, c_char_p, c_size_t)
+_log_here = _native("log_here", None, c_uint, c_char_p, c_size_t)
+_log_at = _native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
+
+is_on: bool = new_ids(1) != 0
+
+_SMALL_NUMBERS = [bytes([value]) for value in range(128)]
+
+
+def number(value: int) -> bytes:
+    if value < 128:
+        return _SMALL_NUMBERS[value]
+    coded = bytearray()
+    while value >= 128:
+        coded.append(value & 127 | 128)
+        value >>= 7
+    coded.append(value)
+    return bytes(coded)
+
+
+def numbers(*values: int) -> bytes:
+    return b"".join(map(number, values))
+
+
+def optional(value: int | None) -> bytes:
+    return number(0 if value is None else value + 1)
+
+
+def utf8(value: str) -> bytes:
+    return value.encode(errors="replace")
+
+
+def group(*fields: bytes) -> bytes:
+    joined = b"".join(fields)
+    return number(len(joined)) + joined
+
+
+def text(value: str) -> bytes:
+    return group(utf8(value))
+
+
+def listed(items: Iterable[bytes]) -> bytes:
+    coded = list(items)
+    return number(len(coded)) + b"".join(coded)
+
+
+@functools.lru_cache(maxsize=1024)
+def shape(extents: tuple[int, ...]) -> bytes:
+    return listed(number(2 * extent if extent >= 0 else -2 * extent - 1) for extent in extents)
+
+
+def write(kind: int, *fields: bytes) -> None:
+    joined = b"".join(fields)
+    _log(kind, joined, len(joined))
+
+
+def write_here(kind: int, *fields: bytes) -> None:
+    """With the thread's Python stack."""
+    joined = b"".join(fields)
+    _log_here(kind, joined, len(joined))
+
+
+def write_at(frames: Sequence[Frame], kind: int, *fields: bytes) -> None:
+    """With the given stack, innermost first."""
+    joined = b"".join(fields)
+    given = (_GivenFrame * len(frames))(*((os.fsencode(file), utf8(name), line) for file, name, line in frames))
+    _log_at(kind, joined, len(joined), given, len(frames))
+
+
+def frame_of(frame: FrameType, line: int | None) -> Frame:
+    return frame.f_code.co_filename, getattr(frame.f_code, "co_qualname", frame.f_code.co_name), line or 0
+
+
+def callers() -> tuple[Frame, ...]:
+    frames: list[Frame] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and len(frames) < _MAX_FRAMES:
+        frames.append(frame_of(frame, frame.f_lineno))
+        frame = frame.f_back
+    return tuple(frames)
+
+
+def turn_off(error: Exception) -> None:
+    """Stops recording loaders in this process. An error that is the program's own is raised again."""
+    global is_on
+    # A signal's handler can run anywhere, and PyTorch reports a dead worker by raising from one.
+    handlers = [getattr(signal.getsignal(kind), "__code__", None) for kind in signal.valid_signals()]
+    place = ""
+    entry = error.__traceback__
+    while entry:
+        code = entry.tb_frame.f_code
+        if code in handlers:
+            raise error
+        if code.co_filename.startswith(_FOLDER):
+            place = f" at {os.path.basename(code.co_filename)}:{entry.tb_lineno}"
+        entry = entry.tb_next
+    if is_on:
+        is_on = False
+        cause = f"Loaderscope's Python hook failed{place} ({type(error).__name__}: {error}) and turned itself off"
+        write(NOTICE_GIVEN, text(cause + "; the program went on unrecorded"), number(_HOOK_EVIDENCE))
+
+
+def guarded(function: Function) -> Function:
+    """For the hook's own work, which gives None once the hook is off, and turns it off if it fails."""
+
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if is_on:
+            try:
+                return function(*arguments)
+            except Exception as error:
+                turn_off(error)
+        return None
+
+    return cast(Function, call)

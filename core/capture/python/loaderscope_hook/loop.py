@@ -1,0 +1,144 @@
+"""The training loop's side of any loader: its epochs, its waits and the batches that it receives."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import time
+import weakref
+from typing import Any, NamedTuple
+
+from . import log, ranks
+from .fields import describe_received
+from .log import guarded, number, numbers, optional, text
+
+AT_MOST_ONCE, WITH_REPLACEMENT, CUSTOM = range(3)
+
+
+class Settings(NamedTuple):
+    """See LoaderCreated."""
+
+    name: str
+    dataset_size: int | None = None
+    batch_size: int = 0
+    workers: int = 0
+    max_jobs: int = 0
+    shuffle: bool = False
+    drop_last: bool = False
+    sampler: str = ""
+    repetition: int = AT_MOST_ONCE
+    is_stream: bool = False
+    shard: int | None = None
+    shards: int | None = None
+    dataset_hash: int = 0
+    start_method: str = ""
+
+
+class Promise(NamedTuple):
+    """See EpochBegan."""
+
+    batches: int | None = None
+    samples: int | None = None
+    sampler_epoch: int | None = None
+    is_evaluation: bool = False
+    is_fresh_start: bool = False
+
+
+class Loader:
+    def __init__(self, settings: Settings, made_at: tuple[log.Frame, ...]) -> None:
+        self.id: int = log.new_ids(1)
+        self.settings = settings
+        self.epochs = 0
+        self.next_number = 0
+        rank, self.world_size = ranks.rank_and_world_size()
+        log.write_at(
+            made_at,
+            log.LOADER_CREATED,
+            number(self.id) + text(settings.name) + optional(settings.dataset_size),
+            numbers(settings.batch_size, settings.workers, settings.max_jobs, settings.shuffle, settings.drop_last),
+            numbers(rank, self.world_size) + optional(None),
+            text(settings.sampler) + numbers(settings.repetition, settings.is_stream),
+            optional(settings.shard) + optional(settings.shards),
+            number(settings.dataset_hash) + text(settings.start_method),
+        )
+
+
+class Epoch:
+    """One pass over a loader. Each wait() is followed by deliver(), stop_waiting() or end()."""
+
+    def __init__(self, loader: Loader, promise: Promise) -> None:
+        self.has_ended = True  # For __del__, should this fail.
+        self.loader = loader
+        self.number = loader.epochs
+        self.first_batch_number = loader.next_number
+        self._coded_loader = number(loader.id)
+        self._process = os.getpid()
+        self._collectives = ranks.collectives()
+        self._in_use = 0
+        self._wait_began_ns = 0
+        loader.epochs += 1
+        loader.next_number += promise.batches or 0
+        log.write_here(
+            log.EPOCH_BEGAN,
+            numbers(loader.id, self.number),
+            optional(promise.batches) + optional(promise.samples) + optional(promise.sampler_epoch),
+            numbers(promise.is_evaluation, promise.is_fresh_start),
+        )
+        self.has_ended = False
+        _open_epochs.add(self)
+
+    def __del__(self) -> None:
+        if not self.has_ended:
+            self.end(False)
+
+    @property
+    def is_open(self) -> bool:
+        """A forked child has a copy of its parent's epochs, which is not the child's to report on."""
+        return not self.has_ended and self._process == os.getpid()
+
+    @guarded
+    def wait(self) -> None:
+        self._finish_step()
+        log.write_here(log.WAIT_BEGAN, self._coded_loader)
+        self._wait_began_ns = time.monotonic_ns()
+
+    @guarded
+    def stop_waiting(self) -> None:
+        log.write(log.WAIT_ENDED, self._coded_loader)
+
+    @guarded
+    def deliver(self, batch: int, position: int, copy: Any = None) -> None:
+        """`copy` is the batch itself, where it is no longer in the memory that it was loaded into."""
+        wait_ns = time.monotonic_ns() - self._wait_began_ns
+        if copy is not None:
+            describe_received(batch, copy)
+        self._in_use = batch
+        self.loader.next_number = max(self.loader.next_number, self.first_batch_number + position + 1)
+        log.write_here(log.BATCH_DELIVERED, numbers(batch, wait_ns))
+
+    @guarded
+    def end(self, complete: bool) -> None:
+        if not self.is_open:
+            return
+        self.has_ended = True
+        self._finish_step()
+        before, now = self._collectives, ranks.collectives()
+        collectives = None if before is None or now is None or now < before else now - before
+        log.write_here(
+            log.EPOCH_ENDED,
+            numbers(self.loader.id, self.number, complete) + optional(collectives) + number(ranks.is_joined()),
+        )
+
+    def _finish_step(self) -> None:
+        if self._in_use:
+            log.write(log.BATCH_CONSUMED, number(self._in_use))
+            self._in_use = 0
+
+
+_open_epochs: weakref.WeakSet[Epoch] = weakref.WeakSet()
+
+
+@atexit.register
+def _end_open_epochs() -> None:
+    for epoch in list(_open_epochs):
+        epoch.end(False)

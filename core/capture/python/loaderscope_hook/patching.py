@@ -1,0 +1,39 @@
+"""Puts the hook's functions in the place of a library's methods."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable
+from types import TracebackType
+from typing import Any
+
+_FOLDER = os.path.dirname(__file__)
+
+
+def hide_hook_from(error: BaseException) -> None:
+    """Takes the hook's frames out of the traceback. Before Python 3.11, a `raise` brings the outermost back."""
+    kept: list[TracebackType] = []
+    entry = error.__traceback__
+    while entry:
+        if not entry.tb_frame.f_code.co_filename.startswith(_FOLDER):
+            kept.append(entry)
+        entry = entry.tb_next
+    for outer, inner in zip(kept, [*kept[1:], None]):
+        outer.tb_next = inner
+    error.__traceback__ = kept[0] if kept else None
+
+
+def replace_method(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
+    """`replacement` gets the original as its first argument."""
+    original = getattr(owner, name)
+
+    @functools.wraps(original)
+    def method(*arguments: Any, **options: Any) -> Any:
+        try:
+            return replacement(original, *arguments, **options)
+        except BaseException as error:
+            hide_hook_from(error)
+            raise
+
+    setattr(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)

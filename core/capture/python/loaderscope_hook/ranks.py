@@ -1,0 +1,50 @@
+"""What torch.distributed says about this process."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from .patching import replace_method
+
+_joins_entered = 0
+
+
+def _world() -> Any:
+    distributed = sys.modules.get("torch.distributed")
+    is_set_up = distributed and distributed.is_available() and distributed.is_initialized()
+    return distributed.group.WORLD if distributed and is_set_up else None
+
+
+def rank_and_world_size() -> tuple[int, int]:
+    if (world := _world()) is not None:
+        return world.rank(), world.size()
+    rank, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
+    return (int(rank), int(size)) if rank.isdigit() and size.isdigit() else (0, 1)
+
+
+def collectives() -> int | None:
+    """How many the default group has begun, where its backend counts them."""
+    try:
+        return _world()._get_sequence_number_for_group()
+    except (AttributeError, RuntimeError):
+        return None
+
+
+def is_joined() -> bool:
+    return _joins_entered > 0
+
+
+def _count_join(change: int) -> Any:
+    def call(original: Any, *arguments: Any) -> Any:
+        global _joins_entered
+        _joins_entered += change
+        return original(*arguments)
+
+    return call
+
+
+def patch(module: Any) -> None:
+    replace_method(module.Join, "__enter__", _count_join(1))
+    replace_method(module.Join, "__exit__", _count_join(-1))
