@@ -72,7 +72,7 @@ std::map<std::uint32_t, event::ProcessEnded> ProcessPoller::poll() {
             readProcess(process, watched, *status,
                         watched.isForked && watched.hasMadeBatch && followed++ < maxFollowedWorkers);
     }
-    readMachine();
+    context_.defer({{monotonicNs()}}, machine_.read());
 
     const std::int64_t costNs = threadCpuNs() - startedCpuNs - (creditBeforeNs - pagesCreditNs_);
     lastRoundNs_ = nowNs;
@@ -89,11 +89,7 @@ void ProcessPoller::readProcess(std::uint32_t process, Watched& watched, const P
         pagesCreditNs_ -= threadCpuNs() - startedCpuNs;
     }
     const auto& [descriptor, target] = watched.meter.typicalDescriptor();
-    context_.emit({{monotonicNs(), process}, openerOf_(process, descriptor, target)}, std::move(reading));
-}
-
-void ProcessPoller::readMachine() {
-    context_.emit({{monotonicNs()}}, machine_.read());
+    context_.defer({{monotonicNs(), process}, openerOf_(process, descriptor, target)}, std::move(reading));
 }
 
 void ProcessPoller::readLeftovers() {

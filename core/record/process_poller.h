@@ -20,7 +20,7 @@ public:
     /// Takes a round of readings if one is due. Returns the processes that have been found dead since the last call,
     /// whose logs may not have been read to their ends yet.
     std::map<std::uint32_t, event::ProcessEnded> poll();
-    void readMachine();
+    event::MachineRead readMachine() const { return machine_.read(); }
     /// After the program's end.
     void readLeftovers();
 

@@ -95,7 +95,16 @@ void Recording::passOn(const Event& event) {
         out_(Event(event.stamp, *notice));
 }
 
+void Recording::passOnDeferred(std::int64_t upToNs) {
+    for (std::deque<Event>& waiting = context_.deferred; !waiting.empty() && waiting.front().stamp.timeNs <= upToNs;
+         waiting.pop_front()) {
+        const std::uint32_t process = waiting.front().stamp.process;
+        if (process == 0 || logOfProcess_.contains(process)) passOn(waiting.front());
+    }
+}
+
 bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
+    passOnDeferred(record.header.time_ns);
     const Stamp stamp{record.header.time_ns, record.header.process};
     if (record.header.kind == LS_PROCESS_STARTED && !openLogs_.contains(log)) {
         closeLogOf(stamp);
@@ -127,7 +136,7 @@ void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
     // The first process's memory is left as it was, to be looked at.
     if (stamp.process == child_.id() || !logOfProcess_.contains(stamp.process)) return;
     // A kill for want of memory shows only in the control group's count.
-    if (end.signal == unsigned{SIGKILL}) poller_.readMachine();
+    if (end.signal == unsigned{SIGKILL}) context_.emit({{stamp.timeNs}}, poller_.readMachine());
     context_.emit({stamp}, end);
     closeLogOf(stamp);
 }
@@ -138,21 +147,25 @@ Result<bool> Recording::advance() {
     const std::int64_t nowNs = monotonicNs();
     LS_ASSIGN(const bool isLevel,
               logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
-    // A reading taken now would come before events that are older than it.
-    if (!isLevel) return false;
-    for (const auto& [process, end] : std::exchange(foundDead_, {})) endProcess({nowNs, process}, end);
-    if (program_.injection) {
-        foundDead_ = poller_.poll();
-        stalls_.probeThreadsSilentFor(hangNs);
+    if (isLevel) {
+        passOnDeferred(nowNs);
+        for (const auto& [process, end] : std::exchange(foundDead_, {})) endProcess({nowNs, process}, end);
     }
-    return true;
+    if (!program_.injection || child_.end()) return isLevel;
+    foundDead_.merge(poller_.poll());
+    if (isLevel) stalls_.probeThreadsSilentFor(hangNs);
+    return isLevel;
 }
 
 void Recording::noteStop(event::StopRequested request) {
     constexpr std::chrono::milliseconds timeToAnswer{200};
     if (isAbandoned_) return;
-    const Result<bool> isLevel = advance();
-    context_.emit({{isLevel.value_or(false) ? monotonicNs() : lastEventNs_}}, request);
+    const std::int64_t nowNs = monotonicNs();
+    context_.defer({{nowNs}}, request);
+    // Who is stuck is known only once the logs have been read, but the signal must not wait for long.
+    for (bool isLevel = false; !isLevel; isLevel = advance().value_or(true)) {
+        if (monotonicNs() - nowNs > hangWhenStoppedNs) return;
+    }
     if (stalls_.probeThreadsSilentFor(hangWhenStoppedNs)) std::this_thread::sleep_for(timeToAnswer);
 }
 

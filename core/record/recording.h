@@ -35,6 +35,7 @@ public:
 private:
     void writeOpening();
     void passOn(const Event& event);
+    void passOnDeferred(std::int64_t upToNs);
     bool readRecord(std::uint64_t log, const LogRecord& record);
     void endProcess(const Stamp& stamp, const event::ProcessEnded& end);
     void closeLogOf(const Stamp& stamp);

@@ -3,6 +3,8 @@
 #include "core/events/event.h"
 #include "core/record/stack_table.h"
 
+#include <deque>
+
 namespace loaderscope {
 
 /// When and where a process logged something.
@@ -22,12 +24,19 @@ public:
         stamp.stack = stacks.idOf(occasion.stack);
         out(Event(stamp, std::move(what)));
     }
+    /// For what the recorder itself sees happen now. It joins the trace once the logs have been read up to its time.
+    template <class Kind> void defer(const Occasion& occasion, Kind what) {
+        Stamp stamp = occasion.stamp;
+        stamp.stack = stacks.idOf(occasion.stack);
+        deferred.emplace_back(stamp, std::move(what));
+    }
     /// Odd, unlike those that processes take, and above the ids of spaces.
     NodeId newNode() { return NodeId{lastNode_ += 2}; }
 
     const EventOut out;
     FrameTable frames;
     StackTable stacks;
+    std::deque<Event> deferred;
 
 private:
     std::uint64_t lastNode_ = 1001;

@@ -42,14 +42,14 @@ template <class Read, class Colour> Picture shrink(const Plane& plane, int longe
     picture.pixels.reserve(static_cast<std::size_t>(picture.width) * picture.height);
     for (int y = 0; y < picture.height; ++y) {
         for (int x = 0; x < picture.width; ++x) {
-            Levels mean{};
+            std::array<decltype(read(0)), 4> mean{};
             for (const std::int64_t row : std::span(rows).subspan(y * taps, taps)) {
                 for (const std::int64_t column : std::span(columns).subspan(x * taps, taps)) {
                     for (std::int64_t channel = 0; channel < plane.channels; ++channel)
                         mean[channel] += read(plane.indexOf(row, column, channel));
                 }
             }
-            for (double& level : mean) level *= taps == 1 ? 1 : 0.25;
+            for (auto& level : mean) level = taps == 1 ? level : level / 4;
             picture.pixels.push_back(colour(mean));
         }
     }
@@ -101,7 +101,11 @@ Picture pictureOf(const Image& image, int longestSide) {
     return shrink(
         {image.height, image.width, image.channels}, longestSide,
         [&](std::int64_t index) { return std::to_integer<int>(image.pixels[static_cast<std::size_t>(index)]); },
-        [&](const Levels& level) { return colourOf(level, image.channels); });
+        [&](const std::array<int, 4>& level) {
+            const int colour = image.channels < 3 ? level[0] * 0x010101 : level[0] << 16 | level[1] << 8 | level[2];
+            const int alpha = image.channels % 2 == 0 ? level[image.channels - 1] : 255;
+            return static_cast<std::uint32_t>(alpha) << 24U | static_cast<std::uint32_t>(colour);
+        });
 }
 
 Picture pictureOf(const StagedField& staged, int longestSide) {

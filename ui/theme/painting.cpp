@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace loaderscope::ui {
 namespace {
@@ -99,7 +100,13 @@ void fillRounded(QPainter& painter, const QRectF& area, const QBrush& brush, dou
     if (area.width() < 2 * radius || radius <= 0) return painter.fillRect(area, brush);
     painter.setPen(Qt::NoPen);
     painter.setBrush(brush);
-    painter.drawRoundedRect(area, radius, radius);
+    // Antialiasing costs by the row, so of a tall shape only the rows with corners get it.
+    const double capHeight = 2 * std::ceil(radius) + 2;
+    if (area.height() < 3 * capHeight || !brush.isOpaque() || area != QRectF(area.toRect()))
+        return painter.drawRoundedRect(area, radius, radius);
+    for (const double top : {area.top(), area.bottom() - capHeight})
+        painter.drawRoundedRect(QRectF(area.left(), top, area.width(), capHeight), radius, radius);
+    painter.fillRect(area.adjusted(0, capHeight / 2, 0, -capHeight / 2).toRect(), brush);
 }
 
 void strokeRounded(QPainter& painter, const QRectF& area, const QColor& colour, double radius, double width) {
@@ -132,8 +139,10 @@ QRectF fitted(QSizeF proportions, const QRectF& area) {
 }
 
 void drawPicture(QPainter& painter, const QRectF& target, const Picture& picture) {
+    // Qt scales an opaque format without converting or blending it.
+    const bool isOpaque = std::reduce(picture.pixels.begin(), picture.pixels.end(), ~0U, std::bit_and()) >= 0xff000000U;
     const QImage image(reinterpret_cast<const uchar*>(picture.pixels.data()), picture.width, picture.height,
-                       QImage::Format_ARGB32);
+                       isOpaque ? QImage::Format_RGB32 : QImage::Format_ARGB32);
     // Small pictures keep square pixels, so that each one can be seen.
     painter.setRenderHint(QPainter::SmoothPixmapTransform, target.width() < 2.5 * picture.width);
     painter.drawImage(target, image);

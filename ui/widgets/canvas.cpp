@@ -88,7 +88,13 @@ void Canvas::scrollIntoView(const QRectF& area) {
 }
 
 void Canvas::paintFrame(QPainter& painter) {
-    painter.fillRect(rect(), backdrop_ == Backdrop::Panel ? theme().panel : theme().background);
+    if (backdrop_ == Backdrop::Card) {
+        // Only the corners show what lies behind.
+        const int rows = static_cast<int>(cardRadius) + 1;
+        for (const int top : {0, height() - rows}) painter.fillRect(0, top, width(), rows, theme().background);
+    } else {
+        painter.fillRect(rect(), backdrop_ == Backdrop::Panel ? theme().panel : theme().background);
+    }
     painter.setRenderHint(QPainter::Antialiasing);
     if (backdrop_ == Backdrop::Card) fillRounded(painter, rect(), theme().panel, cardRadius);
     if (heading_.isEmpty()) return;
