@@ -7,27 +7,24 @@ import os
 import time
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 from torch.utils.data import DataLoader
-from torchvision import datasets, transforms
 
 WARM_UP_BATCHES = 9
 
 
-def cpu_seconds() -> float:
+def cpu_seconds(with_parent: bool) -> float:
     """User and system time of this process and its workers."""
     pids = [os.getpid(), *(worker.pid for worker in multiprocessing.active_children())]
+    if with_parent:
+        pids.append(os.getppid())
     stats = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
     return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--workers", type=int, required=True)
-    parser.add_argument("--batch-size", type=int, required=True)
-    parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
-    args = parser.parse_args()
+def pictures_in(folder: Path) -> Any:
+    from torchvision import datasets, transforms
 
     steps = [
         transforms.Resize(256),
@@ -35,13 +32,28 @@ def main() -> None:
         transforms.ToTensor(),
         transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
     ]
-    dataset = datasets.ImageFolder(args.folder, transforms.Compose(steps))
+    return datasets.ImageFolder(folder, transforms.Compose(steps))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, nargs="?", help="without it, samples are numbers that take no work")
+    parser.add_argument("--workers", type=int, required=True)
+    parser.add_argument("--batch-size", type=int, required=True)
+    parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
+    parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
+    args = parser.parse_args()
+
+    dataset = pictures_in(args.folder) if args.folder else [(number, 0) for number in range(2000)]
     batches = iter(DataLoader(dataset, args.batch_size, sampler=cycle(range(len(dataset))), num_workers=args.workers))
     for _ in range(WARM_UP_BATCHES):
         next(batches)
-    cpu, wall = cpu_seconds(), time.perf_counter()
+    cpu, wall = cpu_seconds(args.with_parent), time.perf_counter()
     samples = sum(len(images) for images, _ in islice(batches, args.batches))
-    cpu, wall = cpu_seconds() - cpu, time.perf_counter() - wall
+    wall = time.perf_counter() - wall
+    if args.with_parent:
+        time.sleep(1)  # The recorder may be behind.
+    cpu = cpu_seconds(args.with_parent) - cpu
     print(json.dumps({"cpu_seconds_per_sample": cpu / samples, "samples_per_second": samples / wall}))
 
 

@@ -45,6 +45,19 @@ install_python() {
     touch "$stamp"
 }
 
+# install_oneflow: its last wheel needs Python 3.10 or older, so it gets an environment of its own where there is one.
+install_oneflow() {
+    local python folder=${venv%/*}/oneflow
+    for python in python3.10 python3.9 ""; do "$python" -c '' 2>/dev/null && break; done
+    if [[ -n $python && ! -e $folder/installed ]]; then
+        say "Installing OneFlow into $folder"
+        "$python" -m venv "$folder"
+        "$folder/bin/pip" install --quiet --disable-pip-version-check oneflow==0.9.0 'numpy<1.24' >&2
+        touch "$folder/installed"
+    fi
+    if [[ -e $folder/installed ]]; then export LOADERSCOPE_ONEFLOW_PYTHON=$folder/bin/python; fi
+}
+
 # build PRESET: Ninja shows the progress. All output goes to standard error, which leaves --json clean.
 build() {
     local folder=$root/build/$1

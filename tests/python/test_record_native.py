@@ -148,3 +148,18 @@ def test_native_calls_get_their_python_lines_while_the_gil_is_released(program, 
         (str(script), "<module>"),
     }
     assert "started with -I" in result.report["notices"][0]
+
+
+ONEFLOW_READER = """\
+import oneflow
+reader = oneflow.nn.OFRecordReader("data", batch_size=4, data_part_num=1, part_name_suffix_length=5)
+reader()
+"""
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif("LOADERSCOPE_ONEFLOW_PYTHON" not in os.environ, reason="OneFlow needs Python 3.10 or older")
+def test_oneflows_abort_names_the_missing_part(program):
+    (program.scratch / "data").mkdir()
+    result = record(program, os.environ["LOADERSCOPE_ONEFLOW_PYTHON"], "-c", ONEFLOW_READER)
+    assert result.only("crash")["file"].endswith("data/part-00000")

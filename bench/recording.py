@@ -1,0 +1,109 @@
+"""Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a sample that does no work, and to a
+storm of allocations beside heaptrack. All figures are processor time, the recording process included.
+
+The two runs of a PyTorch pair go at the same time, so that both meet the same machine. They are timed after their
+start-up, whose cost is given apart.
+"""
+
+import argparse
+import json
+import math
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from make_pictures import make_pictures
+
+HERE = Path(__file__).parent
+STORM_BLOCKS = 10_000_000
+# Student's t for a 95% interval, by degrees of freedom.
+STUDENT = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
+
+
+def with_interval(values: list[float]) -> str:
+    half = STUDENT.get(len(values) - 1, 2.23) * statistics.stdev(values) / math.sqrt(len(values))
+    return f"{statistics.mean(values):.2f} ± {half:.2f}"
+
+
+def start(*command: object) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
+    """Its output, and the processor seconds of it and all that it waited for."""
+    output = process.stdout.read() if process.stdout else b""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = status
+    if status != 0:
+        sys.exit(f"{process.args!r} failed")
+    return output, usage.ru_utime + usage.ru_stime
+
+
+def pairs(record: list[object], rounds: int, *job: object) -> list[tuple[float, float]]:
+    """Seconds per sample, bare and recorded."""
+    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64]
+    results = []
+    for _ in range(rounds):
+        both = start(*command), start(*record, *command, "--with-parent")
+        bare, recorded = (json.loads(finish(process)[0])["cpu_seconds_per_sample"] for process in both)
+        results.append((bare, recorded))
+    return results
+
+
+def measure_images(record: list[object], args: argparse.Namespace, scratch: Path) -> None:
+    pictures = args.pictures or scratch / "pictures"
+    if not args.pictures:
+        make_pictures(pictures, 2000)
+    results = pairs(record, args.rounds, pictures, "--workers", 2, "--batches", args.batches)
+    bare_ms = 1000 * statistics.mean(bare for bare, _ in results)
+    added = with_interval([100 * (recorded / bare - 1) for bare, recorded in results])
+    print(f"Stock image loader: {added} % more than {bare_ms:.2f} ms a sample")
+
+
+def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> None:
+    results = pairs(record, args.rounds, "--workers", 0, "--batches", 3000)
+    print(f"No work: {with_interval([1e6 * (recorded - bare) for bare, recorded in results])} µs more a sample")
+    load = [sys.executable, "-c", "import torch"]
+    both = start(*load), start(*record, *load)
+    bare, recorded = (finish(process)[1] for process in both)
+    print(f"import torch: {recorded - bare:.2f} s more than {bare:.2f} s")
+    asleep = finish(start(*record, "sh", "-c", "sleep 10 & sleep 10 & wait"))[1]
+    print(f"Watching three sleeping processes: {100 * asleep / 10:.2f} % of a core")
+
+
+def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
+    storm = scratch / "alloc_storm"
+    subprocess.run(["g++", "-std=c++17", "-O2", "-g", "-pthread", HERE / "alloc_storm.cpp", "-o", storm], check=True)
+    capped = ["prlimit", f"--as={1_500_000 * 1024}"]
+    for options in ([1], [2], [1, "--varied-sizes"]):
+        command = [storm, STORM_BLOCKS, *options]
+        bare = finish(start(*command))[1]
+        line = f"{bare:.2f} s bare, {finish(start(*capped, *record, *command))[1] - bare:+.2f} s recorded"
+        # With varied sizes heaptrack runs out of memory.
+        if shutil.which("heaptrack") and len(options) == 1:
+            theirs = finish(start(*capped, "heaptrack", "-o", scratch / "heaptrack", *command))[1]
+            line += f", {theirs - bare:+.2f} s under heaptrack"
+        print("alloc_storm", STORM_BLOCKS, *options, ":", line)
+
+
+def main() -> None:
+    parts = {"images": measure_images, "idle": measure_idle, "storm": measure_storm}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("program", type=lambda text: Path(text).absolute(), help="an optimised loaderscope")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--pictures", type=Path, help="an image folder; by default 2,000 pictures are generated")
+    parser.add_argument("--rounds", type=int, choices=range(2, 100), metavar="N", default=6)
+    parser.add_argument("--batches", type=int, default=30, help="timed in each round of the image job")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        record: list[object] = [args.program, "record", "-o", Path(scratch) / "run.lstrace", "--"]
+        for name in args.only:
+            parts[name](record, args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
