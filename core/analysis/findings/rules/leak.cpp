@@ -28,7 +28,7 @@ public:
         } else if (const auto* ended = event.as<event::EpochEnded>(); ended && ended->complete) {
             ++epochs_;
         }
-        if (isReadingDue(event, run)) read(run);
+        if (isReadingDue(run)) read(run);
     }
 
     Judgement judge(const RunSoFar& run) const override {
@@ -52,6 +52,7 @@ private:
 
     struct Site {
         std::optional<LevelSeries> levels;
+        std::int64_t firstReadNs = 0;
         std::map<NodeId, std::uint64_t> blocks;  ///< Their sizes.
         std::uint64_t bytes = 0;
         std::uint64_t orphans = 0;  ///< Blocks that outlived their last owner.
@@ -65,21 +66,24 @@ private:
         Moment exhibitAllocated;
     };
 
-    /// A program with no loader may be over in a second, so it is read often, from its own code's first allocation.
-    bool isReadingDue(const Event& event, const RunSoFar& run) {
+    /// A recorded program with no loader may be over in a second, and nothing marks the end of its start-up. So it is
+    /// read often, and each line is judged from when it first holds memory.
+    static bool goesByClock(const RunSoFar& run) {
+        return run.catalog.measured(Evidence::Processes) && !run.catalog.measured(Evidence::Batches);
+    }
+
+    bool isReadingDue(const RunSoFar& run) const {
         constexpr std::int64_t intervalNs = 5'000'000;
-        if (!run.catalog.measured(Evidence::Processes) || run.catalog.measured(Evidence::Batches))
-            return run.deliveries.isReadingDue();
-        if (!hasStarted_) {
-            const StackFrame* frame = event.as<event::Allocated>() ? run.catalog.site(event.stamp.stack) : nullptr;
-            hasStarted_ = (frame && frame->isUser) || run.deliveries.isReadingDue();
-        }
-        return hasStarted_ && run.state.now.timeNs - lastReading_.timeNs >= intervalNs && !run.catalog.exit;
+        if (!goesByClock(run)) return run.deliveries.isReadingDue();
+        return run.state.now.timeNs - lastReading_.timeNs >= intervalNs && !run.catalog.exit;
     }
 
     Site& siteOf(const BlockState& block, const RunSoFar& run) {
         Site*& site = siteByStack_[block.allocated.stack];
-        if (!site) site = &sites_[lineOf(run.catalog, block.allocated.stack)];
+        if (site) return *site;
+        const auto isImport = [](const StackFrame& frame) { return frame.function == "<import>"; };
+        const bool isLoadingCode = std::ranges::any_of(run.catalog.frames(block.allocated.stack), isImport);
+        site = isLoadingCode ? &imports_ : &sites_[lineOf(run.catalog, block.allocated.stack)];
         return *site;
     }
 
@@ -98,7 +102,8 @@ private:
         Site& site = siteOf(*block, run);
         if (site.blocks.emplace(id, block->allocation.bytes).second) site.bytes += block->allocation.bytes;
         if (site.levels || site.bytes < minReadBytes) return;
-        site.levels = unused_;
+        site.levels = goesByClock(run) ? LevelSeries() : unused_;
+        site.firstReadNs = run.state.now.timeNs;
         readSites_.push_back(&site);
     }
 
@@ -165,6 +170,7 @@ private:
     Finding describeUnexplained(GrowthSeries::Growth growth, const RunSoFar& run) const {
         Finding finding{
             .subject = "the allocator",
+                        .severity = goesByClock(run) ? Severity::Note : Severity::Warning,
             .title = fmt::format("Memory grows by {} per {}", formatBytes(static_cast<std::uint64_t>(growth.perStep)),
                                  run.deliveries.stepName()),
             .message = "The program's memory keeps growing, though its recorded blocks do not. It is held by the "
@@ -196,9 +202,9 @@ private:
                         .node = site.exhibit,
                         .possibleCauses = {"retained-batches"}};
         addTimeToLimit(growth, run, finding);
-        // With no steps to go by, a program that builds something up and then frees it looks the same.
-        if (!run.catalog.measured(Evidence::Batches) && 2 * site.bytes < site.bytesRead)
-            finding.severity = Severity::Note;
+        // With no steps to go by, a program that builds something up and frees it, or only just began to, looks the same.
+        const bool isBrief = 5 * (lastReading_.timeNs - site.firstReadNs) < lastReading_.timeNs;
+        if (goesByClock(run) && (2 * site.bytes < site.bytesRead || isBrief)) finding.severity = Severity::Note;
         if (2 * site.orphans >= site.blocksRead && site.orphans > 0) {
             finding.message +=
                 fmt::format(" The {} that owns each block is destroyed without freeing it.", site.lastOwner);
@@ -214,11 +220,11 @@ private:
     std::map<std::string, Site> sites_;
     std::map<StackId, Site*> siteByStack_;
     std::set<std::pair<BatchId, NodeId>> inFlight_;
+    Site imports_;  ///< Never judged: Python takes seconds to load its modules.
     std::vector<Site*> readSites_;
     LevelSeries unused_;  ///< The past of a line that has not been read yet.
     LevelSeries unexplained_;
     std::uint64_t lastAnonymousBytes_ = 0;
-    bool hasStarted_ = false;
     Moment lastReading_;
     std::uint64_t epochs_ = 0;
 };
