@@ -52,7 +52,7 @@ install_oneflow() {
     if [[ -n $python && ! -e $folder/installed ]]; then
         say "Installing OneFlow into $folder"
         "$python" -m venv "$folder"
-        "$folder/bin/pip" install --quiet --disable-pip-version-check oneflow==0.9.0 'numpy<1.24' >&2
+        "$folder/bin/pip" install --quiet --disable-pip-version-check oneflow==0.9.0 'numpy<1.24' 'nvidia-cudnn-cu11<9' >&2
         touch "$folder/installed"
     fi
     if [[ -e $folder/installed ]]; then export LOADERSCOPE_ONEFLOW_PYTHON=$folder/bin/python; fi

@@ -1,10 +1,11 @@
 """Runs clang-tidy on a build's sources, a target at a time.
 
 Nearly all of clang-tidy's time goes on library headers, so files that share a target and flags are checked as one
-translation unit, much as the build compiles them.
+translation unit, much as the build compiles them. A unit that has passed is not checked again until it changes.
 """
 
 import argparse
+import hashlib
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # A fresh clone differs from nothing, so there the newest commits count as the change.
 RECENT_COMMITS = 40
+PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "loaderscope/tidy"
 
 
 def git(*arguments: str) -> list[str]:
@@ -49,7 +51,24 @@ def clang_flags(command: str) -> tuple[str, ...]:
     return tuple(flags)
 
 
+def fingerprint(sources: list[Path], flags: tuple[str, ...]) -> str:
+    """Of the checks, the flags, and the project's files that the unit includes. It is the same in any checkout."""
+    files = {ROOT / ".clang-tidy", *sources}
+    unread = list(sources)
+    while unread:
+        included = {ROOT / name for name in re.findall(r'#include "(.+)"', unread.pop().read_text())}
+        unread += (fresh := [path for path in included - files if path.is_file()])
+        files.update(fresh)
+    digest = hashlib.sha256(" ".join(flags).replace(str(ROOT), "").encode())
+    for path in sorted(files):
+        digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()
+
+
 def check(unit: Path, sources: list[Path], flags: tuple[str, ...]) -> bool:
+    stamp = PASSED / fingerprint(sources, flags)
+    if stamp.exists():
+        return True
     if len(sources) == 1:
         unit = sources[0]
     else:
@@ -58,6 +77,9 @@ def check(unit: Path, sources: list[Path], flags: tuple[str, ...]) -> bool:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     verdict = "ok" if result.returncode == 0 else f"failed\n{result.stdout}{result.stderr}"
     print(f"clang-tidy {Path(os.path.commonpath(sources)).relative_to(ROOT)}: {verdict}", flush=True)
+    if result.returncode == 0:
+        PASSED.mkdir(parents=True, exist_ok=True)
+        stamp.touch()
     return result.returncode == 0
 
 

@@ -78,7 +78,9 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
                                       .injection = Injection{options.allAllocations, options.guardsAliases}},
                                      path, options.maxBytes));
     const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds);
+    const bool hasWarned = run->failure().has_value();
     const Report report = run->finish();
+    if (run->failure() && !hasWarned) printWarning(*run->failure());
 
     printNote("\n" + shortText(report));
     printNote(fmt::format("Saved {0}. Open it with `loaderscope {0}`, or read it with `loaderscope report {0}`.",

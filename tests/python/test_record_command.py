@@ -88,7 +88,7 @@ def test_the_trace_opens_and_the_program_goes_on_after_the_recorder_is_killed(pr
 
 def test_when_the_trace_cannot_grow_the_program_goes_on_and_the_report_says_so(program, native):
     result = record(program, "prlimit", "--fsize=unlimited:", native, "long-run", under=["prlimit", "--fsize=200000:"])
-    assert result.done.returncode == 0 and "Recording has stopped" in result.done.stderr
+    assert result.done.returncode == 0 and "File too large" in result.done.stderr
     assert result.report["events"] > 0 and "could not be written" in result.report["warning"]
 
 
