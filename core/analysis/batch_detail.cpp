@@ -3,6 +3,7 @@
 #include "core/analysis/naming.h"
 #include "core/analysis/run_index.h"
 #include "core/events/event.h"
+#include "core/state/tensor_layout.h"
 
 #include <algorithm>
 
@@ -24,15 +25,6 @@ FieldBlock fieldBlock(const RunIndex& run, NodeId id) {
     const Event creation = record ? run.eventAt(record->created) : Event();
     const auto* allocated = creation.as<event::Allocated>();
     return allocated ? FieldBlock{id, allocated->bytes, spaceName(run.catalog(), allocated->space)} : FieldBlock{id};
-}
-
-/// A source may describe a stacked field by its shape alone.
-void placeStackedSamples(event::TensorDescribed& tensor, std::size_t slots) {
-    if (!tensor.samples.empty() || tensor.shape.empty() || !std::cmp_equal(tensor.shape.front(), slots)) return;
-    const Shape extent(tensor.shape.begin() + 1, tensor.shape.end());
-    const std::uint64_t bytes = byteCount(extent, tensor.dtype).value_or(0);
-    for (std::size_t slot = 0; slot < slots; ++slot)
-        tensor.samples.push_back({tensor.block, tensor.offsetBytes + slot * bytes, extent, bytes, bytes});
 }
 
 void measureField(FieldDetail& field, const RunIndex& run) {
@@ -59,7 +51,7 @@ void addDescription(std::vector<FieldDetail>& fields, const event::TensorDescrib
     auto field =
         std::ranges::find_if(fields, [&](const FieldDetail& known) { return known.tensor.field == tensor.field; });
     if (field == fields.end()) field = fields.emplace(field);
-    field->tensor = tensor;
+    redescribe(field->tensor, tensor);
     const bool scattered = tensor.block == NodeId::None && !tensor.samples.empty();
     const std::string space = fieldBlock(run, scattered ? tensor.samples.front().block : tensor.block).space;
     if (!space.empty() && (field->route.empty() || field->route.back() != space)) field->route.push_back(space);

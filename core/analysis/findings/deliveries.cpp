@@ -1,6 +1,7 @@
 #include "core/analysis/findings/deliveries.h"
 
 #include "core/events/event.h"
+#include "core/state/tensor_layout.h"
 
 #include <algorithm>
 #include <set>
@@ -37,22 +38,28 @@ std::uint64_t BatchRecord::bytes() const {
     return total;
 }
 
+std::uint64_t BatchRecord::ownNs() const {
+    std::uint64_t total = 0;
+    for (const auto& [stage, ns] : stageNs) total += ns;
+    return std::max(total - std::min(total, queuedNs.value_or(0)), std::min(total, cpuNs.value_or(0)));
+}
+
 void Deliveries::apply(const Event& event, const State& state, const Catalog& catalog) {
     now_.reset();
     if (const auto* ended = event.as<event::StageEnded>()) {
-        if (BatchRecord* batch = ended->sample ? record(ended->batch) : nullptr) {
-            BatchRecord::Work& work = batch->work[*ended->sample];
-            work.totalNs += ended->durationNs;
-            if (ended->durationNs > work.slowestNs) work = {work.totalNs, ended->durationNs, ended->stage, state.now};
-        }
+        addStage(*ended, state.now);
     } else if (const auto* read = event.as<event::SampleRead>()) {
-        if (BatchRecord* batch = record(read->batch)) batch->samples[read->slot] = {read->sample, read->bytes};
+        if (BatchRecord* batch = record(read->batch)) {
+            batch->samples[read->slot] = {read->sample,      read->bytes, read->asked,
+                                          read->contentHash, read->key,   read->isSamplerPadding};
+        }
     } else if (const auto* tensor = event.as<event::TensorDescribed>()) {
-        if (BatchRecord* batch = tensor->field.empty() ? nullptr : record(tensor->batch))
-            batch->fields.try_emplace(tensor->field, BatchRecord::Field{{}, state.now}).first->second.tensor = *tensor;
+        describe(*tensor, state.now);
     } else if (const auto* began = event.as<event::BatchBegan>()) {
-        if (inFlight_.size() == maxBatchesInFlight) inFlight_.erase(inFlight_.begin());
-        inFlight_[began->batch].start = *began;
+        begin(*began, state.now);
+    } else if (const auto* ready = event.as<event::BatchReady>()) {
+        if (BatchRecord* batch = record(ready->batch))
+            std::tie(batch->cpuNs, batch->queuedNs) = std::tie(ready->cpuNs, ready->queuedNs);
     } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
         deliver(*delivered, state, catalog);
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
@@ -80,6 +87,31 @@ BatchRecord* Deliveries::record(BatchId batch) {
     return const_cast<BatchRecord*>(inFlight(batch));
 }
 
+void Deliveries::begin(const event::BatchBegan& began, const Moment& now) {
+    if (inFlight_.size() == maxBatchesInFlight) inFlight_.erase(inFlight_.begin());
+    const auto [last, isNew] = paces_[began.loader].epochOfWorker.try_emplace(began.worker, began.epoch);
+    inFlight_[began.batch] = {began, now.timeNs, std::exchange(last->second, began.epoch) != began.epoch || isNew};
+}
+
+void Deliveries::addStage(const event::StageEnded& ended, const Moment& now) {
+    BatchRecord* batch = record(ended.batch);
+    if (!batch) return;
+    batch->stageNs[ended.stage] += ended.durationNs;
+    if (!ended.sample) return;
+    BatchRecord::Work& work = batch->work[*ended.sample];
+    work.totalNs += ended.durationNs;
+    if (ended.durationNs > work.slowestNs) work = {work.totalNs, ended.durationNs, ended.stage, now};
+}
+
+void Deliveries::describe(const event::TensorDescribed& tensor, const Moment& now) {
+    BatchRecord* batch = tensor.field.empty() ? nullptr : record(tensor.batch);
+    if (!batch) return;
+    event::TensorDescribed& known =
+        batch->fields.try_emplace(tensor.field, BatchRecord::Field{{}, now}).first->second.tensor;
+    redescribe(known, tensor);
+    if (known.collation == Collation::Stack) placeStackedSamples(known, batch->samples.size());
+}
+
 void Deliveries::deliver(const event::BatchDelivered& delivered, const State& state, const Catalog& catalog) {
     auto entry = inFlight_.extract(delivered.batch);
     if (!entry) return;
@@ -93,7 +125,9 @@ void Deliveries::deliver(const event::BatchDelivered& delivered, const State& st
     delivery.timed = delivery.steady && lastPause_ <= pace.last.sequence;
     delivery.loopNs = static_cast<std::uint64_t>(state.now.timeNs - pace.last.timeNs);
     delivery.waitNs = std::min(delivered.waitNs, delivery.loopNs);
-    pace = {pace.delivered + 1, start.epoch, state.now};
+    ++pace.delivered;
+    pace.epoch = start.epoch;
+    pace.last = state.now;
 }
 
 std::vector<const BlockState*> storageOfBatch(const event::TensorDescribed& tensor, const State& state) {
@@ -103,7 +137,11 @@ std::vector<const BlockState*> storageOfBatch(const event::TensorDescribed& tens
     std::vector<const BlockState*> storage;
     for (const NodeId id : named) {
         const BlockState* block = state.block(id);
-        if (block && block->live() && block->allocation.batch == tensor.batch) storage.push_back(block);
+        if (!block || !block->live()) continue;
+        // A process maps a worker's batch before it knows which one that is.
+        const bool isReceived =
+            block->allocation.family == AllocatorFamily::Mapping && block->allocation.batch == BatchId::None;
+        if (isReceived || block->allocation.batch == tensor.batch) storage.push_back(block);
     }
     return storage;
 }

@@ -10,6 +10,10 @@ struct BatchRecord {
     struct Sample {
         std::uint64_t index = 0;
         std::uint64_t storedBytes = 0;
+        std::optional<std::uint64_t> asked;
+        std::optional<std::uint64_t> contentHash;
+        std::string key;
+        bool isSamplerPadding = false;
     };
     struct Work {
         std::uint64_t totalNs = 0;
@@ -28,8 +32,15 @@ struct BatchRecord {
     std::uint64_t dataBytesIn(std::size_t slot) const;
     /// With padding.
     std::uint64_t bytes() const;
+    /// The time of its stages, less what its thread spent waiting for a core.
+    std::uint64_t ownNs() const;
 
     event::BatchBegan start;
+    std::int64_t beganNs = 0;
+    bool isWorkersFirst = false;  ///< Of the epoch.
+    std::optional<std::uint64_t> cpuNs;
+    std::optional<std::uint64_t> queuedNs;
+    std::map<std::string, std::uint64_t> stageNs;
     std::map<std::size_t, Sample> samples;  ///< By slot.
     std::map<std::uint64_t, Work> work;     ///< By sample.
     std::map<std::string, Field> fields;
@@ -68,9 +79,13 @@ private:
         std::uint64_t delivered = 0;
         std::uint32_t epoch = 0;
         Moment last;
+        std::map<std::optional<std::uint32_t>, std::uint32_t> epochOfWorker;
     };
 
     BatchRecord* record(BatchId batch);
+    void begin(const event::BatchBegan& began, const Moment& now);
+    void addStage(const event::StageEnded& ended, const Moment& now);
+    void describe(const event::TensorDescribed& tensor, const Moment& now);
     void deliver(const event::BatchDelivered& delivered, const State& state, const Catalog& catalog);
 
     std::map<BatchId, BatchRecord> inFlight_;
@@ -83,8 +98,8 @@ private:
     double step_ = 0;
 };
 
-/// The live blocks that hold the tensor and were allocated for its batch, each once. Memory that a batch merely looks
-/// into, such as a dataset's own, is left out.
+/// The live blocks that hold the tensor and were allocated for its batch or mapped to receive it, each once. Memory
+/// that a batch merely looks into, such as a dataset's own, is left out.
 std::vector<const BlockState*> storageOfBatch(const event::TensorDescribed& tensor, const State& state);
 
 }  // namespace loaderscope

@@ -9,20 +9,26 @@ std::unique_ptr<Rule> makeCrashRule();
 std::unique_ptr<Rule> makeDanglingAliasRule();
 std::unique_ptr<Rule> makeDescriptorGrowthRule();
 std::unique_ptr<Rule> makeDoubleFreeRule();
+std::unique_ptr<Rule> makeDuplicateSamplesRule();
 std::unique_ptr<Rule> makeGpuFragmentationRule();
 std::unique_ptr<Rule> makeGpuGrowthRule();
 std::unique_ptr<Rule> makeGpuOutOfMemoryRule();
 std::unique_ptr<Rule> makeHangRule();
+std::unique_ptr<Rule> makeInputStallRule();
 std::unique_ptr<Rule> makeLeakRule();
 std::unique_ptr<Rule> makeMismatchedFreeRule();
 std::unique_ptr<Rule> makeMissingSamplesRule();
 std::unique_ptr<Rule> makePaddingWasteRule();
 std::unique_ptr<Rule> makePageableTransferRule();
+std::unique_ptr<Rule> makeRepeatedRandomnessRule();
 std::unique_ptr<Rule> makeRetainedBatchesRule();
+std::unique_ptr<Rule> makeSameOrderEveryEpochRule();
 std::unique_ptr<Rule> makeSharedMemoryPressureRule();
 std::unique_ptr<Rule> makeStragglerRule();
 std::unique_ptr<Rule> makeThreadOversubscriptionRule();
+std::unique_ptr<Rule> makeUnevenRanksRule();
 std::unique_ptr<Rule> makeWorkerDiedRule();
+std::unique_ptr<Rule> makeWorkerRestartCostRule();
 
 std::span<const FindingKind> findingKinds() {
     using enum Evidence;
@@ -36,18 +42,18 @@ std::span<const FindingKind> findingKinds() {
         {"gpu-out-of-memory", makeGpuOutOfMemoryRule, GpuMemory},
         {"padding-waste", makePaddingWasteRule, Batches | Layouts},
         {"straggler", makeStragglerRule, Batches | Timing},
-        {"input-stall"},
+        {"input-stall", makeInputStallRule, Batches | Timing},
         {"gpu-growth", makeGpuGrowthRule, GpuMemory, "gpu-out-of-memory"},
         {"worker-died", makeWorkerDiedRule, Batches | Signals},
         {"shared-memory-pressure", makeSharedMemoryPressureRule, Evidence::Processes},
         {"hang", makeHangRule, Batches | Timing | Evidence::Processes},
         {"copy-on-write-growth", makeCopyOnWriteGrowthRule, Batches | Evidence::Processes},
-        {"same-order-every-epoch"},
-        {"duplicate-samples"},
+        {"same-order-every-epoch", makeSameOrderEveryEpochRule, Batches | Samples},
+        {"duplicate-samples", makeDuplicateSamplesRule, Batches | Samples},
         {"descriptor-growth", makeDescriptorGrowthRule, Evidence::Processes},
-        {"repeated-randomness"},
-        {"uneven-ranks"},
-        {"worker-restart-cost"},
+        {"repeated-randomness", makeRepeatedRandomnessRule, Batches | Generators},
+        {"uneven-ranks", makeUnevenRanksRule, Batches},
+        {"worker-restart-cost", makeWorkerRestartCostRule, Batches | Timing},
         {"gpu-fragmentation", makeGpuFragmentationRule, GpuMemory, "gpu-out-of-memory"},
         {"pageable-transfer", makePageableTransferRule, Batches | Transfers},
         {"thread-oversubscription", makeThreadOversubscriptionRule, Evidence::Processes},

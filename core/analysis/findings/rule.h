@@ -5,6 +5,7 @@
 #include "core/analysis/findings/freed_blocks.h"
 #include "core/analysis/findings/gpu_pressure.h"
 #include "core/analysis/findings/processes.h"
+#include "core/analysis/findings/sample_ledger.h"
 
 #include <memory>
 #include <span>
@@ -18,6 +19,8 @@ struct RunSoFar {
     Catalog catalog;
     State state;
     Deliveries deliveries;
+    LoaderGroups loaders;
+    SampleLedger ledger;
     FreedBlocks freed;
     GpuPressure gpu;
     Processes processes;

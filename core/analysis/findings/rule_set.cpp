@@ -27,6 +27,7 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
         {Evidence::Samples, "reads of samples were not recorded; run the built-in loader, or annotate them"},
         {Evidence::Timing, "stages and waits were not timed; run the built-in loader, or annotate them"},
         {Evidence::Layouts, "batches' tensors were not described; run the built-in loader, or annotate them"},
+        {Evidence::Generators, "random generators were not watched; use `loaderscope record` on a PyTorch program"},
     };
     for (const auto& [evidence, reason] : reasons) {
         if (covers(needed, evidence) && !catalog.measured(evidence)) return reason;
@@ -89,6 +90,8 @@ void RunSoFar::apply(const Event& event) {
     catalog.apply(event);
     state.apply(event);
     deliveries.apply(event, state, catalog);
+    loaders.apply(event, state);
+    ledger.apply(event, state, deliveries, loaders);
     freed.apply(event, state);
     gpu.apply(event, state, catalog, deliveries);
     processes.apply(event, state);

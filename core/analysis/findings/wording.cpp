@@ -75,6 +75,16 @@ std::string listSamples(const std::vector<std::uint64_t>& samples, std::uint64_t
     return total > shown ? fmt::format("{} and {} more", text, formatCount(total - shown)) : text;
 }
 
+std::string durationOf(std::uint64_t nanoseconds) {
+    return formatDuration(static_cast<std::int64_t>(nanoseconds));
+}
+
+FindingSite stageSite(const Catalog& catalog, LoaderId loader, const std::string& stage, Moment at) {
+    const auto defined = catalog.stageStacks.find({loader, stage});
+    if (at.stack == StackId::None && defined != catalog.stageStacks.end()) at.stack = defined->second;
+    return {stage, at};
+}
+
 std::string withThreshold(std::string_view value, std::string_view threshold) {
     return fmt::format("{} (threshold {})", value, threshold);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/findings/finding.h"
 #include "core/base/units.h"
 #include "core/state/catalog.h"
 #include "core/state/state.h"
@@ -28,6 +29,10 @@ std::string capitalised(std::string text);
 std::string formatTimes(std::uint64_t count);
 /// "sample 4", "samples 4, 9 and 12", "samples 4, 9, 12, 20, 31 and 95 more"
 std::string listSamples(const std::vector<std::uint64_t>& samples, std::uint64_t total);
+/// "11.8 ms"
+std::string durationOf(std::uint64_t nanoseconds);
+/// At the line that the moment has, or else where the stage's code is defined.
+FindingSite stageSite(const Catalog& catalog, LoaderId loader, const std::string& stage, Moment at);
 /// "37% (threshold 30%)"
 std::string withThreshold(std::string_view value, std::string_view threshold);
 /// Why a rule cannot judge a run with only `seen` of the `needed` batches.

@@ -9,11 +9,16 @@
 namespace loaderscope {
 namespace {
 
-/// A sample fails to load, or has another shape or type than nearly all the rest.
+/// A sample fails to load, holds NaN or infinity, or has another shape or type than nearly all the rest.
 class BadSampleRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* failed = event.as<event::SampleFailed>()) noteFailure(*failed, run.state.now);
+        if (const auto* failed = event.as<event::SampleFailed>()) noteFailure(*failed, run);
+        if (const auto* seen = event.as<event::NonFiniteSeen>()) noteValue(*seen, run);
+        if (const auto* ready = event.as<event::BatchReady>()) {
+            if (const BatchRecord* batch = run.deliveries.inFlight(ready->batch))
+                samplesRead_[run.loaders[batch->start.loader].group] += batch->samples.size();
+        }
         if (event.as<event::SampleRead>()) anyRead_ = true;
         if (const Delivery* delivery = run.deliveries.now()) {
             for (const auto& [name, field] : delivery->batch.fields)
@@ -21,11 +26,21 @@ public:
         }
     }
 
-    Judgement judge(const RunSoFar&) const override {
+    Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
-        if (!failed_.empty()) judgement.findings.push_back(describeFailures());
+        for (const auto& [loader, failures] : failures_)
+            run.loaders.report(loader, describeFailures(failures), judgement.findings);
+        for (const auto& [key, flaw] : flaws_) {
+            const auto& [loader, field, isNan] = key;
+            const auto read = samplesRead_.find(loader);
+            const double share = read == samplesRead_.end() ? 0 : shareOf(flaw.count, read->second);
+            // Infinity in many samples is a mask.
+            if (isNan || share <= maxFlawedShare || flaw.samples.size() == 1)
+                run.loaders.report(loader, describeFlaw(field, isNan, flaw, share), judgement.findings);
+        }
         for (const auto& [key, field] : fields_) {
-            if (std::optional<Finding> odd = describeOddOnes(key.second, field)) judgement.findings.push_back(*odd);
+            if (std::optional<Finding> odd = describeOddOnes(key.second, field))
+                run.loaders.report(key.first, std::move(*odd), judgement.findings);
         }
         if (!anyRead_) judgement.whyUndecided = "no sample has been read; run at least one batch";
         return judgement;
@@ -36,6 +51,22 @@ private:
     /// A field with more forms than this is ragged by nature.
     static constexpr std::size_t maxForms = 8;
 
+    /// NaN in more samples than this most likely marks missing values.
+    static constexpr double maxFlawedShare = 0.2;
+
+    struct Failures {
+        std::set<std::uint64_t> samples;
+        event::SampleFailed first;
+        event::BatchBegan firstBatch;
+        Moment firstAt;
+        std::vector<FindingFigure> others;
+    };
+    struct Flaw {
+        std::uint64_t count = 0;
+        std::set<std::uint64_t> samples;
+        event::BatchBegan firstBatch;
+        Moment firstAt;
+    };
     struct Form {
         DType dtype{};
         Shape extent;
@@ -49,13 +80,29 @@ private:
         std::uint64_t count = 0;
     };
 
-    void noteFailure(const event::SampleFailed& failure, const Moment& now) {
-        if (failed_.empty()) {
-            first_ = failure;
-            firstAt_ = now;
-        }
-        const bool isNew = failed_.insert(failure.sample).second;
-        if (isNew && failed_.size() > 1 && others_.size() < 4) others_.push_back({"Also", problemWith(failure)});
+    static event::BatchBegan startOf(BatchId id, const RunSoFar& run) {
+        const BatchState* batch = run.state.batch(id);
+        return batch ? batch->start : event::BatchBegan{id};
+    }
+
+    void noteFailure(const event::SampleFailed& failure, const RunSoFar& run) {
+        const event::BatchBegan batch = startOf(failure.batch, run);
+        Failures& known =
+            failures_.try_emplace(run.loaders[batch.loader].group, Failures{{}, failure, batch, run.state.now})
+                .first->second;
+        const bool isNew = known.samples.insert(failure.sample).second;
+        if (isNew && known.samples.size() > 1 && known.others.size() < 4)
+            known.others.push_back({"Also", problemWith(failure)});
+    }
+
+    void noteValue(const event::NonFiniteSeen& seen, const RunSoFar& run) {
+        const event::BatchBegan batch = startOf(seen.batch, run);
+        Flaw& flaw = flaws_
+                         .try_emplace({run.loaders[batch.loader].group, seen.field, seen.isNan},
+                                      Flaw{0, {}, batch, run.state.now})
+                         .first->second;
+        ++flaw.count;
+        if (flaw.samples.size() < maxListedSamples) flaw.samples.insert(seen.sample);
     }
 
     static void noteForms(const BatchRecord& batch, const BatchRecord::Field& described, Field& field) {
@@ -74,34 +121,75 @@ private:
         }
     }
 
-    static std::string problemWith(const event::SampleFailed& failure) {
-        return Error{.cause = failure.message,
-                     .file = failure.file,
-                     .offsetBytes = failure.offsetBytes,
-                     .sample = failure.sample}
-            .message();
+    static std::vector<std::uint64_t> suspectsOf(const event::SampleFailed& failure) {
+        std::vector<std::uint64_t> all{failure.sample};
+        all.insert(all.end(), failure.suspects.begin(), failure.suspects.end());
+        return all;
     }
 
-    Finding describeFailures() const {
-        Finding finding{.subject = "unreadable",
+    static std::string problemWith(const event::SampleFailed& failure) {
+        Error error{.cause = failure.message, .file = failure.file, .offsetBytes = failure.offsetBytes};
+        if (!failure.suspects.empty())
+            error.cause =
+                fmt::format("among {}: {}", listSamples(suspectsOf(failure), failure.suspects.size() + 1), error.cause);
+        else if (!failure.key.empty())
+            error.cause = fmt::format("sample \"{}\": {}", failure.key, error.cause);
+        else
+            error.sample = failure.sample;
+        return error.message();
+    }
+
+    static FindingFigure firstSeenIn(const event::BatchBegan& batch) {
+        return {"First in", fmt::format("batch {}, epoch {}{}", batch.number, batch.epoch,
+                                        batch.worker ? fmt::format(", worker {}", *batch.worker) : "")};
+    }
+
+    static Finding describeFailures(const Failures& failures) {
+        const event::SampleFailed& first = failures.first;
+        const std::size_t count = failures.samples.size();
+        const std::string who = !first.suspects.empty() ? formatCount(count, "batch", "batches")
+                                : count > 1             ? formatCount(count, "sample")
+                                : first.key.empty()     ? fmt::format("Sample {}", first.sample)
+                                                        : fmt::format("Sample \"{}\"", first.key);
+        Finding finding{.subject = "unreadable ",
                         .severity = Severity::Error,
-                        .title = failed_.size() == 1 ? fmt::format("Sample {} cannot be loaded", first_.sample)
-                                                     : formatCount(failed_.size(), "sample") + " cannot be loaded",
-                        .message = problemWith(first_) + ".",
-                        .fix = first_.fix.empty() ? "repair the samples, or exclude them before sampling" : first_.fix,
-                        .figures = {{"Samples that failed", withThreshold(formatCount(failed_.size()), "1")}},
-                        .sites = {{"Failed", firstAt_}},
-                        .samples = {first_.sample},
-                        .file = first_.file,
-                        .at = firstAt_,
-                        .batch = first_.batch};
-        for (auto next = failed_.begin(); next != failed_.end() && finding.samples.size() < maxListedSamples; ++next) {
-            if (*next != first_.sample) finding.samples.push_back(*next);
+                        .title = who + " cannot be loaded",
+                        .message = problemWith(first) + ".",
+                        .fix = first.fix.empty() ? "repair the samples, or exclude them before sampling" : first.fix,
+                        .figures = {{"Samples that failed", withThreshold(formatCount(count), "1")},
+                                    firstSeenIn(failures.firstBatch)},
+                        .sites = {{"Failed", failures.firstAt}},
+                        .samples = suspectsOf(first),
+                        .file = first.file,
+                        .at = failures.firstAt,
+                        .batch = first.batch};
+        for (const std::uint64_t sample : failures.samples) {
+            if (sample != first.sample && finding.samples.size() < maxListedSamples) finding.samples.push_back(sample);
         }
-        if (failed_.size() > 1)
-            finding.message += fmt::format(" In all, {} fail.", listSamples(finding.samples, failed_.size()));
-        finding.figures.insert(finding.figures.end(), others_.begin(), others_.end());
+        if (count > 1 && first.suspects.empty() && first.key.empty())
+            finding.message += fmt::format(" In all, {} fail.", listSamples(finding.samples, count));
+        finding.figures.insert(finding.figures.end(), failures.others.begin(), failures.others.end());
         return finding;
+    }
+
+    static Finding describeFlaw(const std::string& field, bool isNan, const Flaw& flaw, double share) {
+        const std::string_view value = isNan ? "NaN" : "infinity";
+        const std::vector<std::uint64_t> samples(flaw.samples.begin(), flaw.samples.end());
+        const bool isCommon = share > maxFlawedShare && samples.size() > 1;
+        return {.subject = fmt::format("{} in {} ", value, field),
+                .severity = isCommon ? Severity::Note : Severity::Error,
+                .title = isCommon             ? fmt::format("Many samples hold {}", value)
+                         : samples.size() > 1 ? fmt::format("{} hold {}", formatCount(samples.size(), "sample"), value)
+                                              : fmt::format("Sample {} holds {}", samples.front(), value),
+                .message =
+                    fmt::format("Field \"{}\" has {} in {}.{}", field, value, listSamples(samples, samples.size()),
+                                isCommon ? " If that marks missing values, all is well." : ""),
+                .fix = "repair those samples or the transform that makes the value, or exclude them before sampling",
+                .figures = {{"Samples read with it", fmt::format("{} ({:.1f}%)", formatCount(flaw.count), 100 * share)},
+                            firstSeenIn(flaw.firstBatch)},
+                .samples = samples,
+                .at = flaw.firstAt,
+                .batch = flaw.firstBatch.batch};
     }
 
     static std::string describeForm(const Form& form) {
@@ -116,7 +204,7 @@ private:
         if (agreement < minAgreement) return std::nullopt;
 
         const Form& odd = usual == field.forms.begin() ? field.forms[1] : field.forms[0];
-        Finding finding{.subject = "field " + name,
+        Finding finding{.subject = fmt::format("field {} ", name),
                         .severity = Severity::Note,
                         .title = fmt::format("Field \"{}\" has an odd shape in a few samples", name),
                         .fix = "convert those samples to the usual shape and type, or exclude them",
@@ -135,10 +223,9 @@ private:
         return finding;
     }
 
-    std::set<std::uint64_t> failed_;
-    event::SampleFailed first_;
-    Moment firstAt_;
-    std::vector<FindingFigure> others_;
+    std::map<LoaderId, Failures> failures_;
+    std::map<std::tuple<LoaderId, std::string, bool>, Flaw> flaws_;
+    std::map<LoaderId, std::uint64_t> samplesRead_;
     std::map<std::pair<LoaderId, std::string>, Field> fields_;
     bool anyRead_ = false;
 };

@@ -22,6 +22,11 @@ public:
             noteDelivery(consumers_[thread], run);
         } else if (const auto* ended = event.as<event::EpochEnded>()) {
             endWait(thread, *ended, run);
+        } else if (event.as<event::WaitEnded>()) {
+            Consumer& consumer = consumers_[thread];
+            if (!isStopping_) consumer.hang.reset();
+            consumer.isWaiting = false;
+            consumer.since = run.state.now;
         } else if (event.as<event::BatchReady>() || event.as<event::BatchBegan>()) {
             lastBatchWorkNs_ = run.state.now.timeNs;
         } else if (event.as<event::MachineRead>()) {

@@ -1,4 +1,5 @@
 #include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/shortfall.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
@@ -8,35 +9,29 @@
 namespace loaderscope {
 namespace {
 
-/// A promised file is absent or cut short, or a finished epoch delivers fewer samples than its dataset has.
+/// A promised file is absent or cut short, or a finished epoch leaves samples out.
 class MissingSamplesRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* missing = event.as<event::DataMissing>()) {
-            noteFile(*missing, run.state.now);
-        } else if (const auto* began = event.as<event::EpochBegan>()) {
-            std::map<std::uint32_t, Tally>& open = loaders_[began->loader].openEpochs;
-            // Prefetching can overlap two epochs. An older one that never ended was abandoned.
-            if (open.size() > 2) open.erase(open.begin());
-            open[began->epoch] = {began->batches};
-        } else if (const auto* failed = event.as<event::SampleFailed>()) {
-            // It has a finding of its own.
-            if (const BatchState* batch = run.state.batch(failed->batch)) accountFor(batch->start, failed->sample);
-        } else if (const Delivery* delivery = run.deliveries.now()) {
-            for (const auto& [slot, sample] : delivery->batch.samples) accountFor(delivery->batch.start, sample.index);
-        } else if (const auto* ended = event.as<event::EpochEnded>()) {
-            closeEpoch(*ended, run);
+        if (const auto* missing = event.as<event::DataMissing>()) noteFile(*missing, run.state.now);
+        for (const LedgerEpoch* epoch : run.ledger.dueForReview()) {
+            if (std::ranges::all_of(epoch->passes, [](const auto& entry) { return entry.second.isComplete(); }))
+                review(Shortfall(*epoch, run.loaders), run.loaders[epoch->group].declared, loaders_[epoch->group]);
         }
     }
 
-    Judgement judge(const RunSoFar&) const override {
+    Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         for (const auto& [id, loader] : loaders_) {
-            if (judgement.findings.size() == maxFindings || (loader.files.empty() && !loader.shortfall)) continue;
-            Finding& finding = judgement.findings.emplace_back(loader.files.empty() ? describeShortfall(loader)
-                                                                                    : describeFiles(loader));
-            finding.subject = fmt::format("loader {}", static_cast<std::uint64_t>(id));
-            if (loader.shortfall) addFigures(*loader.shortfall, finding);
+            if (loader.files.empty() && !loader.found) continue;
+            Finding finding = loader.files.empty() ? *loader.found : describeFiles(loader);
+            if (loader.found && !loader.files.empty()) {
+                finding.figures.push_back(loader.found->figures.front());
+                finding.samples = loader.found->samples;
+            } else if (loader.found) {
+                finding.figures.push_back({"Short epochs", formatCount(loader.shortEpochs)});
+            }
+            run.loaders.report(id, std::move(finding), judgement.findings);
         }
         if (!judgedAnEpoch_) {
             judgement.whyUndecided = finishedWithNoPromise_
@@ -48,26 +43,17 @@ public:
     }
 
 private:
-    /// Beyond this index, samples are counted but not named.
-    static constexpr std::uint64_t maxTrackedSamples = 1U << 24;
+    static constexpr std::uint64_t minEpochsDropped = 3;
+    /// With fewer samples, chance would drop the same one three times running in over 1% of runs.
+    static constexpr std::uint64_t minSamplesToDropByChance = 11;
 
-    struct Tally {
-        std::optional<std::uint64_t> promisedBatches;
-        std::uint64_t samples = 0;
-        std::vector<bool> seen;
-    };
-    struct Shortfall {
-        std::uint32_t epoch = 0;
-        std::uint64_t expected = 0;
-        std::uint64_t missing = 0;
-        std::uint64_t unseen = 0;  ///< More than `missing` if drop_last took some too.
-        std::vector<std::uint64_t> samples;
-        Moment at;
-    };
     struct Loader {
-        std::map<std::uint32_t, Tally> openEpochs;
-        std::optional<Shortfall> shortfall;  ///< The first.
+        std::optional<Finding> found;  ///< In the first short epoch.
+        std::uint32_t foundEpoch = 0;
         std::uint64_t shortEpochs = 0;
+        std::optional<std::uint32_t> lastReviewed;
+        std::vector<std::uint64_t> lastDropped;
+        std::uint64_t epochsDropped = 0;
         std::map<std::string, std::string> files;  ///< With what is wrong with each.
         event::DataMissing firstFile;
         Moment firstFileAt;
@@ -86,50 +72,80 @@ private:
         loader.files.try_emplace(missing.file, problemWith(missing));
     }
 
-    void accountFor(const event::BatchBegan& batch, std::uint64_t sample) {
-        std::map<std::uint32_t, Tally>& open = loaders_[batch.loader].openEpochs;
-        const auto found = open.find(batch.epoch);
-        if (found == open.end()) return;
-        Tally& tally = found->second;
-        ++tally.samples;
-        if (sample >= maxTrackedSamples) return;
-        if (sample >= tally.seen.size()) tally.seen.resize(sample + 1);
-        tally.seen[sample] = true;
+    /// An epoch comes again if a rank begins it only after the others have finished.
+    void review(const Shortfall& shortfall, const event::LoaderCreated& declared, Loader& loader) {
+        (shortfall.hasPromise || shortfall.unseen ? judgedAnEpoch_ : finishedWithNoPromise_) = true;
+        const bool isNew = std::exchange(loader.lastReviewed, shortfall.epoch) != shortfall.epoch;
+        if (shortfall.unseen) {
+            const bool isSame = !shortfall.unseenSamples.empty() && shortfall.unseenSamples == loader.lastDropped;
+            loader.epochsDropped = isSame ? loader.epochsDropped + 1 : 1;
+            loader.lastDropped = shortfall.unseenSamples;
+        }
+        std::optional<Finding> finding = brokenPromise(shortfall, declared);
+        if (!finding) finding = neverSampled(shortfall, declared, loader.epochsDropped);
+        if (!finding) return;
+        loader.shortEpochs += isNew || loader.shortEpochs == 0 ? 1 : 0;
+        if (loader.found && loader.foundEpoch != shortfall.epoch && loader.found->severity <= finding->severity) return;
+        if (shortfall.hasFailures) finding->possibleCauses.emplace_back("bad-sample");
+        finding->onlyIfUnexplained = true;
+        loader.found = std::move(finding);
+        loader.foundEpoch = shortfall.epoch;
     }
 
-    /// Absent where the epoch promised nothing.
-    static std::optional<std::uint64_t> expectedSamples(const event::LoaderCreated& loader, const Tally& tally) {
-        const std::optional<std::uint64_t> batches = loader.batchSize > 0 ? tally.promisedBatches : std::nullopt;
-        if (loader.worldSize > 1 || !loader.datasetSize) {
-            // Ranks that take whole shards have unequal shares, so only the count of batches is a promise.
-            if (!batches || *batches == 0) return batches;
-            return loader.dropLast ? *batches * loader.batchSize : (*batches - 1) * loader.batchSize + 1;
+    static std::optional<Finding> brokenPromise(const Shortfall& shortfall, const event::LoaderCreated& declared) {
+        // A sampler of the program's own may only be wrong about its length.
+        const bool isCustom = declared.repetition == Repetition::Custom;
+        if (isCustom && (shortfall.unseen == 0U || (!shortfall.unseen && declared.worldSize > 1))) return std::nullopt;
+        if (shortfall.undelivered > 0) {
+            Finding finding = describeShortfall(shortfall, shortfall.undelivered, shortfall.expected);
+            // The length of a stream of ready-made batches often counts their samples.
+            if (declared.isStream && declared.batchSize == 0) finding.severity = Severity::Note;
+            return finding;
         }
-        std::uint64_t expected = *loader.datasetSize;
-        if (loader.dropLast && loader.batchSize > 0) expected -= expected % loader.batchSize;
-        return batches && *batches <= expected / loader.batchSize ? *batches * loader.batchSize : expected;
+        if (!isCustom || shortfall.expected > 0 || shortfall.batches >= shortfall.promisedBatches ||
+            !shortfall.unseen || (declared.dropLast && shortfall.unseen < shortfall.oneStep))
+            return std::nullopt;
+        Finding finding = describeShortfall(shortfall, *shortfall.unseen, declared.datasetSize.value_or(0));
+        finding.message +=
+            fmt::format(" {} gave {} of the {} that len() promises.", declared.sampler, formatCount(shortfall.batches),
+                        formatCount(shortfall.promisedBatches, "batch", "batches"));
+        finding.fix = "have the sampler yield what is left in its part-filled batches at the end";
+        return finding;
     }
 
-    void closeEpoch(const event::EpochEnded& ended, const RunSoFar& run) {
-        Loader& loader = loaders_[ended.loader];
-        const auto entry = loader.openEpochs.extract(ended.epoch);
-        const auto declared = run.catalog.loaders.find(ended.loader);
-        if (!entry || !ended.complete || declared == run.catalog.loaders.end()) return;
-        const Tally& tally = entry.mapped();
-        const std::optional<std::uint64_t> promised = expectedSamples(declared->second, tally);
-        (promised ? judgedAnEpoch_ : finishedWithNoPromise_) = true;
-        const std::uint64_t expected = promised.value_or(0);
-        if (tally.samples >= expected || loader.shortEpochs++ > 0) return;
-
-        Shortfall shortfall{.epoch = ended.epoch, .expected = expected, .missing = expected - tally.samples};
-        shortfall.at = run.state.now;
-        // With several ranks, a sample that this one never saw may have gone to another.
-        const std::uint64_t size = declared->second.worldSize > 1 ? 0 : declared->second.datasetSize.value_or(0);
-        for (std::uint64_t sample = 0; size <= maxTrackedSamples && sample < size; ++sample) {
-            if (sample < tally.seen.size() && tally.seen[sample]) continue;
-            if (shortfall.unseen++ < maxListedSamples) shortfall.samples.push_back(sample);
+    /// For a sampler that is as long as it says.
+    static std::optional<Finding> neverSampled(const Shortfall& shortfall, const event::LoaderCreated& declared,
+                                               std::uint64_t epochsDropped) {
+        const std::uint64_t unseen = shortfall.unseen.value_or(0);
+        const std::uint64_t size = declared.datasetSize.value_or(0);
+        if (unseen == 0 || declared.repetition == Repetition::WithReplacement || shortfall.hasRepeats)
+            return std::nullopt;
+        Finding finding = describeShortfall(shortfall, unseen, size);
+        if (declared.worldSize > 1 && declared.shards > declared.worldSize) {
+            finding.message += fmt::format(" The sampler splits the data {} ways, but there are {} ranks.",
+                                           declared.shards.value_or(0), declared.worldSize);
+            finding.fix = "give the sampler the number of ranks that read data";
+            return finding;
         }
-        loader.shortfall = std::move(shortfall);
+        constexpr std::string_view lists[] = {"SubsetRandomSampler", "list", "tuple", "range", "ndarray", "Tensor"};
+        if (std::ranges::count(lists, declared.sampler) > 0 || declared.shards > declared.worldSize)
+            return std::nullopt;
+        if (unseen < shortfall.oneStep) {
+            if (!declared.shuffle || epochsDropped < minEpochsDropped || size < minSamplesToDropByChance)
+                return std::nullopt;
+            finding.title = "The same samples are dropped in every epoch";
+            finding.message += fmt::format(" So did the {} before it, although the loader shuffles.",
+                                           formatCount(epochsDropped - 1, "epoch"));
+            finding.fix = "shuffle the samples before the last batch is dropped";
+            finding.possibleCauses = {"same-order-every-epoch"};
+            return finding;
+        }
+        if (declared.repetition != Repetition::Custom || declared.dropLast || 2 * unseen > size) return std::nullopt;
+        const bool makesItsOwnBatches = declared.batchSize == 0;
+        if (shortfall.hasPromise || !makesItsOwnBatches) finding.severity = Severity::Note;
+        finding.message += fmt::format(" {} never asks for them.", declared.sampler);
+        finding.fix = "unless that is meant, have the sampler yield the rest, such as its part-filled batches";
+        return finding;
     }
 
     static Finding describeFiles(const Loader& loader) {
@@ -153,27 +169,23 @@ private:
         return finding;
     }
 
-    static Finding describeShortfall(const Loader& loader) {
-        const Shortfall& shortfall = *loader.shortfall;
-        Finding finding{.title = fmt::format("An epoch is {} short", formatCount(shortfall.missing, "sample")),
+    static Finding describeShortfall(const Shortfall& shortfall, std::uint64_t missing, std::uint64_t expected) {
+        Finding finding{.title = fmt::format("An epoch is {} short", formatCount(missing, "sample")),
                         .message = fmt::format("Epoch {} ran to its end, but {} of its {} never reached the loop.",
-                                               shortfall.epoch, formatCount(shortfall.missing),
-                                               formatCount(shortfall.expected, "sample")),
+                                               shortfall.epoch, formatCount(missing), formatCount(expected, "sample")),
                         .fix = "shard the data exactly once, and log the errors that the dataset swallows",
-                        .figures = {{"Short epochs", formatCount(loader.shortEpochs)}},
-                        .sites = {{"Epoch ended", shortfall.at}},
+                        .figures = {{"Undelivered samples",
+                                     fmt::format("{} of {} ({})", formatCount(missing), formatCount(expected),
+                                                 formatPercent(shareOf(missing, expected)))}},
+                        .samples = shortfall.unseenSamples,
                         .at = shortfall.at};
-        if (!shortfall.samples.empty())
-            finding.message += fmt::format(" It left out {}.", listSamples(shortfall.samples, shortfall.unseen));
+        if (!finding.samples.empty()) {
+            finding.message +=
+                fmt::format(" It left out {}{}.", listSamples(finding.samples, shortfall.unseen.value_or(0)),
+                            shortfall.isOfSubset ? " of its Subset" : "");
+        }
+        if (!shortfall.pattern.empty()) finding.figures.push_back({"Pattern", shortfall.pattern});
         return finding;
-    }
-
-    static void addFigures(const Shortfall& shortfall, Finding& finding) {
-        finding.figures.push_back(
-            {"Undelivered samples",
-             fmt::format("{} of {} ({})", formatCount(shortfall.missing), formatCount(shortfall.expected),
-                         formatPercent(shareOf(shortfall.missing, shortfall.expected)))});
-        finding.samples = shortfall.samples;
     }
 
     std::map<LoaderId, Loader> loaders_;

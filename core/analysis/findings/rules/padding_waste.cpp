@@ -21,15 +21,21 @@ public:
         }
     }
 
-    Judgement judge(const RunSoFar&) const override {
+    Judgement judge(const RunSoFar& run) const override {
         if (batches_ < minBatches) return {{}, tooShort(batches_, minBatches, "batches")};
         Judgement judgement;
+        // Fields that are padded alike have one cause, so each loader's most wasteful stands for them.
+        std::multimap<double, std::pair<LoaderId, Finding>, std::greater<>> byWaste;
         for (const auto& [key, field] : fields_) {
             if (field.batches < minBatches || shareOf(field.paddingBytes, field.slotBytes) < minShare) continue;
             const double regroupedBytes = field.regroupedBytes + regroup(field);
-            if (2 * regroupedBytes <= field.paddingBytes && judgement.findings.size() < maxFindings)
-                judgement.findings.push_back(describe(key.second, field, regroupedBytes));
+            if (2 * regroupedBytes > field.paddingBytes) continue;
+            Finding finding = describe(key.second, field, regroupedBytes);
+            finding.sites = {{"Collated", stageSite(run.catalog, key.first, "Collate", field.worst.collated).at}};
+            byWaste.emplace(field.paddingBytes, std::pair(key.first, std::move(finding)));
         }
+        for (auto& [bytes, found] : byWaste)
+            run.loaders.report(found.first, std::move(found.second), judgement.findings);
         return judgement;
     }
 
@@ -165,8 +171,7 @@ private:
             formatPercent(shareOf(regroupedBytes, field.slotBytes - field.paddingBytes + regroupedBytes));
         const std::string wasted = formatBytes(static_cast<std::uint64_t>(std::min(field.paddingBytes, 0x1p63)));
         const Worst& worst = field.worst;
-        return {.subject = name,
-                .title = fmt::format("{} of \"{}\" is padding", share, name),
+        return {.title = fmt::format("{} of \"{}\" is padding", share, name),
                 .message = fmt::format(
                     "Over {} batches, field \"{}\" carries {} of padding. Batch {} is padded to {}{}. "
                     "Batching samples of like size together would leave {}.",
@@ -178,7 +183,6 @@ private:
                 .figures = {{"Padding", withThreshold(share, formatPercent(minShare))},
                             {"Padding in all", wasted},
                             {"After regrouping", withThreshold(regrouped, "half the padding")}},
-                .sites = {{"Collated", worst.collated}},
                 .samples = worst.widest,
                 .at = worst.delivered,
                 .batch = worst.batch};

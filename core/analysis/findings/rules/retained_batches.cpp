@@ -10,33 +10,41 @@ namespace {
 class RetainedBatchesRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* freed = event.as<event::Freed>()) {
-            if (const BlockState* block = run.state.block(freed->block)) release(block->allocation);
-        }
+        if (const auto* freed = event.as<event::Freed>()) release(freed->block);
         const Delivery* delivery = run.deliveries.now();
         if (!delivery) return;
-        retain(delivery->batch, run.state);
+        retain(delivery->batch, run);
         if (!delivery->steady) return;
 
         counts_.add(batches_.size(), run.deliveries.step());
-        reading_ = {run.state.now, batches_.size(), bytes_};
+        reading_ = {run.state.now, batches_.size(), bytes_, sharedBlocks_};
         if (batches_.size() > maxHealthyBatches && batches_.begin()->second.blocks.begin()->first != exhibit_.block)
             exhibit_ = examineOldest(run.state);
     }
 
-    Judgement judge(const RunSoFar&) const override {
+    Judgement judge(const RunSoFar& run) const override {
         if (counts_.readings() < GrowthSeries::minReadings)
             return {{}, tooShort(counts_.readings(), GrowthSeries::minReadings)};
+        if (!anyStorageSeen_) return {{}, "the batches hold no tensors in memory that was recorded"};
         if (reading_.batches <= maxHealthyBatches || !counts_.growth()) return {};
-        return {{describe()}};
+        Judgement judgement;
+        run.loaders.report(exhibit_.loader, describe(run.catalog.measured(Evidence::Generators)), judgement.findings);
+        return judgement;
     }
 
 private:
     static constexpr std::size_t maxHealthyBatches = 8;
     static constexpr std::uint64_t minWarningBytes = 16 * MiB;
+    /// Each holds a descriptor.
+    static constexpr std::uint64_t minWarningSharedBlocks = 32;
 
+    struct Claim {
+        Sequence delivery = 0;
+        std::uint64_t bytes = 0;
+        bool isShared = false;
+    };
     struct Retained {
-        std::uint64_t number = 0;
+        event::BatchBegan start;
         Moment delivered;
         std::map<NodeId, std::string> blocks;  ///< With the field in each.
     };
@@ -44,10 +52,12 @@ private:
         Moment at;
         std::uint64_t batches = 0;
         std::uint64_t bytes = 0;
+        std::uint64_t sharedBlocks = 0;
     };
     /// The oldest retained block, and what keeps it.
     struct Exhibit {
         NodeId block{};
+        LoaderId loader{};
         BatchId batch{};
         std::uint64_t number = 0;
         std::string field;
@@ -57,20 +67,30 @@ private:
         std::vector<FindingSite> sites;
     };
 
-    void retain(const BatchRecord& batch, const State& state) {
+    /// A block that several batches use counts for the first.
+    void retain(const BatchRecord& batch, const RunSoFar& run) {
+        const Moment& now = run.state.now;
         for (const auto& [name, field] : batch.fields) {
-            for (const BlockState* block : storageOfBatch(field.tensor, state)) {
-                Retained& retained =
-                    batches_.try_emplace(batch.start.batch, Retained{batch.start.number, state.now}).first->second;
-                if (retained.blocks.emplace(block->allocation.block, name).second) bytes_ += block->allocation.bytes;
+            for (const BlockState* block : storageOfBatch(field.tensor, run.state)) {
+                anyStorageSeen_ = true;
+                const event::SpaceDeclared* space = run.catalog.space(block->allocation.space);
+                const Claim claim{now.sequence, block->allocation.bytes, space && space->kind == SpaceKind::Shared};
+                if (!claims_.emplace(block->allocation.block, claim).second) continue;
+                Retained& retained = batches_.try_emplace(now.sequence, Retained{batch.start, now}).first->second;
+                retained.blocks.emplace(block->allocation.block, name);
+                bytes_ += claim.bytes;
+                sharedBlocks_ += claim.isShared ? 1 : 0;
             }
         }
     }
 
-    void release(const event::Allocated& allocation) {
-        const auto batch = batches_.find(allocation.batch);
-        if (batch == batches_.end() || batch->second.blocks.erase(allocation.block) == 0) return;
-        bytes_ -= allocation.bytes;
+    void release(NodeId block) {
+        const auto claim = claims_.extract(block);
+        if (!claim) return;
+        bytes_ -= claim.mapped().bytes;
+        sharedBlocks_ -= claim.mapped().isShared ? 1 : 0;
+        const auto batch = batches_.find(claim.mapped().delivery);
+        batch->second.blocks.erase(block);
         if (batch->second.blocks.empty()) batches_.erase(batch);
     }
 
@@ -83,10 +103,11 @@ private:
     }
 
     Exhibit examineOldest(const State& state) const {
-        const auto& [batch, retained] = *batches_.begin();
+        const Retained& retained = batches_.begin()->second;
         const auto& [id, field] = *retained.blocks.begin();
         const BlockState& block = *state.block(id);
-        Exhibit exhibit{id, batch, retained.number, field, block.allocation.bytes};
+        Exhibit exhibit{id,    retained.start.loader, retained.start.batch, retained.start.number,
+                        field, block.allocation.bytes};
         if (const ObjectState* holder = keeperOf(id, state)) {
             exhibit.holder = describeObject(holder->creation, {});
             Moment kept = holder->links.at(id).since;
@@ -99,13 +120,14 @@ private:
                 exhibit.bytesInUse = byteCount(holder->tensor->shape, holder->tensor->dtype).value_or(0);
         }
         exhibit.sites.push_back({"Received", retained.delivered});
-        exhibit.sites.push_back({"Allocated", block.allocated});
+        if (!claims_.at(id).isShared) exhibit.sites.push_back({"Allocated", block.allocated});
         return exhibit;
     }
 
-    Finding describe() const {
+    Finding describe(bool isPython) const {
+        const bool isSmall = reading_.bytes < minWarningBytes && reading_.sharedBlocks < minWarningSharedBlocks;
         Finding finding{
-            .severity = reading_.bytes < minWarningBytes ? Severity::Note : Severity::Warning,
+            .severity = isSmall ? Severity::Note : Severity::Warning,
             .title = "Batches stay in memory after their step",
             .message = fmt::format("{} delivered batches still hold {}, and their number keeps growing. The oldest is "
                                    "field \"{}\" of batch {}{}{}.",
@@ -122,10 +144,21 @@ private:
             finding.message += fmt::format(" That view needs {}, but holds its whole buffer of {}.",
                                            formatBytes(exhibit_.bytesInUse), formatBytes(exhibit_.bytes));
         }
+        if (reading_.sharedBlocks > 0) {
+            finding.figures.push_back({"Shared-memory segments", withThreshold(formatCount(reading_.sharedBlocks),
+                                                                               formatCount(minWarningSharedBlocks))});
+        }
+        if (isPython) {
+            finding.fix = "keep loss.item() or a clone(), not a batch, a view of it or a tensor whose graph holds it; "
+                          "restart the loader instead of using itertools.cycle";
+        }
         return finding;
     }
 
-    std::map<BatchId, Retained> batches_;
+    std::map<Sequence, Retained> batches_;  ///< By delivery.
+    std::map<NodeId, Claim> claims_;
+    std::uint64_t sharedBlocks_ = 0;
+    bool anyStorageSeen_ = false;
     std::uint64_t bytes_ = 0;
     GrowthSeries counts_;
     Reading reading_;

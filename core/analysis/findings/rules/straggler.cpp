@@ -11,7 +11,8 @@ namespace {
 /// A few samples, or one worker, are so slow that the loop waits for them.
 ///
 /// Times come from the wall clock, so any sample can look slow once on a busy machine. One is blamed only if it is slow
-/// on most visits or its size explains the time. A long pause without either is a note.
+/// on most visits, its size explains the time, or its thread is known to have had a core. Otherwise a long pause is a
+/// note.
 class StragglerRule final : public Rule {
 public:
     void observe(const Event&, const RunSoFar& run) override {
@@ -19,18 +20,16 @@ public:
             add(*delivery, run.state.now, loaders_[delivery->batch.start.loader]);
     }
 
-    Judgement judge(const RunSoFar&) const override {
+    Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         std::uint64_t mostTimed = 0;
         for (const auto& [id, loader] : loaders_) {
             mostTimed = std::max(mostTimed, loader.timedBatches);
-            if (loader.timedBatches < minBatches || judgement.findings.size() == maxFindings) continue;
-            std::optional<Finding> finding = blameSamples(loader, Severity::Warning);
+            if (loader.timedBatches < minBatches) continue;
+            std::optional<Finding> finding = blameSamples(loader, Severity::Warning, run.catalog);
             if (!finding) finding = blameWorker(loader);
-            if (!finding) finding = blameSamples(loader, Severity::Note);
-            if (!finding) continue;
-            finding->subject = fmt::format("loader {}", static_cast<std::uint64_t>(id));
-            judgement.findings.push_back(std::move(*finding));
+            if (!finding) finding = blameSamples(loader, Severity::Note, run.catalog);
+            if (finding) run.loaders.report(id, std::move(*finding), judgement.findings);
         }
         if (mostTimed < minBatches)
             judgement.whyUndecided = tooShort(mostTimed, minBatches, "steady batches with no pause");
@@ -41,6 +40,9 @@ private:
     static constexpr std::uint64_t minBatches = 20;
     static constexpr std::uint64_t minSlowNs = 50'000'000;
     static constexpr std::uint64_t minUnexplainedNs = 500'000'000;
+    /// One shorter pause may be a garbage collection.
+    static constexpr std::uint64_t minLoneNs = 300'000'000;
+    static constexpr std::uint64_t minProvenVisits = 3;
     static constexpr double minSampleRatio = 10;
     static constexpr double minSizeRatio = 5;
     static constexpr double minWorkerRatio = 2;
@@ -51,12 +53,17 @@ private:
     static constexpr std::size_t maxSuspects = 256;
 
     struct Suspect {
-        bool isCertain() const { return slowVisits > fastVisits && (slowVisits > 1 || sizeExplains); }
+        bool isCertain(std::uint64_t provenVisits) const {
+            if (hadACore && (work.totalNs >= minLoneNs || provenVisits >= minProvenVisits)) return true;
+            return slowVisits > fastVisits && (slowVisits > 1 || sizeExplains);
+        }
 
         std::uint64_t slowVisits = 0;
         std::uint64_t fastVisits = 0;
         std::uint64_t blockedNs = 0;
         bool sizeExplains = false;
+        bool hadACore = false;
+        std::string key;
         // Of its slowest visit.
         BatchRecord::Work work;
         std::uint64_t bytes = 0;
@@ -74,41 +81,26 @@ private:
         RunningQuantiles sampleNs;
         RunningQuantiles sampleBytes;
         std::uint64_t timedBatches = 0;
+        std::uint64_t provenVisits = 0;  ///< Slow, though their thread had a core.
         std::uint64_t loopNs = 0;
         std::map<std::uint64_t, Suspect> suspects;
         std::map<std::uint32_t, Worker> workers;
     };
 
-    static std::string durationOf(std::uint64_t nanoseconds) {
-        return formatDuration(static_cast<std::int64_t>(nanoseconds));
-    }
-
     static void add(const Delivery& delivery, const Moment& now, Loader& loader) {
         const BatchRecord& batch = delivery.batch;
         Worker* worker = delivery.timed && batch.start.worker ? &loader.workers[*batch.start.worker] : nullptr;
-        std::uint64_t unclaimedWaitNs = delivery.timed ? delivery.waitNs : 0;
+        std::uint64_t stagesNs = 0;
+        for (const auto& [stage, ns] : batch.stageNs) stagesNs += ns;
+        const double ownShare = stagesNs == 0 ? 1 : shareOf(batch.ownNs(), stagesNs);
         for (const auto& [slot, sample] : batch.samples) {
             const auto work = batch.work.find(sample.index);
             if (work == batch.work.end()) continue;
-            const std::uint64_t bytes = std::max(sample.storedBytes, batch.dataBytesIn(slot));
             loader.sampleNs.add(work->second.totalNs);
-            loader.sampleBytes.add(bytes);
-            if (worker) worker->sampleNs.add(work->second.totalNs);
-            Suspect* suspect = delivery.steady ? noteVisit(sample.index, work->second.totalNs, loader) : nullptr;
-            if (!suspect) continue;
-
-            const std::uint64_t blockedNs = std::min(unclaimedWaitNs, work->second.totalNs - loader.sampleNs.median());
-            unclaimedWaitNs -= blockedNs;
-            suspect->blockedNs += blockedNs;
-            if (work->second.totalNs <= suspect->work.totalNs) continue;
-            const double sizeRatio = shareOf(bytes, loader.sampleBytes.median());
-            const double timeRatio = shareOf(work->second.totalNs, loader.sampleNs.median());
-            suspect->sizeExplains |= sizeRatio >= minSizeRatio && timeRatio <= minSizeRatio * sizeRatio;
-            suspect->work = work->second;
-            suspect->bytes = bytes;
-            suspect->batch = batch.start;
-            suspect->delivered = now;
+            loader.sampleBytes.add(std::max(sample.storedBytes, batch.dataBytesIn(slot)));
+            if (worker) worker->sampleNs.add(static_cast<std::uint64_t>(ownShare * work->second.totalNs));
         }
+        examineSamples(delivery, now, loader);
         if (!delivery.timed) return;
         ++loader.timedBatches;
         loader.loopNs += delivery.loopNs;
@@ -120,10 +112,43 @@ private:
         worker->longestWaitEnded = now;
     }
 
+    static void examineSamples(const Delivery& delivery, const Moment& now, Loader& loader) {
+        const BatchRecord& batch = delivery.batch;
+        const std::uint64_t medianNs = loader.sampleNs.median();
+        std::uint64_t unclaimedWaitNs = delivery.timed || !delivery.steady ? delivery.waitNs : 0;
+        for (const auto& [slot, sample] : batch.samples) {
+            const auto found = batch.work.find(sample.index);
+            if (found == batch.work.end()) continue;
+            BatchRecord::Work work = found->second;
+            work.totalNs -= std::min(work.totalNs, batch.queuedNs.value_or(0));
+            // Early on, only a long pause counts, and not that of a worker which opens its files.
+            const bool isBeyondWarmUp =
+                batch.queuedNs && work.totalNs >= minUnexplainedNs && !(batch.isWorkersFirst && slot == 0);
+            if (!delivery.steady && !isBeyondWarmUp) continue;
+            Suspect* suspect = noteVisit(sample.index, work.totalNs, medianNs, loader);
+            if (!suspect) continue;
+
+            const std::uint64_t blockedNs = std::min(unclaimedWaitNs, work.totalNs - medianNs);
+            unclaimedWaitNs -= blockedNs;
+            suspect->blockedNs += blockedNs;
+            suspect->hadACore = batch.queuedNs.has_value();
+            loader.provenVisits += suspect->hadACore ? 1 : 0;
+            if (work.totalNs <= suspect->work.totalNs) continue;
+            suspect->bytes = std::max(sample.storedBytes, batch.dataBytesIn(slot));
+            const double sizeRatio = shareOf(suspect->bytes, loader.sampleBytes.median());
+            suspect->sizeExplains |=
+                sizeRatio >= minSizeRatio && shareOf(work.totalNs, medianNs) <= minSizeRatio * sizeRatio;
+            suspect->work = std::move(work);
+            suspect->key = sample.key;
+            suspect->batch = batch.start;
+            suspect->delivered = now;
+        }
+    }
+
     /// Null unless the visit was slow.
-    static Suspect* noteVisit(std::uint64_t sample, std::uint64_t durationNs, Loader& loader) {
+    static Suspect* noteVisit(std::uint64_t sample, std::uint64_t durationNs, std::uint64_t medianNs, Loader& loader) {
         const auto known = loader.suspects.find(sample);
-        if (durationNs < minSlowNs || durationNs < minSampleRatio * loader.sampleNs.median()) {
+        if (durationNs < minSlowNs || durationNs < minSampleRatio * medianNs) {
             if (known != loader.suspects.end()) ++known->second.fastVisits;
             return nullptr;
         }
@@ -142,11 +167,12 @@ private:
                                                 formatPercent(minBlockedShare))};
     }
 
-    static std::optional<Finding> blameSamples(const Loader& loader, Severity severity) {
+    static std::optional<Finding> blameSamples(const Loader& loader, Severity severity, const Catalog& catalog) {
         std::multimap<std::uint64_t, std::uint64_t, std::greater<>> byBlockedNs;
         std::uint64_t blockedNs = 0;
         for (const auto& [sample, suspect] : loader.suspects) {
-            if (!suspect.isCertain() && (severity != Severity::Note || suspect.work.totalNs < minUnexplainedNs))
+            if (!suspect.isCertain(loader.provenVisits) &&
+                (severity != Severity::Note || suspect.work.totalNs < minUnexplainedNs))
                 continue;
             byBlockedNs.emplace(suspect.blockedNs, sample);
             blockedNs += suspect.blockedNs;
@@ -174,10 +200,11 @@ private:
                         {"Its size", fmt::format("{} (median {})", formatBytes(worst.bytes),
                                                  formatBytes(loader.sampleBytes.median()))},
                         blockedFigure(blockedNs, loader)},
-            .sites = {{worst.work.slowestStage, worst.work.slowestEnded}},
+            .sites = {stageSite(catalog, worst.batch.loader, worst.work.slowestStage, worst.work.slowestEnded)},
             .samples = samples,
             .at = worst.delivered,
             .batch = worst.batch.batch};
+        if (!worst.key.empty()) finding.figures.push_back({"Its key", worst.key});
         if (worst.batch.worker) finding.figures.push_back({"Worker", formatCount(*worst.batch.worker)});
         return finding;
     }

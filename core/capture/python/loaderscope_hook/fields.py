@@ -93,7 +93,8 @@ def _write_lists(batch: int, fields: Fields) -> None:
 
 def describe_loaded(batch: int, fields: Fields, samples: int, is_collated: bool, padded: dict[str, Extents]) -> None:
     for name, array in fields.arrays.items():
-        collation = _PAD if name in padded else _STACK if array.shape[:1] == (samples,) else _NO_COLLATION
+        is_stacked = array.shape[:1] == (samples,) and (is_collated or samples > 1)
+        collation = _PAD if name in padded else _STACK if is_stacked else _NO_COLLATION
         # A small block is recorded only when asked for, and an uncollated one may be the dataset's own.
         is_ours = is_collated and collation != _NO_COLLATION and array.is_tensor and array.address
         block = log.block_at(array.address) if is_ours else _block_of(array)

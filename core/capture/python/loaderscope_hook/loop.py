@@ -92,9 +92,12 @@ class Epoch:
             self.end(False)
 
     @property
-    def is_open(self) -> bool:
+    def is_ours(self) -> bool:
         """A forked child has a copy of its parent's epochs, which is not the child's to report on."""
-        return not self.has_ended and self._process == os.getpid()
+        return self._process == os.getpid()
+
+    def waited_ns(self) -> int:
+        return time.monotonic_ns() - self._wait_began_ns
 
     @guarded
     def wait(self) -> None:
@@ -109,7 +112,7 @@ class Epoch:
     @guarded
     def deliver(self, batch: int, position: int, copy: Any = None) -> None:
         """`copy` is the batch itself, where it is no longer in the memory that it was loaded into."""
-        wait_ns = time.monotonic_ns() - self._wait_began_ns
+        wait_ns = self.waited_ns()
         if copy is not None:
             describe_received(batch, copy)
         self._in_use = batch
@@ -118,7 +121,7 @@ class Epoch:
 
     @guarded
     def end(self, complete: bool) -> None:
-        if not self.is_open:
+        if self.has_ended or not self.is_ours:
             return
         self.has_ended = True
         self._finish_step()

@@ -206,7 +206,7 @@ def _create_fetcher(
 
 def _next(original: Any, iterator: Any) -> Any:
     running = _pass_of(iterator)
-    if not running or not running.epoch.is_open:
+    if not running or running.epoch.has_ended:
         return original(iterator)
     running.epoch.wait()
     running.is_waiting = True
@@ -216,7 +216,10 @@ def _next(original: Any, iterator: Any) -> Any:
         running.epoch.end(True)
         raise
     except BaseException:
-        running.epoch.stop_waiting()
+        if 0 < iterator._timeout <= running.epoch.waited_ns() / 1e9:
+            running.epoch.end(False)
+        else:
+            running.epoch.stop_waiting()
         raise
     finally:
         running.is_waiting = False
@@ -233,12 +236,13 @@ def _get_data(original: Any, iterator: Any) -> Any:
 
 def _shut_down_workers(original: Any, iterator: Any) -> None:
     running = None if sys.is_finalizing() else _pass_of(iterator)
-    if not running or running.is_waiting or not running.epoch.is_open:
+    if not running or running.is_waiting or iterator._shutdown or not running.epoch.is_ours:
         return original(iterator)
     running.epoch.wait()
     try:
         return original(iterator)
     finally:
+        running.epoch.stop_waiting()
         _drop(_undelivered(iterator, running))
         running.epoch.end(False)
 

@@ -1,0 +1,156 @@
+#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/wait_tally.h"
+#include "core/analysis/findings/wording.h"
+#include "core/events/event.h"
+
+#include <set>
+
+namespace loaderscope {
+namespace {
+
+/// The loop spends much of its time waiting for batches.
+class InputStallRule final : public Rule {
+public:
+    void observe(const Event& event, const RunSoFar& run) override {
+        if (const auto* machine = event.as<event::MachineRead>()) cores_ = machine->usableMillicores / 1000.0;
+        const Delivery* delivery = run.deliveries.now();
+        if (!delivery) return;
+        const BatchRecord& batch = delivery->batch;
+        Loader& loader = loaders_[batch.start.loader];
+        if (batch.start.worker) loader.busyWorkers.insert(*batch.start.worker);
+        if (!delivery->timed) return;
+        if (delivery->waitNs >= loader.waits.longestNs.front()) loader.longestWait = {run.state.now, batch.start.batch};
+        loader.waits.add(*delivery);
+        loader.ownNs += batch.ownNs();
+        if (batch.cpuNs) loader.cpuNs = loader.cpuNs.value_or(0) + *batch.cpuNs;
+        for (const auto& [stage, ns] : batch.stageNs) loader.stageNs[stage] += ns;
+        loader.isInBackground = event.stamp.thread != event.stamp.process && batch.cpuNs;
+    }
+
+    Judgement judge(const RunSoFar& run) const override {
+        Judgement judgement;
+        std::uint64_t mostTimed = 0;
+        bool anyTakesSteps = false;
+        for (const auto& [id, loader] : loaders_) {
+            const WaitTally& waits = loader.waits;
+            mostTimed = std::max(mostTimed, waits.batches);
+            if (waits.batches < WaitTally::minBatches || waits.stepNs.median() < minStepNs) continue;
+            anyTakesSteps = true;
+            if (waits.usualShare() >= minNoteShare && waits.perBatch(waits.usualWaitNs()) >= minWaitNs)
+                run.loaders.report(id, describe(id, loader, run), judgement.findings);
+        }
+        if (mostTimed < WaitTally::minBatches)
+            judgement.whyUndecided = tooShort(mostTimed, WaitTally::minBatches, "steady batches with no pause");
+        else if (!anyTakesSteps)
+            judgement.whyUndecided = "the loop does next to nothing between batches; run it with its training step";
+        return judgement;
+    }
+
+private:
+    static constexpr double minShare = 0.35;
+    static constexpr double minNoteShare = 0.1;
+    /// A loop with a shorter step only drains its loader.
+    static constexpr std::uint64_t minStepNs = 500'000;
+    /// Handing a batch over takes about this long, however early it was ready.
+    static constexpr std::uint64_t minWaitNs = 2'000'000;
+    static constexpr std::uint64_t minLostNs = 250'000'000;
+
+    struct Loader {
+        WaitTally waits;
+        std::pair<Moment, BatchId> longestWait;
+        std::uint64_t ownNs = 0;
+        std::optional<std::uint64_t> cpuNs;
+        std::map<std::string, std::uint64_t> stageNs;
+        std::set<std::uint32_t> busyWorkers;
+        bool isInBackground = false;
+    };
+
+    /// The share that would remain if no other program wanted the cores.
+    double shareOnAQuietMachine(const Loader& loader) const {
+        if (!loader.cpuNs) return 1;
+        const auto stepNs = static_cast<double>(loader.waits.loopNs - loader.waits.waitNs);
+        const auto ownNs = static_cast<double>(loader.ownNs);
+        if (loader.busyWorkers.empty()) return shareOf(ownNs, ownNs + stepNs);
+        const double supplyNs = std::max(ownNs / static_cast<double>(loader.busyWorkers.size()),
+                                         shareOf(static_cast<double>(*loader.cpuNs), cores_));
+        return supplyNs > stepNs ? 1 - stepNs / supplyNs : 0;
+    }
+
+    /// Empty if there is no reason to doubt that training is slowed.
+    std::string doubtAbout(LoaderId id, const Loader& loader, const RunSoFar& run) const {
+        if (loader.isInBackground) return " A background thread does the waiting, which training may not notice.";
+        if (run.loaders.validates(id)) return " This loader seems to be for validation.";
+        if (shareOnAQuietMachine(loader) < minNoteShare * 2) {
+            return " Loading alone could nearly keep up: the time goes to busy cores, or to handing batches from "
+                   "process to process.";
+        }
+        return {};
+    }
+
+    std::string fixFor(const Loader& loader, const event::LoaderCreated& declared, const std::string& stage) const {
+        if (loader.busyWorkers.size() < declared.workers)
+            return "split the data into at least as many shards as there are workers on all ranks";
+        const std::string faster =
+            stage.empty() ? "make samples cheaper to load" : fmt::format("cache or speed up the {} stage", stage);
+        if (declared.workers == 0) return "load in workers, with num_workers=2 or more; or " + faster;
+        const double coresInUse = shareOf(loader.cpuNs.value_or(0), loader.waits.loopNs);
+        return cores_ > 0 && coresInUse > 0.75 * cores_ ? faster + "; more workers would find no free core"
+                                                        : "add workers, or " + faster;
+    }
+
+    Finding describe(LoaderId id, const Loader& loader, const RunSoFar& run) const {
+        const WaitTally& waits = loader.waits;
+        const event::LoaderCreated& declared = run.loaders[id].declared;
+        const std::string share = formatPercent(shareOf(waits.waitNs, waits.loopNs));
+        const std::string doubt = doubtAbout(id, loader, run);
+        const bool isSure = doubt.empty() && waits.usualShare() >= minShare && waits.usualWaitNs() >= minLostNs;
+        Finding finding{
+            .severity = isSure ? Severity::Warning : Severity::Note,
+            .title = fmt::format("The loop waits for data {} of the time", share),
+            .message = fmt::format("Over {} steady batches the loop waits {}: {} for each, where its step "
+                                   "takes {}.",
+                                   formatCount(waits.batches), durationOf(waits.waitNs),
+                                   durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.stepNs.median())),
+            .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
+                        {"Time lost", "at most " + durationOf(waits.waitNs) + ", less what a GPU had queued"}},
+            .at = loader.longestWait.first,
+            .batch = loader.longestWait.second,
+            .possibleCauses = {"thread-oversubscription", "straggler"}};
+
+        std::multimap<std::uint64_t, std::string, std::greater<>> stages;
+        std::uint64_t totalNs = 0;
+        for (const auto& [stage, ns] : loader.stageNs) totalNs += stages.emplace(ns, stage)->first;
+        const std::string slowest = stages.empty() ? "" : stages.begin()->second;
+        if (!stages.empty()) {
+            const char* bound = !loader.cpuNs                      ? ""
+                                : 2 * *loader.cpuNs < loader.ownNs ? ", mostly waiting for I/O"
+                                                                   : ", mostly computing";
+            finding.message += fmt::format(" A batch takes {} to load{}; {} of that is the {} stage.",
+                                           durationOf(waits.perBatch(totalNs)), bound,
+                                           formatPercent(shareOf(stages.begin()->first, totalNs)), slowest);
+            finding.sites.push_back(stageSite(run.catalog, id, slowest, {finding.at.sequence, finding.at.timeNs}));
+        }
+        for (const auto& [ns, stage] : stages) {
+            if (20 * ns >= totalNs) finding.figures.push_back({stage, durationOf(waits.perBatch(ns)) + " per batch"});
+        }
+        if (loader.busyWorkers.size() < declared.workers) {
+            finding.message += fmt::format(" Only {} of the {} workers are given any data.", loader.busyWorkers.size(),
+                                           declared.workers);
+        }
+        finding.message += doubt;
+        finding.fix = fixFor(loader, declared, slowest);
+        finding.sites.push_back({"Waiting", loader.longestWait.first});
+        return finding;
+    }
+
+    std::map<LoaderId, Loader> loaders_;
+    double cores_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Rule> makeInputStallRule() {
+    return std::make_unique<InputStallRule>();
+}
+
+}  // namespace loaderscope

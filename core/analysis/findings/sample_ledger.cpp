@@ -1,0 +1,115 @@
+#include "core/analysis/findings/sample_ledger.h"
+
+#include "core/events/event.h"
+
+#include <algorithm>
+#include <bit>
+#include <fmt/format.h>
+
+namespace loaderscope {
+namespace {
+
+constexpr std::size_t maxLedgerKeys = 4096;
+constexpr std::size_t maxLedgerEpochs = 256;
+
+bool hasEnded(const LedgerEpoch& epoch) {
+    return std::ranges::all_of(epoch.passes, [](const auto& entry) { return entry.second.end.has_value(); });
+}
+
+}  // namespace
+
+std::string LedgerPass::nameOf(const LedgerEntry& entry) const {
+    const auto key = keys.find(entry.sample);
+    return key == keys.end() ? fmt::format("sample {}", entry.sample) : fmt::format("sample \"{}\"", key->second);
+}
+
+void SampleLedger::apply(const Event& event, const State& state, const Deliveries& deliveries,
+                         const LoaderGroups& loaders) {
+    due_.clear();
+    if (const Delivery* delivery = deliveries.now()) {
+        enter(delivery->batch, state.now, loaders[delivery->batch.start.loader]);
+    } else if (const auto* began = event.as<event::EpochBegan>()) {
+        begin(*began, loaders[began->loader]);
+    } else if (const auto* ended = event.as<event::EpochEnded>()) {
+        end(*ended, state.now, loaders[ended->loader].group);
+    } else if (const auto* failed = event.as<event::SampleFailed>(); failed && state.batch(failed->batch)) {
+        const event::BatchBegan& batch = state.batch(failed->batch)->start;
+        LedgerPass* pass = locate(loaders[batch.loader].group, batch.loader, batch.epoch).second;
+        if (pass && pass->failed.size() < limits_.entriesPerEpoch) pass->failed.push_back(failed->sample);
+    } else if (const auto* exit = event.as<event::ProcessEnded>();
+               (exit && exit->exitCode != 0U) || event.as<event::StopRequested>()) {
+        for (const auto& [key, epoch] : epochs_) {
+            if (!hasEnded(epoch)) due_.push_back(&epoch);
+        }
+    }
+}
+
+const LedgerEpoch* SampleLedger::find(LoaderId group, std::uint32_t epoch) const {
+    const auto found = epochs_.find({group, epoch});
+    return found == epochs_.end() ? nullptr : &found->second;
+}
+
+std::pair<LedgerEpoch*, LedgerPass*> SampleLedger::locate(LoaderId group, LoaderId loader, std::uint32_t epoch) {
+    const auto found = epochs_.find({group, epoch});
+    if (found == epochs_.end() || !found->second.passes.contains(loader)) return {};
+    return {&found->second, &found->second.passes.at(loader)};
+}
+
+void SampleLedger::begin(const event::EpochBegan& began, const LoaderGroups::Member& loader) {
+    const Key key{loader.group, began.epoch};
+    const auto [entry, isNew] = epochs_.try_emplace(key, LedgerEpoch{loader.group, began.epoch});
+    LedgerPass& pass = entry->second.passes[began.loader];
+    entries_ -= pass.entries.size();
+    entry->second.entries -= pass.entries.size();
+    pass = {.start = began, .rank = loader.declared.rank};
+    if (!isNew) return;
+    byAge_.push_back(key);
+    forgetOldEpochs(loader.group);
+}
+
+void SampleLedger::forgetOldEpochs(LoaderId groupInUse) {
+    auto ofGroup = static_cast<std::size_t>(std::ranges::count(byAge_, groupInUse, &Key::first));
+    for (auto key = byAge_.begin(); key != byAge_.end();) {
+        const bool isCrowded = entries_ > limits_.entries || epochs_.size() > maxLedgerEpochs;
+        const bool isInUse = key->first == groupInUse;
+        if (isInUse ? ofGroup <= (isCrowded ? 2 : limits_.epochsPerLoader) : !isCrowded) {
+            ++key;
+            continue;
+        }
+        ofGroup -= isInUse ? 1 : 0;
+        entries_ -= epochs_.extract(*key).mapped().entries;
+        key = byAge_.erase(key);
+    }
+}
+
+void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const LoaderGroups::Member& loader) {
+    const auto [epoch, pass] = locate(loader.group, batch.start.loader, batch.start.epoch);
+    if (!pass) return;
+    const std::uint64_t before = epoch->entries;
+    const std::uint64_t room = limits_.entriesPerEpoch / std::max(loader.declared.worldSize, 1U);
+    for (const auto& [slot, sample] : batch.samples) {
+        if (pass->entries.size() >= room) break;
+        pass->entries.push_back({sample.index, sample.asked.value_or(sample.index), sample.contentHash.value_or(0),
+                                 static_cast<std::uint32_t>(pass->batches),
+                                 static_cast<std::uint16_t>(batch.start.worker.value_or(LedgerEntry::noWorker)),
+                                 !sample.key.empty(), sample.isSamplerPadding});
+        if (!sample.key.empty() && pass->keys.size() < maxLedgerKeys) pass->keys[sample.index] = sample.key;
+        ++epoch->entries;
+        ++entries_;
+    }
+    ++pass->batches;
+    pass->samples += batch.samples.size();
+    pass->largestBatch = std::max<std::uint64_t>(pass->largestBatch, batch.samples.size());
+    pass->latest = now;
+    if (std::bit_width(epoch->entries) > std::bit_width(before)) due_.push_back(epoch);
+}
+
+void SampleLedger::end(const event::EpochEnded& ended, const Moment& now, LoaderId group) {
+    const auto [epoch, pass] = locate(group, ended.loader, ended.epoch);
+    if (!pass) return;
+    pass->end = ended;
+    pass->latest = now;
+    if (hasEnded(*epoch)) due_.push_back(epoch);
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/analysis/findings/sample_ledger.h"
+
+namespace loaderscope {
+
+/// What a finished epoch left out, on all of its recorded ranks together.
+struct Shortfall {
+    Shortfall(const LedgerEpoch& finished, const LoaderGroups& loaders);
+
+    std::uint32_t epoch = 0;
+    Moment at;
+    bool hasPromise = false;
+    std::uint64_t expected = 0;  ///< By len(), less what drop_last explains.
+    std::uint64_t undelivered = 0;
+    std::uint64_t promisedBatches = 0;
+    std::uint64_t batches = 0;
+    std::uint64_t oneStep = 0;  ///< The samples of one batch on each rank.
+    bool hasFailures = false;
+
+    /// Of the dataset, those that no rank got. Absent where that cannot be known.
+    std::optional<std::uint64_t> unseen;
+    std::vector<std::uint64_t> unseenSamples;  ///< The first of them, if they have indices.
+    std::string pattern;                       ///< "the last 12", "one in every 4", or empty.
+    bool hasRepeats = false;
+    bool isOfSubset = false;
+
+private:
+    void addPromise(const LedgerPass& pass, const event::LoaderCreated& loader);
+    void findUnseen(const LedgerEpoch& finished, std::uint64_t size);
+};
+
+}  // namespace loaderscope
