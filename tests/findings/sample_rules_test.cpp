@@ -169,8 +169,9 @@ private Q_SLOTS:
         const auto even = [](MadeBatch& batch, std::uint32_t, int) {
             for (MadeSample& sample : batch.samples) sample.durationNs = batch.waitNs = 100 * millisecondNs;
         };
-        for (const MadeRun& run : {timedRun(3, hidden), timedRun(3, first), timedRun(3, even)})
+        for (const MadeRun& run : {timedRun(3, hidden), timedRun(3, first)})
             QCOMPARE(run.kinds() + run.whyNotMeasured("straggler"), "");
+        QCOMPARE(timedRun(3, even).kinds(), "warning input-stall");
     }
 
     void aSlowWorkerIsAStraggler() {

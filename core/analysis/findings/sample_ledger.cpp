@@ -28,6 +28,10 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
     due_.clear();
     if (const Delivery* delivery = deliveries.now()) {
         enter(delivery->batch, state.now, loaders[delivery->batch.start.loader]);
+    } else if (event.as<event::BatchDelivered>()) {
+        for (auto& [key, epoch] : epochs_) {
+            for (auto& [loader, pass] : epoch.passes) pass.hasGaps |= !pass.end;
+        }
     } else if (const auto* began = event.as<event::EpochBegan>()) {
         begin(*began, loaders[began->loader]);
     } else if (const auto* ended = event.as<event::EpochEnded>()) {

@@ -25,7 +25,7 @@ struct LedgerEntry {
 
 /// One rank's part of an epoch.
 struct LedgerPass {
-    bool isComplete() const { return end && end->complete; }
+    bool isComplete() const { return end && end->complete && !hasGaps; }
     /// Whether `entries` has every sample delivered, and not only the first of a very long epoch.
     bool isWhole() const { return entries.size() == samples; }
     /// "sample 4", or its key in quotes.
@@ -34,7 +34,8 @@ struct LedgerPass {
     event::EpochBegan start;
     std::optional<event::EpochEnded> end;
     std::uint32_t rank = 0;
-    Moment latest;  ///< Its newest delivery, or its end.
+    bool hasGaps = false;  ///< A batch was delivered whose loading was not recorded.
+    Moment latest;         ///< Its newest delivery, or its end.
     std::uint64_t batches = 0;
     std::uint64_t samples = 0;
     std::uint64_t largestBatch = 0;

@@ -53,8 +53,8 @@ static int64_t thread_cpu_ns(void) {
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
-/* Negative where the kernel does not count it. */
-static int64_t thread_queued_ns(void) {
+/* How long the thread has been ready to run with no core. Negative where the kernel does not count it. */
+EXPORTED int64_t ls_hook_queued_ns(void) {
     char text[96] = "";
     const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return -1;
@@ -68,7 +68,7 @@ EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uin
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
     LOG_NUMBERS_AT(NULL, LS_BATCH_BEGAN, batch, loader, epoch, number, (uint64_t)(worker + 1));
     loading.cpu_ns = thread_cpu_ns();
-    loading.queued_ns = thread_queued_ns();
+    loading.queued_ns = ls_hook_queued_ns();
 }
 
 static void log_stage(unsigned kind, int64_t now) {
@@ -114,7 +114,7 @@ EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t conten
 
 EXPORTED void ls_hook_batch_ready(void) {
     ls_hook_stage(NULL, LS_UNKNOWN);
-    const int64_t queued_ns = thread_queued_ns();
+    const int64_t queued_ns = ls_hook_queued_ns();
     struct fields fields = {0};
     put_number(&fields, thread_activity()->batch);
     put_optional(&fields, thread_cpu_ns() - loading.cpu_ns);

@@ -31,7 +31,7 @@ public:
             lastBatchWorkNs_ = run.state.now.timeNs;
         } else if (event.as<event::MachineRead>()) {
             lookForHangs(minHangNs, run);
-        } else if (event.as<event::StopRequested>() || (signal && (signal->signal == SIGINT || signal->signal == SIGTERM))) {
+        } else if (event.as<event::StopRequested>() || (signal && stopsTheRun(*signal, thread, run))) {
             isStopping_ = true;
             lookForHangs(minHangWhenStoppedNs, run);
         } else if (event.as<event::ProcessEnded>()) {
@@ -87,6 +87,13 @@ private:
             return longestWaitsNs.empty() ? atLeastNs : std::max(atLeastNs, usualWaits * longestWaitsNs[rank]);
         }
     };
+
+    /// A loader terminates workers that are slow to shut down, and goes on.
+    static bool stopsTheRun(const event::SignalReceived& signal, const ThreadKey& thread, const RunSoFar& run) {
+        const ProcessRecord* process = run.processes.find(thread.first);
+        const bool isShutDown = process && !process->takesBatches && signal.sender == process->start.parent;
+        return signal.signal == SIGINT || (signal.signal == SIGTERM && !isShutDown);
+    }
 
     static void noteDelivery(Consumer& consumer, const RunSoFar& run) {
         constexpr std::size_t maxKeptWaits = 64;

@@ -115,7 +115,8 @@ private:
                         {"Time lost", "at most " + durationOf(waits.waitNs) + ", less what a GPU had queued"}},
             .at = loader.longestWait.first,
             .batch = loader.longestWait.second,
-            .possibleCauses = {"thread-oversubscription", "straggler"}};
+            .possibleCauses = {"thread-oversubscription", "straggler"},
+            .onlyIfUnexplained = !isSure};
 
         std::multimap<std::uint64_t, std::string, std::greater<>> stages;
         std::uint64_t totalNs = 0;

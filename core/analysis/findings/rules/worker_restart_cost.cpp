@@ -21,10 +21,15 @@ public:
             if (Loader* loader = find(waited->loader)) loader->pendingNs += loader->takeWait(now);
         } else if (const auto* ended = event.as<event::EpochEnded>()) {
             if (Loader* loader = find(ended->loader)) loader->pendingNs += loader->takeWait(now);
+        } else if (const auto* counter = event.as<event::CounterRead>(); counter && counter->name == queuedCounter) {
+            queuedNs_[event.stamp.process] = counter->value;
+        } else if (event.as<event::ProcessEnded>()) {
+            queuedNs_.erase(event.stamp.process);
         } else if (const auto* batch = event.as<event::BatchBegan>(); batch && batch->worker == 0U) {
             if (Loader* loader = find(batch->loader)) noteWorker(*loader, event.stamp.process);
         } else if (const Delivery* delivery = run.deliveries.now()) {
-            if (Loader* loader = find(delivery->batch.start.loader)) noteDelivery(*loader, delivery->batch, now);
+            if (Loader* loader = find(delivery->batch.start.loader))
+                noteDelivery(*loader, delivery->batch, now, event.stamp.process);
         }
     }
 
@@ -48,6 +53,8 @@ public:
 
 private:
     static constexpr std::uint64_t minCostNs = 500'000'000;
+    /// How long a thread has waited for a core: the consumer while it started workers, or a worker since it began.
+    static constexpr std::string_view queuedCounter = "start-up-queued-ns";
     static constexpr double minShare = 0.1;
     static constexpr std::uint64_t minPerStepRestarts = 8;
 
@@ -60,7 +67,8 @@ private:
         std::uint64_t batches = 0;
         Moment began;
         std::optional<std::int64_t> waitBeganNs;
-        std::uint64_t pendingNs = 0;  ///< Waited since the last delivery.
+        std::uint64_t pendingNs = 0;   ///< Waited since the last delivery.
+        std::uint64_t shutdownNs = 0;  ///< The part of that from before the epoch.
         std::uint32_t firstWorker = 0;
         bool hasNewWorkers = false;
         std::uint64_t batchesInEpoch = 0;
@@ -71,6 +79,7 @@ private:
         std::uint64_t totalNs = 0;
         std::uint64_t spanNs = 0;
         RunningQuantiles costNs;
+        RunningQuantiles ownCostNs;  ///< As it would be with free cores.
         Moment firstRestart;
     };
 
@@ -82,6 +91,7 @@ private:
     static void beginEpoch(Loader& loader, const Moment& now) {
         ++loader.epochs;
         loader.began = now;
+        loader.shutdownNs = loader.pendingNs;
         loader.hasNewWorkers = false;
         loader.batchesInLastEpoch = std::exchange(loader.batchesInEpoch, 0);
     }
@@ -91,7 +101,7 @@ private:
         loader.hasNewWorkers |= before != 0 && before != process;
     }
 
-    static void noteDelivery(Loader& loader, const BatchRecord& batch, const Moment& now) {
+    void noteDelivery(Loader& loader, const BatchRecord& batch, const Moment& now, std::uint32_t consumer) {
         const std::uint64_t waitedNs = std::exchange(loader.pendingNs, 0) + loader.takeWait(now);
         ++loader.batches;
         if (loader.batchesInEpoch++ > 0) return;
@@ -105,6 +115,10 @@ private:
         loader.totalNs += costNs;
         loader.spanNs += spanNs;
         loader.costNs.add(costNs);
+        const std::uint64_t startNs = costNs - std::min(costNs, loader.shutdownNs);
+        const double queuedShare =
+            shareOf(std::min(startNs, queuedNs_[consumer] + queuedNs_[loader.firstWorker]), startNs);
+        loader.ownCostNs.add(static_cast<std::uint64_t>((1 - queuedShare) * static_cast<double>(costNs)));
     }
 
     static Finding describe(const Loader& loader, bool isPerStep, const event::LoaderCreated& declared) {
@@ -122,11 +136,16 @@ private:
                         {"Share of the time", withThreshold(share, formatPercent(minShare))}},
             .sites = {{"Iterator made", loader.firstRestart}},
             .at = loader.firstRestart};
+        if (!isPerStep && loader.ownCostNs.median() < minCostNs) {
+            finding.severity = Severity::Note;
+            finding.message += " Much of that was spent waiting for a core.";
+        }
         if (!declared.startMethod.empty()) finding.figures.push_back({"Start method", declared.startMethod});
         return finding;
     }
 
     std::map<LoaderId, Loader> loaders_;
+    std::map<std::uint32_t, std::uint64_t> queuedNs_;  ///< By process.
 };
 
 }  // namespace

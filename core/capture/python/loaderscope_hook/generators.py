@@ -15,7 +15,7 @@ from typing import Any
 
 from . import log
 from .arrays import as_array
-from .objects import PLAIN, attributes, parts, path_to
+from .objects import PLAIN, attributes, is_library, parts, path_to
 
 _MAX_DEPTH = 6
 _MAX_OBJECTS = 400
@@ -45,15 +45,10 @@ def _state_reader(value: Any) -> Callable[[], int] | None:
     return None
 
 
-def _is_library(code_owner: Any) -> bool:
-    file = getattr(sys.modules.get(code_owner.__module__), "__file__", None)
-    return code_owner.__module__ != "__main__" and (not file or "/lib/python3" in file)
-
-
 def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     kind = type(value)
     if kind is FunctionType:
-        if _is_library(value):
+        if is_library(value):
             return
         code = value.__code__
         yield from ((name, value.__globals__[name]) for name in code.co_names if name in value.__globals__)
@@ -69,8 +64,8 @@ def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
         found = parts(value, _MAX_PARTS)
         if len(found) < _MAX_PARTS or kind not in (list, tuple, dict):  # A long one holds data.
             yield from ((path_to(path, key), part) for key, part in found)
-        for base in kind.__mro__ if attributes(value) or not _is_library(kind) else ():
-            if not _is_library(base):
+        for base in kind.__mro__ if attributes(value) or not is_library(kind) else ():
+            if not is_library(base):
                 yield from ((f"{base.__name__}.{name}", member) for name, member in vars(base).items())
 
 

@@ -13,7 +13,7 @@ from .fields import Fields, describe_loaded
 from .generators import GeneratorWatch
 from .hashes import hash_content
 from .log import UNKNOWN, guarded
-from .objects import function_of
+from .objects import function_of, is_library
 from .values import check_values
 
 READ = b"Read"
@@ -68,7 +68,7 @@ class Loading:
     def locate(self, stage: bytes, callee: Any) -> None:
         if stage not in self._located:
             self._located.add(stage)
-            if function := _function_behind(callee):
+            if (function := _function_behind(callee)) and not is_library(function):
                 place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
                 log.write_at([place], log.STAGE_LOCATED, log.number(self._loader), log.group(stage))
 

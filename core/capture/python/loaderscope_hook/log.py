@@ -13,6 +13,7 @@ from types import FrameType
 from typing import Any, TypeVar, cast
 
 SOURCE_DECLARED = 1
+COUNTER_READ = 10
 NOTICE_GIVEN = 12
 TENSOR_DESCRIBED = 68
 LOADER_CREATED = 96
@@ -58,6 +59,7 @@ batch_begin = _native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint6
 stage = _native("stage", None, c_char_p, c_int64)
 sample_read = _native("sample_read", None, c_uint64, c_int64, c_int64, c_char_p)
 batch_ready = _native("batch_ready", None)
+queued_ns = _native("queued_ns", c_int64)
 hash_memory = _native("hash", c_uint64, c_void_p, c_size_t)
 has_non_finite = _native("has_non_finite", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
 has_nan = _native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)

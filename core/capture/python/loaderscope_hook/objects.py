@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import inspect
 import itertools
+import sys
 from collections import UserDict
 from collections.abc import Iterator
 from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
@@ -49,6 +50,11 @@ def path_to(path: str, key: Any) -> str:
     if type(key) is str:
         return f"{path}.{key}" if path else key
     return f"{path or 'batch'}[{key if type(key) is int else '?'}]"
+
+
+def is_library(code_owner: Any) -> bool:
+    file = getattr(sys.modules.get(code_owner.__module__), "__file__", None)
+    return code_owner.__module__ != "__main__" and (not file or "/lib/python3" in file)
 
 
 def function_of(owner: Any, name: str) -> FunctionType | None:

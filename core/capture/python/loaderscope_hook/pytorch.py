@@ -53,6 +53,16 @@ class _Pass:
         self.is_waiting = False
 
 
+class _Carrier(functools.partial):  # type: ignore[type-arg]
+    """Calls a collate function, and has an attribute for the fetchers. It unpickles in a Python without the hook."""
+
+    loaderscope: Any
+
+    def __reduce__(self) -> Any:
+        # multiprocessing would pickle a plain partial without its attributes.
+        return functools.partial, *super().__reduce__()[1:]
+
+
 class _Starting(threading.local):
     next_pass: _Pass | None = None
 
@@ -115,6 +125,12 @@ def _drop(batches: list[int]) -> None:
 
 
 @guarded
+def _note_start_up(queued_before_ns: int) -> None:
+    queued_ns = max(log.queued_ns() - queued_before_ns, 0)
+    log.write(log.COUNTER_READ, log.text("start-up-queued-ns"), log.numbers(0, queued_ns))
+
+
+@guarded
 def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     lineage = _lineage(loader)
     if previous:
@@ -134,8 +150,7 @@ def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
 
 @guarded
 def _attach(iterator: Any, running: _Pass) -> None:
-    """The share reaches the fetchers on the collate function, in a form that any Python can unpickle and call."""
-    carrier: Any = functools.partial(iterator._collate_fn)
+    carrier = _Carrier(iterator._collate_fn)
     carrier.loaderscope = iterator._collate_fn, tuple(running.share), running.batches
     iterator._collate_fn = carrier
     iterator._loaderscope = running
@@ -146,6 +161,8 @@ def _record_fetcher(fetcher: Any, carrier: Any) -> RecordedFetcher:
     function, fields, batches = carrier.loaderscope
     share = Share(*fields)
     carrier.loaderscope = function, tuple(_following(share, batches)), batches
+    if share.workers:
+        _note_start_up(0)
     return RecordedFetcher(fetcher, share)
 
 
@@ -179,9 +196,11 @@ def _iterate(original: Any, loader: Any) -> Any:
     else:
         _starting.next_pass = running
     running.epoch.wait()
+    queued_ns = log.queued_ns()
     try:
         return original(loader)
     finally:
+        _note_start_up(queued_ns)
         _starting.next_pass = None
         running.epoch.stop_waiting()
         _drop(abandoned)
@@ -198,7 +217,7 @@ def _initialise_iterator(original: Any, /, self: Any, *arguments: Any, **options
 def _create_fetcher(
     original: Any, kind: Any, dataset: Any, auto_collation: Any, collate_fn: Any, drop_last: Any
 ) -> Any:
-    if type(collate_fn) is not functools.partial or not hasattr(collate_fn, "loaderscope"):
+    if type(collate_fn) not in (_Carrier, functools.partial) or not hasattr(collate_fn, "loaderscope"):
         return original(kind, dataset, auto_collation, collate_fn, drop_last)
     fetcher = original(kind, dataset, auto_collation, collate_fn.loaderscope[0], drop_last)
     return _record_fetcher(fetcher, collate_fn) or fetcher
