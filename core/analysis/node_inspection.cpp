@@ -144,7 +144,9 @@ private:
                                                 entry.link.inferred ? " (inferred)" : ""),
                                     nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
         }
-        if (section.rows.empty())
+        if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))
+            section.text = "It has not been freed. What holds it cannot be seen from outside the program.";
+        else if (section.rows.empty())
             section.text = isBlock ? "No object holds it, and it has not been freed."
                                    : "No other object holds it: it is a variable of the program.";
         add(std::move(section));

@@ -37,7 +37,9 @@ public:
             (held ? everything : roots).push_back(id);
         }
         for (const auto& [id, block] : state_.blocks) everything.push_back(id);
+        std::ranges::stable_partition(roots, [&](NodeId id) { return isFaulty(id); });
         placeSiblings(roots, {});
+        std::ranges::stable_partition(everything, [&](NodeId id) { return isFaulty(id); });
         placeSiblings(everything, {.path = "unheld"});
         connect();
         return std::move(graph_);
@@ -61,7 +63,7 @@ private:
                 if (freer == NodeId::None || state_.object(freer)) continue;
                 ObjectState& ghost =
                     ghosts_.try_emplace(freer, ObjectState{release.by, release.byCreated, true}).first->second;
-                ghost.links.emplace(id, Link{});
+                ghost.links.emplace(id, Link{.inferred = release.by.inferred});
                 objects_.emplace(freer, &ghost);
             }
         }
@@ -101,12 +103,25 @@ private:
         });
     }
 
+    /// Whether having no holder only means that none was seen.
+    bool isUnclaimed(NodeId block) const {
+        return catalog_.measured(Evidence::Processes) && holders_.of(block).empty();
+    }
+
+    std::string usersLineOf(const BlockState& block) const {
+        const StackFrame* site = catalog_.site(block.allocated.stack);
+        return site && site->isUser ? "from " + placeName(*site) : "from libraries";
+    }
+
     /// Equal for nodes that may fold together.
     std::string likeness(NodeId id) const {
         const char fault = isFaulty(id) ? '!' : ' ';
         if (const BlockState* block = state_.block(id)) {
-            return fmt::format("{}buffer {} {} {}", fault, fmt::underlying(block->allocation.space),
-                               fmt::underlying(block->allocated.stack), block->live());
+            // A recorded program's libraries allocate from thousands of stacks, and nobody is known to hold the blocks.
+            const std::string origin =
+                isUnclaimed(id) ? usersLineOf(*block) : std::to_string(fmt::underlying(block->allocated.stack));
+            return fmt::format("{}buffer {} {} {}", fault, fmt::underlying(block->allocation.space), origin,
+                               block->live());
         }
         const event::ObjectCreated& creation = object(id)->creation;
         return fmt::format("{}{} {}", fault, creation.type, creation.role == Role::Tensor ? creation.name : "");
@@ -185,6 +200,8 @@ private:
             node.subtitle = fmt::format("freed {} times", first.releases.size());
         else if (!first.live())
             node.subtitle = "freed";
+        else if (isUnclaimed(members.front()))
+            node.subtitle = usersLineOf(first);
         else if (holders == 0)
             node.subtitle = "nothing holds it";
         else if (members.size() == 1)
@@ -209,6 +226,8 @@ private:
         }
         node.title = objectName(creation);
         node.subtitle = first.tensor ? tensorName(*first.tensor) : originOf(catalog_, creation, first.created.stack);
+        if (creation.inferred)
+            node.subtitle = first.destroyed ? "inferred from a stack; destroyed" : "inferred from a stack";
         if (node.subtitle.empty() && first.destroyed) node.subtitle = "destroyed";
         if (node.subtitle.empty())
             node.subtitle = first.links.empty() ? "holds nothing" : "holds " + formatCount(first.links.size(), "item");

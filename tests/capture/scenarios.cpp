@@ -91,6 +91,18 @@ bool killed() {
     return std::raise(SIGKILL) == 0;
 }
 
+/// Has no annotations. The fence keeps the block from merging with the heap's top, so the allocator aborts.
+bool plainCopy() {
+    struct Table {
+        Table() : values(new float[4096]) {}
+        ~Table() { delete[] values; }
+        float* values;
+    };
+    const Table table;
+    const std::string fence(1 << 15, 'f');
+    return Table(table).values != nullptr && !fence.empty();
+}
+
 bool waits() {
     const annotate::Object waiting("Waiting");
     return ::pause() == 0;
@@ -100,8 +112,8 @@ bool waits() {
 
 int main(int argc, char** argv) {
     const std::map<std::string, bool (*)()> scenarios{
-        {"stale-uses", staleUses}, {"copies", copies},       {"batch", batch},   {"threads", threads},
-        {"forks", forks},          {"oversized", oversized}, {"killed", killed}, {"waits", waits}};
+        {"stale-uses", staleUses}, {"copies", copies}, {"batch", batch}, {"threads", threads},     {"forks", forks},
+        {"oversized", oversized},  {"killed", killed}, {"waits", waits}, {"plain-copy", plainCopy}};
     const auto chosen = scenarios.find(argc == 2 ? argv[1] : "");
     return chosen == scenarios.end() ? 2 : chosen->second() ? 0 : 1;
 }

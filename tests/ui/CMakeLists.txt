@@ -6,5 +6,5 @@ loaderscope_add_tests(window_tests
   SOURCES data_workspace_test.cpp driven_window.cpp opening_test.cpp snapshot_window_test.cpp stepping_test.cpp
           workspaces_test.cpp ../snapshot/made_snapshot.cpp
   LINKS loaderscope::ui
-  NEEDS loaderscope_examples fake_nvml
+  NEEDS capture_scenarios loaderscope_examples loaderscope_preload fake_nvml
   LABEL window MAIN main.cpp PCH loaderscope_ui_test_pch)

@@ -1,5 +1,7 @@
 #include "core/base/locations.h"
 #include "core/record/examples.h"
+#include "core/record/recorder.h"
+#include "core/trace/trace_writer.h"
 #include "tests/ui/driven_window.h"
 
 namespace loaderscope::test {
@@ -102,6 +104,21 @@ private Q_SLOTS:
             QVERIFY(user.run().program.fixed);
             QVERIFY(user.run().verdict.findings.empty());
         }
+    }
+
+    void aRecordedDoubleFreeShowsItsBufferAndInferredOwners() {
+        const Folder folder;
+        VERIFY_OK(recordProgram(
+            {.command = {installationFolder() / "bin/capture_scenarios", "plain-copy"}, .injection = Injection{}},
+            *valueOf(TraceWriter::create(folder / "run.lstrace"))));
+        DrivenWindow user;
+        user.open(folder / "run.lstrace");
+        user.click("Findings", "freed twice");
+        for (const Qt::Key key : {Qt::Key_1, Qt::Key_2, Qt::Key_3, Qt::Key_4}) user.press(key, Qt::ControlModifier);
+        const std::string graph = user.describe("Who holds what");
+        VERIFY_CONTAINS(graph, "freed 2 times");
+        VERIFY_CONTAINS(graph, "inferred from a stack; destroyed");
+        QCOMPARE(std::ranges::count(user.run().ownership->graph.edges, true, &GraphEdge::inferred), 2);
     }
 
     void realGpusShowWhatTheDriverTells() {

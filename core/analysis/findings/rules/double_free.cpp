@@ -9,6 +9,7 @@ namespace {
 class DoubleFreeRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
+        if (const auto* signal = event.as<event::SignalReceived>()) hasFaulted_ |= isFaultSignal(signal->signal);
         const auto* freed = event.as<event::Freed>();
         const FreedBlock* block = freed ? run.freed.find(freed->block) : nullptr;
         if (freed && !block && run.catalog.measured(Evidence::CheckedMemory) && lateFrees_++ == 0)
@@ -27,7 +28,13 @@ public:
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
-        for (const auto& [line, incident] : incidents_) judgement.findings.push_back(describe(line, incident, run));
+        for (const auto& [line, incident] : incidents_) {
+            Finding& finding = judgement.findings.emplace_back(describe(line, incident, run));
+            // A library that is loaded with RTLD_DEEPBIND allocates unseen, so its one free can look like a second.
+            const std::vector<StackFrame>& frames = run.catalog.frames(incident.block.last.at.stack);
+            if (!isRecorded(incident.block) && !hasFaulted_ && !frames.empty() && !frames.front().isUser)
+                finding.severity = Severity::Note;
+        }
         if (lateFrees_ > 0 && !run.catalog.lostEvents) judgement.findings.push_back(describeLateFrees(run));
         return judgement;
     }
@@ -119,6 +126,7 @@ private:
     /// Checked memory records every allocation, so a block that is not known any more has been freed before.
     std::uint64_t lateFrees_ = 0;
     Moment firstLateFree_;
+    bool hasFaulted_ = false;
 };
 
 }  // namespace
