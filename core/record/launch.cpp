@@ -71,7 +71,7 @@ std::optional<event::NoticeGiven> whyHookIsSkipped(const std::vector<std::string
         }
         if (argument == std::string::npos) continue;
         if ((*word)[argument] == 'c' || (*word)[argument] == 'm') break;
-        if (argument + 1 == word->size() && ++word == command.end()) break;
+        if (argument + 1 == word->size() && word + 1 != command.end()) ++word;
     }
     return std::nullopt;
 }

@@ -35,7 +35,7 @@ static struct guard {
     bool was_used;
 } guards[MAX_GUARDS];
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t alias_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct alias* buckets[2][BUCKETS];
 size_t alias_count;
 
@@ -44,11 +44,11 @@ static _Thread_local bool is_locked;
 
 static void lock_aliases(void) {
     is_locked = true;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&alias_lock);
 }
 
 static void unlock_aliases(void) {
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&alias_lock);
     is_locked = false;
 }
 

@@ -24,8 +24,8 @@ uint8_t* map_shadow_region(size_t region);
 static inline uint8_t* shadow_of(const void* memory) {
     const size_t region = ((uintptr_t)memory >> SHADOW_REGION_BITS) % SHADOW_REGIONS;
     uint8_t* bytes = __atomic_load_n(&shadow_regions[region], __ATOMIC_ACQUIRE);
-    if (__builtin_expect(!bytes, 0) && !(bytes = map_shadow_region(region))) return NULL;
-    return bytes + (uintptr_t)memory % (1 << SHADOW_REGION_BITS) / SHADOW_GRAIN_BYTES;
+    if (__builtin_expect(!bytes, 0)) bytes = map_shadow_region(region);
+    return bytes ? bytes + (uintptr_t)memory % (1 << SHADOW_REGION_BITS) / SHADOW_GRAIN_BYTES : NULL;
 }
 
 #endif
