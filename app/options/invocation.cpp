@@ -112,6 +112,9 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
     app.add_flag("--flip", loader.flip, "Mirror half of the pictures");
     app.add_flag("--normalize", loader.normalize, "float32 CHW, with ImageNet's mean and deviation");
     addDtype(app, "--cast", loader.cast, "Convert to a NumPy type, such as float16");
+    addChoice(app, "--transform-on", {"auto", "cpu", "gpu"},
+              "Default: one kernel on a real GPU, with --crop and --normalize",
+              [&](const std::string& text, int) { loader.transformOn = text; });
     app.option_defaults()->group("Options");
 }
 

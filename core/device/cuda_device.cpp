@@ -1,6 +1,7 @@
 #include "core/base/handle.h"
 #include "core/base/units.h"
 #include "core/device/device.h"
+#include "core/device/picture_kernel.h"
 
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
@@ -78,6 +79,15 @@ public:
     Result<void> copy(std::byte* to, const std::byte* from, std::uint64_t bytes) override {
         LS_TRY(selectGpu(gpu_));
         return checkCuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_.get()), "start a CUDA copy");
+    }
+
+    Result<void> preparePictures(const PictureCanvas& canvas, std::span<const PictureJob> jobs) override {
+        LS_TRY(selectGpu(gpu_));
+        const int status = launchPictureKernel(&canvas, jobs.data(), jobs.size(), stream_.get());
+        return checkCuda(static_cast<cudaError_t>(status), "start the picture kernel").map_error([](Error error) {
+            error.fix = "use --transform-on cpu, or build with a CUDA toolkit that fits this GPU and its driver";
+            return error;
+        });
     }
 
     Result<std::shared_ptr<Fence>> mark() override {

@@ -1,5 +1,6 @@
 #include "core/device/device.h"
 #include "core/device/pages.h"
+#include "core/device/picture_kernel.h"
 
 #include <cerrno>
 #include <cstring>
@@ -22,6 +23,11 @@ public:
         if (bytes > 0) std::memmove(to, from, bytes);
         return {};
     }
+    Result<void> preparePictures(const PictureCanvas& canvas, std::span<const PictureJob> jobs) override {
+        preparePicturesOnHost(canvas, jobs.data(), jobs.size());
+        return {};
+    }
+
     Result<std::shared_ptr<Fence>> mark() override { return std::make_shared<PassedFence>(); }
     Result<void> waitFor(const std::shared_ptr<Fence>& fence) override { return fence->wait(); }
     Result<void> synchronize() override { return {}; }

@@ -1,12 +1,15 @@
 #include "core/base/units.h"
 #include "core/device/device.h"
 #include "core/device/pages.h"
+#include "core/device/picture_kernel.h"
 
 #include <cstring>
 #include <deque>
 #include <fmt/format.h>
+#include <functional>
 #include <mutex>
 #include <set>
+#include <vector>
 
 namespace loaderscope {
 namespace {
@@ -14,13 +17,11 @@ namespace {
 /// The work of one stream. The GPU's mutex guards it.
 class WorkQueue {
 public:
-    /// A wait for the first `awaitedCount` steps of another queue, or a copy.
+    /// A wait for the first `awaitedCount` steps of another queue, or work.
     struct Step {
         std::shared_ptr<WorkQueue> awaited;
         std::uint64_t awaitedCount = 0;
-        std::byte* to = nullptr;
-        const std::byte* from = nullptr;
-        std::uint64_t bytes = 0;
+        std::function<void()> work;
     };
 
     std::uint64_t doneCount() const { return doneCount_; }
@@ -36,7 +37,7 @@ public:
         for (; doneCount_ < count; ++doneCount_, steps_.pop_front()) {
             const Step& step = steps_.front();
             if (step.awaited) step.awaited->runUntil(step.awaitedCount);
-            if (step.bytes > 0) std::memmove(step.to, step.from, step.bytes);
+            if (step.work) step.work();
         }
     }
 
@@ -95,7 +96,15 @@ public:
 
     Result<void> copy(std::byte* to, const std::byte* from, std::uint64_t bytes) override {
         const std::lock_guard lock(gpu_->mutex);
-        queue_->push({.to = to, .from = from, .bytes = bytes});
+        if (bytes > 0) queue_->push({.work = [=] { std::memmove(to, from, bytes); }});
+        return {};
+    }
+
+    Result<void> preparePictures(const PictureCanvas& canvas, std::span<const PictureJob> jobs) override {
+        const std::lock_guard lock(gpu_->mutex);
+        queue_->push({.work = [canvas, kept = std::vector(jobs.begin(), jobs.end())] {
+            preparePicturesOnHost(canvas, kept.data(), kept.size());
+        }});
         return {};
     }
 

@@ -4,10 +4,13 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 namespace loaderscope {
 
 class Device;
+struct PictureCanvas;
+struct PictureJob;
 
 /// A point in a stream's work, as a CUDA event is. It may outlive its stream.
 class Fence {
@@ -32,6 +35,8 @@ public:
 
     /// Either end may be host memory or this device's. Both must stay valid and untouched until the copy ends.
     virtual Result<void> copy(std::byte* to, const std::byte* from, std::uint64_t bytes) = 0;
+    /// Runs the picture kernel. The canvas's memory must stay valid until that ends; the jobs need not.
+    virtual Result<void> preparePictures(const PictureCanvas& canvas, std::span<const PictureJob> jobs) = 0;
     /// Marks the end of the work asked for so far.
     virtual Result<std::shared_ptr<Fence>> mark() = 0;
     /// Holds later work back until the fence. The caller blocks only if the fence is another device's.

@@ -1,8 +1,9 @@
 find_package(hwy REQUIRED)
 loaderscope_add_library(loader
   SOURCES
-    collate.cpp loaded_batch.cpp loader.cpp loading_sample.cpp mapped_dataset.cpp memory_needs.cpp ownership.cpp
-    random_order.cpp recompute.cpp run_recipe.cpp sampler.cpp settings.cpp shard_deal.cpp stage.cpp training_run.cpp worker_pool.cpp
+    collate.cpp gpu_transforms.cpp loaded_batch.cpp loader.cpp loading_sample.cpp mapped_dataset.cpp memory_needs.cpp
+    ownership.cpp random_order.cpp
+    recompute.cpp run_recipe.cpp sampler.cpp settings.cpp shard_deal.cpp stage.cpp training_run.cpp worker_pool.cpp
     transforms/cast.cpp transforms/crop.cpp transforms/decode.cpp transforms/flip.cpp transforms/normalise.cpp
     transforms/resample.cpp transforms/resize.cpp transforms/transform.cpp
   PUBLIC loaderscope::data loaderscope::formats

@@ -172,7 +172,11 @@ Result<void> collate(std::span<const LoadingSample> samples, const Collating& ho
                      LoadedBatch& batch) {
     std::vector<Column> columns = gatherColumns(samples);
     std::uint64_t absentValues = 0;
-    for (const Column& column : columns) {
+    const auto awaitsKernel = [&](const Column& column) {
+        return batch.awaitsKernel && column.dtype == DType::UInt8 && column.axes == "HWC";
+    };
+    for (Column& column : columns) {
+        column.alwaysListed = column.alwaysListed || awaitsKernel(column);
         if (how.mode == CollateMode::Stack) LS_TRY(checkStackable(column, samples));
         absentValues += samples.size() - column.cells.size();
     }
@@ -185,8 +189,9 @@ Result<void> collate(std::span<const LoadingSample> samples, const Collating& ho
     for (const Column& column : columns) {
         FieldLayout layout = layOut(column, samples.size(), how.mode);
         LS_TRY(checkPadding(column, layout, samples));
+        const ContiguityPolicy policy = awaitsKernel(column) ? ContiguityPolicy::Contiguous : policyFor(how.contiguity);
         LS_ASSIGN(auto field,
-                  BatchField::allocate(std::move(layout), policyFor(how.contiguity), batch.object.id(), context));
+                  BatchField::allocate(std::move(layout), policy, batch.object.id(), context, awaitsKernel(column)));
         LS_TRY(fillField(column, *field));
         field->describe();
         batch.fields.push_back(std::move(field));

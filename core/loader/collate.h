@@ -22,6 +22,8 @@ struct Collating {
 /// Stack fails on any difference between two samples, and names them. The other modes lose nothing: a sample without
 /// the field gets an empty value, a lower rank gets leading axes of 1, and values of a rarer type go to a field
 /// "NAME (TYPE)".
+///
+/// If the batch awaits the GPU's kernel, its pictures are listed back to back in pinned memory, whatever the mode.
 Result<void> collate(std::span<const LoadingSample> samples, const Collating& how, const LoadContext& context,
                      LoadedBatch& batch);
 

@@ -9,10 +9,10 @@ BatchField::BatchField(FieldLayout layout, const LoadContext& context)
       object_(ledger_, Role::Tensor, "Tensor", layout_.name, batch_) {}
 
 Result<std::unique_ptr<BatchField>> BatchField::allocate(FieldLayout layout, ContiguityPolicy policy,
-                                                         NodeId batchObject, const LoadContext& context) {
+                                                         NodeId batchObject, const LoadContext& context, bool pinned) {
     auto field = std::make_unique<BatchField>(std::move(layout), context);
     field->object_.handTo(batchObject);
-    LS_ASSIGN(field->storage_, field->makeStorage({context.ledger->memory()}, policy));
+    LS_ASSIGN(field->storage_, field->makeStorage({.memory = context.ledger->memory(), .pinned = pinned}, policy));
     return field;
 }
 
@@ -53,17 +53,28 @@ void BatchField::describe() const {
 }
 
 Result<void> BatchField::moveTo(Residence destination) {
+    if (destination.pinned && values().residence().pinned) return {};
     LS_ASSIGN(auto copy, makeStorage(std::move(destination), values().policy()));
     LS_TRY(copy->values.copyFrom(values()));
     storage_.swap(copy);
     describe();
-    if (copy->values.residence().pinned) staging_ = std::move(copy);
+    if (copy->values.residence().pinned) staging_.push_back(std::move(copy));
+    return {};
+}
+
+Result<void> BatchField::recompute(FieldLayout layout,
+                                   const std::function<Result<void>(const Batch& from, Batch& to)>& compute) {
+    layout_ = std::move(layout);
+    LS_ASSIGN(auto result, makeStorage(values().residence(), ContiguityPolicy::Contiguous));
+    LS_TRY(compute(values(), result->values));
+    staging_.push_back(std::exchange(storage_, std::move(result)));
+    describe();
     return {};
 }
 
 Result<void> BatchField::finishCopy() {
     LS_TRY(values().synchronize());
-    staging_.reset();
+    staging_.clear();
     return {};
 }
 

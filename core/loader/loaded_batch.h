@@ -2,6 +2,7 @@
 
 #include "core/data/batch.h"
 #include "core/loader/stage.h"
+#include <functional>
 
 namespace loaderscope {
 
@@ -13,6 +14,8 @@ struct FieldLayout {
     Collation collation = Collation::None;
     std::vector<Shape> extents;  ///< By slot, before padding. Text and bytes have one axis, which counts bytes.
     Shape paddedShape;           ///< Of every slot, unless they are listed.
+
+    bool holdsRgbPictures() const { return dtype == DType::UInt8 && axes == "HWC"; }
 };
 
 /// One field of all of a batch's samples.
@@ -20,7 +23,7 @@ class BatchField {
 public:
     /// Allocates it in host memory, with unspecified values.
     static Result<std::unique_ptr<BatchField>> allocate(FieldLayout layout, ContiguityPolicy policy, NodeId batchObject,
-                                                        const LoadContext& context);
+                                                        const LoadContext& context, bool pinned = false);
     BatchField(FieldLayout layout, const LoadContext& context);
 
     const FieldLayout& layout() const { return layout_; }
@@ -31,6 +34,9 @@ public:
 
     /// Copies the values there and gives up the old ones, except that pinned ones stay until finishCopy().
     Result<void> moveTo(Residence destination);
+    /// Gives it another layout in one new buffer beside the old values, which stay until finishCopy().
+    Result<void> recompute(FieldLayout layout,
+                           const std::function<Result<void>(const Batch& from, Batch& to)>& compute);
     Result<void> finishCopy();
 
 private:
@@ -46,7 +52,7 @@ private:
     std::shared_ptr<Ledger> ledger_;
     BatchId batch_;
     DeclaredObject object_;
-    std::unique_ptr<Storage> staging_;
+    std::vector<std::unique_ptr<Storage>> staging_;
     std::unique_ptr<Storage> storage_;
 };
 
@@ -70,6 +76,7 @@ public:
     std::vector<std::uint64_t> samples;  ///< By slot.
     std::vector<Error> leftOut;          ///< Why each of the others is not here.
     std::vector<std::unique_ptr<BatchField>> fields;
+    bool awaitsKernel = false;  ///< Its pictures are still as decoded. Never so once it is delivered.
 };
 
 }  // namespace loaderscope

@@ -1,6 +1,7 @@
 #include "core/loader/loader.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace loaderscope {
 namespace {
@@ -22,6 +23,8 @@ Result<std::unique_ptr<Loader>> Loader::create(MappedDataset dataset, const Load
     if (options.workers > 0 && jobLimit(options) == 0) {
         return fail({.cause = "the workers may have 0 jobs, so no batch would come", .fix = "allow at least 1 job"});
     }
+    if (options.gpuTransforms && !ledger->memory()->gpu())
+        return fail({.cause = "there is no GPU to transform pictures on", .fix = "transform them on the CPU"});
     std::unique_ptr<Loader> loader(new Loader(std::move(dataset), options, std::move(ledger), consumer));
     if (const MemorySystem& memory = *loader->ledger_->memory(); memory.gpu()) {
         LS_ASSIGN(loader->stream_, memory.device().createStream());
@@ -171,7 +174,7 @@ BatchOutcome Loader::load(BatchId id, std::uint64_t batchInEpoch, std::optional<
     sink().record(event::BatchBegan{context.batch, id_, context.epoch, number, worker});
     auto batch = std::make_unique<LoadedBatch>(number, context);
     LS_TRY(fill(*batch, picks, context, stop));
-    if (options_.pinMemory) {
+    if (options_.pinMemory || options_.gpuTransforms) {
         const ScopedStage stage("Pin", context);
         LS_TRY(batch->moveTo({.memory = ledger_->memory(), .pinned = true}));
     }
@@ -182,10 +185,23 @@ BatchOutcome Loader::load(BatchId id, std::uint64_t batchInEpoch, std::optional<
 
 Result<void> Loader::fill(LoadedBatch& batch, std::span<const Pick> picks, const LoadContext& context,
                           const std::stop_token& stop) const {
+    // Whether the kernel takes a batch is known only once all of it is decoded.
+    const std::optional<GpuTransforms>& onGpu = options_.gpuTransforms;
+    std::vector<Result<LoadingSample>> decoded;
+    for (std::size_t index = 0; onGpu && index < picks.size() && !stop.stop_requested(); ++index)
+        decoded.push_back(dataset_.get(picks[index].index, context));
+    batch.awaitsKernel = onGpu && onGpu->takes(decoded);
+    const auto load = [&](const Pick& pick) {
+        if (!onGpu) return dataset_.get(pick.index, context);
+        Result<LoadingSample>& sample = decoded[static_cast<std::size_t>(&pick - picks.data())];
+        return !sample || batch.awaitsKernel ? std::move(sample)
+                                             : applyTransforms(onGpu->onCpu(), std::move(*sample), context);
+    };
+
     std::vector<LoadingSample> samples;
     for (const Pick& pick : picks) {
         if (stop.stop_requested()) return fail(stoppedError());
-        Result<LoadingSample> sample = dataset_.get(pick.index, context);
+        Result<LoadingSample> sample = load(pick);
         if (sample) {
             const SampleOrigin& origin = sample->origin;
             sink().record(event::SampleRead{batch.id, static_cast<std::uint32_t>(samples.size()), pick.index,
@@ -209,12 +225,31 @@ Result<void> Loader::fill(LoadedBatch& batch, std::span<const Pick> picks, const
 Result<void> Loader::transfer(LoadedBatch& batch) {
     if (!stream_) return {};
     const LoadContext context{.ledger = ledger_, .batch = batch.id};
-    const ScopedStage stage("To GPU", context);
+    LS_TRY(copyToGpu(batch, context));
+    if (std::exchange(batch.awaitsKernel, false)) {
+        const ScopedStage stage("GPU kernel", context);
+        LS_TRY(options_.gpuTransforms->launch(batch));
+    }
     const std::shared_ptr<MemorySystem>& memory = ledger_->memory();
-    LS_TRY(batch.moveTo({.memory = memory, .device = DeviceSide::Gpu, .order = stream_}));
     if (const Result<DeviceUsage> usage = memory->device().usage()) {
         sink().record(
             event::CounterRead{event::CounterRead::deviceUsedBytes, memory->gpu()->space(), usage->usedBytes});
+    }
+    return {};
+}
+
+Result<void> Loader::copyToGpu(LoadedBatch& batch, const LoadContext& context) {
+    const ScopedStage stage("To GPU", context);
+    const std::shared_ptr<MemorySystem>& memory = ledger_->memory();
+    for (const auto& field : batch.fields) {
+        if (!isNumeric(field->layout().dtype)) continue;
+        const bool pinned = field->values().residence().pinned;
+        const std::int64_t beganNs = monotonicNs();
+        LS_TRY(field->moveTo({.memory = memory, .device = DeviceSide::Gpu, .order = stream_}));
+        if (memory->device().info().kind != DeviceKind::Cuda) continue;
+        sink().record(event::Transferred{memory->gpu()->space(), field->values().bytes(),
+                                         static_cast<std::uint64_t>(monotonicNs() - beganNs), pinned, batch.id,
+                                         field->layout().name, pinned ? "" : "--pin-memory is off"});
     }
     return {};
 }

@@ -2,6 +2,7 @@
 
 #include "core/events/loader_events.h"
 #include "core/loader/collate.h"
+#include "core/loader/gpu_transforms.h"
 #include "core/loader/mapped_dataset.h"
 #include "core/loader/sampler.h"
 #include "core/loader/worker_pool.h"
@@ -16,7 +17,8 @@ struct LoaderOptions {
     std::optional<std::chrono::milliseconds> timeout;  ///< Of one wait for the workers.
     bool enforceOrdering = true;                       ///< Otherwise batches arrive as they are finished.
     bool pinMemory = false;
-    bool leaveOutBadSamples = false;  ///< Otherwise a bad sample's error arrives in place of its batch.
+    bool leaveOutBadSamples = false;             ///< Otherwise a bad sample's error arrives in place of its batch.
+    std::optional<GpuTransforms> gpuTransforms;  ///< After the dataset's own. It needs a GPU, and implies pinning.
 };
 
 /// Turns a dataset into batches, as PyTorch's DataLoader does, and records each step. Where the memory system has a
@@ -58,6 +60,7 @@ private:
     Result<void> fill(LoadedBatch& batch, std::span<const Pick> picks, const LoadContext& context,
                       const std::stop_token& stop) const;
     Result<void> transfer(LoadedBatch& batch);
+    Result<void> copyToGpu(LoadedBatch& batch, const LoadContext& context);
     void endEpoch(bool complete);
     EventSink& sink() const { return ledger_->sink(); }
 

@@ -52,16 +52,21 @@ Result<LoadingSample> MappedDataset::get(std::uint64_t index, const LoadContext&
         return sample;
     }
     if (afterStage) afterStage(readStage, *sample);
-    for (const Transform& transform : transforms_) {
-        Result<bool> applied = applyTransform(transform, *sample, context);
+    return applyTransforms(transforms_, std::move(*sample), context, afterStage);
+}
+
+Result<LoadingSample> applyTransforms(std::span<const Transform> transforms, LoadingSample sample,
+                                      const LoadContext& context, const MappedDataset::StageObserver& afterStage) {
+    for (const Transform& transform : transforms) {
+        Result<bool> applied = applyTransform(transform, sample, context);
         if (!applied) {
             Error& error = applied.error();
-            error.file = sample->origin.file;
-            error.offsetBytes = sample->origin.offsetBytes;
-            error.sample = index;
+            error.file = sample.origin.file;
+            error.offsetBytes = sample.origin.offsetBytes;
+            error.sample = sample.index;
             return fail(std::move(error));
         }
-        if (*applied && afterStage) afterStage(transform.stage, *sample);
+        if (*applied && afterStage) afterStage(transform.stage, sample);
     }
     return sample;
 }

@@ -27,6 +27,10 @@ private:
     std::vector<Transform> transforms_;
 };
 
+/// Goes on with a sample that has been read. An error names the sample and where it is stored.
+Result<LoadingSample> applyTransforms(std::span<const Transform> transforms, LoadingSample sample,
+                                      const LoadContext& context, const MappedDataset::StageObserver& afterStage = {});
+
 /// Fails if the settings transform pictures and none of the dataset's first samples has one.
 Result<void> checkPicturesExist(const Dataset& dataset, const LoaderSettings& settings, const std::stop_token& stop);
 

@@ -58,6 +58,7 @@ Result<LoaderNeeds> predictLoaderNeeds(std::shared_ptr<const Dataset> dataset, c
     measured.stepMs = 0;
     measured.device = "simulated";
     measured.simulatedGpuBytes = 1024 * GiB;
+    if (settings.transformOn == "auto" && fitsGpuKernel(settings)) measured.transformOn = "gpu";
 
     // With no workers, all events of one batch come before those of the next.
     std::map<SpaceId, SpaceKind> kinds;

@@ -64,6 +64,7 @@ void forEachSetting(auto& settings, const auto& visit) {
     visit("step-ms", settings.stepMs);
     visit("device", settings.device);
     visit("simulated-gpu-bytes", settings.simulatedGpuBytes);
+    visit("transform-on", settings.transformOn);
 }
 
 Result<void> checkRange(std::string_view what, std::uint64_t value, std::uint64_t least, std::uint64_t most) {
@@ -73,6 +74,11 @@ Result<void> checkRange(std::string_view what, std::uint64_t value, std::uint64_
 }
 
 }  // namespace
+
+bool fitsGpuKernel(const LoaderSettings& settings) {
+    return settings.crop && settings.normalize && !settings.cast &&
+           settings.contiguity != ContiguityMode::Noncontiguous;
+}
 
 Result<void> validate(const LoaderSettings& settings) {
     constexpr std::uint64_t any32 = std::numeric_limits<std::uint32_t>::max();
@@ -86,6 +92,11 @@ Result<void> validate(const LoaderSettings& settings) {
                       LoaderSettings::mostShuffleBuffer));
     LS_TRY(checkRange("the size to resize to", settings.resize.value_or(1), 1, LoaderSettings::mostPictureSide));
     LS_TRY(checkRange("the size to crop to", settings.crop.value_or(1), 1, LoaderSettings::mostPictureSide));
+    if (settings.transformOn == "gpu" && (settings.device == "cpu" || !fitsGpuKernel(settings))) {
+        return fail(
+            {.cause = "these settings cannot be served by transforms on the GPU",
+             .fix = "use a GPU, crop and normalize, with no cast and a contiguous batch; or transform on the CPU"});
+    }
     if (settings.cast && !isReal(*settings.cast)) {
         return fail({.cause = fmt::format("cannot cast to {}", nameOf(*settings.cast)),
                      .fix = "choose bool, an integer type or a floating type"});

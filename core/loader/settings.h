@@ -54,6 +54,9 @@ struct LoaderSettings {
     std::uint32_t stepMs = 0;
     std::string device = "auto";  ///< "auto", "cpu", "simulated", "cuda" or "cuda:N"
     std::uint64_t simulatedGpuBytes = 24 * GiB;
+    /// Where pictures are resized, cropped, flipped and normalised: "cpu", "gpu", or "auto", which is a real GPU if the
+    /// other settings let it.
+    std::string transformOn = "auto";
 
     /// What a dataset opens with in the window, where a run goes on until it is closed.
     static LoaderSettings forWindow() {
@@ -62,6 +65,9 @@ struct LoaderSettings {
 
     bool operator==(const LoaderSettings&) const = default;
 };
+
+/// Whether the transforms end in squares of normalised float32 that lie in one buffer, which is all the kernel makes.
+bool fitsGpuKernel(const LoaderSettings& settings);
 
 /// Names the first setting that is out of range.
 Result<void> validate(const LoaderSettings& settings);

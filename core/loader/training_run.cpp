@@ -7,20 +7,25 @@
 namespace loaderscope {
 namespace {
 
-LoaderOptions loaderOptionsFor(const LoaderSettings& settings) {
+LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeviceInfo& device) {
+    const bool onGpu = settings.transformOn == "gpu" ||
+                       (settings.transformOn == "auto" && device.kind == DeviceKind::Cuda && fitsGpuKernel(settings));
     return {.sampling = samplingFor(settings),
             .collating = {settings.collate, settings.contiguity},
             .workers = settings.workers,
             .maxJobs = settings.workers * settings.prefetch,
             .pinMemory = settings.pinMemory,
-            .leaveOutBadSamples = true};
+            .leaveOutBadSamples = true,
+            .gpuTransforms = onGpu ? std::optional<GpuTransforms>(settings) : std::nullopt};
 }
 
-void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& recipe, bool hasGpu) {
+void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& recipe, const DeviceInfo& device) {
     std::vector<Attribute> attributes = toAttributes(recipe);
     attributes.push_back({"summary", dataset.info().summary});
     const Evidence evidence = Evidence::Allocations | Evidence::Ownership | Evidence::Batches | Evidence::Samples |
-                              Evidence::Timing | Evidence::Layouts | (hasGpu ? Evidence::GpuMemory : Evidence::None);
+                              Evidence::Timing | Evidence::Layouts |
+                              (device.isGpu() ? Evidence::GpuMemory : Evidence::None) |
+                              (device.kind == DeviceKind::Cuda ? Evidence::Transfers : Evidence::None);
     sink.record(event::SourceDeclared{"built-in loader", titleOf(dataset), evidence, std::move(attributes)});
     const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     sink.record(event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count())});
@@ -85,8 +90,10 @@ Result<void> ThreadedRun::run(const std::stop_token& stop) {
     const std::shared_ptr<EventSink> borrowedSink(std::shared_ptr<void>(), &sink_);
     const auto ledger = std::make_shared<Ledger>(std::make_shared<MemorySystem>(device_, borrowedSink));
     const DeclaredObject loop(ledger, Role::Owner, "Training loop", "Training loop");
-    const LoaderOptions options = loaderOptionsFor(settings_);
-    const auto created = Loader::create(MappedDataset(dataset_, transformsFor(settings_)), options, ledger, loop.id());
+    const LoaderOptions options = loaderOptionsFor(settings_, device_->info());
+    const MappedDataset mapped(dataset_,
+                               options.gpuTransforms ? options.gpuTransforms->decoding() : transformsFor(settings_));
+    const auto created = Loader::create(mapped, options, ledger, loop.id());
     if (!created) return endWith(created.error());
     Loader& loader = **created;
 
@@ -157,7 +164,7 @@ Result<std::unique_ptr<TrainingRun>> TrainingRun::start(std::shared_ptr<const Da
     const RunRecipe recipe{.datasetPath = std::filesystem::absolute(dataset->info().path, ignored),
                            .openedWith = options.openedWith,
                            .settings = settings};
-    declareSource(sink, *dataset, recipe, device->info().isGpu());
+    declareSource(sink, *dataset, recipe, device->info());
     return std::make_unique<ThreadedRun>(std::move(dataset), settings, sink, std::move(options), std::move(device));
 }
 

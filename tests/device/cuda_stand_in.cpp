@@ -1,4 +1,5 @@
 #include "tests/device/cuda_stand_in.h"
+#include "core/device/picture_kernel.h"
 
 #include <cstring>
 #include <cuda_runtime_api.h>
@@ -141,4 +142,16 @@ STAND_IN(cudaEventSynchronize, OurGpu, (cudaEvent_t event), (event), {
     return statusOf(resourceOf<StandInEvent>(event)->wait());
 })
 // clang-format on
+
+extern "C" decltype(launchPictureKernel) __real_launchPictureKernel;
+extern "C" int __wrap_launchPictureKernel(const PictureCanvas* canvas, const PictureJob* jobs, std::size_t count,
+                                          void* stream) {
+    if (!standIn) return __real_launchPictureKernel(canvas, jobs, count, stream);
+    return answer("launchPictureKernel", Needs::OurGpu, [&] {
+        PictureCanvas onHost = *canvas;
+        onHost.sources = reinterpret_cast<const std::uint8_t*>(hostAddress(canvas->sources));
+        onHost.targets = reinterpret_cast<float*>(hostAddress(canvas->targets));
+        return statusOf(resourceOf<Stream>(stream).preparePictures(onHost, {jobs, count}));
+    });
+}
 // NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)

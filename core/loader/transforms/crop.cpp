@@ -1,3 +1,4 @@
+#include "core/loader/transforms/geometry.h"
 #include "core/loader/transforms/transform.h"
 
 namespace loaderscope {
@@ -10,11 +11,10 @@ struct KeptRange {
     std::int64_t length = 0;
 };
 
-/// torchvision's CenterCrop rounds half a pixel to even when it cuts, and down when it pads.
 KeptRange centreOf(std::int64_t extent, std::int64_t side) {
-    if (extent < side) return {.to = (side - extent) / 2, .length = extent};
-    const std::int64_t spare = extent - side;
-    return {.from = spare / 2 + (spare % 4 == 3 ? 1 : 0), .length = side};
+    const std::int64_t start = cropStart(extent, side);
+    return start < 0 ? KeptRange{.to = -start, .length = extent}
+                     : KeptRange{.from = start, .length = std::min(extent, side)};
 }
 
 Result<void> cropCentre(LoadingField& picture, std::int64_t side, const LoadContext& context) {
@@ -34,6 +34,12 @@ Result<void> cropCentre(LoadingField& picture, std::int64_t side, const LoadCont
 }
 
 }  // namespace
+
+std::int64_t cropStart(std::int64_t extent, std::int64_t side) {
+    // Half a pixel is rounded to even when it cuts, and down when it pads.
+    const std::int64_t spare = extent - side;
+    return spare / 2 + (spare % 4 == 3 ? 1 : 0);
+}
 
 std::optional<Transform> cropTransform(const LoaderSettings& settings) {
     if (!settings.crop) return std::nullopt;

@@ -1,4 +1,5 @@
 #include "core/loader/random_order.h"
+#include "core/loader/transforms/geometry.h"
 #include "core/loader/transforms/transform.h"
 
 namespace loaderscope {
@@ -16,10 +17,14 @@ void mirrorInPlace(LoadingField& picture) {
 
 }  // namespace
 
+bool isMirrored(std::uint64_t seed, std::uint32_t epoch, std::uint64_t index) {
+    return drawFor(seed, epoch, index) % 2 == 1;
+}
+
 std::optional<Transform> flipTransform(const LoaderSettings& settings) {
     if (!settings.flip) return std::nullopt;
     return pictureTransform("Flip", [seed = settings.seed](LoadingField& picture, auto index, const auto& context) {
-        if (drawFor(seed, context.epoch, index) % 2 == 1) mirrorInPlace(picture);
+        if (isMirrored(seed, context.epoch, index)) mirrorInPlace(picture);
         return Result<void>();
     });
 }
