@@ -9,6 +9,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch.utils.data import DataLoader
 
 WARM_UP_BATCHES = 9
@@ -42,14 +43,20 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, required=True)
     parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
     parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda pins and copies each batch")
     args = parser.parse_args()
+    on_gpu = args.device == "cuda"
 
     dataset = pictures_in(args.folder) if args.folder else [(number, 0) for number in range(2000)]
-    batches = iter(DataLoader(dataset, args.batch_size, sampler=cycle(range(len(dataset))), num_workers=args.workers))
+    order = cycle(range(len(dataset)))
+    loader = DataLoader(dataset, args.batch_size, sampler=order, num_workers=args.workers, pin_memory=on_gpu)
+    batches = (images.cuda(non_blocking=True) if on_gpu else images for images, _ in loader)
     for _ in range(WARM_UP_BATCHES):
         next(batches)
     cpu, wall = cpu_seconds(args.with_parent), time.perf_counter()
-    samples = sum(len(images) for images, _ in islice(batches, args.batches))
+    samples = sum(len(images) for images in islice(batches, args.batches))
+    if on_gpu:
+        torch.cuda.synchronize()
     wall = time.perf_counter() - wall
     if args.with_parent:
         time.sleep(1)  # The recorder may be behind.

@@ -29,13 +29,28 @@ Json summarise(const Report& report, const TraceReader& trace) {
     return json;
 }
 
+Json memoryAsJson(const Report& report) {
+    Json spaces = Json::array();
+    for (const auto& [id, usage] : report.usage) {
+        const event::SpaceDeclared* declared = report.catalog.space(id);
+        if (!declared) continue;
+        Json& space = spaces.emplace_back(Json{{"name", declared->name},
+                                               {"allocated_bytes", usage.allocatedBytes},
+                                               {"reserved_bytes", usage.reservedBytes}});
+        if (!declared->uuid.empty()) space["uuid"] = declared->uuid;
+        if (usage.deviceUsedBytes) space["device_used_bytes"] = *usage.deviceUsedBytes;
+    }
+    return spaces;
+}
+
 }  // namespace
 
 Result<ExitStatus> describeTrace(const Invocation& call) {
     LS_ASSIGN(TraceReader trace, TraceReader::open(call.path));
     const Report report = reportOnTrace(trace, call.path);
-    const Json summary = summarise(report, trace);
+    Json summary = summarise(report, trace);
     if (call.json) {
+        summary["memory"] = memoryAsJson(report);
         printJson(summary);
         return AllWell;
     }

@@ -74,7 +74,8 @@ public:
                            copy.pinned ? "pinned" : "pageable", space(copy.space));
     }
     std::string operator()(const event::Allocated& block) const {
-        return fmt::format("{} allocates {}", space(block.space), node(block.block));
+        return fmt::format("{} {} {}", space(block.space), block.preexisting ? "already holds" : "allocates",
+                           node(block.block));
     }
     std::string operator()(const event::Freed& freed) const {
         return freed.by == NodeId::None ? node(freed.block) + " is freed"

@@ -1,5 +1,5 @@
 loaderscope_add_library(device
-  SOURCES gpu_monitor.cpp host_device.cpp open_device.cpp pages.cpp picture_kernel.cpp simulated_gpu.cpp stream.cpp
+  SOURCES gpu_monitor.cpp gpu_watcher.cpp host_device.cpp open_device.cpp pages.cpp picture_kernel.cpp simulated_gpu.cpp stream.cpp
   PUBLIC loaderscope::base
   PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(loaderscope_device PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -106,8 +106,9 @@ PlacementCheck::PlacementCheck() = default;
 PlacementCheck::~PlacementCheck() = default;
 
 void PlacementCheck::apply(const Event& event, const State& state) {
+    // A recorded program's settings are declared again once they are known, before its first segment.
     if (const auto* space = event.as<event::SpaceDeclared>();
-        space && space->kind == SpaceKind::Gpu && !modelOf(space->space)) {
+        space && space->kind == SpaceKind::Gpu && state.usage(space->space).reservedBytes == 0) {
         models_[space->space] =
             std::make_unique<Model>(AllocatorSettings::parse(space->allocatorSettings).value_or(AllocatorSettings()));
     } else if (const auto* segment = event.as<event::SegmentMapped>(); segment && modelOf(segment->space)) {

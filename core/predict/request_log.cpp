@@ -12,7 +12,8 @@ namespace {
 
 using RequestKind = MemoryRequest::Kind;
 
-void forgetOlderHalf(RequestHistory& history) {
+/// Returns the number of blocks that were live after it.
+std::size_t forgetOlderHalf(RequestHistory& history) {
     std::map<std::uint32_t, MemoryRequest> liveBySlot;
     for (const FoundBlock& block : std::exchange(history.foundBlocks, {}))
         liveBySlot[block.request.slot] = block.request;
@@ -28,6 +29,7 @@ void forgetOlderHalf(RequestHistory& history) {
     std::ranges::sort(live, {}, &MemoryRequest::at);
     history.requests.insert(history.requests.begin(), live.begin(), live.end());
     history.forgetsOldest = true;
+    return live.size();
 }
 
 }  // namespace
@@ -65,6 +67,7 @@ void RequestLog::applyToBlocks(const Event& event, const State& state) {
             state.now.stack,
             owner->laneOf(allocated->stream, segment == state.segments.end() ? 0 : segment->second.privatePool)};
         owner->freeSlots.pop_back();
+        owner->retrying = false;
         if (allocated->preexisting && history.requests.empty())
             history.foundBlocks.push_back({allocated->address, allocated->bytes, request});
         else
@@ -117,6 +120,8 @@ void RequestLog::applyToCapacity(const Event& event, const State& state, const C
         const MemoryRequest request{
             bytes, state.now.sequence, 0, state.now.stack, owner->laneOf(failure->stream, 0), RequestKind::Refused};
         history.recorded.addFailure(request, usage.allocatedBytes, usage.reservedBytes);
+        // A failure always follows a retry, which leaves no event if there is nothing to release.
+        if (!std::exchange(owner->retrying, false)) ++history.recorded.retries;
         // Under a memory fraction the device has more free than the allocator may take.
         history.capacityBytes = usage.reservedBytes +
                                 std::min(failure->deviceFreeBytes.value_or(0), history.settings.segmentSize(bytes) - 1);
@@ -128,6 +133,7 @@ void RequestLog::applyToCapacity(const Event& event, const State& state, const C
         if (released->forRequestBytes == 0)
             return add(*owner, {.at = state.now.sequence, .kind = RequestKind::EmptyCache});
         ++recorded.retries;
+        owner->retrying = true;
         if (recorded.failures == 0) owner->history.capacityBytes = recorded.peakReservedBytes;
     }
     const auto* counter = event.as<event::CounterRead>();
@@ -148,9 +154,8 @@ void RequestLog::applyToCapacity(const Event& event, const State& state, const C
 
 void RequestLog::add(Gpu& gpu, const MemoryRequest& request) const {
     gpu.history.requests.push_back(request);
-    if (gpu.history.requests.size() <= std::max(mostRequests_, 2 * gpu.keptRequests)) return;
-    forgetOlderHalf(gpu.history);
-    gpu.keptRequests = gpu.history.requests.size();
+    if (gpu.history.requests.size() > std::max(mostRequests_, 4 * gpu.carriedBlocks))
+        gpu.carriedBlocks = forgetOlderHalf(gpu.history);
 }
 
 std::uint32_t RequestLog::Gpu::laneOf(std::uint64_t stream, std::uint64_t privatePool) {

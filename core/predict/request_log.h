@@ -93,7 +93,8 @@ private:
         std::vector<std::uint32_t> freeSlots;
         std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lanes;
         std::uint64_t reservedBytes = 0;
-        std::size_t keptRequests = 0;
+        std::size_t carriedBlocks = 0;
+        bool retrying = false;
 
         std::uint32_t laneOf(std::uint64_t stream, std::uint64_t privatePool);
     };

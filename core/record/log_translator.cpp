@@ -37,10 +37,15 @@ std::string libraryThatAsked(const KnownStack* stack) {
 
 }  // namespace
 
+Occasion LogTranslator::occasionOf(const LogRecord& record) const {
+    const ls_record_header& header = record.header;
+    return {{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
+}
+
 bool LogTranslator::translate(const LogRecord& record) {
     const ls_record_header& header = record.header;
     if (header.kind >= LS_LOG_MODULE && header.kind <= LS_LOG_FRAME) return stacks_.define(record);
-    const Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
+    const Occasion occasion = occasionOf(record);
     if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
     if (header.kind == LS_LOG_OPENED) {
         std::uint32_t descriptor = 0;

@@ -13,6 +13,7 @@ public:
 
     /// False if the record is malformed.
     bool translate(const LogRecord& record);
+    Occasion occasionOf(const LogRecord& record) const;
     /// The process has ended, or gone on to run another program.
     void close(const Stamp& stamp) { heap_.releaseAll(stamp); }
     /// The stack that opened this descriptor, if it was seen to open a file of that name.

@@ -46,8 +46,9 @@ Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, Eve
 }
 
 Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, ChildProcess child, std::int64_t startedNs)
-    : program_(std::move(program)), out_(std::move(out)), logs_(std::move(logs)), child_(std::move(child)),
-      startedNs_(startedNs), context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
+    : program_(std::move(program)), delay_(std::move(out)), out_([this](const Event& event) { delay_.pass(event); }),
+      logs_(std::move(logs)), child_(std::move(child)), startedNs_(startedNs),
+      context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
       poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
           const auto log = logOfProcess_.find(process);
           return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
@@ -122,6 +123,8 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         return true;
     }
     const auto open = openLogs_.find(log);
+    if (open != openLogs_.end() && GpuRecording::reads(record))
+        return gpus_.translate(record, open->second.occasionOf(record));
     return open == openLogs_.end() || open->second.translate(record);
 }
 
@@ -130,6 +133,7 @@ void Recording::closeLogOf(const Stamp& stamp) {
     if (!log) return;
     openLogs_.extract(log.mapped()).mapped().close(stamp);
     logs_.retire(log.mapped());
+    gpus_.close(stamp.process);
 }
 
 void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
@@ -153,6 +157,9 @@ Result<bool> Recording::advance() {
     }
     if (!program_.injection || child_.end()) return isLevel;
     foundDead_.merge(poller_.poll());
+    std::set<std::uint32_t> processes;
+    for (const auto& [process, log] : logOfProcess_) processes.insert(process);
+    gpus_.poll(processes);
     if (isLevel) stalls_.probeThreadsSilentFor(hangNs);
     return isLevel;
 }
@@ -178,6 +185,7 @@ void Recording::signalAllProcesses(int signal) {
 
 void Recording::abandon() {
     isAbandoned_ = true;
+    gpus_.finish();
     logs_.stop();
 }
 
@@ -189,6 +197,7 @@ Result<event::ProcessEnded> Recording::finish() {
     for (bool isLevel = false; !isLevel;) {
         LS_ASSIGN(isLevel, advance());
     }
+    gpus_.finish();
     for (const event::EventsLost& loss : logs_.losses()) context_.emit(ended, loss);
     if (program_.injection && !hasLogs_) {
         context_.emit(ended, event::NoticeGiven{"the recorder's library could not be loaded into the program, which "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/record/child_process.h"
+#include "core/record/gpu_recording.h"
 #include "core/record/launch.h"
 #include "core/record/log_folder.h"
 #include "core/record/log_translator.h"
@@ -41,6 +42,7 @@ private:
     void closeLogOf(const Stamp& stamp);
 
     RecordedProgram program_;
+    EventDelay delay_;
     EventOut out_;
     LogFolder logs_;
     ChildProcess child_;
@@ -48,6 +50,7 @@ private:
     RecordingContext context_;
     ProcessPoller poller_;
     StallWatch stalls_;
+    GpuRecording gpus_{context_, delay_, logs_.path()};
     std::map<std::uint64_t, LogTranslator> openLogs_;
     std::map<std::uint32_t, std::uint64_t> logOfProcess_;
     std::map<std::uint32_t, event::ProcessEnded> foundDead_;

@@ -15,7 +15,7 @@ bool Report::hasProblems() const {
 Report reportOnRun(const RuleSet& rules) {
     const State& state = rules.state();
     const std::uint64_t batches = state.now.batchesDelivered + rules.catalog().summarised.batches;
-    return {rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs};
+    return {rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs, std::nullopt, state.spaces};
 }
 
 Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/analysis/findings/rule_set.h"
+#include "core/state/state.h"
 
 #include <filesystem>
+#include <map>
 
 namespace loaderscope {
 
@@ -20,6 +22,7 @@ struct Report {
     std::int64_t durationNs = 0;
     /// Why the report covers only a part of the run: its trace is cut or damaged.
     std::optional<Error> cutShort;
+    std::map<SpaceId, SpaceUsage> usage;  ///< At the end.
 };
 
 Report reportOnRun(const RuleSet& rules);

@@ -31,9 +31,24 @@ SegmentLedger ledgerOf(const SnapshotDevice& device) {
 }  // namespace
 
 void DeviceImporter::begin(const SnapshotDevice& device, const AllocatorSettings& settings, Stamp stamp) {
+    stamp_ = stamp;
+    auto [segments, blocks] = rewind(device, settings);
+    reconcile(segments, std::move(blocks));
+}
+
+void DeviceImporter::goOn(const SnapshotDevice& device, const AllocatorSettings& settings) {
+    rewind(device, settings);
+    requestsEndBlocks_ = false;
+}
+
+bool DeviceImporter::endsBlock(const SnapshotEvent& event) const {
+    return event.action == (requestsEndBlocks_ ? SnapshotAction::FreeRequested : SnapshotAction::FreeCompleted);
+}
+
+std::pair<SegmentLedger, std::vector<SnapshotBlock>> DeviceImporter::rewind(const SnapshotDevice& device,
+                                                                            const AllocatorSettings& settings) {
     device_ = &device;
     settings_ = settings;
-    stamp_ = stamp;
     next_ = releaseEnd_ = 0;
     // Recording can be told to skip whole kinds of event.
     const auto count = [&](SnapshotAction action) {
@@ -43,20 +58,10 @@ void DeviceImporter::begin(const SnapshotDevice& device, const AllocatorSettings
         count(SnapshotAction::FreeCompleted) == 0 &&
         count(SnapshotAction::FreeRequested) > std::ranges::count_if(device.blocks, &SnapshotBlock::pendingFree);
     SegmentLedger segments = ledgerOf(device);
-    std::vector<SnapshotBlock> blocks = device.blocks;
-    rewind(segments, blocks);
-    reconcile(segments, std::move(blocks));
-}
-
-bool DeviceImporter::endsBlock(const SnapshotEvent& event) const {
-    return event.action == (requestsEndBlocks_ ? SnapshotAction::FreeRequested : SnapshotAction::FreeCompleted);
-}
-
-void DeviceImporter::rewind(SegmentLedger& segments, std::vector<SnapshotBlock>& blocks) {
     madeSegments_.clear();
     survivingBlockBytes_.clear();
     std::unordered_map<std::uint64_t, SnapshotBlock> live;
-    for (const SnapshotBlock& block : blocks) live[block.address] = block;
+    for (const SnapshotBlock& block : device.blocks) live[block.address] = block;
     for (std::size_t index = device_->events.size(); index-- > 0;) {
         const SnapshotEvent& event = *device_->events[index];
         if (event.action == SnapshotAction::Alloc) {
@@ -78,8 +83,10 @@ void DeviceImporter::rewind(SegmentLedger& segments, std::vector<SnapshotBlock>&
             segments.add(segmentOf(event, settings_));
         }
     }
-    blocks.clear();
+    std::vector<SnapshotBlock> blocks;
+    blocks.reserve(live.size());
     for (const auto& [address, block] : live) blocks.push_back(block);
+    return {std::move(segments), std::move(blocks)};
 }
 
 std::uint64_t DeviceImporter::reconcile(const SegmentLedger& segments, std::vector<SnapshotBlock> blocks) {
@@ -200,7 +207,7 @@ void DeviceImporter::allocate(SnapshotBlock block, std::uint64_t nextAddress) {
                           .requestedBytes = block.requestedBytes,
                           .stream = block.stream,
                           .family = AllocatorFamily::Tensor,
-                          .batch = reconciling_ ? BatchId::None : target_.batchOf(block.address, stamp_.timeNs),
+                          .batch = reconciling_ ? BatchId::None : target_.batchOf(block, stamp_.timeNs),
                           .preexisting = reconciling_});
 }
 

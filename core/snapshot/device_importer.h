@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace loaderscope {
@@ -20,7 +21,7 @@ public:
     /// Of the snapshot that is being imported.
     virtual StackId stackOf(std::uint32_t stack) = 0;
     /// The batch that a block allocated at that time was made for.
-    virtual BatchId batchOf(std::uint64_t /*address*/, std::int64_t /*timeNs*/) { return BatchId::None; }
+    virtual BatchId batchOf(const SnapshotBlock& block, std::int64_t timeNs) = 0;
 };
 
 /// Turns one device's part of a snapshot into events: begin(), playNext() for each of its events, and end(). It may
@@ -31,8 +32,11 @@ public:
     DeviceImporter(const DeviceImporter&) = delete;
     DeviceImporter& operator=(const DeviceImporter&) = delete;
 
-    /// Brings the state to what it was before the first event. `device` must live until end().
+    /// Brings the state to what it was before the first event. `device` must live while it is played.
     void begin(const SnapshotDevice& device, const AllocatorSettings& settings, Stamp stamp);
+    /// Instead of begin(), where no event is missing since the last snapshot. The state is then the events' alone,
+    /// since a running program's segments are copied a moment later than they are.
+    void goOn(const SnapshotDevice& device, const AllocatorSettings& settings);
     /// Null after the last.
     const SnapshotEvent* next() const;
     void playNext(Stamp stamp);
@@ -55,8 +59,10 @@ private:
     void unmapped(SegmentId segment) override;
 
     bool endsBlock(const SnapshotEvent& event) const;
-    /// Undoes the events, newest first, and notes what only the final state tells about them.
-    void rewind(SegmentLedger& segments, std::vector<SnapshotBlock>& blocks);
+    /// Takes up a snapshot. Undoes its events, newest first, and notes what only the final state tells about them.
+    std::pair<SegmentLedger, std::vector<SnapshotBlock>> rewind(const SnapshotDevice& device,
+                                                                const AllocatorSettings& settings);
+
     /// Returns the number of changes.
     std::uint64_t reconcile(const SegmentLedger& segments, std::vector<SnapshotBlock> blocks);
     void allocate(SnapshotBlock block, std::uint64_t nextAddress);

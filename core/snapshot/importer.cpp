@@ -114,7 +114,7 @@ public:
 
     void append(const Event& event) override { append_(event); }
     std::uint64_t newId() override { return ++lastId_; }
-    BatchId batchOf(std::uint64_t /*address*/, std::int64_t /*timeNs*/) override { return annotations_->batch(); }
+    BatchId batchOf(const SnapshotBlock& /*block*/, std::int64_t /*timeNs*/) override { return annotations_->batch(); }
 
     StackId stackOf(std::uint32_t stack) override {
         if (stacks_[stack]) return *stacks_[stack];

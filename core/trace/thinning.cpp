@@ -28,6 +28,9 @@ public:
     }
 
     bool operator()(const event::SegmentMapped& mapped) { return tail_.segments.contains(mapped.segment); }
+    bool operator()(const event::SegmentResized& resized) {
+        return tail_.segments.contains(resized.segment) || head_.segments.contains(resized.absorbed);
+    }
     bool operator()(const event::SegmentUnmapped& unmapped) { return head_.segments.contains(unmapped.segment); }
     bool operator()(const event::Allocated& block) {
         return tail_.block(block.block) && admit(block.block, block.bytes >= MiB);

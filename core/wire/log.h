@@ -55,6 +55,17 @@ enum ls_log_record_kind {
     LS_LOG_CHILD_ENDED                      /* process exit_code? signal? */
 };
 
+/* What a PyTorch process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */
+enum ls_log_gpu_record_kind {
+    LS_LOG_GPU_SEEN = LS_FIRST_LOG_ONLY_KIND + 256, /* device uuid:text total_bytes */
+    /* covered_ns? file:text devices_with_gaps:[number] pinned_allocated_bytes? pinned_reserved_bytes?
+     * The file, if any, is a snapshot in the log folder with the events up to covered_ns. Without that, no more come.
+     */
+    LS_LOG_GPU_PIECE,
+    /* device address block_bytes span_ns, then LS_TRANSFERRED's fields from `bytes` on */
+    LS_LOG_GPU_COPIED
+};
+
 /* What the process knew of an address as it was released. */
 enum ls_log_verdict {
     LS_LOG_WAS_RECORDED,

@@ -6,8 +6,8 @@
 #include "core/analysis/memory_map.h"
 #include "core/analysis/neighbour_lives.h"
 #include "core/analysis/ownership_graph.h"
+#include "core/device/gpu_watcher.h"
 #include "core/workbench/dataset_view.h"
-#include "core/workbench/gpu_watcher.h"
 #include "core/workbench/what_if_runner.h"
 
 namespace loaderscope {

@@ -5,6 +5,7 @@
  *   FAKE_NVML_UTILISATION    in percent (37)
  *   FAKE_NVML_PROCESSES      how many on each, with pids from 4000 (2)
  *   FAKE_NVML_PROCESS_BYTES  used by each (1 GiB); -1 is NVML's "unknown"
+ *   FAKE_NVML_PID_FILE       a file with the pid of the first of them
  *   FAKE_NVML_FAIL           calls and the codes they return, as in "nvmlInit_v2=9,nvmlDeviceGetName=3"
  *
  * Its structures are declared apart from the product's, so that a mistake in either shows. */
@@ -132,6 +133,11 @@ int nvmlDeviceGetComputeRunningProcesses_v3(void* gpu, unsigned* count, ProcessI
     for (unsigned index = 0; index < *count; ++index) {
         processes[index] = (ProcessInfo){4000 + index, setting("FAKE_NVML_PROCESS_BYTES", 1ULL << 30), ~0U, ~0U};
     }
+    FILE* file = *count > 0 && getenv("FAKE_NVML_PID_FILE") ? fopen(getenv("FAKE_NVML_PID_FILE"), "r") : NULL;
+    if (!file) return 0;
+    char digits[16] = "";
+    if (fgets(digits, sizeof digits, file)) processes[0].pid = (unsigned)atoi(digits);
+    fclose(file);
     return 0;
 }
 

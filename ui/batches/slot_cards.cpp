@@ -92,8 +92,9 @@ SlotCards::SlotCards(Workbench& workbench, SlotHover onHover)
 void SlotCards::showFrame(const FramePointer& frame) {
     const auto& batch = frame->run->batch;
     setHeading(
-        batch ? qs(formatCount(batch->slots.size(), "sample") + " in batch " + formatCount(batch->record.start.number))
-              : "Samples");
+        batch && (!batch->slots.empty() || covers(frame->run->evidence, Evidence::Samples))
+            ? qs(formatCount(batch->slots.size(), "sample") + " in batch " + formatCount(batch->record.start.number))
+            : "Samples");
     RunView::showFrame(frame);
 }
 
@@ -114,6 +115,10 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
     if (!run.batch) {
         drawHint(painter, area, run.runningAhead ? "Loading the first batch…" : "This run delivered no batch.");
+        return 0;
+    }
+    if (run.batch->slots.empty() && !covers(run.evidence, Evidence::Samples)) {
+        drawHint(painter, area, "Not measured: this run marked its batches, but not their samples.");
         return 0;
     }
     const BatchDetail& batch = *run.batch;

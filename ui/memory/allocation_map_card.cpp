@@ -13,7 +13,19 @@ namespace {
 constexpr double addressWidth = 104;
 constexpr double rowLabelWidth = 184;
 constexpr double labelledPitch = 17;
+constexpr double packedPitch = 20;
+constexpr double packedGap = 5;
 constexpr double groupHeight = 18;
+
+QString addressOf(const MapRow& row) {
+    return QString("0x%1").arg(row.address, 0, 16);
+}
+
+void paintRowLabel(QPainter& painter, const QRectF& area, const MapRow& row) {
+    drawText(painter, {area.topLeft(), QSizeF(addressWidth, area.height())}, addressOf(row), Face::MonoSmall,
+             theme().muted, Qt::AlignLeft, Qt::ElideLeft);
+    drawText(painter, area, qs(formatBytes(row.bytes)), Face::MonoSmall, theme().muted, Qt::AlignRight);
+}
 
 bool startsGroup(const MemoryMap& map, const MapRow& row) {
     return !row.group.empty() && (&row == map.rows.data() || (&row - 1)->group != row.group);
@@ -68,9 +80,11 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     double rows = 0;
     double groups = 0;
     std::uint64_t longestRowBytes = 1;
+    std::uint64_t peakBytes = 1;
     for (const SpaceView& space : shown) {
         rows += static_cast<double>(space.map.rows.size());
         for (const MapRow& row : space.map.rows) groups += startsGroup(space.map, row) ? 1 : 0;
+        peakBytes += space.map.peakReservedBytes;
         longestRowBytes = std::max(longestRowBytes, space.map.longestRowBytes);
     }
     if (rows == 0) {
@@ -83,55 +97,60 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     const std::pair subject(run.runNumber, run.memory->chosen);
     mostRows_ = std::max(std::exchange(sizedFor_, subject) == subject ? mostRows_ : 1, rows);
     const double headingHeight = shown.size() > 1 ? 20 : 0;
-    const double room = std::floor(
-        (area.height() - headingHeight * static_cast<double>(shown.size()) - groupHeight * groups) / mostRows_);
-    // Where most rows would be out of sight, they give up their labels to show the whole.
-    const bool dense = room < labelledPitch / 2 && !fitRows_->isChecked();
-    const double pitch = dense ? std::max(room, 3.0) : std::clamp(room, labelledPitch, 52.0);
-    const double gap = std::max(1.0, std::floor(pitch / 7));
+    const double height = area.height() - headingHeight * static_cast<double>(shown.size()) - groupHeight * groups;
+    const double room = std::floor(height / mostRows_);
+    // Where most rows would be out of sight, segments give up their labels and share lines.
+    const bool packed = room < labelledPitch * 0.7 && !fitRows_->isChecked();
+    const double lines = std::max(1.0, std::floor(height / packedPitch) - groups / 2);
+    const double pitch = packed ? packedPitch : std::clamp(room, labelledPitch, 52.0);
+    const double gap = std::max(2.0, std::floor(pitch / 7));
+    const double left = area.left() + (packed ? 0 : rowLabelWidth);
+    // A line's end is seldom filled, and each segment is followed by a gap.
+    const double packedWidth = std::max(area.width() * lines * 0.8 - (packedGap + 1) * mostRows_, area.width());
+    const double sharedScale = std::min((area.right() - left) / static_cast<double>(longestRowBytes),
+                                        packed ? packedWidth / static_cast<double>(peakBytes) : area.width());
     const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
     double top = area.top();
     for (const SpaceView& space : shown) {
         if (headingHeight > 0)
             paintSpaceHeading(painter, {area.left(), top, area.width(), headingHeight - 2}, space.map);
         top += headingHeight;
+        std::optional<double> nextX;
         for (const MapRow& row : space.map.rows) {
             if (startsGroup(space.map, row)) {
                 drawText(painter, {area.left(), top, area.width(), groupHeight - 2}, qs(row.group), Face::Small,
                          theme().text);
                 top += groupHeight;
+                nextX.reset();
             }
-            const QRectF line(area.left(), top, area.width(), pitch - gap);
-            top += pitch;
-            if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(line);
-            if (isShown(line)) paintRow(painter, line, row, fitRows_->isChecked() ? row.bytes : longestRowBytes, run);
+            const double width = fitRows_->isChecked() ? area.right() - left
+                                                       : std::max(3.0, sharedScale * static_cast<double>(row.bytes));
+            if (!packed || !nextX || *nextX + width > area.right()) {
+                nextX = left;
+                top += pitch;
+            }
+            const QRectF bar(*nextX, top - pitch, width, pitch - gap);
+            nextX = bar.right() + packedGap;
+            if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(bar);
+            if (!isShown(bar)) continue;
+            if (!packed) paintRowLabel(painter, {area.left(), bar.top(), rowLabelWidth - 10, bar.height()}, row);
+            paintRow(painter, bar, row, run);
         }
     }
     return top - gap - area.top();
 }
 
-void AllocationMapCard::paintRow(QPainter& painter, const QRectF& line, const MapRow& row, std::uint64_t fullWidthBytes,
-                                 const RunFrame& run) {
-    const QString address = QString("0x%1").arg(row.address, 0, 16);
+void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunFrame& run) {
     const QString size = qs(formatBytes(row.bytes));
-    const bool labelled = line.height() >= 12;
-    if (labelled) {
-        drawText(painter, {line.topLeft(), QSizeF(addressWidth, line.height())}, address, Face::MonoSmall,
-                 theme().muted, Qt::AlignLeft, Qt::ElideLeft);
-        drawText(painter, {line.topLeft(), QSizeF(rowLabelWidth - 10, line.height())}, size, Face::MonoSmall,
-                 theme().muted, Qt::AlignRight);
-    }
-    const double labelWidth = labelled ? rowLabelWidth : 0;
-    const double pixelsPerByte =
-        (line.width() - labelWidth) / static_cast<double>(std::max<std::uint64_t>(1, fullWidthBytes));
+    const double pixelsPerByte = bar.width() / static_cast<double>(std::max<std::uint64_t>(1, row.bytes));
     const auto boxOf = [&](std::uint64_t offsetBytes, std::uint64_t bytes) {
-        return QRectF(line.left() + labelWidth + pixelsPerByte * static_cast<double>(offsetBytes), line.top(),
-                      std::max(3.0, pixelsPerByte * static_cast<double>(bytes)), line.height());
+        const double width = std::max(3.0, pixelsPerByte * static_cast<double>(bytes));
+        return QRectF(std::min(bar.left() + pixelsPerByte * static_cast<double>(offsetBytes), bar.right() - width),
+                      bar.top(), width, bar.height());
     };
-    fillRounded(painter, boxOf(0, row.bytes), theme().track, 3);
-    addHotspot({boxOf(0, row.bytes), row.isSegment
-                                         ? QString("Free, in the %1 %2 at %3").arg(size, qs(row.kind), address)
-                                         : QString("Not ours, or free, in %1 of the heap at %2").arg(size, address)});
+    fillRounded(painter, bar, theme().track, 3);
+    addHotspot({bar, row.isSegment ? QString("Free, in the %1 %2 at %3").arg(size, qs(row.kind), addressOf(row))
+                                   : QString("Not ours, or free, in %1 of the heap at %2").arg(size, addressOf(row))});
     // Highlighted marks go last, so that no neighbour covers a tiny one.
     for (const bool highlighted : {false, true}) {
         for (const MapMark& mark : row.marks) {
@@ -159,7 +178,7 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
     if (!mark.content.empty()) words << qs(mark.content);
     words << size;
     if (mark.freeDeferred) words << "waiting for another stream";
-    for (QStringList shown = words; box.width() > 30 && box.height() >= 12 && !shown.isEmpty(); shown.removeLast()) {
+    for (QStringList shown = words; box.width() > 30 && !shown.isEmpty(); shown.removeLast()) {
         if (drawTextIfItFits(painter, shape.adjusted(6, 0, -4, 0), shown.join(", "), Face::MonoSmall, inkOn(colour)))
             break;
     }

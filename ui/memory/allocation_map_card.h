@@ -7,7 +7,7 @@ namespace loaderscope::ui {
 class PageChoice;
 class SpaceChoice;
 
-/// The blocks at the cursor: a row for each segment, at true offsets, with free space grey.
+/// The blocks at the cursor: a bar for each segment, at true offsets, with free space grey.
 class AllocationMapCard final : public RunView {
 public:
     /// `onScaleChanged` is called when scale() has a new answer.
@@ -23,8 +23,7 @@ protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
-    void paintRow(QPainter& painter, const QRectF& line, const MapRow& row, std::uint64_t fullWidthBytes,
-                  const RunFrame& run);
+    void paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunFrame& run);
     void paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark, const RunFrame& run);
 
     std::function<void()> onScaleChanged_;

@@ -153,7 +153,8 @@ double WhatIfCard::paintComparison(QPainter& painter, QRectF line, const Allocat
     if (const auto capacity = comparison.replays.front().scenario.capacityBytes; capacity && *capacity < 2 * topBytes)
         topBytes = std::max(topBytes, *capacity);
 
-    const double room = bodyRect().height() - 26 - 18 * static_cast<double>(comparison.caveats.size());
+    const double room = bodyRect().height() / static_cast<double>(shown_.answer->size()) - 38 -
+                        18 * static_cast<double>(comparison.caveats.size());
     const double pitch =
         std::clamp(std::floor((room - 40) / static_cast<double>(comparison.replays.size())), 40.0, 96.0);
     QRectF row(line.left(), line.bottom() + 4, line.width(), 36);

@@ -48,7 +48,9 @@ void TimelinePanel::setCompact(bool compact) {
 TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
     const double lanes = shownRun() ? static_cast<double>(shownRun()->timeline.lanes.size()) : 1;
     const double lane = std::clamp(std::floor(lanesBudget / std::max(lanes, 1.0)), 2.0, compact_ ? 14.0 : 18.0);
-    return compact_ ? RowHeights{22, lane, 16} : RowHeights{26, lane, 27};
+    // A lone curve, as a snapshot has, is what there is to look at.
+    const double stretch = shownRun() && shownRun()->timeline.curves.size() == 1 && lanes <= 1 ? 2.5 : 1;
+    return compact_ ? RowHeights{22, lane, 16 * stretch} : RowHeights{26, lane, 27 * stretch};
 }
 
 void TimelinePanel::fitHeight() {
@@ -120,7 +122,8 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFra
     double freeFromX = 0;
     for (const FindingPin& pin : view.pins) {
         if (pin.timeNs < view.range.startNs || pin.timeNs > view.range.endNs()) continue;
-        const QRectF box(std::max(freeFromX, xOf(pin.timeNs) - 9), row.top() + 1, 18, 18);
+        const double lastX = row.right() + plotRightMargin - 18 * static_cast<double>(&view.pins.back() - &pin + 1);
+        const QRectF box(std::max(freeFromX, std::min(xOf(pin.timeNs) - 9, lastX)), row.top() + 1, 18, 18);
         freeFromX = box.right();
         fillRounded(painter, box, theme().panel, 9);
         drawSeverity(painter, box.center(), pin.severity);

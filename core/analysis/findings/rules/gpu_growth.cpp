@@ -25,6 +25,7 @@ public:
                 line->bytes += block->allocation.bytes;
                 line->newest = block->allocation.block;
                 line->newestAllocated = block->allocated;
+                line->isOfBatches = block->allocation.batch != BatchId::None;
             }
         } else if (const auto* freed = event.as<event::Freed>()) {
             const BlockState* block = run.state.block(freed->block);
@@ -58,6 +59,7 @@ private:
         std::uint64_t bytes = 0;
         NodeId newest{};
         Moment newestAllocated;
+        bool isOfBatches = false;
     };
 
     struct Gpu {
@@ -117,6 +119,9 @@ private:
                 finding.message += fmt::format(" {} of the growth is allocated{}.",
                                                formatPercent(std::min(1.0, shareOf(riseOf(*top), growth.rise))), where);
             }
+            // In a snapshot, every block of a step counts as its batch's.
+            if (line.isOfBatches && run.catalog.measured(Evidence::Transfers))
+                finding.message += " Those blocks are copies of batches.";
         }
         const RequestHistory& history = *run.gpu.requests().of(space.space);
         if (history.capacityBytes && history.recorded.failures == 0 && growth.perStep >= 1) {

@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from . import log, optimizers
+from . import gpu_copies, log, optimizers
 from .fetchers import RecordedFetcher, Share, batch_at
 from .loading import current
 from .log import guarded
@@ -174,6 +174,7 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
         position = iterator._dataset_fetcher.position
     is_copied = running.share.workers or iterator._pin_memory
     running.epoch.deliver(batch_at(running.share.first_batch, position), position, batch if is_copied else None)
+    gpu_copies.note_delivery(batch_at(running.share.first_batch, position), batch, iterator._pin_memory)
 
 
 def _initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:

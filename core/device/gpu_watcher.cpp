@@ -1,4 +1,4 @@
-#include "core/workbench/gpu_watcher.h"
+#include "core/device/gpu_watcher.h"
 
 #include <condition_variable>
 
