@@ -55,6 +55,18 @@ private Q_SLOTS:
         QCOMPARE(finding.figures.back().value, "200 more batches");
     }
 
+    void aLongStartUpBeforeTheFirstLoaderHidesNoGrowth() {
+        MadeRun run({}, Evidence::GpuMemory);
+        for (int tick = 0; tick < 400; ++tick, run.nowNs += 100 * test::millisecondNs) run.at(1);
+        run.add(event::SourceDeclared{.evidence = Evidence::Batches});
+        const StackId keeping = run.at(8);
+        for (int step = 0; step < 50; ++step) {
+            run.allocate(2 * MiB, keeping, MadeRun::gpu);
+            run.step();
+        }
+        QCOMPARE(run.linesOf(run.onlyFinding()), "Allocated 8");
+    }
+
     void accumulationCyclesAreSilent() {
         MadeRun run;
         std::vector<NodeId> held;

@@ -3,6 +3,7 @@
 That runs the hook's and the recorder's own code on real PyTorch, but proves nothing about PyTorch's side on a GPU.
 """
 
+import sys
 import threading
 import time
 import traceback
@@ -20,7 +21,7 @@ class DeviceTensor:
     device = torch.device("cuda", 0)
 
     def __init__(self, gpu, size):
-        stack = traceback.walk_stack(None)
+        stack = traceback.walk_stack(sys._getframe())
         frames = [{"filename": f.f_code.co_filename, "line": line, "name": f.f_code.co_name} for f, line in stack]
         try:
             block = gpu.alloc(size, frames=[frame for frame in frames if frame["filename"] != __file__])

@@ -119,9 +119,15 @@ void GpuPressure::apply(const Event& event, const State& state, const Catalog& c
     if (const auto gpu = block ? gpus_.find(block->allocation.space) : gpus_.end(); gpu != gpus_.end())
         gpu->second.lowestBytes = std::min(gpu->second.lowestBytes, state.usage(gpu->first).allocatedBytes);
     if (!deliveries.isReadingDue()) return;
-    for (auto& [space, gpu] : gpus_)
-        gpu.levels.add(std::min(std::exchange(gpu.lowestBytes, UINT64_MAX), state.usage(space).allocatedBytes),
-                       deliveries.step());
+    // Readings by time, from before the first loader, do not join up with those by batch.
+    const bool startsAfresh = !std::exchange(byBatch_, catalog.measured(Evidence::Batches)) && byBatch_;
+    for (auto& [space, gpu] : gpus_) {
+        if (startsAfresh) gpu.levels = {};
+        const std::uint64_t liveBytes = state.usage(space).allocatedBytes;
+        const std::uint64_t lowestBytes = std::min(std::exchange(gpu.lowestBytes, UINT64_MAX), liveBytes);
+        // The first lowest is that of the whole start-up.
+        gpu.levels.add(gpu.levels.readings() == 0 ? liveBytes : lowestBytes, deliveries.step());
+    }
 }
 
 void GpuPressure::lookInto(GpuShortage shortage, const State& state, const Catalog& catalog) {

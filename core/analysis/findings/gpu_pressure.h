@@ -78,6 +78,7 @@ private:
     RequestLog requests_{6'000'000};
     std::map<SpaceId, Gpu> gpus_;
     std::optional<GpuShortage> shortage_;
+    bool byBatch_ = false;
 };
 
 }  // namespace loaderscope

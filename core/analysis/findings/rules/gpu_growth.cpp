@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace loaderscope {
 namespace {
@@ -17,8 +18,6 @@ namespace {
 class GpuGrowthRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* space = event.as<event::SpaceDeclared>(); space && space->kind == SpaceKind::Gpu)
-            gpus_[space->space];
         if (const auto* allocated = event.as<event::Allocated>()) {
             const BlockState* block = run.state.block(allocated->block);
             if (Line* line = lineHolding(block, run)) {
@@ -36,12 +35,10 @@ public:
     }
 
     Judgement judge(const RunSoFar& run) const override {
-        if (unused_.readings() < GrowthSeries::minReadings) {
-            const bool byBatch = run.catalog.measured(Evidence::Batches);
+        if (readings_ < GrowthSeries::minReadings)
             return {{},
-                    tooShort(unused_.readings(), GrowthSeries::minReadings,
-                             byBatch ? "steady batches" : "readings after start-up")};
-        }
+                    tooShort(readings_, GrowthSeries::minReadings,
+                             run.catalog.measured(Evidence::Batches) ? "steady batches" : "readings after start-up")};
         Judgement judgement;
         for (const auto& [space, gpu] : gpus_) {
             const event::SpaceDeclared& declared = *run.catalog.space(space);
@@ -65,26 +62,35 @@ private:
     struct Gpu {
         std::map<std::string, Line> lines;
         std::unordered_map<StackId, Line*> lineOfStack;
+        GrowthSeries unused;  ///< The past of a line that has not allocated yet.
         GrowthSeries outside;
         std::uint64_t liveBytes = 0;  ///< At the newest reading.
     };
 
     /// Null unless the block is on a GPU.
     Line* lineHolding(const BlockState* block, const RunSoFar& run) {
-        const auto gpu = block ? gpus_.find(block->allocation.space) : gpus_.end();
-        if (gpu == gpus_.end()) return nullptr;
-        Line*& line = gpu->second.lineOfStack[block->allocated.stack];
+        if (!block || !run.gpu.requests().of(block->allocation.space)) return nullptr;
+        Gpu& gpu = gpus_[block->allocation.space];
+        Line*& line = gpu.lineOfStack[block->allocated.stack];
         if (!line)
-            line = &gpu->second.lines.try_emplace(lineOf(run.catalog, block->allocated.stack), Line{unused_})
-                        .first->second;
+            line = &gpu.lines.try_emplace(lineOf(run.catalog, block->allocated.stack), Line{gpu.unused}).first->second;
         return line;
     }
 
     void read(const RunSoFar& run) {
         const double step = run.deliveries.step();
-        unused_.add(0, step);
+        // Readings by time, from before the first loader, do not join up with those by batch.
+        const bool startsAfresh = !std::exchange(byBatch_, run.catalog.measured(Evidence::Batches)) && byBatch_;
+        if (startsAfresh) readings_ = 0;
+        ++readings_;
         lastReading_ = run.state.now;
-        for (auto& [space, gpu] : gpus_) {
+        for (const SpaceId space : run.gpu.requests().spaces()) {
+            Gpu& gpu = gpus_[space];
+            if (startsAfresh) {
+                gpu.unused = gpu.outside = {};
+                for (auto& [name, line] : gpu.lines) line.levels = {};
+            }
+            gpu.unused.add(0, step);
             const SpaceUsage usage = run.state.usage(space);
             gpu.liveBytes = usage.allocatedBytes;
             if (const auto used = usage.deviceUsedBytes)
@@ -154,7 +160,8 @@ private:
     }
 
     std::map<SpaceId, Gpu> gpus_;
-    GrowthSeries unused_;  ///< The past of a line that has not allocated yet.
+    std::uint64_t readings_ = 0;
+    bool byBatch_ = false;
     Moment lastReading_;
 };
 
