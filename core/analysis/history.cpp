@@ -37,7 +37,10 @@ void History::apply(const Event& event, const State& state) {
 
 void History::applyToBatches(const Event& event) {
     if (const auto* began = event.as<event::BatchBegan>()) {
-        batches_.emplace(began->batch, BatchLife{*began, head_});
+        const LoaderRecord& loader = loaders_[began->loader];
+        batches_.emplace(
+            began->batch,
+            BatchLife{.start = *began, .began = head_, .rank = loader.rank, .loaderNumber = loader.number});
         batchByNumber_.emplace(began->number, began->batch);
     } else if (const auto* ready = event.as<event::BatchReady>()) {
         if (BatchLife* record = entryOf(batches_, ready->batch)) record->ready = head_;
@@ -48,6 +51,8 @@ void History::applyToBatches(const Event& event) {
         record->waitNs =
             static_cast<std::int64_t>(std::min(delivered->waitNs, static_cast<std::uint64_t>(head_.timeNs)));
         deliveries_.push_back(delivered->batch);
+        deliveriesByRank_[record->rank].push_back(delivered->batch);
+        ++loaders_[record->start.loader].delivered;
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
         if (BatchLife* record = entryOf(batches_, consumed->batch)) record->consumed = head_;
     } else if (const auto* read = event.as<event::SampleRead>()) {
@@ -55,12 +60,14 @@ void History::applyToBatches(const Event& event) {
     } else if (const auto* failed = event.as<event::SampleFailed>()) {
         batchBySample_[failed->sample] = failed->batch;
     } else if (const auto* epoch = event.as<event::EpochBegan>(); epoch && epoch->batches) {
-        batchesPerEpoch_ = epoch->batches;
-    } else if (const auto* finished = event.as<event::EpochEnded>();
-               finished && finished->complete && !batchesPerEpoch_) {
-        batchesPerEpoch_ = deliveries_.size();
-    } else if (const auto* loader = event.as<event::LoaderCreated>(); loader && loader->batchesPerEpoch) {
-        batchesPerEpoch_ = loader->batchesPerEpoch;
+        loaders_[epoch->loader].batchesPerEpoch = epoch->batches;
+    } else if (const auto* finished = event.as<event::EpochEnded>(); finished && finished->complete) {
+        LoaderRecord& loader = loaders_[finished->loader];
+        if (!loader.batchesPerEpoch) loader.batchesPerEpoch = loader.delivered;
+    } else if (const auto* created = event.as<event::LoaderCreated>()) {
+        const auto [loader, isNew] = loaders_.try_emplace(created->loader, LoaderRecord{created->rank});
+        if (isNew) loader->second.number = loadersByRank_[created->rank]++;
+        if (created->batchesPerEpoch) loader->second.batchesPerEpoch = created->batchesPerEpoch;
     }
 }
 
@@ -104,7 +111,8 @@ void History::applyStage(const event::StageEnded& ended) {
     if (name == stageNames_.end()) name = stageNames_.insert(name, ended.stage);
     const auto durationNs =
         static_cast<std::int64_t>(std::min(ended.durationNs, static_cast<std::uint64_t>(head_.timeNs)));
-    lanes_[ended.worker].push_back(
+    const BatchLife* owner = batch(ended.batch);
+    lanes_[{owner ? owner->rank : 0, ended.worker}].push_back(
         {head_.timeNs - durationNs, head_.timeNs, ended.batch, static_cast<std::uint32_t>(name - stageNames_.begin())});
 }
 
@@ -133,6 +141,11 @@ std::size_t History::deliveriesUpTo(Sequence sequence) const {
     const auto deliveredAt = [&](BatchId id) { return batches_.at(id).delivered->sequence; };
     return static_cast<std::size_t>(std::ranges::upper_bound(deliveries_, sequence, {}, deliveredAt) -
                                     deliveries_.begin());
+}
+
+std::optional<std::uint64_t> History::batchesPerEpoch(LoaderId loader) const {
+    const LoaderRecord* record = entryOf(loaders_, loader);
+    return record ? record->batchesPerEpoch : std::nullopt;
 }
 
 const BatchLife* History::batchNumbered(std::uint64_t number) const {

@@ -19,6 +19,15 @@ struct BatchLife {
     std::optional<Moment> delivered;
     std::optional<Moment> consumed;
     std::int64_t waitNs = 0;
+    std::uint32_t rank = 0;
+    std::uint32_t loaderNumber = 0;  ///< Among its rank's loaders, in order of first use.
+};
+
+/// A thread of work. The consumer's own has no worker.
+struct LaneKey {
+    std::uint32_t rank = 0;
+    std::optional<std::uint32_t> worker;
+    auto operator<=>(const LaneKey&) const = default;
 };
 
 struct StageSpan {
@@ -72,15 +81,16 @@ public:
     const BatchLife* batch(BatchId id) const;
     const std::vector<BatchId>& deliveries() const { return deliveries_; }
     const BatchLife& delivery(std::size_t position) const { return batches_.at(deliveries_[position]); }
+    const std::map<std::uint32_t, std::vector<BatchId>>& deliveriesByRank() const { return deliveriesByRank_; }
     std::size_t deliveriesUpTo(Sequence sequence) const;
     const BatchLife* batchNumbered(std::uint64_t number) const;
     /// The newest batch that holds the sample, or failed on it.
     BatchId lastBatchWith(std::uint64_t sample) const;
-    std::optional<std::uint64_t> batchesPerEpoch() const { return batchesPerEpoch_; }
+    std::optional<std::uint64_t> batchesPerEpoch(LoaderId loader) const;
 
     const std::vector<std::string>& stageNames() const { return stageNames_; }
-    /// By worker, each in order of ending. The consumer's own lane has no worker.
-    const std::map<std::optional<std::uint32_t>, std::vector<StageSpan>>& lanes() const { return lanes_; }
+    /// Each in order of ending.
+    const std::map<LaneKey, std::vector<StageSpan>>& lanes() const { return lanes_; }
     const std::map<SpaceId, SpaceHistory>& spaces() const { return spaces_; }
 
     const NodeRecord* node(NodeId id) const;
@@ -93,6 +103,13 @@ public:
     Sequence sequenceBefore(std::int64_t timeNs) const;
 
 private:
+    struct LoaderRecord {
+        std::uint32_t rank = 0;
+        std::uint32_t number = 0;
+        std::uint64_t delivered = 0;
+        std::optional<std::uint64_t> batchesPerEpoch;
+    };
+
     void applyToBatches(const Event& event);
     void applyToNodes(const Event& event, const State& state);
     void applyStage(const event::StageEnded& ended);
@@ -105,9 +122,11 @@ private:
     std::vector<BatchId> deliveries_;
     std::unordered_map<std::uint64_t, BatchId> batchByNumber_;
     std::unordered_map<std::uint64_t, BatchId> batchBySample_;
-    std::optional<std::uint64_t> batchesPerEpoch_;
+    std::map<LoaderId, LoaderRecord> loaders_;
+    std::map<std::uint32_t, std::uint32_t> loadersByRank_;
+    std::map<std::uint32_t, std::vector<BatchId>> deliveriesByRank_;
     std::vector<std::string> stageNames_;
-    std::map<std::optional<std::uint32_t>, std::vector<StageSpan>> lanes_;
+    std::map<LaneKey, std::vector<StageSpan>> lanes_;
     std::map<SpaceId, SpaceHistory> spaces_;
     std::unordered_map<NodeId, NodeRecord> nodes_;
     std::unordered_map<NodeId, std::size_t> liveSpans_;

@@ -53,11 +53,19 @@ std::vector<InspectionRow> originRows(const std::string& file, std::optional<std
     return rows;
 }
 
-Inspection inspectBatch(const BatchDetail& batch) {
+Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch) {
     const BatchLife& record = batch.record;
     InspectionSection facts{.rows = {{"Epoch", std::to_string(record.start.epoch)},
                                      {"Worker", workerText(record.start.worker)},
                                      {"Holds", formatCount(batch.slots.size(), "sample")}}};
+    const Catalog& catalog = run.catalog();
+    const auto made = catalog.loaderStacks.find(record.start.loader);
+    const StackFrame* maker = made == catalog.loaderStacks.end() ? nullptr : catalog.site(made->second);
+    if (run.history().deliveriesByRank().size() > 1)
+        facts.rows.insert(facts.rows.begin(), {"Rank", std::to_string(record.rank)});
+    if (maker && maker->isUser)
+        facts.rows.insert(facts.rows.begin(), {{"Loader of", catalog.loaders.at(record.start.loader).name},
+                                               {"Made at", placeName(*maker)}});
     if (record.ready) facts.rows.push_back({"Loaded in", formatDuration(record.ready->timeNs - record.began.timeNs)});
     if (record.ready && record.delivered)
         facts.rows.push_back({"In the queue for", formatDuration(record.delivered->timeNs - record.ready->timeNs)});
@@ -67,9 +75,9 @@ Inspection inspectBatch(const BatchDetail& batch) {
 
     InspectionSection fields{.heading = "Fields"};
     for (const FieldDetail& field : batch.fields) {
+        const NodeId node = field.tensor.object != NodeId::None ? field.tensor.object : field.tensor.block;
         if (fields.rows.size() < maxListedRows)
-            fields.rows.push_back(
-                {field.tensor.field, tensorName(field.tensor), Selection::ofNode(field.tensor.object)});
+            fields.rows.push_back({field.tensor.field, tensorName(field.tensor), Selection::ofNode(node)});
     }
     InspectionSection failures{.heading = "Left out"};
     for (const event::SampleFailed& failed : batch.failures) {
@@ -86,7 +94,9 @@ Inspection inspectBatch(const BatchDetail& batch) {
 Inspection inspectSlot(const BatchDetail& batch, std::uint32_t slot) {
     const SlotDetail& detail = batch.slots.at(slot);
     const event::SampleRead& read = detail.read;
-    InspectionSection facts{.rows = originRows(read.file, read.offsetBytes, read.bytes)};
+    InspectionSection facts{
+        .rows = originRows(read.file, read.offsetBytes, read.bytes > 0 ? std::optional(read.bytes) : std::nullopt)};
+    if (!read.key.empty()) facts.rows.push_back({"Key", read.key});
     facts.rows.insert(facts.rows.begin(), {"Used in", fmt::format("batch {}, slot {}", batch.record.start.number, slot),
                                            Selection::ofBatch(read.batch)});
     facts.rows.push_back({"Worker", workerText(batch.record.start.worker)});

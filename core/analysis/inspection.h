@@ -38,7 +38,7 @@ struct Inspection {
 /// A call stack with the source around its site. It has only a heading if the stack is unknown.
 InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack);
 
-Inspection inspectBatch(const BatchDetail& batch);
+Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch);
 Inspection inspectSlot(const BatchDetail& batch, std::uint32_t slot);
 Inspection inspectNode(const RunIndex& run, NodeId node);
 Inspection inspectFinding(const RunIndex& run, const Finding& finding);

@@ -107,6 +107,8 @@ public:
         return node(link.holder) + " lets go of " + node(link.target);
     }
     std::string operator()(const event::TensorDescribed& tensor) const {
+        if (tensor.object == NodeId::None)
+            return fmt::format("Field {} of {} is {}", tensor.field, batch(tensor.batch), tensorName(tensor));
         return node(tensor.object) + " is now " + tensorName(tensor);
     }
 
@@ -130,6 +132,13 @@ public:
     }
     std::string operator()(const event::BatchReady& ready) const { return "The queue gains " + batch(ready.batch); }
     std::string operator()(const event::WaitBegan&) const { return "The training loop asks for a batch"; }
+    std::string operator()(const event::WaitEnded&) const { return "The training loop stops waiting, with no batch"; }
+    std::string operator()(const event::StageLocated& located) const {
+        return "The code of " + located.stage + " is noted";
+    }
+    std::string operator()(const event::NonFiniteSeen& seen) const {
+        return fmt::format("Sample {} holds {} in {}", seen.sample, seen.isNan ? "NaN" : "infinity", seen.field);
+    }
     std::string operator()(const event::BatchDelivered& delivered) const {
         return "The training loop gets " + batch(delivered.batch);
     }

@@ -45,25 +45,46 @@ std::vector<TimelineMark> foldSpans(std::size_t count, const std::function<Timel
     return marks;
 }
 
-void addBatches(TimelineView& view, const History& history) {
-    const std::size_t count = history.deliveries().size();
-    const auto stepAt = [&](std::size_t position) -> TimelineMark {
-        const BatchLife& batch = history.delivery(position);
+TimelineLoop loopOf(const std::vector<BatchId>& deliveries, const History& history, const TimelineView& view) {
+    const std::size_t count = deliveries.size();
+    const auto markOf = [](const BatchLife& batch, std::int64_t startNs, std::int64_t endNs) {
+        return TimelineMark{.startNs = startNs,
+                            .endNs = endNs,
+                            .batch = batch.start.batch,
+                            .batchNumber = batch.start.number,
+                            .loaderNumber = batch.loaderNumber};
+    };
+    const auto stepAt = [&](std::size_t position) {
+        const BatchLife& batch = *history.batch(deliveries[position]);
         std::int64_t endNs = batch.consumed.value_or(history.head()).timeNs;
-        if (position + 1 < count) endNs = std::min(endNs, history.delivery(position + 1).delivered->timeNs);
-        return {batch.delivered->timeNs, endNs, batch.start.batch, batch.start.number};
+        if (position + 1 < count) endNs = std::min(endNs, history.batch(deliveries[position + 1])->delivered->timeNs);
+        return markOf(batch, batch.delivered->timeNs, endNs);
     };
-    const auto waitAt = [&](std::size_t position) -> TimelineMark {
-        const BatchLife& batch = history.delivery(position);
-        return {batch.delivered->timeNs - batch.waitNs, batch.delivered->timeNs, batch.start.batch, batch.start.number};
+    const auto waitAt = [&](std::size_t position) {
+        const BatchLife& batch = *history.batch(deliveries[position]);
+        return markOf(batch, batch.delivered->timeNs - batch.waitNs, batch.delivered->timeNs);
     };
-    view.steps = foldSpans(count, stepAt, view);
-    view.waits = foldSpans(count, waitAt, view);
+    TimelineLoop loop{"Batches", foldSpans(count, stepAt, view), foldSpans(count, waitAt, view)};
     // A fold of waits also spans the steps between them, so it shrinks to the share of a typical one.
-    for (TimelineMark& wait : view.waits) {
+    for (TimelineMark& wait : loop.waits) {
         const std::int64_t waitedNs = history.batch(wait.batch)->waitNs * static_cast<std::int64_t>(wait.count);
         wait.startNs = std::max(wait.startNs, wait.endNs - waitedNs);
     }
+    return loop;
+}
+
+void addBatches(TimelineView& view, const History& history) {
+    for (const auto& [rank, deliveries] : history.deliveriesByRank()) {
+        TimelineLoop& loop = view.loops.emplace_back(loopOf(deliveries, history, view));
+        if (history.deliveriesByRank().size() > 1) loop.name = fmt::format("Rank {} batches", rank);
+    }
+    if (view.loops.empty()) view.loops.push_back({"Batches"});
+}
+
+std::string nameOfLane(const LaneKey& lane, bool hasRanks) {
+    if (!hasRanks) return lane.worker ? fmt::format("Worker {}", *lane.worker) : "Loop";
+    return lane.worker ? fmt::format("Rank {} worker {}", lane.rank, *lane.worker)
+                       : fmt::format("Rank {} loop", lane.rank);
 }
 
 void addLanes(TimelineView& view, const History& history) {
@@ -73,7 +94,7 @@ void addLanes(TimelineView& view, const History& history) {
             return {.startNs = span.startNs, .endNs = span.endNs, .batch = span.batch, .stage = span.stage};
         };
         view.lanes.push_back(
-            {lane.first ? fmt::format("Worker {}", *lane.first) : "Loop", foldSpans(lane.second.size(), spanAt, view)});
+            {nameOfLane(lane.first, view.loops.size() > 1), foldSpans(lane.second.size(), spanAt, view)});
         for (TimelineMark& mark : view.lanes.back().marks) {
             if (const BatchLife* batch = history.batch(mark.batch)) mark.batchNumber = batch->start.number;
         }

@@ -28,6 +28,14 @@ struct TimelineMark {
     std::uint64_t batchNumber = 0;
     std::uint32_t stage = 0;  ///< Into TimelineView::stageNames.
     std::size_t count = 1;
+    std::uint32_t loaderNumber = 0;  ///< Of a step or a wait.
+};
+
+/// One rank's training loop.
+struct TimelineLoop {
+    std::string name;
+    std::vector<TimelineMark> steps;
+    std::vector<TimelineMark> waits;
 };
 
 struct TimelineLane {
@@ -56,8 +64,7 @@ struct TimelineView {
     TimeRange range;
     int columns = 1;
     std::int64_t cursorNs = 0;
-    std::vector<TimelineMark> steps;
-    std::vector<TimelineMark> waits;
+    std::vector<TimelineLoop> loops;  ///< Never empty.
     std::vector<TimelineLane> lanes;
     std::vector<std::string> stageNames;
     std::vector<MemoryCurve> curves;

@@ -133,12 +133,14 @@ TransportView Session::transportView() const {
     }
     if (batch) {
         const event::BatchBegan& start = batch->record.start;
-        const std::optional<std::uint64_t> perEpoch = index.history().batchesPerEpoch();
+        const std::optional<std::uint64_t> perEpoch = index.history().batchesPerEpoch(start.loader);
         view.batchNumber = start.number;
         view.position = "batch " + formatCount(start.number) +
                         (start.epoch > 0 ? fmt::format(", epoch {}", start.epoch)
                          : perEpoch      ? " of " + formatCount(*perEpoch)
                                          : "");
+        if (index.history().deliveriesByRank().size() > 1)
+            view.position += fmt::format(", rank {}", batch->record.rank);
     }
     return view;
 }
@@ -154,7 +156,7 @@ Inspection Session::inspectSelection(const Viewport& viewport) const {
     }
     if (batch && ((!viewport.inspectEvents && run_->index.catalog().source.kind != snapshotSourceKind) ||
                   selection.kind == Selection::Kind::Batch))
-        return inspectBatch(*batch);
+        return inspectBatch(run_->index, *batch);
     return inspectEvent(run_->index);
 }
 

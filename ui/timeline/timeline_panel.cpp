@@ -11,6 +11,7 @@ constexpr double plotRightMargin = 16;
 constexpr double axisHeight = 24;
 constexpr double footerHeight = 24;
 constexpr double lanesBudget = 72;
+constexpr double loopsBudget = 64;
 
 /// The roundest step that leaves room for labels.
 std::int64_t tickStepNs(const TimelineView& view) {
@@ -48,16 +49,19 @@ void TimelinePanel::setCompact(bool compact) {
 TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
     const double lanes = shownRun() ? static_cast<double>(shownRun()->timeline.lanes.size()) : 1;
     const double lane = std::clamp(std::floor(lanesBudget / std::max(lanes, 1.0)), 2.0, compact_ ? 14.0 : 18.0);
+    const double loops = shownRun() ? static_cast<double>(shownRun()->timeline.loops.size()) : 1;
+    const double loop = std::clamp(std::floor(loopsBudget / std::max(loops, 1.0)), 4.0, compact_ ? 22.0 : 26.0);
     // A lone curve, as a snapshot has, is what there is to look at.
     const double stretch = shownRun() && shownRun()->timeline.curves.size() == 1 && lanes <= 1 ? 2.5 : 1;
-    return compact_ ? RowHeights{22, lane, 16 * stretch} : RowHeights{26, lane, 27 * stretch};
+    return {loop, lane, (compact_ ? 16 : 27) * stretch};
 }
 
 void TimelinePanel::fitHeight() {
     if (!shownRun() || (shownRun()->runningAhead && !shownRun()->batch && maximumHeight() != QWIDGETSIZE_MAX)) return;
     const TimelineView& view = shownRun()->timeline;
     const RowHeights rows = rowHeights();
-    const double body = rows.batches + rows.lane * static_cast<double>(view.lanes.size()) +
+    const double body = rows.batches * static_cast<double>(view.loops.size()) +
+                        rows.lane * static_cast<double>(view.lanes.size()) +
                         rows.curve * static_cast<double>(view.curves.size());
     setFixedHeight(qRound(axisHeight + std::min(body, 260.0) + footerHeight + 6));
 }
@@ -84,18 +88,23 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunF
     const RowHeights heights = rowHeights();
     painter.fillRect(QRectF(0, 0, width(), 1), theme().background);
     double y = area.top() + axisHeight;
-    const auto nextRow = [&](double height, const QString& label) {
+    const auto nextRow = [&](double height, const QString& label, double labelWidth = plotLeft - 24) {
         const QRectF row(plotLeft, y, columns(), height - (height > 8 ? 3 : 0));
-        if (height >= 12) drawText(painter, {area.left(), y, 92, row.height()}, label, Face::Small, theme().muted);
+        if (height >= 12)
+            drawText(painter, {area.left(), y, labelWidth, row.height()}, label, Face::Small, theme().muted);
         y += height;
         return row;
     };
-    paintBatches(painter, nextRow(heights.batches, "Batches"), run);
+    if (heights.batches < 12)
+        drawText(painter, {area.left(), y, 150, 18}, qs(formatCount(view.loops.size(), "rank")), Face::Small,
+                 theme().muted);
+    for (const TimelineLoop& loop : view.loops)
+        paintBatches(painter, nextRow(heights.batches, qs(loop.name)), loop, run);
     if (heights.lane < 12)
         drawText(painter, {area.left(), y, 150, 18}, qs(formatCount(view.lanes.size(), "lane")), Face::Small,
                  theme().muted);
     for (const TimelineLane& lane : view.lanes) paintLane(painter, nextRow(heights.lane, qs(lane.name)), lane, run);
-    for (const MemoryCurve& curve : view.curves) paintCurve(painter, nextRow(heights.curve, qs(curve.name)), curve);
+    for (const MemoryCurve& curve : view.curves) paintCurve(painter, nextRow(heights.curve, qs(curve.name), 92), curve);
     if (const double place = view.range.fractionAt(view.cursorNs); place >= 0 && place <= 1) {
         drawCursorLine(painter, xOf(view.cursorNs), area.top() + axisHeight - 4, y);
     }
@@ -131,26 +140,27 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFra
     }
 }
 
-void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const RunFrame& run) {
-    const TimelineView& view = run.timeline;
-    if (!covers(run.evidence, Evidence::Batches) && view.steps.empty() && !run.runningAhead) {
+void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunFrame& run) {
+    if (!covers(run.evidence, Evidence::Batches) && loop.steps.empty() && !run.runningAhead) {
         drawText(painter, row, "Not measured: this run recorded no batches.", Face::Small, theme().muted);
     }
-    for (const TimelineMark& step : view.steps) {
+    for (const TimelineMark& step : loop.steps) {
         QRectF box = boxOf(step, row);
-        const bool current = step.batchNumber == run.transport.batchNumber;
+        const bool current = run.batch && step.batch == run.batch->record.start.batch;
+        const QColor ofLoader =
+            step.loaderNumber == 0 ? theme().data : withAlpha(theme().category(step.loaderNumber), 0.45);
         const QString label = QString::number(step.batchNumber);
         addHotspot({box,
                     step.count > 1 ? qs(formatCount(step.count, "batch", "batches"))
                                    : "Batch " + label + qs(": a step of " + formatDuration(step.endNs - step.startNs)),
                     selecting(Selection::ofBatch(step.batch))});
         if (box.width() > 5) box.adjust(0, 0, -1, 0);
-        fillRounded(painter, box, current ? theme().accent : theme().data, box.width() > 12 ? 3 : 0);
-        if (step.count == 1)
+        fillRounded(painter, box, current ? theme().accent : ofLoader, box.width() > 12 ? 3 : 0);
+        if (step.count == 1 && row.height() >= 12)
             drawTextIfItFits(painter, box, label, Face::Small, current ? theme().onAccent : theme().text,
                              Qt::AlignHCenter);
     }
-    for (const TimelineMark& wait : view.waits) {
+    for (const TimelineMark& wait : loop.waits) {
         if (xOf(wait.endNs) - xOf(wait.startNs) < 0.75) continue;
         fillHatched(painter, boxOf(wait, row), theme().fault);
         addHotspot({boxOf(wait, row), qs("The loop waits " + formatDuration(wait.endNs - wait.startNs) + " for batch " +

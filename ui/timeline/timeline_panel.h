@@ -34,7 +34,7 @@ private:
     QRectF boxOf(const TimelineMark& mark, const QRectF& row) const;
 
     void paintAxis(QPainter& painter, const QRectF& row, const RunFrame& run);
-    void paintBatches(QPainter& painter, const QRectF& row, const RunFrame& run);
+    void paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunFrame& run);
     void paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunFrame& run);
     void paintCurve(QPainter& painter, const QRectF& row, const MemoryCurve& curve);
     void paintFooter(QPainter& painter, const QRectF& row, const RunFrame& run);

@@ -34,7 +34,7 @@ class Model(lightning.LightningModule):
 
     def training_step(self, batch):
         inputs, labels = batch.values() if isinstance(batch, dict) else batch
-        time.sleep(0.04)  # The accelerator's step.
+        time.sleep(0.08)  # The accelerator's step.
         return torch.nn.functional.cross_entropy(self.linear(inputs.flatten(1)), labels)
 
     def validation_step(self, batch):

@@ -109,12 +109,15 @@ private:
             .sites = {{"Unmatched step", gap.unmatched}},
             .at = gap.unmatched};
         const bool endedWell = run.catalog.exit && run.catalog.exit->exitCode == 0U && !run.catalog.stop;
-        if (!gap.isInStep) {
+        const bool mayHaveAgreed = endedWell && gap.longest.batches == gap.shortest.batches + 1 &&
+                                   !gap.longest.isComplete() && gap.stuckNs < minStuckNs;
+        // Only the default group's collectives are counted, and a loader that shuffles is surely for training.
+        if (!gap.isInStep && !run.loaders[gap.shortLoader].declared.shuffle) {
             finding.severity = Severity::Note;
             finding.message += " No collective was seen in the loop; with one in each step, the run would hang there.";
-        } else if (endedWell && gap.stuckNs < minStuckNs) {
+        } else if (mayHaveAgreed) {
             finding.severity = Severity::Note;
-            finding.message += " The program ended well, so it may allow for that itself.";
+            finding.message += " It then leaves its loop and the program ends well, so the ranks may agree to stop.";
         } else {
             finding.message += " That step's collectives have no partner, so they hang or pair up with the wrong ones.";
         }

@@ -82,9 +82,12 @@ class _Indexed(_Source):
         self._dataset = dataset
         self._is_batched = is_batched
         beneath, self._tables = _look_through_subsets(dataset)
-        loads_many = bool(getattr(beneath, "__getitems__", None))
-        self.__getitems__ = self._load_batch if loads_many else None
-        self._loading.locate(READ, function_of(beneath, "__getitems__" if loads_many else "__getitem__"))
+        self._loads_many = bool(getattr(beneath, "__getitems__", None))
+        self._loading.locate(READ, function_of(beneath, "__getitems__" if self._loads_many else "__getitem__"))
+
+    @property
+    def __getitems__(self) -> Callable[[Any], Any] | None:
+        return self._load_batch if self._loads_many else None
 
     def _name(self, key: Any) -> Name:
         asked = index = _as_index(key)
@@ -103,7 +106,7 @@ class _Indexed(_Source):
         return [self._name(key) for key in keys]
 
     def __getitem__(self, key: Any) -> Any:
-        name: Any = (key, UNKNOWN, None)
+        name: tuple[int, int, bytes | None] = (key, UNKNOWN, None)
         if type(key) is not int or self._tables or not 0 <= key < _MAX_INDEX:
             if not self._is_batched and (keys := _as_keys(key)) is not None:
                 return self._load_together(self._dataset.__getitem__, key, keys)

@@ -58,13 +58,14 @@ def hash_content(sample: Any) -> int:
     return log.UNKNOWN if hashed is None else hashed & log.HASH_MASK
 
 
-def hash_dataset(dataset: Any) -> int:
-    """Of its settings, and the start of its lists and arrays."""
+def hash_dataset(dataset: Any, reads_arrays: bool) -> int:
+    """Of its settings, and the start of its lists. An array may be a mapped file, which is best left untouched."""
     hashes, level = [], [dataset]
     for _ in range(_MAX_DEPTH):
         below: list[Any] = []
         for value in level[: _MAX_PARTS * 4]:
-            if (leaf := _hash_leaf(value)) is not None:
+            array = None if reads_arrays else as_array(value)
+            if (leaf := hash(array.shape) if array else _hash_leaf(value)) is not None:
                 hashes.append(leaf)
                 continue
             hashes.append(

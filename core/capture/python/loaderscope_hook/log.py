@@ -40,7 +40,7 @@ Frame = tuple[str, str, int]  # File, function and line.
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Unlike CDLL it keeps the interpreter's lock, which would cost more to give up than any of these calls takes.
-_library = ctypes.PyDLL(None)  # type: ignore[arg-type]
+_library = ctypes.PyDLL(None)
 
 
 class _GivenFrame(ctypes.Structure):
@@ -128,7 +128,9 @@ def write_here(kind: int, *fields: bytes) -> None:
 def write_at(frames: Sequence[Frame], kind: int, *fields: bytes) -> None:
     """With the given stack, innermost first."""
     joined = b"".join(fields)
-    given = (_GivenFrame * len(frames))(*((os.fsencode(file), utf8(name), line) for file, name, line in frames))
+    given = (_GivenFrame * len(frames))(
+        *(_GivenFrame(os.fsencode(file), utf8(name), line) for file, name, line in frames)
+    )
     _log_at(kind, joined, len(joined), given, len(frames))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from .hashes import hash_dataset
 from .loop import AT_MOST_ONCE, CUSTOM, WITH_REPLACEMENT, Promise, Settings
 from .objects import attributes, code_behind, function_of
+from .ranks import rank_and_world_size
 
 _SHUFFLES = {"shuffle", "randperm", "permutation", "multinomial"}
 _HAS_EFFECTS = _SHUFFLES | {"random", "choice", "randint", "iter", "__iter__", "next", "open", "glob", "listdir"}
@@ -118,7 +119,7 @@ def settings_of(loader: Any) -> Settings:
         is_stream=is_stream,
         shard=_first_number(layers, "rank", "process_index") if shards else None,
         shards=shards,
-        dataset_hash=hash_dataset(dataset),
+        dataset_hash=hash_dataset(dataset, reads_arrays=rank_and_world_size()[1] > 1),
         start_method=_start_method(loader) if loader.num_workers else "",
     )
 
