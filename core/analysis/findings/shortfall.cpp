@@ -44,6 +44,11 @@ Shortfall::Shortfall(const LedgerEpoch& finished, const LoaderGroups& loaders) :
         hasFailures |= !pass.failed.empty();
         if (pass.latest.sequence > at.sequence) at = pass.latest;
     }
+    constexpr std::size_t openingSamples = 20;
+    for (const LedgerEntry& entry : finished.passes.begin()->second.entries) {
+        if (opening.size() == openingSamples) break;
+        opening.push_back(entry.asked);
+    }
     const std::optional<std::uint64_t> streamLength = finished.passes.begin()->second.start.samples;
     if (first.isStream && streamLength && finished.passes.size() >= first.worldSize) {
         // Its length may be one rank's or that of all. Each worker may drop a batch, and ranks are cut to one size.

@@ -17,6 +17,7 @@ struct Shortfall {
     std::uint64_t batches = 0;
     std::uint64_t oneStep = 0;  ///< The samples of one batch on each rank.
     bool hasFailures = false;
+    std::vector<std::uint64_t> opening;  ///< The first samples on one rank, which tell one order from another.
 
     /// Of the dataset, those that no rank got. Absent where that cannot be known.
     std::optional<std::uint64_t> unseen;

@@ -53,6 +53,7 @@ private:
         std::uint64_t shortEpochs = 0;
         std::optional<std::uint32_t> lastReviewed;
         std::vector<std::uint64_t> lastDropped;
+        std::vector<std::uint64_t> lastOpening;
         std::uint64_t epochsDropped = 0;
         std::map<std::string, std::string> files;  ///< With what is wrong with each.
         event::DataMissing firstFile;
@@ -78,7 +79,9 @@ private:
         const bool isNew = std::exchange(loader.lastReviewed, shortfall.epoch) != shortfall.epoch;
         if (shortfall.unseen) {
             const bool isSame = !shortfall.unseenSamples.empty() && shortfall.unseenSamples == loader.lastDropped;
-            loader.epochsDropped = isSame ? loader.epochsDropped + 1 : 1;
+            // An order that never changes is a finding of its own.
+            const bool isReshuffled = std::exchange(loader.lastOpening, shortfall.opening) != shortfall.opening;
+            loader.epochsDropped = isSame && isReshuffled ? loader.epochsDropped + 1 : 1;
             loader.lastDropped = shortfall.unseenSamples;
         }
         std::optional<Finding> finding = brokenPromise(shortfall, declared);
@@ -137,7 +140,6 @@ private:
             finding.message += fmt::format(" So did the {} before it, although the loader shuffles.",
                                            formatCount(epochsDropped - 1, "epoch"));
             finding.fix = "shuffle the samples before the last batch is dropped";
-            finding.possibleCauses = {"same-order-every-epoch"};
             return finding;
         }
         if (declared.repetition != Repetition::Custom || declared.dropLast || 2 * unseen > size) return std::nullopt;

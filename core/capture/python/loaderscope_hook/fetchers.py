@@ -64,6 +64,16 @@ def _look_through_subsets(dataset: Any) -> tuple[Any, list[Any]]:
     return dataset, tables
 
 
+class _OneByOne:
+    """Has a Subset load batches of one, so that each sample is timed and a traceback stays as it would be."""
+
+    def __init__(self, subset: Any) -> None:
+        self._subset = subset
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._subset.__getitems__([key])[0]
+
+
 class _Source:
     def __init__(self, loading: Loading, worker: int, workers: int) -> None:
         self.asked_for: list[int] = []
@@ -83,10 +93,14 @@ class _Indexed(_Source):
         self._is_batched = is_batched
         beneath, self._tables = _look_through_subsets(dataset)
         self._loads_many = bool(getattr(beneath, "__getitems__", None))
+        if is_batched and not self._loads_many and getattr(dataset, "__getitems__", None):
+            self._dataset = _OneByOne(dataset)
         self._loading.locate(READ, function_of(beneath, "__getitems__" if self._loads_many else "__getitem__"))
 
     @property
     def __getitems__(self) -> Callable[[Any], Any] | None:
+        if type(self._dataset) is _OneByOne:
+            return lambda keys: [self[key] for key in keys]
         return self._load_batch if self._loads_many else None
 
     def _name(self, key: Any) -> Name:

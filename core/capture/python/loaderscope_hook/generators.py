@@ -22,6 +22,7 @@ _MAX_OBJECTS = 400
 _MAX_PARTS = 64
 _MAX_GENERATORS = 16
 _SAMPLES_WATCHED = 32
+_SAMPLES_WITH_ALL_WATCHED = 4
 _BATCHES_WATCHED = 8
 
 
@@ -105,21 +106,32 @@ class GeneratorWatch:
         self._roots = roots
         self._readers: dict[str, Callable[[], int]] = {}
         self._locals: set[str] = set()
+        self._drawn: set[str] = set()
         self._states: dict[str, int] = {}
 
     def skip_draws(self) -> None:
         """What the training loop drew between two batches is not the dataset's doing."""
         self._states = {name: read() for name, read in self._readers.items()}
 
-    def note_draws(self) -> None:
+    def note_sample(self) -> None:
+        """A state is slow to read, so one that the first few samples leave alone is read only after batches."""
+        self.samples_left -= 1
+        self._note_draws(self.samples_left >= _SAMPLES_WATCHED - _SAMPLES_WITH_ALL_WATCHED)
+
+    def note_batch(self) -> None:
+        self.batches_left -= 1
+        self._note_draws(True)
+
+    def _note_draws(self, reads_all: bool) -> None:
         if not self._readers:
             self._begin()
-        before = self._states
-        self.skip_draws()
-        for name, state in self._states.items():
-            if state != before.get(name, state):
+        for name in self._readers if reads_all else self._drawn:
+            state = self._readers[name]()
+            if state != self._states.get(name, state):
+                self._drawn.add(name)
                 coded = log.numbers(state & log.HASH_MASK, name in self._locals)
                 log.write(log.GENERATOR_SEEN, log.text(name), self._place, coded)
+            self._states[name] = state
 
     def _begin(self) -> None:
         self._readers = _find({**_global_generators(), **self._roots})

@@ -77,7 +77,8 @@ class Loading:
         self._samples = []
         current.loading = self
         log.batch_begin(batch, self._loader, self._epoch, number, UNKNOWN if self._worker is None else self._worker)
-        if self.generators.samples_left or self.generators.batches_left:
+        # In a worker, nothing else draws between two batches.
+        if self._worker is None and (self.generators.samples_left or self.generators.batches_left):
             self.generators.skip_draws()
 
     def end_batch(self, is_made: bool) -> None:
@@ -100,8 +101,7 @@ class Loading:
             log.sample_read(sample, asked, hash_content(value) if self._hashes_content and log.is_on else UNKNOWN, key)
             self._samples.append(sample)
             if self.generators.samples_left and log.is_on:
-                self.generators.samples_left -= 1
-                self.generators.note_draws()
+                self.generators.note_sample()
         except Exception as error:
             log.turn_off(error)
 
@@ -148,5 +148,4 @@ class Loading:
         describe_loaded(self.batch, fields, count, is_collated, padding.find_padding(fields.arrays, inputs, count))
         check_values(self.batch, fields, self._samples)
         if self.generators.batches_left:
-            self.generators.batches_left -= 1
-            self.generators.note_draws()
+            self.generators.note_batch()
