@@ -75,6 +75,27 @@ std::vector<RowOfBlocks> groupIntoRows(const State& state, SpaceId space, const 
     return rows;
 }
 
+/// A whole program's heap lies in hundreds of stretches, which as rows would be too thin to see.
+void packScatteredHeap(std::vector<RowOfBlocks>& rows, const Blocks& blocks) {
+    constexpr std::size_t maxStretches = 40;
+    constexpr std::uint64_t packedRows = 8;
+    if (rows.size() <= maxStretches || rows.front().row.isSegment) return;
+    std::uint64_t totalBytes = 0;
+    std::uint64_t largestBytes = 0;
+    for (const BlockState* block : blocks) {
+        totalBytes += block->allocation.bytes;
+        largestBytes = std::max(largestBytes, block->allocation.bytes);
+    }
+    const std::uint64_t rowBytes = std::max(largestBytes, totalBytes / packedRows);
+    rows.clear();
+    for (const BlockState* block : blocks) {
+        if (rows.empty() || rows.back().row.bytes + block->allocation.bytes > rowBytes)
+            rows.push_back({{.address = block->allocation.address, .isSegment = false, .isPacked = true}});
+        rows.back().row.bytes += block->allocation.bytes;
+        rows.back().blocks.push_back(block);
+    }
+}
+
 void measureFreeSpace(MemoryMap& map, const RowOfBlocks& row) {
     std::uint64_t next = row.row.address;
     const auto freeUpTo = [&](std::uint64_t address) {
@@ -132,20 +153,22 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
             static_cast<std::uint64_t>(found->second.reservedBytes.maxIn(0, found->second.changes.size()));
     }
     std::vector<RowOfBlocks> rows = groupIntoRows(state, space, blocks);
+    packScatteredHeap(rows, blocks);
     for (const RowOfBlocks& row : rows) {
         map.longestRowBytes = std::max(map.longestRowBytes, row.row.bytes);
         if (row.row.isSegment) measureFreeSpace(map, row);
     }
 
     const auto tensors = tensorsByBlock(state);
-    const auto markFor = [&](const BlockState& block, const MapRow& row) {
+    const auto markFor = [&](const BlockState& block, std::uint64_t offsetBytes) {
         const event::Allocated& allocation = block.allocation;
-        MapMark mark{.offsetBytes = allocation.address - row.address,
+        MapMark mark{.offsetBytes = offsetBytes,
                      .spanBytes = allocation.bytes,
                      .block = allocation.block,
                      .site = run.history().siteNumber(block.allocated.stack),
                      .highlighted = highlighted.contains(allocation.block),
-                     .freeDeferred = block.freeDeferred};
+                     .freeDeferred = block.freeDeferred,
+                     .address = allocation.address};
         if (const BatchLife* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
         if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
             mark.content = objectName(tensor->second->creation);
@@ -160,10 +183,12 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
         for (const BlockState* block : members) {
             const event::Allocated& allocation = block->allocation;
             MapMark* fold = row.marks.empty() ? nullptr : &row.marks.back();
-            const std::uint64_t foldedBytes =
-                fold ? allocation.address + allocation.bytes - row.address - fold->offsetBytes : 0;
+            const std::uint64_t offsetBytes = !row.isPacked ? allocation.address - row.address
+                                              : fold        ? fold->offsetBytes + fold->spanBytes
+                                                            : 0;
+            const std::uint64_t foldedBytes = fold ? offsetBytes + allocation.bytes - fold->offsetBytes : 0;
             if (!fold || foldedBytes > narrowestBytes || fold->highlighted || highlighted.contains(allocation.block)) {
-                row.marks.push_back(markFor(*block, row));
+                row.marks.push_back(markFor(*block, offsetBytes));
                 continue;
             }
             fold->spanBytes = foldedBytes;

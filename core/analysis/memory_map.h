@@ -19,6 +19,7 @@ struct MapMark {
     std::string content;  ///< "image", "sample 241", or empty.
     bool highlighted = false;
     bool freeDeferred = false;
+    std::uint64_t address = 0;
 };
 
 struct MapRow {
@@ -26,8 +27,9 @@ struct MapRow {
     std::uint64_t bytes = 0;
     bool isSegment = true;  ///< Else a stretch of a heap whose own segments are not seen.
     std::vector<MapMark> marks;
-    std::string kind;   ///< "large expandable segment"
-    std::string group;  ///< "Stream 7, private pool (0, 1)"; empty where all rows have the same.
+    std::string kind;       ///< "large expandable segment"
+    std::string group;      ///< "Stream 7, private pool (0, 1)"; empty where all rows have the same.
+    bool isPacked = false;  ///< Its blocks follow one another in the order of their addresses, with the gaps closed.
 };
 
 struct SiteUsage {

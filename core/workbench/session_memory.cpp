@@ -12,7 +12,9 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
         if (space.kind == SpaceKind::Gpu || index.history().spaces().contains(id)) view.spaces.push_back(space);
         view.usage[id] = index.state().usage(id);
     }
-    std::ranges::stable_sort(view.spaces, std::greater(), &event::SpaceDeclared::kind);
+    std::ranges::stable_sort(view.spaces, std::greater(), [](const event::SpaceDeclared& space) {
+        return space.kind == SpaceKind::Shared ? -1 : static_cast<int>(space.kind);
+    });
 
     const NodeId selected = navigator().selection().node;
     const BlockState* block = index.state().block(selected);

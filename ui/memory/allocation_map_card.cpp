@@ -22,8 +22,9 @@ QString addressOf(const MapRow& row) {
 }
 
 void paintRowLabel(QPainter& painter, const QRectF& area, const MapRow& row) {
-    drawText(painter, {area.topLeft(), QSizeF(addressWidth, area.height())}, addressOf(row), Face::MonoSmall,
-             theme().muted, Qt::AlignLeft, Qt::ElideLeft);
+    drawText(painter, {area.topLeft(), QSizeF(addressWidth, area.height())},
+             row.isPacked ? "gaps closed" : addressOf(row), Face::MonoSmall, theme().muted, Qt::AlignLeft,
+             Qt::ElideLeft);
     drawText(painter, area, qs(formatBytes(row.bytes)), Face::MonoSmall, theme().muted, Qt::AlignRight);
 }
 
@@ -154,14 +155,12 @@ void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const Map
     // Highlighted marks go last, so that no neighbour covers a tiny one.
     for (const bool highlighted : {false, true}) {
         for (const MapMark& mark : row.marks) {
-            if (mark.highlighted == highlighted)
-                paintMark(painter, boxOf(mark.offsetBytes, mark.spanBytes), row, mark, run);
+            if (mark.highlighted == highlighted) paintMark(painter, boxOf(mark.offsetBytes, mark.spanBytes), mark, run);
         }
     }
 }
 
-void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark,
-                                  const RunFrame& run) {
+void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunFrame& run) {
     const QColor colour = theme().category(mark.site);
     const QRectF shape = box.width() > 5 ? box.adjusted(0, 0, -1, 0) : box;
     if (box.width() > 8)
@@ -182,7 +181,7 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
         if (drawTextIfItFits(painter, shape.adjusted(6, 0, -4, 0), shown.join(", "), Face::MonoSmall, inkOn(colour)))
             break;
     }
-    addHotspot({box, words.join(", ") + QString(", at 0x%1").arg(row.address + mark.offsetBytes, 0, 16),
+    addHotspot({box, words.join(", ") + QString(", at 0x%1").arg(mark.address, 0, 16),
                 selecting(Selection::ofNode(mark.block))});
 }
 

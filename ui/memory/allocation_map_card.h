@@ -24,7 +24,7 @@ protected:
 
 private:
     void paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunFrame& run);
-    void paintMark(QPainter& painter, const QRectF& box, const MapRow& row, const MapMark& mark, const RunFrame& run);
+    void paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunFrame& run);
 
     std::function<void()> onScaleChanged_;
     QAction* fitRows_;
