@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -25,12 +26,14 @@ public:
 
     std::uint64_t offset() const { return readBytes_ - static_cast<std::uint64_t>(end_ - next_); }
 
-    /// Valid until the next call. `count` is at most mostTextBytes.
+    /// Valid until the next call. `count` is at most mostTextBytes, or what is buffered.
     const std::byte* take(std::size_t count) {
         if (count > static_cast<std::size_t>(end_ - next_)) [[unlikely]]
             refill(count);
         return std::exchange(next_, next_ + count);
     }
+
+    ByteSpan buffered() const { return {next_, end_}; }
 
     template <class T> T number() { return loadUnaligned<T>(take(sizeof(T))); }
 
@@ -40,7 +43,7 @@ public:
     }
 
 private:
-    void refill(std::size_t count) {
+    [[gnu::noinline]] void refill(std::size_t count) {
         if (progress_ && !progress_(static_cast<double>(readBytes_) / static_cast<double>(sizeBytes_ + 1)))
             throw Fault{"reading was cancelled", ErrorKind::Cancelled};
         const auto kept = static_cast<std::size_t>(end_ - next_);
@@ -177,6 +180,28 @@ private:
         stack_.push_back(memo_[slot]);
     }
 
+    /// Takes the references that open a list, which are most of a file, in a loop without the checks of step().
+    void recallRun() {
+        constexpr std::size_t longBytes = 5;
+        const ByteSpan ahead = input_.buffered();
+        const std::span<const Value> memo = memo_;
+        std::size_t at = 0;
+        std::size_t count = 0;
+        for (; count < run_.size() && at + longBytes <= ahead.size(); ++count) {
+            const auto op = static_cast<Op>(ahead[at]);
+            const auto isLong = static_cast<std::uint32_t>(op == Op::LongBinGet);
+            // The two kinds alternate at random, so neither gets a branch of its own.
+            const std::uint32_t slot = loadUnaligned<std::uint32_t>(&ahead[at + 1]) & (0xFFU | (0U - isLong));
+            if (isLong + static_cast<std::uint32_t>(op == Op::BinGet) == 0 || slot >= memo.size()) break;
+            const Value value = memo[slot];
+            if (!value || value.kind() == Kind::Open) break;
+            run_[count] = value;
+            at += 2 + 3 * isLong;
+        }
+        stack_.insert(stack_.end(), run_.begin(), run_.begin() + count);
+        input_.take(at);
+    }
+
     void pushInteger(std::int64_t integer) { stack_.push_back(store_.addInteger(static_cast<std::uint64_t>(integer))); }
 
     void pushLong(std::size_t digits) {
@@ -214,7 +239,10 @@ private:
         case Op::LongBinPut: return remember(input_.number<std::uint32_t>());
         case Op::Proto: return input_.skip(1);
         case Op::Frame: return input_.skip(8);
-        case Op::Mark: return marks_.size() == mostDepth ? tooDeep() : marks_.push_back(stack_.size());
+        case Op::Mark:
+            if (marks_.size() == mostDepth) tooDeep();
+            marks_.push_back(stack_.size());
+            return recallRun();
         case Op::BinFloat: input_.skip(8); [[fallthrough]];
         case Op::None: return stack_.push_back({Kind::Other, 0});
         case Op::NewTrue: return pushInteger(1);
@@ -248,6 +276,7 @@ private:
     std::vector<Value> memo_;
     std::vector<std::size_t> openAt_;  ///< Where each Open value lies on the stack. The nth has the nth cell.
     std::vector<Cell> cells_;
+    std::array<Value, 256> run_;
 };
 
 }  // namespace
