@@ -126,6 +126,7 @@ std::string AllocatorSettings::text() const {
         options.push_back(fmt::format("max_non_split_rounding_mb:{}", maxNonSplitRoundingBytes / MiB));
     if (std::ranges::min(divisions) != std::ranges::max(divisions)) {
         std::vector<std::string> steps;
+        steps.reserve(divisions.size());
         for (const std::uint32_t count : divisions) steps.push_back(fmt::format("{}:{}", 1U << steps.size(), count));
         options.push_back(fmt::format("roundup_power2_divisions:[{}]", fmt::join(steps, ",")));
     } else if (divisions.front() != 0) {

@@ -69,7 +69,7 @@ AllocatorComparison compareSettings(const RequestHistory& history, const WhatIf&
 
 std::string describeReplay(const AllocatorComparison& comparison, const Prediction& replay) {
     const std::string own = comparison.replays.front().scenario.settings.text();
-    const std::string text = describeSettings(replay.scenario.settings);
+    std::string text = describeSettings(replay.scenario.settings);
     if (own.empty()) return text;
     if (text.starts_with(own + ',')) return "+ " + text.substr(own.size() + 1);
     return text.ends_with(',' + own) ? "+ " + text.substr(0, text.size() - own.size() - 1) : text;

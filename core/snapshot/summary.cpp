@@ -1,6 +1,7 @@
 #include "core/snapshot/summary.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace loaderscope {
@@ -21,14 +22,14 @@ void SnapshotFigures::add(const SnapshotDevice& device) {
     requestedBytes += liveBytes;
     // Signed, since a trace without its frees would take the total below zero.
     auto peakBytes = static_cast<std::int64_t>(liveBytes);
-    for (auto event = device.events.rbegin(); event != device.events.rend(); ++event) {
-        if ((*event)->action == SnapshotAction::Alloc) {
-            liveBytes -= (*event)->bytes;
-            seenStreams.insert((*event)->stream);
+    for (const SnapshotEvent* event : std::views::reverse(device.events)) {
+        if (event->action == SnapshotAction::Alloc) {
+            liveBytes -= event->bytes;
+            seenStreams.insert(event->stream);
             ++allocations;
         }
-        if ((*event)->action == SnapshotAction::FreeCompleted) liveBytes += (*event)->bytes;
-        if ((*event)->action == SnapshotAction::OutOfMemory) ++failures;
+        if (event->action == SnapshotAction::FreeCompleted) liveBytes += event->bytes;
+        if (event->action == SnapshotAction::OutOfMemory) ++failures;
         peakBytes = std::max(peakBytes, static_cast<std::int64_t>(liveBytes));
     }
     peakRequestedBytes += static_cast<std::uint64_t>(peakBytes);
