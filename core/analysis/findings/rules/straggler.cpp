@@ -90,15 +90,14 @@ private:
     static void add(const Delivery& delivery, const Moment& now, Loader& loader) {
         const BatchRecord& batch = delivery.batch;
         Worker* worker = delivery.timed && batch.start.worker ? &loader.workers[*batch.start.worker] : nullptr;
-        std::uint64_t stagesNs = 0;
-        for (const auto& [stage, ns] : batch.stageNs) stagesNs += ns;
-        const double ownShare = stagesNs == 0 ? 1 : shareOf(batch.ownNs(), stagesNs);
+        // Time without a core is known only for the whole batch, so its samples share what remains.
+        const std::uint64_t ownSampleNs = batch.ownNs() / std::max<std::size_t>(batch.samples.size(), 1);
         for (const auto& [slot, sample] : batch.samples) {
             const auto work = batch.work.find(sample.index);
             if (work == batch.work.end()) continue;
             loader.sampleNs.add(work->second.totalNs);
             loader.sampleBytes.add(std::max(sample.storedBytes, batch.dataBytesIn(slot)));
-            if (worker) worker->sampleNs.add(static_cast<std::uint64_t>(ownShare * work->second.totalNs));
+            if (worker) worker->sampleNs.add(batch.queuedNs ? ownSampleNs : work->second.totalNs);
         }
         examineSamples(delivery, now, loader);
         if (!delivery.timed) return;
