@@ -57,7 +57,8 @@ const std::vector<const KnownFrame*>& FrameTable::nativeFrames(const std::string
 }
 
 const KnownFrame* FrameTable::pythonFrame(const std::string& file, std::uint32_t line, const std::string& function) {
-    if (file.starts_with("<frozen importlib") && function == "_find_and_load") return intern({{.function = "<import>"}});
+    if (file.starts_with("<frozen importlib") && function == "_find_and_load")
+        return intern({{.function = "<import>"}});
     const bool isPlumbing = file.starts_with("<frozen importlib") || file == "<shim>" || file.empty() ||
                             !partAfter(hookFolder_, file).empty();
     if (isPlumbing) return intern({.isPlumbing = true});

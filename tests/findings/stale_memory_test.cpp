@@ -57,7 +57,7 @@ private Q_SLOTS:
         MadeRun unchecked({}, Evidence::Allocations);
         unchecked.add(event::Freed{NodeId{777}});
         QCOMPARE(unchecked.kinds(), "");
-        VERIFY_CONTAINS(unchecked.whyNotMeasured("double-free"), "not checked");
+        VERIFY_CONTAINS(unchecked.whyNotMeasured("double-free"), "loaderscope record");
 
         MadeRun withGaps;
         withGaps.add(event::Freed{NodeId{777}});

@@ -40,7 +40,8 @@ void noteLoading(ProcessRecord& process, const Event& event, const Moment& now) 
         ++process.samplesLoaded;
     }
     const auto* began = event.as<event::StageBegan>();
-    const auto loading = began || event.as<event::StageEnded>() ? process.loading.find(event.stamp.thread) : process.loading.end();
+    const auto loading =
+        began || event.as<event::StageEnded>() ? process.loading.find(event.stamp.thread) : process.loading.end();
     if (loading == process.loading.end()) return;
     loading->second.lastProgressNs = now.timeNs;
     if (began) loading->second.sample = began->sample;

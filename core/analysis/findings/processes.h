@@ -30,7 +30,7 @@ struct ProcessRecord {
     LoaderId loader{};  ///< The last that it loaded for.
     bool takesBatches = false;
     std::uint64_t samplesLoaded = 0;
-    std::map<std::uint32_t, Loading> loading;  ///< By thread.
+    std::map<std::uint32_t, Loading> loading;             ///< By thread.
     std::map<std::string, std::uint32_t> threadsStarted;  ///< By library.
     std::uint32_t parentsThreadsAtFork = 0;
 

@@ -17,17 +17,20 @@ public:
             hasForkedWorkers_ |= process && process->start.isForked;
         }
         const auto* read = event.as<event::ProcessRead>();
-        const ProcessRecord* process = read && read->privateDirtyBytes ? run.processes.find(event.stamp.process) : nullptr;
+        const ProcessRecord* process =
+            read && read->privateDirtyBytes ? run.processes.find(event.stamp.process) : nullptr;
         if (!process || !process->worker) return;
 
         Worker& worker = workers_.try_emplace(process->id, Worker{*read, process->samplesLoaded}).first->second;
         const auto riseOf = [](std::uint64_t now, std::uint64_t before) { return now - std::min(now, before); };
-        const std::uint64_t copied = riseOf(riseOf(*read->privateDirtyBytes, *worker.first.privateDirtyBytes), riseOf(read->anonymousBytes, worker.first.anonymousBytes));
+        const std::uint64_t copied = riseOf(riseOf(*read->privateDirtyBytes, *worker.first.privateDirtyBytes),
+                                            riseOf(read->anonymousBytes, worker.first.anonymousBytes));
         worker.largestStepBytes = std::max(worker.largestStepBytes, riseOf(copied, worker.copiedBytes));
         worker.copiedBytes = copied;
         hasReadPages_ = true;
         // One jump is the collector's first pass, or the parent letting go.
-        if (copied >= minCopiedBytes && riseOf(copied, worker.largestStepBytes) >= minCopiedBytes / 4 && copied > worstBytes_) {
+        if (copied >= minCopiedBytes && riseOf(copied, worker.largestStepBytes) >= minCopiedBytes / 4 &&
+            copied > worstBytes_) {
             worstBytes_ = copied;
             worst_ = describe(*process, worker, *read, run);
         }
@@ -35,7 +38,10 @@ public:
 
     Judgement judge(const RunSoFar&) const override {
         if (worstBytes_ > 0) return {{worst_}};
-        return {{}, hasForkedWorkers_ && !hasReadPages_ ? "no worker lived long enough for its pages to be read; run for longer" : ""};
+        return {{},
+                hasForkedWorkers_ && !hasReadPages_
+                    ? "no worker lived long enough for its pages to be read; run for longer"
+                    : ""};
     }
 
 private:
@@ -48,20 +54,25 @@ private:
         std::uint64_t largestStepBytes = 0;
     };
 
-    static Finding describe(const ProcessRecord& process, const Worker& worker, const event::ProcessRead& read, const RunSoFar& run) {
+    static Finding describe(const ProcessRecord& process, const Worker& worker, const event::ProcessRead& read,
+                            const RunSoFar& run) {
         const auto isFellow = [&](const auto& entry) { return entry.second.worker && entry.second.start.isForked; };
         const auto workers = static_cast<std::uint64_t>(std::ranges::count_if(run.processes.all(), isFellow));
         const std::string copied = formatBytes(worker.copiedBytes);
-        return {.title = fmt::format("Each worker copies {} of its parent's memory", copied),
-                .message = fmt::format("Over {}, {} turned {} that it shared with its parent into pages of its own, without allocating "
-                                       "them. Reading a Python object writes its reference count, so a large list or dict in the dataset is "
-                                       "copied as it is read. Resident sizes do not show this.",
-                                       formatCount(process.samplesLoaded - worker.firstSamples, "sample"), process.name(), copied),
-                .fix = "keep the dataset's large containers as NumPy arrays that hold no objects, as Arrow, or as one byte buffer with offsets",
-                .figures = {{"Copied by this worker", withThreshold(copied, formatBytes(minCopiedBytes))},
-                            {fmt::format("If all {} do the same", formatCount(workers, "worker")), formatBytes(workers * worker.copiedBytes)},
-                            {"Still shared", formatBytes(read.sharedDirtyBytes.value_or(0))}},
-                .at = run.state.now};
+        return {
+            .title = fmt::format("Each worker copies {} of its parent's memory", copied),
+            .message = fmt::format(
+                "Over {}, {} turned {} that it shared with its parent into pages of its own, without allocating "
+                "them. Reading a Python object writes its reference count, so a large list or dict in the dataset is "
+                "copied as it is read. Resident sizes do not show this.",
+                formatCount(process.samplesLoaded - worker.firstSamples, "sample"), process.name(), copied),
+            .fix = "keep the dataset's large containers as NumPy arrays that hold no objects, as Arrow, or as one byte "
+                   "buffer with offsets",
+            .figures = {{"Copied by this worker", withThreshold(copied, formatBytes(minCopiedBytes))},
+                        {fmt::format("If all {} do the same", formatCount(workers, "worker")),
+                         formatBytes(workers * worker.copiedBytes)},
+                        {"Still shared", formatBytes(read.sharedDirtyBytes.value_or(0))}},
+            .at = run.state.now};
     }
 
     std::map<std::uint32_t, Worker> workers_;

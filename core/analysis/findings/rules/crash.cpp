@@ -15,7 +15,8 @@ public:
     void observe(const Event& event, const RunSoFar& run) override {
         if (const auto* freed = event.as<event::Freed>()) {
             const BlockState* block = run.state.block(freed->block);
-            if (freed->offsetBytes > 0 || (block && block->releases.size() > 1)) spoiledHeaps_.insert(event.stamp.process);
+            if (freed->offsetBytes > 0 || (block && block->releases.size() > 1))
+                spoiledHeaps_.insert(event.stamp.process);
         }
         const auto* ended = event.as<event::ProcessEnded>();
         const ProcessRecord* process = ended ? run.processes.find(event.stamp.process) : nullptr;
@@ -48,12 +49,15 @@ private:
         Finding finding{.subject = lineOf(run.catalog, at.stack),
                         .severity = Severity::Error,
                         .title = fmt::format("{} dies of {}", capitalised(who), signalName(signal)),
-                        .message = fmt::format("{} {}{}.", capitalised(who), whatSignalMeans(signal), inFunction(run.catalog, at.stack)),
+                        .message = fmt::format("{} {}{}.", capitalised(who), whatSignalMeans(signal),
+                                               inFunction(run.catalog, at.stack)),
                         .fix = "run it under a debugger or AddressSanitizer from the line shown",
                         .sites = {{"Crashed", at}},
                         .at = at};
-        if (const std::string calls = innermostCalls(run.catalog, at.stack); !calls.empty()) finding.figures.push_back({"Inside", calls});
-        if (seen && seen->what.address) finding.figures.push_back({"Address", fmt::format("{:#x}", *seen->what.address)});
+        if (const std::string calls = innermostCalls(run.catalog, at.stack); !calls.empty())
+            finding.figures.push_back({"Inside", calls});
+        if (seen && seen->what.address)
+            finding.figures.push_back({"Address", fmt::format("{:#x}", *seen->what.address)});
         if (const auto sample = process.sampleInFlight()) {
             finding.message += fmt::format(" It was loading sample {}.", *sample);
             finding.fix = fmt::format("load sample {} by itself under a debugger", *sample);
@@ -68,7 +72,8 @@ private:
     static void addFailedCall(const ProcessRecord::Seen<event::FileCallFailed>& seen, Finding& finding) {
         constexpr std::int64_t justBeforeNs = 5'000'000'000;
         const event::FileCallFailed& call = seen.what;
-        const std::int64_t agoNs = static_cast<std::int64_t>(call.agoNs) + std::max<std::int64_t>(finding.at.timeNs - seen.at.timeNs, 0);
+        const std::int64_t agoNs =
+            static_cast<std::int64_t>(call.agoNs) + std::max<std::int64_t>(finding.at.timeNs - seen.at.timeNs, 0);
         if (agoNs > justBeforeNs) return;
         finding.message += fmt::format(" {} earlier, {} failed on {}: {}.", formatDuration(agoNs), call.call, call.path,
                                        std::generic_category().message(static_cast<int>(call.error)));
@@ -78,10 +83,12 @@ private:
             finding.fix = "mend what made that call fail, and check its result";
             return;
         }
-        const std::uint64_t more = call.neighbourCount - std::min<std::uint64_t>(call.neighbourCount, call.neighbours.size());
+        const std::uint64_t more =
+            call.neighbourCount - std::min<std::uint64_t>(call.neighbourCount, call.neighbours.size());
         finding.fix = call.neighbours.empty()
                           ? "put the file there or correct its path; its folder is empty or missing too"
-                          : fmt::format("put the file there or correct its name; the folder holds {}{}", fmt::join(call.neighbours, ", "),
+                          : fmt::format("put the file there or correct its name; the folder holds {}{}",
+                                        fmt::join(call.neighbours, ", "),
                                         more > 0 ? fmt::format(" and {} more", formatCount(more)) : "");
     }
 

@@ -42,9 +42,11 @@ public:
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement{past_};
-        const bool isLoaderStuck = std::ranges::any_of(consumers_, [](const auto& entry) { return entry.second.hang && !entry.second.hang->isCollective; });
+        const bool isLoaderStuck = std::ranges::any_of(
+            consumers_, [](const auto& entry) { return entry.second.hang && !entry.second.hang->isCollective; });
         for (const auto& [thread, consumer] : consumers_) {
-            if (consumer.hang && (!consumer.hang->isCollective || !isLoaderStuck)) add(describe(*consumer.hang, run), judgement.findings);
+            if (consumer.hang && (!consumer.hang->isCollective || !isLoaderStuck))
+                add(describe(*consumer.hang, run), judgement.findings);
         }
         return judgement;
     }
@@ -127,9 +129,12 @@ private:
             if (thread.first == process) examine(thread, consumer, minHangWhenStoppedNs, run);
             if (ended && ended->worker && ended->loader == consumer.loader) consumer.hasLostWorker = true;
         }
-        for (auto entry = consumers_.lower_bound({process, 0}); entry != consumers_.end() && entry->first.first == process;) {
-            if (!entry->second.hang) entry = consumers_.erase(entry);
-            else (entry++)->second.isWaiting = false;
+        for (auto entry = consumers_.lower_bound({process, 0});
+             entry != consumers_.end() && entry->first.first == process;) {
+            if (!entry->second.hang)
+                entry = consumers_.erase(entry);
+            else
+                (entry++)->second.isWaiting = false;
         }
     }
 
@@ -155,15 +160,20 @@ private:
         const ProcessRecord::Loading* awaited = nullptr;
         bool isFamilyQuiet = lastBatchWorkNs_ <= quietSinceNs;
         for (const auto& [id, process] : run.processes.all()) {
-            if (id == thread.first || process.start.parent == thread.first || process.loader == consumer.loader) isFamilyQuiet &= isQuiet(process);
+            if (id == thread.first || process.start.parent == thread.first || process.loader == consumer.loader)
+                isFamilyQuiet &= isQuiet(process);
             for (const auto& [loadingThread, loading] : process.loading) {
-                if (loading.batch.loader != consumer.loader || (awaited && awaited->lastProgressNs <= loading.lastProgressNs)) continue;
+                if (loading.batch.loader != consumer.loader ||
+                    (awaited && awaited->lastProgressNs <= loading.lastProgressNs))
+                    continue;
                 culprit = &process;
                 awaited = &loading;
                 hang.culprit = {id, loadingThread};
             }
         }
-        if (consumer.hasLostWorker || (awaited ? awaited->lastProgressNs > quietSinceNs || !isQuiet(*culprit) : !isFamilyQuiet)) return;
+        if (consumer.hasLostWorker ||
+            (awaited ? awaited->lastProgressNs > quietSinceNs || !isQuiet(*culprit) : !isFamilyQuiet))
+            return;
         if (awaited) {
             blame(*culprit, hang);
             hang.batch = awaited->batch.batch;
@@ -184,14 +194,16 @@ private:
         lookForHangs(minHangNs, run);
         for (auto& [waiter, consumer] : consumers_) {
             Hang* hang = consumer.hang ? &*consumer.hang : nullptr;
-            const bool isUnstartedWorker = hang && hang->culprit.first == 0 && process->start.parent == waiter.first && process->loader == LoaderId::None;
+            const bool isUnstartedWorker = hang && hang->culprit.first == 0 && process->start.parent == waiter.first &&
+                                           process->loader == LoaderId::None;
             if (isUnstartedWorker) {
                 hang->culprit = thread;
                 blame(*process, *hang);
             }
             if (hang && hang->culprit == thread && !hang->blocked) hang->blocked = run.state.now;
         }
-        if (const auto own = consumers_.find(thread); own != consumers_.end()) examineCollective(*process, own->second, run);
+        if (const auto own = consumers_.find(thread); own != consumers_.end())
+            examineCollective(*process, own->second, run);
     }
 
     void examineCollective(const ProcessRecord& rank, Consumer& consumer, const RunSoFar& run) const {
@@ -202,19 +214,27 @@ private:
         };
         const auto isWorking = [&](const auto& entry) {
             const ProcessRecord& other = entry.second;
-            return other.takesBatches && other.id != rank.id && (other.recentCores >= spinningCores || other.lastIoNs > quietSinceNs);
+            return other.takesBatches && other.id != rank.id &&
+                   (other.recentCores >= spinningCores || other.lastIoNs > quietSinceNs);
         };
-        if (consumer.isWaiting || consumer.hang || consumer.since.timeNs > quietSinceNs || lastBatchWorkNs_ > quietSinceNs ||
-            std::ranges::none_of(run.catalog.frames(run.state.now.stack), isCollective) || std::ranges::any_of(run.processes.all(), isWorking))
+        if (consumer.isWaiting || consumer.hang || consumer.since.timeNs > quietSinceNs ||
+            lastBatchWorkNs_ > quietSinceNs ||
+            std::ranges::none_of(run.catalog.frames(run.state.now.stack), isCollective) ||
+            std::ranges::any_of(run.processes.all(), isWorking))
             return;
-        consumer.hang = {.waiter = rank.name(), .waitBegan = consumer.since, .noticed = run.state.now, .thresholdNs = thresholdNs,
-                         .isCollective = true, .blocked = run.state.now};
+        consumer.hang = {.waiter = rank.name(),
+                         .waitBegan = consumer.since,
+                         .noticed = run.state.now,
+                         .thresholdNs = thresholdNs,
+                         .isCollective = true,
+                         .blocked = run.state.now};
     }
 
     void keep(const Hang& hang, const RunSoFar& run) { add(describe(hang, run), past_); }
 
     static void add(Finding finding, std::vector<Finding>& findings) {
-        if (findings.size() < maxFindings && std::ranges::find(findings, finding.subject, &Finding::subject) == findings.end())
+        if (findings.size() < maxFindings &&
+            std::ranges::find(findings, finding.subject, &Finding::subject) == findings.end())
             findings.push_back(std::move(finding));
     }
 
@@ -223,15 +243,20 @@ private:
         const StackId blockedAt = hang.blocked ? hang.blocked->stack : StackId::None;
         Finding finding{.subject = lineOf(run.catalog, hang.blocked ? blockedAt : hang.waitBegan.stack),
                         // Starting up can take long, and looks the same until it ends.
-                        .severity = hang.isBeforeFirstBatch && hang.spins && hang.thresholdNs < minHangNs ? Severity::Note : Severity::Error,
+                        .severity = hang.isBeforeFirstBatch && hang.spins && hang.thresholdNs < minHangNs
+                                        ? Severity::Note
+                                        : Severity::Error,
                         .figures = {{"Waited", withThreshold(waited, formatDuration(hang.thresholdNs))}},
                         .at = hang.noticed,
                         .batch = hang.batch};
         if (hang.blocked) finding.sites.push_back({"Blocked", *hang.blocked});
-        if (const std::string calls = innermostCalls(run.catalog, blockedAt); !calls.empty()) finding.figures.push_back({"Inside", calls});
+        if (const std::string calls = innermostCalls(run.catalog, blockedAt); !calls.empty())
+            finding.figures.push_back({"Inside", calls});
         if (hang.isCollective) {
             finding.title = "A rank waits for others that never come";
-            finding.message = fmt::format("{} stands in a collective {} after its last batch, and no other rank is working.", capitalised(hang.waiter), waited);
+            finding.message =
+                fmt::format("{} stands in a collective {} after its last batch, and no other rank is working.",
+                            capitalised(hang.waiter), waited);
             finding.fix = "make every rank take the same number of steps, and call the same collectives in each";
             finding.possibleCauses = {"uneven-ranks"};
             return finding;
@@ -241,16 +266,19 @@ private:
         finding.message = fmt::format("{} has waited {} for a batch. ", capitalised(hang.waiter), waited);
         finding.message += hang.culpritName.empty()
                                ? "No worker is loading one."
-                               : fmt::format("{} {}{}{}, and moves no bytes.", hang.culpritName == hang.waiter ? "It" : capitalised(hang.culpritName),
+                               : fmt::format("{} {}{}{}, and moves no bytes.",
+                                             hang.culpritName == hang.waiter ? "It" : capitalised(hang.culpritName),
                                              hang.spins ? "spins" : "sleeps", inFunction(run.catalog, blockedAt),
                                              hang.sample ? fmt::format(" on sample {}", *hang.sample) : "");
         if (hang.sample) finding.samples = {*hang.sample};
         finding.fix = "put a time limit on what that line waits for, and give the loader a timeout";
         if (hang.spins) finding.fix = "end the loop at that line, and give the loader a timeout";
         if (hang.threadsAtFork > 0 && !hang.spins) {
-            finding.message += fmt::format(" It was forked after its parent had started {}; a lock that one held then stays held in the worker.",
-                                           formatCount(hang.threadsAtFork, "thread"));
-            finding.fix = "start workers with multiprocessing_context=\"spawn\" or \"forkserver\", or make locks, handles and thread pools "
+            finding.message += fmt::format(
+                " It was forked after its parent had started {}; a lock that one held then stays held in the worker.",
+                formatCount(hang.threadsAtFork, "thread"));
+            finding.fix = "start workers with multiprocessing_context=\"spawn\" or \"forkserver\", or make locks, "
+                          "handles and thread pools "
                           "inside the worker; give the loader a timeout";
         }
         return finding;

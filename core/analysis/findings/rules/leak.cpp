@@ -170,7 +170,7 @@ private:
     Finding describeUnexplained(GrowthSeries::Growth growth, const RunSoFar& run) const {
         Finding finding{
             .subject = "the allocator",
-                        .severity = goesByClock(run) ? Severity::Note : Severity::Warning,
+            .severity = goesByClock(run) ? Severity::Note : Severity::Warning,
             .title = fmt::format("Memory grows by {} per {}", formatBytes(static_cast<std::uint64_t>(growth.perStep)),
                                  run.deliveries.stepName()),
             .message = "The program's memory keeps growing, though its recorded blocks do not. It is held by the "
@@ -202,7 +202,8 @@ private:
                         .node = site.exhibit,
                         .possibleCauses = {"retained-batches"}};
         addTimeToLimit(growth, run, finding);
-        // With no steps to go by, a program that builds something up and frees it, or only just began to, looks the same.
+        // With no steps to go by, a program that builds something up and frees it, or only just began to, looks the
+        // same.
         const bool isBrief = 5 * (lastReading_.timeNs - site.firstReadNs) < lastReading_.timeNs;
         if (goesByClock(run) && (2 * site.bytes < site.bytesRead || isBrief)) finding.severity = Severity::Note;
         if (2 * site.orphans >= site.blocksRead && site.orphans > 0) {

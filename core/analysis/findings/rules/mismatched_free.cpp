@@ -15,7 +15,8 @@ public:
         const BlockState* block = run.state.block(freed->block);
         if (!block || block->releases.size() > 1) return;
         const AllocatorFamily held = block->allocation.family;
-        const bool differs = held != AllocatorFamily::Unknown && namesOf(held).release != namesOf(freed->family).release;
+        const bool differs =
+            held != AllocatorFamily::Unknown && namesOf(held).release != namesOf(freed->family).release;
         if (freed->offsetBytes == 0 && (!differs || !isUsersDoing(*block, run))) return;
 
         const std::string line = lineOf(run.catalog, run.state.now.stack);
@@ -64,26 +65,33 @@ private:
             return !frames.empty() && frames.front().function.starts_with(name);
         };
         if (startsIn(allocation, "operator new") || startsIn(release, "operator delete")) return false;
-        const bool bySmartPointer = startsIn(release, "std::default_delete") || startsIn(release, "std::_Sp_counted_ptr");
+        const bool bySmartPointer =
+            startsIn(release, "std::default_delete") || startsIn(release, "std::_Sp_counted_ptr");
         return (!allocation.empty() && allocation.front().isUser) ||
-               (!release.empty() && (release.front().isUser || (bySmartPointer && run.catalog.site(run.state.now.stack)->isUser)));
+               (!release.empty() &&
+                (release.front().isUser || (bySmartPointer && run.catalog.site(run.state.now.stack)->isUser)));
     }
 
     static Finding describe(const event::Freed& freed, const BlockState& block, bool differs, const RunSoFar& run) {
         const FamilyNames held = namesOf(block.allocation.family);
         const std::string_view release = namesOf(freed.family).release;
-        Finding finding{.severity = freed.offsetBytes > 0 ? Severity::Error : Severity::Warning,
-                        .title = differs ? fmt::format("Memory from {} is released with {}", held.allocation, release)
-                                         : "A buffer is released from its middle",
-                        .message = fmt::format("{} comes from {}{}, and is given to {}{}", capitalised(describeBuffer(block.allocation)), held.allocation,
-                                               inFunction(run.catalog, block.allocated.stack), release, inFunction(run.catalog, run.state.now.stack)),
-                        .fix = differs ? fmt::format("release it with {}, or let a std::vector or std::unique_ptr own it", held.release)
-                                       : "keep the pointer that the allocation returned, and release that",
-                        .sites = {{"Released", run.state.now}, {"Allocated", block.allocated}},
-                        .at = run.state.now,
-                        .node = freed.block};
-        finding.message += freed.offsetBytes > 0 ? fmt::format(" by a pointer {} into it.", formatCount(freed.offsetBytes, "byte"))
-                                                 : ". That is undefined, though it may pass until the type or the allocator changes.";
+        Finding finding{
+            .severity = freed.offsetBytes > 0 ? Severity::Error : Severity::Warning,
+            .title = differs ? fmt::format("Memory from {} is released with {}", held.allocation, release)
+                             : "A buffer is released from its middle",
+            .message =
+                fmt::format("{} comes from {}{}, and is given to {}{}", capitalised(describeBuffer(block.allocation)),
+                            held.allocation, inFunction(run.catalog, block.allocated.stack), release,
+                            inFunction(run.catalog, run.state.now.stack)),
+            .fix = differs
+                       ? fmt::format("release it with {}, or let a std::vector or std::unique_ptr own it", held.release)
+                       : "keep the pointer that the allocation returned, and release that",
+            .sites = {{"Released", run.state.now}, {"Allocated", block.allocated}},
+            .at = run.state.now,
+            .node = freed.block};
+        finding.message += freed.offsetBytes > 0
+                               ? fmt::format(" by a pointer {} into it.", formatCount(freed.offsetBytes, "byte"))
+                               : ". That is undefined, though it may pass until the type or the allocator changes.";
         if (block.allocation.sample) finding.samples = {*block.allocation.sample};
         return finding;
     }

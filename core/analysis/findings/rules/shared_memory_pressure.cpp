@@ -18,7 +18,8 @@ public:
         } else if (const auto* call = event.as<event::FileCallFailed>()) {
             if (call->error == ENOSPC && call->path.starts_with("/dev/shm/") && !refusedAt_) refusedAt_ = run.state.now;
         } else if (const auto* signal = event.as<event::SignalReceived>()) {
-            if (signal->signal == SIGBUS && signal->address && isShared(*signal->address, run) && !refusedAt_) refusedAt_ = run.state.now;
+            if (signal->signal == SIGBUS && signal->address && isShared(*signal->address, run) && !refusedAt_)
+                refusedAt_ = run.state.now;
         } else if (const Delivery* delivery = run.deliveries.now(); delivery && delivery->batch.start.worker) {
             noteBatch(delivery->batch, run);
         }
@@ -32,15 +33,20 @@ public:
         if (capacityBytes_ == 0) return {{}, "the shared-memory mount could not be read"};
         const auto growth = mapped_.growth(minRiseBytes, run.deliveries);
         const std::uint64_t ownBytes = peakBytes_ - baselineBytes_;
-        const bool isFull = shareOf(peakBytes_, capacityBytes_) >= maxShare && ownBytes > 0 && largestBatchBytes_ + mappedBytes(run) > 0;
-        Finding finding{.fix = "enlarge the mount (docker run --shm-size), use fewer workers or less prefetch, or keep batches as uint8", .at = peakAt_};
+        const bool isFull = shareOf(peakBytes_, capacityBytes_) >= maxShare && ownBytes > 0 &&
+                            largestBatchBytes_ + mappedBytes(run) > 0;
+        Finding finding{.fix = "enlarge the mount (docker run --shm-size), use fewer workers or less prefetch, or keep "
+                               "batches as uint8",
+                        .at = peakAt_};
         if (refusedAt_) {
             finding.severity = Severity::Error;
             finding.title = "Shared memory runs out";
             finding.message = "A process could not get the shared memory that it asked for.";
             finding.at = finding.sites.emplace_back(FindingSite{"Refused", *refusedAt_}).at;
         } else if (growth) {
-            finding.title = fmt::format("Shared memory grows by {} per {}", formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName());
+            finding.title =
+                fmt::format("Shared memory grows by {} per {}",
+                            formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName());
             finding.message = "The program keeps more and more shared segments mapped.";
             finding.fix = "clone what you keep from a batch";
             finding.at = lastReading_;
@@ -51,8 +57,11 @@ public:
             finding.message = "A worker that finds the mount full fails, or dies of a bus error.";
         } else if (leftoverBytes_ > 0) {
             finding.title = "Shared segments outlive the run";
-            finding.message = fmt::format("{} of PyTorch's segments were still in /dev/shm after the program had ended.", formatBytes(leftoverBytes_));
-            finding.fix = "remove /dev/shm/torch_*, and use the file_descriptor sharing strategy, whose segments go with their process";
+            finding.message =
+                fmt::format("{} of PyTorch's segments were still in /dev/shm after the program had ended.",
+                            formatBytes(leftoverBytes_));
+            finding.fix = "remove /dev/shm/torch_*, and use the file_descriptor sharing strategy, whose segments go "
+                          "with their process";
         } else if (neededBytes() > capacityBytes_ - baselineBytes_) {
             finding.severity = Severity::Note;
             finding.title = "Shared memory could not hold a full prefetch queue";
@@ -60,8 +69,10 @@ public:
         } else {
             return {{}, mapped_.whyUndecided(run.deliveries)};
         }
-        finding.figures = {{"Peak use", withThreshold(fmt::format("{} of {}", formatBytes(peakBytes_), formatBytes(capacityBytes_)), formatPercent(maxShare))},
-                           {"Added during this run", formatBytes(ownBytes)}};
+        finding.figures = {
+            {"Peak use", withThreshold(fmt::format("{} of {}", formatBytes(peakBytes_), formatBytes(capacityBytes_)),
+                                       formatPercent(maxShare))},
+            {"Added during this run", formatBytes(ownBytes)}};
         if (growth) {
             finding.figures.push_back({"Growth", withThreshold(formatBytes(growth->rise), formatBytes(minRiseBytes))});
             finding.possibleCauses = {"retained-batches"};
@@ -85,7 +96,8 @@ private:
 
     static std::uint64_t mappedBytes(const RunSoFar& run) {
         std::uint64_t bytes = 0;
-        for (const auto& [space, usage] : run.state.spaces) bytes += isSharedSpace(space, run) ? usage.allocatedBytes : 0;
+        for (const auto& [space, usage] : run.state.spaces)
+            bytes += isSharedSpace(space, run) ? usage.allocatedBytes : 0;
         return bytes;
     }
 

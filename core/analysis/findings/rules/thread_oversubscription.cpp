@@ -21,7 +21,8 @@ public:
             // Only stretches in which the loop went on count: start-up and checkpoints are another matter.
             if (std::exchange(isSteady_, false) && lastRoundNs_ > 0) {
                 total_.add(round_);
-                throttledNs_ += machine->throttledNs.value_or(0) - std::min(machine->throttledNs.value_or(0), lastThrottledNs_);
+                throttledNs_ +=
+                    machine->throttledNs.value_or(0) - std::min(machine->throttledNs.value_or(0), lastThrottledNs_);
                 at_ = run.state.now;
             }
             round_ = {};
@@ -36,22 +37,32 @@ public:
         const double cores = run.processes.machine().usableMillicores / 1000.0;
         const double runnable = shareOf(total_.cpuNs + total_.queuedNs, total_.wallNs);
         const double queuedShare = shareOf(total_.queuedNs, total_.cpuNs + total_.queuedNs);
-        if (runnable < minRatio * std::max(cores, 1.0) || queuedShare < minQueuedShare || shareOf(total_.cpuNs, total_.wallNs) < minOwnShare * cores) return {};
+        if (runnable < minRatio * std::max(cores, 1.0) || queuedShare < minQueuedShare ||
+            shareOf(total_.cpuNs, total_.wallNs) < minOwnShare * cores)
+            return {};
 
         const bool hasPools = runnable >= minThreadsPerProcess * shareOf(total_.busyProcessNs, total_.wallNs);
         const std::string queued = formatDuration(static_cast<std::int64_t>(total_.queuedNs));
         Finding finding{
             .severity = hasPools || runnable >= certainRatio * cores ? Severity::Warning : Severity::Note,
-            .title = fmt::format("{:.0f} threads compete for {:.3g} {}", runnable, cores, cores == 1 ? "core" : "cores"),
-            .message = fmt::format("On average {:.1f} of the program's threads are ready to run, and together they wait {} for a core.", runnable, queued),
-            .fix = hasPools ? "give each worker one thread (OMP_NUM_THREADS=1, torch.set_num_threads(1), cv2.setNumThreads(0)), and cap the main process's pool too"
+            .title =
+                fmt::format("{:.0f} threads compete for {:.3g} {}", runnable, cores, cores == 1 ? "core" : "cores"),
+            .message = fmt::format(
+                "On average {:.1f} of the program's threads are ready to run, and together they wait {} for a core.",
+                runnable, queued),
+            .fix = hasPools ? "give each worker one thread (OMP_NUM_THREADS=1, torch.set_num_threads(1), "
+                              "cv2.setNumThreads(0)), and cap the main process's pool too"
                             : "use no more workers than there are cores",
-            .figures = {{"Threads for each core", withThreshold(fmt::format("{:.1f}", runnable / cores), fmt::format("{}", minRatio))},
+            .figures = {{"Threads for each core",
+                         withThreshold(fmt::format("{:.1f}", runnable / cores), fmt::format("{}", minRatio))},
                         {"Time queued", withThreshold(formatPercent(queuedShare), formatPercent(minQueuedShare))},
                         {"Threads in the busiest process", formatCount(busiest_.threads)}},
             .at = at_};
-        if (throttledNs_ > 0) finding.figures.push_back({"Throttled by its quota", formatDuration(static_cast<std::int64_t>(throttledNs_))});
-        if (hasPools && !busiest_.library.empty()) finding.message += fmt::format(" Most threads of {} were started by {}.", busiest_.name, busiest_.library);
+        if (throttledNs_ > 0)
+            finding.figures.push_back(
+                {"Throttled by its quota", formatDuration(static_cast<std::int64_t>(throttledNs_))});
+        if (hasPools && !busiest_.library.empty())
+            finding.message += fmt::format(" Most threads of {} were started by {}.", busiest_.name, busiest_.library);
         return {{std::move(finding)}};
     }
 
@@ -91,8 +102,10 @@ private:
         round_.add({0, now.cpuNs - before.cpuNs, now.queuedNs - std::min(now.queuedNs, before.queuedNs), 1});
         const ProcessRecord* process = run.processes.find(id);
         if (!process || now.queuedNs <= busiest_.queuedNs) return;
-        const auto most = std::ranges::max_element(process->threadsStarted, {}, [](const auto& entry) { return entry.second; });
-        busiest_ = {now.queuedNs, read.threads, process->name(), most == process->threadsStarted.end() ? "" : most->first};
+        const auto most =
+            std::ranges::max_element(process->threadsStarted, {}, [](const auto& entry) { return entry.second; });
+        busiest_ = {now.queuedNs, read.threads, process->name(),
+                    most == process->threadsStarted.end() ? "" : most->first};
     }
 
     std::map<std::uint32_t, Times> last_;

@@ -34,11 +34,17 @@ private:
     bool isNeededWorker(const ProcessRecord& process, const RunSoFar& run) const {
         if (process.worker) return running_.contains(process.loader);
         // One that dies before its first batch is known only by how it was started.
-        const auto isWorkersWord = [](const std::string& word) { return word.find("multiprocessing") != std::string::npos; };
-        if (process.takesBatches || (!process.start.isForked && std::ranges::none_of(process.start.command, isWorkersWord))) return false;
+        const auto isWorkersWord = [](const std::string& word) {
+            return word.find("multiprocessing") != std::string::npos;
+        };
+        if (process.takesBatches ||
+            (!process.start.isForked && std::ranges::none_of(process.start.command, isWorkersWord)))
+            return false;
         return std::ranges::any_of(running_, [&](const auto& entry) {
             const auto loader = run.catalog.loaders.find(entry.first);
-            const auto hasStarted = [&](const auto& other) { return other.second.worker && other.second.loader == entry.first; };
+            const auto hasStarted = [&](const auto& other) {
+                return other.second.worker && other.second.loader == entry.first;
+            };
             return entry.second == process.start.parent && loader != run.catalog.loaders.end() &&
                    std::ranges::count_if(run.processes.all(), hasStarted) < loader->second.workers;
         });
@@ -50,9 +56,11 @@ private:
             return told.signal && run.state.now.timeNs - told.signal->at.timeNs < recentNs;
         };
         const auto owner = running_.find(process.loader);
-        const ProcessRecord* consumer = run.processes.find(owner == running_.end() ? process.start.parent : owner->second);
+        const ProcessRecord* consumer =
+            run.processes.find(owner == running_.end() ? process.start.parent : owner->second);
         if (run.catalog.stop || !consumer || wasTold(*consumer)) return true;
-        return wasTold(process) && (process.signal->what.signal == SIGINT || run.processes.find(process.signal->what.sender));
+        return wasTold(process) &&
+               (process.signal->what.signal == SIGINT || run.processes.find(process.signal->what.sender));
     }
 
     void noteDeath(Finding finding) {
@@ -67,12 +75,14 @@ private:
         const std::uint32_t signal = ended.signal.value_or(0);
         const bool hasLine = process.signal && run.state.now.timeNs - process.signal->at.timeNs < recentNs;
         const Moment at = hasLine ? process.signal->at : run.state.now;
-        const std::string how = signal != 0 ? "dies of " + signalName(signal) : fmt::format("exits with status {}", *ended.exitCode);
+        const std::string how =
+            signal != 0 ? "dies of " + signalName(signal) : fmt::format("exits with status {}", *ended.exitCode);
         Finding finding{.subject = how + lineOf(run.catalog, at.stack),
                         .severity = Severity::Error,
                         .title = "A worker " + how,
-                        .message = fmt::format("{} {}{}", capitalised(process.name()), signal != 0 ? whatSignalMeans(signal) : how,
-                                               inFunction(run.catalog, at.stack)),
+                        .message =
+                            fmt::format("{} {}{}", capitalised(process.name()),
+                                        signal != 0 ? whatSignalMeans(signal) : how, inFunction(run.catalog, at.stack)),
                         .fix = "run the loader with no workers, so that the failure shows in the main process",
                         .at = at};
         if (hasLine) finding.sites.push_back({"Died", at});
@@ -82,8 +92,10 @@ private:
             finding.samples = {*sample};
         }
         finding.message += '.';
-        if (const std::string calls = innermostCalls(run.catalog, at.stack); !calls.empty()) finding.figures.push_back({"Inside", calls});
-        if (process.reading) finding.figures.push_back({"Its memory", formatBytes(process.reading->what.anonymousBytes)});
+        if (const std::string calls = innermostCalls(run.catalog, at.stack); !calls.empty())
+            finding.figures.push_back({"Inside", calls});
+        if (process.reading)
+            finding.figures.push_back({"Its memory", formatBytes(process.reading->what.anonymousBytes)});
         if (!process.loading.empty()) finding.batch = process.loading.begin()->second.batch.batch;
         addCauses(signal, run, finding);
         return finding;
@@ -95,15 +107,19 @@ private:
             finding.title = "A worker is killed for want of memory";
             finding.message += " The kernel counted a kill for want of memory at that time.";
             finding.fix = "use fewer workers or less prefetch, or raise the memory limit";
-            if (machine.memoryLimitBytes) finding.figures.push_back({"Memory limit", formatBytes(*machine.memoryLimitBytes)});
+            if (machine.memoryLimitBytes)
+                finding.figures.push_back({"Memory limit", formatBytes(*machine.memoryLimitBytes)});
             finding.possibleCauses = {"leak", "copy-on-write-growth", "retained-batches", "shared-memory-pressure"};
         } else if (signal == SIGKILL) {
             finding.message += " The kernel counted no kill for want of memory, so another program sent it.";
             finding.fix = "look for what kills processes here, such as a scheduler's limit or earlyoom";
         } else if (signal == SIGBUS) {
             if (machine.sharedCapacityBytes && machine.sharedUsedBytes)
-                finding.figures.push_back({"Shared memory in use", fmt::format("{} of {}", formatBytes(*machine.sharedUsedBytes), formatBytes(*machine.sharedCapacityBytes))});
-            finding.message += " A mapped file that has been cut short does that, and so does a full shared-memory mount.";
+                finding.figures.push_back(
+                    {"Shared memory in use", fmt::format("{} of {}", formatBytes(*machine.sharedUsedBytes),
+                                                         formatBytes(*machine.sharedCapacityBytes))});
+            finding.message +=
+                " A mapped file that has been cut short does that, and so does a full shared-memory mount.";
             finding.possibleCauses = {"shared-memory-pressure"};
         } else {
             finding.possibleCauses = {"double-free", "dangling-alias", "descriptor-growth"};
