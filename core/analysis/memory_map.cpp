@@ -58,10 +58,11 @@ std::vector<RowOfBlocks> groupIntoRows(const State& state, SpaceId space, const 
     }
     for (const BlockState* block : blocks) {
         const event::Allocated& allocation = block->allocation;
-        if (auto found = rowAt.upper_bound(allocation.address);
-            allocation.segment != SegmentId::None && found-- != rowAt.begin() &&
-            allocation.address - found->first < rows[found->second].row.bytes) {
-            rows[found->second].blocks.push_back(block);
+        const auto above = rowAt.upper_bound(allocation.address);
+        RowOfBlocks* below = above == rowAt.begin() ? nullptr : &rows[std::prev(above)->second];
+        if (allocation.segment != SegmentId::None && below &&
+            allocation.address - below->row.address < below->row.bytes) {
+            below->blocks.push_back(block);
             continue;
         }
         if (rows.empty() || rows.back().row.isSegment ||
