@@ -48,8 +48,10 @@ private:
         std::vector<MemoryRequest> unplaced;
         for (const FoundBlock& found : history_.foundBlocks) {
             std::optional<CachedBlock> block;
-            if (auto segment = movedTo.upper_bound(found.address); segment-- != movedTo.begin())
+            if (auto segment = movedTo.upper_bound(found.address); segment != movedTo.begin()) {
+                --segment;
                 block = allocator_.allocateAt(segment->second + (found.address - segment->first), found.bytes);
+            }
             blocks_[found.request.slot] = block;
             if (!block) unplaced.push_back(found.request);
         }

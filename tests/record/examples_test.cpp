@@ -47,7 +47,8 @@ private Q_SLOTS:
             QVERIFY(seriousFindings(fixed).empty());
             QCOMPARE(fixed.all<event::Freed>().size(), fixed.all<event::Allocated>().size());
             for (const NotMeasured& entry : fixed.rules.verdict().notMeasured)
-                QVERIFY2(!entry.hasRule || entry.kind == "gpu-out-of-memory", entry.kind.c_str());
+                QVERIFY2(std::ranges::none_of(kinds, [&](const auto& shown) { return shown.second == entry.kind; }),
+                         entry.kind.c_str());
         }
     }
 

@@ -17,8 +17,8 @@ class CodecTest : public QObject {
 
 private Q_SLOTS:
     void fieldsLieAsTheWireHeaderSays() {
-        const Event event({}, event::SampleRead{BatchId{7}, 2, 300, "ab", 0, 5, true});
-        QCOMPARE(encoded(event), withPayload(LS_SAMPLE_READ, "\x07\x02\xac\x02\x02\x61\x62\x01\x05\x01"));
+        const Event event({}, event::SampleRead{BatchId{7}, 2, 300, "ab", 0, 5, true, 3, 8, "k"});
+        QCOMPARE(encoded(event), withPayload(LS_SAMPLE_READ, "\x07\x02\xac\x02\x02\x61\x62\x01\x05\x01\x04\x09\x01k"));
     }
 
     void nestedFieldsAndTheStampComeBack() {
