@@ -4,6 +4,7 @@
 
 #include <array>
 #include <fmt/format.h>
+#include <span>
 
 namespace loaderscope {
 namespace {

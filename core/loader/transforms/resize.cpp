@@ -25,7 +25,7 @@ Result<void> resizeShorterSide(LoadingField& picture, std::int64_t side, const L
 
 Result<Shape> resizedShape(const Shape& picture, std::int64_t side) {
     const std::int64_t shorter = std::min(picture[0], picture[1]);
-    const Shape to{side * picture[0] / shorter, side * picture[1] / shorter, 3};
+    Shape to{side * picture[0] / shorter, side * picture[1] / shorter, 3};
     constexpr std::int64_t mostPixels = std::int64_t{LoaderSettings::mostPictureSide} * LoaderSettings::mostPictureSide;
     if (shorter == side || to[0] <= mostPixels / to[1]) return to;
     return fail({.cause = fmt::format("resizing the {} picture would make it {}, over the limit of {}",

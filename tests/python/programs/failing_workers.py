@@ -25,21 +25,28 @@ class Rows:
         return self.load(index)
 
 
+def is_due(index, chosen):
+    """Lets the loop take the earlier batches first. PyTorch fails in other ways if their worker dies meanwhile."""
+    if index == chosen:
+        time.sleep(1.5)
+    return index == chosen
+
+
 def crash(index):
-    return ctypes.string_at(0) if index == 13 else index  # [crash]
+    return ctypes.string_at(0) if is_due(index, 13) else index  # [crash]
 
 
 def be_killed(index):
-    return os.kill(os.getpid(), signal.SIGKILL) if index == 21 else index
+    return os.kill(os.getpid(), signal.SIGKILL) if is_due(index, 21) else index
 
 
 def block(index):
     return lock.acquire() if index == 30 else index  # [block]
 
 
-def drain(rows, pause=0.0, **options):
+def drain(rows, pause=0.0):
     with contextlib.suppress(RuntimeError):
-        for _ in DataLoader(rows, **{"batch_size": 4, "num_workers": 1, **options}):
+        for _ in DataLoader(rows, batch_size=4, num_workers=1, collate_fn=list):
             time.sleep(pause)
 
 

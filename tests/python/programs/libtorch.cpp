@@ -9,7 +9,7 @@
 constexpr std::int64_t width = 2000;
 std::string scenario;
 
-class Rows : public torch::data::Dataset<Rows> {
+class Rows : public torch::data::datasets::Dataset<Rows> {
 public:
     Rows() {
         if (scenario == "copied") table_ = new float[width];  // [table-new]
