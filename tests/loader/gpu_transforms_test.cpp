@@ -2,6 +2,7 @@
 #include "tests/loader/fixtures.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
 #include <random>
 
 using namespace loaderscope;

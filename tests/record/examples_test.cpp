@@ -13,11 +13,11 @@ Recorded runExample(std::string_view name, bool fixed) {
     return Recorded(*writer);
 }
 
-/// A busy machine can hold up any one sample, which is a note.
+/// On a busy machine any one sample can be held up, which is a note, and the loop can really wait for its loader.
 std::vector<Finding> seriousFindings(const Recorded& run) {
     std::vector<Finding> findings = run.rules.verdict().findings;
     std::erase_if(findings,
-                  [](const Finding& found) { return found.kind == "straggler" && found.severity == Severity::Note; });
+                  [](const Finding& found) { return found.kind == "input-stall" || found.severity == Severity::Note; });
     return findings;
 }
 

@@ -9,6 +9,7 @@
 #include "tests/snapshot/made_snapshot.h"
 #include "tests/support/suite.h"
 
+#include <fmt/format.h>
 #include <random>
 
 using namespace loaderscope;
