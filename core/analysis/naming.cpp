@@ -136,6 +136,12 @@ public:
     std::string operator()(const event::StageLocated& located) const {
         return "The code of " + located.stage + " is noted";
     }
+    std::string operator()(const event::ContentsKept& kept) const {
+        return "The values of " + batch(kept.batch) + " are kept";
+    }
+    std::string operator()(const event::ContainerSeen& seen) const {
+        return "The dataset's largest container is " + seen.path;
+    }
     std::string operator()(const event::NonFiniteSeen& seen) const {
         return fmt::format("Sample {} holds {} in {}", seen.sample, seen.isNan ? "NaN" : "infinity", seen.field);
     }

@@ -20,7 +20,7 @@
     X(ObjectDestroyed) X(Linked) X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) \
     X(BatchBegan) X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan) \
     X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen) \
-    X(WaitEnded) X(NonFiniteSeen) X(StageLocated) \
+    X(WaitEnded) X(NonFiniteSeen) X(StageLocated) X(ContentsKept) X(ContainerSeen) \
     X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
     X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled)
 // clang-format on

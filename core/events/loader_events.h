@@ -206,5 +206,26 @@ struct StageLocated {
     LOADERSCOPE_FIELDS(loader, stage)
 };
 
+/// The values of a delivered batch, stored because the user asked.
+struct ContentsKept {
+    static constexpr auto recordKind = LS_CONTENTS_KEPT;
+    BatchId batch{};
+    std::string bytes;
+    LOADERSCOPE_FIELDS(batch, bytes)
+};
+
+/// The largest container of Python objects that the loader's dataset reaches.
+struct ContainerSeen {
+    static constexpr auto recordKind = LS_CONTAINER_SEEN;
+    LoaderId loader{};
+    NodeId object{};
+    std::string path;  ///< "dataset.paths"
+    std::string type;
+    std::uint64_t items = 0;
+    std::string itemType;     ///< Empty where they are of several.
+    std::uint64_t bytes = 0;  ///< With its items, estimated from a few of them.
+    LOADERSCOPE_FIELDS(loader, object, path, type, items, itemType, bytes)
+};
+
 }  // namespace event
 }  // namespace loaderscope

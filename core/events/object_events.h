@@ -43,7 +43,11 @@ struct ObjectCreated {
     NodeId source{};  ///< What it was copied or moved from.
     BatchId batch{};
     bool inferred = false;  ///< Guessed from a constructor or destructor on a stack.
-    LOADERSCOPE_FIELDS(object, role, type, name, origin, source, batch, inferred)
+    /// It is older than this event: a search of the program's references came upon it. It is destroyed when that
+    /// search is out of date, and `name` is an expression: "trainer.history[3]".
+    bool isFound = false;
+    std::string remark;  ///< "list of 40, a variable of train()"
+    LOADERSCOPE_FIELDS(object, role, type, name, origin, source, batch, inferred, isFound, remark)
 };
 
 /// Ends every link that the object holds.

@@ -24,7 +24,7 @@ public:
         using namespace event;
         return OneOf<Kind, SourceDeclared, ClockAnchored, ProcessStarted, ProcessEnded, StackDefined, SourceFileKept,
                      PauseBegan, PauseEnded, EventsLost, RunFailed, NoticeGiven, StopRequested, SpaceDeclared,
-                     LoaderCreated, EpochBegan, EpochEnded>;
+                     LoaderCreated, EpochBegan, EpochEnded, ContainerSeen>;
     }
 
     bool operator()(const event::SegmentMapped& mapped) { return tail_.segments.contains(mapped.segment); }

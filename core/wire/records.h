@@ -73,7 +73,7 @@ enum ls_record_kind {
     LS_FREE_DEFERRED = 42,   /* block */
     LS_TRANSFERRED = 43,     /* space bytes duration_ns pinned batch field:text why_pageable:text */
 
-    LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch inferred */
+    LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch inferred is_found remark:text */
     LS_OBJECT_DESTROYED = 65, /* object */
     LS_LINKED = 66,           /* holder target relation inferred */
     LS_UNLINKED = 67,         /* holder target */
@@ -101,6 +101,8 @@ enum ls_record_kind {
     LS_WAIT_ENDED = 110,      /* loader */
     LS_NON_FINITE_SEEN = 111, /* batch sample field:text is_nan */
     LS_STAGE_LOCATED = 112,   /* loader stage:text */
+    LS_CONTENTS_KEPT = 113,   /* batch bytes:text */
+    LS_CONTAINER_SEEN = 114,  /* loader object path:text type:text items item_type:text bytes */
 
     /* Kinds from here on exist only in a process's log; the recorder turns them into the kinds above. */
     LS_FIRST_LOG_ONLY_KIND = 1024
