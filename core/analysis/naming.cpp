@@ -106,6 +106,12 @@ public:
     std::string operator()(const event::Unlinked& link) const {
         return node(link.holder) + " lets go of " + node(link.target);
     }
+    std::string operator()(const event::HandleCreated& handle) const {
+        return fmt::format("{} handle {:#x} is acquired", handle.type, handle.value);
+    }
+    std::string operator()(const event::HandleDisposed& handle) const {
+        return fmt::format("{} handle {:#x} is disposed", handle.type, handle.value);
+    }
     std::string operator()(const event::TensorDescribed& tensor) const {
         if (tensor.object == NodeId::None)
             return fmt::format("Field {} of {} is {}", tensor.field, batch(tensor.batch), tensorName(tensor));

@@ -21,6 +21,7 @@
     X(BatchBegan) X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan) \
     X(BatchDelivered) X(BatchConsumed) X(DataMissing) X(GeneratorSeen) \
     X(WaitEnded) X(NonFiniteSeen) X(StageLocated) X(ContentsKept) X(ContainerSeen) \
+    X(HandleCreated) X(HandleDisposed) \
     X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
     X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled)
 // clang-format on

@@ -41,8 +41,10 @@ struct LoaderCreated {
     std::optional<std::uint32_t> shards;
     std::uint64_t datasetHash = 0;  ///< Equal where an index seems to mean the same sample.
     std::string startMethod;        ///< Of worker processes: "fork".
+    std::string library;            ///< Set where only the consumer's side is seen: "DALI", "tf.data", "watch".
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
-                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod)
+                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod,
+                       library)
 };
 
 struct EpochBegan {

@@ -90,8 +90,26 @@ struct TensorDescribed {
     NodeId block{};  ///< None where the samples lie in several.
     std::uint64_t offsetBytes = 0;
     std::vector<SamplePlacement> samples;  ///< By slot.
+    std::string device;                    ///< As its library names it: "cpu", "gpu:0". Empty where it does not say.
     LOADERSCOPE_FIELDS(object, batch, field, dtype, shape, strides, layout, collation, contiguous, block, offsetBytes,
-                       samples)
+                       samples, device)
+};
+
+/// A binding has acquired a native handle, or one more reference to it. `object` stands for that until it is disposed.
+struct HandleCreated {
+    static constexpr auto recordKind = LS_HANDLE_CREATED;
+    std::string type;
+    std::uint64_t value = 0;
+    NodeId object{};
+    LOADERSCOPE_FIELDS(type, value, object)
+};
+
+struct HandleDisposed {
+    static constexpr auto recordKind = LS_HANDLE_DISPOSED;
+    std::string type;
+    std::uint64_t value = 0;
+    NodeId object{};  ///< None if the process has no such handle, or no longer.
+    LOADERSCOPE_FIELDS(type, value, object)
 };
 
 }  // namespace event

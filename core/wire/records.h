@@ -13,6 +13,8 @@
 #ifndef LOADERSCOPE_WIRE_RECORDS_H
 #define LOADERSCOPE_WIRE_RECORDS_H
 
+#include "include/loaderscope/constants.h"
+
 #include <stdint.h>
 
 /* Little-endian. Records are not aligned. */
@@ -78,11 +80,11 @@ enum ls_record_kind {
     LS_LINKED = 66,           /* holder target relation inferred */
     LS_UNLINKED = 67,         /* holder target */
     /* object batch field:text dtype shape:[signed] strides:[signed] layout:text collation contiguous block offset_bytes
-     * samples:[{block offset_bytes extent:[signed] data_bytes slot_bytes relation}] */
+     * samples:[{block offset_bytes extent:[signed] data_bytes slot_bytes relation}] device:text */
     LS_TENSOR_DESCRIBED = 68,
 
     /* loader name:text dataset_size? batch_size workers max_jobs shuffle drop_last rank world_size batches_per_epoch?
-     * sampler:text repetition is_stream shard? shards? dataset_hash start_method:text */
+     * sampler:text repetition is_stream shard? shards? dataset_hash start_method:text library:text */
     LS_LOADER_CREATED = 96,
     LS_EPOCH_BEGAN = 97, /* loader epoch batches? samples? sampler_epoch? is_evaluation is_fresh_start */
     LS_EPOCH_ENDED = 98, /* loader epoch complete collectives? is_joined */
@@ -103,6 +105,9 @@ enum ls_record_kind {
     LS_STAGE_LOCATED = 112,   /* loader stage:text */
     LS_CONTENTS_KEPT = 113,   /* batch bytes:text */
     LS_CONTAINER_SEEN = 114,  /* loader object path:text type:text items item_type:text bytes */
+
+    LS_HANDLE_CREATED = 120,  /* type:text value object */
+    LS_HANDLE_DISPOSED = 121, /* type:text value object */
 
     /* Kinds from here on exist only in a process's log; the recorder turns them into the kinds above. */
     LS_FIRST_LOG_ONLY_KIND = 1024
@@ -135,30 +140,6 @@ enum ls_family {
     LS_FAMILY_TENSOR,
     LS_FAMILY_ALIGNED_NEW,
     LS_FAMILY_MAPPING
-};
-enum ls_role { LS_ROLE_OWNER, LS_ROLE_TENSOR, LS_ROLE_VIEW };
-enum ls_origin { LS_ORIGIN_NEW, LS_ORIGIN_COPY, LS_ORIGIN_MOVE };
-enum ls_relation { LS_OWNS, LS_SHARES, LS_BORROWS, LS_ALIASES };
-enum ls_collation { LS_COLLATION_NONE, LS_COLLATION_STACK, LS_COLLATION_PAD, LS_COLLATION_LIST };
-enum ls_repetition { LS_REPETITION_AT_MOST_ONCE, LS_REPETITION_WITH_REPLACEMENT, LS_REPETITION_CUSTOM };
-enum ls_dtype {
-    LS_DTYPE_NONE,
-    LS_BOOL,
-    LS_INT8,
-    LS_INT16,
-    LS_INT32,
-    LS_INT64,
-    LS_UINT8,
-    LS_UINT16,
-    LS_UINT32,
-    LS_UINT64,
-    LS_FLOAT16,
-    LS_FLOAT32,
-    LS_FLOAT64,
-    LS_COMPLEX64,
-    LS_COMPLEX128,
-    LS_BYTES,
-    LS_STRING
 };
 
 #endif

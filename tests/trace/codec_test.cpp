@@ -52,7 +52,7 @@ private Q_SLOTS:
         for (int round = 0; round < 20'000; ++round) {
             std::string payload(random() % 24, '\0');
             for (char& byte : payload) byte = static_cast<char>(random() % 4 == 0 ? random() : random() % 3);
-            const Result<Event> event = decoded(withPayload(static_cast<std::uint16_t>(random() % 120), payload));
+            const Result<Event> event = decoded(withPayload(static_cast<std::uint16_t>(random() % 128), payload));
             if (!event) continue;
             ++accepted;
             QCOMPARE(encoded(valueOf(decoded(encoded(*event)))), encoded(*event));

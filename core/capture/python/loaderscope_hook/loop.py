@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     shards: int | None = None
     dataset_hash: int = 0
     start_method: str = ""
+    library: str = ""
 
 
 class Promise(NamedTuple):
@@ -59,7 +60,7 @@ class Loader:
             numbers(rank, self.world_size) + optional(None),
             text(settings.sampler) + numbers(settings.repetition, settings.is_stream),
             optional(settings.shard) + optional(settings.shards),
-            number(settings.dataset_hash) + text(settings.start_method),
+            number(settings.dataset_hash) + text(settings.start_method) + text(settings.library),
         )
 
 
