@@ -11,7 +11,7 @@ namespace loaderscope {
 /// A trace with everything folded from it, and the state at one cursor. Every view is a query on this. For one thread.
 class RunIndex {
 public:
-    explicit RunIndex(TraceReader trace) : trace_(std::move(trace)) {}
+    explicit RunIndex(TraceReader trace) : trace_(std::move(trace)) { rules_.keepAllEpochs(); }
 
     /// Folds in the events that the trace has gained, for about `budget` at most. Returns whether there were any.
     bool catchUp(std::chrono::milliseconds budget = std::chrono::hours(1));
@@ -26,6 +26,8 @@ public:
     Verdict verdict() const { return rules_.verdict(); }
     const State& newestState() const { return rules_.state(); }
     const RequestLog& gpuRequests() const { return rules_.gpuRequests(); }
+    const LoaderGroups& loaders() const { return rules_.loaders(); }
+    const SampleLedger& ledger() const { return rules_.ledger(); }
 
     /// Just after the event at the cursor.
     const State& state() const { return state_; }

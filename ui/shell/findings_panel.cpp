@@ -88,9 +88,7 @@ void FindingsPanel::paintHeader(QPainter& painter, const QRectF& area) {
 double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     if (run.verdict.findings.empty()) {
         QStringList unjudged;
-        for (const NotMeasured& kind : run.verdict.notMeasured) {
-            if (kind.hasRule) unjudged << qs(kind.kind + ": " + kind.reason);
-        }
+        for (const NotMeasured& kind : run.verdict.notMeasured) unjudged << qs(kind.kind + ": " + kind.reason);
         if (!unjudged.isEmpty()) addHotspot({area, "Not measured\n" + unjudged.join('\n')});
         const QString hint = run.live ? "Nothing is wrong in the batches loaded so far. Play to look at more."
                                       : "Nothing is wrong in what this run measured.";

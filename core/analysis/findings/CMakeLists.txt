@@ -1,8 +1,10 @@
 loaderscope_add_library(findings
   SOURCES
+    causes.cpp
     deliveries.cpp
     freed_blocks.cpp
     gpu_pressure.cpp
+    incidents.cpp
     kept_verdict.cpp
     level_series.cpp
     processes.cpp

@@ -38,8 +38,10 @@ struct Finding {
     Moment at;
     NodeId node{};
     BatchId batch{};
+    LoaderId loader{};  ///< None unless it is about one loader.
 
-    /// Kinds that would explain it, likeliest first. The first that is found, and is no note, becomes its `cause`.
+    /// Kinds that would explain it, likeliest first. The first that is found, is no note and is not about another
+    /// loader becomes its `cause`.
     std::vector<std::string> possibleCauses;
     bool onlyIfUnexplained = false;  ///< It is left out if it has a cause.
     std::string cause;
@@ -48,8 +50,7 @@ struct Finding {
 /// A kind of finding that the trace lacks the evidence to judge.
 struct NotMeasured {
     std::string kind;
-    std::string reason;   ///< What is missing and how to get it.
-    bool hasRule = true;  ///< False if no run could be judged on it by this release.
+    std::string reason;  ///< What is missing and how to get it.
 };
 
 struct Verdict {

@@ -46,12 +46,23 @@ bool LoaderGroups::shareByDesign(LoaderId one, LoaderId other) const {
            first.shard == (*this)[other].declared.shard;
 }
 
+std::string LoaderGroups::callOf(LoaderId loader) const {
+    const Member& member = (*this)[loader];
+    if (member.made.stack == StackId::None) return fmt::format("loader {}", fmt::underlying(loader));
+    return fmt::format("call {} {}", fmt::underlying(member.made.stack), member.declared.name);
+}
+
+bool LoaderGroups::mayConcern(const Finding& finding, LoaderId loader) const {
+    return finding.loader == LoaderId::None || loader == LoaderId::None ||
+           (*this)[finding.loader].group == (*this)[loader].group || callOf(finding.loader) == callOf(loader);
+}
+
 void LoaderGroups::report(LoaderId loader, Finding finding, std::vector<Finding>& findings) const {
     const Member& member = (*this)[loader];
     const event::LoaderCreated& declared = member.declared;
     const bool hasLine = member.made.stack != StackId::None;
-    finding.subject += hasLine ? fmt::format("call {} {}", static_cast<std::uint32_t>(member.made.stack), declared.name)
-                               : fmt::format("loader {}", static_cast<std::uint64_t>(loader));
+    finding.subject += callOf(loader);
+    finding.loader = loader;
     if (hasLine) {
         std::erase_if(finding.sites, [](const FindingSite& site) { return site.at.stack == StackId::None; });
         finding.sites.push_back({"Loader made", member.made});

@@ -26,12 +26,16 @@ public:
     bool validates(LoaderId loader) const { return evaluates(loader) && anyTrains_; }
     /// Whether the two are told to read the same data, as the ranks of one tensor-parallel group are.
     bool shareByDesign(LoaderId one, LoaderId other) const;
+    /// Whether the finding is about this loader, or another from the same call, or no loader in particular.
+    bool mayConcern(const Finding& finding, LoaderId loader) const;
 
     /// Adds the loader's name and line to the finding, and that to the others. Of findings about loaders from one call,
     /// only the most severe stays.
     void report(LoaderId loader, Finding finding, std::vector<Finding>& findings) const;
 
 private:
+    std::string callOf(LoaderId loader) const;
+
     std::map<LoaderId, Member> members_;
     std::map<std::pair<StackId, std::uint32_t>, std::size_t> madeByRank_;
     std::map<StackId, std::vector<LoaderId>> groupsByCall_;

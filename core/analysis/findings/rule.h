@@ -45,10 +45,9 @@ public:
 
 struct FindingKind {
     std::string_view name;
-    std::unique_ptr<Rule> (*makeRule)() = nullptr;  ///< Null for a kind that this release cannot judge.
-    Evidence needs =
-        Evidence::None;  ///< Unless it includes evidence about blocks, Allocated and Freed may be kept from the rule.
-    std::string_view leadsTo;  ///< A kind that this one always explains. See also Finding::possibleCauses.
+    std::unique_ptr<Rule> (*makeRule)() = nullptr;
+    /// Unless it includes evidence about blocks, Allocated and Freed may be kept from the rule.
+    Evidence needs = Evidence::None;
 };
 
 std::span<const FindingKind> findingKinds();

@@ -1,5 +1,6 @@
 #include "core/analysis/findings/rule_set.h"
 
+#include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/rule.h"
 #include "core/events/event.h"
@@ -33,36 +34,6 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
         if (covers(needed, evidence) && !catalog.measured(evidence)) return reason;
     }
     return catalog.lostEvents ? "some of the run's events are missing; record it again" : "";
-}
-
-void findCause(Finding& finding, const std::vector<Finding>& all) {
-    for (const FindingKind& kind : findingKinds()) {
-        if (kind.leadsTo == finding.kind) finding.possibleCauses.emplace_back(kind.name);
-    }
-    const auto cause = std::ranges::find_if(finding.possibleCauses, [&](const std::string& kind) {
-        return std::ranges::any_of(
-            all, [&](const Finding& other) { return other.kind == kind && other.severity != Severity::Note; });
-    });
-    finding.cause = cause == finding.possibleCauses.end() ? "" : *cause;
-}
-
-/// Moves the effects of `kind` out of `rest`, each followed by its own.
-void takeEffects(const std::string& kind, std::vector<Finding>& rest, std::vector<Finding>& ordered) {
-    for (auto effect = std::ranges::find(rest, kind, &Finding::cause); effect != rest.end();
-         effect = std::ranges::find(rest, kind, &Finding::cause)) {
-        const std::string taken = ordered.emplace_back(std::move(*effect)).kind;
-        rest.erase(effect);
-        if (std::ranges::find(rest, taken, &Finding::kind) == rest.end()) takeEffects(taken, rest, ordered);
-    }
-}
-
-std::vector<Finding> causesFirst(std::vector<Finding> findings) {
-    for (Finding& finding : findings) findCause(finding, findings);
-    std::erase_if(findings, [](const Finding& finding) { return finding.onlyIfUnexplained && !finding.cause.empty(); });
-    std::vector<Finding> ordered;
-    takeEffects("", findings, ordered);
-    std::ranges::move(findings, std::back_inserter(ordered));
-    return ordered;
 }
 
 void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
@@ -108,8 +79,7 @@ void RuleSet::makeRules() {
     allRules_.clear();
     blockRules_.clear();
     for (const FindingKind& kind : findingKinds()) {
-        Rule* rule = rules_.emplace_back(kind.makeRule ? kind.makeRule() : nullptr).get();
-        if (!rule) continue;
+        Rule* rule = rules_.emplace_back(kind.makeRule()).get();
         allRules_.push_back(rule);
         if (std::ranges::any_of(aboutBlocks, [&](Evidence evidence) { return covers(kind.needs, evidence); }))
             blockRules_.push_back(rule);
@@ -140,12 +110,7 @@ Verdict RuleSet::verdict() const {
     auto rule = rules_.begin();
     for (const FindingKind& kind : findingKinds()) {
         const std::string name(kind.name);
-        const Rule* judge = (rule++)->get();
-        if (!judge) {
-            verdict.notMeasured.push_back({name, "this release has no rule for it", false});
-            continue;
-        }
-        Judgement judgement = judge->judge(*run_);
+        Judgement judgement = (*rule++)->judge(*run_);
         for (Finding& finding : judgement.findings) {
             finding.kind = name;
             insertBySeverity(verdict.findings, std::move(finding));
@@ -155,7 +120,7 @@ Verdict RuleSet::verdict() const {
         if (judgement.findings.empty() && !reason.empty()) verdict.notMeasured.push_back({name, std::string(reason)});
     }
     addKeptFindings(verdict, kept_);
-    verdict.findings = causesFirst(std::move(verdict.findings));
+    verdict.findings = causesFirst(std::move(verdict.findings), run_->loaders);
     return verdict;
 }
 
@@ -165,6 +130,18 @@ const Catalog& RuleSet::catalog() const {
 
 const RequestLog& RuleSet::gpuRequests() const {
     return run_->gpu.requests();
+}
+
+const LoaderGroups& RuleSet::loaders() const {
+    return run_->loaders;
+}
+
+const SampleLedger& RuleSet::ledger() const {
+    return run_->ledger;
+}
+
+void RuleSet::keepAllEpochs() {
+    run_->ledger.keepAllEpochs();
 }
 
 const State& RuleSet::state() const {

@@ -7,8 +7,10 @@
 
 namespace loaderscope {
 
+class LoaderGroups;
 class RequestLog;
 class Rule;
+class SampleLedger;
 struct RunSoFar;
 
 /// Folds a run's events into its catalog, its newest state and every rule. A live run and its stored trace therefore
@@ -27,12 +29,16 @@ public:
     const Catalog& catalog() const;
     const State& state() const;
     const RequestLog& gpuRequests() const;
+    const LoaderGroups& loaders() const;
+    const SampleLedger& ledger() const;
+    /// See SampleLedger::keepAllEpochs().
+    void keepAllEpochs();
 
 private:
     void makeRules();
 
     std::unique_ptr<RunSoFar> run_;
-    std::vector<std::unique_ptr<Rule>> rules_;  ///< One for each kind of finding; null where it has none.
+    std::vector<std::unique_ptr<Rule>> rules_;  ///< One for each kind of finding.
     std::vector<Rule*> allRules_;
     std::vector<Rule*> blockRules_;
     Verdict kept_;

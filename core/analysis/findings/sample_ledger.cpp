@@ -12,11 +12,36 @@ namespace {
 constexpr std::size_t maxLedgerKeys = 4096;
 constexpr std::size_t maxLedgerEpochs = 256;
 
-bool hasEnded(const LedgerEpoch& epoch) {
-    return std::ranges::all_of(epoch.passes, [](const auto& entry) { return entry.second.end.has_value(); });
+}  // namespace
+
+std::vector<const LedgerPass*> LedgerEpoch::rivals(const LoaderGroups& loaders) const {
+    std::vector<const LedgerPass*> ranks;
+    for (const auto& entry : passes) {
+        const LedgerPass& pass = entry.second;
+        // A rank that has made an extra pass is at another epoch, whatever the count says.
+        const auto isNoRival = [&](const LedgerPass* rank) {
+            return loaders.shareByDesign(pass.start.loader, rank->start.loader) ||
+                   pass.start.samplerEpoch != rank->start.samplerEpoch;
+        };
+        if (std::ranges::none_of(ranks, isNoRival)) ranks.push_back(&pass);
+    }
+    std::ranges::sort(ranks, {}, &LedgerPass::rank);
+    return ranks;
 }
 
-}  // namespace
+bool LedgerEpoch::isOfOneDataset(const LoaderGroups& loaders) const {
+    return std::ranges::all_of(passes, [&](const auto& entry) {
+        return loaders[entry.first].declared.datasetHash == loaders[group].declared.datasetHash;
+    });
+}
+
+bool LedgerEpoch::hasEnded() const {
+    return std::ranges::all_of(passes, [](const auto& entry) { return entry.second.end.has_value(); });
+}
+
+bool LedgerEpoch::isComplete() const {
+    return std::ranges::all_of(passes, [](const auto& entry) { return entry.second.isComplete(); });
+}
 
 std::string LedgerPass::nameOf(const LedgerEntry& entry) const {
     const auto key = keys.find(entry.sample);
@@ -43,7 +68,7 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
     } else if (const auto* exit = event.as<event::ProcessEnded>();
                (exit && exit->exitCode != 0U) || event.as<event::StopRequested>()) {
         for (const auto& [key, epoch] : epochs_) {
-            if (!hasEnded(epoch)) due_.push_back(&epoch);
+            if (!epoch.hasEnded()) due_.push_back(&epoch);
         }
     }
 }
@@ -51,6 +76,11 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
 const LedgerEpoch* SampleLedger::find(LoaderId group, std::uint32_t epoch) const {
     const auto found = epochs_.find({group, epoch});
     return found == epochs_.end() ? nullptr : &found->second;
+}
+
+const LedgerEpoch* SampleLedger::recall(LoaderId group, std::uint32_t epoch) const {
+    const auto found = setAside_.find({group, epoch});
+    return found == setAside_.end() ? find(group, epoch) : &found->second;
 }
 
 std::pair<LedgerEpoch*, LedgerPass*> SampleLedger::locate(LoaderId group, LoaderId loader, std::uint32_t epoch) {
@@ -81,7 +111,9 @@ void SampleLedger::forgetOldEpochs(LoaderId groupInUse) {
             continue;
         }
         ofGroup -= isInUse ? 1 : 0;
-        entries_ -= epochs_.extract(*key).mapped().entries;
+        auto forgotten = epochs_.extract(*key);
+        entries_ -= forgotten.mapped().entries;
+        if (keepsAll_) setAside_.insert(std::move(forgotten));
         key = byAge_.erase(key);
     }
 }
@@ -91,8 +123,10 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
     if (!pass) return;
     const std::uint64_t before = epoch->entries;
     const std::uint64_t room = limits_.entriesPerEpoch / std::max(loader.declared.worldSize, 1U);
+    if (pass->entries.size() < room && pass->enteredBatches.size() < limits_.entriesPerEpoch)
+        pass->enteredBatches.push_back({batch.start.batch, now.sequence, pass->entries.size()});
     for (const auto& [slot, sample] : batch.samples) {
-        if (pass->entries.size() >= room) break;
+        if (pass->entries.size() >= room || pass->enteredBatches.size() <= pass->batches) break;
         pass->entries.push_back({sample.index, sample.asked.value_or(sample.index), sample.contentHash.value_or(0),
                                  static_cast<std::uint32_t>(pass->batches),
                                  static_cast<std::uint16_t>(batch.start.worker.value_or(LedgerEntry::noWorker)),
@@ -113,7 +147,7 @@ void SampleLedger::end(const event::EpochEnded& ended, const Moment& now, Loader
     if (!pass) return;
     pass->end = ended;
     pass->latest = now;
-    if (hasEnded(*epoch)) due_.push_back(epoch);
+    if (epoch->hasEnded()) due_.push_back(epoch);
 }
 
 }  // namespace loaderscope

@@ -23,6 +23,12 @@ struct LedgerEntry {
     bool isSamplerPadding = false;
 };
 
+struct LedgerBatch {
+    BatchId id{};
+    Sequence delivered = 0;
+    std::size_t firstEntry = 0;
+};
+
 /// One rank's part of an epoch.
 struct LedgerPass {
     bool isComplete() const { return end && end->complete && !hasGaps; }
@@ -40,12 +46,21 @@ struct LedgerPass {
     std::uint64_t samples = 0;
     std::uint64_t largestBatch = 0;
     std::vector<LedgerEntry> entries;  ///< In the order of delivery.
+    std::vector<LedgerBatch> enteredBatches;  ///< By LedgerEntry::batch.
     std::vector<std::uint64_t> failed;
     std::map<std::uint64_t, std::string> keys;  ///< Of the first few thousand samples.
 };
 
 /// One epoch of a loader, on all ranks.
 struct LedgerEpoch {
+    /// One for each rank that ought to have data of its own.
+    std::vector<const LedgerPass*> rivals(const LoaderGroups& loaders) const;
+    /// Whether an index seems to mean the same sample on every rank.
+    bool isOfOneDataset(const LoaderGroups& loaders) const;
+    /// On all ranks that have begun it.
+    bool hasEnded() const;
+    bool isComplete() const;
+
     LoaderId group{};
     std::uint32_t number = 0;
     std::map<LoaderId, LedgerPass> passes;
@@ -71,6 +86,10 @@ public:
     const std::map<Key, LedgerEpoch>& epochs() const { return epochs_; }
     /// Null for one that is forgotten or has not begun.
     const LedgerEpoch* find(LoaderId group, std::uint32_t epoch) const;
+    /// From now on forgotten epochs are set aside for views, and memory grows with the run. Rules see no difference.
+    void keepAllEpochs() { keepsAll_ = true; }
+    /// Like find(), but also among those set aside.
+    const LedgerEpoch* recall(LoaderId group, std::uint32_t epoch) const;
     /// The epochs that are worth a look at the newest event: they have doubled in size, or they or the run have ended.
     /// Reviewing only these takes time in proportion to the run.
     std::span<const LedgerEpoch* const> dueForReview() const { return due_; }
@@ -85,6 +104,8 @@ private:
 
     Limits limits_;
     std::map<Key, LedgerEpoch> epochs_;
+    std::map<Key, LedgerEpoch> setAside_;
+    bool keepsAll_ = false;
     std::vector<Key> byAge_;
     std::uint64_t entries_ = 0;
     std::vector<const LedgerEpoch*> due_;

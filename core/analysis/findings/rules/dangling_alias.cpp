@@ -1,4 +1,4 @@
-#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/incidents.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
 
@@ -9,40 +9,19 @@ namespace {
 class DanglingAliasRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* refused = event.as<event::AccessRefused>()) noteUse(*refused, run);
         // The uses of a block that is freed twice belong to that finding.
+        if (const auto* use = event.as<event::AccessRefused>(); use && !isFreedTwice(use->block, run))
+            incidents_.note(run, [&] { return describe(*use, run); });
         if (const auto* freed = event.as<event::Freed>(); freed && isFreedTwice(freed->block, run))
-            std::erase_if(incidents_, [&](const auto& entry) { return entry.second.finding.node == freed->block; });
+            incidents_.forget(freed->block);
     }
 
-    Judgement judge(const RunSoFar&) const override {
-        Judgement judgement;
-        for (const auto& [line, incident] : incidents_) {
-            Finding& finding = judgement.findings.emplace_back(incident.finding);
-            finding.subject = line;
-            finding.figures.push_back({"Such uses", withThreshold(formatCount(incident.uses), "1")});
-        }
-        return judgement;
-    }
+    Judgement judge(const RunSoFar&) const override { return incidents_.judge("Such uses"); }
 
 private:
-    struct Incident {
-        Finding finding;
-        std::uint64_t uses = 1;
-    };
-
     static bool isFreedTwice(NodeId id, const RunSoFar& run) {
         const FreedBlock* block = run.freed.find(id);
         return block && block->frees > 1;
-    }
-
-    void noteUse(const event::AccessRefused& use, const RunSoFar& run) {
-        if (isFreedTwice(use.block, run)) return;
-        const std::string line = lineOf(run.catalog, run.state.now.stack);
-        if (const auto known = incidents_.find(line); known != incidents_.end())
-            ++known->second.uses;
-        else if (incidents_.size() < maxFindings)
-            incidents_.emplace(line, Incident{describe(use, run)});
     }
 
     static Finding describe(const event::AccessRefused& use, const RunSoFar& run) {
@@ -98,7 +77,7 @@ private:
         return finding;
     }
 
-    std::map<std::string, Incident> incidents_;
+    Incidents incidents_;
 };
 
 }  // namespace

@@ -60,19 +60,9 @@ private:
         return source;
     }
 
-    /// One for each rank that ought to have data of its own in this epoch.
     static Sources ranksOf(const LedgerEpoch& epoch, const LoaderGroups& loaders, bool needsContent) {
         Sources ranks;
-        for (const auto& entry : epoch.passes) {
-            const LedgerPass& pass = entry.second;
-            // A rank that has made an extra pass is at another epoch, whatever the count says.
-            const auto isNoRival = [&](const SampleSource& rank) {
-                return loaders.shareByDesign(pass.start.loader, rank.pass->start.loader) ||
-                       pass.start.samplerEpoch != rank.pass->start.samplerEpoch;
-            };
-            if (std::ranges::none_of(ranks, isNoRival)) ranks.push_back(sourceOf(pass, needsContent));
-        }
-        std::ranges::sort(ranks, {}, [](const SampleSource& rank) { return rank.pass->rank; });
+        for (const LedgerPass* pass : epoch.rivals(loaders)) ranks.push_back(sourceOf(*pass, needsContent));
         return ranks;
     }
 
@@ -157,9 +147,7 @@ private:
     static std::optional<Finding> betweenRanks(const LedgerEpoch& epoch, const LoaderGroups& loaders) {
         const LoaderGroups::Member& first = loaders[epoch.group];
         const event::LoaderCreated& declared = first.declared;
-        const bool isOneDataset = std::ranges::all_of(epoch.passes, [&](const auto& entry) {
-            return loaders[entry.first].declared.datasetHash == declared.datasetHash;
-        });
+        const bool isOneDataset = epoch.isOfOneDataset(loaders);
         const Sources ranks = ranksOf(epoch, loaders, !isOneDataset);
         const Repeats repeats(ranks, isOneDataset ? byIdentity : byContent);
         const bool isByChance =

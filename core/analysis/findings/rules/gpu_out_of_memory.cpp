@@ -113,7 +113,8 @@ private:
                          failure.deviceFreeBytes ? formatBytes(*failure.deviceFreeBytes) : "unknown"}},
             .sites = {{"Requested", run.state.now}},
             .at = run.state.now,
-            .batch = failure.batch};
+            .batch = failure.batch,
+            .possibleCauses = {"retained-batches", "gpu-growth", "gpu-fragmentation"}};
         addTopHolders(shortage, run, finding);
         if (const BatchRecord* batch = run.deliveries.inFlight(failure.batch)) addLargestSample(*batch, finding);
         return finding;

@@ -1,4 +1,4 @@
-#include "core/analysis/findings/rule.h"
+#include "core/analysis/findings/incidents.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
 
@@ -18,29 +18,12 @@ public:
         const bool differs =
             held != AllocatorFamily::Unknown && namesOf(held).release != namesOf(freed->family).release;
         if (freed->offsetBytes == 0 && (!differs || !isUsersDoing(*block, run))) return;
-
-        const std::string line = lineOf(run.catalog, run.state.now.stack);
-        if (const auto known = incidents_.find(line); known != incidents_.end())
-            ++known->second.releases;
-        else if (incidents_.size() < maxFindings)
-            incidents_.emplace(line, Incident{describe(*freed, *block, differs, run)});
+        incidents_.note(run, [&] { return describe(*freed, *block, differs, run); });
     }
 
-    Judgement judge(const RunSoFar&) const override {
-        Judgement judgement;
-        for (const auto& [line, incident] : incidents_) {
-            Finding& finding = judgement.findings.emplace_back(incident.finding);
-            finding.subject = line;
-            finding.figures.push_back({"Such releases", withThreshold(formatCount(incident.releases), "1")});
-        }
-        return judgement;
-    }
+    Judgement judge(const RunSoFar&) const override { return incidents_.judge("Such releases"); }
 
 private:
-    struct Incident {
-        Finding finding;
-        std::uint64_t releases = 1;
-    };
     struct FamilyNames {
         std::string_view allocation;
         std::string_view release;
@@ -96,7 +79,7 @@ private:
         return finding;
     }
 
-    std::map<std::string, Incident> incidents_;
+    Incidents incidents_;
 };
 
 }  // namespace

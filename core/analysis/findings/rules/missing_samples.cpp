@@ -15,7 +15,7 @@ public:
     void observe(const Event& event, const RunSoFar& run) override {
         if (const auto* missing = event.as<event::DataMissing>()) noteFile(*missing, run.state.now);
         for (const LedgerEpoch* epoch : run.ledger.dueForReview()) {
-            if (std::ranges::all_of(epoch->passes, [](const auto& entry) { return entry.second.isComplete(); }))
+            if (epoch->isComplete())
                 review(Shortfall(*epoch, run.loaders), run.loaders[epoch->group].declared, loaders_[epoch->group]);
         }
     }

@@ -1,0 +1,29 @@
+#include "core/analysis/findings/incidents.h"
+
+#include "core/analysis/findings/wording.h"
+
+namespace loaderscope {
+
+void Incidents::note(const RunSoFar& run, const std::function<Finding()>& describe) {
+    const std::string line = lineOf(run.catalog, run.state.now.stack);
+    if (const auto known = lines_.find(line); known != lines_.end())
+        ++known->second.count;
+    else if (lines_.size() < Rule::maxFindings)
+        lines_.emplace(line, Line{describe()});
+}
+
+void Incidents::forget(NodeId block) {
+    std::erase_if(lines_, [&](const auto& entry) { return entry.second.first.node == block; });
+}
+
+Judgement Incidents::judge(const std::string& label) const {
+    Judgement judgement;
+    for (const auto& [name, line] : lines_) {
+        Finding& finding = judgement.findings.emplace_back(line.first);
+        finding.subject = name;
+        finding.figures.push_back({label, withThreshold(formatCount(line.count), "1")});
+    }
+    return judgement;
+}
+
+}  // namespace loaderscope
