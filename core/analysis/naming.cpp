@@ -93,12 +93,15 @@ public:
     }
 
     std::string operator()(const event::ObjectCreated& object) const {
-        if (object.origin == Origin::New) return objectName(object) + " is created";
+        if (object.origin == Origin::New) return objectName(object) + (object.isFound ? " is seen" : " is created");
         return fmt::format("{} is {} to {}", node(object.source), object.origin == Origin::Copy ? "copied" : "moved",
                            objectName(object));
     }
     std::string operator()(const event::ObjectDestroyed& destroyed) const {
-        return node(destroyed.object) + " is destroyed";
+        const NodeRecord* record = run_.history().node(destroyed.object);
+        const Event creation = record ? run_.eventAt(record->created) : Event();
+        const auto* object = creation.as<event::ObjectCreated>();
+        return node(destroyed.object) + (object && object->isFound ? " is no longer followed" : " is destroyed");
     }
     std::string operator()(const event::Linked& link) const {
         return fmt::format("{} now {} {}", node(link.holder), verbFor(link.relation), node(link.target));

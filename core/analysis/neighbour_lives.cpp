@@ -90,6 +90,7 @@ NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
                     .start = position(record.created),
                     .end = record.ended ? position(*record.ended) : 1};
         if (object) bar.note = originOf(run.catalog(), *object, creation.stamp.stack);
+        if (object && object->isFound) bar.note = "seen here, and may be older";
         if (bar.note.empty())
             bar.note = record.ended ? "lives " + formatDuration(record.endedNs - record.createdNs)
                                     : "alive at the run's last event";

@@ -21,10 +21,12 @@ public:
         const Event creation = run_.eventAt(record_.created);
         const auto* block = creation.as<event::Allocated>();
         if (block) describeBlock(*block);
-        if (const auto* object = creation.as<event::ObjectCreated>()) describeObject(*object);
+        const auto* object = creation.as<event::ObjectCreated>();
+        if (object) describeObject(*object);
+        const bool isFound = object && object->isFound;
         addWhyAlive(block != nullptr);
-        add(inspectStack(run_, block ? "Allocated at" : "Created at", creation.stamp.stack));
-        if (record_.ended && *record_.ended <= run_.cursor())
+        add(inspectStack(run_, block ? "Allocated at" : isFound ? "Set at" : "Created at", creation.stamp.stack));
+        if (record_.ended && *record_.ended <= run_.cursor() && !isFound)
             add(inspectStack(run_, block ? "Freed at" : "Destroyed at", run_.eventAt(*record_.ended).stamp.stack));
         addMisuses();
         return std::move(inspection_);
@@ -105,7 +107,8 @@ private:
 
     void describeObject(const event::ObjectCreated& object) {
         inspection_.title = objectName(object);
-        InspectionSection facts{.rows = {{"Type", object.type}}};
+        InspectionSection facts{.text = object.remark == object.type ? "" : object.remark,
+                                .rows = {{"Type", object.type}}};
         if (object.origin != Origin::New) {
             facts.rows.push_back({object.origin == Origin::Copy ? "Copy of" : "Moved from",
                                   nodeName(run_, object.source), Selection::ofNode(object.source)});
@@ -118,10 +121,11 @@ private:
             facts.rows.push_back({"Contiguous", state->tensor->contiguous ? "yes" : "no"});
         }
         addBatchRow(facts, object.batch);
-        facts.rows.push_back(lifeRow());
+        facts.rows.push_back(object.isFound ? InspectionRow{"Seen at", formatDuration(record_.createdNs)} : lifeRow());
         add(std::move(facts));
         if (!state) return;
-        InspectionSection held{.heading = "Holds " + formatCount(state->links.size(), "item")};
+        InspectionSection held{.heading =
+                                   object.isFound ? "Leads to" : "Holds " + formatCount(state->links.size(), "item")};
         for (const auto& [target, link] : state->links) {
             if (held.rows.size() < maxLinkRows)
                 held.rows.push_back(
@@ -130,14 +134,31 @@ private:
         add(std::move(held));
     }
 
+    void addReferences(const std::vector<Holders::Entry>& chain, const ObjectState& root, bool isBlock,
+                       InspectionSection section) {
+        if (chain.empty()) return;
+        section.text = fmt::format("It is reached from {} ({}).", root.creation.name, root.creation.remark);
+        for (const Holders::Entry& entry : chain) {
+            const event::ObjectCreated& holder = run_.state().object(entry.holder)->creation;
+            if (section.rows.size() < 2 * maxLinkRows)
+                section.rows.push_back({holder.type, holder.name, Selection::ofNode(entry.holder)});
+        }
+        std::ranges::reverse(section.rows);
+        add(std::move(section));
+        if (isBlock) add(inspectStack(run_, "Kept in", run_.state().object(chain.front().holder)->created.stack));
+    }
+
     void addWhyAlive(bool isBlock) {
         if (!alive()) return;
         InspectionSection section{.heading = "Why is this alive?"};
-        if (!run_.catalog().measured(Evidence::Ownership)) {
+        if (!run_.catalog().measured(Evidence::Ownership) && !run_.catalog().measured(Evidence::Processes)) {
             section.text = "Not measured: this run declared no owners.";
             return add(std::move(section));
         }
-        for (const Holders::Entry& entry : holders_.whyAlive(node_)) {
+        const std::vector<Holders::Entry> chain = holders_.whyAlive(node_);
+        const ObjectState* root = run_.state().object(chain.empty() ? node_ : chain.back().holder);
+        if (root && root->creation.isFound) return addReferences(chain, *root, isBlock, std::move(section));
+        for (const Holders::Entry& entry : chain) {
             if (section.rows.size() == maxLinkRows) break;
             const char* passive = entry.link.relation == Relation::Owns ? "owned by" : "shared by";
             section.rows.push_back({fmt::format("{}{}{}", section.rows.empty() ? "" : "which is ", passive,
@@ -145,7 +166,8 @@ private:
                                     nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
         }
         if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))
-            section.text = "It has not been freed. What holds it cannot be seen from outside the program.";
+            section.text =
+                "It has not been freed. What holds it is known only for batches that a Python program keeps.";
         else if (section.rows.empty())
             section.text = isBlock ? "No object holds it, and it has not been freed."
                                    : "No other object holds it: it is a variable of the program.";

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <ranges>
 
 namespace loaderscope {
 namespace {
@@ -21,10 +22,12 @@ class GraphBuilder {
 public:
     GraphBuilder(const RunIndex& run, NodeId selected, const std::set<NodeId>& highlighted,
                  const std::set<std::string>& opened)
-        : catalog_(run.catalog()), state_(run.state()), holders_(state_), highlighted_(highlighted), opened_(opened) {
+        : catalog_(run.catalog()), history_(run.history()), state_(run.state()), holders_(state_),
+          highlighted_(highlighted), opened_(opened) {
         keptApart_.insert(selected);
         for (const Holders::Entry& entry : holders_.whyAlive(selected)) keptApart_.insert(entry.holder);
         for (const auto& [id, object] : state_.objects) objects_.emplace(id, &object);
+        dropSpentChains();
         recallFreers();
     }
 
@@ -54,6 +57,19 @@ private:
         int chainLength = 0;
         bool folded = false;
     };
+
+    /// A search's result stays until the program next takes a batch, and for good if it never does.
+    void dropSpentChains() {
+        const auto leadsOn = [&](const auto& link) {
+            const BlockState* block = state_.block(link.first);
+            return block ? block->live() : objects_.contains(link.first);
+        };
+        // What an object holds was found after it.
+        for (const auto& [id, object] : state_.objects | std::views::reverse) {
+            const bool isEnd = object.links.empty() && object.creation.role == Role::Owner;
+            if (object.creation.isFound && !isEnd && std::ranges::none_of(object.links, leadsOn)) objects_.erase(id);
+        }
+    }
 
     /// An object that freed a block stays in the picture for as long as that block does.
     void recallFreers() {
@@ -124,7 +140,8 @@ private:
                                block->live());
         }
         const event::ObjectCreated& creation = object(id)->creation;
-        return fmt::format("{}{} {}", fault, creation.type, creation.role == Role::Tensor ? creation.name : "");
+        const bool isKnownByName = creation.isFound ? holders_.of(id).empty() : creation.role == Role::Tensor;
+        return fmt::format("{}{} {}", fault, creation.type, isKnownByName ? creation.name : "");
     }
 
     void placeSiblings(const std::vector<NodeId>& siblings, const Parent& parent) {
@@ -216,7 +233,8 @@ private:
         const ObjectState& first = *object(members.front());
         const event::ObjectCreated& creation = first.creation;
         GraphNode node{.column = creation.role == Role::Owner ? GraphColumn::Owners : GraphColumn::Tensors,
-                       .ended = first.destroyed};
+                       .ended = first.destroyed,
+                       .isExpression = creation.isFound};
         if (members.size() > 1) {
             const std::string last = objectName(object(members.back())->creation);
             const bool oneName = last == objectName(creation);
@@ -226,6 +244,11 @@ private:
         }
         node.title = objectName(creation);
         node.subtitle = first.tensor ? tensorName(*first.tensor) : originOf(catalog_, creation, first.created.stack);
+        if (node.subtitle.empty()) node.subtitle = creation.remark;
+        if (const BatchLife* batch = creation.isFound ? history_.batch(creation.batch) : nullptr) {
+            node.subtitle +=
+                fmt::format(", {} batch {}", creation.role == Role::View ? "a view of" : "of", batch->start.number);
+        }
         if (creation.inferred)
             node.subtitle = first.destroyed ? "inferred from a stack; destroyed" : "inferred from a stack";
         if (node.subtitle.empty() && first.destroyed) node.subtitle = "destroyed";
@@ -249,6 +272,7 @@ private:
     }
 
     const Catalog& catalog_;
+    const History& history_;
     const State& state_;
     const Holders holders_;
     const std::set<NodeId>& highlighted_;

@@ -20,7 +20,8 @@ struct GraphNode {
     int depth = 0;  ///< Holders above it in its own column.
     std::string title;
     std::string subtitle;
-    bool ended = false;  ///< Destroyed or freed.
+    bool ended = false;         ///< Destroyed or freed.
+    bool isExpression = false;  ///< Its title is, and so ends in what tells it from its holder.
     bool faulty = false;
     bool highlighted = false;
 };

@@ -131,7 +131,8 @@ void GraphCard::paintNode(QPainter& painter, const QRectF& box, const GraphNode&
     const QRectF title(box.left() + 10, box.center().y() - (oneLine ? 9 : 17),
                        box.width() - (node.fold.empty() ? 18 : 36), 18);
     const double used =
-        drawText(painter, title, qs(node.title), Face::Strong, node.ended ? theme().muted : theme().text);
+        drawText(painter, title, qs(node.title), Face::Strong, node.ended ? theme().muted : theme().text, Qt::AlignLeft,
+                 node.isExpression ? Qt::ElideLeft : Qt::ElideRight);
     drawText(painter, oneLine ? title.adjusted(used + 8, 0, 0, 0) : title.translated(0, 16), qs(node.subtitle),
              Face::Small, theme().muted);
     const auto toggle = [this, fold = node.fold] { workbench().toggleFold(fold); };

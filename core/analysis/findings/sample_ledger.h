@@ -45,7 +45,7 @@ struct LedgerPass {
     std::uint64_t batches = 0;
     std::uint64_t samples = 0;
     std::uint64_t largestBatch = 0;
-    std::vector<LedgerEntry> entries;  ///< In the order of delivery.
+    std::vector<LedgerEntry> entries;         ///< In the order of delivery.
     std::vector<LedgerBatch> enteredBatches;  ///< By LedgerEntry::batch.
     std::vector<std::uint64_t> failed;
     std::map<std::uint64_t, std::string> keys;  ///< Of the first few thousand samples.

@@ -11,10 +11,15 @@ namespace {
 class CopyOnWriteGrowthRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (event.as<event::ProcessEnded>()) workers_.erase(event.stamp.process);
+        if (event.as<event::ProcessEnded>()) {
+            workers_.erase(event.stamp.process);
+            loaderOfWorker_.erase(event.stamp.process);
+        }
+        if (const auto* seen = event.as<event::ContainerSeen>()) containers_[seen->loader] = {*seen, run.state.now};
         if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
             const ProcessRecord* process = run.processes.find(event.stamp.process);
             hasForkedWorkers_ |= process && process->start.isForked;
+            loaderOfWorker_[event.stamp.process] = began->loader;
         }
         const auto* read = event.as<event::ProcessRead>();
         const ProcessRecord* process =
@@ -33,6 +38,8 @@ public:
             copied > worstBytes_) {
             worstBytes_ = copied;
             worst_ = describe(*process, worker, *read, run);
+            if (const auto container = containers_.find(loaderOfWorker_[process->id]); container != containers_.end())
+                blame(container->second, copied, worst_);
         }
     }
 
@@ -53,6 +60,27 @@ private:
         std::uint64_t copiedBytes = 0;
         std::uint64_t largestStepBytes = 0;
     };
+
+    struct Container {
+        event::ContainerSeen seen;
+        Moment at;
+    };
+
+    static void blame(const Container& container, std::uint64_t copiedBytes, Finding& finding) {
+        const event::ContainerSeen& seen = container.seen;
+        const std::string contents = fmt::format("{} of {} {}", seen.type, formatCount(seen.items),
+                                                 seen.itemType.empty() ? "items" : seen.itemType);
+        const bool explainsIt = seen.bytes >= copiedBytes / 4;
+        finding.message = fmt::format("The dataset's largest container is {} ({}), of about {}{}. {}", seen.path,
+                                      contents, formatBytes(seen.bytes),
+                                      explainsIt ? "" : ", too little to explain this alone", finding.message);
+        finding.figures.insert(finding.figures.begin(), {"Largest container", seen.path});
+        finding.node = seen.object;
+        if (container.at.stack != StackId::None) finding.sites.push_back({"Container set", container.at});
+        if (!explainsIt) return;
+        finding.fix = fmt::format(
+            "keep {} as NumPy arrays that hold no objects, as Arrow, or as one byte buffer with offsets", seen.path);
+    }
 
     static Finding describe(const ProcessRecord& process, const Worker& worker, const event::ProcessRead& read,
                             const RunSoFar& run) {
@@ -76,6 +104,8 @@ private:
     }
 
     std::map<std::uint32_t, Worker> workers_;
+    std::map<std::uint32_t, LoaderId> loaderOfWorker_;
+    std::map<LoaderId, Container> containers_;
     std::uint64_t worstBytes_ = 0;
     Finding worst_;
     bool hasForkedWorkers_ = false;

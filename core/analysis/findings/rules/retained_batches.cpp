@@ -11,6 +11,7 @@ class RetainedBatchesRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
         if (const auto* freed = event.as<event::Freed>()) release(freed->block);
+        if (const auto* linked = event.as<event::Linked>()) noteKeeper(*linked, run.state);
         const Delivery* delivery = run.deliveries.now();
         if (!delivery) return;
         retain(delivery->batch, run);
@@ -18,8 +19,7 @@ public:
 
         counts_.add(batches_.size(), run.deliveries.step());
         reading_ = {run.state.now, batches_.size(), bytes_, sharedBlocks_};
-        if (batches_.size() > maxHealthyBatches && batches_.begin()->second.blocks.begin()->first != exhibit_.block)
-            exhibit_ = examineOldest(run.state);
+        if (batches_.size() > maxHealthyBatches && !isExhibitCurrent(run.state)) exhibit_ = examineOldest(run.state);
     }
 
     Judgement judge(const RunSoFar& run) const override {
@@ -63,6 +63,8 @@ private:
         std::string field;
         std::uint64_t bytes = 0;
         std::string holder;
+        NodeId foundHolder{};          ///< The last link of a chain of Python references.
+        std::string variable;          ///< A sentence about its first.
         std::uint64_t bytesInUse = 0;  ///< By the holder; 0 if unknown.
         std::vector<FindingSite> sites;
     };
@@ -102,13 +104,53 @@ private:
         return nullptr;
     }
 
+    bool isExhibitCurrent(const State& state) const {
+        return batches_.begin()->second.blocks.contains(exhibit_.block) &&
+               (exhibit_.foundHolder == NodeId::None || state.object(exhibit_.foundHolder));
+    }
+
+    /// A search may come after the last delivery, as when the program is paused.
+    void noteKeeper(const event::Linked& linked, const State& state) {
+        if (batches_.size() <= maxHealthyBatches || !batches_.begin()->second.blocks.contains(linked.target)) return;
+        exhibit_ = examineOldest(state);
+        if (exhibit_.foundHolder != NodeId::None) reading_.at = state.now;
+    }
+
+    /// The remark begins with a size, which has grown since.
+    static std::string describeVariable(const event::ObjectCreated& root) {
+        const std::size_t comma = root.remark.find(", ");
+        return comma == std::string::npos ? ""
+                                          : fmt::format(" There, {} is {}.", root.name, root.remark.substr(comma + 2));
+    }
+
+    static void describeReferences(const ObjectState& holder, const State& state, Exhibit& exhibit) {
+        constexpr int maxLinks = 32;
+        const ObjectState* root = &holder;
+        for (int links = 0; links < maxLinks; ++links) {
+            const ObjectState* next = keeperOf(root->creation.object, state);
+            if (!next) break;
+            root = next;
+        }
+        exhibit.holder = holder.creation.name;
+        exhibit.foundHolder = holder.creation.object;
+        exhibit.variable = describeVariable(root->creation);
+        if (holder.created.stack != StackId::None) exhibit.sites.push_back({"Kept in", holder.created});
+    }
+
     Exhibit examineOldest(const State& state) const {
         const Retained& retained = batches_.begin()->second;
-        const auto& [id, field] = *retained.blocks.begin();
+        const auto held = std::ranges::find_if(
+            retained.blocks, [&](const auto& entry) { return state.block(entry.first)->holders > 0; });
+        const auto& [id, field] = held == retained.blocks.end() ? *retained.blocks.begin() : *held;
         const BlockState& block = *state.block(id);
         Exhibit exhibit{id,    retained.start.loader, retained.start.batch, retained.start.number,
                         field, block.allocation.bytes};
-        if (const ObjectState* holder = keeperOf(id, state)) {
+        const ObjectState* holder = keeperOf(id, state);
+        if (holder && holder->tensor && holder->creation.role == Role::View)
+            exhibit.bytesInUse = byteCount(holder->tensor->shape, holder->tensor->dtype).value_or(0);
+        if (holder && holder->creation.isFound) {
+            describeReferences(*holder, state, exhibit);
+        } else if (holder) {
             exhibit.holder = describeObject(holder->creation, {});
             Moment kept = holder->links.at(id).since;
             if (const ObjectState* owner = keeperOf(holder->creation.object, state)) {
@@ -116,8 +158,6 @@ private:
                 kept = owner->links.at(holder->creation.object).since;
             }
             if (kept.sequence > retained.delivered.sequence) exhibit.sites.push_back({"Kept", kept});
-            if (holder->tensor && holder->creation.role == Role::View)
-                exhibit.bytesInUse = byteCount(holder->tensor->shape, holder->tensor->dtype).value_or(0);
         }
         exhibit.sites.push_back({"Received", retained.delivered});
         if (!claims_.at(id).isShared) exhibit.sites.push_back({"Allocated", block.allocated});
@@ -143,6 +183,13 @@ private:
         if (exhibit_.bytesInUse > 0 && exhibit_.bytesInUse < exhibit_.bytes) {
             finding.message += fmt::format(" That view needs {}, but holds its whole buffer of {}.",
                                            formatBytes(exhibit_.bytesInUse), formatBytes(exhibit_.bytes));
+        }
+        if (exhibit_.foundHolder != NodeId::None) {
+            const std::string_view keeper = exhibit_.holder;
+            finding.title = fmt::format("Batches stay in memory, kept by {}",
+                                        keeper.substr(0, std::min(keeper.find('['), keeper.find(" →"))));
+            finding.message += exhibit_.variable;
+            finding.figures.insert(finding.figures.begin(), {"Kept by", exhibit_.holder});
         }
         if (reading_.sharedBlocks > 0) {
             finding.figures.push_back({"Shared-memory segments", withThreshold(formatCount(reading_.sharedBlocks),

@@ -102,6 +102,14 @@ def describe_loaded(batch: int, fields: Fields, samples: int, is_collated: bool,
     _write_lists(batch, fields)
 
 
+def describe_object(shown: int, array: Array) -> None:
+    """One that is no field of a batch."""
+    head = numbers(shown, 0) + text("") + number(_DTYPES.get(array.dtype, 0))
+    log.write(
+        log.TENSOR_DESCRIBED, head, shape(array.shape), shape(array.strides), text(""), numbers(0, array.is_contiguous)
+    )
+
+
 def describe_received(batch: int, data: Any) -> None:
     fields = Fields(data)
     for name, array in fields.arrays.items():

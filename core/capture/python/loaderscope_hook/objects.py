@@ -52,9 +52,21 @@ def path_to(path: str, key: Any) -> str:
     return f"{path or 'batch'}[{key if type(key) is int else '?'}]"
 
 
+def is_library_file(file: str) -> bool:
+    return "/lib/python3" in file or "-packages/" in file or file.startswith("<frozen")
+
+
 def is_library(code_owner: Any) -> bool:
-    file = getattr(sys.modules.get(code_owner.__module__), "__file__", None)
-    return code_owner.__module__ != "__main__" and (not file or "/lib/python3" in file)
+    """Of a function or class."""
+    name = getattr(code_owner, "__module__", None)
+    module = sys.modules.get(name) if type(name) is str else None
+    file = globals_of(module).get("__file__")
+    return name != "__main__" and (type(file) is not str or is_library_file(file))
+
+
+def globals_of(module: Any) -> dict[str, Any]:
+    """Empty for what is no module. Asking a lazy one for an attribute would import it."""
+    return vars(ModuleType)["__dict__"].__get__(module) if issubclass(type(module), ModuleType) else {}
 
 
 def function_of(owner: Any, name: str) -> FunctionType | None:

@@ -11,7 +11,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from . import gpu_copies, log, optimizers
+from . import containers, gpu_copies, keepers, log, optimizers
 from .fetchers import RecordedFetcher, Share, batch_at
 from .loading import current
 from .log import guarded
@@ -96,6 +96,8 @@ def _lineage(loader: Any) -> _Lineage:
     if not lineage or lineage.holder() is not None:
         log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(log.EVIDENCE_GENERATORS))
         lineage = _lineages[key] = _Lineage(Loader(*key))
+        if key[0].start_method == "fork":
+            containers.note_largest(lineage.loader.id, loader.dataset)
         if len(_lineages) > _MAX_REMEMBERED_LOADERS:
             _lineages.popitem(last=False)
     lineage.holder = weakref.ref(loader)
@@ -175,6 +177,7 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
     is_copied = running.share.workers or iterator._pin_memory
     running.epoch.deliver(batch_at(running.share.first_batch, position), position, batch if is_copied else None)
     gpu_copies.note_delivery(batch_at(running.share.first_batch, position), batch, iterator._pin_memory)
+    keepers.note_delivery(batch_at(running.share.first_batch, position), batch)
 
 
 def _initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:

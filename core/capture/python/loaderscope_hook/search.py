@@ -1,0 +1,205 @@
+"""Searches the program's references for the tensors and arrays that hold given memory."""
+
+from __future__ import annotations
+
+import gc
+import itertools
+import operator
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Collection, Iterator
+from types import FrameType, GetSetDescriptorType
+from typing import Any
+
+from .objects import globals_of, is_library_file
+from .references import (
+    AFRESH,
+    ARROW,
+    SUFFIX,
+    Referents,
+    Step,
+    is_inert,
+    is_numpy_array,
+    is_tensor,
+    of_array,
+    type_name,
+    variables_of,
+)
+
+_FOLDER = os.path.dirname(__file__)
+_RAW_SAVED = "_raw_saved_"
+
+
+def owner_of(value: Any) -> Any:
+    """What a tensor's or array's host memory lives and dies with: a storage or an array. None for other values."""
+    while is_numpy_array(value):
+        base = of_array(value, "base")
+        if not is_numpy_array(base) and not is_tensor(base):
+            return value
+        value = base
+    if not is_tensor(value):
+        return None
+    torch = sys.modules["torch"]
+    try:
+        with torch._C.DisableTorchFunction():
+            return torch.Tensor.untyped_storage(value) if torch.Tensor.is_cpu.__get__(value) else None
+    except RuntimeError:  # Sparse, or a wrapper with no storage.
+        return None
+
+
+def key_of(owner: Any) -> int:
+    return id(owner) if is_numpy_array(owner) else owner._cdata
+
+
+def _frames() -> list[FrameType]:
+    """Outermost first. Before Python 3.13 another thread's variables cannot be read without a risk of changing them."""
+    innermost = [sys._getframe(1)]
+    if sys.version_info >= (3, 13):
+        innermost += [frame for thread, frame in sys._current_frames().items() if thread != threading.get_ident()]
+    frames: list[FrameType] = []
+    for frame in innermost[::-1]:
+        caller: FrameType | None = frame
+        while caller:
+            if not caller.f_code.co_filename.startswith(_FOLDER):
+                frames.append(caller)
+            caller = caller.f_back
+    return frames[::-1]
+
+
+def _variables(of_libraries: bool) -> Iterator[Step]:
+    for frame in _frames():
+        code = frame.f_code
+        if is_library_file(code.co_filename) == of_libraries:
+            remark = "a global" if code.co_name == "<module>" else f"a variable of {code.co_name}()"
+            for name, value in variables_of(frame):
+                if type(name) is str and not name.startswith("__"):
+                    step = Step(None, AFRESH, name, value, remark)
+                    step.code = code
+                    yield step
+    for module, members in [(name, globals_of(module)) for name, module in sys.modules.copy().items()]:
+        file = members.get("__file__")
+        is_users = module == "__main__" or (type(file) is str and not is_library_file(file))
+        if is_users != of_libraries and not (type(file) is str and file.startswith(_FOLDER)):
+            for name, value in list(members.items()):
+                if type(name) is str and not name.startswith("__") and not is_inert(value):
+                    yield Step(None, AFRESH, name if module == "__main__" else f"{module}.{name}", value, "a global")
+
+
+def _nameless_cycles() -> Iterator[Step]:
+    """One that a `for` runs over is only on the interpreter's stack."""
+    # The list of all objects is made and emptied within one call. Another thread that ran meanwhile would fail on
+    # any tuple that it was still building.
+    everything: list[Any] = []
+    fill = map(everything.extend, itertools.starmap(gc.get_objects, [()]))
+    pick = itertools.compress(everything, map(operator.is_, map(type, everything), itertools.repeat(itertools.cycle)))
+    empty = itertools.starmap(everything.clear, [()])
+    for cycle in list(filter(None, itertools.chain(fill, pick, empty))):
+        yield Step(None, AFRESH, "itertools.cycle(…)", cycle, "held by no variable")
+
+
+def _is_new(value: Any, seen: dict[int, Any]) -> bool:
+    """`seen` holds the objects too, since the id of one that died may come again."""
+    is_new = id(value) not in seen
+    seen[id(value)] = value
+    return is_new
+
+
+class Search:
+    """Breadth first, and through the program's own variables before those of libraries. Each round visits at most
+    `budget` objects, and as many nodes of autograd's graphs."""
+
+    def __init__(self, keys: Collection[int], budget: int) -> None:
+        self.found: dict[int, Step] = {}
+        self._wanted = set(keys)
+        self._budget = budget
+        self._referents = Referents()
+        self._seen: dict[int, Any] = {}
+        self._seen_in_graphs: dict[int, Any] = {}
+        self._saved_by: dict[type, list[tuple[str, Any]]] = {}
+
+    def run(self, needed: Collection[int]) -> None:
+        """The slow rounds are only for the keys that are `needed`."""
+        self._round(_variables(False))
+        for roots in (_nameless_cycles(), _variables(True)):
+            if not self._wanted.isdisjoint(needed):
+                self._round(roots)
+
+    def _round(self, roots: Iterator[Step]) -> None:
+        pending = deque(step for step in roots if not is_inert(step.value) and _is_new(step.value, self._seen))
+        with_graphs: list[Step] = []
+        left = self._budget
+        while pending and self._wanted:
+            step = pending.popleft()
+            if self._claims(step):
+                continue
+            if is_tensor(step.value):
+                with_graphs.append(step)
+            # What is left in the queue is still looked at.
+            for joint, label, value in self._referents.of(step.value) if left > 0 else ():
+                if _is_new(value, self._seen):
+                    left -= 1
+                    pending.append(Step(step, joint, label, value))
+        left = self._budget
+        for step in with_graphs:
+            if left > 0 and self._wanted:
+                left -= self._search_graph(step, left)
+
+    def _claims(self, step: Step) -> bool:
+        owner = owner_of(step.value)
+        if owner is None or (key := key_of(owner)) not in self._wanted:
+            return False
+        self._wanted.remove(key)
+        self.found[key] = step
+        return True
+
+    def _search_graph(self, tensor: Step, budget: int) -> int:
+        """A whole graph at a time, since a batch is saved at its far end. Returns the number of nodes visited."""
+        try:
+            first = sys.modules["torch"].Tensor.grad_fn.__get__(tensor.value)
+        except RuntimeError:  # A view whose base was changed without gradients.
+            return 1
+        if first is None or not _is_new(first, self._seen_in_graphs):
+            return 1
+        start = Step(tensor, SUFFIX, ".grad_fn", first)
+        pending = deque([(first, 0)])
+        visited = 0
+        while pending and self._wanted and visited < budget:
+            node, depth = pending.popleft()
+            visited += 1
+            remark = f"{depth:,} {'step' if depth == 1 else 'steps'} back in the graph"
+            holder = Step(start, ARROW, type_name(node), node, remark) if depth else start
+            for label, saved in self._saved_in(node):
+                self._claims(Step(holder, SUFFIX, label, saved))
+            pending += (
+                (earlier, depth + 1)
+                for earlier, _ in node.next_functions
+                if earlier is not None and _is_new(earlier, self._seen_in_graphs)
+            )
+        return visited
+
+    def _saved_in(self, node: Any) -> Iterator[tuple[str, Any]]:
+        """`_saved_x` would run the program's unpack hooks, and with them a checkpoint's whole forward pass."""
+        kind = type(node)
+        if (descriptors := self._saved_by.get(kind)) is None:
+            descriptors = self._saved_by[kind] = [
+                (name, member)
+                for base in kind.__mro__
+                for name, member in vars(base).items()
+                if type(member) is GetSetDescriptorType and name.startswith((_RAW_SAVED, "variable", "__dict__"))
+            ]
+        for name, descriptor in descriptors:
+            try:
+                held = descriptor.__get__(node)
+            except RuntimeError:  # The backward pass has freed them.
+                continue
+            label = name.replace(_RAW_SAVED, "_saved_").replace("_saved_tensors", "saved_tensors")
+            if name == "variable":
+                yield ".variable", held
+            elif name == "__dict__":
+                yield from ((f".{key}", attribute) for key, attribute in list(held.items()))
+            elif type(held) is tuple:
+                yield from ((f".{label}[{index}]", getattr(one, "data", None)) for index, one in enumerate(held))
+            else:
+                yield f".{label}", getattr(held, "data", None)
