@@ -20,6 +20,8 @@ void start(ui::MainWindow& window, const Invocation& call) {
     const std::map<std::string, MemoryPage> pages{
         {"map", MemoryPage::Map}, {"flame", MemoryPage::Flame}, {"what-if", MemoryPage::WhatIf}};
     if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
+    const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger}};
+    if (!call.batchView.empty()) window.showBatchPage(batchPages.at(call.batchView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
     if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch});
     window.show();

@@ -123,6 +123,8 @@ void addViewOptions(CLI::App& app, Invocation& call) {
               [&](const std::string& text, int) { call.workspace = text; });
     addChoice(app, "--memory-view", {"map", "flame", "what-if"}, "The view to show in the Memory workspace",
               [&](const std::string& text, int) { call.memoryView = text; });
+    addChoice(app, "--batch-view", {"layout", "ledger"}, "The lower view to show in the Batches workspace",
+              [&](const std::string& text, int) { call.batchView = text; });
     addChoice(app, "--theme", {"light", "dark"}, "Default: the desktop's",
               [&](const std::string& text, int) { call.theme = text; });
     addNumber<std::uint64_t>(app, "--batch", call.batch, "Put the cursor on this batch");

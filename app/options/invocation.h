@@ -45,6 +45,7 @@ struct Invocation {
     std::optional<std::uint64_t> capacityBytes;
 
     std::string memoryView;
+    std::string batchView;
     std::string workspace;  ///< Empty, like `theme`, when none was asked for.
     std::string theme;
     std::optional<std::uint64_t> batch;

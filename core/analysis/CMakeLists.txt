@@ -2,5 +2,6 @@ add_subdirectory(findings)
 
 loaderscope_add_library(analysis
   SOURCES batch_detail.cpp flame_graph.cpp history.cpp holders.cpp inspection.cpp lifetimes.cpp max_pyramid.cpp
+          epoch_drawing.cpp ledger_chart.cpp
           memory_map.cpp naming.cpp neighbour_lives.cpp node_inspection.cpp ownership_graph.cpp run_index.cpp timeline.cpp
   PUBLIC loaderscope::findings loaderscope::trace)

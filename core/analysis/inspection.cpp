@@ -13,17 +13,10 @@ constexpr std::uint32_t excerptContextLines = 2;
 constexpr std::size_t maxFrameRows = 4;
 constexpr std::size_t maxListedRows = 12;
 
-std::optional<SourceExcerpt> excerptAround(const Catalog& catalog, const StackFrame& frame) {
-    const auto file = catalog.sourceFiles.find(frame.file);
-    if (file == catalog.sourceFiles.end() || frame.line == 0) return std::nullopt;
-    SourceExcerpt excerpt{frame.file, frame.line, frame.line - std::min(frame.line - 1, excerptContextLines)};
-    std::string_view rest = file->second;
-    for (std::uint32_t line = 1; !rest.empty() && line <= frame.line + excerptContextLines; ++line) {
-        const std::size_t end = std::min(rest.find('\n'), rest.size());
-        if (line >= excerpt.firstLine) excerpt.lines.emplace_back(rest.substr(0, end));
-        rest.remove_prefix(std::min(end + 1, rest.size()));
-    }
-    return excerpt.lines.empty() ? std::nullopt : std::optional(excerpt);
+InspectionRow frameRow(std::string label, const StackFrame& frame) {
+    InspectionRow row{std::move(label), placeName(frame)};
+    if (!frame.file.empty() && frame.line > 0) row.place = {frame.file, frame.line};
+    return row;
 }
 
 std::string workerText(std::optional<std::uint32_t> worker) {
@@ -32,14 +25,27 @@ std::string workerText(std::optional<std::uint32_t> worker) {
 
 }  // namespace
 
+std::optional<SourceExcerpt> excerptAround(std::string_view text, const SourcePlace& place) {
+    constexpr std::size_t maxLineBytes = 400;
+    if (place.line == 0) return std::nullopt;
+    SourceExcerpt excerpt{place.file, place.line, place.line - std::min(place.line - 1, excerptContextLines)};
+    for (std::uint64_t line = 1; !text.empty() && line <= std::uint64_t{place.line} + excerptContextLines; ++line) {
+        const std::size_t end = std::min(text.find('\n'), text.size());
+        if (line >= excerpt.firstLine) excerpt.lines.emplace_back(text.substr(0, std::min(end, maxLineBytes)));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return excerpt.lines.size() > place.line - excerpt.firstLine ? std::optional(excerpt) : std::nullopt;
+}
+
 InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack) {
     InspectionSection section{.heading = std::move(heading)};
     const StackFrame* site = run.catalog().site(stack);
     if (!site) return section;
-    section.source = excerptAround(run.catalog(), *site);
+    if (const auto file = run.catalog().sourceFiles.find(site->file); file != run.catalog().sourceFiles.end())
+        section.source = excerptAround(file->second, {site->file, site->line});
     for (const StackFrame& frame : run.catalog().frames(stack)) {
         if (frame.isUser == site->isUser && section.rows.size() < maxFrameRows)
-            section.rows.push_back({frame.function, placeName(frame)});
+            section.rows.push_back(frameRow(frame.function, frame));
     }
     return section;
 }
@@ -64,8 +70,8 @@ Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch) {
     if (run.history().deliveriesByRank().size() > 1)
         facts.rows.insert(facts.rows.begin(), {"Rank", std::to_string(record.rank)});
     if (maker && maker->isUser)
-        facts.rows.insert(facts.rows.begin(), {{"Loader of", catalog.loaders.at(record.start.loader).name},
-                                               {"Made at", placeName(*maker)}});
+        facts.rows.insert(facts.rows.begin(),
+                          {{"Loader of", catalog.loaders.at(record.start.loader).name}, frameRow("Made at", *maker)});
     if (record.ready) facts.rows.push_back({"Loaded in", formatDuration(record.ready->timeNs - record.began.timeNs)});
     if (record.ready && record.delivered)
         facts.rows.push_back({"In the queue for", formatDuration(record.delivered->timeNs - record.ready->timeNs)});

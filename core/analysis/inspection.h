@@ -10,6 +10,7 @@ struct InspectionRow {
     std::string label;
     std::string value;
     std::optional<Selection> link;
+    std::optional<SourcePlace> place;  ///< Of a stack's frame.
 };
 
 struct SourceExcerpt {
@@ -34,6 +35,9 @@ struct Inspection {
     std::string title;
     std::vector<InspectionSection> sections;
 };
+
+/// Absent if the text has no such line.
+std::optional<SourceExcerpt> excerptAround(std::string_view text, const SourcePlace& place);
 
 /// A call stack with the source around its site. It has only a heading if the stack is unknown.
 InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack);

@@ -7,6 +7,13 @@
 
 namespace loaderscope {
 
+/// A line of a file, as a stack names it.
+struct SourcePlace {
+    std::string file;
+    std::uint32_t line = 0;
+    bool operator==(const SourcePlace&) const = default;
+};
+
 /// The one thing that all workspaces point at. `kind` says what the inspector describes; the other members carry what
 /// is known to go with it, so that each workspace can light up its own part.
 struct Selection {
@@ -17,7 +24,8 @@ struct Selection {
     BatchId batch{};
     std::optional<std::uint32_t> slot;
     NodeId node{};
-    std::string finding;  ///< See keyOf(const Finding&).
+    std::string finding;               ///< See keyOf(const Finding&).
+    std::optional<SourcePlace> frame;  ///< Chosen from one of the inspector's stacks.
 
     static Selection ofSample(std::uint64_t sample) { return {.kind = Kind::Sample, .sample = sample}; }
     static Selection ofSlot(BatchId batch, std::uint32_t slot) {

@@ -34,6 +34,10 @@ Result<ExampleInfo> findExample(std::string_view name) {
                  .kind = ErrorKind::NotFound});
 }
 
+std::filesystem::path exampleSourceFolder() {
+    return installationFolder() / "libexec/loaderscope/examples/sources";
+}
+
 Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace, const std::stop_token& stop) {
     LS_ASSIGN(const ExampleInfo example, findExample(name));
     // An example that is stopped cannot remove its own files.
@@ -42,7 +46,7 @@ Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace
     const std::string executable = folder / fmt::format("{}{}", name, fixed ? "-fixed" : "");
     RecordedProgram program{.command = {executable},
                             .environment = {"TMPDIR=" + files.path().string()},
-                            .sources = {folder / "sources", "app/examples", "support"},
+                            .sources = {exampleSourceFolder(), "app/examples", "support"},
                             .mainSource = fmt::format("{}.cpp", name),
                             .source = {.kind = "example",
                                        .title = std::string(name),

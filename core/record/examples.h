@@ -21,6 +21,9 @@ std::span<const ExampleInfo> examples();
 /// Fails with the list of names.
 Result<ExampleInfo> findExample(std::string_view name);
 
+/// Where the paths in an example's stacks start from.
+std::filesystem::path exampleSourceFolder();
+
 /// Runs one as a child process, and finishes the trace. Its source has the kind "example", the name as its title, and
 /// the attributes "example", "fixed", "summary" and "main-source". A stop request fails it as Cancelled.
 Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace, const std::stop_token& stop = {});

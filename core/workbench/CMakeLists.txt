@@ -1,6 +1,7 @@
 loaderscope_add_library(workbench
   SOURCES contents.cpp dataset_check.cpp job_pool.cpp live_run.cpp navigator.cpp navigator_playing.cpp picture.cpp session.cpp
           session_frame.cpp session_memory.cpp session_opening.cpp timeline_window.cpp what_if_runner.cpp workbench.cpp
+          session_source.cpp source_shelf.cpp
           dataset_explorer.cpp sample_contents.cpp sample_lookup.cpp sample_saving.cpp tensor_slice.cpp
   PUBLIC loaderscope::analysis loaderscope::device loaderscope::formats loaderscope::loader loaderscope::record loaderscope::report
          loaderscope::snapshot loaderscope::survey)

@@ -2,6 +2,7 @@
 
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/inspection.h"
+#include "core/analysis/ledger_chart.h"
 #include "core/analysis/lifetimes.h"
 #include "core/analysis/memory_map.h"
 #include "core/analysis/neighbour_lives.h"
@@ -14,6 +15,7 @@ namespace loaderscope {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
 enum class MemoryPage { Map, Flame, WhatIf };
+enum class BatchPage { Layout, Ledger };
 
 /// What the front end has room for and wants to see.
 struct Viewport {
@@ -23,6 +25,7 @@ struct Viewport {
     bool inspectEvents = false;  ///< With nothing selected, inspect the cursor's event rather than its batch.
 
     MemoryPage memoryPage = MemoryPage::Map;
+    BatchPage batchPage = BatchPage::Layout;
     bool operator==(const Viewport&) const = default;
 };
 
@@ -31,8 +34,11 @@ struct ProgramView {
     bool fixed = false;
     std::string summary;
     std::string sourcePath;
-    std::shared_ptr<const std::string> source;  ///< Null where none was kept.
-    std::uint32_t currentLine = 0;              ///< Of the selection, else of the cursor's event.
+    std::shared_ptr<const std::string> source;       ///< Null where there is none to show.
+    bool isSourceFromDisk = false;                   ///< The trace does not hold it, so it may have changed.
+    std::uint32_t currentLine = 0;                   ///< Of the selection, else of the cursor's event.
+    std::filesystem::path sourceFolder;              ///< Where relative paths start from.
+    std::map<std::string, SourcePlace> blamedLines;  ///< Of the findings that have one, by their keys.
 };
 
 struct TransportView {
@@ -90,6 +96,8 @@ struct RunFrame {
     std::optional<BatchDetail> batch;
     std::vector<BatchDetail> adjacentBatches;  ///< The next and the last, so that their pictures can be fetched ahead.
     QueueDepth queue;
+    BatchPage batchPage = BatchPage::Layout;
+    std::optional<LedgerChart> ledger;  ///< Only for its page.
     std::optional<MemoryView> memory;
     std::optional<OwnershipView> ownership;
 };

@@ -5,6 +5,7 @@
 #include "core/workbench/frame.h"
 #include "core/workbench/live_run.h"
 #include "core/workbench/navigator.h"
+#include "core/workbench/source_shelf.h"
 #include "core/workbench/timeline_window.h"
 
 namespace loaderscope {
@@ -66,6 +67,7 @@ private:
         SpaceId space{};
         NodeId spaceChosenFor{};
         std::map<SpaceId, LifetimeCache> lifetimes;
+        LedgerCharts ledger;
         WhatIfRunner whatIf;
         std::optional<std::uint32_t> slotToRestore;
     };
@@ -79,12 +81,16 @@ private:
     bool runningAhead() const;
 
     void describeSource(RunFrame& frame);
+    void showCode(RunFrame& frame);
+    /// Null unless a finding is selected.
+    const Finding* selectedFinding() const;
     TransportView transportView() const;
     Inspection inspectSelection(const Viewport& viewport) const;
     Inspection inspectSample(std::uint64_t sample) const;
     std::set<NodeId> highlightedNodes() const;
     MemoryView memoryView(const Viewport& viewport, TimeRange range);
     OwnershipView ownershipView() const;
+    LedgerChart ledgerChart();
 
     std::uint64_t number_;
     std::filesystem::path path_;
@@ -93,7 +99,8 @@ private:
     std::shared_ptr<const Dataset> dataset_;
     std::shared_ptr<const Contents> contents_;
     std::string contentsAbsence_;
-    std::shared_ptr<const std::string> source_;
+    SourceShelf sources_;
+    std::string lastSourcePath_;
     std::unique_ptr<DatasetExplorer> explorer_;
     std::set<std::string> openedFolds_;
     std::unique_ptr<Run> run_;

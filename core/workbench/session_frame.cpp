@@ -71,6 +71,9 @@ RunFrame Session::frame(const Viewport& viewport) {
         // Showing the workspace may have started its scan.
         jobsWereRunning_ = jobsWereRunning_ || frame.dataset.scanning;
     }
+    frame.batchPage = viewport.batchPage;
+    if (viewport.workspace == Workspace::Batches && viewport.batchPage == BatchPage::Ledger && !readingTrace_)
+        frame.ledger = ledgerChart();
     if (viewport.workspace == Workspace::Memory) frame.memory = memoryView(viewport, range);
     jobsWereRunning_ = jobsWereRunning_ || (frame.memory && frame.memory->whatIf.busy);
     if (viewport.workspace == Workspace::Ownership) frame.ownership = ownershipView();
@@ -96,23 +99,19 @@ void Session::describeSource(RunFrame& frame) {
         frame.subtitle = catalog.attribute(snapshotClockAttribute) == "false" ? "snapshot without times" : "snapshot";
     else
         frame.subtitle = index.trace().complete() ? "saved trace" : "unfinished trace";
+    showCode(frame);
+}
 
-    if (const auto file = catalog.sourceFiles.find(program.sourcePath); !source_ && file != catalog.sourceFiles.end()) {
-        source_ = std::make_shared<const std::string>(file->second);
-    }
-    program.source = source_;
-    StackId stack = index.state().now.stack;
-    const Selection& selection = navigator().selection();
-    if (const auto finding = std::ranges::find(run_->verdict.findings, selection.finding, keyOf);
-        finding != run_->verdict.findings.end()) {
-        if (!finding->sites.empty()) stack = finding->sites.front().at.stack;
-    } else if (const NodeRecord* node = index.history().node(selection.node)) {
-        stack = index.eventAt(node->created).stamp.stack;
-    }
-    const std::vector<StackFrame>& frames = catalog.frames(stack);
-    if (const auto inSource = std::ranges::find(frames, program.sourcePath, &StackFrame::file);
-        inSource != frames.end())
-        program.currentLine = inSource->line;
+const Finding* Session::selectedFinding() const {
+    const auto finding = std::ranges::find(run_->verdict.findings, run_->navigator.selection().finding, keyOf);
+    return finding == run_->verdict.findings.end() ? nullptr : &*finding;
+}
+
+LedgerChart Session::ledgerChart() {
+    const BatchDetail* batch = navigator().batch();
+    const Finding* finding = selectedFinding();
+    return run_->ledger.query(run_->index, run_->verdict, batch ? batch->record.start.batch : BatchId::None,
+                              finding ? finding->loader : LoaderId::None);
 }
 
 TransportView Session::transportView() const {
@@ -150,10 +149,7 @@ Inspection Session::inspectSelection(const Viewport& viewport) const {
     const BatchDetail* batch = run_->navigator.batch();
     if (selection.kind == Selection::Kind::Sample && selection.sample) return inspectSample(*selection.sample);
     if (selection.kind == Selection::Kind::Node) return inspectNode(run_->index, selection.node);
-    if (const auto finding = std::ranges::find(run_->verdict.findings, selection.finding, keyOf);
-        finding != run_->verdict.findings.end()) {
-        return inspectFinding(run_->index, *finding);
-    }
+    if (const Finding* finding = selectedFinding()) return inspectFinding(run_->index, *finding);
     if (batch && ((!viewport.inspectEvents && run_->index.catalog().source.kind != snapshotSourceKind) ||
                   selection.kind == Selection::Kind::Batch))
         return inspectBatch(run_->index, *batch);

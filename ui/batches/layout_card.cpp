@@ -1,6 +1,7 @@
 #include "ui/batches/layout_card.h"
 
 #include "core/analysis/naming.h"
+#include "ui/widgets/page_choice.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -74,9 +75,10 @@ void paintFigures(QPainter& painter, const QRectF& row, const BatchDetail& batch
 
 }  // namespace
 
-LayoutCard::LayoutCard(Workbench& workbench, SlotHover onHover)
+LayoutCard::LayoutCard(Workbench& workbench, const PageChoice& pages, SlotHover onHover)
     : RunView(workbench, "Layout, to scale", Backdrop::Card), onHover_(std::move(onHover)) {
     setMinimumHeight(130);
+    addHeaderWidget(pages.makeChips());
 }
 
 void LayoutCard::setHovered(std::optional<std::uint32_t> slot) {

@@ -4,10 +4,12 @@
 
 namespace loaderscope::ui {
 
+class PageChoice;
+
 /// Each field's buffers to scale, with every sample's bytes, its padding, and the spare capacity.
 class LayoutCard final : public RunView {
 public:
-    LayoutCard(Workbench& workbench, SlotHover onHover);
+    LayoutCard(Workbench& workbench, const PageChoice& pages, SlotHover onHover);
 
     void setHovered(std::optional<std::uint32_t> slot);
 

@@ -1,8 +1,8 @@
 #include "ui/memory/allocation_map_card.h"
 
-#include "ui/memory/page_choice.h"
 #include "ui/memory/space_choice.h"
 #include "ui/widgets/chip.h"
+#include "ui/widgets/page_choice.h"
 
 #include <QAction>
 #include <cmath>

@@ -1,9 +1,9 @@
 #include "ui/memory/flame_card.h"
 
 #include "core/base/units.h"
-#include "ui/memory/page_choice.h"
 #include "ui/memory/space_choice.h"
 #include "ui/theme/painting.h"
+#include "ui/widgets/page_choice.h"
 
 #include <algorithm>
 #include <cmath>

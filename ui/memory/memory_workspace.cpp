@@ -4,10 +4,10 @@
 #include "ui/memory/flame_card.h"
 #include "ui/memory/gpu_card.h"
 #include "ui/memory/lifetimes_card.h"
-#include "ui/memory/page_choice.h"
 #include "ui/memory/sites_card.h"
 #include "ui/memory/usage_tiles.h"
 #include "ui/memory/what_if_card.h"
+#include "ui/widgets/page_choice.h"
 
 #include <QBoxLayout>
 #include <QStackedWidget>
@@ -15,7 +15,8 @@
 namespace loaderscope::ui {
 
 MemoryWorkspace::MemoryWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
-    : choice_(new PageChoice(this, onViewChanged)), tiles_(new UsageTiles(workbench)), pages_(new QStackedWidget),
+    : choice_(new PageChoice(this, {"Map", "Flame graph", "What if"}, 1, onViewChanged)),
+      tiles_(new UsageTiles(workbench)), pages_(new QStackedWidget),
       map_(new AllocationMapCard(workbench, *choice_, onViewChanged)), lifetimes_(new LifetimesCard(workbench)),
       sites_(new SitesCard(workbench)), gpus_(new GpuCard) {
     pages_->addWidget(map_);

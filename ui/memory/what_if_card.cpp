@@ -2,10 +2,10 @@
 
 #include "core/analysis/naming.h"
 #include "core/base/units.h"
-#include "ui/memory/page_choice.h"
 #include "ui/theme/painting.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/menu_fields.h"
+#include "ui/widgets/page_choice.h"
 
 #include <QMenu>
 

@@ -1,6 +1,7 @@
 #include "ui/shell/findings_panel.h"
 
 #include "core/analysis/naming.h"
+#include "ui/widgets/editor.h"
 
 namespace loaderscope::ui {
 namespace {
@@ -18,8 +19,10 @@ struct FindingCard {
           fix(titleOnly || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
           width(cardWidth - 2 * findingPadding) {}
 
+    double titleWidth() const { return width - 20 - editorGlyphWidth; }
+
     double height() const {
-        return 2 * findingPadding + paragraphHeight(width - 20, title, Face::Strong, 2) +
+        return 2 * findingPadding + paragraphHeight(titleWidth(), title, Face::Strong, 2) +
                (message.isEmpty() ? 0 : 4 + paragraphHeight(width, message, Face::Small, 3)) +
                (fix.isEmpty() ? 0 : paragraphHeight(width, fix, Face::Small, 2));
     }
@@ -28,7 +31,7 @@ struct FindingCard {
         corner += {findingPadding, findingPadding};
         drawSeverity(painter, corner + QPointF(6, 9), severity);
         corner.ry() +=
-            drawParagraph(painter, corner + QPointF(20, 0), width - 20, title, Face::Strong, theme().text, 2) + 4;
+            drawParagraph(painter, corner + QPointF(20, 0), titleWidth(), title, Face::Strong, theme().text, 2) + 4;
         if (!message.isEmpty())
             corner.ry() += drawParagraph(painter, corner, width, message, Face::Small, theme().muted, 3);
         if (!fix.isEmpty()) drawParagraph(painter, corner, width, fix, Face::Small, theme().accent, 2);
@@ -108,6 +111,12 @@ double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunF
         if (selected) strokeRounded(painter, box, colourOf(finding.severity), cardRadius, 1.5);
         card.paint(painter, box.topLeft(), finding.severity);
         addHotspot({box, qs(finding.title + "\n" + finding.message), selecting(Selection::ofFinding(key))});
+        if (const auto place = run.program.blamedLines.find(key); place != run.program.blamedLines.end()) {
+            const QRectF button(box.right() - findingPadding - editorGlyphWidth, box.top() + findingPadding - 2,
+                                editorGlyphWidth, 22);
+            drawEditorGlyph(painter, button);
+            addHotspot(editorHotspot(*this, button, place->second, run.program.sourceFolder));
+        }
     }
     return top - area.top();
 }

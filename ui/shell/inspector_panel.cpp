@@ -1,5 +1,7 @@
 #include "ui/shell/inspector_panel.h"
 
+#include "ui/widgets/editor.h"
+
 namespace loaderscope::ui {
 namespace {
 
@@ -16,7 +18,8 @@ void paintSectionHeading(QPainter& painter, QRectF& rest, const QString& heading
     drawText(painter, takeTop(rest, 24), heading.toUpper(), Face::Heading, theme().muted);
 }
 
-void paintExcerpt(QPainter& painter, QRectF& rest, const SourceExcerpt& source) {
+/// Returns its box.
+QRectF paintExcerpt(QPainter& painter, QRectF& rest, const SourceExcerpt& source) {
     constexpr double pitch = 18;
     const QRectF box = takeTop(rest, pitch * static_cast<double>(source.lines.size()) + 10).adjusted(-4, 0, 4, 0);
     fillRounded(painter, box, theme().background, 6);
@@ -33,6 +36,16 @@ void paintExcerpt(QPainter& painter, QRectF& rest, const SourceExcerpt& source) 
         row.translate(0, pitch);
     }
     takeTop(rest, 4);
+    return box;
+}
+
+void paintLabelAndValue(QPainter& painter, const QRectF& line, const InspectionRow& row) {
+    const QString value = qs(row.value);
+    const double labelRoom = std::max(line.width() * 0.45, line.width() - textWidth(value, Face::Mono) - 10);
+    const double used = drawText(painter, {line.topLeft(), QSizeF(labelRoom, line.height())}, qs(row.label),
+                                 Face::Small, theme().muted);
+    drawText(painter, line.adjusted(used + 8, 0, 0, 0), value, Face::Mono,
+             row.link || row.place ? theme().accent : theme().text, Qt::AlignRight, Qt::ElideMiddle);
 }
 
 }  // namespace
@@ -55,6 +68,20 @@ QString InspectorPanel::text() const {
         for (const InspectionRow& row : section.rows) text += row.label + "\t" + row.value + "\n";
     }
     return qs(text);
+}
+
+void InspectorPanel::openSource() {
+    if (!shownRun()) return;
+    const ProgramView& program = shownRun()->program;
+    std::optional<SourcePlace> place;
+    for (const InspectionSection& section : shownRun()->inspection.sections) {
+        for (const InspectionRow& row : section.rows) {
+            if (row.place && (!place || row.place == shownRun()->selection.frame)) place = row.place;
+        }
+    }
+    if (program.source && program.currentLine > 0 && !shownRun()->selection.frame)
+        place = {program.sourcePath, program.currentLine};
+    Editor::of(*this).open(place.value_or(SourcePlace{program.sourcePath, 1}), program.sourceFolder);
 }
 
 double InspectorPanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
@@ -87,7 +114,10 @@ void InspectorPanel::paintSection(QPainter& painter, QRectF& rest, const Inspect
                                                          : theme().text;
         takeTop(rest, drawParagraph(painter, rest.topLeft(), rest.width(), qs(section.text), Face::Body, ink) + 2);
     }
-    if (section.source) paintExcerpt(painter, rest, *section.source);
+    if (section.source) {
+        addHotspot(editorHotspot(*this, paintExcerpt(painter, rest, *section.source),
+                                 {section.source->file, section.source->line}, shownRun()->program.sourceFolder));
+    }
     for (const InspectionRow& row : section.rows) paintRow(painter, rest, row);
     takeTop(rest, 10);
 }
@@ -95,14 +125,22 @@ void InspectorPanel::paintSection(QPainter& painter, QRectF& rest, const Inspect
 void InspectorPanel::paintRow(QPainter& painter, QRectF& rest, const InspectionRow& row) {
     const QRectF line = takeTop(rest, inspectorRowHeight);
     if (!isShown(line)) return;
-    const QString label = qs(row.label);
-    const QString value = qs(row.value);
-    const double labelRoom = std::max(line.width() * 0.45, line.width() - textWidth(value, Face::Mono) - 10);
-    const double used =
-        drawText(painter, {line.topLeft(), QSizeF(labelRoom, line.height())}, label, Face::Small, theme().muted);
-    drawText(painter, line.adjusted(used + 8, 0, 0, 0), value, Face::Mono, row.link ? theme().accent : theme().text,
-             Qt::AlignRight, Qt::ElideMiddle);
-    addHotspot({line, label + ": " + value, row.link ? selecting(*row.link) : nullptr});
+    if (row.place) return paintFrameRow(painter, line, row, *row.place);
+    paintLabelAndValue(painter, line, row);
+    addHotspot({line, qs(row.label + ": " + row.value), row.link ? selecting(*row.link) : nullptr});
+}
+
+void InspectorPanel::paintFrameRow(QPainter& painter, const QRectF& line, const InspectionRow& row,
+                                   const SourcePlace& place) {
+    const QRectF button(line.right() - editorGlyphWidth, line.top(), editorGlyphWidth, line.height());
+    const QRectF words = line.adjusted(0, 0, -editorGlyphWidth, 0);
+    Selection selection = shownRun()->selection;
+    if (std::exchange(selection.frame, place) == place)
+        fillRounded(painter, line.adjusted(-4, 0, 4, 0), withAlpha(theme().accent, 0.16), 4);
+    paintLabelAndValue(painter, words, row);
+    drawEditorGlyph(painter, button);
+    addHotspot({words, qs(row.label + ": " + row.value), selecting(selection)});
+    addHotspot(editorHotspot(*this, button, place, shownRun()->program.sourceFolder));
 }
 
 void InspectorPanel::paintStored(QPainter& painter, QRectF& rest, std::uint64_t sample) {

@@ -12,6 +12,8 @@ public:
     void showFrame(const FramePointer& frame) override;
     /// What it says, as plain text.
     QString text() const;
+    /// In the user's editor: the chosen frame, or else the first line that it names.
+    void openSource();
 
 protected:
     double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
@@ -20,6 +22,7 @@ private:
     // Each paints from the top of `rest`, and moves that top down past what it painted.
     void paintSection(QPainter& painter, QRectF& rest, const InspectionSection& section);
     void paintRow(QPainter& painter, QRectF& rest, const InspectionRow& row);
+    void paintFrameRow(QPainter& painter, const QRectF& line, const InspectionRow& row, const SourcePlace& place);
     void paintStored(QPainter& painter, QRectF& rest, std::uint64_t sample);
     void paintStages(QPainter& painter, QRectF& rest, std::uint32_t epoch, std::uint64_t sample);
 

@@ -6,7 +6,6 @@
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
 #include "ui/memory/memory_workspace.h"
-#include "ui/memory/page_choice.h"
 #include "ui/ownership/ownership_workspace.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
@@ -16,6 +15,8 @@
 #include "ui/shell/transport.h"
 #include "ui/shell/workspace_rail.h"
 #include "ui/timeline/timeline_panel.h"
+#include "ui/widgets/editor.h"
+#include "ui/widgets/page_choice.h"
 
 #include <QBoxLayout>
 #include <QDropEvent>
@@ -42,6 +43,12 @@ Workspace workspaceFor(const Finding& finding, const RunFrame& run) {
                                                                                         : Workspace::Batches;
 }
 
+std::optional<BatchPage> batchPageFor(const Finding& finding) {
+    constexpr std::string_view inLedger[] = {"duplicate-samples", "missing-samples", "same-order-every-epoch"};
+    if (std::ranges::count(inLedger, finding.kind) > 0) return BatchPage::Ledger;
+    return finding.kind == "padding-waste" ? std::optional(BatchPage::Layout) : std::nullopt;
+}
+
 QString droppedPath(const QMimeData& data) {
     return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
 }
@@ -54,6 +61,7 @@ MainWindow::MainWindow(std::optional<Preferences> preferences)
     setWindowTitle("Loaderscope");
     setAcceptDrops(true);
     setMinimumSize(1060, 620);
+    new Editor(*this, preferences_.editor, [this] { savePreferences(); });
     QMenu* fileMenu = menuBar()->addMenu("&File");
     QMenu* viewMenu = menuBar()->addMenu("&View");
     QMenu* runMenu = menuBar()->addMenu("&Run");
@@ -95,7 +103,7 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     rail_ = new WorkspaceRail;
     pages_ = new QStackedWidget;
     pages_->addWidget(data_ = new DataWorkspace(workbench_, [this] { showWorkspace(Workspace::Data); }));
-    pages_->addWidget(batches_ = new BatchesWorkspace(workbench_));
+    pages_->addWidget(batches_ = new BatchesWorkspace(workbench_, [this] { sendViewport(); }));
     pages_->addWidget(memory_ = new MemoryWorkspace(workbench_, [this] { sendViewport(); }));
     pages_->addWidget(new OwnershipWorkspace(workbench_));
     sidePanel_ = new QWidget;
@@ -183,6 +191,7 @@ void MainWindow::followFinding(const RunFrame& run) {
     const auto finding = std::ranges::find(run.verdict.findings, run.selection.finding, keyOf);
     if (finding == run.verdict.findings.end() || workspaceRequested_) return;
     workspaceActions_[static_cast<std::size_t>(workspaceFor(*finding, run))]->setChecked(true);
+    if (const std::optional<BatchPage> page = batchPageFor(*finding)) batches_->pages().choose(*page);
 }
 
 void MainWindow::showWorkspace(Workspace workspace) {
@@ -196,11 +205,20 @@ void MainWindow::showMemoryPage(MemoryPage page) {
     showWorkspace(Workspace::Memory);
 }
 
+void MainWindow::showBatchPage(BatchPage page) {
+    batches_->pages().choose(page);
+    showWorkspace(Workspace::Batches);
+}
+
 void MainWindow::sendViewport() {
     if (workspaceActions_.empty()) return;
     const auto chosen = std::ranges::find_if(workspaceActions_, &QAction::isChecked) - workspaceActions_.begin();
-    const Viewport viewport{static_cast<Workspace>(chosen), timeline_->columns(), memory_->map().scale(),
-                            transport_->unit() == StepUnit::Event, memory_->pages().chosen()};
+    const Viewport viewport{static_cast<Workspace>(chosen),
+                            timeline_->columns(),
+                            memory_->map().scale(),
+                            transport_->unit() == StepUnit::Event,
+                            memory_->pages().chosen<MemoryPage>(),
+                            batches_->pages().chosen<BatchPage>()};
     if (std::exchange(viewport_, viewport) != viewport) workbench_.setViewport(viewport);
 }
 

@@ -33,6 +33,7 @@ public:
     /// Without a call, each dataset or trace opens in the workspace that suits it.
     void showWorkspace(Workspace workspace);
     void showMemoryPage(MemoryPage page);
+    void showBatchPage(BatchPage page);
 
     /// The frame on show; null before the first.
     const Frame* frame() const { return frame_.get(); }

@@ -1,15 +1,17 @@
 #include "core/record/examples.h"
+#include "ui/batches/batches_workspace.h"
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
 #include "ui/memory/memory_workspace.h"
-#include "ui/memory/page_choice.h"
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
 #include "ui/shell/inspector_panel.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/workspace_rail.h"
 #include "ui/timeline/timeline_panel.h"
+#include "ui/widgets/editor.h"
 #include "ui/widgets/menu_fields.h"
+#include "ui/widgets/page_choice.h"
 
 #include <QActionGroup>
 #include <QApplication>
@@ -83,6 +85,8 @@ void MainWindow::fillFileMenu(QMenu& menu) {
     menu.addAction(switchVersion_);
     menu.addSeparator();
     addRunAction(menu, "&Save the run as…", QKeySequence("Ctrl+S"), [this] { chooseWhereToSave(); });
+    addRunAction(menu, "Open the source in the edi&tor", QKeySequence("Ctrl+E"), [this] { inspector_->openSource(); });
+    menu.addAction("Choose the editor…", this, [this] { Editor::of(*this).choose(); });
     addRunAction(menu, "&Close", QKeySequence("Ctrl+W"), [this] { workbench_.close(); });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { close(); });
 }
@@ -135,6 +139,10 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     for (QAction* page : memory_->pages().actions()) {
         menu.addAction(runActions_.emplace_back(page));
         connect(page, &QAction::triggered, this, [this] { showWorkspace(Workspace::Memory); });
+    }
+    for (QAction* page : batches_->pages().actions()) {
+        menu.addAction(runActions_.emplace_back(page));
+        connect(page, &QAction::triggered, this, [this] { showWorkspace(Workspace::Batches); });
     }
     addRunAction(menu, "Next kind of memory", Qt::Key_M, [this] {
         if (frame_->run->workspace == Workspace::Memory)

@@ -23,6 +23,7 @@ Preferences Preferences::load() {
     return {.theme =
                 static_cast<ThemeChoice>(std::max<qsizetype>(0, themeNames().indexOf(file.value("theme").toString()))),
             .recentPaths = file.value("recent").toStringList(),
+            .editor = file.value("editor").toString(),
             .geometry = file.value("geometry").toByteArray(),
             .showInspector = file.value("inspector", true).toBool(),
             .showTimeline = file.value("timeline", true).toBool()};
@@ -33,6 +34,7 @@ void Preferences::save() const {
     file.setValue("version", 1);
     file.setValue("theme", themeNames().at(static_cast<int>(theme)));
     file.setValue("recent", recentPaths);
+    file.setValue("editor", editor);
     file.setValue("geometry", geometry);
     file.setValue("inspector", showInspector);
     file.setValue("timeline", showTimeline);

@@ -14,6 +14,7 @@ struct Preferences {
 
     ThemeChoice theme = ThemeChoice::Desktop;
     QStringList recentPaths;  ///< Newest first.
+    QString editor;           ///< See Editor.
     QByteArray geometry;
     bool showInspector = true;
     bool showTimeline = true;

@@ -186,6 +186,7 @@ double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry
         case LegendEntry::Swatch::Solid: fillRounded(painter, swatch, entry.colour, 2); break;
         case LegendEntry::Swatch::Hatched: fillHatched(painter, swatch, entry.colour); break;
         case LegendEntry::Swatch::Outline: strokeRounded(painter, swatch, entry.colour, 2, 1.5); break;
+        case LegendEntry::Swatch::Dot: painter.fillRect(swatch.adjusted(5, 3, -1, -3), entry.colour); break;
         case LegendEntry::Swatch::Line:
             painter.setPen(QPen(entry.colour, 1.8, entry.line));
             painter.drawLine(QPointF(swatch.left(), swatch.center().y()), QPointF(swatch.right(), swatch.center().y()));

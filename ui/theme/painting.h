@@ -50,7 +50,7 @@ QColor colourOf(Severity severity);
 void drawSeverity(QPainter& painter, QPointF centre, Severity severity);
 
 struct LegendEntry {
-    enum class Swatch { Solid, Hatched, Outline, Line };
+    enum class Swatch { Solid, Hatched, Outline, Line, Dot };
     QString label;
     QColor colour;
     Swatch swatch = Swatch::Solid;

@@ -6,8 +6,8 @@
 
 namespace loaderscope::ui {
 
-/// The program that made the trace, at the line of the selection or of the cursor's event. It hides
-/// itself where the trace keeps no source.
+/// The source at the line of the chosen frame, the selection or the cursor's event. It hides itself where there is
+/// none. A double click opens a line in the user's editor.
 class SourceCard final : public RunView {
 public:
     explicit SourceCard(Workbench& workbench);
@@ -16,8 +16,14 @@ public:
 protected:
     double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
 
 private:
+    static constexpr double pitch = 17;
+    static constexpr qsizetype maxShownCharacters = 400;
+
+    void openAt(std::uint32_t line);
+
     std::shared_ptr<const std::string> source_;
     QStringList lines_;
     std::uint32_t revealedLine_ = 0;

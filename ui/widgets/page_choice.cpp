@@ -1,4 +1,4 @@
-#include "ui/memory/page_choice.h"
+#include "ui/widgets/page_choice.h"
 
 #include "ui/widgets/chip.h"
 
@@ -8,14 +8,14 @@
 
 namespace loaderscope::ui {
 
-PageChoice::PageChoice(QObject* parent, std::function<void()> onChanged)
+PageChoice::PageChoice(QObject* parent, const QStringList& names, int firstDigit, std::function<void()> onChanged)
     : QObject(parent), group_(new QActionGroup(this)) {
-    for (const char* name : {"Map", "Flame graph", "What if"}) {
+    for (const QString& name : names) {
         QAction* action = group_->addAction(name);
         action->setCheckable(true);
-        action->setShortcut(QKeySequence(QString("Alt+%1").arg(actions().size())));
+        action->setShortcut(QKeySequence(QString("Alt+%1").arg(firstDigit++)));
     }
-    choose(MemoryPage::Map);
+    chooseIndex(0);
     connect(group_, &QActionGroup::triggered, this, std::move(onChanged));
 }
 
@@ -23,12 +23,12 @@ QList<QAction*> PageChoice::actions() const {
     return group_->actions();
 }
 
-MemoryPage PageChoice::chosen() const {
-    return static_cast<MemoryPage>(actions().indexOf(group_->checkedAction()));
+qsizetype PageChoice::chosenIndex() const {
+    return actions().indexOf(group_->checkedAction());
 }
 
-void PageChoice::choose(MemoryPage page) {
-    actions().at(static_cast<int>(page))->setChecked(true);
+void PageChoice::chooseIndex(int index) {
+    actions().at(index)->setChecked(true);
 }
 
 QWidget* PageChoice::makeChips() const {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QObject>
+
+#include <functional>
+
+class QAction;
+class QActionGroup;
+class QWidget;
+
+namespace loaderscope::ui {
+
+/// Which of the views that share a place is wanted. `Page` is an enum in the order of the names.
+class PageChoice final : public QObject {
+public:
+    /// The first page's key is Alt and `firstDigit`.
+    PageChoice(QObject* parent, const QStringList& names, int firstDigit, std::function<void()> onChanged);
+
+    template <class Page> Page chosen() const { return static_cast<Page>(chosenIndex()); }
+    template <class Page> void choose(Page page) { chooseIndex(static_cast<int>(page)); }
+    /// A row of chips for a view's header.
+    QWidget* makeChips() const;
+    QList<QAction*> actions() const;
+
+private:
+    qsizetype chosenIndex() const;
+    void chooseIndex(int index);
+
+    QActionGroup* group_;
+};
+
+}  // namespace loaderscope::ui
