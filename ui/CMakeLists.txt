@@ -19,7 +19,8 @@ add_library(loaderscope_ui STATIC
   ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp
   shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
   shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp
-  shell/workspace_rail.cpp
+  shell/workspace_rail.cpp shell/launch_dialog.cpp shell/program_bar.cpp
+  batches/output_card.cpp batches/tensors_card.cpp batches/values_page.cpp
   theme/icons.cpp theme/painting.cpp theme/text_shaping.cpp theme/theme.cpp
   timeline/timeline_panel.cpp
   widgets/editor.cpp widgets/editor_dialog.cpp widgets/page_choice.cpp

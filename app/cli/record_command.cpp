@@ -4,7 +4,6 @@
 #include "core/report/judged_recording.h"
 #include "core/report/text_report.h"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -14,16 +13,10 @@ namespace {
 using RecordClock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds drainInterval{100};
+constexpr std::chrono::milliseconds watchedDrainInterval{15};
 /// Between a time limit's SIGTERM and its SIGKILL.
 constexpr std::chrono::seconds timeToTidyUp{10};
 constexpr int timedOutStatus = 124;
-
-std::filesystem::path freshTraceName() {
-    const std::string stem = fmt::format("loaderscope-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
-    std::error_code ignored;
-    return std::filesystem::exists(stem + ".lstrace", ignored) ? fmt::format("{}-{}.lstrace", stem, ::getpid())
-                                                               : stem + ".lstrace";
-}
 
 void passOnSignal(const SignalRelay::Arrival& arrival, Recording& recording) {
     if (arrival.signal == SIGCONT) return recording.noteResumed();
@@ -44,8 +37,8 @@ bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double
             printWarning(*run.failure());
             printNote("Recording has stopped. The program goes on.");
         }
-        if (const auto arrival = relay.wait(isLevel ? drainInterval : std::chrono::milliseconds(0));
-            arrival.signal != 0)
+        const auto interval = recording.isWatched() ? watchedDrainInterval : drainInterval;
+        if (const auto arrival = relay.wait(isLevel ? interval : std::chrono::milliseconds(0)); arrival.signal != 0)
             passOnSignal(arrival, recording);
 
         const RecordClock::time_point now = RecordClock::now();
@@ -70,13 +63,17 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
         return fail({.cause = fmt::format("--max-size is only {}", formatBytes(options.maxBytes)),
                      .fix = fmt::format("give it {} or more", formatBytes(BoundedTrace::smallestLimitBytes))});
     }
-    const std::filesystem::path path = call.output.empty() ? freshTraceName() : call.output;
+    const std::filesystem::path path = call.output.empty() ? freshTracePath({}) : call.output;
     LS_ASSIGN(SignalRelay relay, SignalRelay::create());
     LS_ASSIGN(const auto run,
               JudgedRecording::start({.command = options.command,
                                       .source = {.kind = "recorded program", .title = titleOfCommand(options.command)},
-                                      .injection = Injection{options.allAllocations, options.guardsAliases}},
+                                      .injection = Injection{options.allAllocations, options.guardsAliases,
+                                                             options.startsPaused, options.keepsContents}},
                                      path, options.maxBytes));
+    if (options.startsPaused && ::isatty(STDERR_FILENO))
+        printNote(
+            fmt::format("The program will wait at its first batch until you run `loaderscope {}`.", path.string()));
     const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds);
     const bool hasWarned = run->failure().has_value();
     const Report report = run->finish();

@@ -21,7 +21,10 @@ bool hasDisplay() {
 Error noDisplay(const Invocation& call) {
     // scripts/run sets this, since the program is not on the PATH after a build.
     const char* launcher = std::getenv("LOADERSCOPE_LAUNCHER");
-    return {.cause = "there is no display to open the window on: DISPLAY and WAYLAND_DISPLAY are not set",
+    constexpr const char* cause = "there is no display to open the window on: DISPLAY and WAYLAND_DISPLAY are not set";
+    if (call.command == Command::Debug)
+        return {.cause = cause, .fix = "connect with `ssh -X`, or use `record` in the place of `debug`"};
+    return {.cause = cause,
             .fix =
                 fmt::format("connect with `ssh -X`, or stay in this terminal:\n"
                             "    {0} info {1}\n"
@@ -35,7 +38,7 @@ Error noDisplay(const Invocation& call) {
 }  // namespace
 
 Result<ExitStatus> startWindow(const Invocation& call, char** argv) {
-    if (call.command == Command::Window && !hasDisplay()) return fail(noDisplay(call));
+    if (call.command != Command::Screenshot && !hasDisplay()) return fail(noDisplay(call));
     std::string program = installationFolder() / "bin/loaderscope-gui";
     argv[0] = program.data();
     ::execv(program.c_str(), argv);

@@ -20,10 +20,14 @@ void start(ui::MainWindow& window, const Invocation& call) {
     const std::map<std::string, MemoryPage> pages{
         {"map", MemoryPage::Map}, {"flame", MemoryPage::Flame}, {"what-if", MemoryPage::WhatIf}};
     if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
-    const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger}};
+    const std::map<std::string, BatchPage> batchPages{
+        {"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger}, {"values", BatchPage::Values}};
     if (!call.batchView.empty()) window.showBatchPage(batchPages.at(call.batchView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
     if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch});
+    if (call.command == Command::Debug)
+        window.workbench().launch(
+            {.command = call.record.command, .trace = call.output, .keepsContents = call.record.keepsContents});
     window.show();
 }
 
@@ -73,7 +77,10 @@ int runProgram(const Invocation& call, char** argv) {
     QApplication::setWindowIcon(ui::applicationIcon());
     ui::MainWindow window(preferences);
     start(window, call);
-    return QApplication::exec();
+    const int status = QApplication::exec();
+    if (const Frame& last = *window.frame(); last.run && last.run->status.isControlled)
+        fmt::print(stderr, "The program runs on. To attach again: loaderscope {}\n", last.openPath.string());
+    return status;
 }
 
 }  // namespace

@@ -118,15 +118,19 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
     app.option_defaults()->group("Options");
 }
 
+void addThemeOption(CLI::App& app, Invocation& call) {
+    addChoice(app, "--theme", {"light", "dark"}, "Default: the desktop's",
+              [&](const std::string& text, int) { call.theme = text; });
+}
+
 void addViewOptions(CLI::App& app, Invocation& call) {
     addChoice(app, "--workspace", {"data", "batches", "memory", "ownership"}, "The workspace to show",
               [&](const std::string& text, int) { call.workspace = text; });
     addChoice(app, "--memory-view", {"map", "flame", "what-if"}, "The view to show in the Memory workspace",
               [&](const std::string& text, int) { call.memoryView = text; });
-    addChoice(app, "--batch-view", {"layout", "ledger"}, "The lower view to show in the Batches workspace",
+    addChoice(app, "--batch-view", {"layout", "ledger", "values"}, "The lower view to show in the Batches workspace",
               [&](const std::string& text, int) { call.batchView = text; });
-    addChoice(app, "--theme", {"light", "dark"}, "Default: the desktop's",
-              [&](const std::string& text, int) { call.theme = text; });
+    addThemeOption(app, call);
     addNumber<std::uint64_t>(app, "--batch", call.batch, "Put the cursor on this batch");
 }
 
@@ -140,9 +144,18 @@ void parseSize(const std::string& text, Invocation& call) {
     }
 }
 
+void addProgramOptions(CLI::App& app, Invocation& call) {
+    addPath(app, "-o,--output", call.output, "The trace; default: loaderscope-DATE-TIME.lstrace");
+    app.add_flag("--keep-contents", call.record.keepsContents, "Store up to 2 MiB of each batch's values in the trace");
+    app.allow_extras();
+    app.footer(fmt::format("Put the program after --, as in: loaderscope {} -o run.lstrace -- python train.py",
+                           app.get_name()));
+}
+
 void addRecordOptions(CLI::App& app, Invocation& call) {
     RecordOptions& record = call.record;
-    addPath(app, "-o,--output", call.output, "The trace; default: loaderscope-DATE-TIME.lstrace");
+    addProgramOptions(app, call);
+    app.add_flag("--paused", record.startsPaused, "Hold the first batch until a window opens the trace");
     addText(app, "--timeout", "End the program after this long, and exit with 124", [&](const std::string& text) {
         double seconds = 0;
         const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
@@ -155,12 +168,12 @@ void addRecordOptions(CLI::App& app, Invocation& call) {
     app.add_option("--max-size", record.maxBytes, "Past this, the trace's middle is summed up; default: 1GiB")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
-    app.footer("Put the program after --, as in: loaderscope record -o run.lstrace -- python train.py");
 }
 
-/// Takes the words after `record ... --` as they are, which CLI11 would not: it unpacks [a,b], and more.
+/// Takes the words after the `--` of `record` or `debug` as they are, which CLI11 would not: it unpacks [a,b], and
+/// more.
 int takeProgram(int argc, const char* const* argv, Invocation& call) {
-    if (argc < 2 || std::string_view(argv[1]) != "record") return argc;
+    if (argc < 2 || (std::string_view(argv[1]) != "record" && std::string_view(argv[1]) != "debug")) return argc;
     const auto dashes = std::find(argv, argv + argc, std::string_view("--"));
     if (dashes != argv + argc) call.record.command.assign(dashes + 1, argv + argc);
     return static_cast<int>(dashes - argv);
@@ -173,7 +186,7 @@ void addCommands(CLI::App& app, Invocation& call) {
             call.command = command;
             if (command == Command::Run || command == Command::Predict) call.loader = {};
         });
-        if (command != Command::Screenshot && command != Command::Record)
+        if (command != Command::Screenshot && command != Command::Record && command != Command::Debug)
             sub.add_flag("--json", call.json, "Print one JSON object");
         return sub;
     };
@@ -211,8 +224,11 @@ void addCommands(CLI::App& app, Invocation& call) {
     example.add_flag("--fixed", call.fixed, "Run the mended version");
     addPath(example, "-o,--output", call.output, "Save the run as a trace");
 
-    addRecordOptions(
-        *add(Command::Record, "record", "Run your own program, and find its loader's faults").allow_extras(), call);
+    addRecordOptions(add(Command::Record, "record", "Run your own program, and find its loader's faults"), call);
+
+    CLI::App& debug = add(Command::Debug, "debug", "Run your own program in the window, paused at its first batch");
+    addProgramOptions(debug, call);
+    addThemeOption(debug, call);
 
     addPath(add(Command::Report, "report", "Print the findings of a trace or snapshot"), "trace", call.path,
             "A .lstrace file or a PyTorch memory snapshot")
@@ -258,11 +274,14 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     addOpenOptions(app, call.open);
     try {
         app.parse(takeProgram(argc, argv, call), argv);
-        if (call.command == Command::Record && (call.record.command.empty() || app.remaining_size(true) > 0)) {
+        const bool runsProgram = call.command == Command::Record || call.command == Command::Debug;
+        if (runsProgram && (call.record.command.empty() || app.remaining_size(true) > 0)) {
             const std::vector<std::string> extras = app.remaining(true);
-            throw CLI::ValidationError(extras.empty() ? "record" : extras.front(),
-                                       "put the options first, then --, then the program: loaderscope record -o "
-                                       "run.lstrace -- python train.py");
+            throw CLI::ValidationError(
+                extras.empty() ? argv[1] : extras.front(),
+                fmt::format("put the options first, then --, then the program: loaderscope {} -o "
+                            "run.lstrace -- python train.py",
+                            argv[1]));
         }
         for (const CLI::Option* option : app.get_options()) {
             if (call.command == Command::Window || option->count() == 0) continue;

@@ -9,7 +9,7 @@ namespace loaderscope {
 
 enum ExitStatus : int { AllWell = 0, ProblemsFound = 1, CannotProceed = 2 };
 
-enum class Command { Window, Info, Sample, Check, Run, Example, Record, Report, Predict, Screenshot };
+enum class Command { Window, Info, Sample, Check, Run, Example, Record, Debug, Report, Predict, Screenshot };
 
 struct SavedBatchRequest {
     std::uint64_t number = 0;
@@ -22,6 +22,8 @@ struct RecordOptions {
     std::uint64_t maxBytes = std::uint64_t{1} << 30;
     bool allAllocations = false;
     bool guardsAliases = true;
+    bool startsPaused = false;
+    bool keepsContents = false;
 };
 
 /// A parsed command line. Each command reads the members that its options set.

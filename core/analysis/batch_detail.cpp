@@ -78,6 +78,8 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
             detail.slots.push_back({*read, sequence});
         } else if (const auto* failed = event.as<event::SampleFailed>(); failed && failed->batch == batch) {
             detail.failures.push_back(*failed);
+        } else if (const auto* kept = event.as<event::ContentsKept>(); kept && kept->batch == batch) {
+            detail.keptValues = std::make_shared<const std::string>(kept->bytes);
         } else if (const auto* tensor = event.as<event::TensorDescribed>();
                    tensor && tensor->batch == batch && !tensor->field.empty()) {
             addDescription(detail.fields, *tensor, run);

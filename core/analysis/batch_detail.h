@@ -44,6 +44,7 @@ struct BatchDetail {
     std::vector<event::SampleFailed> failures;
     std::vector<StageTime> stages;  ///< In pipeline order.
     std::vector<FieldDetail> fields;
+    std::shared_ptr<const std::string> keptValues;  ///< See ContentsKept.
 
     const SlotDetail* slotOf(std::uint64_t sample) const;
 };

@@ -87,6 +87,8 @@ public:
     /// The newest batch that holds the sample, or failed on it.
     BatchId lastBatchWith(std::uint64_t sample) const;
     std::optional<std::uint64_t> batchesPerEpoch(LoaderId loader) const;
+    /// As in BatchLife, for a loader that has been declared.
+    std::uint32_t loaderNumber(LoaderId loader) const { return loaders_.at(loader).number; }
 
     const std::vector<std::string>& stageNames() const { return stageNames_; }
     /// Each in order of ending.

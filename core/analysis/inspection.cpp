@@ -53,7 +53,7 @@ InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId
 std::vector<InspectionRow> originRows(const std::string& file, std::optional<std::uint64_t> offsetBytes,
                                       std::optional<std::uint64_t> sizeBytes) {
     std::vector<InspectionRow> rows;
-    if (!file.empty()) rows.push_back({"File", file});
+    if (!file.empty()) rows.push_back({.label = "File", .value = file, .isDataFile = true});
     if (offsetBytes) rows.push_back({"Offset", "byte " + formatCount(*offsetBytes)});
     if (sizeBytes) rows.push_back({"Size", formatBytes(*sizeBytes)});
     return rows;

@@ -11,6 +11,7 @@ struct InspectionRow {
     std::string value;
     std::optional<Selection> link;
     std::optional<SourcePlace> place;  ///< Of a stack's frame.
+    bool isDataFile = false;           ///< The value is a path that can be opened as a dataset.
 };
 
 struct SourceExcerpt {

@@ -1,4 +1,4 @@
-set(annotation_sources checked_memory.c fields.c loader_annotations.c log.c log_file.c modules.c object_annotations.c
+set(annotation_sources batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c log_file.c modules.c object_annotations.c
   python_frames.c stack.c stack_slots.c unwind.c)
 
 # These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one
@@ -16,7 +16,7 @@ endfunction()
 loaderscope_add_capture_library(annotate)
 
 loaderscope_add_capture_library(preload
-  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_values.c preload/mappings.c preload/next.c
+  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_gate.c preload/hook_values.c preload/mappings.c preload/next.c
   preload/operators.c preload/processes.c preload/shadow.c preload/signals.c preload/start.c preload/tensor_maker.c)
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.

@@ -57,8 +57,7 @@ static void* map_part(const char* path, int flags, uint64_t offset, size_t bytes
     return mapping == MAP_FAILED ? NULL : mapping;
 }
 
-/* The recorder's lock goes with it, however it dies. */
-static bool is_recorder_gone(void) {
+bool is_recorder_gone(void) {
     const int descriptor = open(control_path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return errno == ENOENT;
     const bool gone = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
@@ -73,6 +72,24 @@ struct ls_log_control* attach_to_recorder(const char* folder) {
         return NULL;
     control = map_part(control_path, 0, 0, sizeof *control);
     return control;
+}
+
+static void path_in_folder(char (*path)[PATH_MAX], const char* name) {
+    snprintf(*path, sizeof *path, "%.*s/%s", (int)folder_length, control_path, name);
+}
+
+void* map_new_file(const char* name, size_t bytes) {
+    char path[PATH_MAX];
+    path_in_folder(&path, name);
+    return map_part(path, O_CREAT | O_EXCL, 0, bytes);
+}
+
+void finish_new_file(const char* name, const char* final_name) {
+    char path[PATH_MAX];
+    char final_path[PATH_MAX];
+    path_in_folder(&path, name);
+    path_in_folder(&final_path, final_name ? final_name : "");
+    if (!final_name || rename(path, final_path) != 0) unlink(path);
 }
 
 void create_log_file(uint64_t id) {

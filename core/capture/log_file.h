@@ -10,6 +10,14 @@
 /* Null if there is no recorder in that folder. */
 struct ls_log_control* attach_to_recorder(const char* folder);
 
+/* The recorder's lock goes with it, however it dies. */
+bool is_recorder_gone(void);
+
+/* For any other file in the recorder's folder. Null if there is no room. */
+void* map_new_file(const char* name, size_t bytes);
+/* Gives it its final name, or removes it if that is null. */
+void finish_new_file(const char* name, const char* final_name);
+
 void create_log_file(uint64_t id);
 /* For the child of a fork, which must leave its parent's file alone. */
 void forget_log_file(void);

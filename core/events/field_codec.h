@@ -68,6 +68,7 @@ class FieldReader {
 public:
     explicit FieldReader(std::string_view in) : in_(in) {}
     bool ok() const { return ok_; }
+    std::string_view rest() const { return in_; }
 
     /// Fields past the end of the input keep their defaults.
     template <FieldGroup Group> void readFields(Group& group) {

@@ -1,10 +1,14 @@
 #include "core/record/child_process.h"
 
+#include "core/base/atomic_file.h"
+
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 namespace loaderscope {
@@ -28,9 +32,15 @@ void addInherited(std::vector<std::string>& environment) {
 
 }  // namespace
 
-Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::vector<std::string> environment) {
+Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::vector<std::string> environment,
+                                         const std::optional<Apart>& apart) {
     if (command.empty()) return fail({.cause = "there is no command to run", .fix = "name a program"});
     addInherited(environment);
+    std::optional<File> output;
+    if (apart) {
+        LS_ASSIGN(AtomicFile fresh, AtomicFile::create(apart->output));
+        LS_ASSIGN(output, fresh.commitWithoutSync());
+    }
     pid_t id = 0;
     // Signals that we block in order to wait for them are not the program's concern.
     posix_spawnattr_t attributes;
@@ -38,9 +48,19 @@ Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::
     sigemptyset(&none);
     ::posix_spawnattr_init(&attributes);
     ::posix_spawnattr_setsigmask(&attributes, &none);
-    ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    const int failure = ::posix_spawnp(&id, command.front().c_str(), nullptr, &attributes, pointersTo(command).data(),
+    ::posix_spawnattr_setflags(&attributes,
+                               apart ? POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID : POSIX_SPAWN_SETSIGMASK);
+    posix_spawn_file_actions_t actions;
+    ::posix_spawn_file_actions_init(&actions);
+    if (apart) {
+        for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
+            ::posix_spawn_file_actions_adddup2(&actions, output->descriptor(), stream);
+        ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        ::posix_spawn_file_actions_addchdir_np(&actions, apart->folder.c_str());
+    }
+    const int failure = ::posix_spawnp(&id, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
                                        pointersTo(environment).data());
+    ::posix_spawn_file_actions_destroy(&actions);
     ::posix_spawnattr_destroy(&attributes);
     if (failure != 0) return fail(systemError("run it", command.front(), failure));
     return ChildProcess(id);
@@ -58,6 +78,11 @@ void ChildProcess::signal(int number) {
 void ChildProcess::kill() {
     signal(SIGKILL);
     while (id_ != 0 && !end_) reap(0);
+}
+
+void ChildProcess::letGo() {
+    if (!end()) std::thread([id = id_] { ::waitpid(id, nullptr, 0); }).detach();
+    id_ = 0;
 }
 
 void ChildProcess::reap(int options) {

@@ -3,6 +3,7 @@
 #include "core/base/result.h"
 #include "core/events/run_events.h"
 
+#include <filesystem>
 #include <sys/types.h>
 
 namespace loaderscope {
@@ -10,8 +11,15 @@ namespace loaderscope {
 /// A program that shares our standard streams. It is killed if it still runs when this goes.
 class ChildProcess {
 public:
+    /// For one in a session of its own, with no input, and with its output in a new file.
+    struct Apart {
+        std::filesystem::path folder;
+        std::filesystem::path output;
+    };
+
     /// `environment` holds NAME=VALUE entries, which replace ours of the same name.
-    static Result<ChildProcess> start(std::vector<std::string> command, std::vector<std::string> environment);
+    static Result<ChildProcess> start(std::vector<std::string> command, std::vector<std::string> environment,
+                                      const std::optional<Apart>& apart = std::nullopt);
     ChildProcess(ChildProcess&& other) noexcept : id_(std::exchange(other.id_, 0)), end_(other.end_) {}
     ChildProcess& operator=(ChildProcess&&) = delete;
     ~ChildProcess() { kill(); }
@@ -23,6 +31,8 @@ public:
     void signal(int number);
     /// Returns once it has ended.
     void kill();
+    /// Lets it run on after this goes.
+    void letGo();
 
 private:
     explicit ChildProcess(pid_t id) : id_(id) {}

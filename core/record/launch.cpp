@@ -4,7 +4,9 @@
 #include "core/wire/log.h"
 
 #include <algorithm>
+#include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 namespace loaderscope {
 namespace {
@@ -22,11 +24,22 @@ void prependTo(std::vector<std::string>& environment, const std::string& name, c
 
 std::string titleOfCommand(const std::vector<std::string>& command) {
     const auto nameOf = [](const std::string& word) { return std::filesystem::path(word).filename().string(); };
-    if (command.empty()) return {};
-    const auto script = std::find_if(command.begin() + 1, command.end(), [](const std::string& word) {
+    const auto program = std::ranges::find_if(
+        command, [](const std::string& word) { return word != "env" && word.find('=') == std::string::npos; });
+    if (program == command.end()) return command.empty() ? "" : nameOf(command.front());
+    const auto script = std::find_if(program + 1, command.end(), [](const std::string& word) {
         return word.ends_with(".py") || word.ends_with(".sh");
     });
-    return nameOf(command[0]) + (script == command.end() ? "" : ' ' + nameOf(*script));
+    return nameOf(*program) + (script == command.end() ? "" : ' ' + nameOf(*script));
+}
+
+std::filesystem::path freshTracePath(const std::filesystem::path& folder) {
+    const std::string stem = fmt::format("loaderscope-{:%Y%m%d-%H%M%S}", fmt::localtime(std::time(nullptr)));
+    std::filesystem::path path = folder / (stem + ".lstrace");
+    std::error_code ignored;
+    for (int number = ::getpid(); std::filesystem::exists(path, ignored); ++number)
+        path = folder / fmt::format("{}-{}.lstrace", stem, number);
+    return path;
 }
 
 std::filesystem::path hookFolder() {

@@ -10,6 +10,8 @@ namespace loaderscope {
 struct Injection {
     bool allAllocations = false;  ///< Otherwise blocks of 4 KiB and more.
     bool guardsAliases = true;
+    bool startsPaused = false;  ///< It is held at its first batch, for a window that is to come.
+    bool keepsContents = false;
 };
 
 struct RecordedProgram {
@@ -24,6 +26,9 @@ struct RecordedProgram {
 
 /// "python train.py", without folders or options.
 std::string titleOfCommand(const std::vector<std::string>& command);
+
+/// loaderscope-DATE-TIME.lstrace, under a name that nothing in the folder has.
+std::filesystem::path freshTracePath(const std::filesystem::path& folder);
 
 /// Holds sitecustomize.py.
 std::filesystem::path hookFolder();

@@ -50,7 +50,9 @@ bool LogTranslator::translate(const LogRecord& record) {
     if (header.kind == LS_LOG_OPENED) {
         std::uint32_t descriptor = 0;
         std::string path;
-        if (!readLogFields(record, descriptor, path)) return false;
+        bool isForReading = false;
+        if (!readLogFields(record, descriptor, path, isForReading)) return false;
+        if (isForReading) sampleFiles_.noteOpened(occasion.stamp, path);
         openers_[static_cast<int>(descriptor)] = {std::move(path), occasion.stack};
         return true;
     }
@@ -78,6 +80,9 @@ void LogTranslator::passOn(Event event, Occasion occasion) {
     } else if (const auto* signal = event.as<event::SignalReceived>()) {
         if (signal->signal != SIGINT && signal->signal != SIGTERM) recallFailure(occasion.stamp);
     }
+    if (const auto* loader = event.as<event::LoaderCreated>(); loader && loader->isStream)
+        context_.streams.insert(loader->loader);
+    sampleFiles_.complete(event, context_.streams);
     event.stamp.stack = context_.stacks.idOf(occasion.stack);
     context_.out(event);
 }

@@ -2,6 +2,7 @@
 
 #include "core/record/heap_ledger.h"
 #include "core/record/process_stacks.h"
+#include "core/record/sample_files.h"
 
 namespace loaderscope {
 
@@ -35,6 +36,7 @@ private:
     std::unordered_map<int, std::pair<std::string, const KnownStack*>> openers_;
     std::map<std::uint32_t, Failure> failures_;  ///< Each thread's last.
     std::uint32_t exhaustions_ = 0;
+    SampleFiles sampleFiles_;
 };
 
 }  // namespace loaderscope

@@ -33,21 +33,27 @@ Evidence evidenceIn(const Event& event) {
 
 Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, EventOut out) {
     const Injection injection = program.injection.value_or(Injection{});
+    const ls_gate initialGate = GateKeeper::initialGate(injection.startsPaused, injection.keepsContents);
     // Processes take even ids, and the first two would be the ids of spaces.
     LS_ASSIGN(LogFolder logs,
               LogFolder::create({.ids_taken = 2,
                                  .smallest_block_bytes = injection.allAllocations ? 1 : smallestBlockBytes,
-                                 .guards_aliases = injection.guardsAliases}));
+                                 .guards_aliases = injection.guardsAliases,
+                                 .gate = initialGate}));
+    LS_ASSIGN(GateKeeper gate, GateKeeper::open(logs.path(), initialGate));
     LS_ASSIGN(std::vector<std::string> environment, environmentFor(program, logs.path()));
     const std::int64_t startedNs = monotonicNs();
     LS_ASSIGN(ChildProcess child, ChildProcess::start(program.command, std::move(environment)));
-    return std::make_unique<Recording>(std::move(program), std::move(out), std::move(logs), std::move(child),
-                                       startedNs);
+    return std::make_unique<Recording>(std::move(program), std::move(out), std::move(logs), std::move(gate),
+                                       std::move(child), startedNs);
 }
 
-Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, ChildProcess child, std::int64_t startedNs)
-    : program_(std::move(program)), delay_(std::move(out)), out_([this](const Event& event) { delay_.pass(event); }),
-      logs_(std::move(logs)), child_(std::move(child)), startedNs_(startedNs),
+Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, GateKeeper gate, ChildProcess child,
+                     std::int64_t startedNs)
+    : program_(std::move(program)), pauses_(std::move(out)),
+      delay_([this](const Event& event) { pauses_.pass(event); }),
+      out_([this](const Event& event) { delay_.pass(event); }), logs_(std::move(logs)), gate_(std::move(gate)),
+      child_(std::move(child)), startedNs_(startedNs),
       context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
       poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
           const auto log = logOfProcess_.find(process);
@@ -58,6 +64,7 @@ void Recording::writeOpening() {
     const Occasion start{{startedNs_, child_.id()}};
     event::SourceDeclared source = program_.source;
     if (!program_.mainSource.empty()) source.attributes.push_back({"main-source", program_.mainSource});
+    if (program_.injection) std::ranges::move(gate_.attributes(), std::back_inserter(source.attributes));
     context_.emit(start, std::move(source));
     const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     context_.emit(start,
@@ -69,6 +76,10 @@ void Recording::writeOpening() {
     context_.emit(start, event::ProcessStarted{program_.command, static_cast<std::uint32_t>(::getpid())});
     if (!program_.injection) return;
     context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_SHARED_SPACE}, SpaceKind::Shared, "Shared memory"});
+    if (program_.injection->keepsContents) {
+        context_.emit(start, event::NoticeGiven{"this trace holds sample contents, as --keep-contents asked; mind whom "
+                                                "you share it with"});
+    }
     if (!program_.injection->guardsAliases) {
         context_.emit(start, event::NoticeGiven{"freed memory under a tensor was not guarded; leave out --no-guard",
                                                 Evidence::Aliases});
@@ -160,8 +171,17 @@ Result<bool> Recording::advance() {
     std::set<std::uint32_t> processes;
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
     gpus_.poll(processes);
-    if (isLevel) stalls_.probeThreadsSilentFor(hangNs);
+    if (isLevel && !pauses_.isPaused()) stalls_.probeThreadsSilentFor(hangNs);
+    heedWindow();
     return isLevel;
+}
+
+void Recording::heedWindow() {
+    gate_.look();
+    if (!gate_.takeEndRequest()) return;
+    const int signal = std::exchange(wasAskedToEnd_, true) ? SIGKILL : SIGTERM;
+    noteStop({static_cast<std::uint32_t>(signal)});
+    signalAllProcesses(signal);
 }
 
 void Recording::noteStop(event::StopRequested request) {
@@ -169,11 +189,13 @@ void Recording::noteStop(event::StopRequested request) {
     if (isAbandoned_) return;
     const std::int64_t nowNs = monotonicNs();
     context_.defer({{nowNs}}, request);
+    gate_.release();
     // Who is stuck is known only once the logs have been read, but the signal must not wait for long.
     for (bool isLevel = false; !isLevel; isLevel = advance().value_or(true)) {
         if (monotonicNs() - nowNs > hangWhenStoppedNs) return;
     }
-    if (stalls_.probeThreadsSilentFor(hangWhenStoppedNs)) std::this_thread::sleep_for(timeToAnswer);
+    if (!pauses_.isPaused() && stalls_.probeThreadsSilentFor(hangWhenStoppedNs))
+        std::this_thread::sleep_for(timeToAnswer);
 }
 
 void Recording::signalAllProcesses(int signal) {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/record/child_process.h"
+#include "core/record/gate_keeper.h"
 #include "core/record/gpu_recording.h"
 #include "core/record/launch.h"
 #include "core/record/log_folder.h"
 #include "core/record/log_translator.h"
+#include "core/record/pause_cutter.h"
 #include "core/record/process_poller.h"
 #include "core/record/stall_watch.h"
 
@@ -15,10 +17,13 @@ class Recording {
 public:
     /// No event comes before the first call to advance().
     static Result<std::unique_ptr<Recording>> start(RecordedProgram program, EventOut out);
-    Recording(RecordedProgram program, EventOut out, LogFolder logs, ChildProcess child, std::int64_t startedNs);
+    Recording(RecordedProgram program, EventOut out, LogFolder logs, GateKeeper gate, ChildProcess child,
+              std::int64_t startedNs);
 
     /// Passes on what has been logged, and takes the readings that are due. Returns false if more is waiting.
     Result<bool> advance();
+    /// Whether a window follows, which wants the events soon.
+    bool isWatched() const { return gate_.isWatched(); }
     /// Absent while the program's first process runs.
     const std::optional<event::ProcessEnded>& end() { return child_.end(); }
     /// Passes on the rest. Kills the first process if it still runs.
@@ -35,6 +40,7 @@ public:
 
 private:
     void writeOpening();
+    void heedWindow();
     void passOn(const Event& event);
     void passOnDeferred(std::int64_t upToNs);
     bool readRecord(std::uint64_t log, const LogRecord& record);
@@ -42,9 +48,11 @@ private:
     void closeLogOf(const Stamp& stamp);
 
     RecordedProgram program_;
+    PauseCutter pauses_;
     EventDelay delay_;
     EventOut out_;
     LogFolder logs_;
+    GateKeeper gate_;
     ChildProcess child_;
     std::int64_t startedNs_;
     RecordingContext context_;
@@ -60,6 +68,7 @@ private:
     bool hasLogs_ = false;
     bool wasSuspended_ = false;
     bool isAbandoned_ = false;
+    bool wasAskedToEnd_ = false;
 };
 
 }  // namespace loaderscope

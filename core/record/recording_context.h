@@ -4,6 +4,7 @@
 #include "core/record/stack_table.h"
 
 #include <deque>
+#include <set>
 
 namespace loaderscope {
 
@@ -37,6 +38,7 @@ public:
     FrameTable frames;
     StackTable stacks;
     std::deque<Event> deferred;
+    std::set<LoaderId> streams;
 
 private:
     std::uint64_t lastNode_ = 1001;

@@ -41,6 +41,8 @@ void StallWatch::observe(const Event& event) {
         thread.isWaiting = thread.takesBatches = true;
     } else if (event.as<event::BatchDelivered>() || event.as<event::EpochEnded>() || event.as<event::WaitEnded>()) {
         heard().isWaiting = false;
+    } else if (event.as<event::PauseEnded>()) {
+        for (auto& [id, thread] : threads_) thread.lastHeardNs = stamp.timeNs;
     } else if (const auto* loader = event.as<event::LoaderCreated>()) {
         hasRanks_ |= loader->worldSize > 1;
     } else if (const auto* started = event.as<event::ProcessStarted>()) {

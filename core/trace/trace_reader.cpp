@@ -7,12 +7,22 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 namespace loaderscope {
 namespace {
 
 /// A little over the span between two checkpoints, so that stepping back decodes nothing twice.
 constexpr std::size_t maxDecodedEvents = 20'000;
+
+/// In events, of which kept values count as many.
+std::size_t weightOf(const std::vector<Event>& events) {
+    std::size_t weight = events.size();
+    for (const Event& event : events) {
+        if (const auto* kept = event.as<event::ContentsKept>()) weight += kept->bytes.size() / KiB;
+    }
+    return weight;
+}
 
 std::optional<TraceFileHeader> readFileHeader(const File& file) {
     TraceFileHeader header;
@@ -76,7 +86,18 @@ int TraceReader::writeError() const {
     return static_cast<int>(readFileHeader(file_).value_or(TraceFileHeader{}).writeError);
 }
 
+bool TraceReader::wasReplaced() const {
+    const Result<File> now = File::openForReading(file_.path());
+    struct stat ours{};
+    struct stat theirs{};
+    return now && ::fstat(file_.descriptor(), &ours) == 0 && ::fstat(now->descriptor(), &theirs) == 0 &&
+           ours.st_ino != theirs.st_ino;
+}
+
 void TraceReader::refresh() {
+    // On a shared file system a file's new size can show before its new bytes.
+    if (damage_ && file_.size().value_or(0) > bytesAtDamage_) damage_.reset();
+    if (!damage_) bytesAtDamage_ = file_.size().value_or(0);
     while (!complete_ && !damage_) {
         const Result<bool> indexed = indexNextChunk();
         if (!indexed) damage_ = indexed.error();
@@ -131,9 +152,9 @@ Result<TraceReader::Events> TraceReader::eventsOf(const ChunkEntry& entry) {
         return malformed("a chunk does not hold the events it declares");
     }
     for (; !decoded_.empty() && decodedEvents_ > maxDecodedEvents; decoded_.pop_front()) {
-        decodedEvents_ -= decoded_.front().second->size();
+        decodedEvents_ -= weightOf(*decoded_.front().second);
     }
-    decodedEvents_ += events->size();
+    decodedEvents_ += weightOf(*events);
     return decoded_.emplace_back(entry.offsetBytes, std::move(events)).second;
 }
 

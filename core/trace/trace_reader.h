@@ -21,6 +21,9 @@ public:
     /// Takes in the chunks appended since the last look.
     void refresh();
 
+    /// Whether its path now leads to another file. Asking also makes a network file system look afresh.
+    bool wasReplaced() const;
+
     std::uint32_t version() const { return version_; }
     std::uint64_t eventCount() const { return eventCount_; }
     /// Where its last whole chunk ends.
@@ -60,6 +63,7 @@ private:
     std::uint64_t eventCount_ = 0;
     bool complete_ = false;
     std::optional<Error> damage_;
+    std::uint64_t bytesAtDamage_ = 0;
     std::vector<ChunkEntry> eventChunks_;
     std::vector<ChunkEntry> checkpoints_;
     std::deque<std::pair<std::uint64_t, Events>> decoded_;  ///< By offset, oldest first.

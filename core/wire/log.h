@@ -9,6 +9,7 @@
 #ifndef LOADERSCOPE_WIRE_LOG_H
 #define LOADERSCOPE_WIRE_LOG_H
 
+#include "core/wire/gate.h"
 #include "core/wire/records.h"
 
 #define LS_LOG_FOLDER_VARIABLE "LOADERSCOPE_LOG_FOLDER"
@@ -33,6 +34,7 @@ struct ls_log_control {
     uint64_t smallest_block_bytes;
     uint32_t guards_aliases;
     uint32_t stopped; /* Set once nothing more will be read. */
+    struct ls_gate gate;
 };
 
 struct ls_log_header {
@@ -51,7 +53,7 @@ enum ls_log_record_kind {
     LS_LOG_ALIAS_ORPHANED,                  /* storage block_address block_bytes; before the block's release */
     LS_LOG_ALIAS_USED,                      /* storage offset is_write */
     LS_LOG_ALIAS_ENDED,                     /* storage */
-    LS_LOG_OPENED,                          /* descriptor path:text */
+    LS_LOG_OPENED,                          /* descriptor path:text is_for_reading */
     LS_LOG_CHILD_ENDED                      /* process exit_code? signal? */
 };
 

@@ -8,14 +8,16 @@
 #include "core/analysis/neighbour_lives.h"
 #include "core/analysis/ownership_graph.h"
 #include "core/device/gpu_watcher.h"
+#include "core/workbench/batch_preview.h"
 #include "core/workbench/dataset_view.h"
+#include "core/workbench/program_status.h"
 #include "core/workbench/what_if_runner.h"
 
 namespace loaderscope {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
 enum class MemoryPage { Map, Flame, WhatIf };
-enum class BatchPage { Layout, Ledger };
+enum class BatchPage { Layout, Ledger, Values, Output };
 
 /// What the front end has room for and wants to see.
 struct Viewport {
@@ -50,6 +52,8 @@ struct TransportView {
     std::string eventPosition;
     std::string activity;  ///< The event at the cursor, in words.
     std::string notice;
+    std::vector<std::string> loaders;  ///< Of one rank.
+    std::optional<std::uint32_t> followedLoader;
 };
 
 struct SpaceView {
@@ -93,7 +97,10 @@ struct RunFrame {
     Verdict verdict;
     DatasetView dataset;
     ProgramView program;
+    ProgramStatus status;
     std::optional<BatchDetail> batch;
+    std::shared_ptr<const BatchPreview> values;  ///< Of a recorded program's batch; else `valuesAbsence` says why not.
+    std::string valuesAbsence;
     std::vector<BatchDetail> adjacentBatches;  ///< The next and the last, so that their pictures can be fetched ahead.
     QueueDepth queue;
     BatchPage batchPage = BatchPage::Layout;

@@ -3,6 +3,7 @@
 #include "core/analysis/naming.h"
 #include "core/events/event.h"
 #include "core/workbench/live_run.h"
+#include "core/workbench/program_control.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -16,10 +17,19 @@ constexpr std::size_t maxWaitingMoves = 3;
 
 }  // namespace
 
-void Navigator::begin(Move move) {
-    playing_ = false;
+void Navigator::stopMoving() {
+    playing_ = tracksHead_ = false;
     notice_.clear();
-    if (batch_) moves_.clear();  // Otherwise the way to the first batch would be given up too.
+}
+
+void Navigator::giveUpMoves() {
+    moves_.clear();
+    steppedAt_.reset();
+}
+
+void Navigator::begin(Move move) {
+    stopMoving();
+    if (batch_) giveUpMoves();  // Otherwise the way to the first batch would be given up too.
     moves_.push_back(std::move(move));
     advance();
 }
@@ -28,12 +38,18 @@ bool Navigator::advance() {
     bool changed = false;
     // The batch on show may have gained events since it was read.
     if (batch_ && !batch_->record.consumed) showBatch(batch_->record.start.batch);
-    for (; !moves_.empty() && moves_.front()(); moves_.pop_front()) changed = true;
+    while (!moves_.empty() && moves_.front()()) {
+        moves_.pop_front();
+        steppedAt_.reset();
+        changed = true;
+    }
+    changed = watchProgram() || changed;
+    if (tracksHead_) return keepUpWithHead() || changed;
     return (playing_ && moves_.empty() && playOn()) || changed;
 }
 
 bool Navigator::moreMayCome() const {
-    return !run_.caughtUp() || (live_ && !run_.trace().complete() && !run_.damage());
+    return !run_.caughtUp() || isGrowing_ || (live_ && !run_.trace().complete() && !run_.damage());
 }
 
 bool Navigator::awaitDeliveries(std::size_t count) {
@@ -42,10 +58,9 @@ bool Navigator::awaitDeliveries(std::size_t count) {
 }
 
 std::size_t Navigator::position() const {
-    return run_.history().deliveriesUpTo(batch_ && batch_->record.delivered && selection_.slot &&
-                                                 run_.cursor() < batch_->record.delivered->sequence
-                                             ? batch_->record.delivered->sequence
-                                             : run_.cursor());
+    const std::optional<Moment> delivered = batch_ ? batch_->record.delivered : std::nullopt;
+    const bool isOnBatch = delivered && (selection_.slot || delivered->sequence <= run_.cursor());
+    return run_.history().deliveriesUpTo(isOnBatch ? delivered->sequence : run_.cursor());
 }
 
 void Navigator::showBatch(BatchId id) {
@@ -70,6 +85,11 @@ void Navigator::followCursor() {
     const History& history = run_.history();
     if (!history.deliveries().empty())
         showBatch(history.deliveries()[std::max<std::size_t>(history.deliveriesUpTo(run_.cursor()), 1) - 1]);
+    if (batch_ && !tracksHead_) rank_ = batch_->record.rank;
+    carrySelection();
+}
+
+void Navigator::carrySelection() {
     // A selected slot stays selected from batch to batch, so that stepping compares like with like.
     if (selection_.kind == Selection::Kind::Sample && selection_.slot && batch_ && !batch_->slots.empty()) {
         selection_ = Selection::ofSlot(batch_->record.start.batch,
@@ -98,10 +118,12 @@ void Navigator::completeSelection() {
 }
 
 void Navigator::step(StepUnit unit, Direction direction) {
-    playing_ = false;
-    notice_.clear();
+    if (direction == Direction::Forward && tracksHead_ && controlsProgram() && playing()) return setPlaying(false);
+    if (direction == Direction::Back && steppedAt_) giveUpMoves();
     if (moves_.size() >= maxWaitingMoves) return;
+    if (moves_.empty()) stopMoving();
     moves_.emplace_back([=, this] {
+        if (!steppedAt_) tracksHead_ = false;
         if (!hasBatches()) return stepEvent(direction);
         if (unit == StepUnit::Sample) return stepSample(direction);
         return unit == StepUnit::Batch ? stepBatch(direction) : stepEvent(direction);
@@ -110,17 +132,50 @@ void Navigator::step(StepUnit unit, Direction direction) {
 }
 
 bool Navigator::stepBatch(Direction direction) {
+    const History& history = run_.history();
     const std::size_t current = position();
     if (direction == Direction::Back) {
-        if (current > 0) moveToDelivery(std::max<std::size_t>(current, 2) - 2);
+        std::size_t earlier = std::max<std::size_t>(current, 1) - 1;
+        while (earlier > 0 && !isStepTarget(history.delivery(earlier - 1))) --earlier;
+        if (current > 0) moveToDelivery(earlier > 0 ? earlier - 1 : current - 1);
         return true;
     }
-    if (!awaitDeliveries(current + 1)) return false;
-    if (current < run_.history().deliveries().size())
-        moveToDelivery(current);
-    else
+    if (live_) live_->allow(current + 1);
+    if (const std::optional<std::size_t> next = nextStepTarget(current)) {
+        moveToDelivery(*next);
+        tracksHead_ = controlsProgram() && program_->isHolding() && !history.delivery(*next).consumed;
+        return true;
+    }
+    if (!moreMayCome()) {
         notice_ = "That was the last batch.";
-    return true;
+        return true;
+    }
+    if (controlsProgram()) tracksHead_ = true;
+    letProgramStep();
+    // Another rank or loader may be all that stops.
+    return steppedAt_ && history.deliveries().size() > *steppedAt_ && run_.newestState().paused;
+}
+
+bool Navigator::isStepTarget(const BatchLife& batch) const {
+    return batch.rank == (batch_ ? rank_ : batch.rank) &&
+           followedLoader_.value_or(batch.loaderNumber) == batch.loaderNumber;
+}
+
+std::optional<std::size_t> Navigator::nextStepTarget(std::size_t from) const {
+    for (; from < run_.history().deliveries().size(); ++from) {
+        if (isStepTarget(run_.history().delivery(from))) return from;
+    }
+    return std::nullopt;
+}
+
+const BatchLife* Navigator::deliveryNumbered(std::uint64_t number) const {
+    const History& history = run_.history();
+    const BatchLife* first = history.batchNumbered(number);
+    if (!first || (first->delivered && isStepTarget(*first))) return first;
+    for (auto next = nextStepTarget(0); next; next = nextStepTarget(*next + 1)) {
+        if (history.delivery(*next).start.number == number) return &history.delivery(*next);
+    }
+    return first->delivered && !followedLoader_ ? first : nullptr;
 }
 
 bool Navigator::stepSample(Direction direction) {
@@ -134,6 +189,7 @@ bool Navigator::stepSample(Direction direction) {
         const bool moved = position() != before;
         slot = forward == moved ? 0 : batch_->slots.size() - 1;
     }
+    tracksHead_ = false;
     run_.moveTo(batch_->slots[slot].readAt);
     selection_ = Selection::ofSlot(batch_->record.start.batch, static_cast<std::uint32_t>(slot));
     completeSelection();
@@ -144,6 +200,7 @@ bool Navigator::stepEvent(Direction direction) {
     const bool forward = direction == Direction::Forward;
     if (forward && run_.cursor() + 1 >= run_.eventCount()) {
         if (live_) live_->allow(run_.history().deliveries().size() + 1);
+        letProgramStep();
         if (moreMayCome()) return false;
         notice_ = "That was the last event.";
     }
@@ -156,7 +213,7 @@ void Navigator::goToBatch(std::uint64_t number) {
     begin([number, this] {
         const History& history = run_.history();
         const auto numberAt = [&](std::size_t position) { return history.delivery(position).start.number; };
-        if (const BatchLife* batch = history.batchNumbered(number); batch && batch->delivered) {
+        if (const BatchLife* batch = deliveryNumbered(number)) {
             moveCursor(batch->delivered->sequence);
             return true;
         }
@@ -164,6 +221,11 @@ void Navigator::goToBatch(std::uint64_t number) {
         if (count > 0 && number < numberAt(0)) {
             moveToDelivery(0);
             return true;
+        }
+        if (controlsProgram()) {
+            noteFindingsSoFar();
+            program_->runTo(number, followedLoader_);
+            return tracksHead_ = true;
         }
         if (!awaitDeliveries(count + 1)) return false;
         if (count == 0 && !run_.catalog().measured(Evidence::Batches) && run_.state().eventCount > 0) {
@@ -181,6 +243,7 @@ void Navigator::goToBatch(std::uint64_t number) {
 }
 
 void Navigator::goToNewestBatch() {
+    if (isGrowing_) return trackHead();
     begin([this] {
         const std::size_t count = run_.history().deliveries().size();
         if (count == 0)
@@ -216,8 +279,8 @@ void Navigator::select(const Selection& selection) {
     else if (batch && (otherBatch || selection.kind == Selection::Kind::Batch))
         destination = batch->delivered.value_or(batch->ready.value_or(batch->began)).sequence;
     if (destination) {
-        setPlaying(false);
-        moves_.clear();
+        stopMoving();
+        giveUpMoves();
         moveCursor(*destination);
     }
     selection_ = selection;
@@ -229,6 +292,7 @@ void Navigator::select(const Selection& selection) {
     // A finding may be about a batch whose step was over long before the cursor.
     const BatchLife* selected = run_.history().batch(selection_.batch);
     if (selected && !(selected->consumed && selected->consumed->sequence < run_.cursor())) showBatch(selection_.batch);
+    if (batch_ && !tracksHead_) rank_ = batch_->record.rank;
     completeSelection();
 }
 

@@ -1,6 +1,7 @@
 #include "core/analysis/naming.h"
 #include "core/workbench/live_run.h"
 #include "core/workbench/navigator.h"
+#include "core/workbench/program_control.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -30,13 +31,22 @@ std::optional<Sequence> nextRise(const SpaceHistory& space, Sequence after, Sequ
 
 }  // namespace
 
-void Navigator::setPlaying(bool playing) {
-    playing_ = playing;
-    notice_.clear();
-    lastPlayedAt_ = {};
+void Navigator::noteFindingsSoFar() {
     findingsBeforePlaying_.clear();
     for (const Finding& finding : verdict_.findings) findingsBeforePlaying_.insert(keyOf(finding));
+}
+
+void Navigator::setPlaying(bool playing) {
+    stopMoving();
+    lastPlayedAt_ = {};
+    noteFindingsSoFar();
     if (playing && selection_.kind == Selection::Kind::Finding) selection_ = {};
+    if (controlsProgram() && playing) program_->play(followedLoader_);
+    if (controlsProgram() && !playing) program_->pause();
+    if (controlsProgram() || (isGrowing_ && playing))
+        trackHead();
+    else
+        playing_ = playing;
 }
 
 bool Navigator::playOnByTime() {
@@ -48,7 +58,7 @@ bool Navigator::playOnByTime() {
     const Sequence soon = history.sequenceBefore(run_.state().now.timeNs + history.head().timeNs / framesInRun);
     const Sequence next =
         std::min(std::max(soon, run_.cursor() + 1 + run_.eventCount() / (4 * framesInRun)), history.head().sequence);
-    if (stopAtBreakpoint(next)) return true;
+    if (stopAtBreakpoint(run_.cursor(), next)) return true;
     moveCursor(next);
     playing_ = next < history.head().sequence;
     if (!playing_) notice_ = "That was the last event.";
@@ -62,7 +72,7 @@ bool Navigator::playOn() {
     if (live_) live_->allow(next + playingLeadBatches);
     if (next >= history.deliveries().size()) {
         if (moreMayCome()) return false;
-        if (!stopAtBreakpoint(history.head().sequence)) notice_ = "That was the last batch.";
+        if (!stopAtBreakpoint(run_.cursor(), history.head().sequence)) notice_ = "That was the last batch.";
         playing_ = false;
         return true;
     }
@@ -72,9 +82,13 @@ bool Navigator::playOn() {
     const auto now = std::chrono::steady_clock::now();
     if (now < lastPlayedAt_ + pace) return false;
     lastPlayedAt_ = now - lastPlayedAt_ < 2 * pace ? lastPlayedAt_ + pace : now;
-    if (stopAtBreakpoint(batch.delivered->sequence)) return true;
+    if (stopAtBreakpoint(run_.cursor(), batch.delivered->sequence)) return true;
     moveToDelivery(next);
 
+    if (breakpoints_.onBatch == batch.start.number) {
+        playing_ = false;
+        notice_ = fmt::format("Stopped at batch {}.", batch.start.number);
+    }
     if (!breakpoints_.onSample) return true;
     const std::uint64_t sample = *breakpoints_.onSample;
     if (batch_->slotOf(sample) || std::ranges::count(batch_->failures, sample, &event::SampleFailed::sample) > 0) {
@@ -85,13 +99,13 @@ bool Navigator::playOn() {
     return true;
 }
 
-bool Navigator::stopAtBreakpoint(Sequence upTo) {
+bool Navigator::stopAtBreakpoint(Sequence after, Sequence upTo) {
     std::optional<Sequence> rise;
     std::string risenSpace;
     for (const auto& [id, space] : run_.history().spaces()) {
         const event::SpaceDeclared* declared = run_.catalog().space(id);
         if (!breakpoints_.onMemoryBytes || !declared || declared->kind != breakpoints_.memoryKind) continue;
-        if (const auto sequence = nextRise(space, run_.cursor(), rise.value_or(upTo), *breakpoints_.onMemoryBytes)) {
+        if (const auto sequence = nextRise(space, after, rise.value_or(upTo), *breakpoints_.onMemoryBytes)) {
             rise = sequence;
             risenSpace = declared->name;
         }
@@ -99,7 +113,8 @@ bool Navigator::stopAtBreakpoint(Sequence upTo) {
     const Finding* first = nullptr;
     for (const Finding& finding : verdict_.findings) {
         // A rule may need later batches as proof, so a new finding can point behind the cursor.
-        const bool unseen = finding.at.sequence > run_.cursor() || !findingsBeforePlaying_.contains(keyOf(finding));
+        const bool unseen =
+            (finding.at.sequence > after && !controlsProgram()) || !findingsBeforePlaying_.contains(keyOf(finding));
         if (breakpoints_.onFinding && unseen && finding.at.sequence <= rise.value_or(upTo) &&
             (!first || finding.at.sequence < first->at.sequence))
             first = &finding;
@@ -108,7 +123,7 @@ bool Navigator::stopAtBreakpoint(Sequence upTo) {
         select(Selection::ofFinding(keyOf(*first)));
         notice_ = "Stopped at a finding.";
     } else if (rise) {
-        playing_ = false;
+        stopMoving();
         moveCursor(*rise);
         notice_ = fmt::format("Stopped: {} memory reached {}.", risenSpace, formatBytes(*breakpoints_.onMemoryBytes));
     }

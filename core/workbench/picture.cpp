@@ -112,17 +112,14 @@ Picture pictureOf(const StagedField& staged, int longestSide) {
     const Field& field = staged.field;
     if (!isNumeric(field.dtype) || field.shape.size() < 2 || field.data.empty()) return {};
     const Plane plane = planeOf(field.shape, staged.layout == "CHW");
-    const auto read = elementReader(field);
     if (staged.normalized) {
-        return shrink(plane, longestSide, read, [&](Levels level) {
-            for (std::size_t channel = 0; channel < 3; ++channel)
-                level[channel] = (level[channel] * imageNetDeviation[channel] + imageNetMean[channel]) * 255;
-            return colourOf(level, plane.channels);
-        });
+        ChannelScales scales;
+        for (std::size_t channel = 0; channel < 3; ++channel)
+            scales[channel] = {imageNetDeviation[channel] * 255.0, imageNetMean[channel] * 255.0};
+        return pictureOf(field, plane, scales, longestSide);
     }
-    if (!staged.layout.empty() || field.dtype == DType::UInt8) {
-        return shrink(plane, longestSide, read, [&](const Levels& level) { return colourOf(level, plane.channels); });
-    }
+    if (!staged.layout.empty() || field.dtype == DType::UInt8)
+        return pictureOf(field, plane, ChannelScales{}, longestSide);
     const ValueRange range = valueRangeOf(field);
     return plane.channels == 1 ? heatMapOf(field, range, TensorSlice(field.shape), longestSide)
                                : pictureOf(field, plane, range, std::nullopt, longestSide);
@@ -135,6 +132,14 @@ Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& rang
             for (double& value : level) value = range.fractionOf(value) * 255;
         }
         return channel ? colourOf({level.at(*channel)}, 1) : colourOf(level, plane.channels);
+    });
+}
+
+Picture pictureOf(const Field& field, const Plane& plane, const ChannelScales& scales, int longestSide) {
+    return shrink(plane, longestSide, elementReader(field), [&](Levels level) {
+        for (std::size_t channel = 0; channel < level.size(); ++channel)
+            level[channel] = level[channel] * scales[channel].factor + scales[channel].offset;
+        return colourOf(level, plane.channels);
     });
 }
 

@@ -42,6 +42,13 @@ Picture pictureOf(const StagedField& staged, int longestSide);
 /// An array as a picture, or one of its channels in grey. Unless it is uint8, `range` is stretched from black to white.
 Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& range, std::optional<int> channel,
                   int longestSide);
+/// Turns a value into a level from 0 to 255.
+struct ChannelScale {
+    double factor = 1;
+    double offset = 0;
+};
+using ChannelScales = std::array<ChannelScale, 4>;
+Picture pictureOf(const Field& field, const Plane& plane, const ChannelScales& scales, int longestSide);
 /// Values that are not finite are left transparent.
 Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice& slice, int longestSide);
 

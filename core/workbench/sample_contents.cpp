@@ -33,6 +33,23 @@ void addText(FieldContents& contents, const Field& field) {
     contents.text = std::move(text);
 }
 
+void addFields(SampleContents& contents) {
+    for (const Field& field : contents.facts.sample.fields) {
+        FieldContents& entry = contents.fields.emplace_back(FieldContents{describeType(field)});
+        if (isNumeric(field.dtype)) {
+            entry.range = valueRangeOf(field);
+        } else if (!isEncodedImage(field)) {
+            addText(entry, field);
+        } else if (Result<Image> image = decodeImage(field.data)) {
+            entry.pixels = Field{
+                field.name, DType::UInt8, {image->height, image->width, image->channels}, std::move(image->pixels)};
+            entry.range = valueRangeOf(*entry.pixels);
+        } else {
+            contents.facts.error = placedInSample(std::move(image.error()), contents.facts.sample, field);
+        }
+    }
+}
+
 }  // namespace
 
 std::string describeType(const Field& field) {
@@ -94,20 +111,14 @@ SampleContents SampleContents::load(const Dataset& dataset, std::uint64_t index)
     const std::string_view record = asText(contents.stored);
     if (record.size() <= mostTextBytes && looksLikeJson(record) && readsAsText(record))
         contents.storedJson = indentJson(record);
-    for (const Field& field : contents.facts.sample.fields) {
-        FieldContents& entry = contents.fields.emplace_back(FieldContents{describeType(field)});
-        if (isNumeric(field.dtype)) {
-            entry.range = valueRangeOf(field);
-        } else if (!isEncodedImage(field)) {
-            addText(entry, field);
-        } else if (Result<Image> image = decodeImage(field.data)) {
-            entry.pixels = Field{
-                field.name, DType::UInt8, {image->height, image->width, image->channels}, std::move(image->pixels)};
-            entry.range = valueRangeOf(*entry.pixels);
-        } else {
-            contents.facts.error = placedInSample(std::move(image.error()), contents.facts.sample, field);
-        }
-    }
+    addFields(contents);
+    return contents;
+}
+
+SampleContents SampleContents::of(Sample sample) {
+    SampleContents contents{.facts = {.sample = std::move(sample)}, .isSample = false};
+    contents.facts.pictures.resize(contents.facts.sample.fields.size());
+    addFields(contents);
     return contents;
 }
 

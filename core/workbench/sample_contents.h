@@ -22,6 +22,8 @@ struct SampleContents {
 
     /// Its `facts.error` is also set by a picture that does not decode.
     static SampleContents load(const Dataset& dataset, std::uint64_t index);
+    /// Values that belong to no dataset.
+    static SampleContents of(Sample sample);
     /// No sample, but the bytes of a file around a problem that belongs to none.
     static SampleContents around(const Error& problem);
 

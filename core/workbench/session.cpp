@@ -59,6 +59,7 @@ Session::Change Session::advance() {
     }
     const bool grew = run_->index.catchUp(readingTrace_ ? 100ms : 20ms);
     if (grew) run_->verdict = run_->index.verdict();
+    const bool programChanged = followTrace();
     const bool arrived = readingTrace_ && run_->index.caughtUp();
     if (arrived) arriveInTrace();
     const bool moved = navigator().advance();
@@ -71,7 +72,8 @@ Session::Change Session::advance() {
     const bool jobsRan = std::exchange(jobsWereRunning_, (explorer_ && explorer_->busy()) || run_->whatIf.busy());
     const bool ranAhead = std::exchange(wasRunningAhead_, runningAhead());
     if (moved || arrived || found) return Change::Cursor;
-    return grew || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_ ? Change::Background : Change::None;
+    return grew || programChanged || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_ ? Change::Background
+                                                                                                 : Change::None;
 }
 
 bool Session::runningAhead() const {
@@ -86,7 +88,7 @@ bool Session::runningAhead() const {
 
 bool Session::active() const {
     return readingTrace_ || runningAhead() || run_->navigator.playing() || run_->navigator.waiting() ||
-           jobsWereRunning_;
+           jobsWereRunning_ || run_->navigator.lagsBehindHead() || (followed_ && followed_->isGrowing());
 }
 
 std::optional<Progress> Session::progress() const {
@@ -96,7 +98,7 @@ std::optional<Progress> Session::progress() const {
                         static_cast<double>(index.eventCount()) /
                             static_cast<double>(std::max<std::uint64_t>(index.trace().eventCount(), 1))};
     if (explorer_ && explorer_->lookup()) return Progress{"Looking for sample " + explorer_->lookup()->text()};
-    if (!run_->navigator.waiting() || run_->writeFailure) return std::nullopt;
+    if (!run_->navigator.waiting() || run_->writeFailure || followed_) return std::nullopt;
     if (const IndexProgress indexed = dataset_ ? dataset_->progress() : IndexProgress{.complete = true};
         !indexed.complete) {
         return Progress{"Indexing the dataset", indexed.fraction};

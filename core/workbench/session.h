@@ -2,9 +2,11 @@
 
 #include "core/snapshot/snapshot.h"
 #include "core/workbench/dataset_explorer.h"
+#include "core/workbench/followed_trace.h"
 #include "core/workbench/frame.h"
 #include "core/workbench/live_run.h"
 #include "core/workbench/navigator.h"
+#include "core/workbench/program_launch.h"
 #include "core/workbench/source_shelf.h"
 #include "core/workbench/timeline_window.h"
 
@@ -24,6 +26,8 @@ public:
     static Result<std::unique_ptr<Session>> openExample(const std::string& name, bool fixed,
                                                         const std::stop_token& stop);
 
+    static Result<std::unique_ptr<Session>> launch(const LaunchRequest& request, const std::stop_token& stop);
+
     const std::filesystem::path& path() const { return path_; }
     Navigator& navigator() { return run_->navigator; }
     TimelineWindow& timeline() { return run_->timeline; }
@@ -33,6 +37,8 @@ public:
     Result<void> goToBatch(std::uint64_t number);
     /// Starts a new run at the same batch. After a failure the old run goes on.
     Result<void> changeSettings(const LoaderSettings& settings);
+
+    void endProgram();
 
     void showSpace(SpaceId space) { run_->space = space; }
     void askWhatIf(const WhatIf& question) { run_->whatIf.ask(question); }
@@ -80,6 +86,14 @@ private:
     void reopenDataset();
     bool runningAhead() const;
 
+    /// Returns whether the program's status has changed.
+    bool followTrace();
+    void readReplacedTrace();
+    /// False if the trace is to be opened as a finished one.
+    bool arriveInGrowingTrace();
+    void describeValues(RunFrame& frame);
+    std::vector<std::string> loaderNames() const;
+
     void describeSource(RunFrame& frame);
     void showCode(RunFrame& frame);
     /// Null unless a finding is selected.
@@ -103,6 +117,10 @@ private:
     std::string lastSourcePath_;
     std::unique_ptr<DatasetExplorer> explorer_;
     std::set<std::string> openedFolds_;
+    std::optional<FollowedTrace> followed_;
+    std::pair<BatchId, std::shared_ptr<const BatchPreview>> preview_;
+    bool playsOnArrival_ = false;
+    Sequence arrivedAt_ = 0;  ///< A cursor that is still there has not been moved by the user.
     std::unique_ptr<Run> run_;
     bool readingTrace_ = false;
     std::optional<std::uint64_t> requestedBatch_;

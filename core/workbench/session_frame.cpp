@@ -56,7 +56,9 @@ RunFrame Session::frame(const Viewport& viewport) {
                    .inspection = inspectSelection(viewport),
                    .verdict = run_->verdict,
                    .dataset = {.contents = contents_, .absence = contentsAbsence_}};
+    if (followed_) frame.status = followed_->status();
     describeSource(frame);
+    describeValues(frame);
     if (const BatchDetail* batch = navigator().batch()) {
         frame.batch = *batch;
         for (const std::uint64_t number : {batch->record.start.number + 1, batch->record.start.number - 1}) {
@@ -98,7 +100,8 @@ void Session::describeSource(RunFrame& frame) {
     else if (catalog.source.kind == snapshotSourceKind)
         frame.subtitle = catalog.attribute(snapshotClockAttribute) == "false" ? "snapshot without times" : "snapshot";
     else
-        frame.subtitle = index.trace().complete() ? "saved trace" : "unfinished trace";
+        frame.subtitle = frame.status.isLive() ? "live" : index.trace().complete() ? "saved trace" : "unfinished trace";
+    if (catalog.attribute(contentsAttribute) == "kept") frame.subtitle += ", with sample contents";
     showCode(frame);
 }
 
@@ -120,10 +123,13 @@ TransportView Session::transportView() const {
     const BatchDetail* batch = navigator.batch();
     TransportView view{.playing = navigator.playing(),
                        .canGoBack = index.cursor() > 0,
-                       .canGoForward =
-                           index.cursor() + 1 < index.eventCount() || (run_->live && !index.trace().complete()),
+                       .canGoForward = index.cursor() + 1 < index.eventCount() ||
+                                       (run_->live && !index.trace().complete()) ||
+                                       (followed_ && followed_->isGrowing()),
                        .position = "no batch yet",
-                       .notice = navigator.notice()};
+                       .notice = navigator.notice(),
+                       .loaders = loaderNames(),
+                       .followedLoader = navigator.followedLoader()};
     if (index.state().eventCount > 0) {
         view.eventPosition =
             fmt::format("event {} of {}", formatCount(index.cursor()), formatCount(index.eventCount()));

@@ -25,6 +25,7 @@ Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const
     if (looksLikeTrace(request.path) || (!request.options.format && looksLikeSnapshot(request.path))) {
         LS_ASSIGN(TraceReader trace, openTraceOrSnapshot(request.path, progress));
         session = fromTrace(std::move(trace), request.batch);
+        if (looksLikeTrace(request.path)) session->followed_.emplace(request.path);
     } else {
         session.reset(new Session);
         session->options_ = request.options;
@@ -73,7 +74,8 @@ Result<void> Session::startRun(const LoaderSettings& settings, std::uint64_t fir
 
 void Session::arriveInTrace() {
     readingTrace_ = false;
-    reopenDataset();
+    if (!dataset_) reopenDataset();
+    if (arriveInGrowingTrace()) return;
     if (!requestedBatch_ && run_->index.catalog().source.kind == snapshotSourceKind) {
         timeline().showAll();
         goToPeakOfGpuMemory();
@@ -83,6 +85,7 @@ void Session::arriveInTrace() {
     // With no samples to look at, the fault is what the trace was opened for.
     if (!requestedBatch_ && !contents_ && !run_->verdict.findings.empty())
         navigator().select(Selection::ofFinding(keyOf(run_->verdict.findings.front())));
+    arrivedAt_ = run_->index.cursor();
 }
 
 void Session::reopenDataset() {
@@ -90,7 +93,8 @@ void Session::reopenDataset() {
     if (!recipe) {
         contentsAbsence_ = run_->index.catalog().source.kind == snapshotSourceKind
                                ? "A memory snapshot holds no samples. The Memory workspace shows what it does hold."
-                               : "Sample contents are not kept: a program's trace holds its events only.";
+                               : "A recorded program reads its own dataset. In Batches, choose a sample, and the "
+                                 "inspector links to the file that it came from.";
         return;
     }
     settings_ = recipe->settings;

@@ -164,6 +164,14 @@ void Workbench::openExample(const std::string& name, bool fixed) {
              [name, fixed](const std::stop_token& stop) { return Session::openExample(name, fixed, stop); });
 }
 
+void Workbench::launch(const LaunchRequest& request) {
+    openWith("Starting the program", [request](const std::stop_token& stop) { return Session::launch(request, stop); });
+}
+
+void Workbench::endProgram() {
+    withSession(&Session::endProgram);
+}
+
 void Workbench::close() {
     openWith("Closing", [](const std::stop_token&) { return Result<std::unique_ptr<Session>>(); });
 }
@@ -212,6 +220,10 @@ void Workbench::goToBatch(std::uint64_t number) {
 
 void Workbench::goToNewestBatch() {
     withSession([](Session& session) { session.navigator().goToNewestBatch(); });
+}
+
+void Workbench::followLoader(std::optional<std::uint32_t> loader) {
+    withSession([loader](Session& session) { session.navigator().followLoader(loader); });
 }
 
 void Workbench::seekTime(std::int64_t timeNs) {

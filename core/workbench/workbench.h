@@ -21,6 +21,9 @@ public:
     void open(const OpenRequest& request);
     void openDemo();
     void openExample(const std::string& name, bool fixed);
+    /// The program runs on when something else is opened, or the workbench goes.
+    void launch(const LaunchRequest& request);
+    void endProgram();
     void close();
     /// Gives up the job that the frame's progress names.
     void cancel();
@@ -32,6 +35,7 @@ public:
     void step(StepUnit unit, Direction direction);
     void goToBatch(std::uint64_t number);
     void goToNewestBatch();
+    void followLoader(std::optional<std::uint32_t> loader);
     void seekTime(std::int64_t timeNs);
     void seekEvent(Sequence sequence);
     void select(const Selection& selection);

@@ -3,8 +3,8 @@ loaderscope_add_precompiled_header(loaderscope_ui_test_pch LINKS loaderscope_tes
 target_compile_options(loaderscope_ui_test_pch PRIVATE -O0)
 
 loaderscope_add_tests(window_tests
-  SOURCES data_workspace_test.cpp driven_window.cpp opening_test.cpp snapshot_window_test.cpp stepping_test.cpp
+  SOURCES data_workspace_test.cpp driven_window.cpp live_program_test.cpp opening_test.cpp snapshot_window_test.cpp stepping_test.cpp
           workspaces_test.cpp ../snapshot/made_snapshot.cpp
   LINKS loaderscope::ui
-  NEEDS capture_scenarios loaderscope_examples loaderscope_preload fake_nvml
+  NEEDS loaderscope-gui capture_scenarios loaderscope_examples loaderscope_preload fake_nvml
   LABEL window MAIN main.cpp PCH loaderscope_ui_test_pch)

@@ -2,19 +2,22 @@
 
 #include "ui/batches/layout_card.h"
 #include "ui/batches/ledger_card.h"
+#include "ui/batches/output_card.h"
 #include "ui/batches/pipeline_strip.h"
 #include "ui/batches/settings_bar.h"
+#include "ui/batches/values_page.h"
 #include "ui/widgets/page_choice.h"
 #include "ui/widgets/source_card.h"
 
+#include <QAction>
 #include <QBoxLayout>
 #include <QStackedWidget>
 
 namespace loaderscope::ui {
 
 BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
-    : choice_(new PageChoice(this, {"Layout", "Ledger"}, 4, onViewChanged)), pages_(new QStackedWidget),
-      settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)),
+    : choice_(new PageChoice(this, {"Layout", "Ledger", "Values", "Output"}, 4, onViewChanged)),
+      pages_(new QStackedWidget), settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)),
       source_(new SourceCard(workbench)) {
     const SlotHover hover = [this](std::optional<std::uint32_t> slot) {
         cards_->setHovered(slot);
@@ -23,11 +26,17 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<voi
     cards_ = new SlotCards(workbench, hover);
     layout_ = new LayoutCard(workbench, *choice_, hover);
     pages_->addWidget(layout_);
-    pages_->addWidget(new LedgerCard(workbench, *choice_));
+    pages_->addWidget(ledger_ = new LedgerCard(workbench, *choice_));
+    QWidget* upper = split(Qt::Horizontal, cards_, 48, source_, 52);
+    pages_->addWidget(
+        values_ = new ValuesPage(workbench, *choice_, [upper](bool isEnlarged) { upper->setHidden(isEnlarged); }));
+    pages_->addWidget(output_ = new OutputCard(*choice_));
+    for (QAction* page : choice_->actions())
+        connect(page, &QAction::triggered, this, [this] { hasUserChosen_ = true; });
     QBoxLayout* column = stackInColumn();
     column->addWidget(settings_);
     column->addWidget(pipeline_);
-    column->addWidget(split(Qt::Vertical, split(Qt::Horizontal, cards_, 48, source_, 52), 50, pages_, 50), 1);
+    column->addWidget(split(Qt::Vertical, upper, 50, pages_, 50), 1);
 }
 
 void BatchesWorkspace::showFrame(const FramePointer& frame) {
@@ -35,8 +44,35 @@ void BatchesWorkspace::showFrame(const FramePointer& frame) {
     pipeline_->showFrame(frame);
     source_->showFrame(frame);
     cards_->showFrame(frame);
+    suitPagesTo(*frame->run);
     pages_->setCurrentIndex(static_cast<int>(frame->run->batchPage));
-    static_cast<RunView*>(pages_->currentWidget())->showFrame(frame);
+    switch (frame->run->batchPage) {
+    case BatchPage::Layout: return layout_->showFrame(frame);
+    case BatchPage::Ledger: return ledger_->showFrame(frame);
+    case BatchPage::Values: return values_->showFrame(frame);
+    case BatchPage::Output: return output_->showFrame(frame);
+    }
+}
+
+void BatchesWorkspace::choosePage(BatchPage page) {
+    hasUserChosen_ = true;
+    choice_->choose(page);
+}
+
+void BatchesWorkspace::suitPagesTo(const RunFrame& run) {
+    if (const std::uint64_t before = std::exchange(session_, run.sessionNumber); before != 0 && before != session_) {
+        suggested_.reset();
+        hasUserChosen_ = false;
+    }
+    choice_->actionOf(BatchPage::Values).setVisible(!run.settings && run.program.example.empty());
+    choice_->actionOf(BatchPage::Output).setVisible(run.status.output != nullptr);
+    if (!choice_->actionOf(choice_->chosen<BatchPage>()).isVisible()) choice_->choose(BatchPage::Layout);
+
+    const bool hasFailed = run.status.phase == ProgramStatus::Phase::Failed;
+    std::optional<BatchPage> suggestion = run.values ? BatchPage::Values : suggested_;
+    if (run.status.output && (hasFailed || !run.batch)) suggestion = BatchPage::Output;
+    if (std::exchange(suggested_, suggestion) != suggestion && (hasFailed || !hasUserChosen_))
+        choice_->choose(*suggestion);
 }
 
 }  // namespace loaderscope::ui

@@ -7,6 +7,7 @@ class QStackedWidget;
 namespace loaderscope::ui {
 
 class LayoutCard;
+class OutputCard;
 class PageChoice;
 class SettingsBar;
 class SlotCards;
@@ -19,7 +20,12 @@ public:
     SettingsBar& settings() const { return *settings_; }
     PageChoice& pages() const { return *choice_; }
 
+    /// As though the user had chosen it, so that the page does not change by itself.
+    void choosePage(BatchPage page);
+
 private:
+    void suitPagesTo(const RunFrame& run);
+
     PageChoice* choice_;
     QStackedWidget* pages_;  ///< In the order of BatchPage.
     SettingsBar* settings_;
@@ -27,6 +33,12 @@ private:
     RunView* source_;
     SlotCards* cards_ = nullptr;
     LayoutCard* layout_ = nullptr;
+    RunView* ledger_ = nullptr;
+    WorkspacePage* values_ = nullptr;
+    OutputCard* output_ = nullptr;
+    std::uint64_t session_ = 0;
+    std::optional<BatchPage> suggested_;
+    bool hasUserChosen_ = false;
 };
 
 }  // namespace loaderscope::ui

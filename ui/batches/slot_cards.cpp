@@ -50,7 +50,7 @@ const FieldDetail* mainField(const BatchDetail& batch, std::uint32_t slot) {
     return main;
 }
 
-/// Draws the slot's padded extent, and returns the part of it that the sample fills.
+/// Hatches the slot's padding, and returns the part that the sample fills.
 QRectF paintPadding(QPainter& painter, const QRectF& area, const FieldDetail& field, std::uint32_t slot) {
     const event::TensorDescribed& tensor = field.tensor;
     const Shape& extent = tensor.samples[slot].extent;
@@ -64,8 +64,14 @@ QRectF paintPadding(QPainter& painter, const QRectF& area, const FieldDetail& fi
     };
     if (sizeOf(padded).isEmpty()) return {};
     const QRectF whole = fitted(sizeOf(padded), area);
-    if (padded != extent) fillHatched(painter, whole, withAlpha(theme().warning, 0.55));
-    return {whole.topLeft(), (sizeOf(extent) * (whole.width() / sizeOf(padded).width())).boundedTo(whole.size())};
+    const QRectF filled(whole.topLeft(),
+                        (sizeOf(extent) * (whole.width() / sizeOf(padded).width())).boundedTo(whole.size()));
+    const QColor hatching = withAlpha(theme().warning, 0.55);
+    if (padded != extent) {
+        fillHatched(painter, {filled.topRight(), whole.bottomRight()}, hatching);
+        fillHatched(painter, {filled.bottomLeft(), QPointF(filled.right(), whole.bottom())}, hatching);
+    }
+    return filled;
 }
 
 void paintValues(QPainter& painter, const QRectF& area, const SamplePlacement* place, const QString& values,
@@ -78,6 +84,20 @@ void paintValues(QPainter& painter, const QRectF& area, const SamplePlacement* p
     fillHatched(painter, {bar.topLeft(), QSizeF(widthOf(place->slotBytes), bar.height())},
                 withAlpha(theme().warning, 0.7));
     painter.fillRect(QRectF(bar.topLeft(), QSizeF(widthOf(place->dataBytes), bar.height())), theme().data);
+}
+
+QString noteOnContents(const RunFrame& run) {
+    if (run.values) return qs((run.values->values->isWhole() ? "" : "Previews. ") + run.values->colouring).trimmed();
+    if (!run.dataset.contents) return run.status.isControlled ? "Not copied." : "Contents are not kept.";
+    return run.settings->normalize ? "Pictures are de-normalised for display." : "";
+}
+
+/// The picture has the slot's padding in it.
+void paintCaptured(QPainter& painter, const QRectF& area, const Picture& picture, const FieldDetail* field,
+                   std::uint32_t slot) {
+    drawPicture(painter, fitted(QSizeF(picture.width, picture.height), area), picture);
+    if (field && field->tensor.collation == Collation::Pad && field->tensor.samples[slot].extent.size() >= 2)
+        paintPadding(painter, area, *field, slot);
 }
 
 }  // namespace
@@ -105,24 +125,27 @@ void SlotCards::setHovered(std::optional<std::uint32_t> slot) {
 void SlotCards::paintHeader(QPainter& painter, const QRectF& area) {
     const RunFrame* run = shownRun();
     if (!run || !run->batch) return;
-    const QString note = !run->dataset.contents     ? "Contents are not kept."
-                         : run->settings->normalize ? "Pictures are de-normalised for display."
-                                                    : "";
+    const QString note = noteOnContents(*run);
     drawText(painter, area, note, Face::Small, theme().muted, Qt::AlignRight);
+    setToolTip(note.isEmpty() ? note : literalToolTip(note));
 }
 
 double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
     if (!run.batch) {
-        drawHint(painter, area, run.runningAhead ? "Loading the first batch…" : "This run delivered no batch.");
+        drawHint(painter, area,
+                 run.status.isLive() ? "Waiting for the program's first batch…"
+                 : run.runningAhead  ? "Loading the first batch…"
+                                     : "This run delivered no batch.");
         return 0;
     }
-    if (run.batch->slots.empty() && !covers(run.evidence, Evidence::Samples)) {
+    const std::size_t unmarked = run.batch->slots.empty() && run.values ? run.values->cards.size() : 0;
+    if (run.batch->slots.empty() && unmarked == 0 && !covers(run.evidence, Evidence::Samples)) {
         drawHint(painter, area, "Not measured: this run marked its batches, but not their samples.");
         return 0;
     }
     const BatchDetail& batch = *run.batch;
-    const std::size_t count = batch.slots.size() + batch.failures.size();
+    const std::size_t count = unmarked > 0 ? unmarked : batch.slots.size() + batch.failures.size();
     CardGrid grid = gridFor(count, area.size());
     const auto rows = std::ceil(static_cast<double>(count) / grid.columns);
     if (rows * (grid.card.height() + cardGap) - cardGap > area.height())
@@ -138,7 +161,9 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     for (std::size_t index = 0; index < count; ++index) {
         if (!isShown(cardOf(index))) continue;
         shown.push_back(index);
-        if (index < batch.slots.size())
+        if (unmarked > 0)
+            paintUnmarkedSlot(painter, cardOf(index), run.values->cards[index], index);
+        else if (index < batch.slots.size())
             paintSlot(painter, cardOf(index), run, static_cast<std::uint32_t>(index), side);
         else
             paintFailure(painter, cardOf(index), batch.failures[index - batch.slots.size()]);
@@ -170,7 +195,14 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame&
     fillRounded(painter, card, theme().panel, cardRadius);
     const QRectF stage = card.adjusted(7, 7, -7, twoLines ? -40 : -23);
     const bool plane = place && place->extent.size() >= 2;
-    if (summary && summary->error) {
+    const BatchPreview::Card* captured =
+        run.values && slot < run.values->cards.size() ? &run.values->cards[slot] : nullptr;
+    if (captured && !captured->picture.empty()) {
+        paintCaptured(painter, stage, captured->picture, field, slot);
+    } else if (captured && !captured->text.empty()) {
+        paintValues(painter, stage, place, qs(captured->text),
+                    field ? static_cast<double>(field->largestSlotBytes) : 0);
+    } else if (summary && summary->error) {
         drawParagraph(painter, stage.topLeft(), stage.width(), qs(summary->error->cause), Face::Small, theme().fault,
                       std::max(1, static_cast<int>(stage.height() / 17)));
     } else if (plane) {
@@ -199,8 +231,23 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame&
     const bool selected = run.selection.slot == slot && run.selection.batch == batch.record.start.batch;
     if (selected || hovered_ == slot)
         strokeRounded(painter, card, withAlpha(theme().accent, selected ? 1 : 0.55), cardRadius, 2);
-    addHotspot({card, QString("Slot %1: sample %2, %3").arg(slot).arg(sample).arg(extent),
+    addHotspot({card,
+                QString("Slot %1: sample %2, %3").arg(slot).arg(sample).arg(extent) +
+                    (captured && !captured->label.empty() ? "\n" + qs(captured->label) : ""),
                 selecting(Selection::ofSlot(batch.record.start.batch, slot)), [this, slot] { onHover_(slot); }});
+}
+
+void SlotCards::paintUnmarkedSlot(QPainter& painter, const QRectF& card, const BatchPreview::Card& values,
+                                  std::size_t slot) {
+    fillRounded(painter, card, theme().panel, cardRadius);
+    const QRectF stage = card.adjusted(7, 7, -7, -23);
+    if (values.picture.empty())
+        paintValues(painter, stage, nullptr, qs(values.text), 0);
+    else
+        paintCaptured(painter, stage, values.picture, nullptr, 0);
+    drawText(painter, {stage.left(), stage.bottom() + 3, stage.width(), 17}, QString("slot %1").arg(slot),
+             Face::MonoSmall, theme().muted);
+    addHotspot({card, (QString("Slot %1\n").arg(slot) + qs(values.label)).trimmed()});
 }
 
 void SlotCards::paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure) {

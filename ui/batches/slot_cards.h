@@ -22,6 +22,7 @@ protected:
 
 private:
     void paintSlot(QPainter& painter, const QRectF& card, const RunFrame& run, std::uint32_t slot, int side);
+    void paintUnmarkedSlot(QPainter& painter, const QRectF& card, const BatchPreview::Card& values, std::size_t slot);
     void paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure);
 
     SlotHover onHover_;

@@ -153,7 +153,7 @@ void SampleViewer::addOutputCommands() {
         "Copy the value", QKeySequence::Copy, [] { return true; },
         [this] { QApplication::clipboard()->setText(paneFor(shown_.view).valueText()); });
     addCommand(
-        "Save the field as…", QKeySequence("Ctrl+Shift+S"), [this] { return shown_.stored() != nullptr; },
+        "Save the field as…", QKeySequence("Ctrl+Shift+S"), [this] { return contents_->isSample && shown_.stored(); },
         [this] { save(false); });
     addCommand(
         "Save the sample as…", QKeySequence("Ctrl+Alt+S"),
@@ -180,6 +180,13 @@ void SampleViewer::showSample(const std::shared_ptr<const Contents>& contents, s
                  std::bind_front(&SampleViewer::take, this));
 }
 
+void SampleViewer::showValues(const QString& heading, const std::function<SampleContents()>& load) {
+    loading_.run(load, [this, heading](const std::shared_ptr<const SampleContents>& contents) {
+        take(contents);
+        heading_->setText(heading);
+    });
+}
+
 void SampleViewer::showProblem(const Error& problem) {
     requested_ = {};
     loading_.run([problem] { return SampleContents::around(problem); }, std::bind_front(&SampleViewer::take, this));
@@ -194,7 +201,7 @@ void SampleViewer::take(const std::shared_ptr<const SampleContents>& contents) {
     fault_->setText(!error ? ""
                            : qs(asSentence(error->cause) + (error->fix.empty() ? "" : " Fix: " + error->fix + ".")));
     refresh();
-    onLoaded(contents);
+    if (onLoaded) onLoaded(contents);
 }
 
 void SampleViewer::showBytesOnce(std::uint64_t sample) {
@@ -289,6 +296,7 @@ void SampleViewer::refresh() {
     if (std::exchange(shown_, next) != next) {
         paneFor(shown_.view).present(shown_);
         views_->setCurrentWidget(&paneFor(shown_.view));
+        if (onFieldShown && shown_.stored()) onFieldShown(shown_.stored()->name);
     }
     sliceField_->setText(qs(shown_.slice.text()));
     sliceField_->setFixedWidth(qRound(textWidth(sliceField_->text(), Face::MonoSmall)) + 32);

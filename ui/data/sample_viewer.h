@@ -21,6 +21,8 @@ public:
     /// Forgets the choices, for another dataset.
     void reset();
     void showSample(const std::shared_ptr<const Contents>& contents, std::uint64_t index);
+    /// Values that belong to no dataset. `load` is called on the pool.
+    void showValues(const QString& heading, const std::function<SampleContents()>& load);
     /// The bytes of the file around a problem that belongs to no sample.
     void showProblem(const Error& problem);
     /// Shows that sample's bytes, without making that the choice for other samples.
@@ -33,6 +35,7 @@ public:
 
     /// Called when another sample has been read.
     std::function<void(std::shared_ptr<const SampleContents>)> onLoaded;
+    std::function<void(const std::string&)> onFieldShown;
 
 protected:
     void showEvent(QShowEvent* event) override;

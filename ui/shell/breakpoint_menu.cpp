@@ -8,7 +8,7 @@
 namespace loaderscope::ui {
 
 int countOf(const Breakpoints& breakpoints) {
-    return int{breakpoints.onFinding} + int{breakpoints.onSample.has_value()} +
+    return int{breakpoints.onFinding} + int{breakpoints.onBatch.has_value()} + int{breakpoints.onSample.has_value()} +
            int{breakpoints.onMemoryBytes.has_value()};
 }
 
@@ -18,13 +18,20 @@ void fillBreakpointMenu(QMenu& menu, const Breakpoints& current,
         changed.onFinding = !changed.onFinding;
         change(changed);
     });
+    addNumberField(menu, "Stop at batch", current.onBatch, {},
+                   [changed = current, change](std::uint64_t batch) mutable {
+                       changed.onBatch = batch;
+                       change(changed);
+                   });
     addNumberField(menu, "Stop at sample", current.onSample, {},
                    [changed = current, change](std::uint64_t sample) mutable {
                        changed.onSample = sample;
                        change(changed);
                    });
-    for (const auto& [kind, name] :
-         {std::pair{SpaceKind::Gpu, "GPU"}, {SpaceKind::Pinned, "pinned"}, {SpaceKind::Host, "host"}}) {
+    for (const auto& [kind, name] : {std::pair{SpaceKind::Gpu, "GPU"},
+                                     {SpaceKind::Pinned, "pinned"},
+                                     {SpaceKind::Host, "host"},
+                                     {SpaceKind::Shared, "shared"}}) {
         const bool set = current.onMemoryBytes && current.memoryKind == kind;
         addNumberField(menu, QString("Stop when %1 memory reaches, MiB").arg(name),
                        set ? std::optional(*current.onMemoryBytes / MiB) : std::nullopt, {1, 16 * MiB},

@@ -39,20 +39,20 @@ QRectF paintExcerpt(QPainter& painter, QRectF& rest, const SourceExcerpt& source
     return box;
 }
 
-void paintLabelAndValue(QPainter& painter, const QRectF& line, const InspectionRow& row) {
+void paintLabelAndValue(QPainter& painter, const QRectF& line, const InspectionRow& row, bool isLink) {
     const QString value = qs(row.value);
     const double labelRoom = std::max(line.width() * 0.45, line.width() - textWidth(value, Face::Mono) - 10);
     const double used = drawText(painter, {line.topLeft(), QSizeF(labelRoom, line.height())}, qs(row.label),
                                  Face::Small, theme().muted);
-    drawText(painter, line.adjusted(used + 8, 0, 0, 0), value, Face::Mono,
-             row.link || row.place ? theme().accent : theme().text, Qt::AlignRight, Qt::ElideMiddle);
+    drawText(painter, line.adjusted(used + 8, 0, 0, 0), value, Face::Mono, isLink ? theme().accent : theme().text,
+             Qt::AlignRight, Qt::ElideMiddle);
 }
 
 }  // namespace
 
-InspectorPanel::InspectorPanel(Workbench& workbench)
-    : RunView(workbench, "Inspector", Backdrop::Panel), stored_(*this, workbench.pool(), 8),
-      stages_(*this, workbench.pool(), 8) {}
+InspectorPanel::InspectorPanel(Workbench& workbench, std::function<void(const std::string&)> openDataFile)
+    : RunView(workbench, "Inspector", Backdrop::Panel), openDataFile_(std::move(openDataFile)),
+      stored_(*this, workbench.pool(), 8), stages_(*this, workbench.pool(), 8) {}
 
 void InspectorPanel::showFrame(const FramePointer& frame) {
     if (shownRun() && shownRun()->selection.kind != frame->run->selection.kind) scrollToTop();
@@ -126,8 +126,14 @@ void InspectorPanel::paintRow(QPainter& painter, QRectF& rest, const InspectionR
     const QRectF line = takeTop(rest, inspectorRowHeight);
     if (!isShown(line)) return;
     if (row.place) return paintFrameRow(painter, line, row, *row.place);
-    paintLabelAndValue(painter, line, row);
-    addHotspot({line, qs(row.label + ": " + row.value), row.link ? selecting(*row.link) : nullptr});
+    Hotspot spot{line, qs(row.label + ": " + row.value), row.link ? selecting(*row.link) : nullptr};
+    // Where the dataset is open, the Data workspace has the sample already.
+    if (row.isDataFile && !shownRun()->dataset.contents) {
+        spot.name += "\nOpen it in the Data workspace";
+        spot.activate = std::bind_front(openDataFile_, row.value);
+    }
+    paintLabelAndValue(painter, line, row, spot.activate != nullptr);
+    addHotspot(std::move(spot));
 }
 
 void InspectorPanel::paintFrameRow(QPainter& painter, const QRectF& line, const InspectionRow& row,
@@ -137,7 +143,7 @@ void InspectorPanel::paintFrameRow(QPainter& painter, const QRectF& line, const 
     Selection selection = shownRun()->selection;
     if (std::exchange(selection.frame, place) == place)
         fillRounded(painter, line.adjusted(-4, 0, 4, 0), withAlpha(theme().accent, 0.16), 4);
-    paintLabelAndValue(painter, words, row);
+    paintLabelAndValue(painter, words, row, true);
     drawEditorGlyph(painter, button);
     addHotspot({words, qs(row.label + ": " + row.value), selecting(selection)});
     addHotspot(editorHotspot(*this, button, place, shownRun()->program.sourceFolder));

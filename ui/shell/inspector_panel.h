@@ -8,7 +8,7 @@ namespace loaderscope::ui {
 /// Everything known about the selection. For a sample that includes what it holds, before and after each transform.
 class InspectorPanel final : public RunView {
 public:
-    explicit InspectorPanel(Workbench& workbench);
+    InspectorPanel(Workbench& workbench, std::function<void(const std::string&)> openDataFile);
     void showFrame(const FramePointer& frame) override;
     /// What it says, as plain text.
     QString text() const;
@@ -26,6 +26,7 @@ private:
     void paintStored(QPainter& painter, QRectF& rest, std::uint64_t sample);
     void paintStages(QPainter& painter, QRectF& rest, std::uint32_t epoch, std::uint64_t sample);
 
+    std::function<void(const std::string&)> openDataFile_;
     ContentCache<SampleSummary> stored_;
     ContentCache<std::vector<SampleSummary>> stages_;
 };

@@ -10,6 +10,7 @@
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
 #include "ui/shell/inspector_panel.h"
+#include "ui/shell/program_bar.h"
 #include "ui/shell/start_screen.h"
 #include "ui/shell/top_bar.h"
 #include "ui/shell/transport.h"
@@ -71,8 +72,9 @@ MainWindow::MainWindow(std::optional<Preferences> preferences)
     switchVersion_ = new QAction(this);
 
     banner_ = new Banner(workbench_);
-    start_ = new StartScreen(workbench_, {[this] { chooseFolder(); }, [this] { chooseFile(); },
-                                          [this](const QString& path) { openPath(path); }});
+    start_ =
+        new StartScreen(workbench_, {[this] { chooseFolder(); }, [this] { chooseFile(); },
+                                     [this](const QString& path) { openPath(path); }, [this] { chooseProgram(); }});
     start_->setRecentPaths(preferences_.recentPaths);
     screens_ = new QStackedWidget;
     screens_->addWidget(start_);
@@ -100,6 +102,8 @@ MainWindow::~MainWindow() {
 QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     transport_ = new Transport(workbench_, runMenu, [this] { sendViewport(); });
     topBar_ = new TopBar(transport_, *switchVersion_);
+    runMenu.addSeparator();
+    programBar_ = new ProgramBar(workbench_, runMenu, [this] { showBatchPage(BatchPage::Output); });
     rail_ = new WorkspaceRail;
     pages_ = new QStackedWidget;
     pages_->addWidget(data_ = new DataWorkspace(workbench_, [this] { showWorkspace(Workspace::Data); }));
@@ -108,7 +112,7 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     pages_->addWidget(new OwnershipWorkspace(workbench_));
     sidePanel_ = new QWidget;
     QBoxLayout* side = tightLayout(QBoxLayout::TopToBottom, sidePanel_);
-    side->addWidget(inspector_ = new InspectorPanel(workbench_), 1);
+    side->addWidget(inspector_ = new InspectorPanel(workbench_, std::bind_front(&MainWindow::openBeside, this)), 1);
     side->addWidget(findings_ = new FindingsPanel(workbench_));
     timeline_ = new TimelinePanel(workbench_);
 
@@ -119,6 +123,7 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     auto* page = new QWidget;
     QBoxLayout* column = tightLayout(QBoxLayout::TopToBottom, page);
     column->addWidget(topBar_);
+    column->addWidget(programBar_);
     column->addLayout(middle, 1);
     column->addWidget(timeline_);
     // Focus rests here, so that the keys of the menus work and no button is outlined until Tab is pressed.
@@ -166,6 +171,7 @@ void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
     if (run.workspace != Workspace::Batches) batches_->settings().showFrame(frame);
     if (run.workspace != Workspace::Data) data_->showFrame(frame);
     topBar_->showFrame(frame);
+    programBar_->showFrame(frame);
     transport_->showFrame(frame);
     timeline_->showFrame(frame);
     inspector_->showFrame(frame);
@@ -191,7 +197,7 @@ void MainWindow::followFinding(const RunFrame& run) {
     const auto finding = std::ranges::find(run.verdict.findings, run.selection.finding, keyOf);
     if (finding == run.verdict.findings.end() || workspaceRequested_) return;
     workspaceActions_[static_cast<std::size_t>(workspaceFor(*finding, run))]->setChecked(true);
-    if (const std::optional<BatchPage> page = batchPageFor(*finding)) batches_->pages().choose(*page);
+    if (const std::optional<BatchPage> page = batchPageFor(*finding)) batches_->choosePage(*page);
 }
 
 void MainWindow::showWorkspace(Workspace workspace) {
@@ -206,7 +212,7 @@ void MainWindow::showMemoryPage(MemoryPage page) {
 }
 
 void MainWindow::showBatchPage(BatchPage page) {
-    batches_->pages().choose(page);
+    batches_->choosePage(page);
     showWorkspace(Workspace::Batches);
 }
 
@@ -246,6 +252,17 @@ void MainWindow::resizeEvent(QResizeEvent* event) {
 
 void MainWindow::openPath(const QString& path) {
     workbench_.open({.path = QFile::encodeName(path).toStdString()});
+}
+
+void MainWindow::openBeside(const std::string& dataFile) {
+    auto* other = new MainWindow;
+    other->setParent(this, Qt::Window);
+    other->setAttribute(Qt::WA_DeleteOnClose);
+    other->resize((size() * 0.85).expandedTo(other->minimumSize()));
+    other->showWorkspace(Workspace::Data);
+    other->workbench().open({.path = dataFile});
+    other->workbench().select(Selection::ofSample(0));
+    other->show();
 }
 
 void MainWindow::savePreferences() {

@@ -15,6 +15,7 @@ class DataWorkspace;
 class FindingsPanel;
 class InspectorPanel;
 class MemoryWorkspace;
+class ProgramBar;
 class StartScreen;
 class TimelinePanel;
 class TopBar;
@@ -63,8 +64,10 @@ private:
     void sendViewport();
 
     void openPath(const QString& path);
+    void openBeside(const std::string& dataFile);
     void chooseFolder();
     void chooseFile();
+    void chooseProgram();
     void chooseWhereToSave();
     void savePreferences();
 
@@ -81,6 +84,7 @@ private:
     Banner* banner_ = nullptr;
     StartScreen* start_ = nullptr;
     TopBar* topBar_ = nullptr;
+    ProgramBar* programBar_ = nullptr;
     Transport* transport_ = nullptr;
     WorkspaceRail* rail_ = nullptr;
     DataWorkspace* data_ = nullptr;

@@ -6,6 +6,7 @@
 #include "ui/shell/banner.h"
 #include "ui/shell/findings_panel.h"
 #include "ui/shell/inspector_panel.h"
+#include "ui/shell/launch_dialog.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/workspace_rail.h"
 #include "ui/timeline/timeline_panel.h"
@@ -50,6 +51,14 @@ void MainWindow::chooseFile() {
         openPath(path);
 }
 
+void MainWindow::chooseProgram() {
+    askForProgram(*this, preferences_.launch, [this](const LaunchForm& form) {
+        preferences_.launch = form;
+        savePreferences();
+        workbench_.launch(requestFor(form));
+    });
+}
+
 void MainWindow::chooseWhereToSave() {
     QFileDialog dialog(this, "Save the run", {}, "Loaderscope traces (*.lstrace)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
@@ -73,6 +82,7 @@ void MainWindow::fillFileMenu(QMenu& menu) {
             recent.addAction(QString(path).replace('&', "&&"), this, [this, path] { openPath(path); });
     });
     menu.addSeparator();
+    menu.addAction("Record a &program…", QKeySequence("Ctrl+P"), this, [this] { chooseProgram(); });
     menu.addAction("Open the sample &dataset", QKeySequence("Ctrl+D"), this, [this] { workbench_.openDemo(); });
     QMenu* exampleMenu = menu.addMenu("Run an &example");
     for (int number = 1; const ExampleInfo& example : examples()) {

@@ -26,7 +26,9 @@ Preferences Preferences::load() {
             .editor = file.value("editor").toString(),
             .geometry = file.value("geometry").toByteArray(),
             .showInspector = file.value("inspector", true).toBool(),
-            .showTimeline = file.value("timeline", true).toBool()};
+            .showTimeline = file.value("timeline", true).toBool(),
+            .launch = {file.value("launch/command").toString(), file.value("launch/folder").toString(),
+                       file.value("launch/environment").toString(), file.value("launch/paused", true).toBool()}};
 }
 
 void Preferences::save() const {
@@ -38,6 +40,10 @@ void Preferences::save() const {
     file.setValue("geometry", geometry);
     file.setValue("inspector", showInspector);
     file.setValue("timeline", showTimeline);
+    file.setValue("launch/command", launch.command);
+    file.setValue("launch/folder", launch.folder);
+    file.setValue("launch/environment", launch.environment);
+    file.setValue("launch/paused", launch.startsPaused);
 }
 
 void Preferences::noteOpened(const QString& path) {

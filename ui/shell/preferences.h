@@ -6,6 +6,15 @@
 
 namespace loaderscope::ui {
 
+/// What "Record a program" asks for.
+struct LaunchForm {
+    QString command;
+    QString folder;
+    QString environment;  ///< A line for each variable.
+    bool startsPaused = true;
+    bool keepsContents = false;  ///< Never remembered, so that no trace holds contents by oversight.
+};
+
 /// What the window remembers between launches.
 struct Preferences {
     static Preferences load();
@@ -18,6 +27,7 @@ struct Preferences {
     QByteArray geometry;
     bool showInspector = true;
     bool showTimeline = true;
+    LaunchForm launch;
 };
 
 }  // namespace loaderscope::ui

@@ -60,6 +60,12 @@ double StartScreen::paintOpening(QPainter& painter, QRectF column) {
     paintEntry(painter, {column.topRight() - QPointF(half, 0), QSizeF(half, entryHeight)},
                {"Open a file…", "A dataset file, a saved run or a GPU memory snapshot", commands_.chooseFile});
     column.translate(0, entryHeight + entryGap);
+    paintEntry(
+        painter, column,
+        {"Record a program…",
+         "Run your own training script unchanged. Pause it, step it batch by batch, and see what the model gets.",
+         commands_.chooseProgram});
+    column.translate(0, entryHeight + entryGap);
     paintEntry(painter, column,
                {"Try the sample dataset",
                 "Generated landscapes of many sizes, in TFRecord shards. One record is damaged, so that there is "

@@ -17,6 +17,7 @@ public:
         std::function<void()> chooseFolder;
         std::function<void()> chooseFile;
         std::function<void(const QString&)> openPath;
+        std::function<void()> chooseProgram;
     };
 
     StartScreen(Workbench& workbench, Commands commands);

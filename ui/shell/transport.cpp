@@ -69,7 +69,30 @@ QMenu* Transport::makeUnitMenu(QMenu& runMenu) {
         runMenu.addAction(action);
     }
     runMenu.addSeparator();
-    return menu;
+    connect(menu, &QMenu::aboutToShow, this, &Transport::listLoaders);
+    return unitMenu_ = menu;
+}
+
+void Transport::listLoaders() {
+    constexpr std::uint32_t mostListed = 24;
+    delete std::exchange(loaderEntries_, new QObject(this));
+    if (shown_.loaders.size() < 2) return;
+    const auto add = [this](const QString& text) {
+        auto* action = new QAction(text, loaderEntries_);
+        unitMenu_->addAction(action);
+        return action;
+    };
+    const auto offer = [&](const QString& name, std::optional<std::uint32_t> loader) {
+        QAction* action = add(name);
+        action->setCheckable(true);
+        action->setChecked(loader == shown_.followedLoader);
+        connect(action, &QAction::triggered, this, [this, loader] { workbench_.followLoader(loader); });
+    };
+    add("")->setSeparator(true);
+    add("Steps follow")->setEnabled(false);
+    offer("Any loader", std::nullopt);
+    for (std::uint32_t loader = 0; loader < std::min<std::size_t>(shown_.loaders.size(), mostListed); ++loader)
+        offer(qs(shown_.loaders[loader]).simplified().left(120).replace('&', "&&"), loader);
 }
 
 QMenu* Transport::makeGoToMenu(QMenu& runMenu) {
@@ -106,6 +129,7 @@ void Transport::showFrame(const FramePointer& frame) {
     play_->setEnabled(shown_.canGoForward || shown_.playing);
     play_->setText(shown_.playing ? "Pause" : "Play");
     playChip_->setGlyph(shown_.playing ? Glyph::Pause : Glyph::Play);
+    unitChip_->setActive(shown_.followedLoader.has_value());
     positionChip_->setLabel(qs(unit_ == StepUnit::Event ? shown_.eventPosition : shown_.position));
 }
 

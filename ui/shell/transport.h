@@ -19,6 +19,7 @@ public:
 private:
     void addStepping(QMenu& runMenu);
     QMenu* makeUnitMenu(QMenu& runMenu);
+    void listLoaders();
     QMenu* makeGoToMenu(QMenu& runMenu);
     QMenu* makeBreakpointMenu(QMenu& runMenu);
     Chip* addMenuChip(const QString& name, QMenu* menu);
@@ -31,6 +32,8 @@ private:
     std::vector<QAction*> backwards_;
     std::vector<QAction*> forwards_;
     QAction* play_ = nullptr;
+    QMenu* unitMenu_ = nullptr;
+    QObject* loaderEntries_ = nullptr;  ///< Owns the menu's choice of loaders.
     Chip* playChip_ = nullptr;
     Chip* unitChip_ = nullptr;
     Chip* positionChip_ = nullptr;

@@ -77,6 +77,8 @@ QString styleSheetFor(const Theme& colours) {
         QLineEdit:focus { border-color: @accent; }
         QLineEdit[invalid="true"] { border-color: @fault; }
         QPlainTextEdit { background: @panel; border: none; }
+        QPlainTextEdit[framed="true"] { border: 1px solid @border; border-radius: 6px; padding: 0 4px; }
+        QPlainTextEdit[framed="true"]:focus { border-color: @accent; }
         QScrollBar { background: transparent; }
         QScrollBar:vertical { width: 10px; }
         QScrollBar:horizontal { height: 10px; }

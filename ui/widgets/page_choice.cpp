@@ -41,6 +41,7 @@ QWidget* PageChoice::makeChips() const {
         chip->setProminent(action->isChecked());
         connect(action, &QAction::toggled, chip, &Chip::setProminent);
         row->addWidget(chip);
+        connect(action, &QAction::visibleChanged, chip, [=] { chip->setVisible(action->isVisible()); });
     }
     return chips;
 }

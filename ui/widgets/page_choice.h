@@ -18,6 +18,7 @@ public:
 
     template <class Page> Page chosen() const { return static_cast<Page>(chosenIndex()); }
     template <class Page> void choose(Page page) { chooseIndex(static_cast<int>(page)); }
+    template <class Page> QAction& actionOf(Page page) const { return *actions().at(static_cast<int>(page)); }
     /// A row of chips for a view's header.
     QWidget* makeChips() const;
     QList<QAction*> actions() const;

@@ -49,12 +49,18 @@ static int note_status(const char* call, const char* path, int status) {
     return status;
 }
 
-static int note_opening(const char* path, int descriptor) {
+/* A path from another folder's descriptor would not lead to the file. */
+static bool is_for_reading(int folder, const char* path, int flags) {
+    return (flags & (O_ACCMODE | O_DIRECTORY | O_PATH)) == O_RDONLY && (folder == AT_FDCWD || path[0] == '/');
+}
+
+static int note_opening(int folder, const char* path, int flags, int descriptor) {
     if (note_status("open", path, descriptor) < 0 || !is_worth_noting(path)) return descriptor;
     unsigned char room[MAX_PATH_BYTES];
     struct fields fields = fields_in(room, sizeof room);
     put_number(&fields, (uint64_t)descriptor);
     put_text(&fields, path);
+    put_number(&fields, is_for_reading(folder, path, flags));
     if (!fields.failed) log_record(LS_LOG_OPENED, &fields);
     return descriptor;
 }
@@ -68,18 +74,18 @@ static int note_opening(const char* path, int descriptor) {
 #define DEFINE_OPENS(suffix)                                                                                           \
     EXPORTED int open##suffix(const char* path, int flags, ...) {                                                      \
         TAKE_MODE(flags);                                                                                              \
-        return note_opening(path, NEXT(open##suffix)(path, flags, mode));                                              \
+        return note_opening(AT_FDCWD, path, flags, NEXT(open##suffix)(path, flags, mode));                             \
     }                                                                                                                  \
     EXPORTED int openat##suffix(int folder, const char* path, int flags, ...) {                                        \
         TAKE_MODE(flags);                                                                                              \
-        return note_opening(path, NEXT(openat##suffix)(folder, path, flags, mode));                                    \
+        return note_opening(folder, path, flags, NEXT(openat##suffix)(folder, path, flags, mode));                     \
     }                                                                                                                  \
     EXPORTED int __open##suffix##_2(const char* path, int flags) {                                                     \
-        return note_opening(path, NEXT(__open##suffix##_2)(path, flags));                                              \
+        return note_opening(AT_FDCWD, path, flags, NEXT(__open##suffix##_2)(path, flags));                             \
     }                                                                                                                  \
     EXPORTED FILE* fopen##suffix(const char* path, const char* mode) {                                                 \
         FILE* file = NEXT(fopen##suffix)(path, mode);                                                                  \
-        note_opening(path, file ? fileno(file) : -1);                                                                  \
+        note_opening(AT_FDCWD, path, mode[0] == 'r' ? O_RDONLY : O_WRONLY, file ? fileno(file) : -1);                  \
         return file;                                                                                                   \
     }
 

@@ -1,5 +1,6 @@
 /* What the Python hook calls through ctypes, beside the annotation API. It is no public interface. */
 
+#include "core/capture/gate.h"
 #include "core/capture/log.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/system.h"
@@ -67,6 +68,7 @@ EXPORTED int64_t ls_hook_queued_ns(void) {
 EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uint64_t number, int64_t worker) {
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
     LOG_NUMBERS_AT(NULL, LS_BATCH_BEGAN, batch, loader, epoch, number, (uint64_t)(worker + 1));
+    gate_note_batch(loader, batch, number);
     loading.cpu_ns = thread_cpu_ns();
     loading.queued_ns = ls_hook_queued_ns();
 }
@@ -110,6 +112,7 @@ EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t conten
     put_optional(&fields, content_hash);
     put_text(&fields, key);
     log_fields(LS_SAMPLE_READ, &fields, NULL);
+    gate_note_sample(sample);
 }
 
 EXPORTED void ls_hook_batch_ready(void) {

@@ -12,12 +12,25 @@ from .objects import PLAIN, parts, path_to
 
 Extents = list[tuple[int, ...]]  # Of each sample.
 
-_MAX_FIELDS = 32
-_MAX_DEPTH = 4
+MAX_FIELDS = 32
+MAX_DEPTH = 4
 _NO_COLLATION, _STACK, _PAD, _LIST = range(4)
 _OWNS, _ALIASES = 0, 3
 _DTYPE_NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
 _DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES.split(), start=1)}
+
+
+def arrays_by_sample(value: Any, depth: int) -> list[Array]:
+    """One array for each sample, as opposed to a few fields side by side."""
+    if type(value) not in (list, tuple) or len(value) <= (3 if depth else 7):
+        return []
+    items: list[Array] = []
+    for item in value:
+        array = as_array(item)
+        if not array or (items and (array.dtype, len(array.shape)) != (items[0].dtype, len(items[0].shape))):
+            return []
+        items.append(array)
+    return items
 
 
 class Fields:
@@ -29,28 +42,15 @@ class Fields:
         self._add(batch, "", 0)
 
     def _add(self, value: Any, path: str, depth: int) -> None:
-        if type(value) in PLAIN or len(self.arrays) + len(self.lists) >= _MAX_FIELDS:
+        if type(value) in PLAIN or len(self.arrays) + len(self.lists) >= MAX_FIELDS:
             return
         if array := as_array(value):
             self.arrays[path or "batch"] = array
-        elif items := self._as_list(value, depth):
+        elif items := arrays_by_sample(value, depth):
             self.lists[path or "batch"] = items
-        elif depth < _MAX_DEPTH:
-            for key, part in parts(value, _MAX_FIELDS):
+        elif depth < MAX_DEPTH:
+            for key, part in parts(value, MAX_FIELDS):
                 self._add(part, path_to(path, key), depth + 1)
-
-    @staticmethod
-    def _as_list(value: Any, depth: int) -> list[Array]:
-        """One array for each sample, as opposed to a few fields side by side."""
-        if type(value) not in (list, tuple) or len(value) <= (3 if depth else 7):
-            return []
-        items: list[Array] = []
-        for item in value:
-            array = as_array(item)
-            if not array or (items and (array.dtype, len(array.shape)) != (items[0].dtype, len(items[0].shape))):
-                return []
-            items.append(array)
-        return items
 
 
 def _block_of(array: Array) -> int:

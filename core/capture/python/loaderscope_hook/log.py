@@ -47,25 +47,25 @@ class _GivenFrame(ctypes.Structure):
     _fields_ = (("file", c_char_p), ("function", c_char_p), ("line", c_uint32))
 
 
-def _native(name: str, result: Any, *arguments: Any) -> Any:
+def native(name: str, result: Any, *arguments: Any) -> Any:
     function = _library["ls_hook_" + name]
     function.restype, function.argtypes = result, arguments
     return function
 
 
-new_ids = _native("new_ids", c_uint64, c_uint64)
-block_at = _native("block_at", c_uint64, c_void_p)
-batch_begin = _native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
-stage = _native("stage", None, c_char_p, c_int64)
-sample_read = _native("sample_read", None, c_uint64, c_int64, c_int64, c_char_p)
-batch_ready = _native("batch_ready", None)
-queued_ns = _native("queued_ns", c_int64)
-hash_memory = _native("hash", c_uint64, c_void_p, c_size_t)
-has_non_finite = _native("has_non_finite", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
-has_nan = _native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
-_log = _native("log", None, c_uint, c_char_p, c_size_t)
-_log_here = _native("log_here", None, c_uint, c_char_p, c_size_t)
-_log_at = _native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
+new_ids = native("new_ids", c_uint64, c_uint64)
+block_at = native("block_at", c_uint64, c_void_p)
+batch_begin = native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
+stage = native("stage", None, c_char_p, c_int64)
+sample_read = native("sample_read", None, c_uint64, c_int64, c_int64, c_char_p)
+batch_ready = native("batch_ready", None)
+queued_ns = native("queued_ns", c_int64)
+hash_memory = native("hash", c_uint64, c_void_p, c_size_t)
+has_non_finite = native("has_non_finite", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
+has_nan = native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
+_log = native("log", None, c_uint, c_char_p, c_size_t)
+_log_here = native("log_here", None, c_uint, c_char_p, c_size_t)
+_log_at = native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
 
 is_on: bool = new_ids(1) != 0
 

@@ -8,9 +8,10 @@ import time
 import weakref
 from typing import Any, NamedTuple
 
-from . import log, ranks
+from . import contents, gate, log, ranks
 from .fields import describe_received
 from .log import guarded, number, numbers, optional, text
+from .normalisation import Normalisation, find_normalisation
 
 AT_MOST_ONCE, WITH_REPLACEMENT, CUSTOM = range(3)
 
@@ -51,7 +52,9 @@ class Loader:
         self.settings = settings
         self.epochs = 0
         self.next_number = 0
+        self.normalisation: Normalisation | None = None
         rank, self.world_size = ranks.rank_and_world_size()
+        gate.add_loader(self.id, rank)
         log.write_at(
             made_at,
             log.LOADER_CREATED,
@@ -111,14 +114,20 @@ class Epoch:
         log.write(log.WAIT_ENDED, self._coded_loader)
 
     @guarded
-    def deliver(self, batch: int, position: int, copy: Any = None) -> None:
-        """`copy` is the batch itself, where it is no longer in the memory that it was loaded into."""
+    def deliver(self, batch: int, position: int, data: Any, is_copy: bool = False, dataset: Any = None) -> None:
+        """Returns once a window lets the loop have `data`. A copy is not in the memory that it was loaded into."""
         wait_ns = self.waited_ns()
-        if copy is not None:
-            describe_received(batch, copy)
+        if is_copy:
+            describe_received(batch, data)
         self._in_use = batch
         self.loader.next_number = max(self.loader.next_number, self.first_batch_number + position + 1)
+        is_held = gate.arrive(self.loader.id, batch, self.first_batch_number + position)
+        if contents.are_wanted(is_held):
+            self.loader.normalisation = self.loader.normalisation or find_normalisation(dataset)
+            contents.hand_over(batch, data, is_held, self.loader.normalisation)
         log.write_here(log.BATCH_DELIVERED, numbers(batch, wait_ns))
+        if is_held:
+            gate.wait()
 
     @guarded
     def end(self, complete: bool) -> None:

@@ -32,6 +32,17 @@ def collectives() -> int | None:
         return None
 
 
+def collective_timeout_seconds() -> float | None:
+    """How long a rank waits for the others. None where there are no others."""
+    world = _world()
+    if world is None or world.size() < 2:
+        return None
+    try:
+        return min(world._get_backend(kind).options._timeout for kind in world._device_types).total_seconds()
+    except (AttributeError, RuntimeError, ValueError):
+        return sys.modules["torch.distributed"].constants.default_pg_timeout.total_seconds()
+
+
 def is_joined() -> bool:
     return _joins_entered > 0
 

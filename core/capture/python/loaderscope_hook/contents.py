@@ -1,0 +1,127 @@
+"""Copies a batch's values, when a window or the trace wants them. See core/capture/batch_values.h."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import sys
+from collections.abc import Iterator, Sequence
+from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_uint64, c_void_p
+from typing import Any
+
+from . import log
+from .arrays import Array, as_array
+from .fields import MAX_DEPTH, MAX_FIELDS, arrays_by_sample
+from .normalisation import Normalisation
+from .objects import parts, path_to
+
+_MAX_TENSORS = 4096
+_MAX_TEXT = 4096
+_MAX_DEVICE_BYTES = 256 << 20
+_WHOLE_BATCH = -1
+_PRINTABLE = (str, bytes, bool, int, float)
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        *((name, c_char_p) for name in ("name", "dtype", "device")),
+        ("data", c_void_p),
+        *((name, c_uint64) for name in ("item_bytes", "rank")),
+        *((name, POINTER(c_int64)) for name in ("shape", "strides", "data_strides")),
+        *((name, c_uint64) for name in ("storage", "storage_bytes", "storage_offset")),
+        ("slot", c_int64),
+    )
+
+
+class _Batch(ctypes.Structure):
+    _fields_ = (
+        ("batch", c_uint64),
+        ("is_held", c_bool),
+        ("mean", c_char_p),
+        ("deviation", c_char_p),
+        ("count", c_size_t),
+        ("tensors", POINTER(_Tensor)),
+    )
+
+
+are_wanted = log.native("are_values_wanted", c_bool, c_bool)
+_hand_over = log.native("hand_over_values", None, POINTER(_Batch))
+
+
+def _longs(values: Sequence[int]) -> Any:
+    return (c_int64 * len(values))(*values)
+
+
+def _leaves(value: Any, path: str, depth: int) -> Iterator[tuple[str, int, Any]]:
+    """Each with the name that Fields gives it, and its slot."""
+    is_texts = type(value) in (list, tuple) and value and all(type(item) in _PRINTABLE for item in value)
+    if type(value) in _PRINTABLE or as_array(value):
+        yield path or "batch", _WHOLE_BATCH, value
+    elif is_texts or arrays_by_sample(value, depth):
+        yield from ((path or "batch", slot, item) for slot, item in enumerate(value))
+    elif depth < MAX_DEPTH:
+        for key, part in parts(value, MAX_FIELDS):
+            yield from _leaves(part, path_to(path, key), depth + 1)
+
+
+class _Copier:
+    def __init__(self, is_held: bool) -> None:
+        self._is_held = is_held
+        self._device_bytes_left = _MAX_DEVICE_BYTES if is_held else 0
+        self._temporaries: list[Any] = []
+
+    def describe(self, name: str, slot: int, value: Any) -> _Tensor:
+        tensor = _Tensor(name=log.utf8(name), slot=slot, device=b"cpu")
+        array = as_array(value)
+        if not array:
+            text = value[:_MAX_TEXT] if type(value) is bytes else log.utf8(str(value)[:_MAX_TEXT])
+            self._temporaries.append(text)
+            array = Array(
+                "string", 1, (len(text),), (1,), True, ctypes.cast(c_char_p(text), c_void_p).value or 0, False
+            )
+        tensor.dtype, tensor.item_bytes, tensor.rank = log.utf8(array.dtype), array.item_bytes, len(array.shape)
+        tensor.shape, tensor.strides = _longs(array.shape), _longs(array.strides)
+        self._point_at(tensor, array)
+        if array.is_tensor:
+            self._add_torch(tensor, array, value)
+        elif (numpy := sys.modules.get("numpy")) and issubclass(type(value), numpy.ndarray):
+            self._add_numpy(tensor, value, numpy)
+        return tensor
+
+    @staticmethod
+    def _point_at(tensor: _Tensor, array: Array) -> None:
+        tensor.data = array.address
+        tensor.data_strides = _longs([stride * array.item_bytes for stride in array.strides])
+
+    def _add_torch(self, tensor: _Tensor, array: Array, value: Any) -> None:
+        # A meta tensor or a wrapper subclass has no storage, or none to copy from.
+        with sys.modules["torch"]._C.DisableTorchFunction(), contextlib.suppress(RuntimeError):
+            tensor.device = log.utf8(str(value.device))
+            storage = value.untyped_storage()
+            tensor.storage, tensor.storage_bytes = storage.data_ptr(), storage.nbytes()
+            tensor.storage_offset = value.storage_offset()
+            if not value.is_cpu and 0 < array.size_bytes <= self._device_bytes_left:
+                self._device_bytes_left -= array.size_bytes
+                self._temporaries.append(value.detach().cpu())
+                self._point_at(tensor, as_array(self._temporaries[-1]) or array)
+
+    def _add_numpy(self, tensor: _Tensor, value: Any, numpy: Any) -> None:
+        owner = value
+        while issubclass(type(owner.base), numpy.ndarray):
+            owner = owner.base
+        if owner.flags.forc:
+            tensor.storage, tensor.storage_bytes = owner.ctypes.data, owner.nbytes
+            tensor.storage_offset = max(value.ctypes.data - owner.ctypes.data, 0) // value.itemsize
+        tensor.data_strides = _longs(value.strides)
+        if self._is_held:  # A mapped file is read only now.
+            tensor.data = value.ctypes.data
+        if not value.dtype.isnative:
+            tensor.data = None
+
+
+def hand_over(batch: int, data: Any, is_held: bool, normalisation: Normalisation) -> None:
+    """Only a batch that is held is copied from a GPU, since that waits for the GPU."""
+    copier = _Copier(is_held)
+    found = [copier.describe(*leaf) for _, leaf in zip(range(_MAX_TENSORS), _leaves(data, "", 0))]
+    mean, deviation = (" ".join(map(repr, numbers)).encode() for numbers in normalisation)
+    _hand_over(_Batch(batch, is_held, mean, deviation, len(found), (_Tensor * len(found))(*found)))

@@ -1,0 +1,37 @@
+#include "ui/batches/values_page.h"
+
+#include "ui/batches/tensors_card.h"
+#include "ui/data/sample_viewer.h"
+#include "ui/widgets/page_choice.h"
+
+#include <QBoxLayout>
+
+namespace loaderscope::ui {
+
+ValuesPage::ValuesPage(Workbench& workbench, const PageChoice& pages, std::function<void(bool)> onEnlarged)
+    : tensors_(new TensorsCard(workbench, [this](const std::string& field) { viewer_->chooseField(field); })),
+      viewer_(new SampleViewer(workbench, std::move(onEnlarged))) {
+    tensors_->addHeaderWidget(pages.makeChips());
+    viewer_->setAccessibleName("Values viewer");
+    viewer_->onFieldShown = [this](const std::string& field) { tensors_->setChosen(field); };
+    viewer_->reset();
+    QBoxLayout* column = stackInColumn();
+    column->setContentsMargins(0, 0, 0, 0);
+    column->addWidget(split(Qt::Horizontal, viewer_, 54, tensors_, 46));
+}
+
+void ValuesPage::hideEvent(QHideEvent*) {
+    viewer_->setEnlarged(false);
+}
+
+void ValuesPage::showFrame(const FramePointer& frame) {
+    const RunFrame& run = *frame->run;
+    tensors_->showFrame(frame);
+    const std::pair wanted(run.values, shownSlot(run));
+    viewer_->setVisible(run.values != nullptr);
+    if (std::exchange(shown_, wanted) == wanted || !run.values) return;
+    viewer_->showValues(QString(run.values->values->isWhole() ? "SLOT %1" : "SLOT %1, PREVIEW").arg(wanted.second),
+                        [wanted] { return wanted.first->contentsOf(wanted.second); });
+}
+
+}  // namespace loaderscope::ui
