@@ -134,17 +134,17 @@ public:
         const std::vector<std::uint64_t> places = placeEntries();
         // Where events are lost, a sample that is not in the ledger may have been delivered all the same.
         drawing_.isComplete = epoch_.isComplete() && !run_.catalog().lostEvents;
-        std::optional<Shortfall> shortfall;
-        if (drawing_.isComplete) shortfall.emplace(epoch_, run_.loaders());
-        const bool namesGaps = shortfall && shortfall->unseen && drawing_.axis != LedgerAxis::FirstDelivery;
-        const std::uint64_t unnamed =
-            shortfall && !namesGaps ? std::min(shortfall->unseen.value_or(shortfall->undelivered), maxPlace) : 0;
+        const Gaps gaps = drawing_.isComplete ? measureGaps() : Gaps{};
+        drawing_.places = std::max(drawing_.places, gaps.amongIndices);
+        // Among indices, a stretch that stands for no index would mislead.
+        const std::uint64_t unnamed = drawing_.axis == LedgerAxis::FirstDelivery ? gaps.unnamed : 0;
+        drawing_.missing = gaps.unnamed;
         const std::uint64_t firstUnnamed = drawing_.places;
         drawing_.places = std::max<std::uint64_t>(drawing_.places + unnamed, 1);
         drawing_.placesPerBin = (drawing_.places + EpochDrawing::maxBins - 1) / EpochDrawing::maxBins;
         drawing_.bins.resize((drawing_.places - 1) / drawing_.placesPerBin + 1);
         drawDeliveries(places);
-        if (namesGaps) drawGaps(places);
+        drawGaps(places, gaps.amongIndices);
         drawUnnamedGaps(firstUnnamed, unnamed);
 
         const LedgerEpoch* before = run_.ledger().recall(epoch_.group, epoch_.number - 1);
@@ -152,6 +152,23 @@ public:
     }
 
 private:
+    struct Gaps {
+        std::uint64_t amongIndices = 0;  ///< Each index below this that was not delivered is one.
+        std::uint64_t unnamed = 0;
+    };
+
+    Gaps measureGaps() const {
+        constexpr std::uint64_t maxGuessedSize = std::uint64_t{1} << 24;
+        const Shortfall shortfall(epoch_, run_.loaders());
+        const bool hasIndices = drawing_.axis != LedgerAxis::FirstDelivery;
+        if (hasIndices && shortfall.unseen) return {.amongIndices = declared_.datasetSize.value_or(0)};
+        // Where the dataset's size is not known, the sampler's length stands in for it if every index fits.
+        if (hasIndices && shortfall.undelivered > 0 && !declared_.datasetSize && declared_.worldSize <= 1 &&
+            drawing_.isWhole && drawing_.places <= shortfall.expected && shortfall.expected <= maxGuessedSize)
+            return {.amongIndices = shortfall.expected};
+        return {.unnamed = std::min(shortfall.unseen.value_or(shortfall.undelivered), maxPlace)};
+    }
+
     CoverageBin& binOf(std::uint64_t place) { return drawing_.bins[place / drawing_.placesPerBin]; }
 
     void measurePasses() {
@@ -234,7 +251,8 @@ private:
         }
     }
 
-    void drawGaps(const std::vector<std::uint64_t>& places) {
+    void drawGaps(const std::vector<std::uint64_t>& places, std::uint64_t indices) {
+        if (indices == 0) return;
         SeenSamples delivered;
         SeenSamples failed;
         for (const std::uint64_t place : places) delivered.insert(place);
@@ -242,7 +260,7 @@ private:
             if (drawing_.axis != LedgerAxis::Index) break;
             for (const std::uint64_t sample : pass.failed) failed.insert(sample);
         }
-        for (std::uint64_t place = 0; place < declared_.datasetSize.value_or(0); ++place) {
+        for (std::uint64_t place = 0; place < indices; ++place) {
             if (delivered.contains(place)) continue;
             CoverageBin& bin = binOf(place);
             if (bin.missing++ == 0) bin.firstMissing = place;
@@ -253,7 +271,6 @@ private:
     }
 
     void drawUnnamedGaps(std::uint64_t first, std::uint64_t count) {
-        drawing_.missing += count;
         for (std::uint64_t place = first; place < first + count;) {
             const std::uint64_t end =
                 std::min(first + count, (place / drawing_.placesPerBin + 1) * drawing_.placesPerBin);

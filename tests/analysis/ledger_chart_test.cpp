@@ -130,6 +130,15 @@ private Q_SLOTS:
         QCOMPARE(summaryOf(chartAt().rows.at(1)), "50 samples, not seen in full");
     }
 
+    void aSamplersLengthNamesTheGapsOfADatasetWithNoSize() {
+        const LoaderId loader = declare({.batchSize = 4, .sampler = "Own", .repetition = Repetition::Custom});
+        loaders_[loader].datasetSize = 6;  // Only for the epoch's promise.
+        addEpoch(loader, 0, {4, 0, 1, 3});
+        const LedgerRow row = chartAt().rows.at(0);
+        QCOMPARE(summaryOf(row), "4 samples, 2 missing!");
+        QCOMPARE(row.drawing->bins.at(2).missing + row.drawing->bins.at(5).missing, 2);
+    }
+
     void whatIsByDesignIsNoFault() {
         const LoaderId dropping = declare({.datasetSize = 25, .batchSize = 10, .dropLast = true});
         addEpoch(dropping, 0, shuffled(20, 1));

@@ -20,7 +20,7 @@ constexpr double aheadAlpha = 0.4;
 
 /// Amber and red come last, since the strip uses them for faults.
 QColor sourceColour(std::size_t index) {
-    constexpr std::uint64_t order[] = {3, 1, 0, 6, 5, 4, 2, 7};
+    constexpr std::uint64_t order[] = {3, 5, 1, 0, 6, 4, 2, 7};
     return theme().category(order[index % std::size(order)]);
 }
 
@@ -56,15 +56,15 @@ std::string describeGap(const CoverageBin& bin, const LedgerChart& chart) {
 
 void paintLedgerAxis(QPainter& painter, const QRectF& labels, const QRectF& axis, const LedgerChart& chart) {
     const bool isThinned = std::ranges::any_of(chart.rows, [](const LedgerRow& row) { return row.drawing->isThinned; });
-    const QString across = chart.axis == LedgerAxis::Index           ? "sample index"
-                           : chart.axis == LedgerAxis::IndexInSubset ? "index in the Subset"
-                                                                     : "samples, as first delivered";
+    const QString across = chart.axis == LedgerAxis::Index           ? "→ sample index"
+                           : chart.axis == LedgerAxis::IndexInSubset ? "→ index in the Subset"
+                                                                     : "→ samples, as first seen";
     drawText(painter, labels, qs(chart.loader), Face::Small, theme().muted, Qt::AlignLeft, Qt::ElideMiddle);
     drawText(painter, axis, "0", Face::MonoSmall, theme().muted);
     const double used =
         drawText(painter, axis, qs(formatCount(chart.places - 1)), Face::MonoSmall, theme().muted, Qt::AlignRight);
     drawText(painter, axis.adjusted(used + 8, 0, -used - 8, 0),
-             across + " across, order of delivery down" + (isThinned ? "; dots show some samples, strips all" : ""),
+             across + "     ↓ order of delivery" + (isThinned ? "     dots show some samples, strips all" : ""),
              Face::Small, theme().muted, Qt::AlignHCenter);
 }
 
@@ -150,8 +150,7 @@ double LedgerCard::paintRun(QPainter& painter, const QRectF& area, const RunFram
             const QRectF plot = row.adjusted(labelWidth, 0, 0, -ledgerStripHeight - 2);
             paintLabel(painter, {row.topLeft(), QSizeF(labelWidth - gutter, row.height())}, chart, entry);
             paintMarks(painter, plot, run, *entry.drawing);
-            paintStrip(painter, {plot.left(), plot.bottom() + 2, plot.width(), ledgerStripHeight}, chart,
-                       *entry.drawing);
+            paintStrip(painter, plot, chart, *entry.drawing);
         }
         row.translate(0, pitch);
     }
@@ -239,8 +238,8 @@ void LedgerCard::paintMarks(QPainter& painter, const QRectF& plot, const RunFram
                 selecting(Selection::ofSlot(nearest->batch, nearest->slot))});
 }
 
-void LedgerCard::paintStrip(QPainter& painter, const QRectF& strip, const LedgerChart& chart,
-                            const EpochDrawing& epoch) {
+void LedgerCard::paintStrip(QPainter& painter, const QRectF& plot, const LedgerChart& chart, const EpochDrawing& epoch) {
+    const QRectF strip(plot.left(), plot.bottom() + 2, plot.width(), ledgerStripHeight);
     constexpr double minFaultWidth = 3;
     const auto boxOf = [&](std::size_t bin, double minWidth) {
         const auto edge = [&](std::uint64_t index) {
@@ -251,6 +250,7 @@ void LedgerCard::paintStrip(QPainter& painter, const QRectF& strip, const Ledger
         return QRectF(std::min(edge(bin), strip.right() - width), strip.top(), width, strip.height());
     };
     painter.fillRect(strip, withAlpha(theme().track, 0.6));
+    QRegion gaps;
     for (std::size_t index = 0; index < epoch.bins.size(); ++index) {
         if (const Sequence first = epoch.bins[index].firstDelivered; first != neverSequence)
             painter.fillRect(boxOf(index, 0), dimmedIf(first > chart.cursor, theme().data));
@@ -273,12 +273,16 @@ void LedgerCard::paintStrip(QPainter& painter, const QRectF& strip, const Ledger
         }
         if (bin.missing == 0) continue;
         const QRectF box = boxOf(index, minFaultWidth).adjusted(0, half, 0, 0);
+        if (bin.firstMissing) gaps += QRectF(box.left(), plot.top(), box.width(), plot.height()).toRect();
         paintFault(box, bin.failed > 0 ? theme().fault : gapColour(chart), epoch.ended > chart.cursor);
         addHotspot({box, qs(fmt::format("Epoch {}: {}", epoch.number, describeGap(bin, chart))),
                     bin.firstMissing && chart.axis == LedgerAxis::Index
                         ? selecting(Selection::ofSample(*bin.firstMissing))
                         : nullptr});
     }
+    const bool areFaults = chart.gapsAreFaults || epoch.failed > 0;
+    for (const QRect& gap : areFaults ? gaps : QRegion())
+        painter.fillRect(gap, withAlpha(theme().fault, epoch.ended > chart.cursor ? 0.08 : 0.18));
 }
 
 }  // namespace loaderscope::ui

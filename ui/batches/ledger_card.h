@@ -25,7 +25,8 @@ private:
     bool coloursByRank(const LedgerChart& chart) const { return chart.ranks.size() > 1 && !prefersWorkers_; }
     void paintLabel(QPainter& painter, const QRectF& area, const LedgerChart& chart, const LedgerRow& row);
     void paintMarks(QPainter& painter, const QRectF& plot, const RunFrame& run, const EpochDrawing& epoch);
-    void paintStrip(QPainter& painter, const QRectF& strip, const LedgerChart& chart, const EpochDrawing& epoch);
+    /// Below `plot`.
+    void paintStrip(QPainter& painter, const QRectF& plot, const LedgerChart& chart, const EpochDrawing& epoch);
 
     Chip* colouring_;
     bool prefersWorkers_ = false;

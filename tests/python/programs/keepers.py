@@ -1,12 +1,14 @@
-"""Keeps its batches in each of the ways named on the command line, or checks that looking for them changes nothing."""
+"""Keeps its batches in the ways that its arguments name, each in a process of its own."""
 
 import collections
 import gc
 import itertools
+import os
 import sys
 import time
 import weakref
 
+import numpy
 import torch
 from torch.utils.data import DataLoader, Dataset
 
@@ -50,7 +52,7 @@ class Trainer:
         self.history = []  # [attribute]
 
     def fit(self, loader):
-        for x in loader:
+        for x in loader:  # [received]
             self.history.append({"x": x, "step": len(self.history)})
 
 
@@ -101,15 +103,36 @@ def cycle():
 
 
 def generator():
-    def remembering(loader):
+    def remembering():
         seen = []
-        for x in loader:
-            seen.append(x)
-            yield x
+        while True:
+            seen.append((yield))
 
-    stream = remembering(batches())
-    for _ in stream:
-        pass
+    sink = remembering()
+    next(sink)
+    for x in batches():
+        sink.send(x)
+
+
+def numpy_batches():
+    arrays = []
+    for x in batches(collate_fn=numpy.stack):
+        arrays.append(x[1:])
+
+
+def in_a_library():
+    for x in batches():
+        vars(weakref).setdefault("stash", []).append(x)
+
+
+def paused():
+    """As the hook does when the program is paused, long before batches would count as kept."""
+    for step, held in enumerate(batches()):
+        if step == 0:
+            first = {"batch": held}
+        if step == 3:
+            sys.modules["loaderscope_hook.keepers"].explain_now()
+    return first
 
 
 class Slotted:
@@ -152,6 +175,18 @@ def with_locals(loader):
     return sorted(settings), len(kept)
 
 
+def traced_later(loader):
+    """A debugger that attaches after a search writes the frame's snapshot back."""
+    kept = []
+    for x in loader:
+        kept.append(x)
+    sys._getframe().f_trace = tracer = lambda *_: None
+    sys.settrace(tracer)
+    count = len(kept)
+    sys.settrace(None)
+    return count, len(kept)
+
+
 def harmless():
     """Prints what a search would change if it were careless."""
     gc.disable()
@@ -165,9 +200,20 @@ def harmless():
         for x in batches():
             watched.append(weakref.ref(x))
             kept.append(x * weight)
-    del temporary, x, kept
+            if len(kept) == 1:
+                weakref.stash = kept.pop()  # Out of sight, so that every round of the search runs.
+                kept.append(None)
+    del temporary, x, kept, weakref.stash
     print("calls", calls, "alive", sum(each() is not None for each in watched), "gc", gc.isenabled(), len(touchy))
-    print(with_locals(batches()))
+
+
+def snapshots():
+    print(with_locals(batches()), flush=True)
+
+
+def traced():
+    print(traced_later(batches()), flush=True)
+
 
 
 class Paths(Dataset):
@@ -190,5 +236,9 @@ def paths():
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    for style in sys.argv[1:]:
-        globals()[style]()
+    for style in sys.argv[1:-1]:
+        if os.fork() == 0:
+            globals()[style]()
+            os._exit(0)
+        assert os.wait()[1] == 0
+    globals()[sys.argv[-1]]()
