@@ -40,7 +40,7 @@ KNOWN = {word: recall(slot) for slot, word in enumerate(WORDS + ACTIONS)}
 
 def frames() -> Iterator[bytes]:
     for index in range(400):
-        file = f"/work/model_{index % 40}.py" if index % 5 == 0 else f"/venv/site-packages/torch/part_{index}.py"
+        file = f"/project/model_{index % 40}.py" if index % 5 == 0 else f"/venv/site-packages/torch/part_{index}.py"
         values = (text(file if index % 5 < 2 else "??"), number(index), text(f"function_{index}"))
         yield b"}\x94(" + b"".join(KNOWN[key] + value for key, value in zip(WORDS[-3:], values, strict=True)) + b"u"
 

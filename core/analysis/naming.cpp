@@ -27,7 +27,7 @@ public:
     std::string operator()(const event::SignalReceived& received) const {
         return "A thread gets " + signalName(received.signal);
     }
-    std::string operator()(const event::ThreadProbed&) const { return "A thread that seems stuck says where"; }
+    std::string operator()(const event::ThreadProbed&) const { return "A thread says where it is stuck or exits"; }
     std::string operator()(const event::FileCallFailed& call) const { return call.call + " fails on " + call.path; }
     std::string operator()(const event::ThreadStarted&) const { return "A thread starts"; }
     std::string operator()(const event::ProcessRead& read) const {

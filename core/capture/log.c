@@ -103,8 +103,7 @@ static void open_log(void) {
     append_record(LS_PROCESS_STARTED, 0, fields_bytes(&process), process.size);
 }
 
-/* Gives the errno that leave_log() restores, or -1 if nothing is to be written. */
-static int enter_log(void) {
+int enter_log(void) {
     if (own_work_depth > 0 || !ls_is_recording()) return -1;
     const int callers_errno = errno;
     ++own_work_depth;
@@ -113,7 +112,7 @@ static int enter_log(void) {
     return callers_errno < 0 ? 0 : callers_errno;
 }
 
-static void leave_log(int callers_errno) {
+void leave_log(int callers_errno) {
     pthread_mutex_unlock(&log_lock);
     --own_work_depth;
     errno = callers_errno;
@@ -144,11 +143,18 @@ void log_fields(unsigned kind, struct fields* fields, const struct stack* stack)
     release_fields(fields);
 }
 
-void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack) {
+void append_numbers(unsigned kind, const uint64_t* numbers, size_t count, uint32_t stack_slot) {
     unsigned char fields[MAX_NUMBERS * MAX_VARINT_BYTES];
     unsigned char* end = fields;
     for (size_t index = 0; index < count && index < MAX_NUMBERS; ++index) end = write_varint(end, numbers[index]);
-    log_bytes(kind, fields, (size_t)(end - fields), stack);
+    append_record(kind, stack_slot, fields, (size_t)(end - fields));
+}
+
+void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack) {
+    const int callers_errno = enter_log();
+    if (callers_errno < 0) return;
+    append_numbers(kind, numbers, count, stack ? slot_of_stack(stack) : 0);
+    leave_log(callers_errno);
 }
 
 void log_record(unsigned kind, struct fields* fields) {

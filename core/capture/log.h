@@ -24,9 +24,8 @@ void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct sta
 /* Releases `fields`. */
 void log_fields(unsigned kind, struct fields* fields, const struct stack* stack);
 void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack);
-#define LOG_NUMBERS_AT(stack, kind, ...)                                                                               \
-    log_numbers(kind, (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t),     \
-                stack)
+#define NUMBERS_AND_COUNT(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
+#define LOG_NUMBERS_AT(stack, kind, ...) log_numbers(kind, NUMBERS_AND_COUNT(__VA_ARGS__), stack)
 
 /* Likewise, with the caller's stack. */
 void log_record(unsigned kind, struct fields* fields);
@@ -35,6 +34,14 @@ void log_record(unsigned kind, struct fields* fields);
         struct stack callers;                                                                                          \
         LOG_NUMBERS_AT(capture_stack(&callers), kind, __VA_ARGS__);                                                    \
     } while (0)
+
+/* Takes the log's lock. Gives the errno for leave_log() to restore, or -1, without the lock, if nothing is to be
+ * written. */
+int enter_log(void);
+void leave_log(int callers_errno);
+/* For the holder of the lock. */
+void append_numbers(unsigned kind, const uint64_t* numbers, size_t count, uint32_t stack_slot);
+#define APPEND_NUMBERS(stack_slot, kind, ...) append_numbers(kind, NUMBERS_AND_COUNT(__VA_ARGS__), stack_slot)
 
 /* Opens the log, so that the recorder learns of a process that has nothing else to say. */
 void announce_process(void);

@@ -57,12 +57,26 @@ bool is_python_interpreter(const void* function) {
     return (uintptr_t)function == (uintptr_t)_PyEval_EvalFrameDefault;
 }
 
-size_t read_python_frames(struct python_frame* frames, size_t room) {
+static const char* innermost_frame(void) {
     const char* thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
     const char* frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
-    if (frame && layout->c_frame_frame >= 0) frame = pointer_at(frame, layout->c_frame_frame);
+    return frame && layout->c_frame_frame >= 0 ? pointer_at(frame, layout->c_frame_frame) : frame;
+}
+
+uint64_t hash_python_calls(void) {
+    uint64_t hash = 0;
     size_t count = 0;
-    for (; frame && count < room; frame = pointer_at(frame, layout->frame_caller)) {
+    for (const char* frame = innermost_frame(); frame && count++ < MAX_PYTHON_FRAMES;
+         frame = pointer_at(frame, layout->frame_caller)) {
+        const uint64_t instruction = *(const uint32_t*)(frame + layout->frame_instruction);
+        hash = mix_hash(hash, (uintptr_t)pointer_at(frame, layout->frame_code) + (instruction << 32));
+    }
+    return hash;
+}
+
+size_t read_python_frames(struct python_frame* frames, size_t room) {
+    size_t count = 0;
+    for (const char* frame = innermost_frame(); frame && count < room; frame = pointer_at(frame, layout->frame_caller)) {
         /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
         const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
         if (!code || pointer_at(code, TYPE_OFFSET) != PyCode_Type) continue;

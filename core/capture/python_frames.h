@@ -9,6 +9,8 @@
 
 /* Innermost first. They stay valid until the thread returns to Python. */
 size_t read_python_frames(struct python_frame* frames, size_t room);
+/* Of the instruction that each frame is at. Much quicker than reading the frames, as it leaves their code alone. */
+uint64_t hash_python_calls(void);
 bool is_python_interpreter(const void* function);
 
 /* Equal for frames that describe_python_frame() would describe alike. */

@@ -16,10 +16,16 @@ struct written {
     uint64_t frames[LS_LOG_STACK_SLOTS];
 };
 static struct written* written;
+static uint32_t era;
+
+uint32_t stack_slot_era(void) {
+    return era;
+}
 
 void forget_stack_slots(void) {
     unmap_pages(written, sizeof *written);
     written = NULL;
+    ++era;
     forget_modules();
 }
 
@@ -84,6 +90,7 @@ uint32_t slot_of_stack(const struct stack* stack) {
     uint64_t* entry = entry_for(written->stacks, hash);
     const uint32_t slot = (uint32_t)(entry - written->stacks) + 1;
     if (*entry != hash) {
+        if (*entry != 0) ++era;
         if (!write_stack(stack, named_count, slot)) return 0;
         *entry = hash;
     }

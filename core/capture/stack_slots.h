@@ -7,5 +7,7 @@
 /* 0 for an empty stack, or one that could not be written. */
 uint32_t slot_of_stack(const struct stack* stack);
 void forget_stack_slots(void);
+/* Changes whenever a slot may have come to mean another stack. */
+uint32_t stack_slot_era(void);
 
 #endif

@@ -1,12 +1,14 @@
 #include "core/events/field_codec.h"
 
-#include <protozero/buffer_string.hpp>
+#include <array>
 #include <protozero/exception.hpp>
 
 namespace loaderscope {
 
 void FieldWriter::writeVarint(std::uint64_t value) {
-    protozero::add_varint_to_buffer(&out_, value);
+    if (value < 0x80) return out_.push_back(static_cast<char>(value));
+    std::array<char, protozero::max_varint_length> coded;
+    out_.append(coded.data(), static_cast<std::size_t>(protozero::add_varint_to_buffer(coded.data(), value)));
 }
 
 void FieldWriter::write(const std::string& text) {

@@ -1,5 +1,7 @@
 #include "core/record/frame_table.h"
 
+#include "core/events/frame_marks.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 
@@ -58,7 +60,7 @@ const std::vector<const KnownFrame*>& FrameTable::nativeFrames(const std::string
 
 const KnownFrame* FrameTable::pythonFrame(const std::string& file, std::uint32_t line, const std::string& function) {
     if (file.starts_with("<frozen importlib") && function == "_find_and_load")
-        return intern({{.function = "<import>"}});
+        return intern({{.function = frame_mark::importing}});
     const bool isPlumbing = file.starts_with("<frozen importlib") || file == "<shim>" || file.empty() ||
                             !partAfter(hookFolder_, file).empty();
     if (isPlumbing) return intern({.isPlumbing = true});

@@ -110,7 +110,8 @@ void HeapLedger::noteRelease(std::uint64_t address, AllocatorFamily family, Allo
                              ls_log_verdict verdict, const Occasion& now) {
     const auto live = holding(address);
     const Tombstone& last = tombstoneFor(address);
-    const bool isRemembered = last.block.allocation.address == address;
+    const bool isSound = verdict == LS_LOG_WAS_RECORDED && held == family;
+    const bool isRemembered = !isSound && last.block.allocation.address == address;
     // The address was handed out again between the two frees, so the stale one hits the new block.
     const bool isStale = held != family && isRemembered && last.block.allocation.family == family && siteOf(now) &&
                          siteOf(now) == siteOf(last.freed);

@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/events/event.h"
+#include "core/events/frame_marks.h"
 
 #include <algorithm>
 
@@ -15,7 +16,7 @@ constexpr std::size_t innerLibraryFrames = 6;
 constexpr std::size_t outerLibraryFrames = 3;
 
 const KnownFrame* omissionMark() {
-    static const KnownFrame mark{{.function = "…"}};
+    static const KnownFrame mark{{.function = frame_mark::omitted}};
     return &mark;
 }
 

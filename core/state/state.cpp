@@ -18,14 +18,15 @@ public:
     explicit Transition(State& state) : state_(state) {}
 
     void forgetWhatEnded() {
-        for (const NodeId node : std::exchange(state_.endedNodes, {})) {
+        for (const NodeId node : state_.endedNodes) {
             if (const ObjectState* object = state_.object(node); object && object->destroyed) {
                 for (const auto& [target, link] : object->links) dropHolder(target);
                 state_.objects.erase(node);
             }
             forgetIfUnheld(node);
         }
-        state_.batches.erase(std::exchange(state_.endedBatch, BatchId::None));
+        state_.endedNodes.clear();
+        if (state_.endedBatch != BatchId::None) state_.batches.erase(std::exchange(state_.endedBatch, BatchId::None));
     }
 
     void advanceClock(const Event& event) {
@@ -81,15 +82,17 @@ public:
     }
 
     void operator()(const event::Allocated& allocation) {
-        if (!state_.blocks.emplace(allocation.block, BlockState{allocation, state_.now}).second) return;
+        if (!addBlock(allocation)) return;
         SpaceUsage& usage = state_.spaces[allocation.space];
         usage.allocatedBytes += allocation.bytes;
         if (allocation.segment == SegmentId::None) usage.reservedBytes += allocation.bytes;
     }
 
     void operator()(const event::Freed& freed) {
-        BlockState* block = lookUp(state_.blocks, freed.block);
-        if (!block) return;
+        const auto entry = state_.blocks.find(freed.block);
+        if (entry == state_.blocks.end()) return;
+        state_.shortcuts.newest = entry;
+        BlockState* block = &entry->second;
         if (block->live()) {
             SpaceUsage& usage = state_.spaces[block->allocation.space];
             usage.allocatedBytes -= block->allocation.bytes;
@@ -155,6 +158,22 @@ public:
     }
 
 private:
+    /// False if its id is taken.
+    bool addBlock(const event::Allocated& allocation) {
+        const std::size_t before = state_.blocks.size();
+        // Ids mostly rise, so the hint is mostly right.
+        if (auto& spare = state_.shortcuts.spare) {
+            spare.key() = allocation.block;
+            spare.mapped().releases.clear();
+            spare.mapped() = {allocation, state_.now, std::move(spare.mapped().releases)};
+            state_.shortcuts.newest = state_.blocks.insert(state_.blocks.end(), std::move(spare));
+        } else {
+            state_.shortcuts.newest =
+                state_.blocks.emplace_hint(state_.blocks.end(), allocation.block, BlockState{allocation, state_.now});
+        }
+        return state_.blocks.size() > before;
+    }
+
     void setPhase(BatchId id, BatchPhase phase) {
         if (BatchState* batch = lookUp(state_.batches, id)) batch->phase = phase;
     }
@@ -165,8 +184,11 @@ private:
     }
 
     void forgetIfUnheld(NodeId id) {
-        if (const BlockState* block = state_.block(id); block && !block->live() && block->holders == 0)
-            state_.blocks.erase(id);
+        const BlockState* block = state_.block(id);
+        if (!block || block->live() || block->holders > 0) return;
+        const auto newest = std::exchange(state_.shortcuts.newest, std::nullopt);
+        state_.shortcuts.spare =
+            newest && (*newest)->first == id ? state_.blocks.extract(*newest) : state_.blocks.extract(id);
     }
 
     State& state_;
@@ -182,7 +204,7 @@ void State::apply(const Event& event) {
 }
 
 const BlockState* State::block(NodeId id) const {
-    return lookUp(blocks, id);
+    return shortcuts.newest && (*shortcuts.newest)->first == id ? &(*shortcuts.newest)->second : lookUp(blocks, id);
 }
 
 const ObjectState* State::object(NodeId id) const {

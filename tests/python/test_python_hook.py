@@ -1,5 +1,6 @@
 """The Python hook and the rules about loaders, on real PyTorch."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -63,6 +64,7 @@ def test_each_fault_is_found_and_nothing_else(loaders):
         ("stream_sharded_twice", "missing-samples"),
         ("tail_dropped_before_shuffling", "missing-samples"),
         ("generator_in_a_global", "repeated-randomness"),
+        ("generator_deep_in_a_module", "repeated-randomness"),
         ("workers_seeded_by_number", "repeated-randomness"),
         ("generator_copied_by_forkserver", "repeated-randomness"),
         ("padded_with_the_batch_second", "padding-waste"),
@@ -168,6 +170,23 @@ def test_what_was_found_outlasts_a_fault_in_the_hook_and_training_goes_on(progra
     assert "turned itself off" in run.report["not_measured_reasons"]["duplicate-samples"]
     retained = run.only("retained-batches")
     assert (retained["severity"], retained["frames"][0]["line"]) == ("warning", line_of("kept_batches.py", "received"))
+
+
+def test_scratch_blocks_are_left_out_until_something_comes_of_them(program):
+    run = record(program, sys.executable, PROGRAMS / "scratch_blocks.py")
+    assert run.kinds == ["dangling-alias", "double-free", "leak"]
+    line = functools.partial(line_of, "scratch_blocks.py")
+    assert lines_by_role(run.only("leak"))["Allocated"] == line("pixels")
+    assert lines_by_role(run.only("dangling-alias"))["Allocated"] == line("values")
+    lines = lines_by_role(run.only("double-free"))
+    assert [lines[role] for role in ("Allocated", "Freed", "Freed again")] == [*map(line, ("header", "freed", "again"))]
+    assert run.report["events"] < 2400 * 2 * 33
+
+
+def test_what_a_signal_handler_raises_inside_the_hook_reaches_the_program(program):
+    run = record(program, sys.executable, PROGRAMS / "interrupted.py")
+    kinds = ["function", "partial", "object", "method", "replaced"]
+    assert (run.done.stdout.split(), run.report["notices"]) == ([kind for kind in kinds for _ in range(2)], [])
 
 
 def test_the_programs_own_sitecustomize_runs_and_its_path_is_unchanged(program, tmp_path, monkeypatch):

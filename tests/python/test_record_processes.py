@@ -40,6 +40,13 @@ def test_dead_copying_and_blocked_workers_are_each_named(program):
     assert "sleeps" in hang["message"] and not result.all("crash")
 
 
+def test_a_leak_that_ends_with_its_workers_and_their_exits_are_named(program):
+    result = record(program, sys.executable, SCRIPT, "leave")
+    assert lines_by_role(result.only("leak"))["Allocated"] == line("leak")
+    deaths = [(finding["samples"], lines_by_role(finding)["Died"]) for finding in result.all("worker-died")]
+    assert deaths == [([9], line("give-up")), ([17], line("give-up-in-c"))]
+
+
 def test_kept_batches_come_before_the_descriptors_and_shared_memory_that_they_hold(program):
     result = record(program, sys.executable, SCRIPT, "hoard")
     causes = {finding["kind"]: finding.get("cause") for finding in result.report["findings"]}

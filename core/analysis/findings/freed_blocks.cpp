@@ -2,38 +2,46 @@
 
 #include "core/events/event.h"
 
+#include <algorithm>
+
 namespace loaderscope {
 
 void FreedBlocks::apply(const Event& event, const State& state) {
     if (const auto* freed = event.as<event::Freed>()) {
-        const bool known = blocks_.contains(freed->block);
-        FreedBlock* block = recall(freed->block, state);
-        if (!known) return;
+        const BlockState* known = state.block(freed->block);
+        const bool isFirst = known && known->releases.size() == 1;
+        auto* block = isFirst ? nullptr : const_cast<FreedBlock*>(find(freed->block));
+        if (!block) {
+            remember(known);
+            return;
+        }
         const ObjectState* by = state.object(freed->by);
         block->last = by ? Release{state.now, by->creation, by->created} : Release{state.now};
         ++block->frees;
     } else if (const auto* refused = event.as<event::AccessRefused>()) {
-        if (FreedBlock* block = recall(refused->block, state)) ++block->staleUses;
+        auto* block = const_cast<FreedBlock*>(find(refused->block));
+        if (!block) block = remember(state.block(refused->block));
+        if (block) ++block->staleUses;
     }
 }
 
 const FreedBlock* FreedBlocks::find(NodeId block) const {
-    const auto found = blocks_.find(block);
-    return found == blocks_.end() ? nullptr : &found->second;
+    if (!ids_.empty() && ids_[newest_] == block) return &blocks_[newest_];
+    const auto found = std::ranges::find(ids_, block);
+    return found == ids_.end() ? nullptr : &blocks_[static_cast<std::size_t>(found - ids_.begin())];
 }
 
-FreedBlock* FreedBlocks::recall(NodeId block, const State& state) {
+FreedBlock* FreedBlocks::remember(const BlockState* freed) {
     constexpr std::size_t maxRemembered = 2048;
-    if (const auto found = blocks_.find(block); found != blocks_.end()) return &found->second;
-    const BlockState* freed = state.block(block);
     if (!freed || freed->live()) return nullptr;
-    if (oldestFirst_.size() == maxRemembered) {
-        blocks_.erase(oldestFirst_.front());
-        oldestFirst_.pop_front();
+    newest_ = ids_.empty() ? 0 : (newest_ + 1) % maxRemembered;
+    if (newest_ == ids_.size()) {
+        ids_.emplace_back();
+        blocks_.emplace_back();
     }
-    oldestFirst_.push_back(block);
-    return &(blocks_[block] = {freed->allocation, freed->allocated, freed->releases.front(), freed->releases.back(),
-                               freed->releases.size()});
+    ids_[newest_] = freed->allocation.block;
+    return &(blocks_[newest_] = {freed->allocation, freed->allocated, freed->releases.front(), freed->releases.back(),
+                                 freed->releases.size()});
 }
 
 }  // namespace loaderscope

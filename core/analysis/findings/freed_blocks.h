@@ -2,9 +2,6 @@
 
 #include "core/state/state.h"
 
-#include <deque>
-#include <unordered_map>
-
 namespace loaderscope {
 
 struct FreedBlock {
@@ -27,10 +24,13 @@ public:
     const FreedBlock* find(NodeId block) const;
 
 private:
-    FreedBlock* recall(NodeId block, const State& state);
+    /// Null unless `freed` is a freed block.
+    FreedBlock* remember(const BlockState* freed);
 
-    std::unordered_map<NodeId, FreedBlock> blocks_;
-    std::deque<NodeId> oldestFirst_;
+    // Two rings. Nearly every search is for the newest, so there is no index to keep up.
+    std::vector<NodeId> ids_;
+    std::vector<FreedBlock> blocks_;
+    std::size_t newest_ = 0;
 };
 
 }  // namespace loaderscope

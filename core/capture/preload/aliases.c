@@ -1,6 +1,7 @@
 #include "core/capture/preload/aliases.h"
 
 #include "core/capture/log.h"
+#include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/preload/shadow.h"
 #include "core/capture/system.h"
 
@@ -118,6 +119,7 @@ static bool still_looks_at_its_data(const struct alias* alias) {
 static void guard_alias(struct alias* alias, const char* block, size_t block_bytes) {
     static size_t last_taken;
     take_out(alias, BY_PAGE);
+    reveal_scratch_blocks();
     LOG_NUMBERS(LS_LOG_ALIAS_ORPHANED, (uintptr_t)alias->storage, (uintptr_t)block, block_bytes);
     size_t tries = 0;
     while (tries++ < MAX_GUARDS && guards[last_taken].start) last_taken = (last_taken + 1) % MAX_GUARDS;

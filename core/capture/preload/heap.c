@@ -3,6 +3,7 @@
 #include "core/capture/log.h"
 #include "core/capture/preload/aliases.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/preload/shadow.h"
 
 #include <errno.h>
@@ -98,8 +99,10 @@ static __attribute__((noinline)) bool is_worth_logging(size_t bytes) {
 void* note_block(void* memory, size_t bytes, enum ls_family family) {
     uint8_t* shadow = memory ? shadow_of(memory) : NULL;
     if (!shadow) return memory;
-    const bool recorded = bytes >= smallest_bytes && is_worth_logging(bytes) && log_block(memory, bytes, family);
-    *shadow = (uint8_t)(family | (recorded ? SHADOW_RECORDED : 0));
+    if (bytes < smallest_bytes || !is_worth_logging(bytes))
+        *shadow = (uint8_t)family;
+    else if (!watch_block(memory, bytes, family))
+        *shadow = (uint8_t)(family | (log_block(memory, bytes, family) ? SHADOW_RECORDED : 0));
     return memory;
 }
 
@@ -111,12 +114,15 @@ size_t bytes_of_block_at(const void* memory) {
 void record_block_at(const void* memory) {
     const size_t bytes = bytes_of_block_at(memory);
     uint8_t* shadow = bytes > 0 ? shadow_of(memory) : NULL;
+    if (shadow && (*shadow & SHADOW_WATCHED)) reveal_scratch_blocks();
     if (shadow && !(*shadow & SHADOW_RECORDED) && log_block(memory, bytes, *shadow & SHADOW_FAMILY))
         *shadow |= SHADOW_RECORDED;
 }
 
-static __attribute__((noinline)) void log_release(void* memory, unsigned family, unsigned state) {
+static __attribute__((noinline)) void log_release(void* memory, unsigned family, const uint8_t* shadow) {
     static unsigned unknown_releases;
+    if ((*shadow & SHADOW_WATCHED) && release_watched_block(memory, family)) return;
+    const unsigned state = *shadow;
     if (state & SHADOW_STORAGE) end_alias(memory);
     const unsigned held_family = state & SHADOW_FAMILY;
     const bool recorded = state & SHADOW_RECORDED;
@@ -129,6 +135,8 @@ static __attribute__((noinline)) void log_release(void* memory, unsigned family,
     if (verdict == LS_LOG_WAS_UNKNOWN &&
         __atomic_fetch_add(&unknown_releases, 1, __ATOMIC_RELAXED) >= MAX_UNKNOWN_RELEASES)
         return;
+    /* It may point into the middle of one. */
+    if (verdict != LS_LOG_WAS_RECORDED) reveal_scratch_blocks();
     if (own_work_depth == 0 && ls_is_recording())
         LOG_NUMBERS(LS_LOG_FREED, (uintptr_t)memory, family, held_family, verdict);
 }
@@ -137,9 +145,8 @@ static __attribute__((noinline)) void log_release(void* memory, unsigned family,
 static inline void note_release(void* memory, unsigned family) {
     uint8_t* shadow = shadow_of(memory);
     if (!shadow) return;
-    const unsigned state = *shadow;
-    if (__builtin_expect(state != family, 0)) log_release(memory, family, state);
-    *shadow = (uint8_t)((state & (SHADOW_FAMILY | SHADOW_RECORDED)) | SHADOW_FREED);
+    if (__builtin_expect(*shadow != family, 0)) log_release(memory, family, shadow);
+    *shadow = (uint8_t)((*shadow & ~SHADOW_STORAGE) | SHADOW_FREED);
 }
 
 /* Another allocator maps its own pages through this library, and hands out blocks closer than the shadow's grain. */

@@ -3,6 +3,7 @@
 #include "core/capture/gate.h"
 #include "core/capture/log.h"
 #include "core/capture/preload/heap.h"
+#include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/system.h"
 
 #include <fcntl.h>
@@ -92,6 +93,7 @@ EXPORTED void ls_hook_stage(const char* name, int64_t sample) {
     if (name) memcpy(loading.stage, name, length);
     loading.stage[length] = '\0';
     loading.stage_began_ns = now;
+    if (sample != thread_activity()->sample) pass_to_sample(sample >= 0);
     thread_activity()->sample = sample;
     if (length > 0) log_stage(LS_STAGE_BEGAN, now);
 }

@@ -1,10 +1,11 @@
-/* How children ended, which only their parent is told, and who starts threads. */
+/* How children ended, which only their parent is told, where a worker gave up, and who starts threads. */
 
 #include "core/capture/log.h"
 #include "core/capture/preload/next.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -46,6 +47,27 @@ EXPORTED int waitid(idtype_t kind, id_t wanted, siginfo_t* details, int options)
     return result;
 }
 
+/* Decoders written in C often answer a damaged file with this. */
+static void note_exit(int status) {
+    const struct activity* activity = thread_activity();
+    if (status != 0 && activity->batch != 0)
+        LOG_NUMBERS(LS_THREAD_PROBED, activity->batch, (uint64_t)activity->sample + 1);
+}
+
+EXPORTED void exit(int status) {
+    note_exit(status);
+    NEXT(exit)(status);
+    __builtin_unreachable();
+}
+
+static void (*next_exit_at_once)(int);
+
+EXPORTED void _exit(int status) {  // NOLINT(bugprone-reserved-identifier): the C library's name
+    note_exit(status);
+    (next_exit_at_once ? next_exit_at_once : NEXT(_exit))(status);
+    __builtin_unreachable();
+}
+
 /* The recorder names the library from the stack. */
 EXPORTED int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
     const int error = NEXT(pthread_create)(thread, attributes, run, argument);
@@ -53,8 +75,9 @@ EXPORTED int pthread_create(pthread_t* thread, const pthread_attr_t* attributes,
     return error;
 }
 
-/* PyTorch calls waitid from a signal handler, where dlsym is not safe. */
-__attribute__((constructor)) static void look_up_waits(void) {
+/* PyTorch calls waitid and _exit from signal handlers, where dlsym is not safe. */
+__attribute__((constructor)) static void look_up_calls_of_handlers(void) {
+    next_exit_at_once = NEXT(_exit);
     siginfo_t none;
     const int callers_errno = errno;
     waitid(P_PID, (id_t)getpid(), &none, WEXITED | WNOHANG);

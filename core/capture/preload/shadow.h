@@ -11,6 +11,7 @@ enum {
     SHADOW_FREED = 8,
     SHADOW_RECORDED = 16, /* Its allocation is in the log. */
     SHADOW_STORAGE = 32,  /* It is the storage object of an alias. */
+    SHADOW_WATCHED = 64,  /* It may be one of a sample's scratch blocks. */
 
     SHADOW_GRAIN_BYTES = 16,
     SHADOW_REGION_BITS = 26,

@@ -40,6 +40,14 @@ def be_killed(index):
     return os.kill(os.getpid(), signal.SIGKILL) if is_due(index, 21) else index
 
 
+def give_up(index):
+    return sys.exit("unreadable") if is_due(index, 9) else index  # [give-up]
+
+
+def give_up_in_c(index):
+    return ctypes.CDLL(None).exit(3) if is_due(index, 17) else index  # [give-up-in-c]
+
+
 def block(index):
     return lock.acquire() if index == 30 else index  # [block]
 
@@ -64,6 +72,15 @@ def fail():
     drain(Rows(64, block))
 
 
+def leave():
+    kept = []
+    rows = Rows(640, lambda _: kept.append(bytearray(100_000)))  # [leak]
+    for _ in range(2):
+        drain(rows)
+    drain(Rows(64, give_up))
+    drain(Rows(64, give_up_in_c))
+
+
 def hoard():
     kept = []
     for batch in DataLoader(Rows(120, lambda _: torch.ones(1 << 18)), num_workers=1):  # [loop]
@@ -71,4 +88,4 @@ def hoard():
         time.sleep(0.04)
 
 
-{"fail": fail, "hoard": hoard}[sys.argv[1]]()
+{"fail": fail, "leave": leave, "hoard": hoard}[sys.argv[1]]()

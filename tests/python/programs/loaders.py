@@ -215,6 +215,15 @@ def generator_in_a_global():
 
 
 @scenario
+def generator_deep_in_a_module():
+    noise = torch.nn.Identity()
+    noise.generator = torch.Generator()
+    augment = torch.nn.Sequential(*(torch.nn.Identity() for _ in range(40)), noise)
+    rows = Rows(32, lambda n: torch.rand(1, generator=augment[-1].generator))
+    take(DataLoader(data.ConcatDataset([data.Subset(rows, range(32))]), 4, shuffle=True, num_workers=2))
+
+
+@scenario
 def workers_seeded_by_number():
     rows = Rows(32, lambda n: random.random())
     take(DataLoader(rows, 4, shuffle=True, num_workers=2, worker_init_fn=random.seed), 2)

@@ -2,8 +2,10 @@
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
+#include "core/events/frame_marks.h"
 
 #include <set>
+#include <unordered_map>
 
 namespace loaderscope {
 namespace {
@@ -27,6 +29,8 @@ public:
             if (const ObjectState* object = run.state.object(destroyed->object)) noteOrphans(*object, run);
         } else if (const auto* ended = event.as<event::EpochEnded>(); ended && ended->complete) {
             ++epochs_;
+        } else if (event.as<event::ProcessEnded>()) {
+            keepGrowthInWorkers(event.stamp.process, run);
         }
         if (isReadingDue(run)) read(run);
     }
@@ -35,8 +39,8 @@ public:
         Judgement judgement{{}, unused_.whyUndecided(run.deliveries)};
         for (const auto& [line, site] : sites_) {
             const auto growth = site.levels ? site.levels->growth(minRiseBytes, run.deliveries) : std::nullopt;
-            if (growth && judgement.findings.size() < maxFindings)
-                judgement.findings.push_back(describe(line, site, *growth, run));
+            if ((growth || site.inEndedWorkers) && judgement.findings.size() < maxFindings)
+                judgement.findings.push_back(growth ? describe(line, site, *growth, run) : *site.inEndedWorkers);
         }
         const auto unexplained = unexplained_.growth(minUnexplainedBytes, run.deliveries);
         if (unexplained && judgement.findings.empty())
@@ -58,6 +62,7 @@ private:
         std::uint64_t orphans = 0;  ///< Blocks that outlived their last owner.
         std::string lastOwner;
         Moment lastOwnerDied;
+        std::optional<Finding> inEndedWorkers;
 
         // At the newest reading, which unlike the end of the run comes before any tidying up.
         std::uint64_t blocksRead = 0;
@@ -81,7 +86,7 @@ private:
     Site& siteOf(const BlockState& block, const RunSoFar& run) {
         Site*& site = siteByStack_[block.allocated.stack];
         if (site) return *site;
-        const auto isImport = [](const StackFrame& frame) { return frame.function == "<import>"; };
+        const auto isImport = [](const StackFrame& frame) { return frame.function == frame_mark::importing; };
         const bool isLoadingCode = std::ranges::any_of(run.catalog.frames(block.allocated.stack), isImport);
         site = isLoadingCode ? &imports_ : &sites_[lineOf(run.catalog, block.allocated.stack)];
         return *site;
@@ -117,6 +122,22 @@ private:
         if (inFlight_.erase({block.allocation.batch, block.allocation.block}) != 0) return;
         Site& site = siteOf(block, run);
         if (const auto counted = site.blocks.extract(block.allocation.block)) site.bytes -= counted.mapped();
+    }
+
+    /// A worker's memory goes with it, so over several epochs a leak there is a saw and not a rise.
+    void keepGrowthInWorkers(std::uint32_t process, const RunSoFar& run) {
+        const ProcessRecord* ended = run.processes.find(process);
+        if (!ended || !ended->worker) return;
+        for (auto& [line, site] : sites_) {
+            if (!site.levels || site.inEndedWorkers) continue;
+            // A worker loads on its first thread, whose id is that of the process.
+            const ProcessRecord* holder = run.processes.find(site.exhibitAllocated.thread);
+            if (!holder || !holder->worker || holder->loader != ended->loader) continue;
+            if (const auto growth = site.levels->growth(minRiseBytes, run.deliveries)) {
+                site.inEndedWorkers = describe(line, site, *growth, run);
+                site.inEndedWorkers->message += " It is given back only when the workers end.";
+            }
+        }
     }
 
     void noteOrphans(const ObjectState& dead, const RunSoFar& run) {
@@ -219,7 +240,7 @@ private:
     }
 
     std::map<std::string, Site> sites_;
-    std::map<StackId, Site*> siteByStack_;
+    std::unordered_map<StackId, Site*> siteByStack_;
     std::set<std::pair<BatchId, NodeId>> inFlight_;
     Site imports_;  ///< Never judged: Python takes seconds to load its modules.
     std::vector<Site*> readSites_;

@@ -18,11 +18,16 @@ public:
         } else if (const auto* read = event.as<event::MachineRead>()) {
             if (read->memoryKills > memoryKills_ && memoryKills_) lastMemoryKillNs_ = run.state.now.timeNs;
             memoryKills_ = read->memoryKills;
+        } else if (const auto* probed = event.as<event::ThreadProbed>()) {
+            whereabouts_[event.stamp.process] = {*probed, run.state.now};
+        } else if (event.as<event::BatchBegan>()) {
+            whereabouts_.erase(event.stamp.process);
         } else if (const auto* ended = event.as<event::ProcessEnded>()) {
             const ProcessRecord* process = run.processes.find(event.stamp.process);
             if (process && (ended->signal || ended->exitCode.value_or(0) != 0) && isNeededWorker(*process, run) &&
                 !isTearDown(*process, *ended, run))
                 noteDeath(describe(*process, *ended, run));
+            whereabouts_.erase(event.stamp.process);
         }
     }
 
@@ -73,8 +78,11 @@ private:
 
     Finding describe(const ProcessRecord& process, const event::ProcessEnded& ended, const RunSoFar& run) const {
         const std::uint32_t signal = ended.signal.value_or(0);
-        const bool hasLine = process.signal && run.state.now.timeNs - process.signal->at.timeNs < recentNs;
-        const Moment at = hasLine ? process.signal->at : run.state.now;
+        const auto exited = signal == 0 ? whereabouts_.find(process.id) : whereabouts_.end();
+        const bool hasExitLine = exited != whereabouts_.end();
+        const bool hasLine =
+            hasExitLine || (process.signal && run.state.now.timeNs - process.signal->at.timeNs < recentNs);
+        const Moment at = hasExitLine ? exited->second.at : hasLine ? process.signal->at : run.state.now;
         const std::string how =
             signal != 0 ? "dies of " + signalName(signal) : fmt::format("exits with status {}", *ended.exitCode);
         Finding finding{.subject = how + lineOf(run.catalog, at.stack),
@@ -86,7 +94,7 @@ private:
                         .fix = "run the loader with no workers, so that the failure shows in the main process",
                         .at = at};
         if (hasLine) finding.sites.push_back({"Died", at});
-        if (const auto sample = process.sampleInFlight()) {
+        if (const auto sample = hasExitLine ? exited->second.what.sample : process.sampleInFlight()) {
             finding.message += fmt::format(" while it loads sample {}", *sample);
             finding.fix = fmt::format("load sample {} by itself with no workers, and repair or exclude it", *sample);
             finding.samples = {*sample};
@@ -127,6 +135,7 @@ private:
     }
 
     std::map<LoaderId, std::uint32_t> running_;  ///< Loaders in an epoch, with the processes that take their batches.
+    std::map<std::uint32_t, ProcessRecord::Seen<event::ThreadProbed>> whereabouts_;  ///< By process.
     std::optional<std::uint64_t> memoryKills_;
     std::optional<std::int64_t> lastMemoryKillNs_;
     std::vector<Finding> findings_;

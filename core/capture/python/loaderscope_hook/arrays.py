@@ -7,6 +7,8 @@ import math
 import sys
 from typing import Any, NamedTuple
 
+from .interruptions import raise_if_from_handler
+
 
 class Array(NamedTuple):
     dtype: str  # NumPy's name.
@@ -47,7 +49,8 @@ def as_array(value: Any) -> Array | None:
             try:
                 address = value.data_ptr() if value.is_cpu else 0
                 layout = tuple(value.shape), value.stride(), value.is_contiguous()
-            except RuntimeError:  # Sparse, nested or fake.
+            except RuntimeError as error:  # Sparse, nested or fake.
+                raise_if_from_handler(error)
                 return None
             return Array(_name_of(value.dtype), value.element_size(), *layout, address, True)
     if numpy and issubclass(type(value), numpy.ndarray) and value.dtype.kind in "biufc":

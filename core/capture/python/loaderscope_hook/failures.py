@@ -13,12 +13,17 @@ from . import log
 from .arrays import as_array
 from .objects import PLAIN, parts, path_to
 
+_THREAD_PROBED = 15
 _MAX_MESSAGE = 400
 
 
 def _frames_of(error: BaseException) -> list[Any]:
     """Innermost first, each with its line."""
     return list(traceback.walk_tb(error.__traceback__))[::-1]
+
+
+def _stack_of(error: BaseException) -> list[log.Frame]:
+    return [*(log.frame_of(frame, line) for frame, line in _frames_of(error)), *log.callers()]
 
 
 def _message_of(error: BaseException) -> str:
@@ -38,9 +43,8 @@ def _file_of(error: BaseException) -> str:
 
 
 def _write(error: BaseException, batch: int, samples: Sequence[int], key: str, message: str, fix: str) -> None:
-    frames = [log.frame_of(frame, line) for frame, line in _frames_of(error)]
     log.write_at(
-        [*frames, *log.callers()],
+        _stack_of(error),
         log.SAMPLE_FAILED,
         log.numbers(batch, samples[0]) + log.text(_file_of(error)) + log.optional(None),
         log.text(message) + log.text(fix) + log.text(key),
@@ -57,6 +61,11 @@ def report_failed_read(error: BaseException, batch: int, samples: Sequence[int],
             if type(index) is int and index in samples:
                 samples = [index]
     _write(error, batch, samples, key, _message_of(error), "")
+
+
+def report_exit(error: SystemExit, batch: int, sample: int | None) -> None:
+    """Where the process ends, nothing is left of the stack that asked for that."""
+    log.write_at(_stack_of(error), _THREAD_PROBED, log.number(batch), log.optional(sample))
 
 
 def _add_forms(value: Any, path: str, depth: int, forms: dict[str, str]) -> None:

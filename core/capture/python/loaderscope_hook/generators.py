@@ -8,7 +8,7 @@ import pickle
 import random
 import sys
 import zlib
-from collections import deque
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from types import FunctionType, GeneratorType, MethodType
 from typing import Any
@@ -17,7 +17,7 @@ from . import log
 from .arrays import as_array
 from .objects import PLAIN, attributes, is_library, parts, path_to
 
-_MAX_DEPTH = 6
+_MAX_DEPTH = 10
 _MAX_OBJECTS = 400
 _MAX_PARTS = 64
 _MAX_GENERATORS = 16
@@ -70,6 +70,11 @@ def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
                 yield from ((f"{base.__name__}.{name}", member) for name, member in vars(base).items())
 
 
+def _may_hold_any(value: Any) -> bool:
+    """Each torch.nn.Module has a dozen empty containers, which would use up the search."""
+    return bool(value) if type(value) in (dict, OrderedDict, list, tuple, set) else type(value) not in PLAIN
+
+
 def _find(roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
     found: dict[str, Callable[[], int]] = {}
     pending = deque((path, value, 0) for path, value in roots.items())
@@ -82,7 +87,7 @@ def _find(roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
         if reader := _state_reader(value):
             found[path] = reader
         elif depth < _MAX_DEPTH:
-            pending += ((*part, depth + 1) for part in _reachable_from(path, value) if type(part[1]) not in PLAIN)
+            pending += ((*part, depth + 1) for part in _reachable_from(path, value) if _may_hold_any(part[1]))
     return found
 
 

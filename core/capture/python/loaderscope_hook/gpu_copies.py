@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from . import gpu_history, log
 from .fields import Fields
+from .interruptions import raise_if_from_handler
 from .log import guarded, numbers, text
 from .patching import replace_method
 
@@ -60,7 +61,8 @@ def _destination(torch: Any, method: str, arguments: tuple[Any, ...], options: d
     try:
         known = {name: value for name, value in options.items() if name != "copy"}
         device, _, non_blocking, _ = torch._C._nn._parse_to(*arguments, **known)
-    except (TypeError, RuntimeError):  # The call itself says what is wrong.
+    except (TypeError, RuntimeError) as error:  # The call itself says what is wrong.
+        raise_if_from_handler(error)
         return None, False
     return device if device is not None and device.type == "cuda" else None, non_blocking
 
@@ -74,7 +76,8 @@ def _before(torch: Any, method: str, tensor: Any, arguments: tuple[Any, ...], op
         return None
     try:
         address, size = tensor.data_ptr(), tensor.numel() * tensor.element_size()
-    except RuntimeError:  # Inside torch.func, a tensor has no storage.
+    except RuntimeError as error:  # Inside torch.func, a tensor has no storage.
+        raise_if_from_handler(error)
         return None
     field = next((name for start, length, name in _received.spans if start <= address < start + length), None)
     if field is None and size < _LEAST_TIMED_BYTES:

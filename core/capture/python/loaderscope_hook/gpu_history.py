@@ -12,6 +12,7 @@ import time
 from typing import Any
 
 from . import log
+from .interruptions import raise_if_from_handler
 from .log import listed, number, numbers, optional, text
 
 _GPU_SEEN = 1280
@@ -94,6 +95,7 @@ class History:
         cause = f"PyTorch gave no history of GPU memory ({type(error).__name__}: {error})"
         log.write(log.NOTICE_GIVEN, text(cause), number(_EVIDENCE))
         log.write(_GPU_PIECE, optional(None))
+        raise_if_from_handler(error)
 
     def _event_count(self) -> int:
         """Roughly, from the allocator's own totals."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import threading
 from collections.abc import Callable, Sequence
-from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from . import failures, log, padding
@@ -13,7 +11,7 @@ from .fields import Fields, describe_loaded
 from .generators import GeneratorWatch
 from .hashes import hash_content
 from .log import UNKNOWN, guarded
-from .objects import function_of, is_library
+from .objects import function_behind, is_library
 from .values import check_values
 
 READ = b"Read"
@@ -34,15 +32,6 @@ class _Current(threading.local):
 
 
 current = _Current()
-
-
-def _function_behind(callee: Any) -> FunctionType | None:
-    while type(callee) is functools.partial:
-        callee = callee.func
-    callee = callee.__func__ if type(callee) is MethodType else callee
-    if type(callee) is FunctionType:
-        return callee
-    return function_of(callee, "forward") or function_of(callee, "__call__")
 
 
 class Loading:
@@ -68,7 +57,7 @@ class Loading:
     def locate(self, stage: bytes, callee: Any) -> None:
         if stage not in self._located:
             self._located.add(stage)
-            if (function := _function_behind(callee)) and not is_library(function):
+            if (function := function_behind(callee)) and not is_library(function):
                 place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
                 log.write_at([place], log.STAGE_LOCATED, log.number(self._loader), log.group(stage))
 
@@ -121,6 +110,8 @@ class Loading:
         if isinstance(error, Exception) and names:
             key = (names[0].key or b"").decode() if len(names) == 1 else ""
             failures.report_failed_read(error, self.batch, [name.sample for name in names], key)
+        elif isinstance(error, SystemExit):
+            failures.report_exit(error, self.batch, names[0].sample if len(names) == 1 else None)
 
     def collate(self, function: Callable[[Any], Any], asked_for: Sequence[int], may_pad: bool, data: Any) -> Any:
         """`asked_for` is empty unless `data` is a list of samples, and then includes those that came as None."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from types import FrameType
 from typing import Any, TypeVar, cast
+
+from .interruptions import raise_if_from_handler
 
 SOURCE_DECLARED = 1
 COUNTER_READ = 10
@@ -150,14 +151,11 @@ def callers() -> tuple[Frame, ...]:
 def turn_off(error: Exception) -> None:
     """Stops recording loaders in this process. An error that is the program's own is raised again."""
     global is_on
-    # A signal's handler can run anywhere, and PyTorch reports a dead worker by raising from one.
-    handlers = [getattr(signal.getsignal(kind), "__code__", None) for kind in signal.valid_signals()]
+    raise_if_from_handler(error)
     place = ""
     entry = error.__traceback__
     while entry:
         code = entry.tb_frame.f_code
-        if code in handlers:
-            raise error
         if code.co_filename.startswith(_FOLDER):
             place = f" at {os.path.basename(code.co_filename)}:{entry.tb_lineno}"
         entry = entry.tb_next

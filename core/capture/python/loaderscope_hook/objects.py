@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import itertools
 import sys
 from collections import UserDict
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MemberDescriptorType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
 PLAIN = (type(None), bool, int, float, complex, str, bytes)
@@ -74,6 +75,15 @@ def function_of(owner: Any, name: str) -> FunctionType | None:
     member = inspect.getattr_static(type(owner), name, None)
     function = member.fget if type(member) is property else member
     return function if type(function) is FunctionType else None
+
+
+def function_behind(callee: Any) -> FunctionType | None:
+    while type(callee) is functools.partial:
+        callee = callee.func
+    callee = callee.__func__ if type(callee) is MethodType else callee
+    if type(callee) is FunctionType:
+        return callee
+    return function_of(callee, "forward") or function_of(callee, "__call__")
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -6,6 +6,7 @@ import os
 import sys
 from typing import Any
 
+from .interruptions import raise_if_from_handler
 from .patching import replace_method
 
 _joins_entered = 0
@@ -28,7 +29,8 @@ def collectives() -> int | None:
     """How many the default group has begun, where its backend counts them."""
     try:
         return _world()._get_sequence_number_for_group()
-    except (AttributeError, RuntimeError):
+    except (AttributeError, RuntimeError) as error:
+        raise_if_from_handler(error)
         return None
 
 

@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from .hashes import hash_dataset
+from .interruptions import raise_if_from_handler
 from .loop import AT_MOST_ONCE, CUSTOM, WITH_REPLACEMENT, Promise, Settings
 from .objects import attributes, code_behind, function_of
 from .ranks import rank_and_world_size
@@ -53,7 +54,8 @@ def _length(value: Any) -> int | None:
         return None
     try:
         return len(value)
-    except Exception:  # Streams and samplers refuse in many ways.
+    except Exception as error:  # Streams and samplers refuse in many ways.
+        raise_if_from_handler(error)
         return None
 
 
