@@ -1,7 +1,9 @@
 # Set-up that scripts/run, scripts/test and scripts/lint share. Source it from bash.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-venv=${XDG_CACHE_HOME:-$HOME/.cache}/loaderscope/venv
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/loaderscope
+venv=$cache/venv
+heavy_venv=$cache/heavy
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -34,28 +36,46 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
-# install_python REQUIREMENTS: keeps one environment for all checkouts, since PyTorch's is gigabytes large.
+# install_python REQUIREMENTS [FOLDER [PYTHON]]: all checkouts share each environment, since they are gigabytes large.
 install_python() {
-    local stamp
-    stamp=$venv/installed-$(sha256sum <"$1" | cut -c1-16)
+    local folder=${2:-$venv} stamp
+    stamp=$folder/installed-$(sha256sum <"$1" | cut -c1-16)
     [[ -e $stamp ]] && return
-    say "Installing the Python packages of ${1#"$root"/} into $venv"
-    [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1" >&2
+    say "Installing the Python packages of ${1#"$root"/} into $folder"
+    [[ -x $folder/bin/pip ]] || "${3:-python3}" -m venv "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$1" >&2
     touch "$stamp"
 }
 
-# install_oneflow: its last wheel needs Python 3.10 or older, so it gets an environment of its own where there is one.
+# install_heavy_python: the heavy tests' environment sees the usual one's packages, and never changes them.
+install_heavy_python() {
+    local where='import sysconfig; print(sysconfig.get_path("purelib"))'
+    [[ -x $heavy_venv/bin/pip ]] || "$venv/bin/python" -m venv "$heavy_venv"
+    "$venv/bin/python" -c "$where" >"$("$heavy_venv/bin/python" -c "$where")/usual.pth"
+    install_python "$root/tests/python/heavy-requirements.txt" "$heavy_venv"
+}
+
+# install_tensorflow: it is kept apart, because Lightning and Hugging Face's libraries import it wherever they find it.
+install_tensorflow() {
+    install_python "$root/tests/python/tensorflow-requirements.txt" "$cache/tensorflow"
+    export LOADERSCOPE_TENSORFLOW_PYTHON=$cache/tensorflow/bin/python
+}
+
+# install_oneflow: its last wheel needs Python 3.10 or older. Where the system has none, conda-forge may.
 install_oneflow() {
-    local python folder=${venv%/*}/oneflow
-    for python in python3.10 python3.9 ""; do "$python" -c '' 2>/dev/null && break; done
-    if [[ -n $python && ! -e $folder/installed ]]; then
-        say "Installing OneFlow into $folder"
-        "$python" -m venv "$folder"
-        "$folder/bin/pip" install --quiet --disable-pip-version-check oneflow==0.9.0 'numpy<1.24' 'nvidia-cudnn-cu11<9' >&2
-        touch "$folder/installed"
+    local python forged=$cache/python3.10
+    for python in "$forged/bin/python" python3.10 python3.9 ""; do "$python" -c 'import ensurepip' 2>/dev/null && break; done
+    if [[ -z $python ]] && command -v micromamba >/dev/null; then
+        say "Installing Python 3.10 from conda-forge into $forged"
+        micromamba create --yes --quiet --prefix "$forged" --override-channels --channel conda-forge python=3.10 >&2
+        python=$forged/bin/python
     fi
-    if [[ -e $folder/installed ]]; then export LOADERSCOPE_ONEFLOW_PYTHON=$folder/bin/python; fi
+    if [[ -z $python ]]; then
+        say "Skipping OneFlow's tests. They need Python 3.10 or 3.9, or micromamba to get one."
+        return
+    fi
+    install_python "$root/tests/python/oneflow-requirements.txt" "$cache/oneflow" "$python"
+    export LOADERSCOPE_ONEFLOW_PYTHON=$cache/oneflow/bin/python
 }
 
 # build PRESET: Ninja shows the progress. All output goes to standard error, which leaves --json clean.
