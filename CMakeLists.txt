@@ -10,6 +10,8 @@ set(LOADERSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 
+add_subdirectory(include)
+
 if(LOADERSCOPE_FUZZ)
   add_subdirectory(core EXCLUDE_FROM_ALL)
   add_subdirectory(tests/fuzz)
@@ -22,6 +24,7 @@ if(LOADERSCOPE_GUI)
   add_subdirectory(bench)
 endif()
 add_subdirectory(app)
+include(cmake/Install.cmake)
 if(LOADERSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

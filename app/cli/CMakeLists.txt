@@ -30,4 +30,4 @@ target_link_libraries(loaderscope PRIVATE
 )
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
 add_dependencies(loaderscope loaderscope_examples loaderscope_preload)
-add_dependencies(loaderscope loaderscope_readers)
+add_dependencies(loaderscope loaderscope_bindings loaderscope_readers)

@@ -7,7 +7,7 @@ add_compile_options(-O0 -g1 $<$<CXX_COMPILER_ID:Clang>:-gdwarf-aranges>)
 add_library(example_support STATIC support/batch.cpp support/loader.cpp support/ofrecord.cpp)
 target_include_directories(example_support PUBLIC .)
 target_include_directories(example_support SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(example_support PUBLIC loaderscope::annotate Threads::Threads)
+target_link_libraries(example_support PUBLIC loaderscope::annotate loaderscope::annotations Threads::Threads)
 target_precompile_headers(example_support PRIVATE
   <algorithm> <condition_variable> <filesystem> <fstream> <functional> <map> <memory> <mutex> <span> <string> <thread>
   <vector>)

@@ -1,4 +1,5 @@
-set(annotation_sources batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c log_file.c modules.c object_annotations.c
+set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c
+  log_file.c modules.c object_annotations.c
   python_frames.c stack.c stack_slots.c unwind.c)
 
 # These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one
@@ -13,7 +14,9 @@ function(loaderscope_add_capture_library name)
   target_link_libraries(loaderscope_${name} PUBLIC loaderscope::wire PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
-loaderscope_add_capture_library(annotate)
+# For programs that are recorded without the preload library, as the examples are. Nothing in them names it.
+loaderscope_add_capture_library(annotations)
+target_link_options(loaderscope_annotations INTERFACE LINKER:--no-as-needed)
 
 loaderscope_add_capture_library(preload
   preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_gate.c preload/hook_values.c

@@ -109,8 +109,10 @@ static bool add_block(struct block* block) {
 
 void* ls_malloc(size_t bytes) {
     if (!is_checking()) return malloc(bytes);
+    ++own_work_depth; /* Or the preload library would record the block too. */
     void* memory = bytes <= PTRDIFF_MAX - TRAILER_BYTES ? malloc(bytes + TRAILER_BYTES) : NULL;
     struct block* block = malloc(sizeof *block);
+    --own_work_depth;
     const ls_id id = new_id();
     const uintptr_t start = (uintptr_t)memory;
     if (block) *block = (struct block){.start = start, .end = start + bytes + TRAILER_BYTES, .id = id};
@@ -154,8 +156,14 @@ struct place place_of(const void* memory) {
     return place;
 }
 
+struct place place_to_log(const void* memory) {
+    struct place place = place_of(memory);
+    if (place.block == 0 && memory && ls_is_recording()) place.block = (uintptr_t)memory << 1 | 1;
+    return place;
+}
+
 ls_id ls_block_of(const void* memory) {
-    return place_of(memory).block;
+    return place_to_log(memory).block;
 }
 
 static bool may_access(const void* memory, size_t bytes, ls_id by, bool is_write) {

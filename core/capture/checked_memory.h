@@ -1,7 +1,7 @@
 #ifndef LOADERSCOPE_CAPTURE_CHECKED_MEMORY_H
 #define LOADERSCOPE_CAPTURE_CHECKED_MEMORY_H
 
-#include "core/capture/annotate.h"
+#include "core/capture/annotations.h"
 
 /* Where an address lies. All zero for memory that is not from ls_malloc. */
 struct place {
@@ -12,5 +12,7 @@ struct place {
 };
 
 struct place place_of(const void* memory);
+/* Likewise, but other memory gets the id that stands for its address. See core/wire/log.h. */
+struct place place_to_log(const void* memory);
 
 #endif

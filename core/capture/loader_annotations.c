@@ -1,7 +1,7 @@
 #include "core/capture/log.h"
 
 ls_id ls_loader_create(const struct ls_loader* loader) {
-    if (!ls_is_recording()) return 0;
+    if (!loader || !ls_is_recording()) return 0;
     const ls_id id = new_id();
     struct fields fields = {0};
     put_number(&fields, id);
@@ -14,6 +14,9 @@ ls_id ls_loader_create(const struct ls_loader* loader) {
     put_number(&fields, loader->drop_last);
     put_number(&fields, loader->rank);
     put_number(&fields, loader->world_size > 0 ? loader->world_size : 1);
+    put_optional(&fields, LS_UNKNOWN);
+    put_text(&fields, loader->sampler);
+    put_number(&fields, loader->repetition);
     log_record(LS_LOADER_CREATED, &fields);
     return id;
 }
@@ -96,6 +99,28 @@ void ls_sample_end(void) {
     thread_activity()->sample = LS_UNKNOWN;
 }
 
+void ls_batch_samples(const uint64_t* indices, size_t count) {
+    struct activity* activity = thread_activity();
+    if (!indices || activity->batch == 0 || activity->next_slot > 0) return;
+    for (size_t at = 0; at < count; ++at)
+        LOG_NUMBERS_AT(NULL, LS_SAMPLE_READ, activity->batch, activity->next_slot++, indices[at]);
+}
+
+void ls_batch_fail(const uint64_t* indices, size_t count, const char* cause) {
+    if (!indices || count == 0 || !ls_is_recording()) return;
+    struct fields fields = {0};
+    put_number(&fields, thread_activity()->batch);
+    put_number(&fields, indices[0]);
+    put_text(&fields, NULL);
+    put_optional(&fields, LS_UNKNOWN);
+    put_text(&fields, cause);
+    put_text(&fields, NULL);
+    put_text(&fields, NULL);
+    put_number(&fields, count - 1);
+    for (size_t at = 1; at < count; ++at) put_number(&fields, indices[at]);
+    log_record(LS_SAMPLE_FAILED, &fields);
+}
+
 static void put_stage(struct fields* fields, const char* name) {
     const struct activity* activity = thread_activity();
     put_text(fields, name);
@@ -134,4 +159,8 @@ void ls_batch_deliver(ls_id batch, int64_t wait_began) {
 
 void ls_batch_consume(ls_id batch) {
     if (batch != 0 && ls_is_recording()) LOG_NUMBERS(LS_BATCH_CONSUMED, batch);
+}
+
+void ls_wait_end(ls_id loader) {
+    if (ls_is_recording()) LOG_NUMBERS(LS_WAIT_ENDED, loader);
 }

@@ -3,7 +3,7 @@
 #ifndef LOADERSCOPE_CAPTURE_LOG_H
 #define LOADERSCOPE_CAPTURE_LOG_H
 
-#include "core/capture/annotate.h"
+#include "core/capture/annotations.h"
 #include "core/capture/fields.h"
 #include "core/capture/log_file.h"
 #include "core/capture/stack.h"

@@ -34,6 +34,25 @@ void ls_unlink(ls_id holder, ls_id target) {
     if (is_recorded_object(holder) && is_own(target)) LOG_NUMBERS(LS_UNLINKED, holder, target);
 }
 
+static void log_handle(unsigned kind, const char* type, uint64_t value, ls_id object) {
+    struct fields fields = {0};
+    put_text(&fields, type);
+    put_number(&fields, value);
+    put_number(&fields, object);
+    log_record(kind, &fields);
+}
+
+ls_id ls_handle_create(const char* type, const char* name, uint64_t value) {
+    const ls_id object = ls_create(LS_ROLE_OWNER, type, name, LS_ORIGIN_NEW, 0);
+    if (object != 0) log_handle(LS_HANDLE_CREATED, type, value, object);
+    return object;
+}
+
+/* The recorder knows which object that is. */
+void ls_handle_dispose(const char* type, uint64_t value) {
+    if (ls_is_recording()) log_handle(LS_HANDLE_DISPOSED, type, value, 0);
+}
+
 static uint64_t bytes_of(enum ls_dtype dtype, const int64_t* extents, size_t rank) {
     static const uint8_t element_bytes[] = {
         [LS_BOOL] = 1,      [LS_INT8] = 1,        [LS_INT16] = 2,  [LS_INT32] = 4,   [LS_INT64] = 8,   [LS_UINT8] = 1,
@@ -44,15 +63,19 @@ static uint64_t bytes_of(enum ls_dtype dtype, const int64_t* extents, size_t ran
     return bytes;
 }
 
-static void put_strides(struct fields* out, const int64_t* shape, size_t rank) {
-    int64_t strides[MAX_RANK];
+/* Returns whether the tensor is dense, in C order. */
+static bool find_strides(const struct ls_tensor* tensor, int64_t* strides) {
+    bool is_dense = true;
     uint64_t stride = 1;
-    for (size_t axis = rank; axis-- > 0; stride *= (uint64_t)shape[axis]) strides[axis] = (int64_t)stride;
-    put_shape(out, strides, rank);
+    for (size_t axis = tensor->rank; axis-- > 0; stride *= (uint64_t)tensor->shape[axis]) {
+        strides[axis] = tensor->strides ? tensor->strides[axis] : (int64_t)stride;
+        is_dense &= tensor->shape[axis] == 1 || strides[axis] == (int64_t)stride;
+    }
+    return is_dense || stride == 0;
 }
 
 static void put_sample(struct fields* out, const struct ls_sample* sample, uint64_t data_bytes, uint64_t slot_bytes) {
-    const struct place place = place_of(sample->data);
+    const struct place place = place_to_log(sample->data);
     struct fields group = {0};
     put_number(&group, place.block);
     put_number(&group, place.offset);
@@ -76,12 +99,16 @@ static const void* start_if_contiguous(enum ls_dtype dtype, const struct ls_samp
 /* With no `samples`, a field's are the equal slices of its first axis. */
 static void describe(ls_id object, const struct ls_tensor* tensor, enum ls_collation collation,
                      const struct ls_sample* samples) {
-    if (!ls_is_recording() || tensor->rank > MAX_RANK || (object != 0 && !is_own(object))) return;
+    if (!ls_is_recording() || (object != 0 && !is_own(object))) return;
+    if (!tensor || tensor->rank > MAX_RANK || (tensor->rank > 0 && !tensor->shape)) return;
+    if (collation == LS_COLLATION_LIST && !samples && tensor->rank > 0 && tensor->shape[0] > 0) return;
     const bool has_samples = collation != LS_COLLATION_NONE && tensor->rank > 0 && tensor->shape[0] > 0;
     const size_t count = has_samples ? (size_t)tensor->shape[0] : 0;
     const bool is_list = collation == LS_COLLATION_LIST;
     const void* data = is_list ? start_if_contiguous(tensor->dtype, samples, count) : tensor->data;
-    const struct place place = place_of(data);
+    const struct place place = place_to_log(data);
+    int64_t strides[MAX_RANK];
+    const bool is_dense = find_strides(tensor, strides);
 
     struct fields fields = {0};
     put_number(&fields, object);
@@ -89,26 +116,28 @@ static void describe(ls_id object, const struct ls_tensor* tensor, enum ls_colla
     put_text(&fields, tensor->field);
     put_number(&fields, tensor->dtype);
     put_shape(&fields, tensor->shape, tensor->rank);
-    put_strides(&fields, tensor->shape, is_list ? 0 : tensor->rank);
+    put_shape(&fields, strides, is_list ? 0 : tensor->rank);
     put_text(&fields, tensor->layout);
     put_number(&fields, collation);
-    put_number(&fields, !is_list || data || count == 0);
+    put_number(&fields, is_list ? data || count == 0 : is_dense);
     put_number(&fields, place.block);
     put_number(&fields, place.offset);
     put_number(&fields, count);
     for (size_t slot = 0; slot < count && !fields.failed; ++slot) {
         const uint64_t slot_bytes = bytes_of(tensor->dtype, tensor->shape + 1, tensor->rank - 1);
-        const struct ls_sample slice = {(const void*)((uintptr_t)data + slot * slot_bytes), tensor->rank - 1,
+        const uintptr_t offset = slot * (uint64_t)strides[0] * bytes_of(tensor->dtype, NULL, 0);
+        const struct ls_sample slice = {data ? (const void*)((uintptr_t)data + offset) : NULL, tensor->rank - 1,
                                         tensor->shape + 1, LS_ALIASES};
         const struct ls_sample* sample = samples ? &samples[slot] : &slice;
         const uint64_t data_bytes = bytes_of(tensor->dtype, sample->extent, sample->rank);
         put_sample(&fields, sample, data_bytes, is_list ? data_bytes : slot_bytes);
     }
+    put_text(&fields, tensor->device);
     log_record(LS_TENSOR_DESCRIBED, &fields);
 }
 
 void ls_describe(ls_id object, const struct ls_tensor* tensor) {
-    describe(object, tensor, tensor->field ? LS_COLLATION_STACK : LS_COLLATION_NONE, NULL);
+    describe(object, tensor, tensor && tensor->field ? LS_COLLATION_STACK : LS_COLLATION_NONE, NULL);
 }
 
 void ls_describe_ragged(ls_id object, const struct ls_tensor* tensor, enum ls_collation collation,

@@ -26,6 +26,14 @@ bool isLibraryFunction(std::string_view name) {
     return std::ranges::any_of(scopes, [&](std::string_view scope) { return name.starts_with(scope); });
 }
 
+/// The public headers are compiled into the user's own program, with or without lines.
+bool isAnnotation(std::string_view function, std::string_view file, std::string_view module) {
+    constexpr std::string_view headers[] = {"/annotate.hpp", "loaderscope/forwarding.h", "loaderscope/libtorch.hpp"};
+    return function.starts_with("loaderscope::annotate::") || function.starts_with("loaderscope::libtorch::") ||
+           (function.starts_with("ls_") && file.empty()) || module.starts_with("libloaderscope-annotate.") ||
+           std::ranges::any_of(headers, [&](std::string_view header) { return file.ends_with(header); });
+}
+
 /// The part of `path` after the folder; empty if it lies elsewhere.
 std::string partAfter(const std::filesystem::path& folder, const std::string& path) {
     if (folder.empty()) return {};
@@ -49,11 +57,10 @@ const std::vector<const KnownFrame*>& FrameTable::nativeFrames(const std::string
         const Source& source = classify(place.file);
         const bool isUnnamedUsers =
             place.file.empty() && module.isUser && !name.starts_with("lib") && !isLibraryFunction(function);
-        frames.push_back(intern(
-            {.shown = {source.shownPath, place.line, function, source.isUser || isUnnamedUsers},
-             .module = name,
-             .isCopyOrMoveConstructor = place.function.isCopyOrMoveConstructor,
-             .isPlumbing = function.starts_with("loaderscope::annotate::") || place.file.ends_with("/annotate.hpp")}));
+        frames.push_back(intern({.shown = {source.shownPath, place.line, function, source.isUser || isUnnamedUsers},
+                                 .module = name,
+                                 .isCopyOrMoveConstructor = place.function.isCopyOrMoveConstructor,
+                                 .isPlumbing = isAnnotation(function, place.file, name)}));
     }
     return frames;
 }

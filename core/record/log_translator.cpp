@@ -73,6 +73,10 @@ void LogTranslator::passOn(Event event, Occasion occasion) {
         heap_.resolve(unlinked->target, unused);
     } else if (const auto* created = event.as<event::ObjectCreated>(); created && created->origin != Origin::New) {
         occasion.stack = context_.stacks.askerOfCopy(occasion.stack);
+    } else if (const auto* handle = event.as<event::HandleCreated>()) {
+        handles_.add(*handle);
+    } else if (const auto* disposal = event.as<event::HandleDisposed>()) {
+        return handles_.dispose(*disposal, occasion, context_);
     } else if (auto* thread = std::get_if<event::ThreadStarted>(&event.body)) {
         thread->library = libraryThatAsked(occasion.stack);
     } else if (const auto* call = event.as<event::FileCallFailed>()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/record/handle_ledger.h"
 #include "core/record/heap_ledger.h"
 #include "core/record/process_stacks.h"
 #include "core/record/sample_files.h"
@@ -33,6 +34,7 @@ private:
     RecordingContext& context_;
     ProcessStacks stacks_;
     HeapLedger heap_;
+    HandleLedger handles_;
     std::unordered_map<int, std::pair<std::string, const KnownStack*>> openers_;
     std::map<std::uint32_t, Failure> failures_;  ///< Each thread's last.
     std::uint32_t exhaustions_ = 0;

@@ -1,5 +1,5 @@
-#include "core/capture/annotate.hpp"
 #include "tests/capture/recorded.h"
+#include <loaderscope/annotate.hpp>
 
 #include <fmt/format.h>
 

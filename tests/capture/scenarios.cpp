@@ -1,6 +1,6 @@
 // A program to record. Its argument names a scenario, and it exits with 0 if that went as the API promises.
 
-#include "core/capture/annotate.hpp"
+#include <loaderscope/annotate.hpp>
 
 #include <csignal>
 #include <map>

@@ -1,12 +1,22 @@
 """Builds and records the programs in programs/, and reads their reports."""
 
+import importlib.util
 import json
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 PROGRAMS = Path(__file__).parent / "programs"
+LIBTORCHES = ["wheel", pytest.param("debian", marks=pytest.mark.heavy)]
+
+
+def needs_oneflow(test):
+    is_missing = "LOADERSCOPE_ONEFLOW_PYTHON" not in os.environ
+    return pytest.mark.heavy(pytest.mark.skipif(is_missing, reason="OneFlow needs Python 3.10 or older")(test))
 
 
 def compile_program(name, folder, *flags, libraries=()):
@@ -16,6 +26,20 @@ def compile_program(name, folder, *flags, libraries=()):
     subprocess.run([*compiler, *flags, "-c", f"{name}.cpp"], cwd=folder, check=True)
     subprocess.run(["g++", f"{name}.o", "-o", name, "-pthread", *libraries], cwd=folder, check=True)
     return folder / name
+
+
+def compile_with_libtorch(name, folder, which, headers=None):
+    """Against PyTorch's wheel, or Debian's libtorch 1.13."""
+    root = Path(importlib.util.find_spec("torch").origin).parent if which == "wheel" else Path("/usr")
+    flags = [f"-I{root}/include/torch/csrc/api/include", "-O0"]
+    libraries = ["-ltorch_cpu", "-lc10"]
+    if which == "wheel":
+        flags += ["-std=c++20", f"-I{root}/include"]
+        libraries += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]
+    if headers:
+        shutil.copytree(headers, folder / "include")
+        flags.append("-Iinclude")
+    return compile_program(name, folder, *flags, libraries=libraries)
 
 
 def line_of(file, label):

@@ -1,24 +1,16 @@
 """Real libtorch programs under the recorder, built against PyTorch's wheel and against Debian's libtorch 1.13."""
 
 from functools import partial
-from pathlib import Path
 
 import pytest
-import torch
-from recorded import compile_program, line_of, lines_by_role, record
+from recorded import LIBTORCHES, compile_with_libtorch, line_of, lines_by_role, record
 
 line = partial(line_of, "libtorch.cpp")
 
 
-@pytest.fixture(scope="module", params=["wheel", pytest.param("debian", marks=pytest.mark.heavy)])
+@pytest.fixture(scope="module", params=LIBTORCHES)
 def loader(request, tmp_path_factory):
-    root = Path(torch.__file__).parent if request.param == "wheel" else Path("/usr")
-    flags = [f"-I{root}/include/torch/csrc/api/include", "-O0"]
-    libraries = ["-ltorch_cpu", "-lc10"]
-    if request.param == "wheel":
-        flags += ["-std=c++20", f"-I{root}/include"]
-        libraries += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]
-    return compile_program("libtorch", tmp_path_factory.mktemp("libtorch"), *flags, libraries=libraries)
+    return compile_with_libtorch("libtorch", tmp_path_factory.mktemp("libtorch"), request.param)
 
 
 @pytest.fixture

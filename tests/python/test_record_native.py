@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 import pytest
-from recorded import compile_program, figures_of, line_of, lines_by_role, record
+from recorded import compile_program, figures_of, line_of, lines_by_role, needs_oneflow, record
 
 line = partial(line_of, "native.cpp")
 
@@ -157,8 +157,7 @@ reader()
 """
 
 
-@pytest.mark.heavy
-@pytest.mark.skipif("LOADERSCOPE_ONEFLOW_PYTHON" not in os.environ, reason="OneFlow needs Python 3.10 or older")
+@needs_oneflow
 def test_oneflows_abort_names_the_missing_part(program):
     (program.scratch / "data").mkdir()
     result = record(program, os.environ["LOADERSCOPE_ONEFLOW_PYTHON"], "-c", ONEFLOW_READER)

@@ -26,6 +26,7 @@ QString factsOf(const FieldDetail& field) {
     facts.emplace_back(tensor.contiguous ? "contiguous" : "noncontiguous");
     facts.push_back(fmt::format("{}, {}", formatCount(field.blocks.size(), "buffer"), formatBytes(capacityOf(field))));
     if (!field.route.empty()) facts.push_back(fmt::format("{}", fmt::join(field.route, " → ")));
+    if (!tensor.device.empty() && (field.route.empty() || tensor.device != "cpu")) facts.push_back(tensor.device);
     if (tensor.strides.size() > 1) facts.push_back("strides " + formatShape(tensor.strides));
     return qs(fmt::format("{}", fmt::join(facts, "  ")));
 }

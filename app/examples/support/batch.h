@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/capture/annotate.hpp"
+#include <loaderscope/annotate.hpp>
 
 #include <functional>
 #include <memory>

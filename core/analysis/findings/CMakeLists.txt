@@ -5,6 +5,7 @@ loaderscope_add_library(findings
     freed_blocks.cpp
     gpu_pressure.cpp
     incidents.cpp
+    handle_faults.cpp
     kept_verdict.cpp
     level_series.cpp
     processes.cpp

@@ -68,8 +68,8 @@ void LoaderGroups::report(LoaderId loader, Finding finding, std::vector<Finding>
         finding.sites.push_back({"Loader made", member.made});
         const std::string rank =
             declared.worldSize > 1 ? fmt::format(", rank {} of {}", declared.rank, declared.worldSize) : "";
-        finding.figures.push_back(
-            {"Loader", fmt::format("{}, {}{}", declared.name, formatCount(declared.workers, "worker"), rank)});
+        const std::string workers = declared.library.empty() ? ", " + formatCount(declared.workers, "worker") : "";
+        finding.figures.push_back({"Loader", declared.name + workers + rank});
     }
     const auto same = std::ranges::find(findings, finding.subject, &Finding::subject);
     if (same != findings.end()) {

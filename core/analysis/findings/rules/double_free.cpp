@@ -1,3 +1,4 @@
+#include "core/analysis/findings/handle_faults.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
@@ -10,6 +11,9 @@ class DoubleFreeRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
         if (const auto* signal = event.as<event::SignalReceived>()) hasFaulted_ |= isFaultSignal(signal->signal);
+        if (const auto* disposal = event.as<event::HandleDisposed>()) handles_.observe(event.stamp, *disposal, run);
+        if (const auto* created = event.as<event::ObjectCreated>(); created && created->origin == Origin::Copy)
+            firstCopies_.try_emplace(created->type.substr(0, created->type.find('<')), run.state.now);
         const auto* freed = event.as<event::Freed>();
         const FreedBlock* block = freed ? run.freed.find(freed->block) : nullptr;
         if (freed && !block && run.catalog.measured(Evidence::CheckedMemory) && lateFrees_++ == 0)
@@ -36,6 +40,7 @@ public:
                 finding.severity = Severity::Note;
         }
         if (lateFrees_ > 0 && !run.catalog.lostEvents) judgement.findings.push_back(describeLateFrees(run));
+        handles_.judge(run, judgement.findings);
         return judgement;
     }
 
@@ -56,7 +61,7 @@ private:
         return block.allocation.bytes > 0 || block.allocated.stack != StackId::None;
     }
 
-    static Finding describe(const std::string& line, const Incident& incident, const RunSoFar& run) {
+    Finding describe(const std::string& line, const Incident& incident, const RunSoFar& run) const {
         const FreedBlock& block = incident.block;
         const std::string size = formatBytes(block.allocation.requestedBytes);
         Finding finding{
@@ -84,6 +89,8 @@ private:
                                            type);
             finding.fix = fmt::format(
                 "let {} hold the buffer in a std::vector or std::shared_ptr, or delete its copy constructor", type);
+            if (const auto copied = firstCopies_.find(type); copied != firstCopies_.end())
+                finding.sites.push_back({"First copied", copied->second});
         } else if (incident.copies > 0) {
             const Release& copy = incident.firstCopy;
             finding.message +=
@@ -127,6 +134,8 @@ private:
     std::uint64_t lateFrees_ = 0;
     Moment firstLateFree_;
     bool hasFaulted_ = false;
+    std::map<std::string, Moment> firstCopies_;  ///< By type, which a stack gives without template arguments.
+    RepeatedDisposals handles_;
 };
 
 }  // namespace

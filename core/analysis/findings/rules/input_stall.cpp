@@ -22,7 +22,9 @@ public:
         if (delivery->waitNs >= loader.waits.longestNs.front()) loader.longestWait = {run.state.now, batch.start.batch};
         loader.waits.add(*delivery);
         loader.ownNs += batch.ownNs();
-        if (batch.cpuNs) loader.cpuNs = loader.cpuNs.value_or(0) + *batch.cpuNs;
+        // The threads of a loader that is seen only from outside do its work, and are not timed.
+        if (batch.cpuNs && run.loaders[batch.start.loader].declared.library.empty())
+            loader.cpuNs = loader.cpuNs.value_or(0) + *batch.cpuNs;
         for (const auto& [stage, ns] : batch.stageNs) loader.stageNs[stage] += ns;
         loader.isInBackground = event.stamp.thread != event.stamp.process && batch.cpuNs;
     }
@@ -88,6 +90,11 @@ private:
     }
 
     std::string fixFor(const Loader& loader, const event::LoaderCreated& declared, const std::string& stage) const {
+        if (declared.library == "DALI")
+            return "raise the pipeline's num_threads or prefetch_queue_depth, or decode with device=\"mixed\"";
+        if (declared.library == "tf.data")
+            return "give map() and interleave() num_parallel_calls=tf.data.AUTOTUNE, and end with prefetch()";
+        if (!declared.library.empty()) return "load ahead in other threads or processes, or make samples cheaper";
         if (loader.busyWorkers.size() < declared.workers)
             return "split the data into at least as many shards as there are workers on all ranks";
         const std::string faster =

@@ -1,3 +1,4 @@
+#include "core/analysis/findings/handle_faults.h"
 #include "core/analysis/findings/level_series.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
@@ -32,6 +33,7 @@ public:
         } else if (event.as<event::ProcessEnded>()) {
             keepGrowthInWorkers(event.stamp.process, run);
         }
+        handles_.observe(event, run);
         if (isReadingDue(run)) read(run);
     }
 
@@ -45,6 +47,7 @@ public:
         const auto unexplained = unexplained_.growth(minUnexplainedBytes, run.deliveries);
         if (unexplained && judgement.findings.empty())
             judgement.findings.push_back(describeUnexplained(*unexplained, run));
+        handles_.judge(run, judgement.findings);
         return judgement;
     }
 
@@ -249,6 +252,7 @@ private:
     std::uint64_t lastAnonymousBytes_ = 0;
     Moment lastReading_;
     std::uint64_t epochs_ = 0;
+    LeakedHandles handles_;
 };
 
 }  // namespace

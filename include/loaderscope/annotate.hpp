@@ -1,9 +1,12 @@
 #pragma once
 
-#include "core/capture/annotate.h"
+#include "annotate.h"
 
 #include <cstdint>
+#include <initializer_list>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,15 +19,12 @@ namespace loaderscope::annotate {
 /// a move takes that over. A class that copies deeply gives its copy a new Object instead.
 class Object {
 public:
-    explicit Object(std::string type, std::string name = {}, ls_role role = LS_ROLE_OWNER)
-        : type_(std::move(type)), name_(std::move(name)), role_(role), id_(create(LS_ORIGIN_NEW, 0)) {}
-    Object(const Object& other)
-        : type_(other.type_), name_(other.name_), role_(other.role_), id_(create(LS_ORIGIN_COPY, other.id_)) {
-        holdAllOf(other);
+    explicit Object(std::string_view type, std::string_view name = {}, ls_role role = LS_ROLE_OWNER) {
+        if (ls_is_recording()) create({std::string(type), std::string(name), role}, LS_ORIGIN_NEW, 0);
     }
-    Object(Object&& other) noexcept
-        : type_(other.type_), name_(other.name_), role_(other.role_), id_(create(LS_ORIGIN_MOVE, other.id_)) {
-        holdAllOf(other);
+    Object(const Object& other) { createFrom(other, LS_ORIGIN_COPY); }
+    Object(Object&& other) noexcept {
+        createFrom(other, LS_ORIGIN_MOVE);
         other.dropAll();
     }
     Object& operator=(const Object& other) {
@@ -38,14 +38,14 @@ public:
         if (this != &other) other.dropAll();
         return *this;
     }
-    ~Object() { ls_destroy(id_); }
+    ~Object() { ls_destroy(id()); }
 
-    ls_id id() const { return id_; }
+    ls_id id() const { return record_ ? record_->id : 0; }
 
     /// A block, by any address inside it, or another object.
     struct Target {
         Target(const void* memory) : id(ls_block_of(memory)) {}
-        Target(const Object& object) : id(object.id_) {}
+        Target(const Object& object) : id(object.id()) {}
         ls_id id;
     };
 
@@ -54,10 +54,11 @@ public:
     void borrows(Target target) { holds(target, LS_BORROWS); }
     void holds(Target target, ls_relation relation) { link(target.id, relation); }
     void drops(Target target) {
-        if (forget(target.id)) ls_unlink(id_, target.id);
+        if (forget(target.id)) ls_unlink(id(), target.id);
     }
     void dropAll() {
-        for (const Link& held : std::exchange(links_, {})) ls_unlink(id_, held.target);
+        if (!record_) return;
+        for (const Link& held : std::exchange(record_->links, {})) ls_unlink(id(), held.target);
     }
 
     /// Uninitialised memory that this object owns, or null if there is none to be had.
@@ -68,27 +69,27 @@ public:
     }
     void free(void* memory) {
         forget(ls_block_of(memory));
-        ls_free(memory, id_);
+        ls_free(memory, id());
     }
     template <class T> bool read(T* to, const T* checkedFrom, std::size_t count = 1) const {
-        return ls_read(to, checkedFrom, count * sizeof(T), id_);
+        return ls_read(to, checkedFrom, count * sizeof(T), id());
     }
     template <class T> bool write(T* checkedTo, const T* from, std::size_t count = 1) const {
-        return ls_write(checkedTo, from, count * sizeof(T), id_);
+        return ls_write(checkedTo, from, count * sizeof(T), id());
     }
 
     /// One dense array. With a `field` name, it is that field of the thread's batch, a sample along the first axis.
     void describe(ls_dtype dtype, const std::vector<std::int64_t>& shape, const void* data, const char* field = nullptr,
                   const char* layout = nullptr) const {
-        const ls_tensor tensor{field, dtype, layout, shape.size(), shape.data(), data};
-        ls_describe(id_, &tensor);
+        const ls_tensor tensor{field, dtype, layout, shape.size(), shape.data(), data, nullptr, nullptr};
+        ls_describe(id(), &tensor);
     }
     /// A field of the thread's batch whose samples keep their own shapes.
     void describeList(ls_dtype dtype, const std::vector<ls_sample>& samples, const char* field,
                       const char* layout = nullptr) const {
         const auto count = static_cast<std::int64_t>(samples.size());
-        const ls_tensor tensor{field, dtype, layout, 1, &count, nullptr};
-        ls_describe_ragged(id_, &tensor, LS_COLLATION_LIST, samples.data());
+        const ls_tensor tensor{field, dtype, layout, 1, &count, nullptr, nullptr, nullptr};
+        ls_describe_ragged(id(), &tensor, LS_COLLATION_LIST, samples.data());
     }
 
 private:
@@ -97,34 +98,80 @@ private:
         ls_relation relation;
     };
 
-    ls_id create(ls_origin origin, ls_id source) const {
-        return ls_create(role_, type_.c_str(), name_.c_str(), origin, source);
+    struct Record {
+        std::string type;
+        std::string name;
+        ls_role role;
+        ls_id id = 0;
+        std::vector<Link> links = {};
+    };
+
+    void create(Record record, ls_origin origin, ls_id source) {
+        record.id = ls_create(record.role, record.type.c_str(), record.name.c_str(), origin, source);
+        record_ = std::make_unique<Record>(std::move(record));
+    }
+    void createFrom(const Object& other, ls_origin origin) {
+        if (!other.record_) return;
+        create({other.record_->type, other.record_->name, other.record_->role}, origin, other.id());
+        holdAllOf(other);
     }
     void link(ls_id target, ls_relation relation) {
-        if (target == 0) return;
+        if (target == 0 || !record_) return;
         forget(target);
-        links_.push_back({target, relation});
-        ls_link(id_, target, relation);
+        record_->links.push_back({target, relation});
+        ls_link(id(), target, relation);
     }
     bool forget(ls_id target) {
-        for (Link& held : links_) {
+        if (!record_) return false;
+        for (Link& held : record_->links) {
             if (held.target != target) continue;
-            held = links_.back();
-            links_.pop_back();
+            held = record_->links.back();
+            record_->links.pop_back();
             return true;
         }
         return false;
     }
     void holdAllOf(const Object& other) {
-        links_ = other.links_;
-        for (const Link& held : links_) ls_link(id_, held.target, held.relation);
+        if (!record_ || !other.record_) return;
+        record_->links = other.record_->links;
+        for (const Link& held : record_->links) ls_link(id(), held.target, held.relation);
     }
 
-    std::string type_;
-    std::string name_;
-    ls_role role_;
-    ls_id id_;
-    std::vector<Link> links_;
+    std::unique_ptr<Record> record_;  ///< Null unless the program is being recorded.
+};
+
+/// The type's name as it is written in the source. It needs no RTTI.
+template <class T> constexpr std::string_view typeName() {
+#ifdef __GNUC__
+    // "... typeName() [with T = Rows; ...]" from GCC, and "... typeName() [T = Rows]" from Clang.
+    std::string_view name = __PRETTY_FUNCTION__;
+    name.remove_prefix(name.find("T = ") + 4);
+    name = name.substr(0, name.find(';') < name.size() ? name.find(';') : name.size() - 1);
+    for (const std::string_view unnamed : {"{anonymous}::", "(anonymous namespace)::"}) {
+        if (name.substr(0, unnamed.size()) == unnamed) name.remove_prefix(unnamed.size());
+    }
+    return name;
+#else
+    return "object";
+#endif
+}
+
+/// A base class that shows each construction, copy, move and destruction of a `Self`, under that class's name.
+/// A copy or move constructor that is written by hand must call this one's, or its object counts as new.
+template <class Self> class Tracked {
+public:
+    Tracked() : annotation_(type_) {}  // NOLINT(bugprone-crtp-constructor-accessibility): Self may be an aggregate
+    /// `name` tells it from others of its class.
+    explicit Tracked(std::string_view name)  // NOLINT(bugprone-crtp-constructor-accessibility)
+        : annotation_(type_, name) {}
+
+    /// For saying what the object holds.
+    Object& annotation() { return annotation_; }
+    const Object& annotation() const { return annotation_; }
+
+private:
+    static constexpr std::string_view type_ = typeName<Self>();
+    Object annotation_;
 };
 
 class Scope {
