@@ -17,7 +17,13 @@ MAX_DEPTH = 4
 _NO_COLLATION, _STACK, _PAD, _LIST = range(4)
 _OWNS, _ALIASES = 0, 3
 _DTYPE_NAMES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
-_DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES.split(), start=1)}
+_DTYPES = {name: code for code, name in enumerate(_DTYPE_NAMES.split(), start=1)} | {"string": 16}
+
+
+class Samples(list):  # type: ignore[type-arg]
+    """An array for each sample, however few they are."""
+
+    is_contiguous = False  # They lie back to back.
 
 
 def arrays_by_sample(value: Any, depth: int) -> list[Array]:

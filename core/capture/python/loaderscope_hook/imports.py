@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import importlib
+import os
 import sys
+from importlib.machinery import PathFinder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,13 +13,23 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
+_PUBLIC_PACKAGE = "loaderscope"
+_FOLDER = os.path.dirname(os.path.dirname(__file__))
 
-def _apply(patcher: str, library: ModuleType) -> None:
+
+def is_recording() -> bool:
     try:
         from . import log
     except (ImportError, AttributeError):  # No ctypes, or no recorder in this process.
-        return
-    log.guarded(lambda: importlib.import_module(patcher).patch(library))()
+        return False
+    return log.is_on
+
+
+def _apply(patcher: str, library: ModuleType) -> None:
+    if is_recording():
+        from .log import guarded
+
+        guarded(lambda: importlib.import_module(patcher).patch(library))()
 
 
 class _PatchingLoader:
@@ -40,15 +52,16 @@ class _Finder:
         self.patchers: dict[str, list[str]] = {}
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name not in self.patchers:
+        if name not in self.patchers and name != _PUBLIC_PACKAGE:
             return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec: Any = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module"):
-                    spec.loader = _PatchingLoader(spec.loader, self.patchers[name])
-                return spec
-        return None
+        later = (finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec"))
+        spec: Any = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
+        if name == _PUBLIC_PACKAGE:
+            # The program's own copy comes first, but a mere folder of that name, such as a checkout, does not.
+            return spec if spec and spec.origin else PathFinder.find_spec(name, [_FOLDER])
+        if spec and hasattr(spec.loader, "exec_module"):
+            spec.loader = _PatchingLoader(spec.loader, self.patchers[name])
+        return spec
 
 
 _finder = _Finder()

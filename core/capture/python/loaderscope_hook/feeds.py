@@ -1,0 +1,144 @@
+"""Records a loader of which only the loop's side can be seen: it is asked for a batch, and in time gives one."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from ctypes import c_char_p, c_uint64
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from . import log
+from .fields import describe_fed
+from .loading import current
+from .log import UNKNOWN, guarded
+from .loop import Epoch, Loader, Promise, Settings
+
+_EVIDENCE_TIMING = 32
+_MAX_IDLE_LOADERS = 64
+
+_resume_batch = log.native("resume_batch", None, c_uint64)
+_sample_found = log.native("sample_found", None, c_uint64, c_char_p, c_char_p)
+
+Kept = TypeVar("Kept")
+
+
+class Beside(Generic[Kept]):
+    """What is kept for as long as each of the program's objects lives. Attributes would show in their pickles."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, Kept] = {}
+
+    def get(self, owner: Any) -> Kept | None:
+        return self._kept.get(id(owner))
+
+    def keep(self, owner: Any, value: Kept) -> Kept:
+        if id(owner) not in self._kept:
+            weakref.finalize(owner, self._kept.pop, id(owner), None).atexit = False
+        self._kept[id(owner)] = value
+        return value
+
+
+class Seen(NamedTuple):
+    """A batch as it is to be shown."""
+
+    data: Any
+    layouts: Mapping[str, str] = {}  # By field.
+    sources: Sequence[tuple[str, str]] = ()  # Each sample's file and key, either of which may be empty.
+
+
+_idle_loaders: dict[Any, Loader] = {}
+
+
+class Feed:
+    """It is declared at its first batch. One that the same call makes after it has gone continues as the same."""
+
+    def __init__(self, made_at: tuple[log.Frame, ...]) -> None:
+        self._made_at = made_at
+        self._declared: tuple[Any, Loader] | None = None
+
+    def loader(self, settings: Callable[[], Settings]) -> Loader:
+        if not self._declared or self._declared[0][0] != os.getpid():
+            key = os.getpid(), settings(), self._made_at
+            self._declared = key, _idle_loaders.pop(key, None) or Loader(*key[1:])
+            log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(_EVIDENCE_TIMING))
+        return self._declared[1]
+
+    def __del__(self, idle: dict[Any, Loader] = _idle_loaders, limit: int = _MAX_IDLE_LOADERS) -> None:
+        # The module's names may be gone when Python exits.
+        if self._declared:
+            if len(idle) >= limit:
+                idle.pop(next(iter(idle)), None)
+            idle[self._declared[0]] = self._declared[1]
+
+
+class Reader:
+    """An iterator over a feed. An epoch lasts from its first batch until it runs out, is ended or is dropped."""
+
+    def __init__(self, feed: Feed) -> None:
+        self.is_waiting = False
+        self.waited_ns = 0  # For the next batch, before it was asked for.
+        self._feed = feed
+        self._epoch: Epoch | None = None
+        self._samples = 0
+
+    def take(
+        self,
+        fetch: Callable[[], Any],
+        settings: Callable[[], Settings],
+        see: Callable[[Any], Seen | None] = Seen,
+        end: type[BaseException] = StopIteration,
+    ) -> Any:
+        """Calls `fetch`, which either raises `end` or gives what `see` makes None of when there are no more."""
+        # A loader that runs inside another's dataset is a part of that one's Read stage.
+        begun = None if self.is_waiting or current.loading else self._begin(settings)
+        if not begun:
+            return fetch()
+        self.is_waiting = True
+        try:
+            batch = fetch()
+        except BaseException as error:
+            self._give_up(*begun, isinstance(error, end))
+            raise
+        finally:
+            self.is_waiting = False
+        self._deliver(*begun, see, batch)
+        return batch
+
+    def end_epoch(self, complete: bool) -> None:
+        if self._epoch:
+            self._epoch.end(complete)
+
+    @guarded
+    def _begin(self, settings: Callable[[], Settings]) -> tuple[Epoch, int, int]:
+        if not self._epoch or self._epoch.has_ended or not self._epoch.is_ours:
+            self._epoch = Epoch(self._feed.loader(settings), Promise())
+            self._samples = 0
+        epoch, batch, number = self._epoch, log.new_ids(1), self._epoch.loader.next_number
+        epoch.wait(self.waited_ns)
+        self.waited_ns = 0
+        log.batch_begin(batch, epoch.loader.id, epoch.number, number, UNKNOWN)
+        return epoch, batch, number
+
+    @guarded
+    def _give_up(self, epoch: Epoch, batch: int, _: int, has_run_out: bool) -> None:
+        _resume_batch(batch)
+        log.batch_ready()
+        log.write(log.BATCH_CONSUMED, log.number(batch))
+        if has_run_out:
+            epoch.end(True)
+        else:
+            epoch.stop_waiting()
+
+    @guarded
+    def _deliver(self, epoch: Epoch, batch: int, number: int, see: Callable[[Any], Seen | None], given: Any) -> None:
+        seen = see(given)
+        if seen is None:
+            return self._give_up(epoch, batch, number, True)
+        _resume_batch(batch)
+        for file, key in seen.sources:
+            _sample_found(self._samples, os.fsencode(file), log.utf8(key))
+            self._samples += 1
+        describe_fed(batch, seen.data, seen.layouts)
+        log.batch_ready()
+        epoch.deliver(batch, number - epoch.first_batch_number)

@@ -1,0 +1,99 @@
+"""Patches tf.data's datasets and iterators. Only what runs eagerly can be seen."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from . import log
+from .feeds import Beside, Feed, Reader, Seen
+from .log import guarded
+from .loop import Settings
+from .objects import attributes
+from .patching import replace_method
+
+_MAX_STEPS = 256
+
+_feeds: Beside[Feed] = Beside()
+_readers: Beside[Reader] = Beside()
+
+
+def _is_eager() -> bool:
+    return sys.modules["tensorflow.python.eager.context"].executing_eagerly()
+
+
+def _settings(dataset: Any) -> Settings:
+    """It is named after the dataset that its chain begins with."""
+    chain = [] if dataset is None else [dataset]
+    while chain and len(chain) < _MAX_STEPS and (inputs := chain[-1]._inputs()):
+        chain.append(inputs[0])
+    sizes = [attributes(step).get("_batch_size") for step in chain]
+    batch_size = next((int(size) for size in sizes if hasattr(size, "numpy")), 0)
+    name = type(chain[-1]).__name__.lstrip("_").removesuffix("V2") if chain else "Iterator"
+    return Settings(name, batch_size=max(batch_size, 0), is_stream=True, library="tf.data")
+
+
+@guarded
+def _note_dataset(dataset: Any) -> Feed:
+    return _feeds.keep(dataset, Feed(log.callers()))
+
+
+@functools.cache
+def _explain_graphs() -> None:
+    notice = (
+        "tf.data is read inside a TensorFlow graph, as by Keras's fit() or a tf.function, where its batches cannot be "
+        "seen; to record them, take them in a Python loop, or call tf.config.run_functions_eagerly(True)"
+    )
+    log.write(log.NOTICE_GIVEN, log.text(notice), log.number(0))
+
+
+@guarded
+def _reader_of(iterator: Any) -> Reader | None:
+    if not _is_eager():
+        _explain_graphs()
+        return None
+    if reader := _readers.get(iterator):
+        return reader
+    dataset = attributes(iterator).get("_dataset")
+    feed = _feeds.get(dataset) or (Feed(log.callers()) if dataset is None else _note_dataset(dataset))
+    return _readers.keep(iterator, Reader(feed))
+
+
+def _initialise_dataset(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+    original(self, *arguments, **options)
+    _note_dataset(self)
+
+
+def _taking(see: Callable[[Any], Seen | None]) -> Callable[..., Any]:
+    def take(original: Any, iterator: Any) -> Any:
+        if not (reader := _reader_of(iterator)):
+            return original(iterator)
+        return reader.take(
+            lambda: original(iterator),
+            lambda: _settings(attributes(iterator).get("_dataset")),
+            see,
+            sys.modules["tensorflow.python.framework.errors"].OutOfRangeError,
+        )
+
+    return take
+
+
+def _see_optional(optional: Any) -> Seen | None:
+    return Seen(optional.get_value()) if optional.has_value() else None
+
+
+def _reduce(original: Any, /, *arguments: Any, **options: Any) -> Any:
+    """A `for` over a dataset in a tf.function becomes this."""
+    guarded(lambda: _is_eager() or _explain_graphs())()
+    return original(*arguments, **options)
+
+
+def patch(module: Any) -> None:
+    if module.__name__.endswith("dataset_ops"):
+        replace_method(module.DatasetV2, "__init__", _initialise_dataset)
+        replace_method(module.DatasetV2, "reduce", _reduce)
+    else:
+        replace_method(module.OwnedIterator, "_next_internal", _taking(Seen))
+        replace_method(module.OwnedIterator, "get_next_as_optional", _taking(_see_optional))
