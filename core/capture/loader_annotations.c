@@ -1,4 +1,5 @@
-#include "core/capture/log.h"
+#include "core/capture/gate.h"
+#include "core/capture/loop_annotations.h"
 
 ls_id ls_loader_create(const struct ls_loader* loader) {
     if (!loader || !ls_is_recording()) return 0;
@@ -18,6 +19,7 @@ ls_id ls_loader_create(const struct ls_loader* loader) {
     put_text(&fields, loader->sampler);
     put_number(&fields, loader->repetition);
     log_record(LS_LOADER_CREATED, &fields);
+    gate_add_loader(id, loader->rank);
     return id;
 }
 
@@ -46,6 +48,8 @@ ls_id ls_batch_begin(ls_id loader, uint32_t epoch, uint64_t number, int32_t work
     const ls_id batch = new_id();
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
     LOG_NUMBERS(LS_BATCH_BEGAN, batch, loader, epoch, number, worker < 0 ? 0 : (uint64_t)worker + 1);
+    gate_note_batch(loader, batch, number);
+    expect_batch(loader, batch, number);
     return batch;
 }
 
@@ -79,6 +83,7 @@ void ls_sample_read(const char* file, int64_t offset, uint64_t bytes) {
     put_optional(&fields, offset);
     put_number(&fields, bytes);
     log_record(LS_SAMPLE_READ, &fields);
+    gate_note_sample((uint64_t)activity->sample);
 }
 
 void ls_sample_fail(const char* file, int64_t offset, const char* cause, const char* fix) {
@@ -102,8 +107,10 @@ void ls_sample_end(void) {
 void ls_batch_samples(const uint64_t* indices, size_t count) {
     struct activity* activity = thread_activity();
     if (!indices || activity->batch == 0 || activity->next_slot > 0) return;
-    for (size_t at = 0; at < count; ++at)
+    for (size_t at = 0; at < count; ++at) {
         LOG_NUMBERS_AT(NULL, LS_SAMPLE_READ, activity->batch, activity->next_slot++, indices[at]);
+        gate_note_sample(indices[at]);
+    }
 }
 
 void ls_batch_fail(const uint64_t* indices, size_t count, const char* cause) {
@@ -143,24 +150,4 @@ void ls_stage_end(const char* name, int64_t began) {
     put_stage(&fields, name);
     put_number(&fields, (uint64_t)(now_ns() - began));
     log_record(LS_STAGE_ENDED, &fields);
-}
-
-int64_t ls_wait_begin(ls_id loader) {
-    if (!ls_is_recording()) return 0;
-    LOG_NUMBERS(LS_WAIT_BEGAN, loader);
-    return now_ns();
-}
-
-void ls_batch_deliver(ls_id batch, int64_t wait_began) {
-    if (batch == 0 || !ls_is_recording()) return;
-    const uint64_t wait_ns = (uint64_t)(now_ns() - wait_began);
-    LOG_NUMBERS(LS_BATCH_DELIVERED, batch, wait_ns);
-}
-
-void ls_batch_consume(ls_id batch) {
-    if (batch != 0 && ls_is_recording()) LOG_NUMBERS(LS_BATCH_CONSUMED, batch);
-}
-
-void ls_wait_end(ls_id loader) {
-    if (ls_is_recording()) LOG_NUMBERS(LS_WAIT_ENDED, loader);
 }

@@ -24,7 +24,8 @@ void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct sta
 /* Releases `fields`. */
 void log_fields(unsigned kind, struct fields* fields, const struct stack* stack);
 void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack);
-#define NUMBERS_AND_COUNT(...) (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
+#define NUMBERS_AND_COUNT(...)                                                                                         \
+    (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
 #define LOG_NUMBERS_AT(stack, kind, ...) log_numbers(kind, NUMBERS_AND_COUNT(__VA_ARGS__), stack)
 
 /* Likewise, with the caller's stack. */

@@ -1,7 +1,6 @@
 #include "core/capture/checked_memory.h"
 #include "core/capture/log.h"
-
-enum { MAX_RANK = 64 };
+#include "core/capture/tensors.h"
 
 ls_id ls_create(enum ls_role role, const char* type, const char* name, enum ls_origin origin, ls_id source) {
     if (!ls_is_recording()) return 0;
@@ -53,27 +52,6 @@ void ls_handle_dispose(const char* type, uint64_t value) {
     if (ls_is_recording()) log_handle(LS_HANDLE_DISPOSED, type, value, 0);
 }
 
-static uint64_t bytes_of(enum ls_dtype dtype, const int64_t* extents, size_t rank) {
-    static const uint8_t element_bytes[] = {
-        [LS_BOOL] = 1,      [LS_INT8] = 1,        [LS_INT16] = 2,  [LS_INT32] = 4,   [LS_INT64] = 8,   [LS_UINT8] = 1,
-        [LS_UINT16] = 2,    [LS_UINT32] = 4,      [LS_UINT64] = 8, [LS_FLOAT16] = 2, [LS_FLOAT32] = 4, [LS_FLOAT64] = 8,
-        [LS_COMPLEX64] = 8, [LS_COMPLEX128] = 16, [LS_BYTES] = 1,  [LS_STRING] = 1};
-    uint64_t bytes = (size_t)dtype < sizeof element_bytes ? element_bytes[dtype] : 0;
-    for (size_t axis = 0; axis < rank; ++axis) bytes *= (uint64_t)extents[axis];
-    return bytes;
-}
-
-/* Returns whether the tensor is dense, in C order. */
-static bool find_strides(const struct ls_tensor* tensor, int64_t* strides) {
-    bool is_dense = true;
-    uint64_t stride = 1;
-    for (size_t axis = tensor->rank; axis-- > 0; stride *= (uint64_t)tensor->shape[axis]) {
-        strides[axis] = tensor->strides ? tensor->strides[axis] : (int64_t)stride;
-        is_dense &= tensor->shape[axis] == 1 || strides[axis] == (int64_t)stride;
-    }
-    return is_dense || stride == 0;
-}
-
 static void put_sample(struct fields* out, const struct ls_sample* sample, uint64_t data_bytes, uint64_t slot_bytes) {
     const struct place place = place_to_log(sample->data);
     struct fields group = {0};
@@ -100,7 +78,7 @@ static const void* start_if_contiguous(enum ls_dtype dtype, const struct ls_samp
 static void describe(ls_id object, const struct ls_tensor* tensor, enum ls_collation collation,
                      const struct ls_sample* samples) {
     if (!ls_is_recording() || (object != 0 && !is_own(object))) return;
-    if (!tensor || tensor->rank > MAX_RANK || (tensor->rank > 0 && !tensor->shape)) return;
+    if (!is_well_formed(tensor)) return;
     if (collation == LS_COLLATION_LIST && !samples && tensor->rank > 0 && tensor->shape[0] > 0) return;
     const bool has_samples = collation != LS_COLLATION_NONE && tensor->rank > 0 && tensor->shape[0] > 0;
     const size_t count = has_samples ? (size_t)tensor->shape[0] : 0;

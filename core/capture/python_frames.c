@@ -76,7 +76,8 @@ uint64_t hash_python_calls(void) {
 
 size_t read_python_frames(struct python_frame* frames, size_t room) {
     size_t count = 0;
-    for (const char* frame = innermost_frame(); frame && count < room; frame = pointer_at(frame, layout->frame_caller)) {
+    for (const char* frame = innermost_frame(); frame && count < room;
+         frame = pointer_at(frame, layout->frame_caller)) {
         /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
         const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
         if (!code || pointer_at(code, TYPE_OFFSET) != PyCode_Type) continue;

@@ -43,8 +43,7 @@ struct LoaderCreated {
     std::string startMethod;        ///< Of worker processes: "fork".
     std::string library;            ///< Set where only the consumer's side is seen: "DALI", "tf.data", "watch".
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
-                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod,
-                       library)
+                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library)
 };
 
 struct EpochBegan {

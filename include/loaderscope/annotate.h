@@ -139,10 +139,22 @@ LS_API void ls_batch_fail(const uint64_t* indices, size_t count, const char* cau
 LS_API int64_t ls_stage_begin(const char* name);
 LS_API void ls_stage_end(const char* name, int64_t began);
 
-/* The consumer asks for a batch, gets it, and finishes its step. The first returns the time that the second takes. */
+/* The consumer asks for a batch, gets it, and finishes its step. The first returns the time that the second takes.
+ * A window that has paused the program holds it inside ls_batch_deliver. */
 LS_API int64_t ls_wait_begin(ls_id loader);
 LS_API void ls_batch_deliver(ls_id batch, int64_t wait_began);
 LS_API void ls_batch_consume(ls_id batch);
+
+struct ls_shown {
+    struct ls_tensor tensor;
+    int64_t slot;        /* Of the sample that it is for, or LS_UNKNOWN if it is for the whole batch. */
+    const void* storage; /* The buffer that it is a view of, which is never read. Null if unknown. */
+    uint64_t storage_bytes;
+    uint64_t storage_offset; /* In elements. */
+};
+
+/* ls_batch_deliver, with the tensors whose values a window may show. They are read only during the call. */
+LS_API void ls_batch_deliver_showing(ls_id batch, int64_t wait_began, const struct ls_shown* tensors, size_t count);
 /* In place of ls_batch_deliver, where the wait ends with no batch and the epoch goes on. */
 LS_API void ls_wait_end(ls_id loader);
 

@@ -42,6 +42,8 @@
     DOES(ls_stage_end, (const char* name, int64_t began), (name, began), (void)0) \
     GIVES(int64_t, ls_wait_begin, (ls_id loader), (loader), 0) \
     DOES(ls_batch_deliver, (ls_id batch, int64_t wait_began), (batch, wait_began), (void)0) \
+    DOES(ls_batch_deliver_showing, (ls_id batch, int64_t wait_began, const struct ls_shown* tensors, size_t count), \
+        (batch, wait_began, tensors, count), (void)0) \
     DOES(ls_batch_consume, (ls_id batch), (batch), (void)0) \
     DOES(ls_wait_end, (ls_id loader), (loader), (void)0)
 /* clang-format on */

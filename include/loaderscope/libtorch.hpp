@@ -47,6 +47,22 @@ inline const void* hostDataOf(const at::Tensor& tensor) {
     return tensor.is_cpu() ? tensor.data_ptr() : nullptr;
 }
 
+/// A tensor as the C functions take it, with all that their description points to.
+struct Described {
+    ls_shown shown() const {
+        const ls_tensor whole{
+            name.c_str(),       dtypeOf(tensor),         nullptr,       tensor.sizes().size(), tensor.sizes().data(),
+            hostDataOf(tensor), tensor.strides().data(), device.c_str()};
+        return {whole, slot, tensor.storage().data(), tensor.storage().nbytes(),
+                static_cast<std::uint64_t>(tensor.storage_offset())};
+    }
+
+    std::string name;
+    at::Tensor tensor;
+    std::int64_t slot = LS_UNKNOWN;
+    std::string device = tensor.device().str();
+};
+
 }  // namespace detail
 
 /// Describes the fields of the thread's batch. For a batch type of your own, define this beside it:
@@ -57,18 +73,14 @@ inline const void* hostDataOf(const at::Tensor& tensor) {
 class Fields {
 public:
     explicit Fields(std::size_t samples) : samples_(samples) {}
+    /// Only collects the tensors.
+    explicit Fields(std::vector<detail::Described>& collected) : collected_(&collected) {}
 
     void add(const std::string& name, const at::Tensor& tensor) const {
         if (!detail::isStrided(tensor)) return;
-        const std::string device = tensor.device().str();
-        const ls_tensor described{name.c_str(),
-                                  detail::dtypeOf(tensor),
-                                  nullptr,
-                                  tensor.sizes().size(),
-                                  tensor.sizes().data(),
-                                  detail::hostDataOf(tensor),
-                                  tensor.strides().data(),
-                                  device.c_str()};
+        const detail::Described whole{name, tensor};
+        if (collected_) return collected_->push_back(whole);
+        const ls_tensor described = whole.shown().tensor;
         const bool isStacked = tensor.dim() > 0 && static_cast<std::size_t>(tensor.size(0)) == samples_;
         ls_describe_ragged(0, &described, isStacked ? LS_COLLATION_STACK : LS_COLLATION_NONE, nullptr);
     }
@@ -78,9 +90,10 @@ public:
         std::vector<ls_sample> samples;
         for (const at::Tensor& tensor : tensors) {
             if (!detail::isStrided(tensor)) return;
+            if (collected_) collected_->push_back({name, tensor, static_cast<std::int64_t>(samples.size())});
             samples.push_back({detail::hostDataOf(tensor), tensor.sizes().size(), tensor.sizes().data(), LS_OWNS});
         }
-        if (samples.empty()) return;
+        if (samples.empty() || collected_) return;
         const auto count = static_cast<std::int64_t>(samples.size());
         const std::string device = tensors.front().device().str();
         const ls_tensor list{name.c_str(),  detail::dtypeOf(tensors.front()), nullptr, 1, &count, nullptr, nullptr,
@@ -89,7 +102,8 @@ public:
     }
 
 private:
-    std::size_t samples_;
+    std::size_t samples_ = 0;
+    std::vector<detail::Described>* collected_ = nullptr;
 };
 
 namespace detail {
@@ -358,7 +372,7 @@ public:
             return c10::nullopt;
         }
         inUse_ = std::move(taken->ticket);
-        if (inUse_) ls_batch_deliver(inUse_->batch(), wait.began);
+        if (inUse_) deliver(taken->batch, wait.began);
         return c10::optional<Batch>(std::move(taken->batch));
     }
 
@@ -372,6 +386,14 @@ private:
         std::int64_t began;
         bool isOver = false;
     };
+
+    template <class Batch> void deliver(const Batch& batch, std::int64_t waitBegan) const {
+        std::vector<Described> tensors;
+        describe(batch, Fields(tensors), 0);
+        std::vector<ls_shown> shown;
+        for (const Described& tensor : tensors) shown.push_back(tensor.shown());
+        ls_batch_deliver_showing(inUse_->batch(), waitBegan, shown.data(), shown.size());
+    }
 
     void end(bool complete) {
         inUse_.reset();

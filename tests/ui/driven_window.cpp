@@ -139,7 +139,12 @@ ui::Hotspot DrivenWindow::spot(const QString& view, const QString& words) {
 void DrivenWindow::click(const QString& view, const QString& words) {
     QTest::mouseClick(&widget(view), Qt::LeftButton, {}, spot(view, words).area.center().toPoint());
     settle();
-    if (qEnvironmentVariableIsSet("SHOTS")) { static int n = 0; if (qEnvironmentVariableIsSet("LIGHT")) ui::applyTheme(ui::ThemeChoice::Light); QWidget* w = QApplication::activeModalWidget(); (w ? w : &window_)->grab().save(qEnvironmentVariable("SHOTS") + QString::number(n++) + ".png"); } // SHOTS
+    if (qEnvironmentVariableIsSet("SHOTS")) {
+        static int n = 0;
+        if (qEnvironmentVariableIsSet("LIGHT")) ui::applyTheme(ui::ThemeChoice::Light);
+        QWidget* w = QApplication::activeModalWidget();
+        (w ? w : &window_)->grab().save(qEnvironmentVariable("SHOTS") + QString::number(n++) + ".png");
+    }  // SHOTS
 }
 
 QWidget& DrivenWindow::widget(const QString& name) const {

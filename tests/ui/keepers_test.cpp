@@ -87,20 +87,19 @@ private Q_SLOTS:
     }
 
     void eachWayOfKeepingIsNamed() {
-        const std::map<std::string, std::string> ways{
-            {"running_total", "total.grad_fn → AddmmBackward0._saved_mat1"},
-            {"own_function", "outputs[0].grad_fn.saved_tensors[0]"},
-            {"cache", "CACHE[('train', 0)]"},
-            {"closure", "log → kept[0]"},
-            {"queue", "recent[0]"},
-            {"view", "firsts[0]"},
-            {"numpy_view", "rows[0]"},
-            {"numpy_batches", "arrays[0]"},
-            {"cycle", "itertools.cycle(…) → list[0]"},
-            {"generator", "sink → seen[0]"},
-            {"slots", "box.items['a'][0]"},
-            {"in_a_library", "weakref.stash[0]"},
-            {"paused", "first['batch']"}};
+        const std::map<std::string, std::string> ways{{"running_total", "total.grad_fn → AddmmBackward0._saved_mat1"},
+                                                      {"own_function", "outputs[0].grad_fn.saved_tensors[0]"},
+                                                      {"cache", "CACHE[('train', 0)]"},
+                                                      {"closure", "log → kept[0]"},
+                                                      {"queue", "recent[0]"},
+                                                      {"view", "firsts[0]"},
+                                                      {"numpy_view", "rows[0]"},
+                                                      {"numpy_batches", "arrays[0]"},
+                                                      {"cycle", "itertools.cycle(…) → list[0]"},
+                                                      {"generator", "sink → seen[0]"},
+                                                      {"slots", "box.items['a'][0]"},
+                                                      {"in_a_library", "weakref.stash[0]"},
+                                                      {"paused", "first['batch']"}};
         std::vector<std::string> arguments;
         for (const auto& [way, name] : ways) arguments.push_back(way);
         const Folder folder;

@@ -1,6 +1,7 @@
 #include "core/base/locations.h"
 #include "core/workbench/program_output.h"
 #include "tests/ui/driven_window.h"
+#include "tests/ui/recorded_python.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -34,18 +35,17 @@ public:
         }
     }
 
-    static std::string python() { return qEnvironmentVariable("LOADERSCOPE_TEST_PYTHON").toStdString(); }
     static std::string script() { return testsFolder() / "python/programs/stepped.py"; }
     static QString loaderscope() { return (installationFolder() / "bin/loaderscope").c_str(); }
 
     LaunchRequest request(std::vector<std::string> environment = {}) const {
-        return {.command = {python(), script()}, .folder = folder.path(), .environment = std::move(environment)};
+        return {.command = {testPython(), script()}, .folder = folder.path(), .environment = std::move(environment)};
     }
     /// `loaderscope ARGUMENTS -o run.lstrace -- python stepped.py`
     void start(QProcess& process, QStringList arguments) const {
         process.setWorkingDirectory(folder.path().c_str());
         process.start(loaderscope(),
-                      arguments << "-o" << "run.lstrace" << "--" << python().c_str() << script().c_str());
+                      arguments << "-o" << "run.lstrace" << "--" << testPython().c_str() << script().c_str());
     }
 
     int pid(int rank = 0) const { return QString(wholeText(folder / fmt::format("pid-{}", rank)).c_str()).toInt(); }
@@ -89,7 +89,7 @@ class LiveProgramTest : public QObject {
 
 private Q_SLOTS:
     void initTestCase() {
-        if (Training::python().empty()) QSKIP("LOADERSCOPE_TEST_PYTHON names no Python with PyTorch; see scripts/test");
+        if (testPython().empty()) QSKIP("LOADERSCOPE_TEST_PYTHON names no Python with PyTorch; see scripts/test");
     }
 
     void stepsThroughAProgramAndShowsItsOwnTensors() {
@@ -103,7 +103,7 @@ private Q_SLOTS:
             user.widget("Environment").setFocus();
             QTest::keyClicks(QApplication::focusWidget(), "GREETING=two words");
             user.widget("Command").setFocus();
-            user.enter(fmt::format("SIDE=256 '{}' '{}' \"$GREETING\"", Training::python(), Training::script()).c_str());
+            user.enter(fmt::format("SIDE=256 '{}' '{}' \"$GREETING\"", testPython(), Training::script()).c_str());
             awaitPause(user, 0);
             QCOMPARE(training.steps(), 0);
             QCOMPARE(user.run().title, "python stepped.py");
@@ -222,9 +222,12 @@ private Q_SLOTS:
     void holdsAllRanksAtTheSameBatch() {
         const Training training;
         LaunchRequest request = training.request({"WORKERS=0", "TIMEOUT=40"});
-        request.command = {Training::python(),      "-m",
-                           "torch.distributed.run", "--standalone",
-                           "--nproc-per-node=2",    "--local-addr=127.0.0.1",
+        request.command = {testPython(),
+                           "-m",
+                           "torch.distributed.run",
+                           "--standalone",
+                           "--nproc-per-node=2",
+                           "--local-addr=127.0.0.1",
                            Training::script()};
         DrivenWindow user;
         user.window().workbench().launch(request);

@@ -238,7 +238,8 @@ void LedgerCard::paintMarks(QPainter& painter, const QRectF& plot, const RunFram
                 selecting(Selection::ofSlot(nearest->batch, nearest->slot))});
 }
 
-void LedgerCard::paintStrip(QPainter& painter, const QRectF& plot, const LedgerChart& chart, const EpochDrawing& epoch) {
+void LedgerCard::paintStrip(QPainter& painter, const QRectF& plot, const LedgerChart& chart,
+                            const EpochDrawing& epoch) {
     const QRectF strip(plot.left(), plot.bottom() + 2, plot.width(), ledgerStripHeight);
     constexpr double minFaultWidth = 3;
     const auto boxOf = [&](std::size_t bin, double minWidth) {

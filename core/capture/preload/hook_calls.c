@@ -98,15 +98,13 @@ EXPORTED void ls_hook_stage(const char* name, int64_t sample) {
     if (length > 0) log_stage(LS_STAGE_BEGAN, now);
 }
 
-/* Ends the thread's stage, and gives the sample the batch's next slot. */
-EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
-    ls_hook_stage(NULL, LS_UNKNOWN);
+static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t content_hash, const char* key) {
     struct activity* activity = thread_activity();
     struct fields fields = {0};
     put_number(&fields, activity->batch);
     put_number(&fields, activity->next_slot++);
     put_number(&fields, sample);
-    put_text(&fields, NULL);
+    put_text(&fields, file);
     put_optional(&fields, LS_UNKNOWN);
     put_number(&fields, 0);
     put_number(&fields, false);
@@ -115,6 +113,23 @@ EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t conten
     put_text(&fields, key);
     log_fields(LS_SAMPLE_READ, &fields, NULL);
     gate_note_sample(sample);
+}
+
+/* Ends the thread's stage, and gives the sample the batch's next slot. */
+EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
+    ls_hook_stage(NULL, LS_UNKNOWN);
+    log_sample(sample, NULL, asked, content_hash, key);
+}
+
+/* Likewise, for a sample that is first seen in its finished batch. */
+EXPORTED void ls_hook_sample_found(uint64_t sample, const char* file, const char* key) {
+    log_sample(sample, file, LS_UNKNOWN, LS_UNKNOWN, key);
+}
+
+/* Makes the batch the thread's own again, after a loader inside its loader has had the thread. */
+EXPORTED void ls_hook_resume_batch(ls_id batch) {
+    if (thread_activity()->batch != batch)
+        *thread_activity() = (struct activity){.batch = batch, .worker = LS_UNKNOWN, .sample = LS_UNKNOWN};
 }
 
 EXPORTED void ls_hook_batch_ready(void) {

@@ -215,7 +215,6 @@ def traced():
     print(traced_later(batches()), flush=True)
 
 
-
 class Paths(Dataset):
     def __init__(self):
         self.classes = [f"class {number}" for number in range(1000)]

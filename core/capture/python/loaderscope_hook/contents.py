@@ -71,7 +71,7 @@ class _Copier:
         self._temporaries: list[Any] = []
 
     def describe(self, name: str, slot: int, value: Any) -> _Tensor:
-        tensor = _Tensor(name=log.utf8(name), slot=slot, device=b"cpu")
+        tensor = _Tensor(name=log.utf8(name), slot=slot)
         array = as_array(value)
         if not array:
             text = value[:_MAX_TEXT] if type(value) is bytes else log.utf8(str(value)[:_MAX_TEXT])
@@ -80,6 +80,7 @@ class _Copier:
                 "string", 1, (len(text),), (1,), True, ctypes.cast(c_char_p(text), c_void_p).value or 0, False
             )
         tensor.dtype, tensor.item_bytes, tensor.rank = log.utf8(array.dtype), array.item_bytes, len(array.shape)
+        tensor.device = log.utf8(array.device or "cpu")
         tensor.shape, tensor.strides = _longs(array.shape), _longs(array.strides)
         self._point_at(tensor, array)
         if array.is_tensor:
@@ -96,7 +97,6 @@ class _Copier:
     def _add_torch(self, tensor: _Tensor, array: Array, value: Any) -> None:
         # A meta tensor or a wrapper subclass has no storage, or none to copy from.
         with sys.modules["torch"]._C.DisableTorchFunction(), contextlib.suppress(RuntimeError):
-            tensor.device = log.utf8(str(value.device))
             storage = value.untyped_storage()
             tensor.storage, tensor.storage_bytes = storage.data_ptr(), storage.nbytes()
             tensor.storage_offset = value.storage_offset()

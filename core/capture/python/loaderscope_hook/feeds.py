@@ -141,4 +141,4 @@ class Reader:
             self._samples += 1
         describe_fed(batch, seen.data, seen.layouts)
         log.batch_ready()
-        epoch.deliver(batch, number - epoch.first_batch_number)
+        epoch.deliver(batch, number - epoch.first_batch_number, seen.data)

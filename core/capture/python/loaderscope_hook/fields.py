@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from . import log
@@ -28,7 +29,7 @@ class Samples(list):  # type: ignore[type-arg]
 
 def arrays_by_sample(value: Any, depth: int) -> list[Array]:
     """One array for each sample, as opposed to a few fields side by side."""
-    if type(value) not in (list, tuple) or len(value) <= (3 if depth else 7):
+    if type(value) is not Samples and (type(value) not in (list, tuple) or len(value) <= (3 if depth else 7)):
         return []
     items: list[Array] = []
     for item in value:
@@ -44,7 +45,7 @@ class Fields:
 
     def __init__(self, batch: Any) -> None:
         self.arrays: dict[str, Array] = {}
-        self.lists: dict[str, list[Array]] = {}
+        self.lists: dict[str, Samples] = {}
         self._add(batch, "", 0)
 
     def _add(self, value: Any, path: str, depth: int) -> None:
@@ -53,7 +54,8 @@ class Fields:
         if array := as_array(value):
             self.arrays[path or "batch"] = array
         elif items := arrays_by_sample(value, depth):
-            self.lists[path or "batch"] = items
+            self.lists[path or "batch"] = Samples(items)
+            self.lists[path or "batch"].is_contiguous = type(value) is Samples and value.is_contiguous
         elif depth < MAX_DEPTH:
             for key, part in parts(value, MAX_FIELDS):
                 self._add(part, path_to(path, key), depth + 1)
@@ -71,29 +73,33 @@ def _placement(
     return group(numbers(block, offset_bytes), shape(extent), numbers(data_bytes, slot_bytes, relation))
 
 
-def _write_array(batch: int, name: str, array: Array, collation: int, block: int, extents: Extents) -> None:
+def _write_array(
+    batch: int, name: str, array: Array, collation: int, block: int, extents: Extents, layout: str = ""
+) -> None:
     slot_bytes = array.size_bytes // max(len(extents), 1)
     log.write(
         log.TENSOR_DESCRIBED,
         numbers(0, batch) + text(name) + number(_DTYPES.get(array.dtype, 0)),
-        shape(array.shape) + shape(array.strides) + text(""),
+        shape(array.shape) + shape(array.strides) + text(layout),
         numbers(collation, array.is_contiguous, block, 0),
         listed(
             _placement(block, slot * slot_bytes, extent, array.item_bytes, slot_bytes, _ALIASES)
             for slot, extent in enumerate(extents)
         ),
+        text(array.device),
     )
 
 
-def _write_lists(batch: int, fields: Fields) -> None:
+def _write_lists(batch: int, fields: Fields, layouts: Mapping[str, str]) -> None:
     for name, items in fields.lists.items():
         log.write(
             log.TENSOR_DESCRIBED,
             numbers(0, batch) + text(name) + number(_DTYPES.get(items[0].dtype, 0)),
-            shape((len(items),)) + shape(()) + text("") + numbers(_LIST, False, 0, 0),
+            shape((len(items),)) + shape(()) + text(layouts.get(name, "")) + numbers(_LIST, items.is_contiguous, 0, 0),
             listed(
                 _placement(_block_of(item), 0, item.shape, item.item_bytes, item.size_bytes, _OWNS) for item in items
             ),
+            text(items[0].device),
         )
 
 
@@ -105,7 +111,17 @@ def describe_loaded(batch: int, fields: Fields, samples: int, is_collated: bool,
         is_ours = is_collated and collation != _NO_COLLATION and array.is_tensor and array.address
         block = log.block_at(array.address) if is_ours else _block_of(array)
         _write_array(batch, name, array, collation, block, padded.get(name, []))
-    _write_lists(batch, fields)
+    _write_lists(batch, fields, {})
+
+
+def describe_fed(batch: int, data: Any, layouts: Mapping[str, str]) -> None:
+    """One whose samples were not seen. Its arrays count as stacks if their first axes agree."""
+    fields = Fields(data)
+    counts = {array.shape[0] for array in fields.arrays.values() if array.shape} | set(map(len, fields.lists.values()))
+    for name, array in fields.arrays.items():
+        collation = _STACK if array.shape and len(counts) == 1 else _NO_COLLATION
+        _write_array(batch, name, array, collation, _block_of(array), [], layouts.get(name, ""))
+    _write_lists(batch, fields, layouts)
 
 
 def describe_object(shown: int, array: Array) -> None:
@@ -120,4 +136,4 @@ def describe_received(batch: int, data: Any) -> None:
     fields = Fields(data)
     for name, array in fields.arrays.items():
         _write_array(batch, name, array, _NO_COLLATION, _block_of(array), [])
-    _write_lists(batch, fields)
+    _write_lists(batch, fields, {})

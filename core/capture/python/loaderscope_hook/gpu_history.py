@@ -11,7 +11,7 @@ import threading
 import time
 from typing import Any
 
-from . import log
+from . import gate, log
 from .interruptions import raise_if_from_handler
 from .log import listed, number, numbers, optional, text
 
@@ -22,6 +22,7 @@ _EVIDENCE = 2 | 1 << 20  # GPU memory, and transfers.
 _RING_EVENTS = 20_000
 _POLL_SECONDS = 0.05
 _PIECE_SECONDS = 0.5
+_WATCHED_PIECE_SECONDS = 0.1
 # Copying the ring holds the interpreter's lock, so it is followed by a rest that many times as long.
 _REST_FACTOR = 9
 _TAIL_EVENTS = 8
@@ -114,7 +115,8 @@ class History:
                 time.sleep(_POLL_SECONDS)
                 now_ns, count = time.monotonic_ns(), self._event_count()
                 began = time.monotonic()
-                if count - handed_count < _RING_EVENTS // 2 and began - handed_at < _PIECE_SECONDS:
+                piece_seconds = _WATCHED_PIECE_SECONDS if gate.is_watched() else _PIECE_SECONDS
+                if count - handed_count < _RING_EVENTS // 2 and began - handed_at < piece_seconds:
                     continue
                 if count == handed_count:
                     self._announce(now_ns, "", [])

@@ -104,10 +104,11 @@ class Epoch:
         return time.monotonic_ns() - self._wait_began_ns
 
     @guarded
-    def wait(self) -> None:
+    def wait(self, earlier_ns: int = 0) -> None:
+        """`earlier_ns` was spent on this batch before it was asked for."""
         self._finish_step()
         log.write_here(log.WAIT_BEGAN, self._coded_loader)
-        self._wait_began_ns = time.monotonic_ns()
+        self._wait_began_ns = time.monotonic_ns() - earlier_ns
 
     @guarded
     def stop_waiting(self) -> None:
