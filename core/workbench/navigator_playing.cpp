@@ -125,7 +125,8 @@ bool Navigator::stopAtBreakpoint(Sequence after, Sequence upTo) {
     } else if (rise) {
         stopMoving();
         moveCursor(*rise);
-        notice_ = fmt::format("Stopped: {} memory reached {}.", risenSpace, formatBytes(*breakpoints_.onMemoryBytes));
+        notice_ = fmt::format("Stopped: {}{} reached {}.", risenSpace, risenSpace.ends_with("memory") ? "" : " memory",
+                              formatBytes(*breakpoints_.onMemoryBytes));
     }
     return first || rise;
 }

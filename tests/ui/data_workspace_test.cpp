@@ -301,7 +301,7 @@ private Q_SLOTS:
         user.window().workbench().openExample("leaked-handle", false);
         user.settle();
         user.click("Data");
-        VERIFY_CONTAINS(textOf(user, "Data workspace"), "Sample contents are not kept");
+        VERIFY_CONTAINS(textOf(user, "Data workspace"), "A recorded program reads its own dataset");
         QVERIFY_THROWS_EXCEPTION(std::runtime_error, user.widget("Filter"));
     }
 };

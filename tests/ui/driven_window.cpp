@@ -47,7 +47,9 @@ LoaderSettings DrivenWindow::quickSettings() {
 }
 
 void DrivenWindow::waitUntil(const std::function<bool()>& condition) {
-    if (!QTest::qWaitFor(condition, 120'000)) giveUpOn("the window never answered");
+    if (QTest::qWaitFor(condition, 60'000)) return;
+    const std::string status = frame().run ? frame().run->status.text + ", at " + frame().run->transport.position : "";
+    giveUpOn(ui::qs("the window never answered. " + status + " " + message()));
 }
 
 void DrivenWindow::settle() {
@@ -139,12 +141,6 @@ ui::Hotspot DrivenWindow::spot(const QString& view, const QString& words) {
 void DrivenWindow::click(const QString& view, const QString& words) {
     QTest::mouseClick(&widget(view), Qt::LeftButton, {}, spot(view, words).area.center().toPoint());
     settle();
-    if (qEnvironmentVariableIsSet("SHOTS")) {
-        static int n = 0;
-        if (qEnvironmentVariableIsSet("LIGHT")) ui::applyTheme(ui::ThemeChoice::Light);
-        QWidget* w = QApplication::activeModalWidget();
-        (w ? w : &window_)->grab().save(qEnvironmentVariable("SHOTS") + QString::number(n++) + ".png");
-    }  // SHOTS
 }
 
 QWidget& DrivenWindow::widget(const QString& name) const {

@@ -126,7 +126,7 @@ private Q_SLOTS:
     }
 
     void theSourceFollowsTheChosenFrame() {
-        DrivenWindow user;
+        DrivenWindow user(std::nullopt, {1600, 1400});
         user.open(trace_);
         user.click("Findings", "kept by trainer.history");
         user.click("Inspector", "Trainer.fit: ");

@@ -123,8 +123,14 @@ private Q_SLOTS:
                          qPrintable(widget->accessibleName() + " is cut off"));
             }
         }
+        // The Values page has a viewer of its own, whose keys work only while it is on show.
+        const auto isOfValuesPage = [](const QAction* action) {
+            const auto* owner = qobject_cast<const QWidget*>(action->parent());
+            return owner && owner->accessibleName() == "Values viewer";
+        };
         QSet<QKeySequence> taken;
         for (const QAction* action : user.window().findChildren<QAction*>()) {
+            if (isOfValuesPage(action)) continue;
             for (const QKeySequence& key : action->shortcuts()) {
                 QVERIFY2(!taken.contains(key), qPrintable(key.toString()));
                 taken.insert(key);

@@ -17,7 +17,7 @@ static uint64_t word_at(const char* bytes, size_t count) {
 EXPORTED uint64_t ls_hook_hash(const char* bytes, size_t count) {
     const size_t runs = count / RUN_BYTES;
     const size_t step = (runs + MAX_HASHED_RUNS - 1) / MAX_HASHED_RUNS;
-    uint64_t hash = count;
+    uint64_t hash = mix_hash(UINT64_MAX, count);
     for (size_t run = 0; run < runs; run += step) {
         for (size_t at = 0; at < RUN_BYTES; at += WORD_BYTES)
             hash = mix_hash(hash, word_at(bytes + run * RUN_BYTES + at, WORD_BYTES));
