@@ -24,12 +24,22 @@ public:
     /// Its `data` is empty once the values are in a buffer.
     const Field& field() const { return field_; }
 
+    /// Where a picture holds only the part that a later crop needs: the whole one's shape, and the part's corner in it.
+    struct Part {
+        Shape whole;
+        std::int64_t top = 0;
+        std::int64_t left = 0;
+    };
+    Part part() const { return part_.value_or(Part{shape()}); }
+    void setPart(Part part) { part_ = std::move(part); }
+
     /// A field of the same name with new, unspecified values.
     Result<LoadingField> successor(const LoadContext& context, DType dtype, Shape shape, std::string layout) const;
 
 private:
     Field field_;
     std::string layout_;
+    std::optional<Part> part_;
     Holding buffer_;
 };
 

@@ -91,8 +91,8 @@ Result<void> ThreadedRun::run(const std::stop_token& stop) {
     const auto ledger = std::make_shared<Ledger>(std::make_shared<MemorySystem>(device_, borrowedSink));
     const DeclaredObject loop(ledger, Role::Owner, "Training loop", "Training loop");
     const LoaderOptions options = loaderOptionsFor(settings_, device_->info());
-    const MappedDataset mapped(dataset_,
-                               options.gpuTransforms ? options.gpuTransforms->decoding() : transformsFor(settings_));
+    const MappedDataset mapped(dataset_, options.gpuTransforms ? options.gpuTransforms->decoding()
+                                                               : transformsFor(settings_, Pixels::OnlyThoseKept));
     const auto created = Loader::create(mapped, options, ledger, loop.id());
     if (!created) return endWith(created.error());
     Loader& loader = **created;

@@ -37,18 +37,18 @@ private Q_SLOTS:
 
     void resamplingKeepsAFlatColourAtAnySize() {
         std::mt19937 random(2);
-        const auto anySize = [&] { return PictureSize{1 + random() % 40, 1 + random() % 40}; };
-        const auto flat = [](PictureSize size) {
+        const auto anySide = [&] { return 1 + static_cast<std::int64_t>(random() % 40); };
+        const auto flat = [](std::int64_t count) {
             Levels pixels;
-            while (pixels.size() < size.height * size.width * 3) pixels.insert(pixels.end(), {0, 77, 255});
+            while (std::ssize(pixels) < count * 3) pixels.insert(pixels.end(), {0, 77, 255});
             return pixels;
         };
         for (int round = 0; round < 200; ++round) {
-            const PictureSize from = anySize();
-            const PictureSize to = anySize();
-            Levels result(to.height * to.width * 3);
-            resampleRgb(flat(from).data(), from, result.data(), to);
-            QCOMPARE(result, flat(to));
+            const Resampling down{anySide(), anySide()};
+            const Resampling across{anySide(), anySide()};
+            Levels result(down.outputs * across.outputs * 3);
+            resampleRgb(flat(down.inputs * across.inputs).data(), down, across, result.data());
+            QCOMPARE(result, flat(down.outputs * across.outputs));
         }
     }
 

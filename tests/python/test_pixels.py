@@ -49,6 +49,34 @@ def test_the_image_job(program: Program, tmp_path: Path, suffix: str) -> None:
     expect_pictures(program, write_pictures(tmp_path / "data", SIZES, suffix), options, job)
 
 
+@pytest.mark.parametrize("options", [("--crop", 33), ("--resize", 50, "--crop", 21), ("--resize", 300, "--crop", 9)])
+def test_decoding_only_what_is_cropped_changes_no_pixel(program: Program, tmp_path: Path, options) -> None:
+    rng = np.random.default_rng(1)
+    (tmp_path / "data/only").mkdir(parents=True)
+    paths = []
+    for index in range(90):
+        noise = rng.integers(0, 256, (int(rng.integers(20, 120)), int(rng.integers(120, 260)), 3), np.uint8)
+        paths.append(tmp_path / f"data/only/{index:02}.jpg")
+        Image.fromarray(noise).convert(rng.choice(["RGB", "RGB", "RGB", "L", "CMYK"])).save(
+            paths[-1],
+            quality=int(rng.integers(5, 101)),
+            subsampling=index % 3,
+            optimize=index % 4 == 0,
+            progressive=index % 11 == 0,
+            restart_marker_blocks=int(rng.choice([0, 0, 1, 7])),
+        )
+    steps = [transforms.Resize(options[1])] if "--resize" in options else []
+    expect_pictures(program, paths, options, transforms.Compose([*steps, transforms.CenterCrop(options[-1])]))
+
+
+def test_damage_beyond_the_crop_is_still_named(program: Program, tmp_path: Path) -> None:
+    cut, shortened, _ = write_pictures(tmp_path / "data", [(300, 40)] * 3, "jpg")
+    cut.write_bytes(cut.read_bytes()[:-200])
+    shortened.write_bytes(shortened.read_bytes()[:-200] + b"\xff\xd9")
+    problems = program.json("run", tmp_path / "data", "--crop", 8, status=1)["problems"]
+    assert [problem["sample"] for problem in problems] == [0, 1]
+
+
 def test_arrays_of_rgb_bytes_are_pictures(program: Program, tmp_path: Path) -> None:
     pictures = np.random.default_rng(0).integers(0, 256, (2, 20, 20, 3), np.uint8)
     np.save(tmp_path / "pictures.npy", pictures)

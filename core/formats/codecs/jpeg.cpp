@@ -1,4 +1,5 @@
 #include "core/formats/codecs/codec.h"
+#include "core/formats/codecs/jpeg_scan.h"
 #include "core/formats/input_limits.h"
 
 #include <algorithm>
@@ -8,6 +9,7 @@
 #include <cstdlib>
 #include <fmt/format.h>
 #include <jpeglib.h>
+#include <utility>
 // After jpeglib.h, whose version number decides which messages exist.
 #include <jerror.h>
 
@@ -88,6 +90,7 @@ struct JpegReading {
     }
 
     JpegGuard guard;
+    jpeg_progress_mgr progress{.progress_monitor = JpegGuard::limitScans};
     jpeg_decompress_struct codec{};
 };
 
@@ -121,45 +124,72 @@ Result<ImageHeader> readJpegHeader(ByteSpan encoded) {
     const jpeg_decompress_struct& codec = reading.codec;
     // Huffman coding spends at least a bit on each block of the first component.
     const std::uint64_t blocks = std::uint64_t{codec.comp_info->width_in_blocks} * codec.comp_info->height_in_blocks;
+    const int unitWidth = DCTSIZE * (codec.num_components == 1 ? 1 : codec.max_h_samp_factor);
     return plausibleHeader({ImageCodec::Jpeg, static_cast<int>(codec.image_height), static_cast<int>(codec.image_width),
-                            codec.num_components == 1 ? 1 : 3, codec.num_components == 4},
+                            codec.num_components == 1 ? 1 : 3, codec.num_components == 4, unitWidth},
                            codec.arith_code ? 0 : blocks / 8, encoded);
 }
 
-Result<void> decodeJpeg(ByteSpan encoded, const PixelTarget& target) {
-    JpegReading reading;
+/// Leaves the reading ready to give its first row.
+Result<void> startPixels(JpegReading& reading, ByteSpan encoded, int channels, int reduction) {
     LS_TRY(reading.start(encoded));
     jpeg_decompress_struct& codec = reading.codec;
-    const bool hasInks = codec.num_components == 4;
-    codec.out_color_space = hasInks ? JCS_CMYK : target.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    codec.out_color_space = codec.num_components == 4 ? JCS_CMYK : channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     codec.dct_method = JDCT_ISLOW;
     codec.do_fancy_upsampling = TRUE;
     codec.scale_num = 1;
-    codec.scale_denom = target.reduction;
-    jpeg_progress_mgr progress{.progress_monitor = JpegGuard::limitScans};
-    codec.progress = &progress;
+    codec.scale_denom = reduction;
+    codec.progress = &reading.progress;
+    reading.guard.enterPixels();
+    return reading.guard.run([&] { jpeg_start_decompress(&codec); });
+}
 
+/// Fills the target with the rows that come next.
+Result<void> readRows(JpegReading& reading, const PixelTarget& target) {
+    jpeg_decompress_struct& codec = reading.codec;
     const std::size_t width = target.width;
-    std::vector<JSAMPLE> inks(hasInks ? width * 4 : 0);
+    std::vector<JSAMPLE> inks(codec.num_components == 4 ? width * 4 : 0);
     std::vector<JSAMPROW> rows(target.height);
     for (std::size_t y = 0; y < rows.size(); ++y)
         rows[y] = reinterpret_cast<JSAMPROW>(&target.pixels[y * width * target.channels]);
-
-    reading.guard.enterPixels();
     return reading.guard.run([&] {
-        jpeg_start_decompress(&codec);
-        while (codec.output_scanline < codec.output_height) {
-            const JDIMENSION y = codec.output_scanline;
-            if (hasInks) {
-                JSAMPROW inkRow = inks.data();
-                jpeg_read_scanlines(&codec, &inkRow, 1);
-                inksToRgb(inkRow, rows[y], target.width);
-            } else {
-                jpeg_read_scanlines(&codec, &rows[y], codec.output_height - y);
+        for (JDIMENSION y = 0; y < rows.size();) {
+            if (inks.empty()) {
+                y += jpeg_read_scanlines(&codec, &rows[y], target.height - y);
+                continue;
             }
+            JSAMPROW inkRow = inks.data();
+            jpeg_read_scanlines(&codec, &inkRow, 1);
+            inksToRgb(inkRow, rows[y++], target.width);
         }
-        jpeg_finish_decompress(&codec);
     });
+}
+
+/// False unless the picture is a flawless baseline one. The target's corner is at `left` and `top` of the picture.
+bool decodeQuickly(ByteSpan encoded, const PixelTarget& target, JDIMENSION left, JDIMENSION top) {
+    JpegReading reading;
+    jpeg_decompress_struct& codec = reading.codec;
+    // Starting on a picture of several scans would decode them all.
+    if (JpegReading header; !header.start(encoded) || jpeg_has_multiple_scans(&header.codec)) return false;
+    if (!startPixels(reading, encoded, target.channels, target.reduction)) return false;
+    const std::unique_ptr<JpegScan> scan = JpegScan::takeOver(codec);
+    if (!scan) return false;
+    JDIMENSION givenLeft = left;
+    JDIMENSION givenWidth = target.width;
+    const Result<void> placed = reading.guard.run([&] {
+        if (givenWidth < codec.output_width) jpeg_crop_scanline(&codec, &givenLeft, &givenWidth);
+        if (top > 0) jpeg_skip_scanlines(&codec, top);
+    });
+    return placed && givenLeft == left && std::cmp_equal(givenWidth, target.width) && readRows(reading, target) &&
+           scan->finish();
+}
+
+Result<void> decodeJpeg(ByteSpan encoded, const PixelTarget& target) {
+    if (decodeQuickly(encoded, target, 0, 0)) return {};
+    JpegReading reading;
+    LS_TRY(startPixels(reading, encoded, target.channels, target.reduction));
+    LS_TRY(readRows(reading, target));
+    return reading.guard.run([&] { jpeg_finish_decompress(&reading.codec); });
 }
 
 }  // namespace
@@ -172,6 +202,21 @@ constinit const Codec jpegCodec{
     .decode = decodeJpeg,
     .greatestReduction = 8,
 };
+
+std::optional<PictureWindow> decodableWindow(const ImageHeader& header, const PictureWindow& needed) {
+    if (header.unitWidth == 0) return std::nullopt;
+    // Colour is smoothed across pixels, so it is wrong at a cut. A very narrow window would not be smoothed at all.
+    constexpr int margin = 8;
+    const int left = std::max(needed.left - margin, 0) / header.unitWidth * header.unitWidth;
+    const int right = std::min(needed.left + needed.width + margin, header.width);
+    return PictureWindow{needed.top, left, needed.height, right - left};
+}
+
+bool decodeWindowInto(ByteSpan encoded, const PictureWindow& window, std::span<std::byte> pixels) try {
+    return decodeQuickly(encoded, {window.height, window.width, 3, pixels}, window.left, window.top);
+} catch (const std::bad_alloc&) {
+    return false;
+}
 
 Result<Bytes> encodeJpeg(const Image& image, int quality) {
     const std::size_t rowBytes = static_cast<std::size_t>(image.width) * image.channels;

@@ -4,29 +4,22 @@
 namespace loaderscope {
 namespace {
 
-/// The part of one axis that survives.
-struct KeptRange {
-    std::int64_t from = 0;
-    std::int64_t to = 0;
-    std::int64_t length = 0;
-};
-
-KeptRange centreOf(std::int64_t extent, std::int64_t side) {
-    const std::int64_t start = cropStart(extent, side);
-    return start < 0 ? KeptRange{.to = -start, .length = extent}
-                     : KeptRange{.from = start, .length = std::min(extent, side)};
-}
-
 Result<void> cropCentre(LoadingField& picture, std::int64_t side, const LoadContext& context) {
+    const LoadingField::Part part = picture.part();
+    const Shape square{side, side, 3};
+    const KeptRange rows = centreOf(part.whole[0], side);
+    const KeptRange columns = centreOf(part.whole[1], side);
+    if (picture.shape() == square && part.top == rows.from && part.left == columns.from) {
+        picture.setPart({square});
+        return {};
+    }
+    LS_ASSIGN(LoadingField cropped, picture.successor(context, DType::UInt8, square, "HWC"));
     const std::int64_t width = picture.shape()[1];
-    const KeptRange rows = centreOf(picture.shape()[0], side);
-    const KeptRange columns = centreOf(width, side);
-    LS_ASSIGN(LoadingField cropped, picture.successor(context, DType::UInt8, {side, side, 3}, "HWC"));
-    const std::byte* source = picture.bytes().data();
+    const std::byte* source = picture.bytes().data() + ((rows.from - part.top) * width + columns.from - part.left) * 3;
     const std::span target = cropped.bytes();
     if (std::min(rows.length, columns.length) < side) std::memset(target.data(), 0, target.size());
     for (std::int64_t row = 0; row < rows.length; ++row) {
-        std::copy_n(source + ((rows.from + row) * width + columns.from) * 3, columns.length * 3,
+        std::copy_n(source + row * width * 3, columns.length * 3,
                     target.data() + ((rows.to + row) * side + columns.to) * 3);
     }
     picture = std::move(cropped);
@@ -39,6 +32,12 @@ std::int64_t cropStart(std::int64_t extent, std::int64_t side) {
     // Half a pixel is rounded to even when it cuts, and down when it pads.
     const std::int64_t spare = extent - side;
     return spare / 2 + (spare % 4 == 3 ? 1 : 0);
+}
+
+KeptRange centreOf(std::int64_t extent, std::int64_t side) {
+    const std::int64_t start = cropStart(extent, side);
+    return start < 0 ? KeptRange{.to = -start, .length = extent}
+                     : KeptRange{.from = start, .length = std::min(extent, side)};
 }
 
 std::optional<Transform> cropTransform(const LoaderSettings& settings) {

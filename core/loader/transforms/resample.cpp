@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <vector>
 
 // Highway compiles this file once per instruction set. These would add build time and no speed.
@@ -20,41 +21,55 @@ constexpr int fractionBits = 22;
 constexpr std::int32_t oneHalf = 1 << (fractionBits - 1);
 constexpr std::size_t rgb = 3;
 
-/// The triangle filter along one axis. Every output has the same number of taps, so that inner loops are predictable.
-struct AxisFilter {
-    AxisFilter(std::size_t inputs, std::size_t outputs);
+/// The arithmetic keeps the order of Pillow's precompute_coeffs, since any other rounds differently.
+struct Triangle {
+    explicit Triangle(const Resampling& axis)
+        : inputs(axis.inputs), scale(static_cast<double>(inputs) / static_cast<double>(axis.outputs)) {}
 
-    std::size_t taps = 0;
-    std::vector<std::size_t> firstInput;
-    std::vector<std::int32_t> weights;  ///< `taps` for each output, in fixed point.
+    double centreOf(std::int64_t output) const { return (static_cast<double>(output) + 0.5) * scale; }
+    std::int64_t inputNear(double position) const {
+        return std::min(static_cast<std::int64_t>(std::max(position + 0.5, 0.0)), inputs);
+    }
+    std::int64_t begin(std::int64_t output) const { return inputNear(centreOf(output) - support); }
+    std::int64_t end(std::int64_t output) const { return inputNear(centreOf(output) + support); }
+    double height(std::int64_t output, std::int64_t input) const {
+        return std::max(1.0 - std::abs((static_cast<double>(input) - centreOf(output) + 0.5) * slope), 0.0);
+    }
+
+    std::int64_t inputs;
+    double scale;
+    double support = std::max(scale, 1.0);
+    double slope = 1.0 / support;
 };
 
-// The arithmetic keeps the order of Pillow's precompute_coeffs, since any other rounds differently.
-AxisFilter::AxisFilter(std::size_t inputs, std::size_t outputs) : firstInput(outputs) {
-    const double scale = static_cast<double>(inputs) / static_cast<double>(outputs);
-    const double support = std::max(scale, 1.0);
-    const double slope = 1.0 / support;
-    const auto centreOf = [&](std::size_t output) { return (static_cast<double>(output) + 0.5) * scale; };
-    const auto inputNear = [&](double position) {
-        return std::min(static_cast<std::size_t>(std::max(position + 0.5, 0.0)), inputs);
-    };
-    for (std::size_t output = 0; output < outputs; ++output) {
-        taps = std::max(taps, inputNear(centreOf(output) + support) - inputNear(centreOf(output) - support));
-    }
-    weights.resize(taps * outputs);
-    for (std::size_t output = 0; output < outputs; ++output) {
-        const double centre = centreOf(output);
-        const std::size_t begin = inputNear(centre - support);
-        const std::size_t end = inputNear(centre + support);
-        const auto heightAt = [&](std::size_t input) {
-            return std::max(1.0 - std::abs((static_cast<double>(input) - centre + 0.5) * slope), 0.0);
-        };
+/// The filter along one axis. Every output has the same number of taps, so that inner loops are predictable.
+struct AxisFilter {
+    explicit AxisFilter(const Resampling& axis);
+
+    std::size_t taps = 0;
+    std::vector<std::size_t> firstInput;  ///< Among those held.
+    std::vector<std::int32_t> weights;    ///< `taps` for each output, in fixed point.
+};
+
+AxisFilter::AxisFilter(const Resampling& axis) {
+    const Triangle triangle(axis);
+    const std::int64_t endMade = axis.firstMade + axis.made;
+    std::int64_t widest = 0;
+    for (std::int64_t output = axis.firstMade; output < endMade; ++output)
+        widest = std::max(widest, triangle.end(output) - triangle.begin(output));
+    taps = static_cast<std::size_t>(widest);
+    weights.resize(taps * static_cast<std::size_t>(axis.made));
+    for (std::int64_t output = axis.firstMade; output < endMade; ++output) {
+        const std::int64_t begin = triangle.begin(output);
+        const std::int64_t end = triangle.end(output);
         double total = 0;
-        for (std::size_t input = begin; input < end; ++input) total += heightAt(input);
-        firstInput[output] = std::min(begin, inputs - taps);
-        for (std::size_t input = begin; input < end; ++input) {
-            weights[output * taps + input - firstInput[output]] =
-                static_cast<std::int32_t>(std::lround(heightAt(input) / total * (1 << fractionBits)));
+        for (std::int64_t input = begin; input < end; ++input) total += triangle.height(output, input);
+        const std::int64_t first = std::min(begin, axis.firstHeld + axis.held - widest);
+        std::int32_t* own = &weights[firstInput.size() * taps];
+        firstInput.push_back(static_cast<std::size_t>(first - axis.firstHeld));
+        for (std::int64_t input = begin; input < end; ++input) {
+            own[input - first] =
+                static_cast<std::int32_t>(std::lround(triangle.height(output, input) / total * (1 << fractionBits)));
         }
     }
 }
@@ -70,31 +85,47 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Wide = hn::CappedTag<std::int32_t, 8>;
 using Narrow = hn::Rebind<std::uint8_t, Wide>;
 
-HWY_INLINE void widenRow(const std::uint8_t* HWY_RESTRICT row, std::size_t values, std::int32_t* HWY_RESTRICT wide) {
-    std::size_t at = 0;
-    for (; at + hn::Lanes(Wide()) <= values; at += hn::Lanes(Wide())) {
-        hn::StoreU(hn::PromoteTo(Wide(), hn::LoadU(Narrow(), row + at)), Wide(), wide + at);
+/// Both rows' pixels side by side in one vector, each with a spare lane, where vectors are that wide.
+constexpr std::size_t pairLanes = 8;
+
+HWY_INLINE void interleaveRows(const std::uint8_t* HWY_RESTRICT upper, const std::uint8_t* HWY_RESTRICT lower,
+                               std::size_t pixels, std::int32_t* HWY_RESTRICT pairs) {
+    std::uint8_t pair[pairLanes] = {};
+    const auto widen = [&](std::size_t pixel) HWY_ATTR {
+        for (std::size_t lane = 0; lane < pairLanes; lane += hn::Lanes(Wide()))
+            hn::StoreU(hn::PromoteTo(Wide(), hn::LoadU(Narrow(), pair + lane)), Wide(),
+                       pairs + pixel * pairLanes + lane);
+    };
+    for (std::size_t pixel = 0; pixel + 1 < pixels; ++pixel) {
+        std::memcpy(pair, upper + pixel * rgb, 4);
+        std::memcpy(pair + 4, lower + pixel * rgb, 4);
+        widen(pixel);
     }
-    for (; at < values; ++at) wide[at] = row[at];
+    std::memcpy(pair, upper + (pixels - 1) * rgb, rgb);
+    std::memcpy(pair + 4, lower + (pixels - 1) * rgb, rgb);
+    widen(pixels - 1);
 }
 
-/// A vector holds one pixel and a spare lane, so both rows need one value of slack.
-HWY_INLINE void filterAcross(const std::int32_t* HWY_RESTRICT row, const AxisFilter& filter, std::size_t taps,
-                             std::int32_t* HWY_RESTRICT filtered) {
-    const hn::CappedTag<std::int32_t, 4> pixel;
+/// Both rows that it makes need one value of slack.
+HWY_INLINE void filterAcross(const std::int32_t* HWY_RESTRICT pairs, const AxisFilter& filter, std::size_t taps,
+                             std::int32_t* HWY_RESTRICT upper, std::int32_t* HWY_RESTRICT lower) {
     const std::int32_t* weights = filter.weights.data();
     for (const std::size_t first : filter.firstInput) {
-        for (std::size_t channel = 0; channel < rgb; channel += hn::Lanes(pixel)) {
-            auto sum = hn::Set(pixel, oneHalf);
+        HWY_ALIGN std::int32_t pair[pairLanes];
+        for (std::size_t lane = 0; lane < pairLanes; lane += hn::Lanes(Wide())) {
+            auto sum = hn::Set(Wide(), oneHalf);
 #pragma GCC unroll 4
             for (std::size_t tap = 0; tap < taps; ++tap) {
-                const auto input = hn::LoadU(pixel, row + (first + tap) * rgb + channel);
-                sum = hn::Add(sum, hn::Mul(input, hn::Set(pixel, weights[tap])));
+                const auto input = hn::LoadU(Wide(), pairs + (first + tap) * pairLanes + lane);
+                sum = hn::Add(sum, hn::Mul(input, hn::Set(Wide(), weights[tap])));
             }
-            hn::StoreU(hn::Min(hn::ShiftRight<fractionBits>(sum), hn::Set(pixel, 255)), pixel, filtered + channel);
+            hn::Store(hn::Min(hn::ShiftRight<fractionBits>(sum), hn::Set(Wide(), 255)), Wide(), pair + lane);
         }
+        std::memcpy(upper, pair, sizeof pair / 2);
+        std::memcpy(lower, pair + pairLanes / 2, sizeof pair / 2);
         weights += taps;
-        filtered += rgb;
+        upper += rgb;
+        lower += rgb;
     }
 }
 
@@ -103,6 +134,7 @@ HWY_INLINE void filterDown(const std::int32_t* const* rows, const std::int32_t* 
     std::size_t at = 0;
     for (; at + hn::Lanes(Wide()) <= values; at += hn::Lanes(Wide())) {
         auto sum = hn::Set(Wide(), oneHalf);
+#pragma GCC unroll 4
         for (std::size_t tap = 0; tap < taps; ++tap) {
             sum = hn::Add(sum, hn::Mul(hn::LoadU(Wide(), rows[tap] + at), hn::Set(Wide(), weights[tap])));
         }
@@ -115,33 +147,45 @@ HWY_INLINE void filterDown(const std::int32_t* const* rows, const std::int32_t* 
     }
 }
 
+/// Constant counts of taps unroll. These cover enlarging, and shrinking by up to a half.
+template <class Use> HWY_INLINE void withConstantIfSmall(std::size_t taps, const Use& use) {
+    switch (taps) {
+    case 2: return use(std::integral_constant<std::size_t, 2>());
+    case 3: return use(std::integral_constant<std::size_t, 3>());
+    case 4: return use(std::integral_constant<std::size_t, 4>());
+    default: return use(taps);
+    }
+}
+
 /// Rows filtered across wait in a ring that is only as tall as the filter, and so stays in the cache.
-void resampleRows(const std::uint8_t* source, PictureSize from, std::uint8_t* target, PictureSize to) {
-    const AxisFilter across(from.width, to.width);
-    const AxisFilter down(from.height, to.height);
-    const std::size_t sourceValues = from.width * rgb;
-    const std::size_t targetValues = to.width * rgb;
-    std::vector<std::int32_t> wide(sourceValues + 1);
-    std::vector<std::int32_t> ring(down.taps * (targetValues + 1));
-    const auto ringRow = [&](std::size_t row) { return ring.data() + row % down.taps * (targetValues + 1); };
+void resampleRows(const std::uint8_t* source, const Resampling& vertical, const Resampling& horizontal,
+                  std::uint8_t* target) {
+    const AxisFilter across(horizontal);
+    const AxisFilter down(vertical);
+    const std::size_t sourceValues = static_cast<std::size_t>(horizontal.held) * rgb;
+    const std::size_t targetValues = across.firstInput.size() * rgb;
+    const std::size_t lastInput = static_cast<std::size_t>(vertical.held) - 1;
+    const std::size_t ringRows = down.taps + 1;
+    std::vector<std::int32_t> pairs(sourceValues / rgb * pairLanes);
+    std::vector<std::int32_t> ring(ringRows * (targetValues + 1));
+    const auto ringRow = [&](std::size_t row) { return ring.data() + row % ringRows * (targetValues + 1); };
     std::vector<const std::int32_t*> rows(down.taps);
 
-    std::size_t nextInput = 0;
-    for (std::size_t output = 0; output < to.height; ++output) {
+    std::size_t nextInput = down.firstInput.front();
+    for (std::size_t output = 0; output < down.firstInput.size(); ++output) {
         const std::size_t first = down.firstInput[output];
-        for (; nextInput < first + down.taps; ++nextInput) {
-            widenRow(source + nextInput * sourceValues, sourceValues, wide.data());
-            // Constant counts unroll. These cover enlarging, and shrinking by up to a half.
-            switch (across.taps) {
-            case 2: filterAcross(wide.data(), across, 2, ringRow(nextInput)); break;
-            case 3: filterAcross(wide.data(), across, 3, ringRow(nextInput)); break;
-            case 4: filterAcross(wide.data(), across, 4, ringRow(nextInput)); break;
-            default: filterAcross(wide.data(), across, across.taps, ringRow(nextInput));
-            }
+        for (; nextInput < first + down.taps; nextInput += 2) {
+            interleaveRows(source + nextInput * sourceValues,
+                           source + std::min(nextInput + 1, lastInput) * sourceValues, sourceValues / rgb,
+                           pairs.data());
+            withConstantIfSmall(across.taps, [&](auto taps) HWY_ATTR {
+                filterAcross(pairs.data(), across, taps, ringRow(nextInput), ringRow(nextInput + 1));
+            });
         }
         for (std::size_t tap = 0; tap < down.taps; ++tap) rows[tap] = ringRow(first + tap);
-        filterDown(rows.data(), &down.weights[output * down.taps], down.taps, targetValues,
-                   target + output * targetValues);
+        withConstantIfSmall(down.taps, [&](auto taps) HWY_ATTR {
+            filterDown(rows.data(), &down.weights[output * taps], taps, targetValues, target + output * targetValues);
+        });
     }
 }
 
@@ -153,8 +197,13 @@ namespace loaderscope {
 
 HWY_EXPORT(resampleRows);
 
-void resampleRgb(const std::uint8_t* source, PictureSize from, std::uint8_t* target, PictureSize to) {
-    HWY_DYNAMIC_DISPATCH(resampleRows)(source, from, target, to);
+std::pair<std::int64_t, std::int64_t> inputsOf(const Resampling& axis) {
+    const Triangle triangle(axis);
+    return {triangle.begin(axis.firstMade), triangle.end(axis.firstMade + axis.made - 1)};
+}
+
+void resampleRgb(const std::uint8_t* source, const Resampling& down, const Resampling& across, std::uint8_t* target) {
+    HWY_DYNAMIC_DISPATCH(resampleRows)(source, down, across, target);
 }
 
 }  // namespace loaderscope

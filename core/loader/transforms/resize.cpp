@@ -7,16 +7,22 @@
 namespace loaderscope {
 namespace {
 
-Result<void> resizeShorterSide(LoadingField& picture, std::int64_t side, const LoadContext& context) {
-    const Shape& from = picture.shape();
-    LS_ASSIGN(const Shape to, resizedShape(from, side));
-    if (to == from) return {};
-    LS_ASSIGN(LoadingField resized, picture.successor(context, DType::UInt8, to, "HWC"));
-    const auto sizeOf = [](const Shape& shape) {
-        return PictureSize{static_cast<std::size_t>(shape[0]), static_cast<std::size_t>(shape[1])};
+/// With `crop`, it makes only what a crop to that side keeps.
+Result<void> resizeShorterSide(LoadingField& picture, std::int64_t side, std::optional<std::int64_t> crop,
+                               const LoadContext& context) {
+    const LoadingField::Part from = picture.part();
+    LS_ASSIGN(const Shape to, resizedShape(from.whole, side));
+    if (to == from.whole) return {};
+    const auto along = [&](std::size_t axis, std::int64_t firstHeld) {
+        const KeptRange kept = crop ? centreOf(to[axis], *crop) : KeptRange{.length = to[axis]};
+        return Resampling{from.whole[axis], to[axis], kept.from, kept.length, firstHeld, picture.shape()[axis]};
     };
-    resampleRgb(reinterpret_cast<const std::uint8_t*>(picture.bytes().data()), sizeOf(from),
-                reinterpret_cast<std::uint8_t*>(resized.bytes().data()), sizeOf(to));
+    const Resampling down = along(0, from.top);
+    const Resampling across = along(1, from.left);
+    LS_ASSIGN(LoadingField resized, picture.successor(context, DType::UInt8, {down.made, across.made, 3}, "HWC"));
+    resampleRgb(reinterpret_cast<const std::uint8_t*>(picture.bytes().data()), down, across,
+                reinterpret_cast<std::uint8_t*>(resized.bytes().data()));
+    resized.setPart({to, down.firstMade, across.firstMade});
     picture = std::move(resized);
     return {};
 }
@@ -33,11 +39,13 @@ Result<Shape> resizedShape(const Shape& picture, std::int64_t side) {
                  .fix = "remove the sample, or resize to a smaller side"});
 }
 
-std::optional<Transform> resizeTransform(const LoaderSettings& settings) {
+std::optional<Transform> resizeTransform(const LoaderSettings& settings, Pixels pixels) {
     if (!settings.resize) return std::nullopt;
-    return pictureTransform("Resize", [side = *settings.resize](LoadingField& picture, auto, const auto& context) {
-        return resizeShorterSide(picture, side, context);
-    });
+    const auto crop = pixels == Pixels::OnlyThoseKept ? settings.crop : std::nullopt;
+    return pictureTransform("Resize",
+                            [side = *settings.resize, crop](LoadingField& picture, auto, const auto& context) {
+                                return resizeShorterSide(picture, side, crop, context);
+                            });
 }
 
 }  // namespace loaderscope

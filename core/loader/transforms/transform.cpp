@@ -10,11 +10,12 @@ Transform pictureTransform(std::string stage, decltype(Transform::apply) apply, 
             .where = where};
 }
 
-std::vector<Transform> transformsFor(const LoaderSettings& settings) {
+std::vector<Transform> transformsFor(const LoaderSettings& settings, Pixels pixels) {
     std::vector<Transform> transforms;
-    for (const auto make :
-         {decodeTransform, resizeTransform, cropTransform, flipTransform, normaliseTransform, castTransform}) {
-        if (auto transform = make(settings)) transforms.push_back(std::move(*transform));
+    for (const std::optional<Transform>& transform :
+         {decodeTransform(settings, pixels), resizeTransform(settings, pixels), cropTransform(settings),
+          flipTransform(settings), normaliseTransform(settings), castTransform(settings)}) {
+        if (transform) transforms.push_back(*transform);
     }
     return transforms;
 }

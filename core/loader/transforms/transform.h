@@ -19,15 +19,18 @@ struct Transform {
 Transform pictureTransform(std::string stage, decltype(Transform::apply) apply,
                            std::source_location where = std::source_location::current());
 
+/// Whether the stages before a crop make the pixels that it will drop. The batch is the same either way.
+enum class Pixels { All, OnlyThoseKept };
+
 // Each is absent unless the settings ask for it.
-std::optional<Transform> decodeTransform(const LoaderSettings& settings);
-std::optional<Transform> resizeTransform(const LoaderSettings& settings);
+std::optional<Transform> decodeTransform(const LoaderSettings& settings, Pixels pixels);
+std::optional<Transform> resizeTransform(const LoaderSettings& settings, Pixels pixels);
 std::optional<Transform> cropTransform(const LoaderSettings& settings);
 std::optional<Transform> flipTransform(const LoaderSettings& settings);
 std::optional<Transform> normaliseTransform(const LoaderSettings& settings);
 std::optional<Transform> castTransform(const LoaderSettings& settings);
 
 /// Those that the settings ask for, in order.
-std::vector<Transform> transformsFor(const LoaderSettings& settings);
+std::vector<Transform> transformsFor(const LoaderSettings& settings, Pixels pixels = Pixels::All);
 
 }  // namespace loaderscope
