@@ -2,7 +2,8 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/stop_signal.h"
 #include "core/base/units.h"
-#include "core/formats/checker.h"
+#include "core/formats/shard_check.h"
+#include "core/formats/shared_check.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -10,17 +11,55 @@
 namespace loaderscope::cli {
 namespace {
 
-CheckReport checkWithProgressBar(const Dataset& dataset, bool checksumsOnly) {
-    ProgressBar bar("Checking");
-    std::stop_source stopper;
-    catchStopSignals();
-    const auto draw = [&](const CheckProgress& progress) {
-        if (stopSignal() != 0) stopper.request_stop();
-        bar.update(progress.fraction, fmt::format("{}, {} damaged", formatCount(progress.samples, "sample"),
+/// Draws a check's progress, and stops it at a signal.
+class CheckWatcher {
+public:
+    explicit CheckWatcher(const Invocation& call) : call_(call) { catchStopSignals(); }
+
+    std::stop_token stop() const { return stopper_.get_token(); }
+    CheckOptions options() {
+        return {.checksumsOnly = call_.checksumsOnly, .onProgress = [this](const CheckProgress& progress) {
+                    if (stopSignal() != 0) stopper_.request_stop();
+                    bar_.update(progress.fraction,
+                                progress.samples == 0
+                                    ? ""
+                                    : fmt::format("{}, {} damaged", formatCount(progress.samples, "sample"),
                                                   formatCount(progress.damagedSamples)));
-    };
-    return loaderscope::checkDataset(dataset, {.checksumsOnly = checksumsOnly, .onProgress = draw},
-                                     stopper.get_token());
+                }};
+    }
+
+private:
+    const Invocation& call_;
+    ProgressBar bar_{"Checking"};
+    std::stop_source stopper_;
+};
+
+CheckReport checkAlone(const DatasetShards& shards, const Invocation& call) {
+    CheckWatcher watcher(call);
+    return call.checksumsOnly ? checkChecksums(shards, watcher.options(), watcher.stop())
+                              : loaderscope::checkDataset(*shards.indexAll(), watcher.options(), watcher.stop());
+}
+
+Result<SharedCheckOutcome> checkTogether(const Invocation& call) {
+    const std::filesystem::path folder = call.workFolder.empty() ? "loaderscope-check" : call.workFolder;
+    std::error_code ignored;
+    const auto resolved = [&](const auto& path) { return weakly_canonical(absolute(path, ignored), ignored) / ""; };
+    if (resolved(folder).native().starts_with(resolved(call.path).native())) {
+        return fail({.cause = "the tasks' results would be written inside the dataset",
+                     .fix = "name another folder with --work",
+                     .file = folder});
+    }
+    CheckWatcher watcher(call);
+    const SharedCheck check{call.path, call.open, watcher.options(), launcherTask().value_or(LauncherTask{}), folder};
+    LS_ASSIGN(SharedCheckOutcome outcome, runSharedCheck(check, watcher.stop()));
+    std::string note = fmt::format("Task {} of {} checked {} of {}.", check.task.rank, check.task.count,
+                                   formatCount(outcome.checkedHere), formatCount(outcome.shards, "shard"));
+    if (outcome.report) {
+        note += fmt::format(" {} had a result as it started. Delete {} to check them all afresh.",
+                            formatCount(outcome.foundDone), folder.native());
+    }
+    printNote(note);
+    return outcome;
 }
 
 Json notesAsJson(const std::vector<CheckNote>& notes) {
@@ -63,13 +102,9 @@ void printCheckReport(const CheckReport& report, const DatasetInfo& info, bool c
     printLine(fmt::format("{}: {} ({})", info.path.native(), outcome, work));
 }
 
-}  // namespace
-
-Result<ExitStatus> checkDataset(const Invocation& call) {
-    LS_ASSIGN(const auto dataset, openDataset(call.path, call.open));
-    const CheckReport report = checkWithProgressBar(*dataset, call.checksumsOnly);
+ExitStatus presentCheck(const CheckReport& report, const DatasetInfo& info, const Invocation& call) {
     if (call.json) {
-        printJson({{"format", dataset->info().format},
+        printJson({{"format", info.format},
                    {"samples", report.totals.samples},
                    {"bytes", report.totals.bytes},
                    {"pictures", report.totals.pictures},
@@ -79,10 +114,22 @@ Result<ExitStatus> checkDataset(const Invocation& call) {
                    {"notes", notesAsJson(report.notes)},
                    {"share_compared", report.shareCompared}});
     } else {
-        printCheckReport(report, dataset->info(), call.checksumsOnly);
+        printCheckReport(report, info, call.checksumsOnly);
     }
     if (!report.complete) return static_cast<ExitStatus>(128 + stopSignal());
     return report.problems.empty() ? AllWell : ProblemsFound;
+}
+
+}  // namespace
+
+Result<ExitStatus> checkDataset(const Invocation& call) {
+    if (!call.distributed) {
+        LS_ASSIGN(const DatasetShards shards, DatasetShards::open(call.path, call.open));
+        return presentCheck(checkAlone(shards, call), shards.info(), call);
+    }
+    LS_ASSIGN(const SharedCheckOutcome outcome, checkTogether(call));
+    if (outcome.report) return presentCheck(*outcome.report, outcome.info, call);
+    return stopSignal() == 0 ? AllWell : static_cast<ExitStatus>(128 + stopSignal());
 }
 
 }  // namespace loaderscope::cli

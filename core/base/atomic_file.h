@@ -12,6 +12,8 @@ public:
     AtomicFile& operator=(AtomicFile&&) = delete;
     ~AtomicFile();
 
+    /// For a library that writes a file by its name, in the place of append().
+    const std::filesystem::path& temporaryPath() const { return temporary_; }
     Result<void> append(ByteSpan bytes);
     /// Returns the file, still open, for writers that go on appending to it.
     Result<File> commit();

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <fmt/format.h>
+#include <vector>
 
 namespace loaderscope {
 namespace {
@@ -44,6 +45,24 @@ std::string formatDuration(std::int64_t nanoseconds) {
     const auto seconds = std::llround(magnitude / 1e9);
     if (seconds < 3600) return fmt::format("{}{} min {} s", sign, seconds / 60, seconds % 60);
     return fmt::format("{}{} h {} min", sign, seconds / 3600, seconds % 3600 / 60);
+}
+
+std::string formatNumbered(std::string_view noun, std::span<const std::uint32_t> numbers) {
+    constexpr std::size_t mostRuns = 12;
+    std::vector<std::string> runs;
+    for (std::size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
+        while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
+        if (runs.size() == mostRuns) {
+            runs.push_back(formatCount(numbers.size() - first) + " more");
+            break;
+        }
+        runs.push_back(first == last ? std::to_string(numbers[first])
+                                     : fmt::format("{}–{}", numbers[first], numbers[last]));
+    }
+    std::string text = fmt::format("{}{}", noun, numbers.size() == 1 ? "" : "s");
+    for (const std::string& run : runs)
+        text += (&run == runs.data() ? " " : &run == &runs.back() ? " and " : ", ") + run;
+    return text;
 }
 
 std::string formatPercent(double fraction) {

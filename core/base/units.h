@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ std::string formatCount(std::uint64_t count, std::string_view singular, std::str
 std::string formatBytes(std::uint64_t bytes);
 /// "850 ns", "12 µs", "11.8 ms", "1.4 s", "2 min 5 s"
 std::string formatDuration(std::int64_t nanoseconds);
+/// "rank 3", "ranks 0, 4–7 and 9", of numbers in order. Of many runs, only the first few are spelt out.
+std::string formatNumbered(std::string_view noun, std::span<const std::uint32_t> numbers);
 /// "37%" for 0.37
 std::string formatPercent(double fraction);
 

@@ -1,27 +1,17 @@
 #include "core/formats/checker.h"
 
 #include "core/base/units.h"
+#include "core/formats/check_tally.h"
 #include "core/formats/image.h"
-#include "core/formats/notes/duplicate_finder.h"
-#include "core/formats/notes/field_notes.h"
-#include "core/formats/notes/uneven_shards.h"
-#include "core/formats/shard_names.h"
 
 #include <algorithm>
 #include <atomic>
 #include <fmt/format.h>
-#include <future>
 #include <map>
 #include <mutex>
-#include <sched.h>
 
 namespace loaderscope {
 namespace {
-
-unsigned usableCores() {
-    cpu_set_t cores;
-    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
-}
 
 /// What one thread has found in a short run of samples, before it takes the lock.
 struct CheckedRun {
@@ -32,18 +22,18 @@ struct CheckedRun {
 
 class Checker {
 public:
-    Checker(const Dataset& dataset, const CheckOptions& options, std::stop_token stop)
-        : dataset_(dataset), options_(options), stop_(std::move(stop)), duplicates_(options.mostComparedSamples) {}
+    Checker(const Dataset& dataset, const CheckOptions& options, std::function<void(SampleHash)> takeHash,
+            std::stop_token stop)
+        : dataset_(dataset), options_(options), takeHash_(std::move(takeHash)), stop_(std::move(stop)) {}
 
-    CheckReport run() {
-        std::vector<std::future<void>> workers(options_.threads != 0 ? options_.threads : std::max(usableCores(), 1U));
-        for (auto& worker : workers) worker = std::async(std::launch::async, [this] { work(); });
-        for (auto& worker : workers) {
-            while (worker.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) showProgress();
-            worker.get();
-        }
-        showProgress();
-        return report();
+    CheckTally run() && {
+        runCheckThreads(options_, [this] { work(); }, [this] { showProgress(); });
+        // Asked first, so that a complete tally has all of the index's problems.
+        const IndexProgress index = dataset_.progress();
+        CheckTally tally{.totals = progress(), .shardProblems = dataset_.problems(), .fields = std::move(fields_)};
+        tally.complete = index.complete && tally.totals.samples == index.samples;
+        for (auto& [sample, problem] : problems_) tally.sampleProblems.push_back(std::move(problem));
+        return tally;
     }
 
 private:
@@ -70,7 +60,7 @@ private:
         totals_.bytes += run.done.bytes;
         totals_.pictures += run.done.pictures;
         fields_.merge(run.fields);
-        for (const SampleHash& hashed : run.hashes) duplicates_.add(hashed);
+        for (const SampleHash& hashed : run.hashes) takeHash_(hashed);
         return run.done;
     }
 
@@ -110,30 +100,9 @@ private:
         return progress;
     }
 
-    CheckReport report() {
-        // Asked first, so that a complete report has all of the index's problems.
-        const IndexProgress index = dataset_.progress();
-        CheckReport report{.totals = progress(), .problems = dataset_.problems()};
-        report.complete = index.complete && report.totals.samples == index.samples;
-        report.unlistedSamples = report.totals.damagedSamples - problems_.size();
-        std::stable_sort(report.problems.begin(), report.problems.end(),
-                         [](const Error& left, const Error& right) { return naturalLess(left.file, right.file); });
-        for (auto& [sample, problem] : problems_) report.problems.push_back(std::move(problem));
-        if (report.complete) report.notes = notes();
-        report.shareCompared = duplicates_.shareCompared();
-        return report;
-    }
-
-    std::vector<CheckNote> notes() {
-        std::vector<CheckNote> notes = fields_.notes();
-        if (auto repeats = duplicates_.finish()) notes.push_back(std::move(*repeats));
-        for (CheckNote& note : notes) note.file = dataset_.locate(note.samples.front()).value_or(SampleOrigin{}).file;
-        if (auto uneven = noteUnevenShards(dataset_)) notes.push_back(std::move(*uneven));
-        return notes;
-    }
-
     const Dataset& dataset_;
     const CheckOptions& options_;
+    const std::function<void(SampleHash)> takeHash_;
     const std::stop_token stop_;
     std::atomic<std::uint64_t> nextSample_{0};
 
@@ -141,13 +110,21 @@ private:
     CheckProgress totals_;
     std::map<std::uint64_t, Error> problems_;
     FieldNotes fields_;
-    DuplicateFinder duplicates_;
 };
 
 }  // namespace
 
+CheckTally tallySamples(const Dataset& dataset, const CheckOptions& options,
+                        const std::function<void(SampleHash)>& takeHash, const std::stop_token& stop) {
+    return Checker(dataset, options, takeHash, stop).run();
+}
+
 CheckReport checkDataset(const Dataset& dataset, const CheckOptions& options, const std::stop_token& stop) {
-    return Checker(dataset, options, stop).run();
+    DuplicateFinder duplicates(options.mostComparedSamples);
+    CheckTally tally = tallySamples(dataset, options, [&](SampleHash hashed) { duplicates.add(hashed); }, stop);
+    return concludeCheck(std::move(tally), duplicates,
+                         {dataset.info().fileCount > 0 ? dataset.shards() : std::vector<ShardExtent>(),
+                          [&](std::uint64_t sample) { return dataset.locate(sample).value_or(SampleOrigin{}).file; }});
 }
 
 Error placedInSample(Error error, const Sample& sample, const Field& field) {

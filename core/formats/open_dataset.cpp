@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Opened = Result<std::shared_ptr<const Dataset>>;
+using Opened = Result<DatasetShards>;
 
 bool hasTokenOptions(const OpenOptions& options) {
     return options.tokenDtype || options.sequenceLength;
@@ -34,7 +34,7 @@ Opened openAs(const Format& format, Source source) {
                      .fix = "leave them out, or add --format tokens",
                      .file = source.givenPath});
     }
-    return openShardedDataset(format, std::move(source));
+    return DatasetShards::open(format, std::move(source));
 }
 
 /// Opens files that are all to be read as `format`. Those that are empty or gone become problems.
@@ -196,18 +196,22 @@ Opened openSource(Source source) {
 
 }  // namespace
 
-Result<std::shared_ptr<const Dataset>> openDataset(const fs::path& path, const OpenOptions& options) {
+Result<DatasetShards> DatasetShards::open(const fs::path& path, const OpenOptions& options) {
     if (options.format && !preferredBy(options)) {
         return fail({.cause = fmt::format("there is no format named \"{}\"", *options.format),
                      .fix = fmt::format("choose one of {}", fmt::join(formatNames(), ", ")),
                      .file = path});
     }
     LS_ASSIGN(auto dataset, openSource({.path = path, .options = options, .givenPath = path}));
-    if (!options.split || !dataset->info().splits.empty()) return dataset;
+    if (!options.split || !dataset.info().splits.empty()) return dataset;
     return fail({.cause = fmt::format("it has no split named \"{}\", nor any other", *options.split),
                  .fix = "leave out --split, or open the folder that holds the splits",
                  .kind = ErrorKind::NotFound,
                  .file = path});
+}
+
+Result<std::shared_ptr<const Dataset>> openDataset(const fs::path& path, const OpenOptions& options) {
+    return DatasetShards::open(path, options).map(&DatasetShards::indexAll);
 }
 
 }  // namespace loaderscope

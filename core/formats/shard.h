@@ -27,6 +27,11 @@ public:
         LS_TRY(read(sample));
         return {};
     }
+    /// In the place of index() and verify(): reads it once, from front to back, and gives the number of samples. Absent
+    /// if the format has no such way, or anything is amiss. `passed` takes counts of bytes, and says whether to go on.
+    virtual std::optional<std::uint64_t> countSoundSamples(const std::function<bool(std::uint64_t)>& /*passed*/) const {
+        return std::nullopt;
+    }
     virtual SampleOrigin locate(std::uint64_t sample) const = 0;
     virtual Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const = 0;
     virtual Result<std::vector<StoredRange>> framing(std::uint64_t /*sample*/) const { return {}; }

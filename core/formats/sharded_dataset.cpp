@@ -35,10 +35,12 @@ DatasetInfo describeDataset(const Format& format, const Source& source, OpenedSh
 
 class ShardedDataset final : public Dataset {
 public:
-    ShardedDataset(const Format& format, Source source, OpenedShards contents, std::unique_ptr<ReadCaches> caches)
-        : info_(describeDataset(format, source, contents)), files_(std::move(source.files)),
-          companions_(std::move(contents.companions)), caches_(std::move(caches)), shards_(std::move(contents.shards)),
-          problems_(std::move(source.problems)), indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
+    ShardedDataset(DatasetInfo info, std::vector<DataFile> files, std::vector<DataFile> companions,
+                   std::shared_ptr<ReadCaches> caches, std::vector<std::shared_ptr<Shard>> shards,
+                   std::vector<Error> problems)
+        : info_(std::move(info)), files_(std::move(files)), companions_(std::move(companions)),
+          caches_(std::move(caches)), shards_(std::move(shards)), problems_(std::move(problems)),
+          indexer_([this](const std::stop_token& stop) { indexShards(stop); }) {}
 
     const DatasetInfo& info() const override { return info_; }
 
@@ -220,8 +222,8 @@ private:
     const DatasetInfo info_;
     const std::vector<DataFile> files_;
     const std::vector<DataFile> companions_;
-    const std::unique_ptr<ReadCaches> caches_;
-    const std::vector<std::unique_ptr<Shard>> shards_;
+    const std::shared_ptr<ReadCaches> caches_;
+    const std::vector<std::shared_ptr<Shard>> shards_;
 
     mutable std::once_flag fingerprinted_;
     mutable std::string fingerprint_;
@@ -237,10 +239,28 @@ private:
 
 }  // namespace
 
-Result<std::shared_ptr<const Dataset>> openShardedDataset(const Format& format, Source source) {
-    auto caches = std::make_unique<ReadCaches>();
-    LS_ASSIGN(OpenedShards contents, format.open(source, *caches));
-    return std::make_shared<const ShardedDataset>(format, std::move(source), std::move(contents), std::move(caches));
+Result<DatasetShards> DatasetShards::open(const Format& format, Source source) {
+    DatasetShards found;
+    found.caches_ = std::make_shared<ReadCaches>();
+    LS_ASSIGN(OpenedShards contents, format.open(source, *found.caches_));
+    found.info_ = describeDataset(format, source, contents);
+    found.problems_ = std::move(source.problems);
+    found.files_ = std::move(source.files);
+    found.companions_ = std::move(contents.companions);
+    std::ranges::move(contents.shards, std::back_inserter(found.shards_));
+    return found;
+}
+
+std::shared_ptr<const Dataset> DatasetShards::indexAll() const {
+    return std::make_shared<const ShardedDataset>(info_, files_, companions_, caches_, shards_, problems_);
+}
+
+std::shared_ptr<const Dataset> DatasetShards::indexOne(std::size_t shard) const {
+    DatasetInfo info{.path = info_.path, .format = info_.format};
+    std::vector<DataFile> file;
+    if (!files_.empty()) info.sizeBytes = file.emplace_back(files_[shard]).stamp.sizeBytes;
+    return std::make_shared<const ShardedDataset>(std::move(info), std::move(file), std::vector<DataFile>(), caches_,
+                                                  std::vector{shards_[shard]}, std::vector<Error>());
 }
 
 }  // namespace loaderscope

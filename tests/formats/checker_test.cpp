@@ -1,4 +1,4 @@
-#include "core/formats/checker.h"
+#include "core/formats/shard_check.h"
 #include "tests/formats/fixtures.h"
 
 using namespace loaderscope;
@@ -46,6 +46,26 @@ private Q_SLOTS:
 
     void checksumsOnlyLooksNoDeeper() {
         QCOMPARE(samplesIn(checkDataset(*dataset_, {.checksumsOnly = true})), std::vector({-1, 130}));
+    }
+
+    void readingOnceWithNoIndexFindsTheSameWhereverAFileIsDamaged() {
+        const Folder folder;
+        const std::string sound = tfRecords(0, 1500, 100) + tfRecords(0, 3, 200'000) + tfRecords(0, 9);
+        folder.write("a.tfrecord", sound);
+        folder.write("c.tfrecord", gzipped(tfRecords(0, 5)));
+        for (std::size_t at = 3; at < sound.size() + 40'000; at += 37'001) {
+            std::string flipped = sound;
+            if (at < sound.size()) flipped[at] ^= 4;
+            for (const std::string& content : {flipped, sound.substr(0, at), sound + "\1"}) {
+                folder.write("b.tfrecord", content);
+                const CheckOptions options{.checksumsOnly = true, .threads = 2};
+                const CheckReport quick = checkChecksums(valueOf(DatasetShards::open(folder.path())), options);
+                const CheckReport indexed = checkDataset(*openIndexed(folder.path()), options);
+                QVERIFY(quick.complete && quick.problems.empty() == (content == sound));
+                QVERIFY(quick.problems == indexed.problems && quick.notes == indexed.notes);
+                QVERIFY(quick.totals.samples == indexed.totals.samples && quick.totals.bytes == indexed.totals.bytes);
+            }
+        }
     }
 
     void pastItsLimitTheReportCountsTheLaterSamples() {

@@ -11,6 +11,7 @@ namespace loaderscope {
 struct SampleHash {
     std::uint64_t hash = 0;
     std::uint64_t sample = 0;
+    LOADERSCOPE_FIELDS(hash, sample)
 };
 
 /// Of its fields' names, types, shapes and values, in any order. Absent for a sample of one number or none, since those

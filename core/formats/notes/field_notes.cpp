@@ -37,8 +37,8 @@ NonFinite findNonFinite(const Field& field) {
     }
 }
 
-std::string_view coloursOf(const ImageHeader& header) {
-    constexpr std::array<std::string_view, 4> byChannels{"grey", "grey with alpha", "RGB", "RGB with alpha"};
+std::string coloursOf(const ImageHeader& header) {
+    constexpr std::array<const char*, 4> byChannels{"grey", "grey with alpha", "RGB", "RGB with alpha"};
     return header.isCmyk ? "CMYK" : byChannels.at(header.channels - 1);
 }
 
@@ -84,7 +84,7 @@ void FieldNotes::add(const Sample& sample) {
         tallies->shapes.add(field.shape, sample.index);
         tallies->ranks.add(field.shape.size(), sample.index);
         const bool isPicture = isEncodedImage(field);
-        tallies->types.add(isPicture ? "a picture" : nameOf(field.dtype), sample.index);
+        tallies->types.add(std::string(isPicture ? "a picture" : nameOf(field.dtype)), sample.index);
         if (!isPicture) continue;
         if (const auto header = readImageHeader(field.data)) tallies->colours.add(coloursOf(*header), sample.index);
     }
@@ -93,17 +93,17 @@ void FieldNotes::add(const Sample& sample) {
     names_.add(names, sample.index);
 }
 
-void FieldNotes::merge(const FieldNotes& few) {
-    names_.merge(few.names_);
-    for (const auto& [field, theirs] : few.fields_) {
+void FieldNotes::merge(const FieldNotes& other, std::uint64_t firstSample) {
+    names_.merge(other.names_, firstSample);
+    for (const auto& [field, theirs] : other.fields_) {
         Tallies* ours = talliesOf(field);
         if (!ours) continue;
-        ours->withNan.merge(theirs.withNan);
-        ours->withInfinity.merge(theirs.withInfinity);
-        ours->types.merge(theirs.types);
-        ours->shapes.merge(theirs.shapes);
-        ours->ranks.merge(theirs.ranks);
-        ours->colours.merge(theirs.colours);
+        ours->withNan.merge(theirs.withNan, firstSample);
+        ours->withInfinity.merge(theirs.withInfinity, firstSample);
+        ours->types.merge(theirs.types, firstSample);
+        ours->shapes.merge(theirs.shapes, firstSample);
+        ours->ranks.merge(theirs.ranks, firstSample);
+        ours->colours.merge(theirs.colours, firstSample);
     }
 }
 

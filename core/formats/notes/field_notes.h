@@ -13,11 +13,12 @@ class FieldNotes {
 public:
     /// Of more fields than this, those whose names sort first are followed.
     static constexpr std::size_t mostFields = 1024;
-    /// merge() takes no more samples than this at once.
+    /// Merging more samples than this at once may lump forms together that adding them would not.
     static constexpr std::size_t mostSamplesMerged = FormTally<Shape>::mostForms;
 
     void add(const Sample& sample);
-    void merge(const FieldNotes& few);
+    /// `firstSample` is added to the other's indices.
+    void merge(const FieldNotes& other, std::uint64_t firstSample = 0);
     /// Without their files.
     std::vector<CheckNote> notes() const;
 
@@ -25,10 +26,11 @@ private:
     struct Tallies {
         SampleList withNan;
         SampleList withInfinity;
-        FormTally<std::string_view> types;
+        FormTally<std::string> types;
         FormTally<Shape> shapes;
         FormTally<std::size_t> ranks;
-        FormTally<std::string_view> colours;
+        FormTally<std::string> colours;
+        LOADERSCOPE_FIELDS(withNan, withInfinity, types, shapes, ranks, colours)
     };
 
     /// Null for a field that is not followed.
@@ -37,6 +39,9 @@ private:
 
     std::map<std::string, Tallies> fields_;
     FormTally<std::vector<std::string>> names_;  ///< Sorted.
+
+public:
+    LOADERSCOPE_FIELDS(fields_, names_)
 };
 
 }  // namespace loaderscope

@@ -21,9 +21,12 @@ public:
 
     void add(const Form& form, std::uint64_t sample) { listFor(form, sample).add(sample); }
 
-    /// `other` must have had no more than mostForms samples.
-    void merge(const FormTally& other) {
-        for (const Entry& entry : other.entries_) listFor(entry.form, entry.firstSample).merge(entry.samples);
+    /// `firstSample` is added to the other's indices.
+    void merge(const FormTally& other, std::uint64_t firstSample) {
+        for (const Entry& entry : other.entries_)
+            listFor(entry.form, firstSample + entry.firstSample).merge(entry.samples, firstSample);
+        if (const std::optional<Entry>& rest = other.rest_)
+            listOfRest(rest->form, firstSample + rest->firstSample).merge(rest->samples, firstSample);
     }
 
     /// The samples without the commonest form, if there are some and at least this share of all has it.
@@ -49,6 +52,7 @@ private:
         Form form;
         std::uint64_t firstSample = 0;
         SampleList samples;
+        LOADERSCOPE_FIELDS(form, firstSample, samples)
     };
 
     static bool isCommoner(const Entry& left, const Entry& right) {
@@ -63,6 +67,10 @@ private:
             return entry.samples;
         }
         if (entries_.size() < mostForms) return entries_.emplace_back(Entry{form, sample}).samples;
+        return listOfRest(form, sample);
+    }
+
+    SampleList& listOfRest(const Form& form, std::uint64_t sample) {
         if (!rest_) rest_.emplace();
         if (rest_->samples.count() == 0 || sample < rest_->firstSample) {
             rest_->form = form;
@@ -73,6 +81,9 @@ private:
 
     std::vector<Entry> entries_;
     std::optional<Entry> rest_;  ///< With the form of its first sample.
+
+public:
+    LOADERSCOPE_FIELDS(entries_, rest_)
 };
 
 }  // namespace loaderscope

@@ -12,9 +12,9 @@ void SampleList::add(std::uint64_t sample) {
     list(sample);
 }
 
-void SampleList::merge(const SampleList& other) {
+void SampleList::merge(const SampleList& other, std::uint64_t firstSample) {
     count_ += other.count_;
-    for (const std::uint64_t sample : other.lowest_) list(sample);
+    for (const std::uint64_t sample : other.lowest_) list(firstSample + sample);
 }
 
 std::string SampleList::describe() const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/events/fields.h"
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -12,7 +14,8 @@ public:
     static constexpr std::size_t mostListed = 100;
 
     void add(std::uint64_t sample);
-    void merge(const SampleList& other);
+    /// `firstSample` is added to the other's indices.
+    void merge(const SampleList& other, std::uint64_t firstSample = 0);
 
     std::uint64_t count() const { return count_; }
     const std::vector<std::uint64_t>& lowest() const { return lowest_; }
@@ -24,6 +27,9 @@ private:
 
     std::uint64_t count_ = 0;
     std::vector<std::uint64_t> lowest_;
+
+public:
+    LOADERSCOPE_FIELDS(count_, lowest_)
 };
 
 }  // namespace loaderscope

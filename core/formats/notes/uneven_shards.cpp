@@ -8,14 +8,11 @@
 
 namespace loaderscope {
 
-std::optional<CheckNote> noteUnevenShards(const Dataset& dataset) {
+std::optional<CheckNote> noteUnevenShards(std::vector<ShardExtent> shards, const std::vector<Error>& problems) {
     constexpr std::uint64_t unevenRatio = 3;
     constexpr std::uint64_t leastDifference = 8;
-    // An image folder's shards are its classes.
-    if (dataset.info().fileCount < 2) return std::nullopt;
     std::set<std::string> damaged;
-    for (const Error& problem : dataset.problems()) damaged.insert(problem.file);
-    std::vector<ShardExtent> shards = dataset.shards();
+    for (const Error& problem : problems) damaged.insert(problem.file);
     std::erase_if(shards, [&](const ShardExtent& shard) { return damaged.contains(shard.file); });
     if (shards.size() < 2) return std::nullopt;
 

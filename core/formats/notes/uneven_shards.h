@@ -7,6 +7,6 @@ namespace loaderscope {
 
 /// For a dataset whose index is complete. A short last shard is only a remainder, and a damaged one has its own
 /// problem, so neither counts.
-std::optional<CheckNote> noteUnevenShards(const Dataset& dataset);
+std::optional<CheckNote> noteUnevenShards(std::vector<ShardExtent> shards, const std::vector<Error>& problems);
 
 }  // namespace loaderscope

@@ -24,6 +24,8 @@ public:
         return scanRecords(kind_.framing, input, sink, stop);
     }
     Result<void> verify(ByteSpan record) const override;
+    std::optional<std::uint64_t> countSound(const File& file, std::uint64_t fileBytes,
+                                            const std::function<bool(std::uint64_t)>& passed) const override;
     Result<std::vector<Field>> decode(ByteSpan record) const override;
     std::vector<StoredRange> label(ByteSpan record) const override;
 

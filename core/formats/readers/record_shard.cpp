@@ -43,6 +43,12 @@ public:
         return layout_.verify(record);
     }
 
+    std::optional<std::uint64_t> countSoundSamples(const std::function<bool(std::uint64_t)>& passed) const override {
+        const Result<File> file = File::openForReading(file_.path());
+        if (!file || file->size() != stamp_.sizeBytes) return std::nullopt;
+        return layout_.countSound(*file, stamp_.sizeBytes, passed);
+    }
+
     SampleOrigin locate(std::uint64_t sample) const override {
         const auto [begin, end] = boundsOf(sample);
         return {file_.path(), file_.placeOf(begin), end - begin,

@@ -20,6 +20,11 @@ public:
 
     /// Framing and checksums only.
     virtual Result<void> verify(ByteSpan record) const = 0;
+    /// Of a plain file, as Shard::countSoundSamples().
+    virtual std::optional<std::uint64_t> countSound(const File& /*file*/, std::uint64_t /*fileBytes*/,
+                                                    const std::function<bool(std::uint64_t)>& /*passed*/) const {
+        return std::nullopt;
+    }
     /// Verifies too.
     virtual Result<std::vector<Field>> decode(ByteSpan record) const = 0;
     virtual std::vector<StoredRange> label(ByteSpan record) const = 0;

@@ -7,7 +7,9 @@ function(loaderscope_add_reader name)
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE loaderscope::reader_main ${ARG_LINKS})
   target_precompile_headers(${name} REUSE_FROM loaderscope_core_pch)
-  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/loaderscope)
+  set_target_properties(${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/loaderscope INSTALL_RPATH $ORIGIN/../../lib/loaderscope)
+  install(TARGETS ${name} RUNTIME DESTINATION libexec/loaderscope)
   add_dependencies(loaderscope_readers ${name})
 endfunction()
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace loaderscope {
+
+/// This process's place among those that one launcher has started.
+struct LauncherTask {
+    std::uint32_t rank = 0;
+    std::uint32_t count = 1;
+};
+
+/// From the variables that torchrun, Open MPI, MPICH or srun set. The innermost of them counts.
+std::optional<LauncherTask> launcherTask();
+
+}  // namespace loaderscope
