@@ -13,21 +13,36 @@ namespace {
 void addStageTime(std::vector<StageTime>& stages, const event::StageEnded& ended, const History& history) {
     auto stage = std::ranges::find(stages, ended.stage, &StageTime::name);
     if (stage == stages.end()) {
-        const auto number = std::ranges::find(history.stageNames(), ended.stage) - history.stageNames().begin();
         stage = stages.insert(
-            stage, {ended.stage, static_cast<std::uint32_t>(number), 0, ended.sample.has_value(), !ended.worker});
+            stage, {ended.stage, history.stageNumber(ended.stage), 0, ended.sample.has_value(), !ended.worker});
     }
     stage->totalNs += static_cast<std::int64_t>(ended.durationNs);
 }
 
-FieldBlock fieldBlock(const RunIndex& run, NodeId id) {
-    const NodeRecord* record = run.history().node(id);
-    const Event creation = record ? run.eventAt(record->created) : Event();
-    const auto* allocated = creation.as<event::Allocated>();
-    return allocated ? FieldBlock{id, allocated->bytes, spaceName(run.catalog(), allocated->space)} : FieldBlock{id};
-}
+/// Finds a batch's blocks, also in a long run whose detail is elsewhere for now.
+class BatchBlocks {
+public:
+    explicit BatchBlocks(const RunIndex& run) : run_(run) {}
 
-void measureField(FieldDetail& field, const RunIndex& run) {
+    void note(Sequence sequence, const event::Allocated& allocated) {
+        if (sequence < run_.detail().first() || sequence >= run_.detail().end()) seen_[allocated.block] = sequence;
+    }
+
+    FieldBlock find(NodeId id) const {
+        const std::optional<NodeRecord> record = run_.node(id);
+        const Event creation = seen_.contains(id) ? run_.eventAt(seen_.at(id))
+                               : record           ? run_.eventAt(record->created)
+                                                  : Event();
+        const auto* block = creation.as<event::Allocated>();
+        return block ? FieldBlock{id, block->bytes, spaceName(run_.catalog(), block->space)} : FieldBlock{id};
+    }
+
+private:
+    const RunIndex& run_;
+    std::unordered_map<NodeId, Sequence> seen_;
+};
+
+void measureField(FieldDetail& field, const BatchBlocks& blocks) {
     std::unordered_map<NodeId, std::size_t> positions;
     std::uint64_t slotBytes = 0;
     for (SamplePlacement& sample : field.tensor.samples) {
@@ -37,7 +52,7 @@ void measureField(FieldDetail& field, const RunIndex& run) {
         field.largestSlotBytes = std::max(field.largestSlotBytes, sample.slotBytes);
         if (sample.block == NodeId::None) continue;
         const auto [position, isNew] = positions.emplace(sample.block, field.blocks.size());
-        if (isNew) field.blocks.push_back(fieldBlock(run, sample.block));
+        if (isNew) field.blocks.push_back(blocks.find(sample.block));
         std::uint64_t& bytes = field.blocks[position->second].bytes;
         bytes = std::max(bytes, sample.offsetBytes + sample.slotBytes);
     }
@@ -47,13 +62,13 @@ void measureField(FieldDetail& field, const RunIndex& run) {
     field.spareBytes = blockBytes - std::min(blockBytes, slotBytes);
 }
 
-void addDescription(std::vector<FieldDetail>& fields, const event::TensorDescribed& tensor, const RunIndex& run) {
+void addDescription(std::vector<FieldDetail>& fields, const event::TensorDescribed& tensor, const BatchBlocks& blocks) {
     auto field =
         std::ranges::find_if(fields, [&](const FieldDetail& known) { return known.tensor.field == tensor.field; });
     if (field == fields.end()) field = fields.emplace(field);
     redescribe(field->tensor, tensor);
     const bool scattered = tensor.block == NodeId::None && !tensor.samples.empty();
-    const std::string space = fieldBlock(run, scattered ? tensor.samples.front().block : tensor.block).space;
+    const std::string space = blocks.find(scattered ? tensor.samples.front().block : tensor.block).space;
     if (!space.empty() && (field->route.empty() || field->route.back() != space)) field->route.push_back(space);
 }
 
@@ -68,6 +83,7 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
     const BatchLife* record = run.history().batch(batch);
     if (!record) return std::nullopt;
     BatchDetail detail{*record};
+    BatchBlocks blocks(run);
     std::unordered_map<std::uint64_t, std::vector<StageTime>> stagesBySample;
     const Sequence last = record->consumed.value_or(run.history().head()).sequence;
     run.visit(record->began.sequence, last, [&](Sequence sequence, const Event& event) {
@@ -82,14 +98,16 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
             detail.keptValues = std::make_shared<const std::string>(kept->bytes);
         } else if (const auto* tensor = event.as<event::TensorDescribed>();
                    tensor && tensor->batch == batch && !tensor->field.empty()) {
-            addDescription(detail.fields, *tensor, run);
+            addDescription(detail.fields, *tensor, blocks);
+        } else if (const auto* allocated = event.as<event::Allocated>()) {
+            blocks.note(sequence, *allocated);
         }
     });
     std::ranges::stable_sort(detail.slots, {}, [](const SlotDetail& slot) { return slot.read.slot; });
     for (SlotDetail& slot : detail.slots) slot.stages = stagesBySample[slot.read.sample];
     for (FieldDetail& field : detail.fields) {
         placeStackedSamples(field.tensor, detail.slots.size());
-        measureField(field, run);
+        measureField(field, blocks);
     }
     return detail;
 }

@@ -1,5 +1,6 @@
 #include "core/analysis/history.h"
 
+#include "core/events/codec.h"
 #include "core/events/event.h"
 
 #include <algorithm>
@@ -19,19 +20,48 @@ template <class Map> auto* entryOf(Map& map, typename Map::key_type key) {
 
 void History::apply(const Event& event, const State& state) {
     head_ = state.now;
-    if (head_.sequence % eventsPerSparseTime == 0) sparseTimesNs_.push_back(head_.timeNs);
-    applyToBatches(event);
-    applyToNodes(event, state);
-    if (const auto* ended = event.as<event::StageEnded>()) applyStage(*ended);
-    if (const auto* mapped = event.as<event::SegmentMapped>()) noteUsage(mapped->space, state);
-    if (const auto* counter = event.as<event::CounterRead>()) applyCounter(*counter, state);
-    if (const auto* defined = event.as<event::StackDefined>(); defined && !defined->frames.empty()) {
+    const bool isExact = head_.sequence < exactEvents;
+    if (head_.sequence % (isExact ? eventsPerSparseTime : Outline::eventsPerMark) == 0)
+        sparseTimes_.push_back({head_.sequence, head_.timeNs});
+    applyAtHead(event);
+    visitChangedSpaces(event, state, [&](SpaceId space) {
+        const UsageMark mark = usageMarkOf(state, space);
+        head_.sequence < exactEvents ? spaces_[space].add(mark) : spaces_[space].addCoarsely(mark);
+    });
+}
+
+bool History::apply(const Outline& outline, const std::function<void(const Event&)>& visit) {
+    for (const Outline::Entry& entry : outline.entries) {
+        std::string_view record = entry.record;
+        const Result<Event> event = decodeRecord(record);
+        if (!event) return false;
+        head_ = entry.at;
+        applyAtHead(*event);
+        visit(*event);
+    }
+    for (const UsageMark& mark : outline.usage) spaces_[mark.space].add(mark);
+    for (const Moment& moment : outline.times) sparseTimes_.push_back({moment.sequence, moment.timeNs});
+    head_ = outline.times.back();
+    return true;
+}
+
+void History::applyAtHead(const Event& event) {
+    if (event.as<event::Allocated>()) {
+        if (const auto [number, isNew] = siteNumbers_.try_emplace(head_.stack); isNew)
+            number->second = numberOfSite_.emplace(siteOfStack_[head_.stack], numberOfSite_.size()).first->second;
+    } else if (const auto* ended = event.as<event::StageEnded>()) {
+        if (stageNumber(ended->stage) == stageNames_.size()) stageNames_.push_back(ended->stage);
+    } else if (const auto* counter = event.as<event::CounterRead>()) {
+        if (counter->name != event::CounterRead::deviceUsedBytes) return;
+        SpaceHistory& space = spaces_[counter->space];
+        space.deviceUsedBytes.emplace_back(head_.timeNs, counter->value);
+        space.peakDeviceUsedBytes = std::max(space.peakDeviceUsedBytes, counter->value);
+    } else if (const auto* defined = event.as<event::StackDefined>(); defined && !defined->frames.empty()) {
         const auto user = std::ranges::find_if(defined->frames, &StackFrame::isUser);
         const StackFrame& site = user == defined->frames.end() ? defined->frames.front() : *user;
         siteOfStack_[defined->stack] = fmt::format("{}:{}:{}", site.file, site.line, site.function);
-    }
-    if (event.as<event::SegmentUnmapped>() || event.as<event::SegmentResized>()) {
-        for (const auto& [space, usage] : state.spaces) noteUsage(space, state);
+    } else {
+        applyToBatches(event);
     }
 }
 
@@ -43,7 +73,10 @@ void History::applyToBatches(const Event& event) {
             BatchLife{.start = *began, .began = head_, .rank = loader.rank, .loaderNumber = loader.number});
         batchByNumber_.emplace(began->number, began->batch);
     } else if (const auto* ready = event.as<event::BatchReady>()) {
-        if (BatchLife* record = entryOf(batches_, ready->batch)) record->ready = head_;
+        BatchLife* record = entryOf(batches_, ready->batch);
+        if (!record) return;
+        record->ready = head_;
+        loads_[{record->rank, record->start.worker}].push_back({record->began.timeNs, head_.timeNs, ready->batch});
     } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
         BatchLife* record = entryOf(batches_, delivered->batch);
         if (!record || record->delivered) return;
@@ -55,10 +88,6 @@ void History::applyToBatches(const Event& event) {
         ++loaders_[record->start.loader].delivered;
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
         if (BatchLife* record = entryOf(batches_, consumed->batch)) record->consumed = head_;
-    } else if (const auto* read = event.as<event::SampleRead>()) {
-        batchBySample_[read->sample] = read->batch;
-    } else if (const auto* failed = event.as<event::SampleFailed>()) {
-        batchBySample_[failed->sample] = failed->batch;
     } else if (const auto* epoch = event.as<event::EpochBegan>(); epoch && epoch->batches) {
         loaders_[epoch->loader].batchesPerEpoch = epoch->batches;
     } else if (const auto* finished = event.as<event::EpochEnded>(); finished && finished->complete) {
@@ -69,68 +98,6 @@ void History::applyToBatches(const Event& event) {
         if (isNew) loader->second.number = loadersByRank_[created->rank]++;
         if (created->batchesPerEpoch) loader->second.batchesPerEpoch = created->batchesPerEpoch;
     }
-}
-
-void History::applyToNodes(const Event& event, const State& state) {
-    const NodeRecord fresh{.created = head_.sequence, .createdNs = head_.timeNs};
-    const auto end = [&](NodeId id) {
-        NodeRecord* record = entryOf(nodes_, id);
-        if (!record || record->ended) return false;
-        record->ended = head_.sequence;
-        record->endedNs = head_.timeNs;
-        return true;
-    };
-    if (const auto* created = event.as<event::ObjectCreated>()) {
-        nodes_.emplace(created->object, fresh);
-    } else if (const auto* destroyed = event.as<event::ObjectDestroyed>()) {
-        end(destroyed->object);
-    } else if (const auto* allocated = event.as<event::Allocated>()) {
-        if (!nodes_.emplace(allocated->block, fresh).second) return;
-        SpaceHistory& space = spaces_[allocated->space];
-        liveSpans_.emplace(allocated->block, space.blocks.size());
-        space.blocks.push_back(
-            {allocated->block, allocated->address, allocated->bytes, head_.timeNs, allocated->batch, head_.stack});
-        space.blockEndsNs.append(neverNs);
-        if (const auto [number, isNew] = siteNumbers_.try_emplace(head_.stack); isNew)
-            number->second = numberOfSite_.emplace(siteOfStack_[head_.stack], numberOfSite_.size()).first->second;
-        noteUsage(allocated->space, state);
-    } else if (const auto* freed = event.as<event::Freed>()) {
-        if (!end(freed->block)) misuses_.emplace(freed->block, head_.sequence);
-        const auto span = liveSpans_.extract(freed->block);
-        if (const BlockState* block = state.block(freed->block); span && block) {
-            spaces_[block->allocation.space].blockEndsNs.set(span.mapped(), head_.timeNs);
-            noteUsage(block->allocation.space, state);
-        }
-    } else if (const auto* refused = event.as<event::AccessRefused>()) {
-        misuses_.emplace(refused->block, head_.sequence);
-    }
-}
-
-void History::applyStage(const event::StageEnded& ended) {
-    auto name = std::ranges::find(stageNames_, ended.stage);
-    if (name == stageNames_.end()) name = stageNames_.insert(name, ended.stage);
-    const auto durationNs =
-        static_cast<std::int64_t>(std::min(ended.durationNs, static_cast<std::uint64_t>(head_.timeNs)));
-    const BatchLife* owner = batch(ended.batch);
-    lanes_[{owner ? owner->rank : 0, ended.worker}].push_back(
-        {head_.timeNs - durationNs, head_.timeNs, ended.batch, static_cast<std::uint32_t>(name - stageNames_.begin())});
-}
-
-void History::applyCounter(const event::CounterRead& counter, const State& state) {
-    if (counter.name == event::CounterRead::allocatedBytes || counter.name == event::CounterRead::reservedBytes)
-        noteUsage(counter.space, state);
-    if (counter.name != event::CounterRead::deviceUsedBytes) return;
-    SpaceHistory& space = spaces_[counter.space];
-    space.deviceUsedBytes.emplace_back(head_.timeNs, counter.value);
-    space.peakDeviceUsedBytes = std::max(space.peakDeviceUsedBytes, counter.value);
-}
-
-void History::noteUsage(SpaceId id, const State& state) {
-    const SpaceUsage usage = state.usage(id);
-    SpaceHistory& space = spaces_[id];
-    space.changes.push_back({head_.sequence, head_.timeNs});
-    space.allocatedBytes.append(static_cast<std::int64_t>(usage.allocatedBytes));
-    space.reservedBytes.append(static_cast<std::int64_t>(usage.reservedBytes));
 }
 
 const BatchLife* History::batch(BatchId id) const {
@@ -153,19 +120,8 @@ const BatchLife* History::batchNumbered(std::uint64_t number) const {
     return id ? batch(*id) : nullptr;
 }
 
-BatchId History::lastBatchWith(std::uint64_t sample) const {
-    const BatchId* id = entryOf(batchBySample_, sample);
-    return id ? *id : BatchId::None;
-}
-
-const NodeRecord* History::node(NodeId id) const {
-    return entryOf(nodes_, id);
-}
-
-std::vector<Sequence> History::misusesOf(NodeId block) const {
-    std::vector<Sequence> sequences;
-    for (auto [entry, end] = misuses_.equal_range(block); entry != end; ++entry) sequences.push_back(entry->second);
-    return sequences;
+std::uint32_t History::stageNumber(const std::string& name) const {
+    return static_cast<std::uint32_t>(std::ranges::find(stageNames_, name) - stageNames_.begin());
 }
 
 std::uint32_t History::siteNumber(StackId stack) const {
@@ -174,8 +130,8 @@ std::uint32_t History::siteNumber(StackId stack) const {
 }
 
 Sequence History::sequenceBefore(std::int64_t timeNs) const {
-    const auto later = static_cast<Sequence>(std::ranges::upper_bound(sparseTimesNs_, timeNs) - sparseTimesNs_.begin());
-    return later == 0 ? 0 : (later - 1) * eventsPerSparseTime;
+    const auto later = std::ranges::upper_bound(sparseTimes_, timeNs, {}, &UsageCurve::Change::timeNs);
+    return later == sparseTimes_.begin() ? 0 : later[-1].sequence;
 }
 
 }  // namespace loaderscope

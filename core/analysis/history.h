@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/analysis/max_pyramid.h"
+#include "core/analysis/usage_curve.h"
 #include "core/events/run_events.h"
-#include "core/state/state.h"
 
 #include <limits>
 #include <unordered_map>
@@ -37,44 +36,24 @@ struct StageSpan {
     std::uint32_t stage = 0;  ///< Into History::stageNames().
 };
 
-/// When a block or object began and ended. The rest is in the event at `created`.
-struct NodeRecord {
-    Sequence created = 0;
-    std::optional<Sequence> ended;  ///< A block's first free.
-    std::int64_t createdNs = 0;
-    std::int64_t endedNs = neverNs;
-};
+using Lanes = std::map<LaneKey, std::vector<StageSpan>>;  ///< Each in order of ending.
 
-struct BlockSpan {
-    NodeId block{};
-    std::uint64_t address = 0;
-    std::uint64_t bytes = 0;
-    std::int64_t startNs = 0;
-    BatchId batch{};
-    StackId stack{};
-};
-
-struct SpaceHistory {
-    struct Change {
-        Sequence sequence;
-        std::int64_t timeNs;
-    };
-    std::vector<Change> changes;
-    MaxPyramid allocatedBytes;  ///< After each change, like reservedBytes.
-    MaxPyramid reservedBytes;
+struct SpaceHistory : UsageCurve {
     std::vector<std::pair<std::int64_t, std::uint64_t>> deviceUsedBytes;  ///< Each reading, after its time.
     std::uint64_t peakDeviceUsedBytes = 0;
-
-    std::vector<BlockSpan> blocks;  ///< By start.
-    MaxPyramid blockEndsNs;
 };
 
-/// An index over a whole run, for the queries that look across time. It keeps positions and sizes, and leaves details
-/// in the trace.
+/// An index over a whole run, for the queries that look across time. It grows with the batches, but hardly with the
+/// events in them: stages and blocks are Detail's.
 class History {
 public:
+    /// Up to this many events, memory curves have every change.
+    static constexpr Sequence exactEvents = 1 << 19;
+
     /// `state` is that just after the event.
     void apply(const Event& event, const State& state);
+    /// In the place of the events that it stands for. `visit` gets those that it holds. False if one is malformed.
+    bool apply(const Outline& outline, const std::function<void(const Event&)>& visit);
 
     const Moment& head() const { return head_; }
 
@@ -84,20 +63,16 @@ public:
     const std::map<std::uint32_t, std::vector<BatchId>>& deliveriesByRank() const { return deliveriesByRank_; }
     std::size_t deliveriesUpTo(Sequence sequence) const;
     const BatchLife* batchNumbered(std::uint64_t number) const;
-    /// The newest batch that holds the sample, or failed on it.
-    BatchId lastBatchWith(std::uint64_t sample) const;
     std::optional<std::uint64_t> batchesPerEpoch(LoaderId loader) const;
     /// As in BatchLife, for a loader that has been declared.
     std::uint32_t loaderNumber(LoaderId loader) const { return loaders_.at(loader).number; }
 
     const std::vector<std::string>& stageNames() const { return stageNames_; }
-    /// Each in order of ending.
-    const std::map<LaneKey, std::vector<StageSpan>>& lanes() const { return lanes_; }
+    std::uint32_t stageNumber(const std::string& name) const;
+    /// A span for the loading of each batch, with no stage.
+    const Lanes& loads() const { return loads_; }
     const std::map<SpaceId, SpaceHistory>& spaces() const { return spaces_; }
 
-    const NodeRecord* node(NodeId id) const;
-    /// Frees after the first, and refused accesses.
-    std::vector<Sequence> misusesOf(NodeId block) const;
     /// Numbers the lines that allocate, in order of first use, so that a site keeps its colour all through a run.
     std::uint32_t siteNumber(StackId stack) const;
 
@@ -112,27 +87,20 @@ private:
         std::optional<std::uint64_t> batchesPerEpoch;
     };
 
+    void applyAtHead(const Event& event);
     void applyToBatches(const Event& event);
-    void applyToNodes(const Event& event, const State& state);
-    void applyStage(const event::StageEnded& ended);
-    void noteUsage(SpaceId space, const State& state);
-    void applyCounter(const event::CounterRead& counter, const State& state);
 
     Moment head_;
-    std::vector<std::int64_t> sparseTimesNs_;
+    std::vector<UsageCurve::Change> sparseTimes_;
     std::unordered_map<BatchId, BatchLife> batches_;
     std::vector<BatchId> deliveries_;
     std::unordered_map<std::uint64_t, BatchId> batchByNumber_;
-    std::unordered_map<std::uint64_t, BatchId> batchBySample_;
     std::map<LoaderId, LoaderRecord> loaders_;
     std::map<std::uint32_t, std::uint32_t> loadersByRank_;
     std::map<std::uint32_t, std::vector<BatchId>> deliveriesByRank_;
     std::vector<std::string> stageNames_;
-    std::map<LaneKey, std::vector<StageSpan>> lanes_;
+    Lanes loads_;
     std::map<SpaceId, SpaceHistory> spaces_;
-    std::unordered_map<NodeId, NodeRecord> nodes_;
-    std::unordered_map<NodeId, std::size_t> liveSpans_;
-    std::multimap<NodeId, Sequence> misuses_;
     std::unordered_map<StackId, std::uint32_t> siteNumbers_;
     std::unordered_map<StackId, std::string> siteOfStack_;
     std::unordered_map<std::string, std::uint32_t> numberOfSite_;

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 #include <deque>
+#include <unordered_map>
 
 namespace loaderscope {
 
 Holders::Holders(const State& state) {
     for (const auto& [id, object] : state.objects) {
-        for (const auto& [target, link] : object.links) byTarget_[target].push_back({id, link});
+        for (const auto& [target, link] : object.links) byTarget_.push_back({id, link, target});
     }
+    if (!std::ranges::is_sorted(byTarget_, {}, &Entry::target)) std::ranges::stable_sort(byTarget_, {}, &Entry::target);
 }
 
-const std::vector<Holders::Entry>& Holders::of(NodeId target) const {
-    static const std::vector<Entry> none;
-    const auto found = byTarget_.find(target);
-    return found == byTarget_.end() ? none : found->second;
+std::span<const Holders::Entry> Holders::of(NodeId target) const {
+    return std::ranges::equal_range(byTarget_, target, {}, &Entry::target);
 }
 
 std::vector<Holders::Entry> Holders::whyAlive(NodeId target) const {

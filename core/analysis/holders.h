@@ -2,7 +2,7 @@
 
 #include "core/state/state.h"
 
-#include <unordered_map>
+#include <span>
 
 namespace loaderscope {
 
@@ -12,19 +12,22 @@ public:
     struct Entry {
         NodeId holder{};
         Link link;
+        NodeId target{};
     };
 
     explicit Holders(const State& state);
 
+    /// By target.
+    std::span<const Entry> all() const { return byTarget_; }
     /// Oldest holder first.
-    const std::vector<Entry>& of(NodeId target) const;
+    std::span<const Entry> of(NodeId target) const;
 
     /// The shortest chain that keeps `target` alive: its holder, that one's holder, and so on to an object that nothing
     /// holds. Empty if nothing but borrowers points to it.
     std::vector<Entry> whyAlive(NodeId target) const;
 
 private:
-    std::unordered_map<NodeId, std::vector<Entry>> byTarget_;
+    std::vector<Entry> byTarget_;
 };
 
 }  // namespace loaderscope

@@ -13,7 +13,7 @@ namespace {
 /// Maps the addresses that blocks cover onto a line with no gaps.
 class PackedAddresses {
 public:
-    PackedAddresses(const SpaceHistory& space, const std::vector<std::size_t>& spans) {
+    PackedAddresses(const SpaceDetail& space, const std::vector<std::size_t>& spans) {
         // An allocator comes back to the same few addresses, so there is far less to sort than there are blocks.
         for (const std::size_t span : spans) {
             std::uint64_t& mostBytes = offsetAt_[space.blocks[span].address];
@@ -48,10 +48,17 @@ std::uint64_t cellOf(const LifetimeBox& box) {
 }  // namespace
 
 LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, const std::set<NodeId>& highlighted) {
+    const Detail& detail = run.detail();
+    if (!run.hasDetailOf(range.startNs, range.endNs())) {
+        const std::int64_t startNs = std::max(range.startNs, detail.firstNs());
+        const std::int64_t endNs = std::min(range.endNs(), detail.lastNs());
+        if (endNs <= startNs) return {.range = range};
+        range = {startNs, endNs - startNs};
+    }
     LifetimeChart chart{.range = range, .cursor = range.fractionAt(run.state().now.timeNs)};
-    const auto found = run.history().spaces().find(id);
-    if (found == run.history().spaces().end()) return chart;
-    const SpaceHistory& space = found->second;
+    const auto found = detail.spaces().find(id);
+    if (found == detail.spaces().end()) return chart;
+    const SpaceDetail& space = found->second;
 
     std::vector<std::size_t> visible;
     for (std::size_t span = space.blockEndsNs.findAtLeast(0, range.startNs);
@@ -69,7 +76,7 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
         return std::min(1.0F,
                         static_cast<float>(offset) / static_cast<float>(std::max<std::uint64_t>(chart.heightBytes, 1)));
     };
-    const std::int64_t headNs = run.history().head().timeNs;
+    const std::int64_t headNs = detail.lastNs();
     std::unordered_set<std::uint64_t> drawn;
     for (const std::size_t span : visible) {
         const BlockSpan& block = space.blocks[span];
@@ -93,10 +100,10 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
 
 LifetimeChart LifetimeCache::query(const RunIndex& run, SpaceId space, TimeRange range,
                                    const std::set<NodeId>& highlighted) {
-    Question question{space, range.startNs, range.spanNs, run.eventCount(), highlighted};
+    Question question{space, range.startNs, range.spanNs, run.detailExtent(), highlighted};
     if (question != question_) chart_ = queryLifetimes(run, space, range, highlighted);
     question_ = std::move(question);
-    chart_.cursor = range.fractionAt(run.state().now.timeNs);
+    chart_.cursor = chart_.range.fractionAt(run.state().now.timeNs);
     return chart_;
 }
 

@@ -21,7 +21,7 @@ struct LifetimeBox {
 };
 
 struct LifetimeChart {
-    TimeRange range;
+    TimeRange range;  ///< In a long run, no more than what is indexed in detail.
     double cursor = 0;
     std::uint64_t heightBytes = 0;
     std::vector<LifetimeBox> boxes;  ///< Blocks that would cover the same few pixels are drawn once.
@@ -35,7 +35,7 @@ public:
     LifetimeChart query(const RunIndex& run, SpaceId space, TimeRange range, const std::set<NodeId>& highlighted);
 
 private:
-    using Question = std::tuple<SpaceId, std::int64_t, std::int64_t, std::uint64_t, std::set<NodeId>>;
+    using Question = std::tuple<SpaceId, std::int64_t, std::int64_t, std::pair<Sequence, Sequence>, std::set<NodeId>>;
     Question question_;
     LifetimeChart chart_;
 };

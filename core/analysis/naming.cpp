@@ -98,7 +98,7 @@ public:
                            objectName(object));
     }
     std::string operator()(const event::ObjectDestroyed& destroyed) const {
-        const NodeRecord* record = run_.history().node(destroyed.object);
+        const std::optional<NodeRecord> record = run_.node(destroyed.object);
         const Event creation = record ? run_.eventAt(record->created) : Event();
         const auto* object = creation.as<event::ObjectCreated>();
         return node(destroyed.object) + (object && object->isFound ? " is no longer followed" : " is destroyed");
@@ -233,11 +233,16 @@ std::string objectName(const event::ObjectCreated& object) {
     return object.name.empty() ? fmt::format("{} #{}", object.type, fmt::underlying(object.object)) : object.name;
 }
 
+const event::Allocated* allocationIn(const Event& creation) {
+    const auto* recalled = creation.as<event::BlockRecalled>();
+    return recalled ? &recalled->allocation : creation.as<event::Allocated>();
+}
+
 std::string nodeName(const RunIndex& run, NodeId node) {
-    if (const NodeRecord* record = run.history().node(node)) {
+    if (const std::optional<NodeRecord> record = run.node(node)) {
         const Event creation = run.eventAt(record->created);
         if (const auto* object = creation.as<event::ObjectCreated>()) return objectName(*object);
-        if (const auto* block = creation.as<event::Allocated>()) {
+        if (const event::Allocated* block = allocationIn(creation)) {
             return fmt::format("{} buffer #{}", formatBytes(block->bytes), fmt::underlying(node));
         }
     }

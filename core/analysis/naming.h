@@ -27,6 +27,8 @@ std::string placeName(const StackFrame& frame);
 std::string siteName(const Catalog& catalog, StackId stack);
 /// "Batch 17", or "CustomDataset #3" for an object with no name of its own.
 std::string objectName(const event::ObjectCreated& object);
+/// Of the event that a NodeRecord begins with; null for an object.
+const event::Allocated* allocationIn(const Event& creation);
 /// An object's name, or "4 KiB buffer #7".
 std::string nodeName(const RunIndex& run, NodeId node);
 /// "copy of #3, made by map()"; empty for an object that was neither copied nor moved.

@@ -14,8 +14,7 @@ namespace {
 constexpr std::size_t maxLifeBars = 24;
 constexpr std::size_t maxMisuseMarks = 24;
 
-std::set<NodeId> neighboursOf(const State& state, NodeId centre) {
-    const Holders holders(state);
+std::set<NodeId> neighboursOf(const State& state, const Holders& holders, NodeId centre) {
     std::set<NodeId> nodes;
     for (const Holders::Entry& entry : holders.whyAlive(centre)) nodes.insert(entry.holder);
     for (const Holders::Entry& entry : holders.of(centre)) nodes.insert(entry.holder);
@@ -50,12 +49,11 @@ std::optional<Sequence> danglingSince(const State& state, NodeId id, NodeId cent
 }  // namespace
 
 NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
-    const History& history = run.history();
     NeighbourLives lives;
-    if (!history.node(centre)) return lives;
+    if (!run.node(centre)) return lives;
     std::vector<NodeId> nodes{centre};
-    for (const NodeId id : neighboursOf(run.state(), centre)) {
-        if (id == centre || !history.node(id)) continue;
+    for (const NodeId id : neighboursOf(run.state(), run.holders(), centre)) {
+        if (id == centre || !run.node(id)) continue;
         if (nodes.size() < maxLifeBars)
             nodes.push_back(id);
         else
@@ -63,14 +61,14 @@ NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
     }
 
     const auto misusesOf = [&](NodeId id) {
-        std::vector<Sequence> misuses = history.misusesOf(id);
+        std::vector<Sequence> misuses = run.detail().misusesOf(id);
         misuses.resize(std::min(misuses.size(), maxMisuseMarks));
         return misuses;
     };
     std::set<Sequence> distinct{run.cursor()};
     for (const NodeId id : nodes) {
-        distinct.insert(history.node(id)->created);
-        if (history.node(id)->ended) distinct.insert(*history.node(id)->ended);
+        distinct.insert(run.node(id)->created);
+        if (run.node(id)->ended) distinct.insert(*run.node(id)->ended);
         for (const Sequence misuse : misusesOf(id)) distinct.insert(misuse);
     }
     const std::vector<Sequence> moments(distinct.begin(), distinct.end());
@@ -81,7 +79,7 @@ NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
 
     lives.cursor = position(run.cursor());
     for (const NodeId id : nodes) {
-        const NodeRecord& record = *history.node(id);
+        const NodeRecord record = *run.node(id);
         const Event creation = run.eventAt(record.created);
         const auto* object = creation.as<event::ObjectCreated>();
         LifeBar bar{.node = id,
@@ -93,7 +91,8 @@ NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
         if (object && object->isFound) bar.note = "seen here, and may be older";
         if (bar.note.empty())
             bar.note = record.ended ? "lives " + formatDuration(record.endedNs - record.createdNs)
-                                    : "alive at the run's last event";
+                       : run.detail().end() == run.eventCount() ? "alive at the run's last event"
+                                                                : "lives on";
         if (const auto since = danglingSince(run.state(), id, centre))
             bar.danglesFrom = std::clamp(position(*since), bar.start, bar.end);
         for (const Sequence misuse : misusesOf(id)) bar.misuses.push_back(position(misuse));

@@ -15,11 +15,11 @@ constexpr std::size_t maxMisuseSections = 3;
 class NodeInspector {
 public:
     NodeInspector(const RunIndex& run, NodeId node, const NodeRecord& record)
-        : run_(run), node_(node), record_(record), holders_(run.state()) {}
+        : run_(run), node_(node), record_(record), holders_(run.holders()) {}
 
     Inspection inspect() && {
         const Event creation = run_.eventAt(record_.created);
-        const auto* block = creation.as<event::Allocated>();
+        const event::Allocated* block = allocationIn(creation);
         if (block) describeBlock(*block);
         const auto* object = creation.as<event::ObjectCreated>();
         if (object) describeObject(*object);
@@ -175,7 +175,7 @@ private:
     }
 
     void addMisuses() {
-        std::vector<Sequence> misuses = run_.history().misusesOf(node_);
+        std::vector<Sequence> misuses = run_.detail().misusesOf(node_);
         misuses.resize(std::min(misuses.size(), maxMisuseSections));
         for (const Sequence sequence : misuses) {
             const Event event = run_.eventAt(sequence);
@@ -186,14 +186,14 @@ private:
     const RunIndex& run_;
     NodeId node_;
     const NodeRecord& record_;
-    Holders holders_;
+    const Holders& holders_;
     Inspection inspection_;
 };
 
 }  // namespace
 
 Inspection inspectNode(const RunIndex& run, NodeId node) {
-    const NodeRecord* record = run.history().node(node);
+    const std::optional<NodeRecord> record = run.node(node);
     if (!record) return {"Unknown", {{.text = "This was made before the trace starts."}}};
     return NodeInspector(run, node, *record).inspect();
 }

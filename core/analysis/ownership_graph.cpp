@@ -1,7 +1,7 @@
 #include "core/analysis/ownership_graph.h"
 
-#include "core/analysis/holders.h"
 #include "core/analysis/naming.h"
+#include "core/analysis/node_table.h"
 #include "core/analysis/run_index.h"
 
 #include <algorithm>
@@ -18,31 +18,65 @@ constexpr std::size_t maxOpenedMembers = 200;
 /// Longer chains of holders go on as new roots, which bounds the recursion.
 constexpr int maxChainLength = 32;
 
+using NodeRow = NodeTable::Row;
+using NodeRows = std::vector<NodeRow*>;
+
+/// An object that freed a block stays in the picture for as long as that block does.
+std::map<NodeId, ObjectState> recallFreers(const State& state) {
+    std::map<NodeId, ObjectState> ghosts;
+    for (const auto& [id, block] : state.blocks) {
+        for (const Release& release : block.releases) {
+            const NodeId freer = release.by.object;
+            if (freer == NodeId::None || state.object(freer)) continue;
+            ObjectState& ghost =
+                ghosts.try_emplace(freer, ObjectState{release.by, release.byCreated, true}).first->second;
+            ghost.links.emplace(id, Link{.inferred = release.by.inferred});
+        }
+    }
+    return ghosts;
+}
+
+EdgeKind kindOfEdge(NodeId holder, const NodeRow& target, Relation relation) {
+    if (const BlockState* block = target.block; block && !block->live()) {
+        const auto by = [](const Release& release) { return release.by.object; };
+        if (std::ranges::find(block->releases.begin() + 1, block->releases.end(), holder, by) != block->releases.end())
+            return EdgeKind::FreedAgain;
+        const NodeId freer = by(block->releases.front());
+        return freer == holder || (freer == NodeId::None && relation != Relation::Borrows) ? EdgeKind::Freed
+                                                                                           : EdgeKind::Dangles;
+    }
+    if (relation == Relation::Owns) return EdgeKind::Owns;
+    return relation == Relation::Borrows ? EdgeKind::Borrows : EdgeKind::Shares;
+}
+
 class GraphBuilder {
 public:
     GraphBuilder(const RunIndex& run, NodeId selected, const std::set<NodeId>& highlighted,
                  const std::set<std::string>& opened)
-        : catalog_(run.catalog()), history_(run.history()), state_(run.state()), holders_(state_),
-          highlighted_(highlighted), opened_(opened) {
+        : catalog_(run.catalog()), history_(run.history()), highlighted_(highlighted), opened_(opened),
+          ghosts_(recallFreers(run.state())), table_(run.state(), run.holders(), ghosts_),
+          watchesProcesses_(catalog_.measured(Evidence::Processes)) {
         keptApart_.insert(selected);
-        for (const Holders::Entry& entry : holders_.whyAlive(selected)) keptApart_.insert(entry.holder);
-        for (const auto& [id, object] : state_.objects) objects_.emplace(id, &object);
+        for (const Holders::Entry& entry : run.holders().whyAlive(selected)) keptApart_.insert(entry.holder);
         dropSpentChains();
-        recallFreers();
+        findFaults();
     }
 
     OwnershipGraph build() && {
-        std::vector<NodeId> roots;
-        std::vector<NodeId> everything;
-        for (const auto& [id, object] : objects_) {
-            const bool held = std::ranges::any_of(
-                holders_.of(id), [](const Holders::Entry& entry) { return entry.link.relation != Relation::Borrows; });
-            (held ? everything : roots).push_back(id);
+        NodeRows roots;
+        NodeRows everything;
+        const auto keepsAlive = [](const Holders::Entry& entry) { return entry.link.relation != Relation::Borrows; };
+        for (NodeRow& row : table_.rows()) {
+            if (row.object) (std::ranges::any_of(row.holders, keepsAlive) ? everything : roots).push_back(&row);
         }
-        for (const auto& [id, block] : state_.blocks) everything.push_back(id);
-        std::ranges::stable_partition(roots, [&](NodeId id) { return isFaulty(id); });
+        for (NodeRow& row : table_.rows()) {
+            if (row.block) everything.push_back(&row);
+        }
+        const auto isFaulty = [&](const NodeRow* row) { return faulty_.contains(row->id); };
+        std::ranges::stable_partition(roots, isFaulty);
         placeSiblings(roots, {});
-        std::ranges::stable_partition(everything, [&](NodeId id) { return isFaulty(id); });
+        std::erase_if(everything, [](const NodeRow* row) { return row->place != NodeRow::unplaced; });
+        std::ranges::stable_partition(everything, isFaulty);
         placeSiblings(everything, {.path = "unheld"});
         connect();
         return std::move(graph_);
@@ -58,130 +92,132 @@ private:
         bool folded = false;
     };
 
+    /// Equal for nodes that may fold together.
+    struct Likeness {
+        bool isFaulty = false;
+        std::string_view type;
+        std::string_view name;
+        SpaceId space{};
+        StackId stack{};
+        bool isLive = false;
+        bool isUnclaimed = false;
+        bool operator==(const Likeness&) const = default;
+    };
+
+    /// Null also for an object that is left out.
+    NodeRow* find(NodeId id) {
+        NodeRow* row = table_.find(id);
+        return row && (row->block || row->object) ? row : nullptr;
+    }
+
     /// A search's result stays until the program next takes a batch, and for good if it never does.
     void dropSpentChains() {
         const auto leadsOn = [&](const auto& link) {
-            const BlockState* block = state_.block(link.first);
-            return block ? block->live() : objects_.contains(link.first);
+            const NodeRow* target = find(link.first);
+            return target && (target->object || target->block->live());
         };
         // What an object holds was found after it.
-        for (const auto& [id, object] : state_.objects | std::views::reverse) {
-            const bool isEnd = object.links.empty() && object.creation.role == Role::Owner;
-            if (object.creation.isFound && !isEnd && std::ranges::none_of(object.links, leadsOn)) objects_.erase(id);
+        for (NodeRow& row : table_.rows() | std::views::reverse) {
+            if (!row.object || !row.object->creation.isFound) continue;
+            const bool isEnd = row.object->links.empty() && row.object->creation.role == Role::Owner;
+            if (!isEnd && std::ranges::none_of(row.object->links, leadsOn)) row.object = nullptr;
         }
     }
 
-    /// An object that freed a block stays in the picture for as long as that block does.
-    void recallFreers() {
-        for (const auto& [id, block] : state_.blocks) {
-            for (const Release& release : block.releases) {
-                const NodeId freer = release.by.object;
-                if (freer == NodeId::None || state_.object(freer)) continue;
-                ObjectState& ghost =
-                    ghosts_.try_emplace(freer, ObjectState{release.by, release.byCreated, true}).first->second;
-                ghost.links.emplace(id, Link{.inferred = release.by.inferred});
-                objects_.emplace(freer, &ghost);
+    void findFaults() {
+        const auto judge = [&](NodeId holder, const NodeRow& block, Relation relation) {
+            const EdgeKind kind = kindOfEdge(holder, block, relation);
+            if (kind == EdgeKind::Dangles || kind == EdgeKind::FreedAgain) faulty_.insert({holder, block.id});
+        };
+        for (const NodeRow& row : table_.rows()) {
+            if (!row.block || row.block->live()) continue;
+            if (row.block->releases.size() > 1) faulty_.insert(row.id);
+            for (const Holders::Entry& entry : row.holders) judge(entry.holder, row, entry.link.relation);
+            for (const Release& release : row.block->releases) {
+                if (ghosts_.contains(release.by.object)) judge(release.by.object, row, Relation::Owns);
             }
         }
     }
 
-    const ObjectState* object(NodeId id) const {
-        const auto found = objects_.find(id);
-        return found == objects_.end() ? nullptr : found->second;
-    }
-
-    EdgeKind kindOf(NodeId holder, NodeId target, Relation relation) const {
-        const BlockState* block = state_.block(target);
-        if (!block && !object(target)) return EdgeKind::Dangles;
-        if (block && !block->live()) {
-            const auto by = [](const Release& release) { return release.by.object; };
-            if (std::ranges::find(block->releases.begin() + 1, block->releases.end(), holder, by) !=
-                block->releases.end())
-                return EdgeKind::FreedAgain;
-            const NodeId freer = by(block->releases.front());
-            return freer == holder || (freer == NodeId::None && relation != Relation::Borrows) ? EdgeKind::Freed
-                                                                                               : EdgeKind::Dangles;
-        }
-        if (relation == Relation::Owns) return EdgeKind::Owns;
-        return relation == Relation::Borrows ? EdgeKind::Borrows : EdgeKind::Shares;
-    }
-
-    bool isFaulty(NodeId id) const {
-        if (const BlockState* block = state_.block(id)) {
-            const auto dangles = [&](const Holders::Entry& entry) {
-                return kindOf(entry.holder, id, entry.link.relation) == EdgeKind::Dangles;
-            };
-            return block->releases.size() > 1 || (!block->live() && std::ranges::any_of(holders_.of(id), dangles));
-        }
-        return std::ranges::any_of(object(id)->links, [&](const auto& entry) {
-            const EdgeKind kind = kindOf(id, entry.first, entry.second.relation);
-            return state_.block(entry.first) && (kind == EdgeKind::Dangles || kind == EdgeKind::FreedAgain);
-        });
-    }
-
     /// Whether having no holder only means that none was seen.
-    bool isUnclaimed(NodeId block) const {
-        return catalog_.measured(Evidence::Processes) && holders_.of(block).empty();
-    }
+    bool isUnclaimed(const NodeRow& block) const { return watchesProcesses_ && block.holders.empty(); }
 
-    std::string usersLineOf(const BlockState& block) const {
-        const StackFrame* site = catalog_.site(block.allocated.stack);
+    std::string usersLineOf(StackId stack) const {
+        const StackFrame* site = catalog_.site(stack);
         return site && site->isUser ? "from " + placeName(*site) : "from libraries";
     }
 
-    /// Equal for nodes that may fold together.
-    std::string likeness(NodeId id) const {
-        const char fault = isFaulty(id) ? '!' : ' ';
-        if (const BlockState* block = state_.block(id)) {
-            // A recorded program's libraries allocate from thousands of stacks, and nobody is known to hold the blocks.
-            const std::string origin =
-                isUnclaimed(id) ? usersLineOf(*block) : std::to_string(fmt::underlying(block->allocated.stack));
-            return fmt::format("{}buffer {} {} {}", fault, fmt::underlying(block->allocation.space), origin,
-                               block->live());
-        }
-        const event::ObjectCreated& creation = object(id)->creation;
-        const bool isKnownByName = creation.isFound ? holders_.of(id).empty() : creation.role == Role::Tensor;
-        return fmt::format("{}{} {}", fault, creation.type, isKnownByName ? creation.name : "");
+    Likeness likenessOf(const NodeRow& row) const {
+        const bool isFaulty = faulty_.contains(row.id);
+        if (const BlockState* block = row.block)
+            return {isFaulty, {}, {}, block->allocation.space, block->allocated.stack, block->live(), isUnclaimed(row)};
+        const event::ObjectCreated& creation = row.object->creation;
+        const bool isKnownByName = creation.isFound ? row.holders.empty() : creation.role == Role::Tensor;
+        return {isFaulty, creation.type, isKnownByName ? creation.name : std::string_view()};
     }
 
-    void placeSiblings(const std::vector<NodeId>& siblings, const Parent& parent) {
-        std::vector<std::pair<std::string, std::vector<NodeId>>> groups;
+    std::string nameOfFold(const Likeness& like, bool isBlock) const {
+        const char fault = like.isFaulty ? '!' : ' ';
+        if (!isBlock) return fmt::format("{}{} {}", fault, like.type, like.name);
+        // A recorded program's libraries allocate from thousands of stacks, and nobody is known to hold the blocks.
+        const std::string origin =
+            like.isUnclaimed ? usersLineOf(like.stack) : std::to_string(fmt::underlying(like.stack));
+        return fmt::format("{}buffer {} {} {}", fault, fmt::underlying(like.space), origin, like.isLive);
+    }
+
+    std::vector<std::pair<std::string, NodeRows>> groupAlike(const NodeRows& siblings) const {
+        constexpr std::size_t mostRemembered = 8;
+        std::vector<std::pair<std::string, NodeRows>> groups;
         std::unordered_map<std::string, std::size_t> groupOf;
-        for (const NodeId id : siblings) {
-            if (nodeOf_.contains(id) || (!object(id) && !state_.block(id))) continue;
-            const auto [entry, isNew] = groupOf.emplace(likeness(id), groups.size());
-            if (isNew) groups.emplace_back(entry->first, std::vector<NodeId>());
-            groups[entry->second].second.push_back(id);
+        // Neighbours are mostly of a few kinds, whose names need not be made again.
+        std::vector<std::pair<Likeness, std::size_t>> recent;
+        for (NodeRow* row : siblings) {
+            if (row->place != NodeRow::unplaced) continue;
+            const Likeness like = likenessOf(*row);
+            auto known = std::ranges::find(recent, like, [](const auto& entry) -> auto& { return entry.first; });
+            if (known == recent.end()) {
+                const auto [entry, isNew] = groupOf.emplace(nameOfFold(like, row->block != nullptr), groups.size());
+                if (isNew) groups.emplace_back(entry->first, NodeRows());
+                if (recent.size() == mostRemembered) recent.pop_back();
+                known = recent.emplace(recent.begin(), like, entry->second);
+            }
+            groups[known->second].second.push_back(row);
         }
-        for (const auto& [key, members] : groups) {
+        return groups;
+    }
+
+    void placeSiblings(const NodeRows& siblings, const Parent& parent) {
+        for (const auto& [key, members] : groupAlike(siblings)) {
             const std::string fold = parent.path + '/' + key;
             const bool foldable = members.size() >= (parent.folded        ? 2
                                                      : key.front() == '!' ? faultyFoldSize
                                                                           : foldSize);
             std::size_t apart = !foldable ? members.size() : opened_.contains(fold) ? maxOpenedMembers : 0;
-            std::vector<NodeId> rest;
-            for (const NodeId id : members) {
-                if (apart == 0 && !keptApart_.contains(id)) {
-                    rest.push_back(id);
+            NodeRows rest;
+            for (NodeRow* row : members) {
+                if (apart == 0 && !keptApart_.contains(row->id)) {
+                    rest.push_back(row);
                     continue;
                 }
                 apart -= apart > 0 ? 1 : 0;
-                place({id}, foldable ? fold : "", fold, parent);
+                place({row}, foldable ? fold : "", fold, parent);
             }
             place(std::move(rest), fold, fold + '*', parent);
         }
     }
 
-    void place(std::vector<NodeId> members, const std::string& fold, const std::string& path, const Parent& parent) {
-        std::erase_if(members, [&](NodeId id) { return !nodeOf_.emplace(id, graph_.nodes.size()).second; });
+    void place(NodeRows members, const std::string& fold, const std::string& path, const Parent& parent) {
+        std::erase_if(members, [](const NodeRow* row) { return row->place != NodeRow::unplaced; });
         if (members.empty()) return;
-        GraphNode node = state_.block(members.front()) ? bufferNode(members) : objectNode(members);
-        node.id = members.front();
+        for (NodeRow* row : members) row->place = graph_.nodes.size();
+        GraphNode node = members.front()->block ? bufferNode(members) : objectNode(members);
+        node.id = members.front()->id;
         node.count = members.size();
         node.fold = fold;
-        node.faulty = isFaulty(node.id);
-        node.highlighted = std::ranges::any_of(
-            members, [&](NodeId id) { return highlighted_.contains(id) || keptApart_.contains(id); });
+        node.faulty = faulty_.contains(node.id);
+        node.highlighted = std::ranges::any_of(members, [&](const NodeRow* row) {
+            return highlighted_.contains(row->id) || keptApart_.contains(row->id);
+        });
         node.depth = parent.column == node.column ? parent.depth + 1 : 0;
         int& nextRow = nextRows_.at(static_cast<std::size_t>(node.column));
         node.row = std::max(nextRow, parent.row);
@@ -189,54 +225,57 @@ private:
         graph_.rows = std::max(graph_.rows, nextRow);
         const Parent next{path, node.column, node.row, node.depth, parent.chainLength + 1, members.size() > 1};
         graph_.nodes.push_back(std::move(node));
-        if (next.chainLength >= maxChainLength) return;
+        if (next.chainLength < maxChainLength) placeSiblings(childrenOf(members), next);
+    }
 
-        std::vector<NodeId> children;
-        for (const NodeId id : members) {
-            if (!object(id)) continue;
-            for (const auto& [target, link] : object(id)->links) {
-                if (link.relation != Relation::Borrows || !object(target)) children.push_back(target);
+    NodeRows childrenOf(const NodeRows& members) {
+        NodeRows children;
+        for (const NodeRow* row : members) {
+            if (!row->object) continue;
+            for (const auto& [id, link] : row->object->links) {
+                NodeRow* target = find(id);
+                if (target && (link.relation != Relation::Borrows || target->block)) children.push_back(target);
             }
         }
-        std::ranges::sort(children);
+        if (!std::ranges::is_sorted(children)) std::ranges::sort(children);
         children.erase(std::unique(children.begin(), children.end()), children.end());
         // A batch in use comes before the machinery that loads the next ones.
         std::ranges::stable_partition(
-            children, [&](NodeId id) { return object(id) && object(id)->creation.batch != BatchId::None; });
-        placeSiblings(children, next);
+            children, [](const NodeRow* row) { return row->object && row->object->creation.batch != BatchId::None; });
+        return children;
     }
 
-    GraphNode bufferNode(const std::vector<NodeId>& members) const {
-        const BlockState& first = *state_.block(members.front());
+    GraphNode bufferNode(const NodeRows& members) const {
+        const NodeRow& row = *members.front();
+        const BlockState& first = *row.block;
         std::uint64_t bytes = 0;
-        for (const NodeId id : members) bytes += state_.block(id)->allocation.bytes;
+        for (const NodeRow* member : members) bytes += member->block->allocation.bytes;
         GraphNode node{.column = GraphColumn::Buffers, .ended = !first.live()};
         node.title = fmt::format("{}, {}", formatBytes(bytes), spaceName(catalog_, first.allocation.space));
-        const std::size_t holders = holders_.of(members.front()).size();
         if (first.releases.size() > 1)
             node.subtitle = fmt::format("freed {} times", first.releases.size());
         else if (!first.live())
             node.subtitle = "freed";
-        else if (isUnclaimed(members.front()))
-            node.subtitle = usersLineOf(first);
-        else if (holders == 0)
+        else if (isUnclaimed(row))
+            node.subtitle = usersLineOf(first.allocated.stack);
+        else if (row.holders.empty())
             node.subtitle = "nothing holds it";
         else if (members.size() == 1)
-            node.subtitle = formatCount(holders, "holder");
-        const std::string which = members.size() == 1 ? fmt::format("buffer #{}", fmt::underlying(members.front()))
+            node.subtitle = formatCount(row.holders.size(), "holder");
+        const std::string which = members.size() == 1 ? fmt::format("buffer #{}", fmt::underlying(row.id))
                                                       : formatCount(members.size(), "buffer");
         node.subtitle = node.subtitle.empty() ? which : which + ", " + node.subtitle;
         return node;
     }
 
-    GraphNode objectNode(const std::vector<NodeId>& members) const {
-        const ObjectState& first = *object(members.front());
+    GraphNode objectNode(const NodeRows& members) const {
+        const ObjectState& first = *members.front()->object;
         const event::ObjectCreated& creation = first.creation;
         GraphNode node{.column = creation.role == Role::Owner ? GraphColumn::Owners : GraphColumn::Tensors,
                        .ended = first.destroyed,
                        .isExpression = creation.isFound};
         if (members.size() > 1) {
-            const std::string last = objectName(object(members.back())->creation);
+            const std::string last = objectName(members.back()->object->creation);
             const bool oneName = last == objectName(creation);
             node.title = fmt::format("{} × {}", formatCount(members.size()), oneName ? last : creation.type);
             node.subtitle = oneName ? "similar, folded" : objectName(creation) + " … " + last;
@@ -259,13 +298,14 @@ private:
 
     void connect() {
         std::map<std::tuple<std::size_t, std::size_t, EdgeKind>, GraphEdge> edges;
-        for (const auto& [id, holder] : objects_) {
-            for (const auto& [target, link] : holder->links) {
-                const auto to = nodeOf_.find(target);
-                if (to == nodeOf_.end() || to->second == nodeOf_.at(id)) continue;
-                const GraphEdge edge{nodeOf_.at(id), to->second, kindOf(id, target, link.relation), link.inferred,
-                                     keptApart_.contains(id) && keptApart_.contains(target)};
-                edges.emplace(std::tuple(edge.from, edge.to, edge.kind), edge);
+        for (const NodeRow& holder : table_.rows()) {
+            if (!holder.object) continue;
+            for (const auto& [id, link] : holder.object->links) {
+                const NodeRow* target = find(id);
+                if (!target || target->place == holder.place) continue;
+                const GraphEdge edge{holder.place, target->place, kindOfEdge(holder.id, *target, link.relation),
+                                     link.inferred, keptApart_.contains(holder.id) && keptApart_.contains(id)};
+                edges.try_emplace({edge.from, edge.to, edge.kind}, edge);
             }
         }
         for (const auto& [key, edge] : edges) graph_.edges.push_back(edge);
@@ -273,14 +313,13 @@ private:
 
     const Catalog& catalog_;
     const History& history_;
-    const State& state_;
-    const Holders holders_;
     const std::set<NodeId>& highlighted_;
     const std::set<std::string>& opened_;
+    const std::map<NodeId, ObjectState> ghosts_;
+    NodeTable table_;
+    const bool watchesProcesses_;
     std::set<NodeId> keptApart_;
-    std::map<NodeId, ObjectState> ghosts_;
-    std::map<NodeId, const ObjectState*> objects_;
-    std::unordered_map<NodeId, std::size_t> nodeOf_;
+    std::set<NodeId> faulty_;
     std::array<int, 3> nextRows_{};
     OwnershipGraph graph_;
 };

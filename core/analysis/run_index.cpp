@@ -1,21 +1,109 @@
 #include "core/analysis/run_index.h"
 
+#include "core/analysis/findings/kept_verdict.h"
 #include "core/events/event.h"
 
 namespace loaderscope {
 
-bool RunIndex::catchUp(std::chrono::milliseconds budget) {
+RunIndex::RunIndex(TraceReader trace, IndexLimits limits) : trace_(std::move(trace)), limits_(limits) {
+    rules_.keepAllEpochs();
+}
+
+void RunIndex::fold(const State& next, Sequence end, Budget budget, const std::function<void(const Event&)>& apply) {
     constexpr std::uint64_t eventsPerClockCheck = 2048;
     const auto deadline = std::chrono::steady_clock::now() + budget;
+    while (next.eventCount < end && !readFailure_ && std::chrono::steady_clock::now() < deadline)
+        noteFailure(trace_.forEach(next.eventCount, std::min(next.eventCount + eventsPerClockCheck, end), apply));
+}
+
+bool RunIndex::openFromOutlines() {
+    History history;
+    Outlined outlined;
+    std::optional<Verdict> verdict;
+    bool isSound = true;
+    const bool isCovered = trace_.visitOutlines([&](const Outline& outline) {
+        isSound = isSound && history.apply(outline, [&](const Event& event) { outlined.catalog.apply(event); });
+        verdict = decodeVerdict(outline.verdict);
+    });
+    if (!isCovered || !isSound || !verdict || !trace_.seek(outlined.lastState, trace_.eventCount())) return false;
+    outlined.verdict = std::move(*verdict);
+    outlined_ = std::move(outlined);
+    history_ = std::move(history);
+    return true;
+}
+
+bool RunIndex::catchUp(Budget budget) {
     const std::uint64_t before = eventCount();
     trace_.refresh();
-    while (!caughtUp() && std::chrono::steady_clock::now() < deadline) {
-        noteFailure(trace_.forEach(eventCount(), eventCount() + eventsPerClockCheck, [&](const Event& event) {
-            rules_.apply(event);
-            history_.apply(event, rules_.state());
-        }));
-    }
+    if (outlined_) return false;
+    if (before == 0 && trace_.complete() && openFromOutlines()) return true;
+    fold(rules_.state(), trace_.eventCount(), budget, [&](const Event& event) {
+        const std::uint64_t room = detail_->first() == 0 ? limits_.wholeDetailEvents : 2 * limits_.stretchEvents;
+        const bool extendsDetail = detail_->end() == eventCount() && detail_->end() - detail_->first() < room;
+        rules_.apply(event);
+        history_.apply(event, rules_.state());
+        if (extendsDetail) detail_->apply(event, rules_.state(), history_);
+    });
     return eventCount() != before;
+}
+
+bool RunIndex::lacksDetailAtCursor() const {
+    const std::uint64_t margin = limits_.stretchEvents / 8;
+    return !readFailure_ && (detail_->first() > cursor() - std::min(cursor(), margin) ||
+                             detail_->end() < std::min(cursor() + margin, eventCount()));
+}
+
+bool RunIndex::fillDetail(Budget budget) {
+    if (detailJob_ && (cursor() < detailJob_->detail->first() || cursor() > detailJob_->end)) detailJob_.reset();
+    if (!lacksDetailAtCursor()) {
+        detailJob_.reset();
+        return false;
+    }
+    if (!detailJob_) {
+        const bool fitsWhole = eventCount() <= limits_.wholeDetailEvents;
+        const Sequence first = fitsWhole ? 0 : cursor() - std::min(cursor(), limits_.stretchEvents / 4);
+        State before;
+        noteFailure(trace_.seek(before, first));
+        auto detail = std::make_unique<Detail>(before);
+        detailJob_ = {std::move(before), std::move(detail), fitsWhole ? eventCount() : first + limits_.stretchEvents};
+    }
+    DetailJob& job = *detailJob_;
+    const Sequence end = std::min(job.end, eventCount());
+    fold(job.state, end, budget, [&](const Event& event) {
+        job.state.apply(event);
+        job.detail->apply(event, job.state, history_);
+    });
+    if (job.state.eventCount < end) return false;
+    detail_ = std::move(job.detail);
+    detailJob_.reset();
+    return true;
+}
+
+std::optional<NodeRecord> RunIndex::node(NodeId id) const {
+    if (std::optional<NodeRecord> record = detail_->node(id)) return record;
+    if (const ObjectState* object = state_.object(id))
+        return NodeRecord{.created = object->created.sequence, .createdNs = object->created.timeNs};
+    const BlockState* block = state_.block(id);
+    if (!block) return std::nullopt;
+    NodeRecord record{.created = block->allocated.sequence, .createdNs = block->allocated.timeNs};
+    if (block->live()) return record;
+    record.ended = block->releases.front().at.sequence;
+    record.endedNs = block->releases.front().at.timeNs;
+    return record;
+}
+
+double RunIndex::judgedFraction() const {
+    const std::uint64_t judged = rules_.state().eventCount;
+    return judged == eventCount() || readFailure_ ? 1 : static_cast<double>(judged) / static_cast<double>(eventCount());
+}
+
+void RunIndex::judgeMore(Budget budget) {
+    fold(rules_.state(), eventCount(), budget, [&](const Event& event) { rules_.apply(event); });
+}
+
+const Holders& RunIndex::holders() const {
+    if (!holders_ || holders_->first != state_.eventCount) holders_.emplace(state_.eventCount, Holders(state_));
+    return holders_->second;
 }
 
 void RunIndex::moveTo(Sequence sequence) {
@@ -24,8 +112,12 @@ void RunIndex::moveTo(Sequence sequence) {
 
 void RunIndex::moveToTime(std::int64_t timeNs) {
     moveTo(history_.sequenceBefore(timeNs));
-    while (state_.now.timeNs <= timeNs && state_.eventCount < eventCount() && !readFailure_) moveTo(cursor() + 1);
-    if (state_.now.timeNs > timeNs && cursor() > 0) moveTo(cursor() - 1);
+    for (bool isThere = false; !isThere && state_.eventCount < eventCount() && !readFailure_;) {
+        visit(state_.eventCount, state_.eventCount + 63, [&](Sequence, const Event& event) {
+            isThere = isThere || state_.timeAfter(event) > timeNs;
+            if (!isThere) state_.apply(event);
+        });
+    }
 }
 
 void RunIndex::visit(Sequence first, Sequence last, const std::function<void(Sequence, const Event&)>& visitor) const {

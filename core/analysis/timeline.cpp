@@ -10,6 +10,12 @@ namespace loaderscope {
 namespace {
 
 constexpr int narrowestMarkPixels = 3;
+constexpr std::size_t mostCurves = 16;
+
+bool isShownWith(std::uint32_t rank, std::uint32_t chosenRank, const History& history) {
+    constexpr std::uint32_t mostRanks = 16;
+    return history.deliveriesByRank().size() <= mostRanks || rank / mostRanks == chosenRank / mostRanks;
+}
 
 /// Folds spans 0 to `count`, which `spanAt` gives in order of ending. A fold takes the look of its longest span, out of
 /// the few that are sampled.
@@ -73,8 +79,9 @@ TimelineLoop loopOf(const std::vector<BatchId>& deliveries, const History& histo
     return loop;
 }
 
-void addBatches(TimelineView& view, const History& history) {
+void addBatches(TimelineView& view, const History& history, std::uint32_t chosenRank) {
     for (const auto& [rank, deliveries] : history.deliveriesByRank()) {
+        if (!isShownWith(rank, chosenRank, history)) continue;
         TimelineLoop& loop = view.loops.emplace_back(loopOf(deliveries, history, view));
         if (history.deliveriesByRank().size() > 1) loop.name = fmt::format("Rank {} batches", rank);
     }
@@ -87,8 +94,12 @@ std::string nameOfLane(const LaneKey& lane, bool hasRanks) {
                        : fmt::format("Rank {} loop", lane.rank);
 }
 
-void addLanes(TimelineView& view, const History& history) {
-    for (const auto& lane : history.lanes()) {
+void addLanes(TimelineView& view, const RunIndex& run, std::uint32_t chosenRank) {
+    const History& history = run.history();
+    const bool hasStages = run.hasDetailOf(view.range.startNs, view.range.endNs());
+    view.stageNames = hasStages || history.loads().empty() ? history.stageNames() : std::vector<std::string>{"Loading"};
+    for (const auto& lane : hasStages ? run.detail().lanes() : history.loads()) {
+        if (!isShownWith(lane.first.rank, chosenRank, history)) continue;
         const auto spanAt = [&](std::size_t index) -> TimelineMark {
             const StageSpan& span = lane.second[index];
             return {.startNs = span.startNs, .endNs = span.endNs, .batch = span.batch, .stage = span.stage};
@@ -107,9 +118,13 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
                       .kind = declared ? declared->kind : SpaceKind::Host,
                       .scaleBytes = static_cast<std::uint64_t>(space.reservedBytes.maxIn(0, space.changes.size())),
                       .bytesAtCursor = run.state().usage(id).allocatedBytes};
+    const auto exact = run.detail().spaces().find(id);
+    const bool isExact =
+        exact != run.detail().spaces().end() && run.hasDetailOf(view.range.startNs, view.range.endNs());
+    const UsageCurve& usage = isExact ? static_cast<const UsageCurve&>(exact->second) : space;
     const auto changesUpTo = [&](std::int64_t timeNs) {
         return static_cast<std::size_t>(
-            std::ranges::upper_bound(space.changes, timeNs, {}, &SpaceHistory::Change::timeNs) - space.changes.begin());
+            std::ranges::upper_bound(usage.changes, timeNs, {}, &UsageCurve::Change::timeNs) - usage.changes.begin());
     };
     const bool readsDevice = declared && !declared->simulated && !space.deviceUsedBytes.empty();
     if (readsDevice) curve.scaleBytes = std::max(curve.scaleBytes, space.peakDeviceUsedBytes);
@@ -119,8 +134,8 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
         if (view.range.timeAt(static_cast<double>(column) / view.columns) > run.history().head().timeNs) break;
         const std::size_t after = changesUpTo(view.range.timeAt((column + 1.0) / view.columns));
         const std::size_t carried = before == 0 ? 0 : before - 1;
-        curve.allocatedBytes.push_back(static_cast<std::uint64_t>(space.allocatedBytes.maxIn(carried, after)));
-        curve.reservedBytes.push_back(static_cast<std::uint64_t>(space.reservedBytes.maxIn(carried, after)));
+        curve.allocatedBytes.push_back(static_cast<std::uint64_t>(usage.allocatedBytes.maxIn(carried, after)));
+        curve.reservedBytes.push_back(static_cast<std::uint64_t>(usage.reservedBytes.maxIn(carried, after)));
         before = after;
         if (!readsDevice) continue;
         const auto later = std::ranges::upper_bound(
@@ -132,14 +147,14 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
 
 }  // namespace
 
-TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns) {
-    TimelineView view{.range = range,
-                      .columns = std::max(columns, 1),
-                      .cursorNs = run.state().now.timeNs,
-                      .stageNames = run.history().stageNames()};
-    addBatches(view, run.history());
-    addLanes(view, run.history());
-    for (const auto& [id, space] : run.history().spaces()) view.curves.push_back(curveOf(run, id, space, view));
+TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns,
+                           std::uint32_t rank) {
+    TimelineView view{.range = range, .columns = std::max(columns, 1), .cursorNs = run.state().now.timeNs};
+    addBatches(view, run.history(), rank);
+    addLanes(view, run, rank);
+    for (const auto& [id, space] : run.history().spaces()) {
+        if (view.curves.size() < mostCurves) view.curves.push_back(curveOf(run, id, space, view));
+    }
     std::ranges::stable_sort(view.curves, {}, &MemoryCurve::kind);
     for (const Finding& finding : verdict.findings)
         view.pins.push_back({finding.at.timeNs, finding.severity, keyOf(finding), finding.title});

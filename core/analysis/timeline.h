@@ -71,7 +71,9 @@ struct TimelineView {
     std::vector<FindingPin> pins;  ///< By time.
 };
 
-/// Costs what `columns` pixels can show, however long the run or the range.
-TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns);
+/// Costs what `columns` pixels can show, however long the run or the range. Where that is more than is indexed in
+/// detail, lanes have a span for each batch. Of many ranks, the sixteen around `rank` are shown.
+TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns,
+                           std::uint32_t rank = 0);
 
 }  // namespace loaderscope

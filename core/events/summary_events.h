@@ -28,7 +28,9 @@ struct KeptFinding {
     std::vector<std::uint64_t> samples;
     std::string file;
     std::string cause;
-    LOADERSCOPE_FIELDS(kind, subject, severity, title, message, fix, figures, sites, samples, file, cause)
+    std::vector<std::string> possibleCauses;
+    LOADERSCOPE_FIELDS(kind, subject, severity, title, message, fix, figures, sites, samples, file, cause,
+                       possibleCauses)
 };
 
 namespace event {
@@ -59,8 +61,9 @@ struct VerdictKept {
     static constexpr auto recordKind = LS_VERDICT_KEPT;
     bool isFinal = false;
     std::vector<KeptFinding> findings;
-    std::vector<Attribute> notMeasured;  ///< Kind and reason.
-    LOADERSCOPE_FIELDS(isFinal, findings, notMeasured)
+    std::vector<Attribute> notMeasured;     ///< Kind and reason.
+    std::vector<std::string> settledKinds;  ///< Not to be judged again, whether or not anything was found.
+    LOADERSCOPE_FIELDS(isFinal, findings, notMeasured, settledKinds)
 };
 
 /// Brings back a freed block, which the state forgets, because it is about to be freed again. A block that was too

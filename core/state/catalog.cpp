@@ -70,6 +70,21 @@ const StackFrame* Catalog::site(StackId stack) const {
     return user == all.end() ? &all.front() : &*user;
 }
 
+std::vector<std::uint32_t> Catalog::missingRanks() const {
+    constexpr std::uint32_t mostRanks = 1 << 20;
+    std::vector<bool> seen;
+    for (const auto& [id, loader] : loaders) {
+        if (loader.rank >= loader.worldSize || loader.worldSize > mostRanks) continue;
+        seen.resize(std::max<std::size_t>(seen.size(), loader.worldSize));
+        seen[loader.rank] = true;
+    }
+    std::vector<std::uint32_t> missing;
+    for (std::uint32_t rank = 0; rank < seen.size(); ++rank) {
+        if (!seen[rank]) missing.push_back(rank);
+    }
+    return missing;
+}
+
 const event::SpaceDeclared* Catalog::space(SpaceId id) const {
     const auto found = spaces.find(id);
     return found == spaces.end() ? nullptr : &found->second;

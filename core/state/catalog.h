@@ -13,6 +13,11 @@ namespace loaderscope {
 
 struct Event;
 
+/// Attributes of a trace that is one of a launcher's several, and of one that was merged from such.
+inline constexpr const char* taskAttribute = "launcher-task";
+inline constexpr const char* taskCountAttribute = "launcher-tasks";
+inline constexpr const char* mergedTracesAttribute = "merged-traces";
+
 /// What a run has declared about itself so far. Unlike State it only grows, so it is never rewound.
 struct Catalog {
     void apply(const Event& event);
@@ -26,6 +31,8 @@ struct Catalog {
     const std::vector<StackFrame>& frames(StackId stack) const;
     /// The innermost user frame, else the innermost frame, else null.
     const StackFrame* site(StackId stack) const;
+    /// Of a distributed run, those that no loader here belongs to, in order.
+    std::vector<std::uint32_t> missingRanks() const;
     /// Null for an undeclared space.
     const event::SpaceDeclared* space(SpaceId id) const;
 

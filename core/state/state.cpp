@@ -30,12 +30,8 @@ public:
     }
 
     void advanceClock(const Event& event) {
-        const std::int64_t stampNs = event.stamp.timeNs;
-        if (stampNs > state_.lastStampNs) {
-            if (state_.lastStampNs != 0 && !event.as<event::PauseEnded>())
-                state_.now.timeNs += stampNs - state_.lastStampNs;
-            state_.lastStampNs = stampNs;
-        }
+        state_.now.timeNs = state_.timeAfter(event);
+        state_.lastStampNs = std::max(state_.lastStampNs, event.stamp.timeNs);
         state_.now.sequence = state_.eventCount++;
         state_.now.stack = event.stamp.stack;
         state_.now.thread = event.stamp.thread;
@@ -201,6 +197,11 @@ void State::apply(const Event& event) {
     transition.forgetWhatEnded();
     transition.advanceClock(event);
     std::visit(transition, event.body);
+}
+
+std::int64_t State::timeAfter(const Event& event) const {
+    const bool passes = event.stamp.timeNs > lastStampNs && lastStampNs != 0 && !event.as<event::PauseEnded>();
+    return passes ? now.timeNs + (event.stamp.timeNs - lastStampNs) : now.timeNs;
 }
 
 const BlockState* State::block(NodeId id) const {

@@ -94,6 +94,9 @@ struct BlockShortcuts {
 struct State {
     void apply(const Event& event);
 
+    /// What the clock will show after that event, if it comes next.
+    std::int64_t timeAfter(const Event& event) const;
+
     /// Null where there is none.
     const BlockState* block(NodeId id) const;
     const ObjectState* object(NodeId id) const;

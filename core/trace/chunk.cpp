@@ -1,6 +1,7 @@
 #include "core/trace/chunk.h"
 
 #include <fmt/format.h>
+#include <memory>
 #include <xxhash.h>
 #include <zstd.h>
 
@@ -8,6 +9,11 @@ namespace loaderscope {
 namespace {
 
 static_assert(sizeof(TraceFileHeader) == 16 && sizeof(ChunkHeader) == 32);
+
+/// With room for each part's frame.
+std::size_t storedBytesAtMost(std::size_t rawBytes) {
+    return ZSTD_compressBound(rawBytes) + KiB;
+}
 
 std::uint64_t checksumOf(ByteSpan chunk) {
     const ByteSpan covered = chunk.subspan(sizeof(ChunkHeader::checksum));
@@ -17,20 +23,33 @@ std::uint64_t checksumOf(ByteSpan chunk) {
 }  // namespace
 
 Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount, std::string_view payload) {
-    if (payload.size() > maxChunkBytes) {
-        return fail({.cause = fmt::format("an event needs {}, over the limit of {}", formatBytes(payload.size()),
+    return packChunk(kind, firstSequence, eventCount, std::vector{payload});
+}
+
+Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount,
+                        const std::vector<std::string_view>& parts) {
+    std::size_t rawBytes = 0;
+    for (const std::string_view part : parts) rawBytes += part.size();
+    if (rawBytes > maxChunkBytes) {
+        return fail({.cause = fmt::format("an event needs {}, over the limit of {}", formatBytes(rawBytes),
                                           formatBytes(maxChunkBytes)),
                      .fix = "use a smaller batch size",
                      .kind = ErrorKind::Unsupported});
     }
     constexpr int fastestLevel = 1;
-    Bytes chunk(sizeof(ChunkHeader) + ZSTD_compressBound(payload.size()));
-    const std::size_t storedBytes =
-        ZSTD_compress(chunk.data() + sizeof(ChunkHeader), chunk.size() - sizeof(ChunkHeader), payload.data(),
-                      payload.size(), fastestLevel);
-    if (ZSTD_isError(storedBytes)) {
-        return fail({.cause = fmt::format("cannot compress events: {}", ZSTD_getErrorName(storedBytes)),
-                     .kind = ErrorKind::System});
+    thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    if (!context) throw std::bad_alloc();
+    Bytes chunk(sizeof(ChunkHeader) + storedBytesAtMost(rawBytes));
+    std::size_t storedBytes = 0;
+    for (const std::string_view part : parts) {
+        const std::span room = std::span(chunk).subspan(sizeof(ChunkHeader) + storedBytes);
+        const std::size_t frameBytes =
+            ZSTD_compressCCtx(context.get(), room.data(), room.size(), part.data(), part.size(), fastestLevel);
+        if (ZSTD_isError(frameBytes)) {
+            return fail({.cause = fmt::format("cannot compress events: {}", ZSTD_getErrorName(frameBytes)),
+                         .kind = ErrorKind::System});
+        }
+        storedBytes += frameBytes;
     }
     chunk.resize(sizeof(ChunkHeader) + storedBytes);
     ChunkHeader header{0,
@@ -38,7 +57,7 @@ Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t ev
                        eventCount,
                        firstSequence,
                        static_cast<std::uint32_t>(storedBytes),
-                       static_cast<std::uint32_t>(payload.size())};
+                       static_cast<std::uint32_t>(rawBytes)};
     std::memcpy(chunk.data(), &header, sizeof header);
     header.checksum = checksumOf(chunk);
     std::memcpy(chunk.data(), &header, sizeof header);
@@ -65,7 +84,7 @@ Result<std::optional<StoredChunk>> readChunk(const File& file, std::uint64_t off
     LS_ASSIGN(const std::uint64_t fileBytes, file.size());
     if (fileBytes < offsetBytes + sizeof(ChunkHeader)) return std::nullopt;
     LS_TRY(file.readExactly(offsetBytes, std::as_writable_bytes(std::span(&chunk.header, 1))));
-    if (chunk.header.rawBytes > maxChunkBytes || chunk.header.storedBytes > ZSTD_compressBound(chunk.header.rawBytes)) {
+    if (chunk.header.rawBytes > maxChunkBytes || chunk.header.storedBytes > storedBytesAtMost(chunk.header.rawBytes)) {
         return damaged("a chunk declares an impossible length");
     }
     if (fileBytes - offsetBytes - sizeof(ChunkHeader) < chunk.header.storedBytes) return std::nullopt;

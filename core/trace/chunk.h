@@ -18,7 +18,7 @@ struct TraceFileHeader {
     std::uint32_t writeError = 0;  ///< The errno that stopped its writer, which is noted here as it needs no room.
 };
 
-enum class ChunkKind : std::uint32_t { Events = 1, Checkpoint = 2, End = 3 };
+enum class ChunkKind : std::uint32_t { Events = 1, Checkpoint = 2, End = 3, PackedEvents = 4, Outline = 5 };
 
 struct ChunkHeader {
     std::uint64_t checksum = 0;  ///< XXH3-64 of the rest of the header and the stored payload.
@@ -31,6 +31,9 @@ struct ChunkHeader {
 
 /// A header and its compressed payload, ready to append.
 Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount, std::string_view payload);
+/// Likewise, of a payload in parts that are unlike, and so are compressed apart.
+Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount,
+                        const std::vector<std::string_view>& parts);
 
 struct StoredChunk {
     ChunkHeader header;

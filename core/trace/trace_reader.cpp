@@ -1,9 +1,9 @@
 #include "core/trace/trace_reader.h"
 
 #include "core/base/atomic_file.h"
-#include "core/events/codec.h"
-#include "core/events/event.h"
 #include "core/trace/checkpoint.h"
+#include "core/trace/event_packing.h"
+#include "core/trace/outline.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -12,8 +12,10 @@
 namespace loaderscope {
 namespace {
 
-/// A little over the span between two checkpoints, so that stepping back decodes nothing twice.
-constexpr std::size_t maxDecodedEvents = 20'000;
+/// A little over the usual span between two checkpoints, so that stepping back decodes nothing twice.
+constexpr std::size_t maxDecodedEvents = 90'000;
+/// Far more than a writer puts in one, and few enough to hold decoded.
+constexpr std::uint32_t maxEventsInChunk = 1 << 20;
 
 /// In events, of which kept values count as many.
 std::size_t weightOf(const std::vector<Event>& events) {
@@ -114,7 +116,10 @@ Result<bool> TraceReader::indexNextChunk() {
             malformedAt(file_, indexedBytes_,
                         fmt::format("a chunk starts at event {} where {} is due", header.firstSequence, eventCount_)));
     }
-    if (header.kind == ChunkKind::Events && header.eventCount > 0) {
+    if (header.eventCount > maxEventsInChunk)
+        return fail(malformedAt(file_, indexedBytes_, "a chunk declares an impossible number of events"));
+    if (header.kind == ChunkKind::Outline) outlineOffsets_.push_back(indexedBytes_);
+    if ((header.kind == ChunkKind::Events || header.kind == ChunkKind::PackedEvents) && header.eventCount > 0) {
         eventChunks_.push_back({indexedBytes_, eventCount_});
         eventCount_ += header.eventCount;
     }
@@ -130,27 +135,28 @@ Result<StoredChunk> TraceReader::reread(std::uint64_t offsetBytes) const {
     return std::move(*chunk);
 }
 
+Result<std::unique_ptr<EventUnpacker>> TraceReader::unpackerOf(const ChunkEntry& entry) const {
+    LS_ASSIGN(const StoredChunk chunk, reread(entry.offsetBytes));
+    if (chunk.header.firstSequence != entry.firstSequence)
+        return fail(malformedAt(file_, entry.offsetBytes, "the file has changed since it was opened"));
+    auto unpacker = EventUnpacker::open(chunk);
+    if (!unpacker) return fail(malformedAt(file_, entry.offsetBytes, unpacker.error().cause));
+    return unpacker;
+}
+
+Result<void> TraceReader::unpackNext(EventUnpacker& unpacker, const ChunkEntry& entry, Event& event) const {
+    const Result<void> unpacked = unpacker.next(event);
+    return unpacked ? unpacked : fail(malformedAt(file_, entry.offsetBytes, unpacked.error().cause));
+}
+
 Result<TraceReader::Events> TraceReader::eventsOf(const ChunkEntry& entry) {
     for (const auto& [offsetBytes, events] : decoded_) {
         if (offsetBytes == entry.offsetBytes) return events;
     }
-    const auto malformed = [&](std::string cause) {
-        return fail(malformedAt(file_, entry.offsetBytes, std::move(cause)));
-    };
-    LS_ASSIGN(const StoredChunk chunk, reread(entry.offsetBytes));
-    const Result<std::string> payload = chunk.unpack();
-    if (!payload) return malformed(payload.error().cause);
+    LS_ASSIGN(const auto unpacker, unpackerOf(entry));
     auto events = std::make_shared<std::vector<Event>>();
-    events->reserve(std::min<std::size_t>(chunk.header.eventCount, payload->size() / sizeof(ls_record_header)));
-    for (std::string_view rest = *payload; !rest.empty();) {
-        Result<Event> event = decodeRecord(rest);
-        if (!event) return malformed(event.error().cause);
-        events->push_back(std::move(*event));
-    }
-    if (events->empty() || events->size() != chunk.header.eventCount ||
-        chunk.header.firstSequence != entry.firstSequence) {
-        return malformed("a chunk does not hold the events it declares");
-    }
+    events->reserve(std::min<std::size_t>(unpacker->left(), maxDecodedEvents));
+    while (unpacker->left() > 0) LS_TRY(unpackNext(*unpacker, entry, events->emplace_back()));
     for (; !decoded_.empty() && decodedEvents_ > maxDecodedEvents; decoded_.pop_front()) {
         decodedEvents_ -= weightOf(*decoded_.front().second);
     }
@@ -183,6 +189,19 @@ Result<void> TraceReader::seek(State& state, std::uint64_t eventCount) {
     return forEach(state.eventCount, eventCount, [&](const Event& event) { state.apply(event); });
 }
 
+bool TraceReader::visitOutlines(const std::function<void(const Outline&)>& visit) const {
+    Sequence covered = 0;
+    for (const std::uint64_t offsetBytes : outlineOffsets_) {
+        const Result<StoredChunk> chunk = reread(offsetBytes);
+        const std::optional<Outline> outline = chunk ? decodeOutline(chunk->unpack().value_or("")) : std::nullopt;
+        if (!outline || outline->first != covered || outline->times.back().sequence + 1 != chunk->header.firstSequence)
+            return false;
+        covered = chunk->header.firstSequence;
+        visit(*outline);
+    }
+    return covered == eventCount_ && covered > 0;
+}
+
 Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
     LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
     Bytes piece;
@@ -192,11 +211,24 @@ Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
         LS_TRY(copy.append(piece));
     }
     if (!complete_) {
-        LS_ASSIGN(const Bytes end, packChunk(ChunkKind::End, eventCount_, 0, {}));
+        LS_ASSIGN(const Bytes end, packChunk(ChunkKind::End, eventCount_, 0, ""));
         LS_TRY(copy.append(end));
     }
     LS_TRY(copy.commit());
     return {};
+}
+
+TraceStream::TraceStream(const TraceReader& trace) : trace_(trace) {}
+TraceStream::TraceStream(TraceStream&& other) noexcept = default;
+TraceStream::~TraceStream() = default;
+
+Result<bool> TraceStream::next(Event& event) {
+    if (!unpacker_ || unpacker_->left() == 0) {
+        if (chunksBegun_ == trace_.eventChunks_.size()) return false;
+        LS_ASSIGN(unpacker_, trace_.unpackerOf(trace_.eventChunks_[chunksBegun_++]));
+    }
+    LS_TRY(trace_.unpackNext(*unpacker_, trace_.eventChunks_[chunksBegun_ - 1], event));
+    return true;
 }
 
 }  // namespace loaderscope

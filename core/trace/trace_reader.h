@@ -9,6 +9,9 @@
 
 namespace loaderscope {
 
+class EventUnpacker;
+struct Outline;
+
 /// Whether the path is a trace by its first bytes, or is named like one.
 bool looksLikeTrace(const std::filesystem::path& path);
 
@@ -42,10 +45,15 @@ public:
     /// Makes `state` that after `eventCount` events, from where it is or from a checkpoint, whichever is nearer.
     Result<void> seek(State& state, std::uint64_t eventCount);
 
+    /// Visits the outlines in order. False, perhaps after some, unless they are sound and cover every event.
+    bool visitOutlines(const std::function<void(const Outline&)>& visit) const;
+
     /// Writes what has been read so far to a new, complete trace.
     Result<void> saveCopy(const std::filesystem::path& path) const;
 
 private:
+    friend class TraceStream;
+
     struct ChunkEntry {
         std::uint64_t offsetBytes;
         Sequence firstSequence;
@@ -55,6 +63,8 @@ private:
     TraceReader(File file, std::uint32_t version);
     Result<bool> indexNextChunk();
     Result<StoredChunk> reread(std::uint64_t offsetBytes) const;
+    Result<std::unique_ptr<EventUnpacker>> unpackerOf(const ChunkEntry& entry) const;
+    Result<void> unpackNext(EventUnpacker& unpacker, const ChunkEntry& entry, Event& event) const;
     Result<Events> eventsOf(const ChunkEntry& entry);
 
     File file_;
@@ -66,8 +76,25 @@ private:
     std::uint64_t bytesAtDamage_ = 0;
     std::vector<ChunkEntry> eventChunks_;
     std::vector<ChunkEntry> checkpoints_;
+    std::vector<std::uint64_t> outlineOffsets_;
     std::deque<std::pair<std::uint64_t, Events>> decoded_;  ///< By offset, oldest first.
     std::size_t decodedEvents_ = 0;
+};
+
+/// Goes once through a trace's events, and holds no more than one chunk of them. The reader must outlive it.
+class TraceStream {
+public:
+    explicit TraceStream(const TraceReader& trace);
+    TraceStream(TraceStream&& other) noexcept;
+    ~TraceStream();
+
+    /// False after the last.
+    Result<bool> next(Event& event);
+
+private:
+    const TraceReader& trace_;
+    std::size_t chunksBegun_ = 0;
+    std::unique_ptr<EventUnpacker> unpacker_;
 };
 
 }  // namespace loaderscope

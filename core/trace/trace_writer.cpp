@@ -2,10 +2,10 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/locations.h"
-#include "core/events/codec.h"
-#include "core/events/event.h"
 #include "core/trace/checkpoint.h"
+#include "core/trace/event_packing.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <fcntl.h>
 #include <unistd.h>
@@ -16,9 +16,14 @@ namespace {
 constexpr std::size_t chunkTargetBytes = 128 * KiB;
 /// Bounds what a killed run loses while events keep coming.
 constexpr std::int64_t chunkTargetNs = 500'000'000;
-constexpr std::uint64_t minEventsPerCheckpoint = 8192;
-/// Keeps checkpoints a fixed share of the file, however large the state grows.
-constexpr std::uint64_t eventsPerCheckpointedNode = 4;
+constexpr std::uint64_t eventsPerOutline = 1 << 17;
+
+/// A checkpointed node takes as much room as six packed events. Checkpoints are a small share of the file where a
+/// replay between two is quick anyway, and never more than a fixed share, however large the state grows.
+std::uint64_t eventsPerCheckpoint(std::uint64_t nodes) {
+    constexpr std::uint64_t quickReplayEvents = 1 << 16;
+    return std::max(std::clamp<std::uint64_t>(64 * nodes, 8192, quickReplayEvents), 4 * nodes);
+}
 
 constexpr TraceFileHeader fileHeader;
 ByteSpan fileHeaderBytes() {
@@ -46,7 +51,8 @@ Result<std::unique_ptr<TraceWriter>> TraceWriter::createScratch() {
     return std::make_unique<TraceWriter>(std::move(file));
 }
 
-TraceWriter::TraceWriter(File fileWithHeader) : file_(std::move(fileWithHeader)) {}
+TraceWriter::TraceWriter(File fileWithHeader)
+    : file_(std::move(fileWithHeader)), pending_(std::make_unique<EventPacker>()) {}
 
 TraceWriter::~TraceWriter() {
     if (status_) reportIfFailed(flush());
@@ -55,10 +61,12 @@ TraceWriter::~TraceWriter() {
 void TraceWriter::append(const Event& event) {
     const std::lock_guard lock(mutex_);
     if (!status_ || finished_) return;
-    encodeRecord(event, pending_);
+    pending_->add(event);
     state_.apply(event);
+    outliner_.add(event, state_);
     if (state_.eventCount == written_ + 1) pendingSinceNs_ = state_.now.timeNs;
-    if (pending_.size() >= chunkTargetBytes || state_.now.timeNs - pendingSinceNs_ >= chunkTargetNs) writePending();
+    if (pending_->sizeBytes() >= chunkTargetBytes || state_.now.timeNs - pendingSinceNs_ >= chunkTargetNs)
+        writePending();
 }
 
 Result<void> TraceWriter::flush() {
@@ -67,10 +75,12 @@ Result<void> TraceWriter::flush() {
     return status_;
 }
 
-Result<void> TraceWriter::finish() {
+Result<void> TraceWriter::finish(std::string verdict) {
     const std::lock_guard lock(mutex_);
     writePending();
-    if (!std::exchange(finished_, true)) writeChunk(ChunkKind::End, 0, {});
+    if (std::exchange(finished_, true)) return status_;
+    if (outliner_.first() > 0) writeOutline(std::move(verdict));
+    writeChunk(packChunk(ChunkKind::End, written_, 0, ""));
     return status_;
 }
 
@@ -90,31 +100,35 @@ Result<File> TraceWriter::reopen() const {
 }
 
 void TraceWriter::writePending() {
-    if (pending_.empty()) return;
-    writeChunk(ChunkKind::Events, static_cast<std::uint32_t>(state_.eventCount - written_), pending_);
+    if (pending_->count() == 0) return;
+    writeChunk(pending_->takeChunk(written_));
     written_ = state_.eventCount;
-    pending_.clear();
-
-    const std::uint64_t nodes = state_.blocks.size() + state_.objects.size();
-    if (written_ - lastCheckpoint_ < std::max(minEventsPerCheckpoint, eventsPerCheckpointedNode * nodes)) return;
+    if (written_ - outliner_.first() >= eventsPerOutline) writeOutline({});
+    if (written_ - lastCheckpoint_ < eventsPerCheckpoint(state_.blocks.size() + state_.objects.size())) return;
     lastCheckpoint_ = written_;
-    if (const std::string checkpoint = encodeCheckpoint(state_); checkpoint.size() <= maxChunkBytes) {
-        writeChunk(ChunkKind::Checkpoint, 0, checkpoint);
-    }
+    writeIfItFits(ChunkKind::Checkpoint, encodeCheckpoint(state_));
 }
 
-void TraceWriter::writeChunk(ChunkKind kind, std::uint32_t eventCount, std::string_view payload) {
+void TraceWriter::writeOutline(std::string verdict) {
+    Outline outline = outliner_.take(state_);
+    outline.verdict = std::move(verdict);
+    writeIfItFits(ChunkKind::Outline, encodeOutline(outline));
+}
+
+/// For what only saves a reader time.
+void TraceWriter::writeIfItFits(ChunkKind kind, std::string_view payload) {
+    if (payload.size() <= maxChunkBytes) writeChunk(packChunk(kind, written_, 0, payload));
+}
+
+void TraceWriter::writeChunk(const Result<Bytes>& chunk) {
     if (!status_) return;
-    status_ = [&]() -> Result<void> {
-        LS_ASSIGN(const Bytes chunk, packChunk(kind, written_, eventCount, payload));
-        if (Result<void> written = file_.write(sizeBytes_, chunk); !written) {
-            const auto number = static_cast<std::uint32_t>(errno);
-            std::ignore = file_.write(offsetof(TraceFileHeader, writeError), std::as_bytes(std::span(&number, 1)));
-            return written;
-        }
-        sizeBytes_ += chunk.size();
-        return {};
-    }();
+    status_ = chunk ? file_.write(sizeBytes_, *chunk) : fail(chunk.error());
+    if (status_) {
+        sizeBytes_ += chunk->size();
+    } else if (chunk) {
+        const auto number = static_cast<std::uint32_t>(errno);
+        std::ignore = file_.write(offsetof(TraceFileHeader, writeError), std::as_bytes(std::span(&number, 1)));
+    }
 }
 
 }  // namespace loaderscope

@@ -1,13 +1,15 @@
 #pragma once
 
-#include "core/state/state.h"
 #include "core/trace/chunk.h"
+#include "core/trace/outline.h"
 
 #include <atomic>
 #include <memory>
 #include <mutex>
 
 namespace loaderscope {
+
+class EventPacker;
 
 /// Appends events to a trace file by whole chunks, so that the file can be read at any time. Any thread may call it.
 ///
@@ -25,8 +27,8 @@ public:
     void append(const Event& event);
     /// Makes every event so far visible to readers.
     Result<void> flush();
-    /// Marks the trace as complete. Later events are dropped.
-    Result<void> finish();
+    /// Marks the trace as complete. Later events are dropped. A long trace keeps `verdict` in its outline.
+    Result<void> finish(std::string verdict = {});
 
     /// Flushes it to the disk, and makes it the file at `path` in one step.
     Result<void> moveTo(const std::filesystem::path& path);
@@ -38,18 +40,21 @@ public:
 
 private:
     void writePending();
-    void writeChunk(ChunkKind kind, std::uint32_t eventCount, std::string_view payload);
+    void writeOutline(std::string verdict);
+    void writeIfItFits(ChunkKind kind, std::string_view payload);
+    void writeChunk(const Result<Bytes>& chunk);
 
     std::mutex mutex_;
     File file_;
     std::atomic<std::uint64_t> sizeBytes_ = sizeof(TraceFileHeader);
     Result<void> status_;
     bool finished_ = false;
-    std::string pending_;
+    std::unique_ptr<EventPacker> pending_;
     std::int64_t pendingSinceNs_ = 0;
     Sequence written_ = 0;
     Sequence lastCheckpoint_ = 0;
     State state_;
+    Outliner outliner_;
 };
 
 }  // namespace loaderscope

@@ -55,8 +55,8 @@ enum ls_record_kind {
     LS_MACHINE_READ = 19,
     LS_SPAN_SUMMARISED = 20, /* events batches samples wait_ns peak_host_bytes duration_ns */
     /* is_final findings:[{kind:text subject:text severity title:text message:text fix:text figures:[{name:text
-     * value:text}] sites:[{role:text stack}] samples:[number] file:text cause:text}] not_measured:[{name:text
-     * value:text}] */
+     * value:text}] sites:[{role:text stack}] samples:[number] file:text cause:text possible_causes:[text]}]
+     * not_measured:[{name:text value:text}] settled_kinds:[text] */
     LS_VERDICT_KEPT = 21,
     /* allocation:{as LS_ALLOCATED} allocated_stack allocated_ago_ns freed_stack freed_ago_ns by:{as LS_OBJECT_CREATED}
      */

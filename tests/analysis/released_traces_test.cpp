@@ -33,6 +33,18 @@ private Q_SLOTS:
         QCOMPARE(run.state().now.batchesDelivered, 20);
     }
 
+    void aLongRunOfVersion1HasEveryPackedEvent() {
+        RunIndex run = fixture("heap-v1.lstrace");
+        std::uint64_t blocksOf40 = 0;
+        run.visit(0, run.eventCount() - 1, [&](Sequence, const Event& event) {
+            const auto* block = event.as<event::Allocated>();
+            blocksOf40 += block && block->bytes == 40 ? 1 : 0;
+        });
+        QVERIFY(run.trace().version() == 1 && !run.damage());
+        QCOMPARE(blocksOf40, 70'000);
+        QCOMPARE(run.verdict().findings.at(0).kind, "double-free");
+    }
+
     void aProgramsRunOfVersion1KeepsItsFindingAndSource() {
         const RunIndex run = fixture("example-v1.lstrace");
         const Finding finding = run.verdict().findings.at(0);

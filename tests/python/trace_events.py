@@ -73,7 +73,11 @@ def records(path):
     while at < len(data):
         kind, _, _, stored, size = struct.unpack_from("<IIQII", data, at + 8)
         at += 32 + stored
-        payload = pyarrow.decompress(data[at - stored : at], size, "zstd", asbytes=True) if kind == 1 else b""
+        payload = pyarrow.decompress(data[at - stored : at], size, "zstd", asbytes=True) if kind in (1, 4) else b""
+        if kind == 4:  # Only its first column holds records.
+            cursor = Cursor(payload)
+            length = cursor.numbers(9)[0]
+            payload = bytes(cursor.bytes)[:length]
         start = 0
         while start < len(payload):
             length, event = struct.unpack_from("<IH", payload, start)

@@ -45,6 +45,36 @@ std::vector<Event> randomRun(std::uint32_t seed, std::size_t count) {
     return events;
 }
 
+std::vector<Event> heapRun(std::uint32_t seed, std::size_t count) {
+    std::mt19937 random(seed);
+    std::vector<Event> events;
+    std::vector<NodeId> live;
+    const auto add = [&](auto what) {
+        const auto timeNs = static_cast<std::int64_t>(events.size() + 1) * 1000;
+        const auto thread = static_cast<std::uint32_t>(7 + random() % 2);
+        events.emplace_back(Stamp{timeNs, 7, thread, static_cast<StackId>(random() % 4)}, std::move(what));
+    };
+    add(event::SpaceDeclared{SpaceId{1}, SpaceKind::Host, "Host"});
+    add(event::LoaderCreated{LoaderId{2}, "rows"});
+    for (std::uint64_t id = 10; events.size() < count; ++id) {
+        if (id % 1000 == 0) {
+            add(event::BatchBegan{BatchId{id}, LoaderId{2}, 0, id / 1000 - 1});
+            add(event::StageEnded{"Read", BatchId{id}, {}, {}, 500});
+            add(event::BatchReady{BatchId{id}});
+            add(event::BatchDelivered{BatchId{id}});
+            add(event::BatchConsumed{BatchId{id}});
+        } else if (random() % 100 < live.size()) {
+            std::swap(live[random() % live.size()], live.back());
+            add(event::Freed{live.back()});
+            live.pop_back();
+        } else {
+            const std::uint64_t bytes = 16U << (random() % 8);
+            add(event::Allocated{live.emplace_back(NodeId{id}), SpaceId{1}, {}, 4096 * live.size(), bytes, bytes});
+        }
+    }
+    return events;
+}
+
 std::string encoded(const Event& event) {
     std::string record;
     encodeRecord(event, record);
@@ -52,13 +82,13 @@ std::string encoded(const Event& event) {
 }
 
 std::filesystem::path writeTrace(const std::filesystem::path& path, const std::vector<Event>& events,
-                                 std::size_t eventsPerChunk) {
+                                 std::size_t eventsPerChunk, const std::string& verdict) {
     const auto writer = valueOf(TraceWriter::create(path));
     for (std::size_t written = 0; const Event& event : events) {
         writer->append(event);
         if (++written % eventsPerChunk == 0) valueOf(writer->flush());
     }
-    valueOf(writer->finish());
+    valueOf(writer->finish(verdict));
     return path;
 }
 

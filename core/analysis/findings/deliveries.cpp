@@ -14,6 +14,7 @@ constexpr std::int64_t startUpNs = 1'000'000'000;
 constexpr std::int64_t readingIntervalNs = 100'000'000;
 /// Batches that a loader abandons are never delivered, so the oldest go.
 constexpr std::size_t maxBatchesInFlight = 4096;
+constexpr std::size_t moreInFlightPerRank = 128;
 
 }  // namespace
 
@@ -64,6 +65,8 @@ void Deliveries::apply(const Event& event, const State& state, const Catalog& ca
         deliver(*delivered, state, catalog);
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
         inFlight_.erase(consumed->batch);
+    } else if (const auto* created = event.as<event::LoaderCreated>()) {
+        mostRanks_ = std::max<std::size_t>(mostRanks_, created->worldSize);
     } else if (event.as<event::PauseEnded>()) {
         lastPause_ = state.now.sequence;
     }
@@ -88,7 +91,7 @@ BatchRecord* Deliveries::record(BatchId batch) {
 }
 
 void Deliveries::begin(const event::BatchBegan& began, const Moment& now) {
-    if (inFlight_.size() == maxBatchesInFlight) inFlight_.erase(inFlight_.begin());
+    if (inFlight_.size() >= maxBatchesInFlight + moreInFlightPerRank * mostRanks_) inFlight_.erase(inFlight_.begin());
     const auto [last, isNew] = paces_[began.loader].epochOfWorker.try_emplace(began.worker, began.epoch);
     inFlight_[began.batch] = {began, now.timeNs, std::exchange(last->second, began.epoch) != began.epoch || isNew};
 }

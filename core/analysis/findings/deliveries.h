@@ -91,6 +91,7 @@ private:
     std::map<BatchId, BatchRecord> inFlight_;
     std::map<LoaderId, Pace> paces_;
     std::optional<Delivery> now_;
+    std::size_t mostRanks_ = 0;
     Sequence lastPause_ = 0;
     std::int64_t lastReadingNs_ = 0;
     bool readingDue_ = false;

@@ -13,12 +13,14 @@ std::string_view nameOf(Severity severity);
 struct FindingSite {
     std::string role;  ///< "Allocated", "First freed", "Freed again"
     Moment at;
+    LOADERSCOPE_FIELDS(role, at)
 };
 
 /// A measured value behind a finding, with the rule's threshold where there is one.
 struct FindingFigure {
     std::string label;
     std::string value;
+    LOADERSCOPE_FIELDS(label, value)
 };
 
 struct Finding {
@@ -45,17 +47,21 @@ struct Finding {
     std::vector<std::string> possibleCauses;
     bool onlyIfUnexplained = false;  ///< It is left out if it has a cause.
     std::string cause;
+    LOADERSCOPE_FIELDS(kind, subject, severity, title, message, fix, figures, sites, samples, file, at, node, batch,
+                       loader, cause)
 };
 
 /// A kind of finding that the trace lacks the evidence to judge.
 struct NotMeasured {
     std::string kind;
     std::string reason;  ///< What is missing and how to get it.
+    LOADERSCOPE_FIELDS(kind, reason)
 };
 
 struct Verdict {
     std::vector<Finding> findings;  ///< By severity, except that each cause is followed by its effects.
     std::vector<NotMeasured> notMeasured;
+    LOADERSCOPE_FIELDS(findings, notMeasured)
 };
 
 }  // namespace loaderscope

@@ -1,5 +1,7 @@
 #include "core/analysis/findings/kept_verdict.h"
 
+#include "core/events/field_codec.h"
+
 namespace loaderscope {
 
 event::VerdictKept keepVerdict(const Verdict& verdict, bool isFinal) {
@@ -14,7 +16,8 @@ event::VerdictKept keepVerdict(const Verdict& verdict, bool isFinal) {
                                                    .fix = finding.fix,
                                                    .samples = finding.samples,
                                                    .file = finding.file,
-                                                   .cause = finding.cause});
+                                                   .cause = finding.cause,
+                                                   .possibleCauses = finding.possibleCauses});
         for (const auto& [label, value] : finding.figures) copy.figures.push_back({label, value});
         for (const FindingSite& site : finding.sites) copy.sites.push_back({site.role, site.at.stack});
     }
@@ -37,7 +40,7 @@ Verdict restoreVerdict(const event::VerdictKept& kept, const Moment& keptAt) {
                                                                  .file = copy.file,
                                                                  .at = keptAt,
                                                                  .cause = copy.cause});
-        if (!copy.cause.empty()) finding.possibleCauses = {copy.cause};
+        finding.possibleCauses = copy.cause.empty() ? copy.possibleCauses : std::vector{copy.cause};
         for (const auto& [label, value] : copy.figures) finding.figures.push_back({label, value});
         for (const KeptSite& site : copy.sites) {
             finding.sites.push_back({site.role, keptAt});
@@ -46,6 +49,21 @@ Verdict restoreVerdict(const event::VerdictKept& kept, const Moment& keptAt) {
     }
     for (const auto& [kind, reason] : kept.notMeasured) verdict.notMeasured.push_back({kind, reason});
     return verdict;
+}
+
+std::string encodeVerdict(const Verdict& verdict) {
+    std::string encoded;
+    FieldWriter(encoded).writeFields(verdict);
+    return encoded;
+}
+
+std::optional<Verdict> decodeVerdict(std::string_view encoded) {
+    Verdict verdict;
+    FieldReader reader(encoded);
+    reader.readFields(verdict);
+    for (Finding& finding : verdict.findings)
+        finding.severity = std::clamp(finding.severity, Severity::Error, Severity::Note);
+    return reader.ok() && !encoded.empty() ? std::optional(std::move(verdict)) : std::nullopt;
 }
 
 }  // namespace loaderscope

@@ -42,12 +42,14 @@ void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
 }
 
 /// A kind that was found while all of the evidence was there is not judged again on a part of it.
-void addKeptFindings(Verdict& verdict, const Verdict& kept) {
+void addKeptFindings(Verdict& verdict, const Verdict& kept, const std::vector<std::string>& settledKinds) {
+    const auto isSettled = [&](const auto& entry) { return std::ranges::count(settledKinds, entry.kind) > 0; };
     const auto wasFound = [&](const auto& entry) {
-        return std::ranges::find(kept.findings, entry.kind, &Finding::kind) != kept.findings.end();
+        return isSettled(entry) || std::ranges::find(kept.findings, entry.kind, &Finding::kind) != kept.findings.end();
     };
     std::erase_if(verdict.findings, wasFound);
     std::erase_if(verdict.notMeasured, wasFound);
+    std::ranges::copy_if(kept.notMeasured, std::back_inserter(verdict.notMeasured), isSettled);
     for (const Finding& finding : kept.findings) insertBySeverity(verdict.findings, finding);
 }
 
@@ -94,6 +96,7 @@ void RuleSet::apply(const Event& event) {
     run_->apply(event);
     if (const auto* kept = event.as<event::VerdictKept>()) {
         kept_ = restoreVerdict(*kept, run_->state.now);
+        settledKinds_ = kept->settledKinds;
         isKeptFinal_ = kept->isFinal;
     }
     // What the rules have seen does not join up with what follows a gap.
@@ -119,7 +122,7 @@ Verdict RuleSet::verdict() const {
         const std::string_view reason = missing.empty() ? judgement.whyUndecided : missing;
         if (judgement.findings.empty() && !reason.empty()) verdict.notMeasured.push_back({name, std::string(reason)});
     }
-    addKeptFindings(verdict, kept_);
+    addKeptFindings(verdict, kept_, settledKinds_);
     verdict.findings = causesFirst(std::move(verdict.findings), run_->loaders);
     return verdict;
 }

@@ -42,6 +42,7 @@ private:
     std::vector<Rule*> allRules_;
     std::vector<Rule*> blockRules_;
     Verdict kept_;
+    std::vector<std::string> settledKinds_;
     bool isKeptFinal_ = false;
 };
 

@@ -86,7 +86,7 @@ public:
     const std::map<Key, LedgerEpoch>& epochs() const { return epochs_; }
     /// Null for one that is forgotten or has not begun.
     const LedgerEpoch* find(LoaderId group, std::uint32_t epoch) const;
-    /// From now on forgotten epochs are set aside for views, and memory grows with the run. Rules see no difference.
+    /// From now on forgotten epochs are set aside for views, up to Limits::entries more. Rules see no difference.
     void keepAllEpochs() { keepsAll_ = true; }
     /// Like find(), but also among those set aside.
     const LedgerEpoch* recall(LoaderId group, std::uint32_t epoch) const;
@@ -105,6 +105,7 @@ private:
     Limits limits_;
     std::map<Key, LedgerEpoch> epochs_;
     std::map<Key, LedgerEpoch> setAside_;
+    std::uint64_t entriesSetAside_ = 0;
     bool keepsAll_ = false;
     std::vector<Key> byAge_;
     std::uint64_t entries_ = 0;

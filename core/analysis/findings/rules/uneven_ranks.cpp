@@ -33,7 +33,8 @@ public:
                 reportSlowRank(group, run, judgement.findings);
         }
         if (!anyCompared)
-            judgement.whyUndecided = "only one rank was recorded; record their launcher, such as torchrun";
+            judgement.whyUndecided =
+                "only one rank was recorded; record their launcher, such as torchrun, or name the traces of all";
         return judgement;
     }
 

@@ -1,0 +1,89 @@
+#include "core/trace/outline.h"
+
+#include "core/events/codec.h"
+#include "core/events/event.h"
+#include "core/events/field_codec.h"
+
+#include <utility>
+
+namespace loaderscope {
+namespace {
+
+/// Raise this whenever what an outline holds, or the layout of a stored verdict, changes.
+constexpr std::uint32_t outlineRevision = 1;
+
+template <class... Kinds> bool isAnyOf(const Event& event) {
+    return (std::holds_alternative<Kinds>(event.body) || ...);
+}
+
+}  // namespace
+
+std::string encodeOutline(const Outline& outline) {
+    std::string payload;
+    FieldWriter writer(payload);
+    writer.write(outlineRevision);
+    writer.writeFields(outline);
+    return payload;
+}
+
+std::optional<Outline> decodeOutline(std::string_view payload) {
+    FieldReader reader(payload);
+    std::uint32_t revision = 0;
+    reader.read(revision);
+    Outline outline;
+    if (revision == outlineRevision) reader.readFields(outline);
+    return reader.ok() && !outline.times.empty() ? std::optional(std::move(outline)) : std::nullopt;
+}
+
+void visitChangedSpaces(const Event& event, const State& state, const std::function<void(SpaceId)>& visit) {
+    using namespace event;
+    if (const auto* allocated = event.as<Allocated>()) {
+        visit(allocated->space);
+    } else if (const auto* freed = event.as<Freed>()) {
+        if (const BlockState* block = state.block(freed->block)) visit(block->allocation.space);
+    } else if (const auto* mapped = event.as<SegmentMapped>()) {
+        visit(mapped->space);
+    } else if (const auto* counter = event.as<CounterRead>()) {
+        if (counter->name == CounterRead::allocatedBytes || counter->name == CounterRead::reservedBytes)
+            visit(counter->space);
+    } else if (isAnyOf<SegmentUnmapped, SegmentResized>(event)) {
+        for (const auto& [space, usage] : state.spaces) visit(space);
+    }
+}
+
+bool Outliner::belongs(const Event& event) {
+    using namespace event;
+    if (event.as<Allocated>()) return allocatingStacks_.insert(event.stamp.stack).second;
+    if (event.as<Freed>()) return false;
+    if (const auto* ended = event.as<StageEnded>()) return stages_.insert(ended->stage).second;
+    if (const auto* counter = event.as<CounterRead>()) return counter->name == CounterRead::deviceUsedBytes;
+    return isAnyOf<SourceDeclared, StackDefined, SourceFileKept, SpaceDeclared, LoaderCreated, StageLocated, RunFailed,
+                   ProcessStarted, ProcessEnded, StopRequested, NoticeGiven, SpanSummarised, EventsLost, EpochBegan,
+                   EpochEnded, BatchBegan, BatchReady, BatchDelivered, BatchConsumed>(event);
+}
+
+void Outliner::add(const Event& event, const State& state) {
+    if (belongs(event)) encodeRecord(event, outline_.entries.emplace_back(Outline::Entry{state.now}).record);
+    visitChangedSpaces(event, state, [&](SpaceId space) {
+        const SpaceUsage usage = state.usage(space);
+        Level& level = levels_[space];
+        level.last = {space, state.now.sequence, state.now.timeNs, usage.allocatedBytes, usage.reservedBytes};
+        const std::uint64_t mostReserved = std::max(level.peak.reservedBytes, usage.reservedBytes);
+        if (level.peak.space != space || usage.allocatedBytes > level.peak.allocatedBytes) level.peak = level.last;
+        level.peak.reservedBytes = mostReserved;
+    });
+    if (state.eventCount % Outline::eventsPerMark == 0) mark(state);
+}
+
+void Outliner::mark(const State& state) {
+    for (const auto& [space, level] : std::exchange(levels_, {}))
+        outline_.usage.insert(outline_.usage.end(), {level.peak, level.last});
+    outline_.times.push_back(state.now);
+}
+
+Outline Outliner::take(const State& state) {
+    mark(state);
+    return std::exchange(outline_, {state.eventCount});
+}
+
+}  // namespace loaderscope

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/state/state.h"
+
+#include <functional>
+#include <set>
+#include <unordered_set>
+
+namespace loaderscope {
+
+/// A space's bytes just after an event.
+struct UsageMark {
+    SpaceId space{};
+    Sequence sequence = 0;
+    std::int64_t timeNs = 0;
+    std::uint64_t allocatedBytes = 0;
+    std::uint64_t reservedBytes = 0;
+    LOADERSCOPE_FIELDS(space, sequence, timeNs, allocatedBytes, reservedBytes)
+};
+
+/// What a view of the whole run needs of a stretch of events, so that a long trace opens without reading them.
+struct Outline {
+    /// A space's peak and its last level are kept once for this many events, and so is the time.
+    static constexpr Sequence eventsPerMark = 4096;
+
+    struct Entry {
+        Moment at;
+        std::string record;
+        LOADERSCOPE_FIELDS(at, record)
+    };
+
+    Sequence first = 0;
+    /// Declarations, the lives of batches, and the first use of each stage and of each allocating stack.
+    std::vector<Entry> entries;
+    std::vector<UsageMark> usage;
+    std::vector<Moment> times;  ///< The last is that of the stretch's last event.
+    std::string verdict;        ///< Of the whole run, in the last outline, if its writer had one.
+    LOADERSCOPE_FIELDS(first, entries, usage, times, verdict)
+};
+
+std::string encodeOutline(const Outline& outline);
+/// Absent if it is of another revision, or malformed. The events are then read instead.
+std::optional<Outline> decodeOutline(std::string_view payload);
+
+/// Calls `visit` with each space whose bytes the event, which is the state's newest, may have changed.
+void visitChangedSpaces(const Event& event, const State& state, const std::function<void(SpaceId)>& visit);
+
+class Outliner {
+public:
+    /// `state` is that just after the event.
+    void add(const Event& event, const State& state);
+    Sequence first() const { return outline_.first; }
+    /// Of the events since the last call.
+    Outline take(const State& state);
+
+private:
+    struct Level {
+        UsageMark peak;
+        UsageMark last;
+    };
+
+    bool belongs(const Event& event);
+    void mark(const State& state);
+
+    Outline outline_;
+    std::map<SpaceId, Level> levels_;  ///< Since the last mark.
+    std::unordered_set<StackId> allocatingStacks_;
+    std::set<std::string, std::less<>> stages_;
+};
+
+}  // namespace loaderscope
