@@ -1,7 +1,7 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Svg Widgets)
 
 add_library(loaderscope_ui_common INTERFACE)
-target_link_libraries(loaderscope_ui_common INTERFACE loaderscope_common Qt6::Widgets)
+target_link_libraries(loaderscope_ui_common INTERFACE loaderscope_common Qt6::Svg Qt6::Widgets)
 target_compile_definitions(loaderscope_ui_common INTERFACE QT_NO_KEYWORDS LOADERSCOPE_VERSION="${PROJECT_VERSION}")
 loaderscope_add_precompiled_header(loaderscope_ui_pch LINKS loaderscope_ui_common HEADERS ${LOADERSCOPE_COMMON_HEADERS}
   <QAbstractButton> <QApplication> <QBoxLayout> <QKeyEvent> <QMenu> <QPainter> <QPainterPath> <QWidget>)
@@ -19,7 +19,8 @@ add_library(loaderscope_ui STATIC
   ownership/graph_card.cpp ownership/lives_card.cpp ownership/ownership_workspace.cpp
   shell/banner.cpp shell/breakpoint_menu.cpp shell/findings_panel.cpp shell/inspector_panel.cpp shell/main_window.cpp
   shell/main_window_menus.cpp shell/preferences.cpp shell/start_screen.cpp shell/top_bar.cpp shell/transport.cpp
-  shell/workspace_rail.cpp shell/launch_dialog.cpp shell/program_bar.cpp
+  shell/workspace_rail.cpp shell/launch_dialog.cpp shell/program_bar.cpp shell/comparison_dialog.cpp
+  shell/view_pictures.cpp
   batches/output_card.cpp batches/tensors_card.cpp batches/values_page.cpp
   theme/icons.cpp theme/painting.cpp theme/text_shaping.cpp theme/theme.cpp
   timeline/timeline_panel.cpp

@@ -3,14 +3,17 @@ add_executable(loaderscope
   batch_file.cpp
   check_command.cpp
   dataset_output.cpp
+  doctor_command.cpp
   example_command.cpp
   info_command.cpp
   main.cpp
   predict_command.cpp
   record_command.cpp
   run_command.cpp
+  run_files.cpp
   run_tally.cpp
   sample_command.cpp
+  sharing_commands.cpp
   signal_relay.cpp
   snapshot_commands.cpp
   stop_signal.cpp
@@ -20,6 +23,7 @@ add_executable(loaderscope
 )
 target_link_libraries(loaderscope PRIVATE
   loaderscope_options
+  loaderscope::export
   loaderscope::formats
   loaderscope::loader
   loaderscope::record

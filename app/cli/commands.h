@@ -17,6 +17,10 @@ Result<ExitStatus> runExample(const Invocation& call);
 /// The status is the recorded program's.
 Result<ExitStatus> recordCommand(const Invocation& call);
 Result<ExitStatus> reportFindings(const Invocation& call);
+Result<ExitStatus> compareTraces(const Invocation& call);
+Result<ExitStatus> exportTrace(const Invocation& call);
+Result<ExitStatus> diagnose(const Invocation& call);
+bool hasDisplay();
 /// Replaces this process with loaderscope-gui, so it returns only on failure.
 Result<ExitStatus> startWindow(const Invocation& call, char** argv);
 

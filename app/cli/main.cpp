@@ -26,6 +26,9 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
     case Command::Example: return runExample(call);
     case Command::Record: return recordCommand(call);
     case Command::Report: return reportFindings(call);
+    case Command::Compare: return compareTraces(call);
+    case Command::Export: return exportTrace(call);
+    case Command::Doctor: return diagnose(call);
 
     default: return startWindow(call, argv);
     }

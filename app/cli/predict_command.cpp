@@ -94,7 +94,7 @@ void printComparison(const CheckedComparison& checked, const Catalog& catalog) {
 }
 
 Result<ExitStatus> predictRun(const Invocation& call, const WhatIf& question) {
-    LS_ASSIGN(TraceReader trace, openRun(call.path));
+    LS_ASSIGN(TraceReader trace, openRunWithProgress({call.path}));
     if (const std::optional<Error> cut = whyIncomplete(trace, call.path)) printWarning(*cut);
     Catalog catalog;
     State state;

@@ -63,11 +63,19 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
         return fail({.cause = fmt::format("--max-size is only {}", formatBytes(options.maxBytes)),
                      .fix = fmt::format("give it {} or more", formatBytes(BoundedTrace::smallestLimitBytes))});
     }
-    const std::filesystem::path path = call.output.empty() ? freshTracePath({}) : call.output;
+    std::filesystem::path path = call.output.empty() ? freshTracePath({}) : call.output;
+    event::SourceDeclared source{.kind = "recorded program", .title = titleOfCommand(options.command)};
+    const std::optional<RunPartName> part = options.keepsName ? std::nullopt : partOfRun(options.command);
+    if (part)
+        path.replace_filename(fmt::format("{}.{}{}", path.stem().native(), part->name, path.extension().native()));
+    if (part && part->task) {
+        source.attributes = {{taskAttribute, std::to_string(part->task->rank)},
+                             {taskCountAttribute, std::to_string(part->task->count)}};
+    }
     LS_ASSIGN(SignalRelay relay, SignalRelay::create());
     LS_ASSIGN(const auto run,
               JudgedRecording::start({.command = options.command,
-                                      .source = {.kind = "recorded program", .title = titleOfCommand(options.command)},
+                                      .source = std::move(source),
                                       .injection = Injection{options.allAllocations, options.guardsAliases,
                                                              options.startsPaused, options.keepsContents}},
                                      path, options.maxBytes));
@@ -80,8 +88,13 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
     if (run->failure() && !hasWarned) printWarning(*run->failure());
 
     printNote("\n" + shortText(report));
-    printNote(fmt::format("Saved {0}. Open it with `loaderscope {0}`, or read it with `loaderscope report {0}`.",
-                          path.string()));
+    const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
+    printNote(fmt::format("Saved {0}. Open {1} with `loaderscope {2}`, or read it with `loaderscope report {2}`.",
+                          path.string(), part ? "the whole run" : "it",
+                          (!part                                   ? path
+                           : call.output.extension() == ".lstrace" ? call.output
+                                                                   : folder)
+                              .string()));
     const event::ProcessEnded& end = *run->recording().end();
     return static_cast<ExitStatus>(timedOut     ? timedOutStatus
                                    : end.signal ? 128 + *end.signal

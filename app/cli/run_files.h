@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/cli/terminal.h"
+#include "app/options/invocation.h"
 #include "core/snapshot/snapshot.h"
 #include "core/trace/trace_reader.h"
 
@@ -11,7 +12,8 @@ namespace loaderscope::cli {
 /// Moves the bar from one fraction to another.
 ImportProgress drawnOn(ProgressBar& bar, double from, double to);
 
-/// A trace, or a snapshot as one.
-Result<TraceReader> openRun(const std::filesystem::path& path);
+std::vector<std::filesystem::path> pathsIn(const Invocation& call);
+/// A trace, a snapshot as one, or several traces merged.
+Result<TraceReader> openRunWithProgress(const std::vector<std::filesystem::path>& paths);
 
 }  // namespace loaderscope::cli

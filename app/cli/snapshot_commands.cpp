@@ -51,18 +51,6 @@ void addFigures(const SnapshotFigures& figures, Json& json) {
 
 }  // namespace
 
-ImportProgress drawnOn(ProgressBar& bar, double from, double to) {
-    return [&bar, from, to](double fraction) {
-        bar.update(from + fraction * (to - from));
-        return true;
-    };
-}
-
-Result<TraceReader> openRun(const std::filesystem::path& path) {
-    ProgressBar bar("Reading");
-    return openTraceOrSnapshot(path, drawnOn(bar, 0, 1));
-}
-
 Result<ExitStatus> describeSnapshot(const Invocation& call) {
     LS_ASSIGN(const ExaminedSnapshot examined, examineSnapshot(call.path));
     for (const Error& problem : examined.problems) printWarning(problem);

@@ -1,7 +1,10 @@
 #include "app/cli/commands.h"
 #include "app/cli/run_files.h"
 #include "app/cli/terminal.h"
+#include "core/base/atomic_file.h"
+#include "core/export/exports.h"
 #include "core/report/json_report.h"
+#include "core/report/output_guard.h"
 #include "core/report/text_report.h"
 #include "core/snapshot/importer.h"
 #include "core/trace/trace_reader.h"
@@ -46,7 +49,7 @@ Json memoryAsJson(const Report& report) {
 }  // namespace
 
 Result<ExitStatus> describeTrace(const Invocation& call) {
-    LS_ASSIGN(TraceReader trace, TraceReader::open(call.path));
+    LS_ASSIGN(TraceReader trace, openRunWithProgress({call.path}));
     const Report report = reportOnTrace(trace, call.path);
     Json summary = summarise(report, trace);
     if (call.json) {
@@ -70,16 +73,25 @@ Result<ExitStatus> describeTrace(const Invocation& call) {
 }
 
 Result<ExitStatus> reportFindings(const Invocation& call) {
-    LS_ASSIGN(TraceReader trace, openRun(call.path));
+    LS_TRY(checkNotARun(call.html));
+    LS_ASSIGN(TraceReader trace, openRunWithProgress(pathsIn(call)));
     const Report report = reportOnTrace(trace, call.path);
     Json json = summarise(report, trace);
+    if (!call.html.empty()) {
+        RunIndex run(std::move(trace));
+        LS_TRY(writeFileAtomically(call.html, asBytes(reportAsHtml(report, run))));
+    }
     if (call.json) {
         addFindings(report, json);
         printJson(json);
     } else {
         printLine(fullText(report));
     }
-    return report.hasProblems() ? ProblemsFound : AllWell;
+    std::optional<Severity> least;
+    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
+        if (nameOf(severity) == call.failOn) least = severity;
+    }
+    return report.hasProblems(least) ? ProblemsFound : AllWell;
 }
 
 }  // namespace loaderscope::cli

@@ -1,4 +1,5 @@
 #include "app/cli/commands.h"
+#include "app/options/installation.h"
 #include "core/base/locations.h"
 
 #include <algorithm>
@@ -10,13 +11,6 @@
 
 namespace loaderscope::cli {
 namespace {
-
-bool hasDisplay() {
-    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, [](const char* name) {
-        const char* value = std::getenv(name);
-        return value && *value;
-    });
-}
 
 Error noDisplay(const Invocation& call) {
     // scripts/run sets this, since the program is not on the PATH after a build.
@@ -37,14 +31,25 @@ Error noDisplay(const Invocation& call) {
 
 }  // namespace
 
+bool hasDisplay() {
+    return std::ranges::any_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, [](const char* name) {
+        const char* value = std::getenv(name);
+        return value && *value;
+    });
+}
+
 Result<ExitStatus> startWindow(const Invocation& call, char** argv) {
-    if (call.command != Command::Screenshot && !hasDisplay()) return fail(noDisplay(call));
     std::string program = installationFolder() / "bin/loaderscope-gui";
+    if (std::error_code ignored; !std::filesystem::exists(program, ignored)) {
+        return fail({.cause = "this installation has the command line and the recorder, but not the window",
+                     .fix = fmt::format("{}. Here, `loaderscope report TRACE --html FILE` draws a run, and "
+                                        "`loaderscope --help` lists the rest",
+                                        howToGetTheWindow)});
+    }
+    if (call.command != Command::Screenshot && !hasDisplay()) return fail(noDisplay(call));
     argv[0] = program.data();
     ::execv(program.c_str(), argv);
-    Error error = systemError("start the window", program, errno);
-    if (error.kind == ErrorKind::NotFound) error.fix = "build it with scripts/run, or with -DLOADERSCOPE_GUI=ON";
-    return fail(std::move(error));
+    return fail(systemError("start the window", program, errno));
 }
 
 }  // namespace loaderscope::cli

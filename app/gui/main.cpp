@@ -1,11 +1,10 @@
 #include "app/options/invocation.h"
-#include "core/base/atomic_file.h"
 #include "core/report/output_guard.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/view_pictures.h"
 #include "ui/theme/icons.h"
 
 #include <QApplication>
-#include <QBuffer>
 #include <QThread>
 #include <fmt/format.h>
 
@@ -24,7 +23,7 @@ void start(ui::MainWindow& window, const Invocation& call) {
         {"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger}, {"values", BatchPage::Values}};
     if (!call.batchView.empty()) window.showBatchPage(batchPages.at(call.batchView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
-    if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch});
+    if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch, call.morePaths});
     if (call.command == Command::Debug)
         window.workbench().launch(
             {.command = call.record.command, .trace = call.output, .keepsContents = call.record.keepsContents});
@@ -56,9 +55,15 @@ Result<void> saveScreenshot(const Invocation& call) {
                      .fix = "choose a lower --batch",
                      .file = call.path});
     }
-    QBuffer png;
-    window.grab().save(&png, "PNG");
-    return writeFileAtomically(call.output, std::as_bytes(std::span(png.data().data(), png.data().size())));
+    LS_TRY(checkNotARun(call.output));
+    std::vector<std::string> names;
+    for (const auto& [name, view] : ui::viewsOnShow(window)) {
+        if (call.view.empty() || name.compare(call.view.c_str(), Qt::CaseInsensitive) == 0)
+            return ui::savePicture(*view, call.output);
+        names.push_back(name.toStdString());
+    }
+    return fail({.cause = fmt::format("the window shows no view called \"{}\"", call.view),
+                 .fix = fmt::format("choose another --workspace, or one of: {}", fmt::join(names, ", "))});
 }
 
 int runProgram(const Invocation& call, char** argv) {

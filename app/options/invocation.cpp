@@ -1,5 +1,7 @@
 #include "app/options/invocation.h"
 
+#include "app/options/installation.h"
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -33,6 +35,17 @@ CLI::Option* addNumber(CLI::App& app, const std::string& name, Target& target, c
 
 CLI::Option* addPath(CLI::App& app, const std::string& name, std::filesystem::path& target, const std::string& help) {
     return addText(app, name, help, [&target](const std::string& text) { target = text; })->type_name("PATH");
+}
+
+void addMoreTraces(CLI::App& app, Invocation& call) {
+    const auto take = [&call](const CLI::results_t& words) {
+        call.morePaths.assign(words.begin(), words.end());
+        return true;
+    };
+    app.add_option("more", take, "The traces of a run's other ranks or machines")
+        ->expected(0, -1)
+        ->allow_extra_args()
+        ->type_name("TRACE");
 }
 
 /// `take` gets the position of the word among `choices`.
@@ -163,6 +176,7 @@ void addRecordOptions(CLI::App& app, Invocation& call) {
             throw CLI::ValidationError("--timeout", fmt::format("\"{}\" is not a number of seconds above 0", text));
         record.timeoutSeconds = seconds;
     })->type_name("SECONDS");
+    app.add_flag("--exact-name", record.keepsName, "Under a launcher, add no rank or node to the trace's name");
     app.add_flag("--all-allocations", record.allAllocations, "Record blocks under 4 KiB too");
     app.add_flag("!--no-guard", record.guardsAliases, "Let tensors go on using freed memory, unreported");
     app.add_option("--max-size", record.maxBytes, "Past this, the trace's middle is summed up; default: 1GiB")
@@ -179,16 +193,49 @@ int takeProgram(int argc, const char* const* argv, Invocation& call) {
     return static_cast<int>(dashes - argv);
 }
 
+CLI::App& addCommand(CLI::App& app, Invocation& call, Command command, const std::string& name,
+                     const std::string& help) {
+    CLI::App& sub = *app.add_subcommand(name, help)->group("Commands");
+    sub.preparse_callback([&call, command](std::size_t) {
+        call.command = command;
+        if (command == Command::Run || command == Command::Predict) call.loader = {};
+    });
+    if (command != Command::Screenshot && command != Command::Record && command != Command::Debug &&
+        command != Command::Export)
+        sub.add_flag("--json", call.json, "Print one JSON object");
+    return sub;
+}
+
+void addTraceCommands(CLI::App& app, Invocation& call) {
+    const std::string run = "A .lstrace file, a folder of them, or a PyTorch memory snapshot";
+    CLI::App& report = addCommand(app, call, Command::Report, "report", "Print the findings of a trace or snapshot");
+    addPath(report, "trace", call.path, run)->required();
+    addMoreTraces(report, call);
+    addPath(report, "--html", call.html, "Also write the report as one page, with pictures");
+    addChoice(report, "--fail-on", {"error", "warning", "note", "never"},
+              "The mildest finding that makes the status 1; default: warning",
+              [&](const std::string& text, int) { call.failOn = text; });
+
+    CLI::App& compare = addCommand(app, call, Command::Compare, "compare", "Say what changed between two runs");
+    addPath(compare, "before", call.path, run)->required();
+    addText(compare, "after", "Likewise", [&](const std::string& text) { call.morePaths = {text}; })
+        ->type_name("PATH")
+        ->required();
+
+    CLI::App& convert =
+        addCommand(app, call, Command::Export, "export", "Write a run for Perfetto, SQLite or Graphviz");
+    addPath(convert, "trace", call.path, run)->required();
+    addMoreTraces(convert, call);
+    addChoice(convert, "--to", {"perfetto", "sqlite", "dot"}, "The timeline, tables, or the ownership graph",
+              [&](const std::string& text, int) { call.exportFormat = text; })
+        ->required();
+    addPath(convert, "-o,--output", call.output, "The file to write")->required();
+    addNumber<std::uint64_t>(convert, "--batch", call.batch, "For dot: the graph as this batch is delivered");
+}
+
 void addCommands(CLI::App& app, Invocation& call) {
     const auto add = [&](Command command, const std::string& name, const std::string& help) -> CLI::App& {
-        CLI::App& sub = *app.add_subcommand(name, help)->group("Commands");
-        sub.preparse_callback([&call, command](std::size_t) {
-            call.command = command;
-            if (command == Command::Run || command == Command::Predict) call.loader = {};
-        });
-        if (command != Command::Screenshot && command != Command::Record && command != Command::Debug)
-            sub.add_flag("--json", call.json, "Print one JSON object");
-        return sub;
+        return addCommand(app, call, command, name, help);
     };
     const auto addDataset = [&](CLI::App& sub, const std::string& help) {
         addPath(sub, "path", call.path, help)->required();
@@ -205,6 +252,10 @@ void addCommands(CLI::App& app, Invocation& call) {
     CLI::App& check = add(Command::Check, "check", "Read every byte and decode every picture");
     addDataset(check, "A dataset");
     check.add_flag("--checksums-only", call.checksumsOnly, "Only verify framing and checksums");
+    CLI::Option* distributed = check.add_flag("--distributed", call.distributed,
+                                              "Share the shards among the tasks of srun, mpirun or torchrun");
+    addPath(check, "--work", call.workFolder, "A folder that all tasks see; default: loaderscope-check")
+        ->needs(distributed);
 
     CLI::App& run = add(Command::Run, "run", "Run the built-in loader without a window");
     addPath(run, "-o,--output", call.output, "Save the run as a trace");
@@ -230,9 +281,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     addProgramOptions(debug, call);
     addThemeOption(debug, call);
 
-    addPath(add(Command::Report, "report", "Print the findings of a trace or snapshot"), "trace", call.path,
-            "A .lstrace file or a PyTorch memory snapshot")
-        ->required();
+    addTraceCommands(app, call);
 
     CLI::App& predict =
         add(Command::Predict, "predict", "Say how much GPU memory a run or a loader needs, with no GPU");
@@ -247,14 +296,19 @@ void addCommands(CLI::App& app, Invocation& call) {
     addLoaderOptions(predict, call.loader);
     addDataset(predict, "A snapshot or trace to replay, or a dataset for the built-in loader");
 
-    CLI::App& screenshot = add(Command::Screenshot, "screenshot", "Draw the window to a PNG file, with no display");
-    addPath(screenshot, "-o,--output", call.output, "The PNG file")->required();
+    CLI::App& screenshot =
+        add(Command::Screenshot, "screenshot", "Draw the window to a PNG or SVG file, with no display");
+    addPath(screenshot, "-o,--output", call.output, "The picture; SVG if its name ends so")->required();
+    screenshot.add_option("--view", call.view, "Only the view of this name, such as Timeline")->type_name("NAME");
     addText(screenshot, "--size", "Default: 1600x960", [&](const std::string& text) {
         parseSize(text, call);
     })->type_name("WxH");
     addViewOptions(screenshot, call);
     addLoaderOptions(screenshot, call.loader);
     addDataset(screenshot, "A dataset, trace or snapshot");
+    addMoreTraces(screenshot, call);
+
+    add(Command::Doctor, "doctor", "Say what is built in, what is found here, and how to get the rest");
 }
 
 }  // namespace
@@ -263,12 +317,13 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     Invocation call{.loader = LoaderSettings::forWindow()};
     CLI::App app("Loaderscope, a debugger for machine-learning data loaders. With no command it opens the window.",
                  "loaderscope");
-    app.set_version_flag("--version", "loaderscope " LOADERSCOPE_VERSION);
+    app.set_version_flag("--version", versionText);
     app.get_formatter()->label("SUBCOMMAND", "COMMAND");
     app.get_formatter()->column_width(34);
     app.require_subcommand(0, 1);
     addCommands(app, call);
     addPath(app, "path", call.path, "A dataset, trace or snapshot to open in the window");
+    addMoreTraces(app, call);
     addViewOptions(app, call);
     addLoaderOptions(app, call.loader);
     addOpenOptions(app, call.open);

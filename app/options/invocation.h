@@ -9,7 +9,22 @@ namespace loaderscope {
 
 enum ExitStatus : int { AllWell = 0, ProblemsFound = 1, CannotProceed = 2 };
 
-enum class Command { Window, Info, Sample, Check, Run, Example, Record, Debug, Report, Predict, Screenshot };
+enum class Command {
+    Window,
+    Info,
+    Sample,
+    Check,
+    Run,
+    Example,
+    Record,
+    Debug,
+    Report,
+    Compare,
+    Export,
+    Predict,
+    Screenshot,
+    Doctor
+};
 
 struct SavedBatchRequest {
     std::uint64_t number = 0;
@@ -24,12 +39,14 @@ struct RecordOptions {
     bool guardsAliases = true;
     bool startsPaused = false;
     bool keepsContents = false;
+    bool keepsName = false;  ///< Of the trace, even under a launcher.
 };
 
 /// A parsed command line. Each command reads the members that its options set.
 struct Invocation {
     Command command = Command::Window;
     std::filesystem::path path;
+    std::vector<std::filesystem::path> morePaths;  ///< Further traces.
     std::filesystem::path output;
     bool json = false;
     OpenOptions open;
@@ -37,15 +54,22 @@ struct Invocation {
 
     std::uint64_t sampleIndex = 0;
     bool checksumsOnly = false;
+    bool distributed = false;
+    std::filesystem::path workFolder;
     bool listBatches = false;
     std::optional<SavedBatchRequest> saveBatch;
     std::string example;
     bool fixed = false;
     RecordOptions record;
 
+    std::filesystem::path html;
+    std::string failOn = "warning";
+    std::string exportFormat;
+
     std::optional<std::string> allocConf;
     std::optional<std::uint64_t> capacityBytes;
 
+    std::string view;  ///< The part of the window that a screenshot shows; empty for all of it.
     std::string memoryView;
     std::string batchView;
     std::string workspace;  ///< Empty, like `theme`, when none was asked for.

@@ -184,6 +184,10 @@ Result<DeviceInfo> startGpu(int index) {
 
 }  // namespace
 
+bool isCudaBuiltIn() {
+    return true;
+}
+
 Result<std::shared_ptr<Device>> openCudaDevice(int index) {
     auto info = startGpu(index);
     if (info) return std::make_shared<CudaDevice>(index, std::move(*info));

@@ -69,6 +69,7 @@ std::shared_ptr<Device> openSimulatedGpu(std::uint64_t capacityBytes);
 
 /// The error names CUDA's own, or says that this build has no CUDA. A child forked afterwards cannot use CUDA.
 Result<std::shared_ptr<Device>> openCudaDevice(int index);
+bool isCudaBuiltIn();
 
 /// `setting` is "cpu", "simulated", "cuda", "cuda:N", or "auto": the first CUDA GPU, and without one a simulated GPU.
 Result<std::shared_ptr<Device>> openDevice(std::string_view setting, std::uint64_t simulatedGpuBytes);

@@ -4,6 +4,7 @@
 #include "core/wire/log.h"
 
 #include <algorithm>
+#include <array>
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -20,7 +21,33 @@ void prependTo(std::vector<std::string>& environment, const std::string& name, c
     environment.push_back(fmt::format("{}={}{}{}", name, first, rest.empty() ? "" : ":", rest));
 }
 
+/// Of --name VALUE or --name=VALUE, in either of torchrun's spellings.
+std::optional<std::string> optionIn(const std::vector<std::string>& command, const std::string& name) {
+    for (auto word = command.begin(); word != command.end(); ++word) {
+        std::string spelt = word->substr(0, word->find('='));
+        std::ranges::replace(spelt, '_', '-');
+        if (spelt != name) continue;
+        if (word->size() > name.size()) return word->substr(name.size() + 1);
+        if (word + 1 != command.end()) return word[1];
+    }
+    return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<RunPartName> partOfRun(const std::vector<std::string>& command) {
+    const std::string nodes = optionIn(command, "--nnodes").value_or("1");
+    const bool spansMachines = nodes != "1" && nodes != "1:1";
+    if (const std::optional<LauncherTask> task = launcherTask(); task && task->count > 1)
+        return RunPartName{fmt::format("{}{}", spansMachines ? "node" : "rank", task->rank), task};
+    if (!spansMachines) return std::nullopt;
+    if (const std::string node = optionIn(command, "--node-rank").value_or("");
+        !node.empty() && node.find_first_not_of("0123456789") == std::string::npos)
+        return RunPartName{"node" + node};
+    std::array<char, 256> host{};
+    ::gethostname(host.data(), host.size() - 1);
+    return RunPartName{fmt::format("{}-{}", host.data(), ::getpid())};
+}
 
 std::string titleOfCommand(const std::vector<std::string>& command) {
     const auto nameOf = [](const std::string& word) { return std::filesystem::path(word).filename().string(); };

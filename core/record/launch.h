@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/launcher.h"
 #include "core/base/result.h"
 #include "core/events/run_events.h"
 #include "core/record/source_folder.h"
@@ -29,6 +30,14 @@ std::string titleOfCommand(const std::vector<std::string>& command);
 
 /// loaderscope-DATE-TIME.lstrace, under a name that nothing in the folder has.
 std::filesystem::path freshTracePath(const std::filesystem::path& folder);
+
+/// Where a launcher starts the recorder more than once, or torchrun is to span several machines: what tells this
+/// recording from the others, as in "rank3" or "node1".
+struct RunPartName {
+    std::string name;
+    std::optional<LauncherTask> task;
+};
+std::optional<RunPartName> partOfRun(const std::vector<std::string>& command);
 
 /// Holds sitecustomize.py.
 std::filesystem::path hookFolder();

@@ -64,6 +64,7 @@ void addFindings(const Report& report, Json& object) {
     object["findings"] = std::move(findings);
     object["not_measured"] = std::move(kinds);
     object["not_measured_reasons"] = std::move(reasons);
+    object["missing_ranks"] = report.catalog.missingRanks();
     object["notices"] = Json::array();
     for (const event::NoticeGiven& notice : report.catalog.notices) object["notices"].push_back(notice.text);
 }

@@ -64,7 +64,9 @@ Report JudgedRecording::finish() {
     if (const Result<event::ProcessEnded> ended = recording_->finish(); !ended) giveUp(ended.error());
     Report report = reportOnRun(rules_);
     if (trace_ && trace_->wasThinned()) trace_->append(Event({}, keepVerdict(report.verdict, true)));
-    if (const Result<void> closed = trace_ ? trace_->finish() : Result<void>(); !closed && !failure_)
+    // A thinned trace has its events in other places than the rules saw them.
+    const std::string verdict = trace_ && !trace_->wasThinned() ? encodeVerdict(report.verdict) : "";
+    if (const Result<void> closed = trace_ ? trace_->finish(verdict) : Result<void>(); !closed && !failure_)
         failure_ = closed.error();
     report.cutShort = failure_;
     return report;

@@ -1,7 +1,7 @@
 #include "core/report/output_guard.h"
 
 #include "core/loader/sampler.h"
-#include "core/trace/trace_reader.h"
+#include "core/snapshot/opening.h"
 
 namespace loaderscope {
 
@@ -24,6 +24,14 @@ Result<void> checkNotInDataset(const std::filesystem::path& output, const Datase
         previous = std::move(origin.file);
     }
     return {};
+}
+
+Result<void> checkNotARun(const std::filesystem::path& output) {
+    std::error_code ignored;
+    if (!std::filesystem::exists(output, ignored) || !(looksLikeTrace(output) || looksLikeSnapshot(output))) return {};
+    return fail({.cause = "writing it would replace a trace or snapshot",
+                 .fix = "choose another name for the output",
+                 .file = output});
 }
 
 }  // namespace loaderscope

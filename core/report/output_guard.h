@@ -8,4 +8,7 @@ namespace loaderscope {
 /// exists and is no trace, finding that out takes the whole index.
 Result<void> checkNotInDataset(const std::filesystem::path& output, const Dataset& dataset);
 
+/// Fails if writing `output` would replace a trace or a snapshot.
+Result<void> checkNotARun(const std::filesystem::path& output);
+
 }  // namespace loaderscope

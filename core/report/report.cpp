@@ -7,8 +7,8 @@
 
 namespace loaderscope {
 
-bool Report::hasProblems() const {
-    const auto isSerious = [](const Finding& finding) { return finding.severity != Severity::Note; };
+bool Report::hasProblems(std::optional<Severity> least) const {
+    const auto isSerious = [&](const Finding& finding) { return least && finding.severity <= *least; };
     return std::ranges::any_of(verdict.findings, isSerious) || (cutShort && cutShort->kind == ErrorKind::Damaged);
 }
 
@@ -18,9 +18,14 @@ Report reportOnRun(const RuleSet& rules) {
     return {rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs, std::nullopt, state.spaces};
 }
 
-Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path) {
+Report reportOnTrace(const TraceReader& trace, const std::filesystem::path& path, const RunObserver& observe) {
     RuleSet rules;
-    const Result<void> read = trace.forEach(0, trace.eventCount(), [&](const Event& event) { rules.apply(event); });
+    TraceStream stream(trace);
+    Result<bool> read;
+    for (Event event; (read = stream.next(event)).value_or(false);) {
+        rules.apply(event);
+        if (observe) observe(event, rules);
+    }
     const std::uint64_t events = rules.state().eventCount;
     std::optional<Error> cutShort = read ? whyIncomplete(trace, path) : read.error();
     // The rest of the run is lost to the rules, which then call nothing clean.

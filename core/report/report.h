@@ -4,6 +4,7 @@
 #include "core/state/state.h"
 
 #include <filesystem>
+#include <functional>
 #include <map>
 
 namespace loaderscope {
@@ -12,8 +13,8 @@ class TraceReader;
 
 /// A run's verdict with all that is needed to print it.
 struct Report {
-    /// Whether the exit status is 1: there is a finding above a note, or the trace is damaged.
-    bool hasProblems() const;
+    /// Whether the exit status is 1: there is a finding at least that severe, or the trace is damaged.
+    bool hasProblems(std::optional<Severity> least = Severity::Warning) const;
 
     Catalog catalog;
     Verdict verdict;
@@ -27,8 +28,9 @@ struct Report {
 
 Report reportOnRun(const RuleSet& rules);
 
-/// Reads as much of the trace as is sound. `path` is for messages.
-Report reportOnTrace(TraceReader& trace, const std::filesystem::path& path);
+/// Reads as much of the trace as is sound. `path` is for messages. `observe` gets each event after the rules have.
+using RunObserver = std::function<void(const Event&, const RuleSet&)>;
+Report reportOnTrace(const TraceReader& trace, const std::filesystem::path& path, const RunObserver& observe = {});
 
 /// Where and why the trace stops before its end mark, if it does.
 std::optional<Error> whyIncomplete(const TraceReader& trace, const std::filesystem::path& path);

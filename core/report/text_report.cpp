@@ -76,8 +76,7 @@ std::string findingText(const Finding& finding, const Catalog& catalog) {
     if (!finding.figures.empty()) text += '\n';
     for (const auto& [label, value] : finding.figures)
         text += fmt::format("    {:<{}}  {}\n", label, labelWidth, value);
-    for (const FindingSite& site : finding.sites) text += siteText(site, catalog);
-    return text + '\n' + wrapped("  fix: ", finding.fix);
+    return text + sitesText(finding, catalog) + '\n' + wrapped("  fix: ", finding.fix);
 }
 
 /// Empty if the run ended well.
@@ -94,6 +93,14 @@ std::string earlyEndText(const Catalog& catalog) {
 std::string noticesText(const Report& report) {
     const Catalog& catalog = report.catalog;
     std::string text;
+    // The built-in loader is asked to play one rank, so only a merged run of it can lack any.
+    const bool wantsAllRanks =
+        catalog.measured(Evidence::Processes) || !catalog.attribute(mergedTracesAttribute).empty();
+    if (const std::vector<std::uint32_t> ranks = catalog.missingRanks(); wantsAllRanks && !ranks.empty()) {
+        text += wrapped("notice: ", fmt::format("no loader of {} is here, so nothing is said of {} samples; name the "
+                                                "traces of all ranks together",
+                                                formatNumbered("rank", ranks), ranks.size() == 1 ? "its" : "their"));
+    }
     for (const event::NoticeGiven& notice : catalog.notices) text += wrapped("notice: ", notice.text);
     if (catalog.firstLoss && !report.cutShort)
         text += wrapped("notice: ", "events are missing: " + catalog.firstLoss->reason);
@@ -149,15 +156,31 @@ std::string tally(const Report& report) {
 
 }  // namespace
 
-std::string fullText(const Report& report) {
+std::string sitesText(const Finding& finding, const Catalog& catalog) {
+    std::string text;
+    for (const FindingSite& site : finding.sites) text += siteText(site, catalog);
+    return text;
+}
+
+std::string openingText(const Report& report) {
     const event::SourceDeclared& source = report.catalog.source;
+    const std::string_view merged = report.catalog.attribute(mergedTracesAttribute);
     std::string text = source.title.empty() ? "" : fmt::format("{} ({}): ", source.title, source.kind);
-    text += fmt::format("{} and {} in {}\n", formatCount(report.batches, "batch", "batches"),
-                        formatCount(report.events, "event"), formatDuration(report.durationNs));
-    text += earlyEndText(report.catalog) + noticesText(report) + '\n';
+    text += fmt::format("{} and {} in {}{}\n", formatCount(report.batches, "batch", "batches"),
+                        formatCount(report.events, "event"), formatDuration(report.durationNs),
+                        merged.empty() ? "" : fmt::format(", merged from {} traces", merged));
+    return text + earlyEndText(report.catalog) + noticesText(report);
+}
+
+std::string closingText(const Report& report) {
+    return notMeasuredText(report.verdict) + '\n' + tally(report);
+}
+
+std::string fullText(const Report& report) {
+    std::string text = openingText(report) + '\n';
     for (const Finding& finding : report.verdict.findings)
         text += underItsCause(finding, findingText(finding, report.catalog)) + '\n';
-    return text + notMeasuredText(report.verdict) + '\n' + tally(report);
+    return text + closingText(report);
 }
 
 std::string shortText(const Report& report) {

@@ -9,6 +9,11 @@ namespace loaderscope {
 /// Each finding like a compiler's error, with its figures, source lines and fix; then what was not measured.
 std::string fullText(const Report& report);
 
+/// Parts of that: what the run was, the user's lines in a finding, and what was not measured with the tally.
+std::string openingText(const Report& report);
+std::string sitesText(const Finding& finding, const Catalog& catalog);
+std::string closingText(const Report& report);
+
 /// A few lines for each finding, for the end of a run.
 std::string shortText(const Report& report);
 

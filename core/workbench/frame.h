@@ -15,6 +15,8 @@
 
 namespace loaderscope {
 
+struct RunComparison;
+
 enum class Workspace { Data, Batches, Memory, Ownership };
 enum class MemoryPage { Map, Flame, WhatIf };
 enum class BatchPage { Layout, Ledger, Values, Output };
@@ -88,6 +90,7 @@ struct RunFrame {
     Evidence evidence = Evidence::None;
     std::optional<Error> failure;  ///< Why the run or its trace stops short.
     bool runningAhead = false;     ///< Events are still coming, though nobody waits for them.
+    bool fillingIn = false;        ///< What a long run has near the cursor is still being read.
 
     Workspace workspace = Workspace::Batches;
     Selection selection;
@@ -124,6 +127,7 @@ struct Frame {
     std::shared_ptr<const GpuReadings> gpus;  ///< Null until the first reading.
     std::filesystem::path openPath;           ///< Absolute; empty for an example.
     std::optional<RunFrame> run;
+    std::shared_ptr<const RunComparison> comparison;  ///< The last that was asked for.
 };
 
 }  // namespace loaderscope

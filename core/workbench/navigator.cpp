@@ -298,7 +298,7 @@ void Navigator::select(const Selection& selection) {
 
 void Navigator::reveal(NodeId node) {
     begin([node, this] {
-        const NodeRecord* record = run_.history().node(node);
+        const std::optional<NodeRecord> record = run_.node(node);
         if (record && (record->created > run_.cursor() || record->ended.value_or(run_.cursor() + 1) <= run_.cursor())) {
             run_.moveToTime(std::midpoint(record->createdNs, std::min(record->endedNs, run_.history().head().timeNs)));
             moveCursor(

@@ -81,7 +81,7 @@ bool Navigator::keepUpWithHead() {
 void Navigator::markLoadedSample() {
     const History& history = run_.history();
     const BatchLife* batch =
-        breakpoints_.onSample ? history.batch(history.lastBatchWith(*breakpoints_.onSample)) : nullptr;
+        breakpoints_.onSample ? history.batch(run_.detail().lastBatchWith(*breakpoints_.onSample)) : nullptr;
     if (batch && !batch->delivered && !batch->consumed) program_->stopAt(batch->start);
 }
 

@@ -26,7 +26,8 @@ Result<void> checkCommandLine(const std::string& line) {
 }
 
 std::vector<std::string> recorderCommand(const LaunchRequest& request, const std::filesystem::path& trace) {
-    std::vector<std::string> words{installationFolder() / "bin/loaderscope", "record", "--paused", "-o", trace};
+    std::vector<std::string> words{
+        installationFolder() / "bin/loaderscope", "record", "--exact-name", "--paused", "-o", trace};
     if (request.keepsContents) words.emplace_back("--keep-contents");
     words.emplace_back("--");
     words.insert(words.end(), request.command.begin(), request.command.end());

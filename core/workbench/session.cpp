@@ -1,5 +1,6 @@
 #include "core/workbench/session.h"
 
+#include "core/report/merging.h"
 #include "core/report/output_guard.h"
 
 namespace loaderscope {
@@ -53,7 +54,18 @@ Result<void> Session::saveTrace(const std::filesystem::path& path) {
     return run_->index.trace().saveCopy(path);
 }
 
-Session::Change Session::advance() {
+Result<RunComparison> Session::compareWith(const std::filesystem::path& earlier) {
+    LS_ASSIGN(const TraceReader other, openRun({earlier}));
+    RunProfile ours = profileOfTrace(run_->index.trace(), path_);
+    // A run that is still going has lost nothing.
+    ours.report.verdict = run_->verdict;
+    RunComparison comparison = compareRuns(profileOfTrace(other, earlier), ours);
+    comparison.before = earlier.filename();
+    comparison.after = "this run";
+    return comparison;
+}
+
+Session::Change Session::advance(bool isIdle) {
     if (run_->live) {
         if (const Result<void> published = run_->live->publish(); !published) run_->writeFailure = published.error();
     }
@@ -72,8 +84,13 @@ Session::Change Session::advance() {
     const bool jobsRan = std::exchange(jobsWereRunning_, (explorer_ && explorer_->busy()) || run_->whatIf.busy());
     const bool ranAhead = std::exchange(wasRunningAhead_, runningAhead());
     if (moved || arrived || found) return Change::Cursor;
-    return grew || programChanged || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_ ? Change::Background
-                                                                                                 : Change::None;
+    // A move is shown first. These take short turns, so that the next one need not wait.
+    const bool judges = isJudging();
+    if (judges) run_->index.judgeMore(40ms);
+    if (isIdle && !readingTrace_ && run_->index.fillDetail(10ms)) return Change::Cursor;
+    return grew || judges || programChanged || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_
+               ? Change::Background
+               : Change::None;
 }
 
 bool Session::runningAhead() const {
@@ -87,8 +104,12 @@ bool Session::runningAhead() const {
 }
 
 bool Session::active() const {
-    return readingTrace_ || runningAhead() || run_->navigator.playing() || run_->navigator.waiting() ||
+    return readingTrace_ || runningAhead() || isBusy() || run_->navigator.playing() || run_->navigator.waiting() ||
            jobsWereRunning_ || run_->navigator.lagsBehindHead() || (followed_ && followed_->isGrowing());
+}
+
+bool Session::isBusy() const {
+    return !run_->index.caughtUp() || isJudging() || run_->index.lacksDetailAtCursor();
 }
 
 std::optional<Progress> Session::progress() const {
@@ -97,6 +118,7 @@ std::optional<Progress> Session::progress() const {
         return Progress{"Reading the trace",
                         static_cast<double>(index.eventCount()) /
                             static_cast<double>(std::max<std::uint64_t>(index.trace().eventCount(), 1))};
+    if (isJudging()) return Progress{"Reading every event for this view", index.judgedFraction()};
     if (explorer_ && explorer_->lookup()) return Progress{"Looking for sample " + explorer_->lookup()->text()};
     if (!run_->navigator.waiting() || run_->writeFailure || followed_) return std::nullopt;
     if (const IndexProgress indexed = dataset_ ? dataset_->progress() : IndexProgress{.complete = true};

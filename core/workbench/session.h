@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/report/run_comparison.h"
 #include "core/snapshot/snapshot.h"
 #include "core/workbench/dataset_explorer.h"
 #include "core/workbench/followed_trace.h"
@@ -17,6 +18,7 @@ struct OpenRequest {
     OpenOptions options;
     LoaderSettings settings = LoaderSettings::forWindow();
     std::optional<std::uint64_t> batch;
+    std::vector<std::filesystem::path> morePaths;  ///< The traces of a run's other ranks.
 };
 
 /// One open dataset or trace, with its cursor and selection. For one thread.
@@ -49,10 +51,14 @@ public:
     /// What would open the dataset again, with its present settings.
     OpenRequest request() const { return {dataset_->info().path, options_, *settings_}; }
     Result<void> saveTrace(const std::filesystem::path& path);
+    /// Of that run with this one, as far as it has come.
+    Result<RunComparison> compareWith(const std::filesystem::path& earlier);
 
     enum class Change { None, Background, Cursor };
-    /// Takes in new events, and carries out waiting moves.
-    Change advance();
+    /// Takes in new events, and carries out waiting moves. If nobody waits for a frame, it also reads ahead.
+    Change advance(bool isIdle = true);
+    /// Whether advance() has work that waits for nothing.
+    bool isBusy() const;
     /// Whether advance() is worth calling again soon.
     bool active() const;
     std::optional<Progress> progress() const;
@@ -85,6 +91,7 @@ private:
     void goToPeakOfGpuMemory();
     void reopenDataset();
     bool runningAhead() const;
+    bool isJudging() const { return needsEveryEvent_ && run_->index.judgedFraction() < 1; }
 
     /// Returns whether the program's status has changed.
     bool followTrace();
@@ -123,6 +130,8 @@ private:
     Sequence arrivedAt_ = 0;  ///< A cursor that is still there has not been moved by the user.
     std::unique_ptr<Run> run_;
     bool readingTrace_ = false;
+    bool needsEveryEvent_ =
+        false;  ///< The view on show does, which a trace that opened from its outlines has not read.
     std::optional<std::uint64_t> requestedBatch_;
     bool jobsWereRunning_ = true;
     bool wasRunningAhead_ = true;

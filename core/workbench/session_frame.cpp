@@ -49,10 +49,12 @@ RunFrame Session::frame(const Viewport& viewport) {
                    .evidence = index.catalog().source.evidence,
                    .failure = run_->writeFailure ? run_->writeFailure : failureOf(index),
                    .runningAhead = runningAhead(),
+                   .fillingIn = index.lacksDetailAtCursor(),
                    .workspace = viewport.workspace,
                    .selection = navigator().selection(),
                    .transport = transportView(),
-                   .timeline = queryTimeline(index, run_->verdict, range, viewport.timelineColumns),
+                   .timeline = queryTimeline(index, run_->verdict, range, viewport.timelineColumns,
+                                             navigator().batch() ? navigator().batch()->record.rank : 0),
                    .inspection = inspectSelection(viewport),
                    .verdict = run_->verdict,
                    .dataset = {.contents = contents_, .absence = contentsAbsence_}};
@@ -74,8 +76,11 @@ RunFrame Session::frame(const Viewport& viewport) {
         jobsWereRunning_ = jobsWereRunning_ || frame.dataset.scanning;
     }
     frame.batchPage = viewport.batchPage;
-    if (viewport.workspace == Workspace::Batches && viewport.batchPage == BatchPage::Ledger && !readingTrace_)
-        frame.ledger = ledgerChart();
+    const bool showsLedger = viewport.workspace == Workspace::Batches && viewport.batchPage == BatchPage::Ledger;
+    needsEveryEvent_ =
+        showsLedger || (viewport.workspace == Workspace::Memory && viewport.memoryPage == MemoryPage::WhatIf);
+    if (showsLedger && !readingTrace_ && !isJudging()) frame.ledger = ledgerChart();
+    frame.fillingIn = frame.fillingIn || isJudging();
     if (viewport.workspace == Workspace::Memory) frame.memory = memoryView(viewport, range);
     jobsWereRunning_ = jobsWereRunning_ || (frame.memory && frame.memory->whatIf.busy);
     if (viewport.workspace == Workspace::Ownership) frame.ownership = ownershipView();
@@ -101,6 +106,10 @@ void Session::describeSource(RunFrame& frame) {
         frame.subtitle = catalog.attribute(snapshotClockAttribute) == "false" ? "snapshot without times" : "snapshot";
     else
         frame.subtitle = frame.status.isLive() ? "live" : index.trace().complete() ? "saved trace" : "unfinished trace";
+    const std::string_view merged = catalog.attribute(mergedTracesAttribute);
+    if (!merged.empty()) frame.subtitle = fmt::format("{} traces", merged);
+    if (const auto ranks = catalog.missingRanks(); !ranks.empty() && !merged.empty())
+        frame.subtitle += ", without " + formatNumbered("rank", ranks);
     if (catalog.attribute(contentsAttribute) == "kept") frame.subtitle += ", with sample contents";
     showCode(frame);
 }
@@ -171,7 +180,7 @@ Inspection Session::inspectSample(std::uint64_t sample) const {
 
     Inspection inspection{"Sample " + formatCount(sample)};
     InspectionSection facts;
-    if (const std::optional<BatchDetail> batch = queryBatch(run_->index, run_->index.history().lastBatchWith(sample))) {
+    if (const std::optional<BatchDetail> batch = queryBatch(run_->index, run_->index.detail().lastBatchWith(sample))) {
         if (const SlotDetail* slot = batch->slotOf(sample))
             return inspectSlot(*batch, static_cast<std::uint32_t>(slot - batch->slots.data()));
         facts.rows.push_back({"Left out of", fmt::format("batch {}", batch->record.start.number),

@@ -6,6 +6,7 @@
 namespace loaderscope {
 
 MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
+    constexpr std::size_t mostSpacesShown = 16;
     const RunIndex& index = run_->index;
     MemoryView view{.page = viewport.memoryPage};
     for (const auto& [id, space] : index.catalog().spaces) {
@@ -25,6 +26,7 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
     const std::set<NodeId> highlighted = highlightedNodes();
     for (const event::SpaceDeclared& space : view.spaces) {
         if (view.chosen != SpaceId::None && view.chosen != space.space) continue;
+        if (view.shown.size() == mostSpacesShown) break;
         SpaceView& shown = view.shown.emplace_back(queryMemoryMap(index, space.space, viewport.mapScale, highlighted));
         // It costs in proportion to the whole run, which is still growing.
         if (!readingTrace_)
@@ -33,7 +35,7 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
             shown.flames = queryFlameGraph(index, space.space, viewport.mapScale.widthPixels, selected);
     }
     if (view.shown.empty()) view.shown.emplace_back();
-    if (view.page == MemoryPage::WhatIf && !readingTrace_)
+    if (view.page == MemoryPage::WhatIf && !readingTrace_ && !isJudging())
         view.whatIf = run_->whatIf.view(index.gpuRequests(), view.chosen, index.catalog());
     return view;
 }

@@ -1,5 +1,7 @@
 #include "core/analysis/naming.h"
+#include "core/formats/sharded_dataset.h"
 #include "core/record/examples.h"
+#include "core/report/merging.h"
 #include "core/snapshot/importer.h"
 #include "core/snapshot/opening.h"
 #include "core/workbench/session.h"
@@ -22,10 +24,15 @@ Session::Run::Run(TraceReader trace, std::unique_ptr<LiveRun> liveRun, std::int6
 
 Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const ImportProgress& progress) {
     std::unique_ptr<Session> session;
-    if (looksLikeTrace(request.path) || (!request.options.format && looksLikeSnapshot(request.path))) {
-        LS_ASSIGN(TraceReader trace, openTraceOrSnapshot(request.path, progress));
+    // A folder is its traces only if it is no dataset.
+    const bool isInParts = !request.morePaths.empty() ||
+                           (!partsNamedBy(request.path).empty() && !DatasetShards::open(request.path, request.options));
+    if (isInParts || looksLikeTrace(request.path) || (!request.options.format && looksLikeSnapshot(request.path))) {
+        std::vector paths = request.morePaths;
+        paths.insert(paths.begin(), request.path);
+        LS_ASSIGN(TraceReader trace, openRun(paths, progress));
         session = fromTrace(std::move(trace), request.batch);
-        if (looksLikeTrace(request.path)) session->followed_.emplace(request.path);
+        if (!isInParts && looksLikeTrace(request.path)) session->followed_.emplace(request.path);
     } else {
         session.reset(new Session);
         session->options_ = request.options;

@@ -40,7 +40,7 @@ void Session::showCode(RunFrame& frame) {
 
     const bool hasChosenFrame = sources_.illustrate(frame.inspection, catalog, selection.frame);
     const Finding* finding = selectedFinding();
-    const NodeRecord* node = index.history().node(selection.node);
+    const std::optional<NodeRecord> node = index.node(selection.node);
     const StackId stack = finding ? blamedStack(*finding, catalog)
                           : node  ? index.eventAt(node->created).stamp.stack
                                   : index.state().now.stack;

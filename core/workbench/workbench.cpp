@@ -72,7 +72,8 @@ void Workbench::serve(const std::stop_token& stop) {
         std::deque<Command> commands;
         {
             const bool awaited = session_ && session_->progress();
-            const auto interval = awaited                                     ? awaitedInterval
+            const auto interval = session_ && session_->isBusy()              ? 0ms
+                                  : awaited                                   ? awaitedInterval
                                   : stale || (session_ && session_->active()) ? activeInterval
                                                                               : restingInterval;
             std::unique_lock lock(mutex_);
@@ -91,7 +92,7 @@ void Workbench::serve(const std::stop_token& stop) {
             }
             ++commandsDone_;
         }
-        const Session::Change change = session_ ? session_->advance() : Session::Change::None;
+        const Session::Change change = session_ ? session_->advance(commands.empty()) : Session::Change::None;
         stale = stale || change != Session::Change::None;
         const auto now = std::chrono::steady_clock::now();
         if (!commands.empty() || change == Session::Change::Cursor ||
@@ -105,6 +106,7 @@ void Workbench::serve(const std::stop_token& stop) {
 
 void Workbench::publish(std::optional<Progress> progress) {
     auto frame = std::make_shared<Frame>(Frame{commandsDone_, std::move(progress), error_, confirmation_});
+    frame->comparison = comparison_;
     {
         const std::lock_guard lock(mutex_);
         frame->gpus = gpus_;
@@ -306,6 +308,22 @@ void Workbench::checkDataset() {
 
 void Workbench::cancelCheck() {
     withExplorer(&DatasetExplorer::cancelCheck);
+}
+
+void Workbench::compareWith(const std::filesystem::path& earlier) {
+    tryWithSession([this, earlier](Session& session) {
+        publish(Progress{"Comparing with " + earlier.string()});
+        return session.compareWith(earlier).map([&](RunComparison comparison) {
+            comparison_ = std::make_shared<const RunComparison>(std::move(comparison));
+        });
+    });
+}
+
+void Workbench::announce(const Result<std::string>& outcome) {
+    post([this, outcome] {
+        error_ = outcome ? std::nullopt : std::optional(outcome.error());
+        confirmation_ = outcome.value_or("");
+    });
 }
 
 void Workbench::saveTrace(const std::filesystem::path& path) {

@@ -60,6 +60,9 @@ public:
     void checkDataset();
     void cancelCheck();
     void saveTrace(const std::filesystem::path& path);
+    void compareWith(const std::filesystem::path& earlier);
+    /// For a front end's own work, whose outcome is shown like that of a command.
+    void announce(const Result<std::string>& outcome);
 
     /// A frame whose commandsDone equals this reflects every command so far.
     std::uint64_t commandsPosted() const;
@@ -95,6 +98,7 @@ private:
     Breakpoints breakpoints_;
     std::optional<Error> error_;
     std::string confirmation_;
+    std::shared_ptr<const RunComparison> comparison_;
     std::uint64_t commandsDone_ = 0;
 
     GpuWatcher gpuWatcher_;

@@ -169,7 +169,8 @@ def test_what_was_found_outlasts_a_fault_in_the_hook_and_training_goes_on(progra
     assert "turned itself off" in run.report["notices"][0]
     assert "turned itself off" in run.report["not_measured_reasons"]["duplicate-samples"]
     retained = run.only("retained-batches")
-    assert (retained["severity"], retained["frames"][0]["line"]) == ("warning", line_of("kept_batches.py", "received"))
+    assert retained["severity"] == "warning"
+    assert lines_by_role(retained)["Received"] == line_of("kept_batches.py", "received")
 
 
 def test_scratch_blocks_are_left_out_until_something_comes_of_them(program):
@@ -179,7 +180,9 @@ def test_scratch_blocks_are_left_out_until_something_comes_of_them(program):
     assert lines_by_role(run.only("leak"))["Allocated"] == line("pixels")
     assert lines_by_role(run.only("dangling-alias"))["Allocated"] == line("values")
     lines = lines_by_role(run.only("double-free"))
-    assert [lines[role] for role in ("Allocated", "Freed", "Freed again")] == [*map(line, ("header", "freed", "again"))]
+    assert [lines[role] for role in ("Allocated", "First freed", "Freed again")] == [
+        *map(line, ("header", "freed", "again"))
+    ]
     assert run.report["events"] < 2400 * 2 * 33
 
 

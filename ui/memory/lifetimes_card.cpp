@@ -7,8 +7,11 @@ LifetimesCard::LifetimesCard(Workbench& workbench) : RunView(workbench, "Lifetim
 }
 
 void LifetimesCard::paintHeader(QPainter& painter, const QRectF& area) {
-    if (!shownRun()) return;
-    const QString across = qs(formatDuration(shownRun()->timeline.range.spanNs)) + " across, addresses upwards";
+    if (!shownRun() || !shownRun()->memory) return;
+    const std::int64_t spanNs = shownRun()->memory->shown.front().lifetimes.range.spanNs;
+    const bool isPart = spanNs > 1 && spanNs < shownRun()->timeline.range.spanNs;
+    const QString across = qs(formatDuration(isPart ? spanNs : shownRun()->timeline.range.spanNs)) +
+                           (isPart ? " around the cursor" : " across") + ", addresses upwards";
     drawTextIfItFits(painter, area, across, Face::Small, theme().muted, Qt::AlignRight);
 }
 
@@ -16,7 +19,9 @@ double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunF
     const auto bands = static_cast<double>(std::ranges::count(
         run.memory->shown, false, [](const SpaceView& space) { return space.lifetimes.boxes.empty(); }));
     if (bands == 0) {
-        drawHint(painter, area, "No block lives here in the timeline's range. Zoom the timeline out to see more.");
+        drawHint(painter, area,
+                 run.fillingIn ? "Reading the blocks around the cursor…"
+                               : "No block lives here in the timeline's range. Zoom the timeline out to see more.");
         return 0;
     }
     constexpr double labelWidth = 94;

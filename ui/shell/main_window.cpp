@@ -8,6 +8,7 @@
 #include "ui/memory/memory_workspace.h"
 #include "ui/ownership/ownership_workspace.h"
 #include "ui/shell/banner.h"
+#include "ui/shell/comparison_dialog.h"
 #include "ui/shell/findings_panel.h"
 #include "ui/shell/inspector_panel.h"
 #include "ui/shell/program_bar.h"
@@ -146,6 +147,7 @@ void MainWindow::receive(std::shared_ptr<const Frame> frame) {
 void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
     const std::shared_ptr<const Frame> previous = std::exchange(frame_, frame);
     banner_->showFrame(frame);
+    if (frame->comparison && frame->comparison != previous->comparison) showComparison(*this, frame->comparison);
     for (QAction* action : runActions_) action->setEnabled(frame->run.has_value());
     loaderMenu_->setEnabled(frame->run && frame->run->live);
     dataMenu_->setEnabled(frame->run && frame->run->dataset.contents);
@@ -239,7 +241,7 @@ bool MainWindow::answered() {
 
 bool MainWindow::settled() {
     return answered() && workbench_.pool().idle() &&
-           !(frame_->run && (frame_->run->runningAhead || frame_->run->dataset.fillingIn));
+           !(frame_->run && (frame_->run->runningAhead || frame_->run->fillingIn || frame_->run->dataset.fillingIn));
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

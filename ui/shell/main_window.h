@@ -69,6 +69,8 @@ private:
     void chooseFile();
     void chooseProgram();
     void chooseWhereToSave();
+    void choosePictureFile(QWidget& view, const QString& name);
+    void chooseEarlierRun();
     void savePreferences();
 
     bool remembers_;

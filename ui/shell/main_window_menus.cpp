@@ -1,4 +1,5 @@
 #include "core/record/examples.h"
+#include "core/report/output_guard.h"
 #include "ui/batches/batches_workspace.h"
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
@@ -8,6 +9,7 @@
 #include "ui/shell/inspector_panel.h"
 #include "ui/shell/launch_dialog.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/view_pictures.h"
 #include "ui/shell/workspace_rail.h"
 #include "ui/timeline/timeline_panel.h"
 #include "ui/widgets/editor.h"
@@ -20,6 +22,7 @@
 #include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
+#include <QPointer>
 
 namespace loaderscope::ui {
 namespace {
@@ -45,10 +48,34 @@ void MainWindow::chooseFolder() {
 }
 
 void MainWindow::chooseFile() {
-    if (const QString path =
-            QFileDialog::getOpenFileName(this, "Open a dataset, trace or snapshot", nearRecent(preferences_));
-        !path.isEmpty())
-        openPath(path);
+    const QStringList chosen =
+        QFileDialog::getOpenFileNames(this, "Open a dataset, a snapshot, or a run's traces", nearRecent(preferences_));
+    if (chosen.isEmpty()) return;
+    OpenRequest request{.path = QFile::encodeName(chosen.front()).toStdString()};
+    for (const QString& path : chosen.mid(1)) request.morePaths.emplace_back(QFile::encodeName(path).toStdString());
+    workbench_.open(request);
+}
+
+void MainWindow::chooseEarlierRun() {
+    const QString path =
+        QFileDialog::getOpenFileName(this, "Compare with an earlier trace or snapshot", nearRecent(preferences_));
+    if (!path.isEmpty()) workbench_.compareWith(QFile::encodeName(path).toStdString());
+}
+
+void MainWindow::choosePictureFile(QWidget& view, const QString& name) {
+    const QPointer<QWidget> chosenView = &view;
+    QFileDialog dialog(this, "Save as a picture", {}, "PNG (*.png);;SVG (*.svg)");
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix("png");
+    dialog.selectFile(name.toLower().replace(' ', '-'));
+    connect(&dialog, &QFileDialog::filterSelected,
+            [&](const QString& filter) { dialog.setDefaultSuffix(filter.left(3).toLower()); });
+    if (dialog.exec() != QDialog::Accepted || !chosenView) return;
+    const std::filesystem::path path = QFile::encodeName(dialog.selectedFiles().front()).toStdString();
+    const auto& contents = frame_->run ? frame_->run->dataset.contents : nullptr;
+    Result<void> saved = contents ? checkNotInDataset(path, contents->dataset()) : checkNotARun(path);
+    if (saved) saved = savePicture(view, path);
+    workbench_.announce(saved.map([&] { return "Saved " + path.string(); }));
 }
 
 void MainWindow::chooseProgram() {
@@ -95,6 +122,13 @@ void MainWindow::fillFileMenu(QMenu& menu) {
     menu.addAction(switchVersion_);
     menu.addSeparator();
     addRunAction(menu, "&Save the run as…", QKeySequence("Ctrl+S"), [this] { chooseWhereToSave(); });
+    QMenu* pictures = menu.addMenu("Save as a p&icture");
+    runActions_.push_back(pictures->menuAction());
+    fillWhenShown(*pictures, [this](QMenu& views) {
+        for (const NamedView& view : viewsOnShow(*this))
+            views.addAction(view.name + "…", view.widget, [this, view] { choosePictureFile(*view.widget, view.name); });
+    });
+    addRunAction(menu, "Co&mpare with an earlier run…", QKeySequence("Ctrl+M"), [this] { chooseEarlierRun(); });
     addRunAction(menu, "Open the source in the edi&tor", QKeySequence("Ctrl+E"), [this] { inspector_->openSource(); });
     menu.addAction("Choose the editor…", this, [this] { Editor::of(*this).choose(); });
     addRunAction(menu, "&Close", QKeySequence("Ctrl+W"), [this] { workbench_.close(); });

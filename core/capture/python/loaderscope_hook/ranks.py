@@ -9,6 +9,13 @@ from typing import Any
 from .interruptions import raise_if_from_handler
 from .patching import replace_method
 
+_LAUNCHER_VARIABLES = (
+    ("RANK", "WORLD_SIZE"),
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+)
+
 _joins_entered = 0
 
 
@@ -21,8 +28,11 @@ def _world() -> Any:
 def rank_and_world_size() -> tuple[int, int]:
     if (world := _world()) is not None:
         return world.rank(), world.size()
-    rank, size = os.environ.get("RANK", ""), os.environ.get("WORLD_SIZE", "")
-    return (int(rank), int(size)) if rank.isdigit() and size.isdigit() else (0, 1)
+    for names in _LAUNCHER_VARIABLES:
+        rank, size = (os.environ.get(name, "") for name in names)
+        if rank.isdigit() and size.isdigit():
+            return int(rank), int(size)
+    return 0, 1
 
 
 def collectives() -> int | None:

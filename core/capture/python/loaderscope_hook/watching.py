@@ -141,7 +141,7 @@ def stand_in_for(iterable: Any, name: object) -> Any:
     if _is_recorded_already(iterable) or not any(hasattr(type(iterable), n) for n in ("__iter__", "__getitem__")):
         return None
     own_name = iterable.__name__ if type(iterable) is GeneratorType else type(iterable).__name__
-    size = attributes(iterable).get("batch_size")
+    size = inspect.getattr_static(iterable, "batch_size", None)
     batch_size = size if type(size) is int and size > 0 else 0
     settings = Settings(str(name or own_name), batch_size=batch_size, is_stream=True, library="watch")
     callers = log.callers()

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/report/report.h"
+
+namespace loaderscope {
+
+/// What two runs are compared by. Names hold no line numbers or ids, which change from one run to the next.
+struct RunProfile {
+    Report report;
+    std::map<std::string, double> loopNs;     ///< "Median wait", "Median step"
+    std::map<std::string, double> stageNs;    ///< For each batch.
+    std::map<std::string, double> peakBytes;  ///< Allocated, by space.
+    std::map<std::string, double> siteBytes;  ///< The most that each function's blocks held at once.
+};
+
+RunProfile profileOfTrace(const TraceReader& trace, const std::filesystem::path& path);
+
+/// "Dataset.__getitem__ in train.py"; empty for an unknown stack.
+std::string lastingNameOf(const Catalog& catalog, StackId stack);
+
+}  // namespace loaderscope

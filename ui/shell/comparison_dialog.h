@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+class QWidget;
+
+namespace loaderscope {
+struct RunComparison;
+}
+
+namespace loaderscope::ui {
+
+/// Opens a window of its own, so that the run can be looked at beside it.
+void showComparison(QWidget& window, std::shared_ptr<const RunComparison> comparison);
+
+}  // namespace loaderscope::ui
