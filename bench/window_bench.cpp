@@ -1,68 +1,39 @@
-// Times the real window at 1920×1080 on a dataset: launch, steps and repaints. It needs a display, such as Xvfb's.
+// Times the real window at 1920×1080. It needs a display, such as Xvfb's.
 
-#include "ui/shell/main_window.h"
+#include "bench/window_timing.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QProcess>
 #include <QTemporaryDir>
-#include <QThread>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::bench {
 namespace {
 
-constexpr int launches = 7;
-constexpr int repeats = 40;
+constexpr const char* usage = R"(usage: window_bench MODE ARGUMENT...
+  steps DATASET       launching, stepping and repainting
+  launch PATH         only the seconds from launch to the first picture
+  trace TRACE         opening, seeking, repainting and memory
+  graph OBJECTS       stepping through an ownership graph of that size
+  hour DATASET        memory over the batches of an hour's playing
+  follow COMMAND...   how far the window is behind `python bench/stamped_loop.py`, by absolute paths
+)";
 
-/// Twice in a row, since painting an answer is what asks for its pictures.
-void waitUntil(const std::function<bool()>& condition) {
-    for (int held = 0; held < 2; held = condition() ? held + 1 : 0) {
-        QThread::usleep(200);
-        QApplication::processEvents();
-    }
-}
-
-/// `prepare` is not timed.
-void measure(std::string_view name, int count, const std::function<void()>& act,
-             const std::function<void()>& prepare = {}) {
-    std::vector<double> ms;
-    for (int round = 0; round < count; ++round) {
-        if (prepare) prepare();
-        QElapsedTimer timer;
-        timer.start();
-        act();
-        ms.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
-    }
-    std::ranges::sort(ms);
-    fmt::print("{:<44}{:>9.1f}{:>9.1f}\n", name, ms[ms.size() / 2], ms.back());
-}
-
-void showFirstBatch(ui::MainWindow& window, const char* dataset) {
-    window.workbench().open({.path = dataset});
-    window.resize(1920, 1080);
-    window.show();
-    waitUntil([&] { return window.answered(); });
-    if (!window.frame()->run || !window.frame()->run->batch) qFatal("%s gives no batch", dataset);
-}
-
-void measureLaunch(const char* dataset) {
-    std::optional<QTemporaryDir> emptyCache;
-    std::optional<QProcess> child;
-    const auto launch = [&] {
-        child->start(QApplication::applicationFilePath(), {dataset, "--first-batch-only"});
-        if (!child->waitForReadyRead()) qFatal("the window did not open");
-    };
-    const auto endChild = [&] {
-        if (child) child->waitForFinished();
-    };
-    measure("launch to the first batch's pictures", launches, launch, [&] {
-        endChild();
-        QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
-        environment.insert("XDG_CACHE_HOME", emptyCache.emplace().path());
-        child.emplace().setProcessEnvironment(environment);
-    });
-    endChild();
+/// In a process of its own, with an empty cache.
+double secondsToFirstPicture(const char* path) {
+    const QTemporaryDir emptyCache;
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
+    environment.insert("XDG_CACHE_HOME", emptyCache.path());
+    QProcess child;
+    child.setProcessEnvironment(environment);
+    QElapsedTimer timer;
+    timer.start();
+    child.start(QApplication::applicationFilePath(), {"first-picture", path});
+    if (!child.waitForReadyRead()) qFatal("the window did not open");
+    const double seconds = static_cast<double>(timer.nsecsElapsed()) / 1e9;
+    child.waitForFinished();
+    return seconds;
 }
 
 void measureWorkspace(ui::MainWindow& window, Workspace workspace, std::string_view name) {
@@ -79,38 +50,47 @@ void measureWorkspace(ui::MainWindow& window, Workspace workspace, std::string_v
     measure(fmt::format("{}: step back", name), repeats, stepping(Direction::Back), rest);
     window.workbench().goToNewestBatch();
     measure(fmt::format("{}: step past the newest batch", name), repeats, stepping(Direction::Forward), rest);
-    const auto repaint = [&] {
-        for (QWidget* widget : window.findChildren<QWidget*>()) widget->update();
-        QApplication::processEvents();
-    };
-    measure(fmt::format("{}: repaint the whole window", name), repeats, repaint, rest);
+    measureRepaint(window, name);
 }
 
-}  // namespace
-}  // namespace loaderscope
-
-int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only our own bugs throw
-    using namespace loaderscope;
-    const QApplication application(argc, argv);
-    if (argc < 2) {
-        fmt::print(stderr, "usage: window_bench DATASET\n");
-        return 2;
-    }
-    const bool isChild = argc > 2;
-    if (!isChild) {
-        fmt::print("{:<44}{:>9}{:>9}\n", "milliseconds", "median", "worst");
-        measureLaunch(argv[1]);
-    }
-    ui::applyTheme(ui::ThemeChoice::Dark);
+void measureSteps(const char* dataset) {
+    std::vector<double> launchesMs(7);
+    std::ranges::generate(launchesMs, [&] { return 1000 * secondsToFirstPicture(dataset); });
+    printTimes("launch to the first batch's pictures", launchesMs);
     ui::MainWindow window;
-    showFirstBatch(window, argv[1]);
-    if (isChild) {
-        fmt::print("shown\n");
-        return std::fflush(stdout);
-    }
+    show(window, {.path = dataset});
     measureWorkspace(window, Workspace::Batches, "Batches");
     measureWorkspace(window, Workspace::Data, "Data");
     measureWorkspace(window, Workspace::Memory, "Memory");
     measureWorkspace(window, Workspace::Ownership, "Ownership");
+}
+
+void showFirstPicture(const char* path) {
+    ui::MainWindow window;
+    show(window, {.path = path});
+    fmt::print("shown\n");
+    std::ignore = std::fflush(stdout);
+}
+
+}  // namespace
+}  // namespace loaderscope::bench
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only our own bugs throw
+    using namespace loaderscope::bench;
+    const QApplication application(argc, argv);
+    const std::map<std::string, std::function<void(const char*)>> modes{
+        {"steps", measureSteps},
+        {"launch", [](const char* path) { fmt::print("{:.3f}\n", secondsToFirstPicture(path)); }},
+        {"first-picture", showFirstPicture},
+        {"trace", measureTrace},
+        {"graph", [](const char* count) { measureGraph(std::stoull(count)); }},
+        {"hour", measureLongPlay},
+        {"follow", [&](const char*) { measureFollowing({argv + 2, argv + argc}); }}};
+    if (argc < 3 || !modes.contains(argv[1])) {
+        fmt::print(stderr, "{}", usage);
+        return 2;
+    }
+    loaderscope::ui::applyTheme(loaderscope::ui::ThemeChoice::Dark);
+    modes.at(argv[1])(argv[2]);
     return 0;
 }
