@@ -7,6 +7,7 @@ option(LOADERSCOPE_TESTS "Build the tests (needs Qt Test)" OFF)
 option(LOADERSCOPE_FUZZ "Build the fuzz programs and nothing else (needs Clang)" OFF)
 set(LOADERSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined or thread")
 
+include(cmake/Prerequisites.cmake)
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 

@@ -17,3 +17,6 @@ add_library(loaderscope_arrow INTERFACE IMPORTED)
 target_include_directories(loaderscope_arrow INTERFACE ${arrow_folder}/include)
 target_link_libraries(loaderscope_arrow INTERFACE ${arrow_libraries})
 set(LOADERSCOPE_ARROW loaderscope_arrow)
+# An installation must not depend on the builder's cache.
+install(FILES ${arrow_libraries} DESTINATION lib/loaderscope)
+install(DIRECTORY ${arrow_folder}/licenses/ DESTINATION share/doc/loaderscope/licences/arrow)

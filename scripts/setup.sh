@@ -10,7 +10,7 @@ say() { printf '%s\n' "$*" >&2; }
 # install_packages GROUP...: installs what is missing of those groups of scripts/packages.txt.
 install_packages() {
     local group package wanted=() missing=() privileged=()
-    while read -r group package; do
+    while read -r group package _; do
         if [[ " $* " == *" $group "* && -n $package ]]; then wanted+=("$package"); fi
     done <"$root/scripts/packages.txt"
     if ! command -v apt-get >/dev/null; then

@@ -1,0 +1,23 @@
+# Names all missing packages at once, where find_package() would stop at the first and name none.
+file(STRINGS ${PROJECT_SOURCE_DIR}/scripts/packages.txt needed_packages REGEX "^product [^ ]+ [^ ]+$")
+set(missing_packages)
+foreach(line IN LISTS needed_packages)
+  string(REPLACE " " ";" words ${line})
+  list(GET words 1 package)
+  list(GET words 2 header)
+  unset(header_folder)
+  find_path(header_folder ${header} NO_CACHE)
+  if(NOT header_folder)
+    list(APPEND missing_packages ${package})
+  endif()
+endforeach()
+find_package(PkgConfig QUIET)
+if(NOT PkgConfig_FOUND)
+  list(APPEND missing_packages pkg-config)
+endif()
+if(missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  message(FATAL_ERROR "Loaderscope needs system packages that are missing. On Debian or Ubuntu, run:\n"
+    "  sudo apt-get install ${missing_packages}\n"
+    "Without root, use the wheel or the tarball that scripts/package makes on another machine.")
+endif()
