@@ -203,13 +203,19 @@ void JpegScan::pairSteps(Table& table) {
 }
 
 bool JpegScan::readTables(const jpeg_decompress_struct& codec) {
-    std::array<bool, 4> isBuilt{};
+    // Two for the first coefficient of a block, and two for the others. Most pictures have the same as the last.
+    thread_local std::vector<Table> tables(4);
     const auto tableFor = [&](int number, bool isDc) -> const Table* {
         if (number > 1) return nullptr;
         const JHUFF_TBL& stored = *(isDc ? codec.dc_huff_tbl_ptrs : codec.ac_huff_tbl_ptrs)[number];
-        const int slot = number + (isDc ? 0 : 2);
-        isBuilt[slot] = isBuilt[slot] || build(tables_[slot], stored.bits, stored.huffval, isDc);
-        return isBuilt[slot] ? &tables_[slot] : nullptr;
+        Table& table = tables[number + (isDc ? 0 : 2)];
+        std::vector<std::uint8_t> source(std::begin(stored.bits), std::end(stored.bits));
+        source.insert(source.end(), std::begin(stored.huffval), std::end(stored.huffval));
+        if (source != table.source) {
+            if (!build(table = {}, stored.bits, stored.huffval, isDc)) return nullptr;
+            table.source = std::move(source);
+        }
+        return &table;
     };
     for (const int member : std::span(codec.MCU_membership, codec.blocks_in_MCU)) {
         const jpeg_component_info& component = *codec.cur_comp_info[member];

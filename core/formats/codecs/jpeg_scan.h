@@ -13,7 +13,8 @@ namespace loaderscope {
 /// Decodes the Huffman codes of a baseline JPEG in libjpeg's place. They are two thirds of the work of a decode, and
 /// this is quicker, since it holds the whole scan with its stuffing removed and never has to suspend.
 ///
-/// It only ever says that a scan is flawless. Anything else is left to libjpeg, which knows what is harmless.
+/// It only ever says that a scan is flawless. Anything else is left to libjpeg, which knows what is harmless. A
+/// thread may use one at a time.
 class JpegScan {
 public:
     /// Call just after jpeg_start_decompress(). Null if the picture is not one plain scan that ends in its end marker.
@@ -46,6 +47,7 @@ private:
         std::array<std::uint32_t, longestCodeBits + 1> codesBelow{};  ///< By length, aligned as the longest are.
         std::array<int, longestCodeBits + 1> firstSymbol{};           ///< Less the first code of that length.
         std::array<Symbol, 256> symbols{};
+        std::vector<std::uint8_t> source;  ///< As the picture stores it.
     };
     struct Block {
         const Table* dc = nullptr;
@@ -61,8 +63,7 @@ private:
     void decodeUnit(std::int16_t (**targets)[64]);
     void endInterval();
 
-    std::array<Table, 4> tables_;  ///< Two for the first coefficient of a block, and two for the others.
-    std::vector<Block> blocks_;    ///< Of one minimum coded unit.
+    std::vector<Block> blocks_;  ///< Of one minimum coded unit.
     std::array<int, 4> lastDc_{};
     std::unique_ptr<std::uint8_t[]> data_;
     std::vector<std::size_t> intervalEnds_;  ///< The places of restart markers, and of the end.

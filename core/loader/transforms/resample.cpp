@@ -9,6 +9,7 @@
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_AVX3 | HWY_AVX3_DL)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/loader/transforms/resample.cpp"
+#include <hwy/aligned_allocator.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -68,8 +69,9 @@ AxisFilter::AxisFilter(const Resampling& axis) {
         std::int32_t* own = &weights[firstInput.size() * taps];
         firstInput.push_back(static_cast<std::size_t>(first - axis.firstHeld));
         for (std::int64_t input = begin; input < end; ++input) {
+            // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and this is how Pillow rounds
             own[input - first] =
-                static_cast<std::int32_t>(std::lround(triangle.height(output, input) / total * (1 << fractionBits)));
+                static_cast<std::int32_t>(triangle.height(output, input) / total * (1 << fractionBits) + 0.5);
         }
     }
 }
@@ -90,20 +92,17 @@ constexpr std::size_t pairLanes = 8;
 
 HWY_INLINE void interleaveRows(const std::uint8_t* HWY_RESTRICT upper, const std::uint8_t* HWY_RESTRICT lower,
                                std::size_t pixels, std::int32_t* HWY_RESTRICT pairs) {
-    std::uint8_t pair[pairLanes] = {};
-    const auto widen = [&](std::size_t pixel) HWY_ATTR {
+    const auto widen = [&](std::size_t pixel, std::size_t bytes) HWY_ATTR {
+        std::uint8_t pair[pairLanes] = {};
+        std::memcpy(pair, upper + pixel * rgb, bytes);
+        std::memcpy(pair + pairLanes / 2, lower + pixel * rgb, bytes);
         for (std::size_t lane = 0; lane < pairLanes; lane += hn::Lanes(Wide()))
             hn::StoreU(hn::PromoteTo(Wide(), hn::LoadU(Narrow(), pair + lane)), Wide(),
                        pairs + pixel * pairLanes + lane);
     };
-    for (std::size_t pixel = 0; pixel + 1 < pixels; ++pixel) {
-        std::memcpy(pair, upper + pixel * rgb, 4);
-        std::memcpy(pair + 4, lower + pixel * rgb, 4);
-        widen(pixel);
-    }
-    std::memcpy(pair, upper + (pixels - 1) * rgb, rgb);
-    std::memcpy(pair + 4, lower + (pixels - 1) * rgb, rgb);
-    widen(pixels - 1);
+#pragma GCC unroll 4
+    for (std::size_t pixel = 0; pixel + 1 < pixels; ++pixel) widen(pixel, rgb + 1);
+    widen(pixels - 1, rgb);
 }
 
 /// Both rows that it makes need one value of slack.
@@ -166,9 +165,12 @@ void resampleRows(const std::uint8_t* source, const Resampling& vertical, const 
     const std::size_t targetValues = across.firstInput.size() * rgb;
     const std::size_t lastInput = static_cast<std::size_t>(vertical.held) - 1;
     const std::size_t ringRows = down.taps + 1;
-    std::vector<std::int32_t> pairs(sourceValues / rgb * pairLanes);
-    std::vector<std::int32_t> ring(ringRows * (targetValues + 1));
-    const auto ringRow = [&](std::size_t row) { return ring.data() + row % ringRows * (targetValues + 1); };
+    // Vectors that straddle cache lines take twice as long.
+    const std::size_t ringPitch = (targetValues / pairLanes + 1) * pairLanes;
+    const auto room = hwy::AllocateAligned<std::int32_t>(ringRows * ringPitch + sourceValues / rgb * pairLanes);
+    if (!room) throw std::bad_alloc();
+    std::int32_t* const pairs = room.get() + ringRows * ringPitch;
+    const auto ringRow = [&](std::size_t row) { return room.get() + row % ringRows * ringPitch; };
     std::vector<const std::int32_t*> rows(down.taps);
 
     std::size_t nextInput = down.firstInput.front();
@@ -176,10 +178,9 @@ void resampleRows(const std::uint8_t* source, const Resampling& vertical, const 
         const std::size_t first = down.firstInput[output];
         for (; nextInput < first + down.taps; nextInput += 2) {
             interleaveRows(source + nextInput * sourceValues,
-                           source + std::min(nextInput + 1, lastInput) * sourceValues, sourceValues / rgb,
-                           pairs.data());
+                           source + std::min(nextInput + 1, lastInput) * sourceValues, sourceValues / rgb, pairs);
             withConstantIfSmall(across.taps, [&](auto taps) HWY_ATTR {
-                filterAcross(pairs.data(), across, taps, ringRow(nextInput), ringRow(nextInput + 1));
+                filterAcross(pairs, across, taps, ringRow(nextInput), ringRow(nextInput + 1));
             });
         }
         for (std::size_t tap = 0; tap < down.taps; ++tap) rows[tap] = ringRow(first + tap);
