@@ -8,7 +8,5 @@ set(CMAKE_IGNORE_PREFIX_PATH / /usr /usr/local)
 set(CMAKE_C_STANDARD_INCLUDE_DIRECTORIES ${LOADERSCOPE_FORGE}/include)
 set(CMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES ${LOADERSCOPE_FORGE}/include)
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${LOADERSCOPE_FORGE}/lib -Wl,-rpath-link,${LOADERSCOPE_FORGE}/lib -Wl,--as-needed")
-set(PKG_CONFIG_EXECUTABLE ${LOADERSCOPE_FORGE}/bin/pkg-config CACHE FILEPATH "")
-# Only the presence of a library is asked about, not that of all which it could be linked with statically.
-set(PKG_CONFIG_ARGN --maximum-traverse-depth=1 CACHE STRING "")
+set(PKG_CONFIG_EXECUTABLE /usr/bin/pkg-config CACHE FILEPATH "")
 set(ENV{PKG_CONFIG_LIBDIR} ${LOADERSCOPE_FORGE}/lib/pkgconfig)

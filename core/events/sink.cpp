@@ -4,6 +4,7 @@
 #include "core/events/event.h"
 
 #include <chrono>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace loaderscope {
@@ -22,7 +23,7 @@ template <class Kind> void EventSink::record(Kind what, StackId stack) {
 }
 
 void EventSink::publish(Event& event) {
-    thread_local const auto thread = static_cast<std::uint32_t>(::gettid());
+    thread_local const auto thread = static_cast<std::uint32_t>(::syscall(SYS_gettid));
     event.stamp.process = process_;
     event.stamp.thread = thread;
     if (event.stamp.stack == StackId::None) event.stamp.stack = currentActivity().stack;

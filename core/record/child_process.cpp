@@ -56,7 +56,11 @@ Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::
         for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
             ::posix_spawn_file_actions_adddup2(&actions, output->descriptor(), stream);
         ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+#if __GLIBC_PREREQ(2, 29)
         ::posix_spawn_file_actions_addchdir_np(&actions, apart->folder.c_str());
+#else
+        command.insert(command.begin(), {"/bin/sh", "-c", R"(cd -- "$0" && exec "$@")", apart->folder});
+#endif
     }
     const int failure = ::posix_spawnp(&id, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
                                        pointersTo(environment).data());

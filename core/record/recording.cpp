@@ -164,9 +164,10 @@ Result<bool> Recording::advance() {
               logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
     if (isLevel) {
         passOnDeferred(nowNs);
-        for (const auto& [process, end] : std::exchange(foundDead_, {})) endProcess({nowNs, process}, end);
+        for (const auto& [process, end] : std::exchange(foundDead_, {}))
+            endProcess({endedNs_ != 0 ? endedNs_ : nowNs, process}, end);
     }
-    if (!program_.injection || child_.end()) return isLevel;
+    if (!program_.injection || end()) return isLevel;
     foundDead_.merge(poller_.poll());
     std::set<std::uint32_t> processes;
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
@@ -174,6 +175,11 @@ Result<bool> Recording::advance() {
     if (isLevel && !pauses_.isPaused()) stalls_.probeThreadsSilentFor(hangNs);
     heedWindow();
     return isLevel;
+}
+
+const std::optional<event::ProcessEnded>& Recording::end() {
+    if (endedNs_ == 0 && child_.end()) endedNs_ = monotonicNs();
+    return child_.end();
 }
 
 void Recording::heedWindow() {
@@ -215,7 +221,8 @@ Result<event::ProcessEnded> Recording::finish() {
     child_.kill();
     if (isAbandoned_) return *child_.end();
     logs_.stop();
-    const Occasion ended{{monotonicNs(), child_.id()}};
+    end();
+    const Occasion ended{{endedNs_, child_.id()}};
     for (bool isLevel = false; !isLevel;) {
         LS_ASSIGN(isLevel, advance());
     }

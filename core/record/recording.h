@@ -25,7 +25,7 @@ public:
     /// Whether a window follows, which wants the events soon.
     bool isWatched() const { return gate_.isWatched(); }
     /// Absent while the program's first process runs.
-    const std::optional<event::ProcessEnded>& end() { return child_.end(); }
+    const std::optional<event::ProcessEnded>& end();
     /// Passes on the rest. Kills the first process if it still runs.
     Result<event::ProcessEnded> finish();
     /// Lets the program run on unrecorded.
@@ -55,6 +55,7 @@ private:
     GateKeeper gate_;
     ChildProcess child_;
     std::int64_t startedNs_;
+    std::int64_t endedNs_ = 0;  ///< When that was first seen. Its logs may take much longer to read.
     RecordingContext context_;
     ProcessPoller poller_;
     StallWatch stalls_;

@@ -88,7 +88,7 @@ private:
     static std::unique_ptr<Session> fromTrace(TraceReader trace, std::optional<std::uint64_t> batch);
     Result<void> startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch);
     void arriveInTrace();
-    void goToPeakOfGpuMemory();
+    void goToPeakOfMemory();
     void reopenDataset();
     bool runningAhead() const;
     bool isJudging() const { return needsEveryEvent_ && run_->index.judgedFraction() < 1; }

@@ -12,7 +12,9 @@ namespace {
 std::string deviceName(const Catalog& catalog) {
     const auto gpus =
         std::ranges::count_if(catalog.spaces, [](const auto& entry) { return entry.second.kind == SpaceKind::Gpu; });
-    if (gpus > 1) return fmt::format("{} GPUs", gpus);
+    const bool isSimulated =
+        std::ranges::any_of(catalog.spaces, [](const auto& entry) { return entry.second.simulated; });
+    if (gpus > 1) return fmt::format("{} {}GPUs", gpus, isSimulated ? "simulated " : "");
     for (const auto& [id, space] : catalog.spaces) {
         if (space.kind == SpaceKind::Gpu)
             return space.capacityBytes ? space.name + ", " + formatBytes(*space.capacityBytes) : space.name;

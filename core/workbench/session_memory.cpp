@@ -40,7 +40,7 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
     return view;
 }
 
-void Session::goToPeakOfGpuMemory() {
+void Session::goToPeakOfMemory() {
     const History& history = run_->index.history();
     run_->index.moveToTime(0);
     Sequence peak = run_->index.cursor();

@@ -83,9 +83,12 @@ void Session::arriveInTrace() {
     readingTrace_ = false;
     if (!dataset_) reopenDataset();
     if (arriveInGrowingTrace()) return;
-    if (!requestedBatch_ && run_->index.catalog().source.kind == snapshotSourceKind) {
+    const Catalog& catalog = run_->index.catalog();
+    const bool hasOnlyMemory = !catalog.measured(Evidence::Batches) && run_->verdict.findings.empty() &&
+                               !run_->index.history().spaces().empty();
+    if (!requestedBatch_ && (catalog.source.kind == snapshotSourceKind || hasOnlyMemory)) {
         timeline().showAll();
-        goToPeakOfGpuMemory();
+        goToPeakOfMemory();
     } else {
         navigator().goToBatch(requestedBatch_.value_or(0));
     }

@@ -4,6 +4,7 @@
 #include "core/workbench/picture.h"
 #include "ui/theme/text_shaping.h"
 
+#include <QPaintEngine>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -117,6 +118,8 @@ void strokeRounded(QPainter& painter, const QRectF& area, const QColor& colour, 
 
 void fillHatched(QPainter& painter, const QRectF& area, const QColor& colour) {
     if (area.width() <= 0 || area.height() <= 0) return;
+    // Qt writes no patterned brush to an SVG.
+    if (painter.paintEngine()->type() == QPaintEngine::SVG) return painter.fillRect(area, withAlpha(colour, 0.55));
     painter.fillRect(area,
                      area.width() < 3 ? QBrush(colour) : hatchBrush(colour, painter.device()->devicePixelRatio()));
 }

@@ -48,7 +48,8 @@ void TimelinePanel::setCompact(bool compact) {
 
 TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
     const double lanes = shownRun() ? static_cast<double>(shownRun()->timeline.lanes.size()) : 1;
-    const double lane = std::clamp(std::floor(lanesBudget / std::max(lanes, 1.0)), 2.0, compact_ ? 14.0 : 18.0);
+    const double lane =
+        std::clamp(std::floor(lanesBudget * (compact_ ? 0.6 : 1) / std::max(lanes, 1.0)), 2.0, compact_ ? 14.0 : 18.0);
     const double loops = shownRun() ? static_cast<double>(shownRun()->timeline.loops.size()) : 1;
     const double loop = std::clamp(std::floor(loopsBudget / std::max(loops, 1.0)), 4.0, compact_ ? 22.0 : 26.0);
     // A lone curve, as a snapshot has, is what there is to look at.
@@ -63,7 +64,7 @@ void TimelinePanel::fitHeight() {
     const double body = rows.batches * static_cast<double>(view.loops.size()) +
                         rows.lane * static_cast<double>(view.lanes.size()) +
                         rows.curve * static_cast<double>(view.curves.size());
-    setFixedHeight(qRound(axisHeight + std::min(body, 260.0) + footerHeight + 6));
+    setFixedHeight(qRound(axisHeight + std::min(body, compact_ ? 132.0 : 260.0) + footerHeight + 6));
 }
 
 int TimelinePanel::columns() const {
@@ -91,7 +92,8 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunF
     const auto nextRow = [&](double height, const QString& label, double labelWidth = plotLeft - 24) {
         const QRectF row(plotLeft, y, columns(), height - (height > 8 ? 3 : 0));
         if (height >= 12)
-            drawText(painter, {area.left(), y, labelWidth, row.height()}, label, Face::Small, theme().muted);
+            drawText(painter, {area.left(), y, labelWidth, row.height()}, label, Face::Small, theme().muted,
+                     Qt::AlignLeft, Qt::ElideMiddle);
         y += height;
         return row;
     };

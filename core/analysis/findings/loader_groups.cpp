@@ -48,7 +48,8 @@ bool LoaderGroups::shareByDesign(LoaderId one, LoaderId other) const {
 
 std::string LoaderGroups::callOf(LoaderId loader) const {
     const Member& member = (*this)[loader];
-    if (member.made.stack == StackId::None) return fmt::format("loader {}", fmt::underlying(loader));
+    if (member.made.stack == StackId::None)
+        return fmt::format("loader {}", fmt::underlying(member.group == LoaderId::None ? loader : member.group));
     return fmt::format("call {} {}", fmt::underlying(member.made.stack), member.declared.name);
 }
 

@@ -21,13 +21,22 @@ OpenedFile openTarget(const std::string& target) {
     return openReaderFile(path, leftOut);
 }
 
+std::uint64_t heapBytes() {
+#if __GLIBC_PREREQ(2, 33)
+    const struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+#else
+    const struct mallinfo heap = mallinfo();
+    return std::uint64_t{static_cast<unsigned>(heap.uordblks)} + static_cast<unsigned>(heap.hblkhd);
+#endif
+}
+
 class OpenFiles {
 public:
     Result<ReaderFile*> open(const std::string& target) {
         if (!files_.empty() && files_.front().first != target) {
             // Each holds on to what it has decoded.
-            const struct mallinfo2 heap = mallinfo2();
-            if (heap.uordblks + heap.hblkhd > limits::readerMemoryBytes / 8) closeAll();
+            if (heapBytes() > limits::readerMemoryBytes / 8) closeAll();
         }
         const auto found = std::ranges::find(files_, target, &Entry::first);
         if (found != files_.end()) {
