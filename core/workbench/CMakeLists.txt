@@ -7,3 +7,5 @@ loaderscope_add_library(workbench
           program_control.cpp program_launch.cpp program_output.cpp session_program.cpp
   PUBLIC loaderscope::analysis loaderscope::device loaderscope::formats loaderscope::loader loaderscope::record loaderscope::report
          loaderscope::snapshot loaderscope::survey)
+# Only the window and tests need it.
+set_target_properties(loaderscope_workbench PROPERTIES EXCLUDE_FROM_ALL ON)
