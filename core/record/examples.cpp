@@ -46,7 +46,7 @@ Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace
     const std::string executable = folder / fmt::format("{}{}", name, fixed ? "-fixed" : "");
     RecordedProgram program{.command = {executable},
                             .environment = {"TMPDIR=" + files.path().string()},
-                            .sources = {exampleSourceFolder(), "app/examples", "support"},
+                            .sources = {exampleSourceFolder(), "app/examples", "support", folder},
                             .mainSource = fmt::format("{}.cpp", name),
                             .source = {.kind = "example",
                                        .title = std::string(name),

@@ -11,6 +11,8 @@ struct SourceFolder {
     std::filesystem::path compiledAs;
     /// A folder inside it whose code is not the user's, so that findings blame its callers.
     std::filesystem::path library;
+    /// Where the programs built from it are. They are the user's even if installed, as under site-packages.
+    std::filesystem::path programs;
 };
 
 }  // namespace loaderscope

@@ -17,7 +17,9 @@ def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("installed")
     build = Path(os.environ["LOADERSCOPE_PROGRAM"]).absolute().parents[1]
     subprocess.run(["cmake", "--install", build, "--prefix", folder / "first"], check=True, capture_output=True)
-    return (folder / "first").rename(folder / "moved here")
+    # As a wheel is: what lies under that name is otherwise taken for a library's code.
+    (folder / "site-packages").mkdir()
+    return (folder / "first").rename(folder / "site-packages/moved here")
 
 
 def test_it_works_where_it_is_moved_and_needs_nothing_of_the_build(installed):
