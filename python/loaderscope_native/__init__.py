@@ -10,5 +10,5 @@ def main() -> None:
     # Python ignores these, and a recorded program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    program = Path(__file__).parent / "bin" / "loaderscope"
+    program = str(Path(__file__).parent / "bin" / "loaderscope")
     os.execv(program, [program, *sys.argv[1:]])

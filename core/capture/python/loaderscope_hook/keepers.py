@@ -91,7 +91,7 @@ class _Watch:
                 self._chains.take_back(memory)
             self._passing = []
         self._deliveries += 1
-        memories = []
+        memories: list[_Memory] = []
         for owner in _owners_in(data):
             known = self._by_key.get(key_of(owner))
             if len(memories) < _MAX_PARTS and not (known and known.is_alive()):

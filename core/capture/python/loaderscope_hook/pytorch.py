@@ -174,7 +174,7 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
         position = iterator._rcvd_idx - 1 if getattr(iterator, "_in_order", True) else running.last_received
     else:
         position = iterator._dataset_fetcher.position
-    is_copied = running.share.workers or iterator._pin_memory
+    is_copied = bool(running.share.workers or iterator._pin_memory)
     running.epoch.deliver(batch_at(running.share.first_batch, position), position, batch, is_copied, iterator._dataset)
     gpu_copies.note_delivery(batch_at(running.share.first_batch, position), batch, iterator._pin_memory)
     keepers.note_delivery(batch_at(running.share.first_batch, position), batch)

@@ -257,7 +257,7 @@ def line_that_sets_attribute(owner: Any, name: str) -> log.Frame | None:
     for base in type(owner).__mro__:
         members = vars(base)
         for member in () if is_library(base) else (members.get("__init__"), *members.values()):
-            is_candidate = type(member) is FunctionType and name in member.__code__.co_names
-            if is_candidate and (place := line_that_sets(member.__code__, name, True)):
+            code = member.__code__ if type(member) is FunctionType else None
+            if code and name in code.co_names and (place := line_that_sets(code, name, True)):
                 return place
     return None

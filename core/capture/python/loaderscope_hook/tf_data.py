@@ -29,7 +29,7 @@ def _settings(dataset: Any) -> Settings:
     chain = [] if dataset is None else [dataset]
     while chain and len(chain) < _MAX_STEPS and (inputs := chain[-1]._inputs()):
         chain.append(inputs[0])
-    sizes = [attributes(step).get("_batch_size") for step in chain]
+    sizes: list[Any] = [attributes(step).get("_batch_size") for step in chain]
     batch_size = next((int(size) for size in sizes if hasattr(size, "numpy")), 0)
     name = type(chain[-1]).__name__.lstrip("_").removesuffix("V2") if chain else "Iterator"
     return Settings(name, batch_size=max(batch_size, 0), is_stream=True, library="tf.data")

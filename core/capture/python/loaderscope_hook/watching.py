@@ -118,7 +118,8 @@ def _class_for(kind: Any) -> Any:
 
 
 def _stand_in(watch: _Watch) -> Any:
-    stand_in = _class_for(type(watch.target))()
+    kind: Any = type(watch.target)
+    stand_in = _class_for(kind)()
     object.__setattr__(stand_in, "_loaderscope", watch)
     return stand_in
 
