@@ -45,7 +45,7 @@ def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
 
 def pairs(record: list[object], rounds: int, *job: object) -> list[tuple[float, float]]:
     """Seconds per sample, bare and recorded."""
-    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64]
+    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64, "--at-rest"]
     results = []
     for _ in range(rounds):
         both = start(*command), start(*record, *command, "--with-parent")

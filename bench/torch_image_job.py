@@ -24,6 +24,14 @@ def cpu_seconds(with_parent: bool) -> float:
     return sum(int(fields[11]) + int(fields[12]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
 
+def wait_for_rest(with_parent: bool) -> None:
+    """Until the workers have filled their queues and a recorder has caught up, so that no work is half counted."""
+    before = -1.0
+    while (now := cpu_seconds(with_parent)) - before > 0.025:
+        before = now
+        time.sleep(0.3)
+
+
 def pictures_in(folder: Path) -> Any:
     from torchvision import datasets, transforms
 
@@ -43,6 +51,7 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, required=True)
     parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
     parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
+    parser.add_argument("--at-rest", action="store_true", help="start and end with full queues; this spoils the rate")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda pins and copies each batch")
     args = parser.parse_args()
     on_gpu = args.device == "cuda"
@@ -53,13 +62,15 @@ def main() -> None:
     batches = (images.cuda(non_blocking=True) if on_gpu else images for images, _ in loader)
     for _ in range(WARM_UP_BATCHES):
         next(batches)
+    if args.at_rest:
+        wait_for_rest(args.with_parent)
     cpu, wall = cpu_seconds(args.with_parent), time.perf_counter()
     samples = sum(len(images) for images in islice(batches, args.batches))
     if on_gpu:
         torch.cuda.synchronize()
     wall = time.perf_counter() - wall
-    if args.with_parent:
-        time.sleep(1)  # The recorder may be behind.
+    if args.at_rest:
+        wait_for_rest(args.with_parent)
     cpu = cpu_seconds(args.with_parent) - cpu
     print(json.dumps({"cpu_seconds_per_sample": cpu / samples, "samples_per_second": samples / wall}))
 

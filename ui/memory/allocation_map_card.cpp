@@ -116,21 +116,21 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
         if (headingHeight > 0)
             paintSpaceHeading(painter, {area.left(), top, area.width(), headingHeight - 2}, space.map);
         top += headingHeight;
-        std::optional<double> nextX;
+        double nextX = area.right();  // The first row starts a line.
         for (const MapRow& row : space.map.rows) {
             if (startsGroup(space.map, row)) {
                 drawText(painter, {area.left(), top, area.width(), groupHeight - 2}, qs(row.group), Face::Small,
                          theme().text);
                 top += groupHeight;
-                nextX.reset();
+                nextX = area.right();
             }
             const double width = fitRows_->isChecked() ? area.right() - left
                                                        : std::max(3.0, sharedScale * static_cast<double>(row.bytes));
-            if (!packed || !nextX || *nextX + width > area.right()) {
+            if (!packed || nextX + width > area.right()) {
                 nextX = left;
                 top += pitch;
             }
-            const QRectF bar(*nextX, top - pitch, width, pitch - gap);
+            const QRectF bar(nextX, top - pitch, width, pitch - gap);
             nextX = bar.right() + packedGap;
             if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(bar);
             if (!isShown(bar)) continue;
