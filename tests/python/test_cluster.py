@@ -56,6 +56,15 @@ class TestMerging:
         by_time = "SELECT rank FROM batches JOIN loaders ON loader = loaders.id ORDER BY delivered_ns"
         assert [rank for (rank,) in tables.execute(by_time)] == [2] * 8 + [0] * 8 + [1] * 8
 
+    def test_a_fault_in_the_last_of_many_ranks_to_end_is_found(self, program, tmp_path):
+        rows = write_rows(tmp_path / "rows.npy", 24 * 64)
+        for rank in range(23):
+            trace = tmp_path / f"run.rank{rank}.lstrace"
+            share = ("--rank", rank, "--world-size", 24, "--shuffle", "--seed", 1 if rank == 22 else 0)
+            program.json("run", rows, "--batch-size", 8, *share, "-o", trace)
+        report = program.call("report", tmp_path / "run.lstrace", "--json")
+        assert "duplicate-samples" in [finding["kind"] for finding in json.loads(report.stdout)["findings"]]
+
     def test_missing_ranks_are_named_and_are_no_missing_samples(self, program):
         run = run_ranks(program, [0, 4], 6)
         report = program.json("report", run)

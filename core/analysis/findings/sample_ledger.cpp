@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <fmt/format.h>
+#include <utility>
 
 namespace loaderscope {
 namespace {
@@ -67,9 +68,26 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
         if (pass && pass->failed.size() < limits_.entriesPerEpoch) pass->failed.push_back(failed->sample);
     } else if (const auto* exit = event.as<event::ProcessEnded>();
                (exit && exit->exitCode != 0U) || event.as<event::StopRequested>()) {
-        for (const auto& [key, epoch] : epochs_) {
-            if (!epoch.hasEnded()) due_.push_back(&epoch);
+        for (auto& [key, epoch] : epochs_) {
+            if (!epoch.hasEnded()) reviewEnding(epoch);
         }
+    } else if (event.as<event::VerdictKept>()) {
+        reviewAwaiting();
+    }
+}
+
+/// Hundreds of ranks may end or die one after another, and a review for each would take quadratic time. Only a merged
+/// run has so many, and its last event is a kept verdict.
+void SampleLedger::reviewEnding(LedgerEpoch& epoch) {
+    constexpr std::size_t mostRanksOfMachine = 16;
+    constexpr std::uint32_t promptEndings = 2;
+    epoch.awaitsReview = epoch.passes.size() > mostRanksOfMachine && ++epoch.endings > promptEndings;
+    if (!epoch.awaitsReview) due_.push_back(&epoch);
+}
+
+void SampleLedger::reviewAwaiting() {
+    for (auto& [key, epoch] : epochs_) {
+        if (std::exchange(epoch.awaitsReview, false)) due_.push_back(&epoch);
     }
 }
 
@@ -99,6 +117,7 @@ void SampleLedger::begin(const event::EpochBegan& began, const LoaderGroups::Mem
     if (!isNew) return;
     byAge_.push_back(key);
     forgetOldEpochs(loader.group);
+    reviewAwaiting();
 }
 
 void SampleLedger::forgetOldEpochs(LoaderId groupInUse) {
@@ -148,7 +167,8 @@ void SampleLedger::end(const event::EpochEnded& ended, const Moment& now, Loader
     if (!pass) return;
     pass->end = ended;
     pass->latest = now;
-    if (epoch->hasEnded()) due_.push_back(epoch);
+    epoch->fewestBatches = std::min(epoch->fewestBatches, pass->batches);
+    if (epoch->hasEnded()) reviewEnding(*epoch);
 }
 
 }  // namespace loaderscope

@@ -65,6 +65,9 @@ struct LedgerEpoch {
     std::uint32_t number = 0;
     std::map<LoaderId, LedgerPass> passes;
     std::uint64_t entries = 0;
+    std::uint64_t fewestBatches = UINT64_MAX;  ///< Of the passes that have ended.
+    std::uint32_t endings = 0;                 ///< Of it, or of a process during it, since it has had many ranks.
+    bool awaitsReview = false;
 };
 
 /// Which sample went to which batch, worker, rank and epoch. Memory is bounded by forgetting the oldest epochs.
@@ -99,6 +102,8 @@ private:
     void forgetOldEpochs(LoaderId groupInUse);
     void enter(const BatchRecord& batch, const Moment& now, const LoaderGroups::Member& loader);
     void end(const event::EpochEnded& ended, const Moment& now, LoaderId group);
+    void reviewEnding(LedgerEpoch& epoch);
+    void reviewAwaiting();
     /// Both null if the epoch's beginning was not seen.
     std::pair<LedgerEpoch*, LedgerPass*> locate(LoaderId group, LoaderId loader, std::uint32_t epoch);
 

@@ -173,13 +173,14 @@ private:
         std::uint64_t anonymous = 0;
         for (const auto& [id, process] : run.processes.all())
             anonymous += process.reading ? process.reading->what.anonymousBytes : 0;
+        lastAnonymousBytes_ = anonymous;
+        if (anonymous == 0) return;
         std::uint64_t live = 0;
         for (const auto& [id, space] : run.catalog.spaces)
             live += space.kind == SpaceKind::Host ? run.state.usage(id).allocatedBytes : 0;
         // Blocks that have not been touched yet count as live, but take no memory.
         constexpr std::uint64_t bias = std::uint64_t{1} << 50;
-        if (anonymous > 0) unexplained_.read(bias + anonymous - std::min(live, bias), run.deliveries);
-        lastAnonymousBytes_ = anonymous;
+        unexplained_.read(bias + anonymous - std::min(live, bias), run.deliveries);
     }
 
     void addTimeToLimit(GrowthSeries::Growth growth, const RunSoFar& run, Finding& finding) const {

@@ -13,6 +13,7 @@ namespace {
 class SharedMemoryPressureRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
+        if (run.catalog.spaces.size() != knownSpaces_) noteSpaces(run.catalog);
         if (const auto* read = event.as<event::MachineRead>()) {
             noteReading(*read, run);
         } else if (const auto* call = event.as<event::FileCallFailed>()) {
@@ -94,10 +95,17 @@ private:
         return space && space->kind == SpaceKind::Shared;
     }
 
-    static std::uint64_t mappedBytes(const RunSoFar& run) {
+    void noteSpaces(const Catalog& catalog) {
+        knownSpaces_ = catalog.spaces.size();
+        sharedSpaces_.clear();
+        for (const auto& [id, space] : catalog.spaces) {
+            if (space.kind == SpaceKind::Shared) sharedSpaces_.push_back(id);
+        }
+    }
+
+    std::uint64_t mappedBytes(const RunSoFar& run) const {
         std::uint64_t bytes = 0;
-        for (const auto& [space, usage] : run.state.spaces)
-            bytes += isSharedSpace(space, run) ? usage.allocatedBytes : 0;
+        for (const SpaceId space : sharedSpaces_) bytes += run.state.usage(space).allocatedBytes;
         return bytes;
     }
 
@@ -141,6 +149,8 @@ private:
     std::uint64_t leftoverBytes_ = 0;
     std::optional<Moment> refusedAt_;
     LevelSeries mapped_;
+    std::vector<SpaceId> sharedSpaces_;
+    std::size_t knownSpaces_ = 0;
     Moment lastReading_;
     std::uint64_t largestBatchBytes_ = 0;
     std::map<std::uint32_t, std::uint64_t> queueBytesByRank_;

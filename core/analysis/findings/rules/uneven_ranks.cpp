@@ -73,6 +73,10 @@ private:
         Group& group = groups_[run.loaders[loader].group];
         const LedgerEpoch* epoch = run.ledger.find(run.loaders[loader].group, number);
         if (!epoch || (group.gap && group.gap->epoch != number)) return;
+        const auto own = epoch->passes.find(loader);
+        const bool isWithinOthers =
+            own != epoch->passes.end() && !own->second.end && own->second.batches <= epoch->fewestBatches;
+        if (isWithinOthers && !group.gap) return;
         const LedgerPass* shortest = nullptr;
         const LedgerPass* longest = nullptr;
         for (const auto& [id, pass] : epoch->passes) {
