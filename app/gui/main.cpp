@@ -35,14 +35,20 @@ ui::ThemeChoice themeFor(const Invocation& call, ui::ThemeChoice otherwise) {
     return call.theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
 }
 
+bool isProgramOnWayTo(std::optional<std::uint64_t> batch, const Frame& frame) {
+    return batch && frame.run && frame.run->status.isControlled && frame.run->status.isLive() &&
+           frame.run->transport.batchNumber < batch;
+}
+
 Result<void> saveScreenshot(const Invocation& call) {
     ui::applyTheme(themeFor(call, ui::ThemeChoice::Dark));
     ui::MainWindow window;
     window.setMinimumSize(1, 1);
     window.resize(call.width, call.height);
     start(window, call);
+    const auto isCalm = [&] { return window.settled() && !isProgramOnWayTo(call.batch, *window.frame()); };
     // Painting is what asks for samples, and a sample's arrival can lead to asking for more.
-    for (int calmRounds = 0; calmRounds < 3; calmRounds = window.settled() ? calmRounds + 1 : 0) {
+    for (int calmRounds = 0; calmRounds < 3; calmRounds = isCalm() ? calmRounds + 1 : 0) {
         QThread::msleep(10);
         QApplication::processEvents();
     }

@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -47,6 +51,26 @@ def test_what_cannot_be_drawn_is_refused(program, tmp_path):
     assert "would replace" in program.refusal("screenshot", rows, *quick, "-o", rows)
     assert rows.read_bytes() == before
     assert not (tmp_path / "a.png").exists()
+
+
+def test_a_held_program_is_run_to_the_batch_and_then_let_go(program, tmp_path):
+    loop = """
+import loaderscope, pathlib, time
+pathlib.Path("started").touch()
+for _ in loaderscope.watch([[number] for number in range(8)]):
+    time.sleep(0.1)
+"""
+    command = program.command("record", "--paused", "-o", "run.lstrace", "--", sys.executable, "-c", loop)
+    recording = subprocess.Popen(command, cwd=tmp_path)
+    try:
+        while not (tmp_path / "started").exists():
+            assert recording.poll() is None
+            time.sleep(0.05)
+        done = program.call("screenshot", tmp_path / "run.lstrace", "--batch", 5, "-o", tmp_path / "a.png")
+        assert done.returncode == 0, done.stderr
+        assert recording.wait(timeout=60) == 0
+    finally:
+        recording.terminate()
 
 
 def test_with_no_display_the_window_names_what_works(program, monkeypatch):

@@ -6,7 +6,7 @@ namespace loaderscope::ui {
 namespace {
 
 std::string typeOfCaptured(const CapturedField& field, const CapturedTensor& tensor) {
-    const std::string type = tensor.isText() ? "text" : tensor.dtype + " " + formatShape(tensor.shape);
+    std::string type = tensor.isText() ? "text" : tensor.dtype + " " + formatShape(tensor.shape);
     if (!field.isList()) return type;
     return fmt::format("list of {}; [{}] is {}", formatCount(field.parts.size()), tensor.slot.value_or(0), type);
 }

@@ -76,7 +76,8 @@ void drawEditorGlyph(QPainter& painter, const QRectF& area) {
     QPainterPath path;
     path.addPolygon(QPolygonF({{4, 2}, {0, 2}, {0, 10}, {8, 10}, {8, 6}}));
     path.addPolygon(QPolygonF({{6, 0}, {10, 0}, {10, 4}}));
-    path.addPolygon(QPolygonF({{10, 0}, {4.5, 5.5}}));
+    path.moveTo(10, 0);
+    path.lineTo(4.5, 5.5);
     painter.strokePath(path.translated(std::round(area.right()) - 11.5, std::round(area.center().y()) - 5.5),
                        QPen(theme().accent, 1.1));
 }
