@@ -19,7 +19,7 @@ std::set<NodeId> neighboursOf(const State& state, const Holders& holders, NodeId
     for (const Holders::Entry& entry : holders.whyAlive(centre)) nodes.insert(entry.holder);
     for (const Holders::Entry& entry : holders.of(centre)) nodes.insert(entry.holder);
     if (const BlockState* block = state.block(centre)) {
-        for (const Release& release : block->releases) nodes.insert(release.by.object);
+        for (const Release& release : block->releases) nodes.insert(release.by().object);
     }
     if (const ObjectState* object = state.object(centre)) {
         nodes.insert(object->creation.source);
@@ -35,12 +35,12 @@ std::optional<Sequence> danglingSince(const State& state, NodeId id, NodeId cent
         for (const auto& [target, link] : object->links) targets.push_back(target);
     }
     if (const BlockState* block = state.block(centre)) {
-        if (std::ranges::any_of(block->releases, [&](const Release& release) { return release.by.object == id; }))
+        if (std::ranges::any_of(block->releases, [&](const Release& release) { return release.by().object == id; }))
             targets.push_back(centre);
     }
     for (const NodeId target : targets) {
         const BlockState* block = state.block(target);
-        if (block && !block->live() && block->releases.front().by.object != id)
+        if (block && !block->live() && block->releases.front().by().object != id)
             return block->releases.front().at.sequence;
     }
     return std::nullopt;

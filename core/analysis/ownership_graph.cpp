@@ -26,11 +26,11 @@ std::map<NodeId, ObjectState> recallFreers(const State& state) {
     std::map<NodeId, ObjectState> ghosts;
     for (const auto& [id, block] : state.blocks) {
         for (const Release& release : block.releases) {
-            const NodeId freer = release.by.object;
+            const NodeId freer = release.by().object;
             if (freer == NodeId::None || state.object(freer)) continue;
             ObjectState& ghost =
-                ghosts.try_emplace(freer, ObjectState{release.by, release.byCreated, true}).first->second;
-            ghost.links.emplace(id, Link{.inferred = release.by.inferred});
+                ghosts.try_emplace(freer, ObjectState{release.by(), release.byCreated(), true}).first->second;
+            ghost.links.emplace(id, Link{.inferred = release.by().inferred});
         }
     }
     return ghosts;
@@ -38,7 +38,7 @@ std::map<NodeId, ObjectState> recallFreers(const State& state) {
 
 EdgeKind kindOfEdge(NodeId holder, const NodeRow& target, Relation relation) {
     if (const BlockState* block = target.block; block && !block->live()) {
-        const auto by = [](const Release& release) { return release.by.object; };
+        const auto by = [](const Release& release) { return release.by().object; };
         if (std::ranges::find(block->releases.begin() + 1, block->releases.end(), holder, by) != block->releases.end())
             return EdgeKind::FreedAgain;
         const NodeId freer = by(block->releases.front());
@@ -134,7 +134,7 @@ private:
             if (row.block->releases.size() > 1) faulty_.insert(row.id);
             for (const Holders::Entry& entry : row.holders) judge(entry.holder, row, entry.link.relation);
             for (const Release& release : row.block->releases) {
-                if (ghosts_.contains(release.by.object)) judge(release.by.object, row, Relation::Owns);
+                if (ghosts_.contains(release.by().object)) judge(release.by().object, row, Relation::Owns);
             }
         }
     }

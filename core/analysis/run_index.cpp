@@ -107,7 +107,7 @@ const Holders& RunIndex::holders() const {
 }
 
 void RunIndex::moveTo(Sequence sequence) {
-    if (eventCount() > 0) noteFailure(trace_.seek(state_, std::min(sequence, eventCount() - 1) + 1));
+    if (eventCount() > 0) noteFailure(trace_.seek(state_, std::min(sequence, eventCount() - 1) + 1, &journal_));
 }
 
 void RunIndex::moveToTime(std::int64_t timeNs) {

@@ -3,6 +3,7 @@
 #include "core/analysis/detail.h"
 #include "core/analysis/findings/rule_set.h"
 #include "core/analysis/holders.h"
+#include "core/state/journal.h"
 #include "core/trace/trace_reader.h"
 
 #include <chrono>
@@ -98,6 +99,7 @@ private:
     std::unique_ptr<Detail> detail_ = std::make_unique<Detail>();
     std::optional<DetailJob> detailJob_;
     State state_;
+    Journal journal_;
     mutable std::optional<std::pair<std::uint64_t, Holders>> holders_;
 };
 

@@ -3,6 +3,7 @@
 #include "core/base/bytes.h"
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <protozero/varint.hpp>
 #include <string>
@@ -36,6 +37,10 @@ public:
     }
     /// As a list of none or one.
     template <FieldGroup Group> void write(const std::optional<Group>& group) {
+        writeVarint(group ? 1 : 0);
+        if (group) write(*group);
+    }
+    template <FieldGroup Group> void write(const std::shared_ptr<const Group>& group) {
         writeVarint(group ? 1 : 0);
         if (group) write(*group);
     }
@@ -87,6 +92,11 @@ public:
     }
     template <FieldGroup Group> void read(std::optional<Group>& group) {
         if (readVarint() != 0) read(group.emplace());
+    }
+    template <FieldGroup Group> void read(std::shared_ptr<const Group>& shared) {
+        std::optional<Group> group;
+        read(group);
+        if (group) shared = std::make_shared<const Group>(std::move(*group));
     }
     void read(std::string& text);
     template <class Item> void read(std::vector<Item>& items) {

@@ -1,6 +1,7 @@
 #include "core/state/state.h"
 
 #include "core/events/event.h"
+#include "core/state/journal.h"
 
 #include <utility>
 
@@ -15,12 +16,13 @@ template <class Map> auto* lookUp(Map& map, typename Map::key_type key) {
 /// The effect of each kind of event on a State.
 class Transition {
 public:
-    explicit Transition(State& state) : state_(state) {}
+    Transition(State& state, Journal* journal) : state_(state), journal_(journal) {}
 
     void forgetWhatEnded() {
         for (const NodeId node : state_.endedNodes) {
             if (const ObjectState* object = state_.object(node); object && object->destroyed) {
                 for (const auto& [target, link] : object->links) dropHolder(target);
+                noteObject(node);
                 state_.objects.erase(node);
             }
             forgetIfUnheld(node);
@@ -74,7 +76,7 @@ public:
     }
 
     void operator()(const event::FreeDeferred& deferred) {
-        if (BlockState* block = lookUp(state_.blocks, deferred.block)) block->freeDeferred = true;
+        if (BlockState* block = blockToChange(deferred.block)) block->freeDeferred = true;
     }
 
     void operator()(const event::Allocated& allocation) {
@@ -85,17 +87,18 @@ public:
     }
 
     void operator()(const event::Freed& freed) {
-        const auto entry = state_.blocks.find(freed.block);
+        const auto& newest = state_.shortcuts.newest;
+        const auto entry = newest && (*newest)->first == freed.block ? *newest : state_.blocks.find(freed.block);
         if (entry == state_.blocks.end()) return;
         state_.shortcuts.newest = entry;
+        noteBlock(freed.block);
         BlockState* block = &entry->second;
         if (block->live()) {
             SpaceUsage& usage = state_.spaces[block->allocation.space];
             usage.allocatedBytes -= block->allocation.bytes;
             if (block->allocation.segment == SegmentId::None) usage.reservedBytes -= block->allocation.bytes;
         }
-        const ObjectState* by = state_.object(freed.by);
-        block->releases.push_back(by ? Release{state_.now, by->creation, by->created} : Release{state_.now});
+        block->releases.push_back(state_.releaseBy(freed.by));
         state_.endedNodes.push_back(freed.block);
     }
 
@@ -107,16 +110,19 @@ public:
             return moment;
         };
         const Moment allocated = earlier(recalled.allocatedAgoNs, recalled.allocatedStack);
-        const Release release{earlier(recalled.freedAgoNs, recalled.freedStack), recalled.by, allocated};
+        const Release release{earlier(recalled.freedAgoNs, recalled.freedStack),
+                              std::make_shared<Release::Freer>(Release::Freer{recalled.by, allocated})};
+        noteBlock(recalled.allocation.block);
         state_.blocks.emplace(recalled.allocation.block, BlockState{recalled.allocation, allocated, {release}});
     }
 
     void operator()(const event::ObjectCreated& creation) {
+        noteObject(creation.object);
         state_.objects.emplace(creation.object, ObjectState{creation, state_.now});
     }
 
     void operator()(const event::ObjectDestroyed& destruction) {
-        if (ObjectState* object = lookUp(state_.objects, destruction.object)) {
+        if (ObjectState* object = objectToChange(destruction.object)) {
             object->destroyed = true;
             state_.endedNodes.push_back(destruction.object);
         }
@@ -124,8 +130,9 @@ public:
 
     void operator()(const event::Linked& linked) {
         ObjectState* holder = lookUp(state_.objects, linked.holder);
-        BlockState* block = lookUp(state_.blocks, linked.target);
+        BlockState* block = blockToChange(linked.target);
         if (!holder || (!block && !state_.object(linked.target))) return;
+        if (journal_) journal_->noteLink(*holder, linked.target);
         const bool isNew =
             holder->links.insert_or_assign(linked.target, Link{linked.relation, linked.inferred, state_.now}).second;
         if (isNew && block) ++block->holders;
@@ -133,11 +140,12 @@ public:
 
     void operator()(const event::Unlinked& unlinked) {
         ObjectState* holder = lookUp(state_.objects, unlinked.holder);
+        if (holder && journal_) journal_->noteLink(*holder, unlinked.target);
         if (holder && holder->links.erase(unlinked.target) != 0) dropHolder(unlinked.target);
     }
 
     void operator()(const event::TensorDescribed& tensor) {
-        if (ObjectState* object = lookUp(state_.objects, tensor.object)) object->tensor = tensor;
+        if (ObjectState* object = objectToChange(tensor.object)) object->tensor = tensor;
     }
 
     void operator()(const event::BatchBegan& began) { state_.batches.emplace(began.batch, BatchState{began}); }
@@ -154,8 +162,24 @@ public:
     }
 
 private:
+    void noteBlock(NodeId id) {
+        if (journal_) journal_->noteBlock(state_, id);
+    }
+    void noteObject(NodeId id) {
+        if (journal_) journal_->noteObject(state_, id);
+    }
+    BlockState* blockToChange(NodeId id) {
+        noteBlock(id);
+        return lookUp(state_.blocks, id);
+    }
+    ObjectState* objectToChange(NodeId id) {
+        noteObject(id);
+        return lookUp(state_.objects, id);
+    }
+
     /// False if its id is taken.
     bool addBlock(const event::Allocated& allocation) {
+        noteBlock(allocation.block);
         const std::size_t before = state_.blocks.size();
         // Ids mostly rise, so the hint is mostly right.
         if (auto& spare = state_.shortcuts.spare) {
@@ -175,25 +199,32 @@ private:
     }
 
     void dropHolder(NodeId target) {
-        if (BlockState* block = lookUp(state_.blocks, target)) --block->holders;
+        if (BlockState* block = blockToChange(target)) --block->holders;
         forgetIfUnheld(target);
     }
 
     void forgetIfUnheld(NodeId id) {
         const BlockState* block = state_.block(id);
         if (!block || block->live() || block->holders > 0) return;
+        noteBlock(id);
         const auto newest = std::exchange(state_.shortcuts.newest, std::nullopt);
         state_.shortcuts.spare =
             newest && (*newest)->first == id ? state_.blocks.extract(*newest) : state_.blocks.extract(id);
     }
 
     State& state_;
+    Journal* journal_;
 };
 
 }  // namespace
 
-void State::apply(const Event& event) {
-    Transition transition(*this);
+const event::ObjectCreated& Release::by() const {
+    static const event::ObjectCreated unknown;
+    return freer ? freer->creation : unknown;
+}
+
+void State::apply(const Event& event, Journal* journal) {
+    Transition transition(*this, journal);
     transition.forgetWhatEnded();
     transition.advanceClock(event);
     std::visit(transition, event.body);
@@ -214,6 +245,11 @@ const ObjectState* State::object(NodeId id) const {
 
 const BatchState* State::batch(BatchId id) const {
     return lookUp(batches, id);
+}
+
+Release State::releaseBy(NodeId freer) const {
+    const ObjectState* by = freer == NodeId::None ? nullptr : object(freer);
+    return {now, by ? std::make_shared<Release::Freer>(Release::Freer{by->creation, by->created}) : nullptr};
 }
 
 SpaceUsage State::usage(SpaceId id) const {

@@ -5,9 +5,11 @@
 #include "core/events/object_events.h"
 
 #include <map>
+#include <memory>
 
 namespace loaderscope {
 
+class Journal;
 struct Event;
 
 /// One event's place in a run.
@@ -21,10 +23,19 @@ struct Moment {
 };
 
 struct Release {
+    struct Freer {
+        event::ObjectCreated creation;
+        Moment created;
+        LOADERSCOPE_FIELDS(creation, created)
+    };
+
+    /// Its `object` is None if unknown.
+    const event::ObjectCreated& by() const;
+    Moment byCreated() const { return freer ? freer->created : Moment{}; }
+
     Moment at;
-    event::ObjectCreated by;  ///< A copy, as the object is usually about to die. Its `object` is None if unknown.
-    Moment byCreated;
-    LOADERSCOPE_FIELDS(at, by, byCreated)
+    std::shared_ptr<const Freer> freer;  ///< A copy, as the object is usually about to die. Few frees have one.
+    LOADERSCOPE_FIELDS(at, freer)
 };
 
 struct BlockState {
@@ -92,7 +103,7 @@ struct BlockShortcuts {
 /// What an event ends (a block, object or batch) is still here, marked so, until the next event. A freed block stays
 /// for as long as a link points to it. Events that name unknown ids change nothing, since a trace may start mid-run.
 struct State {
-    void apply(const Event& event);
+    void apply(const Event& event, Journal* journal = nullptr);
 
     /// What the clock will show after that event, if it comes next.
     std::int64_t timeAfter(const Event& event) const;
@@ -102,6 +113,8 @@ struct State {
     const ObjectState* object(NodeId id) const;
     const BatchState* batch(BatchId id) const;
     SpaceUsage usage(SpaceId id) const;
+    /// A free at this moment.
+    Release releaseBy(NodeId freer) const;
 
     std::uint64_t eventCount = 0;
     Moment now;  ///< Of the last event applied.

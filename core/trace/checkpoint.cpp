@@ -6,7 +6,7 @@ namespace loaderscope {
 namespace {
 
 /// Raise this whenever State's members or their meaning change.
-constexpr std::uint32_t stateRevision = 1;
+constexpr std::uint32_t stateRevision = 2;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include "core/trace/trace_reader.h"
 
 #include "core/base/atomic_file.h"
+#include "core/state/journal.h"
 #include "core/trace/checkpoint.h"
 #include "core/trace/event_packing.h"
 #include "core/trace/outline.h"
@@ -176,8 +177,8 @@ Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::funct
     return {};
 }
 
-Result<void> TraceReader::seek(State& state, std::uint64_t eventCount) {
-    if (state.eventCount > eventCount) state = {};
+Result<void> TraceReader::seek(State& state, std::uint64_t eventCount, Journal* journal) {
+    if (state.eventCount > eventCount && !(journal && journal->rewind(state, eventCount))) state = {};
     const auto after = std::ranges::upper_bound(checkpoints_, eventCount, {}, &ChunkEntry::firstSequence);
     // Loading a checkpoint costs about as much as replaying one event for each of its nodes.
     const std::uint64_t worthSkipping = state.blocks.size() + state.objects.size();
@@ -186,7 +187,13 @@ Result<void> TraceReader::seek(State& state, std::uint64_t eventCount) {
         std::optional<State> stored = decodeCheckpoint(chunk.unpack().value_or(""));
         if (stored && stored->eventCount == after[-1].firstSequence) state = std::move(*stored);
     }
-    return forEach(state.eventCount, eventCount, [&](const Event& event) { state.apply(event); });
+    return forEach(state.eventCount, eventCount, [&](const Event& event) {
+        const bool isLarge = state.blocks.size() + state.objects.size() >= Journal::worthwhileNodes;
+        if (journal && isLarge && eventCount - state.eventCount <= Journal::reachEvents)
+            journal->apply(state, event);
+        else
+            state.apply(event);
+    });
 }
 
 bool TraceReader::visitOutlines(const std::function<void(const Outline&)>& visit) const {

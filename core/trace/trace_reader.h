@@ -43,7 +43,8 @@ public:
     /// Visits events `first` to `end`, excluding `end`.
     Result<void> forEach(Sequence first, Sequence end, const std::function<void(const Event&)>& visit);
     /// Makes `state` that after `eventCount` events, from where it is or from a checkpoint, whichever is nearer.
-    Result<void> seek(State& state, std::uint64_t eventCount);
+    /// A journal that has gone with every seek of that state takes a large one back without a checkpoint.
+    Result<void> seek(State& state, std::uint64_t eventCount, Journal* journal = nullptr);
 
     /// Visits the outlines in order. False, perhaps after some, unless they are sound and cover every event.
     bool visitOutlines(const std::function<void(const Outline&)>& visit) const;

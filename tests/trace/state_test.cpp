@@ -1,5 +1,9 @@
+#include "core/state/journal.h"
 #include "core/state/state.h"
+#include "core/trace/checkpoint.h"
 #include "tests/trace/random_run.h"
+
+#include <random>
 
 namespace loaderscope::test {
 
@@ -49,6 +53,34 @@ private Q_SLOTS:
             }
             QCOMPARE(state.usage(SpaceId{1}).allocatedBytes, liveBytes);
         }
+    }
+
+    void aJournalTakesAStateBackToWhatItWas() {
+        for (const std::vector<Event>& events : {randomRun(4, 12'000), heapRun(4, 12'000)}) {
+            std::mt19937 random(4);
+            Journal journal;
+            State state;
+            for (int round = 0; round < 6; ++round) {
+                while (state.eventCount < events.size()) journal.apply(state, events[state.eventCount]);
+                const std::uint64_t wanted = random() % events.size();
+                QVERIFY(journal.rewind(state, wanted));
+                QVERIFY(state.eventCount <= wanted);
+                State replayed;
+                while (replayed.eventCount < state.eventCount) replayed.apply(events[replayed.eventCount]);
+                QVERIFY(encodeCheckpoint(state) == encodeCheckpoint(replayed));
+            }
+        }
+    }
+
+    void aJournalRefusesWhatItDidNotSee() {
+        const std::vector<Event> events = heapRun(5, 2 * Journal::reachEvents);
+        Journal journal;
+        State state;
+        for (const Event& event : events) journal.apply(state, event);
+        QVERIFY(!journal.rewind(state, 10));
+        state.apply({{}, event::WaitBegan{}});
+        QVERIFY(!journal.rewind(state, events.size()));
+        QCOMPARE(state.eventCount, events.size() + 1);
     }
 };
 

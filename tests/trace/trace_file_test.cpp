@@ -1,3 +1,4 @@
+#include "core/state/journal.h"
 #include "core/trace/checkpoint.h"
 #include "core/trace/trace_reader.h"
 #include "core/trace/trace_writer.h"
@@ -29,7 +30,12 @@ class TraceFileTest : public QObject {
 
 private Q_SLOTS:
     void anySeekGivesTheStateOfAPlainReplay() {
-        const std::vector<Event> events = randomRun(2, 30'000);
+        std::vector<Event> events = randomRun(2, 30'000);
+        // From the middle on, the state is large enough for the journal.
+        std::vector<Event> ballast;
+        for (std::uint64_t id = 1 << 20; ballast.size() < Journal::worthwhileNodes; ++id)
+            ballast.emplace_back(events[15'000].stamp, event::Allocated{NodeId{id}, SpaceId{1}, {}, id * 8192, 16});
+        events.insert(events.begin() + 15'000, ballast.begin(), ballast.end());
         std::mt19937 random(2);
         std::vector<std::uint64_t> stops(25);
         std::ranges::generate(stops, [&] { return 1 + random() % events.size(); });
@@ -41,9 +47,12 @@ private Q_SLOTS:
         }
         TraceReader trace = valueOf(TraceReader::open(writeTrace(folder_ / "seek.lstrace", events)));
         QVERIFY(trace.complete());
-        for (const std::uint64_t stop : stops) {
-            VERIFY_OK(trace.seek(state, stop));
-            QVERIFY(encodeCheckpoint(state) == expected[stop]);
+        Journal journal;
+        for (Journal* journalOrNone : {static_cast<Journal*>(nullptr), &journal}) {
+            for (const std::uint64_t stop : stops) {
+                VERIFY_OK(trace.seek(state, stop, journalOrNone));
+                QVERIFY(encodeCheckpoint(state) == expected[stop]);
+            }
         }
     }
 

@@ -15,8 +15,7 @@ void FreedBlocks::apply(const Event& event, const State& state) {
             remember(known);
             return;
         }
-        const ObjectState* by = state.object(freed->by);
-        block->last = by ? Release{state.now, by->creation, by->created} : Release{state.now};
+        block->last = state.releaseBy(freed->by);
         ++block->frees;
     } else if (const auto* refused = event.as<event::AccessRefused>()) {
         auto* block = const_cast<FreedBlock*>(find(refused->block));

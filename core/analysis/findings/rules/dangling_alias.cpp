@@ -42,7 +42,7 @@ private:
         if (const FreedBlock* freed = run.freed.find(use.block)) {
             finding.message = fmt::format("{} {} a buffer of {} that {} has already freed{}.", who, verb,
                                           formatBytes(freed->allocation.requestedBytes),
-                                          describeObject(freed->first.by, "the program"),
+                                          describeObject(freed->first.by(), "the program"),
                                           inFunction(run.catalog, freed->first.at.stack));
             finding.figures.push_back(
                 {"Since the free", formatDuration(run.state.now.timeNs - freed->first.at.timeNs)});

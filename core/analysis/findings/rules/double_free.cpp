@@ -47,8 +47,8 @@ public:
 private:
     struct Incident {
         void countIfCopy(const Release& release) {
-            if (release.by.origin == Origin::New) return;
-            if (copies++ == 0 || release.byCreated.sequence < firstCopy.byCreated.sequence) firstCopy = release;
+            if (release.by().origin == Origin::New) return;
+            if (copies++ == 0 || release.byCreated().sequence < firstCopy.byCreated().sequence) firstCopy = release;
         }
 
         FreedBlock block;
@@ -75,7 +75,7 @@ private:
             .at = block.last.at,
             .node = block.allocation.block,
             .batch = block.allocation.batch};
-        const std::string& type = block.last.by.type;
+        const std::string& type = block.last.by().type;
         if (!isRecorded(block)) {
             finding.message =
                 fmt::format("A buffer is freed again{}. Where it was allocated and first freed is not known, most "
@@ -83,7 +83,7 @@ private:
                             inFunction(run.catalog, block.last.at.stack));
             finding.fix = "give the buffer one owner, and drop the other free";
             finding.figures.erase(finding.figures.begin());
-        } else if (block.last.by.inferred && block.first.by.type == type) {
+        } else if (block.last.by().inferred && block.first.by().type == type) {
             finding.message += fmt::format("Both frees are in the destructor of {0}, so two of them hold the same "
                                            "pointer, as a {0} and its copy would.",
                                            type);
@@ -94,17 +94,17 @@ private:
         } else if (incident.copies > 0) {
             const Release& copy = incident.firstCopy;
             finding.message +=
-                fmt::format("{} is copied {}, first{}, and each copy frees the same pointer.", copy.by.type,
-                            formatTimes(incident.copies), inFunction(run.catalog, copy.byCreated.stack));
+                fmt::format("{} is copied {}, first{}, and each copy frees the same pointer.", copy.by().type,
+                            formatTimes(incident.copies), inFunction(run.catalog, copy.byCreated().stack));
             finding.fix = fmt::format(
                 "let {} hold the buffer in a std::vector or std::shared_ptr, or delete its copy constructor",
-                copy.by.type);
+                copy.by().type);
             finding.figures.push_back({"Copies", formatCount(incident.copies)});
-            finding.sites.push_back({"First copied", copy.byCreated});
+            finding.sites.push_back({"First copied", copy.byCreated()});
         } else {
             finding.message +=
-                fmt::format("It is freed by {}, and again by {}.", describeObject(block.first.by, "one call"),
-                            describeObject(block.last.by, "a later call"));
+                fmt::format("It is freed by {}, and again by {}.", describeObject(block.first.by(), "one call"),
+                            describeObject(block.last.by(), "a later call"));
             finding.fix = "give the buffer one owner, and drop the other free";
         }
         if (block.staleUses > 0) {
