@@ -71,8 +71,8 @@ def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> Non
     both = start(*load), start(*record, *load)
     bare, recorded = (finish(process)[1] for process in both)
     print(f"import torch: {recorded - bare:.2f} s more than {bare:.2f} s")
-    asleep = finish(start(*record, "sh", "-c", "sleep 10 & sleep 10 & wait"))[1]
-    print(f"Watching three sleeping processes: {100 * asleep / 10:.2f} % of a core")
+    asleep = [finish(start(*record, "sh", "-c", f"sleep {seconds} & sleep {seconds} & wait"))[1] for seconds in (1, 31)]
+    print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
 
 
 def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--pictures", type=Path, help="an image folder; by default 2,000 pictures are generated")
     parser.add_argument("--rounds", type=int, choices=range(2, 100), metavar="N", default=6)
-    parser.add_argument("--batches", type=int, default=30, help="timed in each round of the image job")
+    parser.add_argument("--batches", type=int, default=100, help="timed in each round of the image job")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         record: list[object] = [args.program, "record", "-o", Path(scratch) / "run.lstrace", "--"]

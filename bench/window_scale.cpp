@@ -12,6 +12,14 @@
 namespace loaderscope::bench {
 namespace {
 
+NodeId tensorOf(std::uint64_t number) {
+    return NodeId{10 + 2 * number};
+}
+
+NodeId blockOf(std::uint64_t number) {
+    return NodeId{11 + 2 * number};
+}
+
 /// A list of tensors, each with its buffer. Then each batch replaces the oldest few.
 void writeGraphTrace(const std::filesystem::path& path, std::uint64_t objects) {
     constexpr std::uint64_t perBatch = 16;
@@ -21,8 +29,6 @@ void writeGraphTrace(const std::filesystem::path& path, std::uint64_t objects) {
     const SpaceId host{1};
     const LoaderId loader{2};
     const NodeId list{3};
-    const auto tensorOf = [](std::uint64_t number) { return NodeId{10 + 2 * number}; };
-    const auto blockOf = [](std::uint64_t number) { return NodeId{11 + 2 * number}; };
     const auto make = [&](std::uint64_t number) {
         add(event::ObjectCreated{tensorOf(number), Role::Tensor, "Tensor", "image"});
         add(event::Allocated{blockOf(number), host, {}, (number % objects) * 4096, 4096, 4096});
@@ -83,11 +89,17 @@ void measureGraph(std::uint64_t objects) {
     show(window, {.path = path});
     fmt::print("{} objects and their buffers fold to {} nodes\n", objects,
                window.frame()->run->ownership->graph.nodes.size());
-    for (const Direction direction : {Direction::Forward, Direction::Back}) {
-        measure(direction == Direction::Forward ? "step forward" : "step back", repeats, [&] {
-            window.workbench().step(StepUnit::Batch, direction);
-            waitUntil([&] { return window.answered(); });
-        });
+    for (const bool selects : {false, true}) {
+        // The newest of the first buffers lives to the end.
+        if (selects) window.workbench().select(Selection::ofNode(blockOf(objects - 1)));
+        for (const Direction direction : {Direction::Forward, Direction::Back}) {
+            const std::string name = fmt::format("step {}{}", direction == Direction::Forward ? "forward" : "back",
+                                                 selects ? ", a buffer selected" : "");
+            measure(name, repeats, [&] {
+                window.workbench().step(StepUnit::Batch, direction);
+                waitUntil([&] { return window.answered(); });
+            });
+        }
     }
 }
 

@@ -7,36 +7,48 @@
 namespace loaderscope {
 
 Holders::Holders(const State& state) {
+    std::vector<std::size_t> ends;
+    ends.reserve(state.objects.size());
+    objects_.reserve(state.objects.size());
+    byHolder_.reserve(2 * state.objects.size());
     for (const auto& [id, object] : state.objects) {
-        for (const auto& [target, link] : object.links) byTarget_.push_back({id, link, target});
+        objects_.push_back({.id = id,
+                            .state = &object,
+                            .isFound = object.creation.isFound,
+                            .isOfBatch = object.creation.batch != BatchId::None});
+        for (const auto& [target, link] : object.links) byHolder_.push_back({id, target, link.relation, link.inferred});
+        ends.push_back(byHolder_.size());
     }
-    if (!std::ranges::is_sorted(byTarget_, {}, &Entry::target)) std::ranges::stable_sort(byTarget_, {}, &Entry::target);
+    for (std::size_t at = 0, start = 0; at < ends.size(); start = ends[at++])
+        objects_[at].links = links().subspan(start, ends[at] - start);
 }
 
 std::span<const Holders::Entry> Holders::of(NodeId target) const {
+    if (target == NodeId::None) return {};
+    if (byTarget_.empty()) {
+        byTarget_ = byHolder_;
+        std::ranges::stable_sort(byTarget_, {}, &Entry::target);
+    }
     return std::ranges::equal_range(byTarget_, target, {}, &Entry::target);
 }
 
 std::vector<Holders::Entry> Holders::whyAlive(NodeId target) const {
-    struct Step {
-        NodeId held;
-        Link link;
-    };
-    std::unordered_map<NodeId, Step> reached{{target, {}}};
+    // By holder, the link that led to it.
+    std::unordered_map<NodeId, Entry> reached{{target, {}}};
     // Where the holders form a cycle there is no root, and the search ends on the furthest of them.
     NodeId root = target;
     for (std::deque<NodeId> queue{target}; !queue.empty(); queue.pop_front()) {
         root = queue.front();
         bool held = false;
         for (const Entry& entry : of(root)) {
-            if (entry.link.relation == Relation::Borrows) continue;
+            if (entry.relation == Relation::Borrows) continue;
             held = true;
-            if (reached.emplace(entry.holder, Step{root, entry.link}).second) queue.push_back(entry.holder);
+            if (reached.emplace(entry.holder, entry).second) queue.push_back(entry.holder);
         }
         if (!held) break;
     }
     std::vector<Entry> chain;
-    for (NodeId node = root; node != target; node = reached[node].held) chain.push_back({node, reached[node].link});
+    for (NodeId node = root; node != target; node = chain.back().target) chain.push_back(reached[node]);
     std::ranges::reverse(chain);
     return chain;
 }

@@ -6,19 +6,31 @@
 
 namespace loaderscope {
 
-/// A State's links, turned round.
+/// A State's objects and links, laid out flat and turned round. It holds for as long as the state stays as it is.
 class Holders {
 public:
     struct Entry {
         NodeId holder{};
-        Link link;
         NodeId target{};
+        Relation relation = Relation::Owns;
+        bool inferred = false;
+    };
+    struct Object {
+        NodeId id{};
+        const ObjectState* state = nullptr;
+        std::span<const Entry> links;
+        bool isFound = false;
+        bool isOfBatch = false;
     };
 
     explicit Holders(const State& state);
+    Holders(Holders&&) = default;
+    Holders& operator=(Holders&&) = default;
 
-    /// By target.
-    std::span<const Entry> all() const { return byTarget_; }
+    /// By id.
+    std::span<const Object> objects() const { return objects_; }
+    /// By holder.
+    std::span<const Entry> links() const { return byHolder_; }
     /// Oldest holder first.
     std::span<const Entry> of(NodeId target) const;
 
@@ -27,7 +39,9 @@ public:
     std::vector<Entry> whyAlive(NodeId target) const;
 
 private:
-    std::vector<Entry> byTarget_;
+    std::vector<Object> objects_;
+    std::vector<Entry> byHolder_;
+    mutable std::vector<Entry> byTarget_;  ///< Sorted when it is first needed.
 };
 
 }  // namespace loaderscope

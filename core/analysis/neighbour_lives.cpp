@@ -6,6 +6,7 @@
 #include "core/events/event.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace loaderscope {
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t maxLifeBars = 24;
 constexpr std::size_t maxMisuseMarks = 24;
+constexpr std::size_t maxJudgedLinks = 1024;
 
 std::set<NodeId> neighboursOf(const State& state, const Holders& holders, NodeId centre) {
     std::set<NodeId> nodes;
@@ -32,7 +34,11 @@ std::set<NodeId> neighboursOf(const State& state, const Holders& holders, NodeId
 std::optional<Sequence> danglingSince(const State& state, NodeId id, NodeId centre) {
     std::vector<NodeId> targets;
     if (const ObjectState* object = state.object(id)) {
-        for (const auto& [target, link] : object->links) targets.push_back(target);
+        // Of a large container's items, only the one that the bars are about is looked at.
+        if (object->links.size() <= maxJudgedLinks)
+            std::ranges::copy(object->links | std::views::keys, std::back_inserter(targets));
+        else if (object->links.contains(centre))
+            targets.push_back(centre);
     }
     if (const BlockState* block = state.block(centre)) {
         if (std::ranges::any_of(block->releases, [&](const Release& release) { return release.by().object == id; }))

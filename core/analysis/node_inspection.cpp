@@ -160,9 +160,9 @@ private:
         if (root && root->creation.isFound) return addReferences(chain, *root, isBlock, std::move(section));
         for (const Holders::Entry& entry : chain) {
             if (section.rows.size() == maxLinkRows) break;
-            const char* passive = entry.link.relation == Relation::Owns ? "owned by" : "shared by";
+            const char* passive = entry.relation == Relation::Owns ? "owned by" : "shared by";
             section.rows.push_back({fmt::format("{}{}{}", section.rows.empty() ? "" : "which is ", passive,
-                                                entry.link.inferred ? " (inferred)" : ""),
+                                                entry.inferred ? " (inferred)" : ""),
                                     nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
         }
         if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))

@@ -4,26 +4,45 @@
 
 namespace loaderscope {
 
-NodeTable::NodeTable(const State& state, const Holders& holders, const std::map<NodeId, ObjectState>& extra) {
-    rows_.reserve(state.blocks.size() + state.objects.size() + extra.size());
-    const auto addInOrder = [&](const auto& nodes, const auto& rowOf) {
-        const auto before = std::ssize(rows_);
-        for (const auto& [id, node] : nodes) rows_.push_back(rowOf(id, node));
-        std::ranges::inplace_merge(rows_, rows_.begin() + before, {}, &Row::id);
+NodeTable::NodeTable(const State& state, const Holders& holders) {
+    constexpr std::size_t ghostsForeseen = 256;
+    const auto rowOf = [](const Holders::Object& object) {
+        return Row{.id = object.id,
+                   .object = object.state,
+                   .links = object.links,
+                   .isFound = object.isFound,
+                   .isOfBatch = object.isOfBatch};
     };
-    const auto rowOfObject = [](NodeId id, const ObjectState& object) { return Row{.id = id, .object = &object}; };
-    addInOrder(state.blocks, [](NodeId id, const BlockState& block) { return Row{.id = id, .block = &block}; });
-    addInOrder(state.objects, rowOfObject);
-    addInOrder(extra, rowOfObject);
+    rows_.reserve(state.blocks.size() + holders.objects().size() + ghostsForeseen);
+    auto object = holders.objects().begin();
+    const auto end = holders.objects().end();
+    for (const auto& [id, block] : state.blocks) {
+        for (; object != end && object->id < id; ++object) rows_.push_back(rowOf(*object));
+        rows_.push_back({.id = id, .block = &block, .isFreed = !block.live()});
+        recallFreers(state, block);
+    }
+    std::transform(object, end, std::back_inserter(rows_), rowOf);
+    for (const auto& [id, ghost] : ghosts_)
+        rows_.push_back(rowOf({id, &ghost.object, ghost.links, ghost.object.creation.isFound}));
+    std::ranges::inplace_merge(rows_, rows_.end() - std::ssize(ghosts_), {}, &Row::id);
     // Only a malformed trace gives one id to two nodes.
     rows_.erase(std::ranges::unique(rows_, {}, &Row::id).begin(), rows_.end());
 
-    auto next = holders.all().begin();
-    const auto end = holders.all().end();
-    for (Row& row : rows_) {
-        const auto first = std::find_if(next, end, [&](const Holders::Entry& entry) { return entry.target >= row.id; });
-        next = std::find_if(first, end, [&](const Holders::Entry& entry) { return entry.target > row.id; });
-        row.holders = {first, next};
+    for (const Holders::Entry& link : holders.links()) {
+        Row* target = find(link.target);
+        if (!target) continue;
+        ++target->holders;
+        target->isKeptAlive = target->isKeptAlive || link.relation != Relation::Borrows;
+    }
+}
+
+void NodeTable::recallFreers(const State& state, const BlockState& block) {
+    for (const Release& release : block.releases) {
+        const event::ObjectCreated& freer = release.by();
+        if (freer.object == NodeId::None || state.object(freer.object)) continue;
+        auto& links = ghosts_.try_emplace(freer.object, Ghost{{freer, release.byCreated(), true}}).first->second.links;
+        if (links.empty() || links.back().target != block.allocation.block)
+            links.push_back({freer.object, block.allocation.block, Relation::Owns, freer.inferred});
     }
 }
 

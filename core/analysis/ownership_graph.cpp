@@ -21,23 +21,8 @@ constexpr int maxChainLength = 32;
 using NodeRow = NodeTable::Row;
 using NodeRows = std::vector<NodeRow*>;
 
-/// An object that freed a block stays in the picture for as long as that block does.
-std::map<NodeId, ObjectState> recallFreers(const State& state) {
-    std::map<NodeId, ObjectState> ghosts;
-    for (const auto& [id, block] : state.blocks) {
-        for (const Release& release : block.releases) {
-            const NodeId freer = release.by().object;
-            if (freer == NodeId::None || state.object(freer)) continue;
-            ObjectState& ghost =
-                ghosts.try_emplace(freer, ObjectState{release.by(), release.byCreated(), true}).first->second;
-            ghost.links.emplace(id, Link{.inferred = release.by().inferred});
-        }
-    }
-    return ghosts;
-}
-
 EdgeKind kindOfEdge(NodeId holder, const NodeRow& target, Relation relation) {
-    if (const BlockState* block = target.block; block && !block->live()) {
+    if (const BlockState* block = target.block; target.isFreed) {
         const auto by = [](const Release& release) { return release.by().object; };
         if (std::ranges::find(block->releases.begin() + 1, block->releases.end(), holder, by) != block->releases.end())
             return EdgeKind::FreedAgain;
@@ -54,8 +39,7 @@ public:
     GraphBuilder(const RunIndex& run, NodeId selected, const std::set<NodeId>& highlighted,
                  const std::set<std::string>& opened)
         : catalog_(run.catalog()), history_(run.history()), highlighted_(highlighted), opened_(opened),
-          ghosts_(recallFreers(run.state())), table_(run.state(), run.holders(), ghosts_),
-          watchesProcesses_(catalog_.measured(Evidence::Processes)) {
+          table_(run.state(), run.holders()), watchesProcesses_(catalog_.measured(Evidence::Processes)) {
         keptApart_.insert(selected);
         for (const Holders::Entry& entry : run.holders().whyAlive(selected)) keptApart_.insert(entry.holder);
         dropSpentChains();
@@ -65,18 +49,16 @@ public:
     OwnershipGraph build() && {
         NodeRows roots;
         NodeRows everything;
-        const auto keepsAlive = [](const Holders::Entry& entry) { return entry.link.relation != Relation::Borrows; };
         for (NodeRow& row : table_.rows()) {
-            if (row.object) (std::ranges::any_of(row.holders, keepsAlive) ? everything : roots).push_back(&row);
+            if (row.object) (row.isKeptAlive ? everything : roots).push_back(&row);
         }
         for (NodeRow& row : table_.rows()) {
             if (row.block) everything.push_back(&row);
         }
-        const auto isFaulty = [&](const NodeRow* row) { return faulty_.contains(row->id); };
-        std::ranges::stable_partition(roots, isFaulty);
+        putFaultsFirst(roots);
         placeSiblings(roots, {});
         std::erase_if(everything, [](const NodeRow* row) { return row->place != NodeRow::unplaced; });
-        std::ranges::stable_partition(everything, isFaulty);
+        putFaultsFirst(everything);
         placeSiblings(everything, {.path = "unheld"});
         connect();
         return std::move(graph_);
@@ -112,35 +94,38 @@ private:
 
     /// A search's result stays until the program next takes a batch, and for good if it never does.
     void dropSpentChains() {
-        const auto leadsOn = [&](const auto& link) {
-            const NodeRow* target = find(link.first);
-            return target && (target->object || target->block->live());
+        const auto leadsOn = [&](const Holders::Entry& link) {
+            const NodeRow* target = find(link.target);
+            return target && !target->isFreed;
         };
         // What an object holds was found after it.
         for (NodeRow& row : table_.rows() | std::views::reverse) {
-            if (!row.object || !row.object->creation.isFound) continue;
-            const bool isEnd = row.object->links.empty() && row.object->creation.role == Role::Owner;
-            if (!isEnd && std::ranges::none_of(row.object->links, leadsOn)) row.object = nullptr;
+            if (!row.isFound) continue;
+            const bool isEnd = row.links.empty() && row.object->creation.role == Role::Owner;
+            if (!isEnd && std::ranges::none_of(row.links, leadsOn)) row.object = nullptr;
         }
     }
 
     void findFaults() {
-        const auto judge = [&](NodeId holder, const NodeRow& block, Relation relation) {
-            const EdgeKind kind = kindOfEdge(holder, block, relation);
-            if (kind == EdgeKind::Dangles || kind == EdgeKind::FreedAgain) faulty_.insert({holder, block.id});
-        };
+        if (std::ranges::none_of(table_.rows(), &NodeRow::isFreed)) return;
         for (const NodeRow& row : table_.rows()) {
-            if (!row.block || row.block->live()) continue;
-            if (row.block->releases.size() > 1) faulty_.insert(row.id);
-            for (const Holders::Entry& entry : row.holders) judge(entry.holder, row, entry.link.relation);
-            for (const Release& release : row.block->releases) {
-                if (ghosts_.contains(release.by().object)) judge(release.by().object, row, Relation::Owns);
+            if (row.isFreed && row.block->releases.size() > 1) faulty_.insert(row.id);
+            for (const Holders::Entry& link : row.links) {
+                const NodeRow* target = find(link.target);
+                if (!target) continue;
+                const EdgeKind kind = kindOfEdge(row.id, *target, link.relation);
+                if (kind == EdgeKind::Dangles || kind == EdgeKind::FreedAgain) faulty_.insert({row.id, target->id});
             }
         }
     }
 
+    void putFaultsFirst(NodeRows& rows) const {
+        if (!faulty_.empty())
+            std::ranges::stable_partition(rows, [&](const NodeRow* row) { return faulty_.contains(row->id); });
+    }
+
     /// Whether having no holder only means that none was seen.
-    bool isUnclaimed(const NodeRow& block) const { return watchesProcesses_ && block.holders.empty(); }
+    bool isUnclaimed(const NodeRow& block) const { return watchesProcesses_ && block.holders == 0; }
 
     std::string usersLineOf(StackId stack) const {
         const StackFrame* site = catalog_.site(stack);
@@ -152,7 +137,7 @@ private:
         if (const BlockState* block = row.block)
             return {isFaulty, {}, {}, block->allocation.space, block->allocated.stack, block->live(), isUnclaimed(row)};
         const event::ObjectCreated& creation = row.object->creation;
-        const bool isKnownByName = creation.isFound ? row.holders.empty() : creation.role == Role::Tensor;
+        const bool isKnownByName = creation.isFound ? row.holders == 0 : creation.role == Role::Tensor;
         return {isFaulty, creation.type, isKnownByName ? creation.name : std::string_view()};
     }
 
@@ -232,16 +217,16 @@ private:
         NodeRows children;
         for (const NodeRow* row : members) {
             if (!row->object) continue;
-            for (const auto& [id, link] : row->object->links) {
-                NodeRow* target = find(id);
+            for (const Holders::Entry& link : row->links) {
+                NodeRow* target = find(link.target);
                 if (target && (link.relation != Relation::Borrows || target->block)) children.push_back(target);
             }
         }
         if (!std::ranges::is_sorted(children)) std::ranges::sort(children);
         children.erase(std::unique(children.begin(), children.end()), children.end());
         // A batch in use comes before the machinery that loads the next ones.
-        std::ranges::stable_partition(
-            children, [](const NodeRow* row) { return row->object && row->object->creation.batch != BatchId::None; });
+        if (std::ranges::any_of(children, &NodeRow::isOfBatch))
+            std::ranges::stable_partition(children, &NodeRow::isOfBatch);
         return children;
     }
 
@@ -258,10 +243,10 @@ private:
             node.subtitle = "freed";
         else if (isUnclaimed(row))
             node.subtitle = usersLineOf(first.allocated.stack);
-        else if (row.holders.empty())
+        else if (row.holders == 0)
             node.subtitle = "nothing holds it";
         else if (members.size() == 1)
-            node.subtitle = formatCount(row.holders.size(), "holder");
+            node.subtitle = formatCount(row.holders, "holder");
         const std::string which = members.size() == 1 ? fmt::format("buffer #{}", fmt::underlying(row.id))
                                                       : formatCount(members.size(), "buffer");
         node.subtitle = node.subtitle.empty() ? which : which + ", " + node.subtitle;
@@ -300,11 +285,11 @@ private:
         std::map<std::tuple<std::size_t, std::size_t, EdgeKind>, GraphEdge> edges;
         for (const NodeRow& holder : table_.rows()) {
             if (!holder.object) continue;
-            for (const auto& [id, link] : holder.object->links) {
-                const NodeRow* target = find(id);
+            for (const Holders::Entry& link : holder.links) {
+                const NodeRow* target = find(link.target);
                 if (!target || target->place == holder.place) continue;
                 const GraphEdge edge{holder.place, target->place, kindOfEdge(holder.id, *target, link.relation),
-                                     link.inferred, keptApart_.contains(holder.id) && keptApart_.contains(id)};
+                                     link.inferred, keptApart_.contains(holder.id) && keptApart_.contains(target->id)};
                 edges.try_emplace({edge.from, edge.to, edge.kind}, edge);
             }
         }
@@ -315,7 +300,6 @@ private:
     const History& history_;
     const std::set<NodeId>& highlighted_;
     const std::set<std::string>& opened_;
-    const std::map<NodeId, ObjectState> ghosts_;
     NodeTable table_;
     const bool watchesProcesses_;
     std::set<NodeId> keptApart_;

@@ -102,16 +102,19 @@ void RunIndex::judgeMore(Budget budget) {
 }
 
 const Holders& RunIndex::holders() const {
-    if (!holders_ || holders_->first != state_.eventCount) holders_.emplace(state_.eventCount, Holders(state_));
-    return holders_->second;
+    return holders_ ? *holders_ : holders_.emplace(state_);
 }
 
 void RunIndex::moveTo(Sequence sequence) {
-    if (eventCount() > 0) noteFailure(trace_.seek(state_, std::min(sequence, eventCount() - 1) + 1, &journal_));
+    const std::uint64_t wanted = eventCount() == 0 ? 0 : std::min(sequence, eventCount() - 1) + 1;
+    if (wanted == state_.eventCount) return;
+    holders_.reset();
+    noteFailure(trace_.seek(state_, wanted, &journal_));
 }
 
 void RunIndex::moveToTime(std::int64_t timeNs) {
     moveTo(history_.sequenceBefore(timeNs));
+    holders_.reset();
     for (bool isThere = false; !isThere && state_.eventCount < eventCount() && !readFailure_;) {
         visit(state_.eventCount, state_.eventCount + 63, [&](Sequence, const Event& event) {
             isThere = isThere || state_.timeAfter(event) > timeNs;

@@ -100,7 +100,7 @@ private:
     std::optional<DetailJob> detailJob_;
     State state_;
     Journal journal_;
-    mutable std::optional<std::pair<std::uint64_t, Holders>> holders_;
+    mutable std::optional<Holders> holders_;
 };
 
 }  // namespace loaderscope

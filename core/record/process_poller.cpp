@@ -9,9 +9,9 @@ namespace loaderscope {
 namespace {
 
 constexpr std::int64_t minRoundIntervalNs = 100'000'000;
-/// Rounds take at most 0.25% of a core, and readings of pages 0.2% once their first credit is spent.
-constexpr std::int64_t roundCostDivisor = 400;
-constexpr std::int64_t pagesCostDivisor = 500;
+/// Rounds take at most 0.2% of a core, and readings of pages 0.15% once their first credit is spent.
+constexpr std::int64_t roundCostDivisor = 500;
+constexpr std::int64_t pagesCostDivisor = 667;
 constexpr std::int64_t maxPagesCreditNs = 200'000'000;
 /// Workers are alike, so a few stand for all.
 constexpr int maxFollowedWorkers = 2;
