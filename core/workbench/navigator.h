@@ -62,7 +62,9 @@ public:
     /// Without them, a step is an event, and playing goes by time.
     bool hasBatches() const { return !run_.history().deliveries().empty() || moreMayCome(); }
     bool playing() const;
-    bool lagsBehindHead() const { return tracksHead_ && run_.cursor() != run_.history().head().sequence; }
+    bool lagsBehindHead() const {
+        return tracksHead_ && (showsStandIn_ || run_.cursor() != run_.history().head().sequence);
+    }
     std::optional<std::uint32_t> followedLoader() const { return followedLoader_; }
     bool waiting() const { return !moves_.empty(); }
     const Selection& selection() const { return selection_; }
@@ -101,7 +103,7 @@ private:
 
     bool controlsProgram() const;
     void letProgramStep();
-    BatchId batchAtHead() const;
+    BatchId batchAtHead(bool prefersPreview) const;
     bool keepUpWithHead();
     void markLoadedSample();
     bool watchProgram();
@@ -123,6 +125,9 @@ private:
     ProgramControl* program_ = nullptr;
     bool isGrowing_ = false;
     bool tracksHead_ = false;
+    std::size_t deliveriesAtHead_ = 0;
+    std::chrono::steady_clock::time_point sawDeliveryAt_;
+    bool showsStandIn_ = false;
     std::optional<std::size_t> steppedAt_;  ///< How many deliveries there were as the waiting move let the program go.
     Sequence watchedUpTo_ = 0;
 };

@@ -4,6 +4,12 @@
 #include <fmt/format.h>
 
 namespace loaderscope {
+namespace {
+
+/// A quick loop has previews of only some batches. One of them may stand in for the newest batch for this long.
+constexpr std::chrono::milliseconds mostPreviewAge{80};
+
+}  // namespace
 
 bool Navigator::controlsProgram() const {
     return program_ && program_->isAttached();
@@ -46,10 +52,9 @@ void Navigator::letProgramStep() {
     program_->step(followedLoader_);
 }
 
-/// While the loop is held, the batch that it is held with. While it runs, one with a preview if any is that recent.
-BatchId Navigator::batchAtHead() const {
+/// While the loop is held, the batch that it is held with. While it runs, the newest, or else one with a preview.
+BatchId Navigator::batchAtHead(bool prefersPreview) const {
     constexpr std::size_t mostLookedAt = 256;
-    constexpr std::int64_t recentNs = 100'000'000;
     const History& history = run_.history();
     const std::size_t count = history.deliveries().size();
     const bool isPaused = run_.newestState().paused;
@@ -59,21 +64,25 @@ BatchId Navigator::batchAtHead() const {
         if (batch.rank != rank_) continue;
         if (isPaused) return batch.consumed ? history.deliveries().back() : batch.start.batch;
         if (!newest) newest = &batch;
-        if (!program_ || newest->delivered->timeNs - batch.delivered->timeNs > recentNs) break;
+        const std::chrono::nanoseconds age{newest->delivered->timeNs - batch.delivered->timeNs};
+        if (!program_ || !prefersPreview || age > mostPreviewAge) break;
         if (program_->captured().has(batch.start.batch)) return batch.start.batch;
     }
     return newest ? newest->start.batch : count > 0 ? history.deliveries().back() : BatchId::None;
 }
 
 bool Navigator::keepUpWithHead() {
-    constexpr std::chrono::milliseconds frameInterval{50};
+    constexpr std::chrono::milliseconds frameInterval{33};
     const auto now = std::chrono::steady_clock::now();
-    const Sequence head = run_.history().head().sequence;
     const bool isArriving = lastPlayedAt_ == std::chrono::steady_clock::time_point();
-    if (!isArriving && (run_.cursor() == head || now < lastPlayedAt_ + frameInterval)) return false;
+    if (!isArriving && (!lagsBehindHead() || now < lastPlayedAt_ + frameInterval)) return false;
     lastPlayedAt_ = now;
-    run_.moveTo(head);
-    if (const BatchId batch = batchAtHead(); batch != BatchId::None) showBatch(batch);
+    run_.moveTo(run_.history().head().sequence);
+    const std::size_t deliveries = run_.history().deliveries().size();
+    if (std::exchange(deliveriesAtHead_, deliveries) != deliveries) sawDeliveryAt_ = now;
+    const BatchId batch = batchAtHead(now - sawDeliveryAt_ < mostPreviewAge);
+    showsStandIn_ = batch != batchAtHead(false);
+    if (batch != BatchId::None) showBatch(batch);
     carrySelection();
     return true;
 }

@@ -92,6 +92,19 @@ private Q_SLOTS:
         if (testPython().empty()) QSKIP("LOADERSCOPE_TEST_PYTHON names no Python with PyTorch; see scripts/test");
     }
 
+    void followingAQuickLoopEndsOnItsLastBatch() {
+        const Folder folder;
+        const char* loop =
+            "import time, torch\n"
+            "for _ in torch.utils.data.DataLoader([torch.zeros(3, 256, 256)] * 800, 4): time.sleep(0.005)";
+        DrivenWindow user(ui::Preferences{});
+        user.window().workbench().launch(
+            {.command = {testPython(), "-c", loop}, .folder = folder.path(), .startsPaused = false});
+        awaitPhase(user, Phase::Ended);
+        user.waitUntil([&] { return user.batch() == 199; });
+        QCOMPARE(user.batch(), 199);
+    }
+
     void stepsThroughAProgramAndShowsItsOwnTensors() {
         const Training training;
         {
