@@ -5,6 +5,7 @@
 #include "ui/theme/icons.h"
 
 #include <QApplication>
+#include <QScreen>
 #include <QThread>
 #include <fmt/format.h>
 
@@ -87,6 +88,8 @@ int runProgram(const Invocation& call, char** argv) {
     ui::applyTheme(themeFor(call, preferences.theme));
     QApplication::setWindowIcon(ui::applicationIcon());
     ui::MainWindow window(preferences);
+    // On a small screen its title bar would push the timeline off the bottom.
+    if (window.height() >= window.screen()->availableSize().height()) window.setWindowState(Qt::WindowMaximized);
     start(window, call);
     const int status = QApplication::exec();
     if (const Frame& last = *window.frame(); last.run && last.run->status.isControlled)

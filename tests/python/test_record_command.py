@@ -101,6 +101,6 @@ def test_when_a_log_cannot_grow_nothing_is_called_clean(program, native):
 def test_a_bounded_trace_keeps_what_was_found_in_its_middle(program, native):
     result = record(program, native, "long-run", options=["--max-size", "1MiB"], cwd=native.parent)
     assert result.trace.stat().st_size <= 1 << 20 and result.report["complete"]
-    assert result.report["events"] < 150_000, "the run must be long enough to be thinned"
+    assert result.report["events"] < 600_000, "the run must be long enough to be thinned"
     assert lines_by_role(result.only("mismatched-free"))["Released"] == line_of("native.cpp", "in-the-middle")
     assert "only summed up" in " ".join(program.call("report", result.trace).stdout.split())

@@ -123,7 +123,9 @@ void InspectorPanel::paintSection(QPainter& painter, QRectF& rest, const Inspect
 }
 
 void InspectorPanel::paintRow(QPainter& painter, QRectF& rest, const InspectionRow& row) {
-    const QRectF line = takeTop(rest, inspectorRowHeight);
+    const bool wraps = !row.place && !row.label.empty() &&
+                       textWidth(qs(row.label), Face::Small) + textWidth(qs(row.value), Face::Mono) + 10 > rest.width();
+    const QRectF line = takeTop(rest, inspectorRowHeight * (wraps ? 1.8 : 1));
     if (!isShown(line)) return;
     if (row.place) return paintFrameRow(painter, line, row, *row.place);
     Hotspot spot{line, qs(row.label + ": " + row.value), row.link ? selecting(*row.link) : nullptr};
@@ -132,7 +134,13 @@ void InspectorPanel::paintRow(QPainter& painter, QRectF& rest, const InspectionR
         spot.name += "\nOpen it in the Data workspace";
         spot.activate = std::bind_front(openDataFile_, row.value);
     }
-    paintLabelAndValue(painter, line, row, spot.activate != nullptr);
+    if (wraps) {
+        const double indent = line.height() - inspectorRowHeight;
+        drawText(painter, line.adjusted(0, 0, 0, -indent), qs(row.label), Face::Small, theme().muted);
+        paintLabelAndValue(painter, line.adjusted(0, indent, 0, 0), {"", row.value}, spot.activate != nullptr);
+    } else {
+        paintLabelAndValue(painter, line, row, spot.activate != nullptr);
+    }
     addHotspot(std::move(spot));
 }
 

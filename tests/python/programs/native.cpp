@@ -179,8 +179,8 @@ void busy() {
 }
 
 void longRun() {
-    for (std::size_t round = 0; round < 400; ++round) {
-        if (round == 150) delete hidden(new float[5000]);  // [in-the-middle]
+    for (std::size_t round = 0; round < 1600; ++round) {
+        if (round == 550) delete hidden(new float[5000]);  // [in-the-middle]
         for (std::size_t block = 0; block < 200; ++block) std::free(hidden(std::malloc(5000 + std::rand() % 60'000)));
     }
 }
