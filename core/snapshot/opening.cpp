@@ -1,6 +1,9 @@
 #include "core/snapshot/opening.h"
 
+#include "core/analysis/findings/kept_verdict.h"
+#include "core/analysis/findings/rule_set.h"
 #include "core/base/bytes.h"
+#include "core/events/relay.h"
 #include "core/snapshot/importer.h"
 #include "core/trace/trace_writer.h"
 
@@ -15,6 +18,21 @@ std::string headOfFile(const std::filesystem::path& path) {
     std::array<std::byte, 512> head{};
     const Result<File> file = File::openForReading(path);
     return file ? std::string(asText(std::span(head).first(file->readUpTo(0, head).value_or(0)))) : "";
+}
+
+/// It is judged while it is written, so that a long one opens from its outlines, with no second pass.
+Result<File> traceOfSnapshot(const Snapshot& snapshot, const std::string& title, const ImportProgress& progress) {
+    LS_ASSIGN(const auto writer, TraceWriter::createScratch());
+    RuleSet rules;
+    EventRelay toWriter([&](const Event& event) { writer->append(event); });
+    const auto take = [&](const Event& event) {
+        rules.apply(event);
+        toWriter.push(event);
+    };
+    LS_TRY(importSnapshot(snapshot, title, take, progress));
+    toWriter.drain();
+    LS_TRY(writer->finish(encodeVerdict(rules.verdict())));
+    return writer->reopen();
 }
 
 }  // namespace
@@ -38,10 +56,7 @@ Result<TraceReader> openTraceOrSnapshot(const std::filesystem::path& path, const
     };
     LS_ASSIGN(const File file, File::openForReading(path));
     LS_ASSIGN(const Snapshot snapshot, readSnapshot(file, half(0)));
-    LS_ASSIGN(const auto writer, TraceWriter::createScratch());
-    LS_TRY(importSnapshot(snapshot, path.filename(), [&](const Event& event) { writer->append(event); }, half(0.5)));
-    LS_TRY(writer->finish());
-    LS_ASSIGN(File trace, writer->reopen());
+    LS_ASSIGN(File trace, traceOfSnapshot(snapshot, path.filename(), half(0.5)));
     return TraceReader::open(std::move(trace));
 }
 

@@ -8,4 +8,4 @@ foreach(name arrays filter messages names npz pickle pictures records replies sn
   target_precompile_headers(fuzz_${name} REUSE_FROM loaderscope_core_pch)
 endforeach()
 target_link_libraries(fuzz_filter PRIVATE loaderscope::survey)
-target_link_libraries(fuzz_snapshot PRIVATE loaderscope::findings loaderscope::snapshot)
+target_link_libraries(fuzz_snapshot PRIVATE loaderscope::snapshot)

@@ -65,4 +65,22 @@ std::string madeSnapshot() {
         .ops;
 }
 
+std::string longSnapshot(int blocks, int largest) {
+    std::uint64_t timeUs = 1'700'000'000'000'000;
+    Pickled trace = pickledList({});
+    const auto add = [&](const char* action, std::uint64_t bytes) {
+        trace.ops +=
+            pickledDict({"action", action, "addr", GiB, "device_free", 0, "size", bytes, "time_us", timeUs += 10}).ops;
+        trace.ops += 'a';
+    };
+    for (int block = 0; block < blocks; ++block) {
+        add("alloc", block == largest ? 16 * MiB : MiB);
+        add("free_completed", block == largest ? 16 * MiB : MiB);
+    }
+    add("oom", GiB);
+    const Pickled segment = pickledDict({"address", GiB, "total_size", 20 * MiB, "blocks", pickledList({})});
+    const Pickled whole = pickledDict({"segments", pickledList({segment}), "device_traces", pickledList({trace})});
+    return Pickled("\x80\x04", {whole}, '.').ops;
+}
+
 }  // namespace loaderscope::test

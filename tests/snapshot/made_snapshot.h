@@ -11,4 +11,7 @@ namespace loaderscope::test {
 /// mapped again for line 23, and then a request for 30 MiB from line 24 fails.
 std::string madeSnapshot();
 
+/// Blocks of 1 MiB come and go one at a time, 20 µs apart. Only the one numbered `largest` has 16 MiB.
+std::string longSnapshot(int blocks, int largest);
+
 }  // namespace loaderscope::test

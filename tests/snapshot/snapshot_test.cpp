@@ -1,3 +1,4 @@
+#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/memory_map.h"
 #include "core/analysis/run_index.h"
@@ -71,6 +72,26 @@ private Q_SLOTS:
         QCOMPARE(text,
                  "0 GPU 1 0+100; 1 maintrain.py:99 0+100; 2 steptrain.py:20 0+20; 3 linearnn.py:1 0+20; "
                  "2 steptrain.py:22 20+20; 3 linearnn.py:1 20+20; 2 steptrain.py:23 40+60; 3 linearnn.py:1 40+60; ");
+    }
+
+    void aLongOneOpensWithItsVerdictAndItsPeakBeforeItIsReadAgain() {
+        constexpr int blocks = 70'000;
+        const test::Folder folder;
+        RunIndex run(valueOf(openTraceOrSnapshot(folder.write("long.pickle", test::longSnapshot(blocks, 41'234)))));
+        run.catchUp();
+        QCOMPARE(run.judgedFraction(), 0.0);
+        QCOMPARE(run.verdict().findings.at(0).kind, "gpu-out-of-memory");
+        const auto& space = run.history().spaces().begin()->second;
+        QCOMPARE(space.allocatedBytes.maxIn(0, space.changes.size()), std::int64_t{16 * MiB});
+
+        RuleSet again;
+        int allocations = 0;
+        run.visit(0, run.eventCount(), [&](Sequence, const Event& event) {
+            again.apply(event);
+            if (event.as<event::Allocated>()) ++allocations;
+        });
+        QCOMPARE(allocations, blocks);
+        QCOMPARE(encodeVerdict(run.verdict()), encodeVerdict(again.verdict()));
     }
 
     void readingCanBeCancelled() {

@@ -13,10 +13,14 @@ class ComparisonView final : public Canvas {
 public:
     explicit ComparisonView(std::shared_ptr<const RunComparison> comparison)
         : Canvas("Comparison", Backdrop::Card), comparison_(std::move(comparison)) {
-        setHeading("From " + qs(comparison_->before) + " to " + qs(comparison_->after));
+        setHeading("Compared");
     }
 
 protected:
+    void paintHeader(QPainter& painter, const QRectF& area) override {
+        drawText(painter, area, qs(comparison_->before) + "  →  " + qs(comparison_->after), Face::Body, theme().text);
+    }
+
     double paintBody(QPainter& painter, const QRectF& area) override {
         row_ = {area.left(), area.top() - pitch, area.width(), pitch};
         paintFindings(painter);
