@@ -42,6 +42,7 @@ Json comparisonAsJson(const RunComparison& comparison) {
 void printComparison(const RunComparison& comparison) {
     printLine(comparison.findings.empty() ? "Neither run has a finding." : "Findings");
     std::vector<std::vector<std::string>> rows;
+    rows.reserve(comparison.findings.size());
     for (const FindingChange& change : comparison.findings) {
         rows.push_back({std::string(change.fateName()),
                         fmt::format("{}: {} [{}]{}", nameOf(change.severity), change.title, change.kind,

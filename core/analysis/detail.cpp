@@ -9,6 +9,7 @@ namespace loaderscope {
 Detail::Detail(const State& before)
     : first_(before.eventCount), end_(first_), firstNs_(before.now.timeNs), lastNs_(firstNs_) {
     std::vector<const BlockState*> blocks;
+    blocks.reserve(before.blocks.size());
     for (const auto& [id, block] : before.blocks) blocks.push_back(&block);
     std::ranges::sort(blocks, {}, [](const BlockState* block) { return block->allocated.timeNs; });
     for (const BlockState* block : blocks) {

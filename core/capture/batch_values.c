@@ -29,7 +29,7 @@ static bool has_data(const struct tensor_values* tensor) {
 }
 
 /* A double, since an expanded tensor can have more elements than any integer counts. */
-static double bytes_of(const struct tensor_values* tensor, const int64_t* shape) {
+static double part_bytes(const struct tensor_values* tensor, const int64_t* shape) {
     double bytes = has_data(tensor) ? (double)tensor->item_bytes : 0;
     for (size_t axis = 0; axis < tensor->rank && bytes > 0; ++axis) bytes *= (double)shape[axis];
     return bytes;
@@ -56,26 +56,26 @@ static struct excerpt excerpt_within(const struct tensor_values* tensor, double 
     const int longer = longest_axis(&part, tensor->rank, first, -1, SMALLEST_SIDE);
     const int sides[2] = {longer, longest_axis(&part, tensor->rank, first, longer, SMALLEST_SIDE)};
     for (int64_t step = 2; sides[1] >= 0 && part.shape[sides[1]] > SMALLEST_SIDE; step += 1 + step / 16) {
-        if (bytes_of(tensor, part.shape) <= allowed_bytes) break;
+        if (part_bytes(tensor, part.shape) <= allowed_bytes) break;
         for (int side = 0; side < 2; ++side) {
             part.steps[sides[side]] = step;
             part.shape[sides[side]] = (tensor->shape[sides[side]] + step - 1) / step;
         }
     }
-    while (bytes_of(tensor, part.shape) > allowed_bytes) {
+    while (part_bytes(tensor, part.shape) > allowed_bytes) {
         int axis = longest_axis(&part, tensor->rank, first, -1, SMALLEST_SIDE);
         if (axis < 0) axis = longest_axis(&part, tensor->rank, 0, -1, 1);
         if (axis < 0) break;
         part.shape[axis] -= (part.shape[axis] + 3) / 4;
     }
-    part.bytes = (uint64_t)bytes_of(tensor, part.shape);
+    part.bytes = (uint64_t)part_bytes(tensor, part.shape);
     return part;
 }
 
 static double total_bytes(const struct batch_values* values) {
     double bytes = 0;
     for (size_t index = 0; index < values->count; ++index)
-        bytes += bytes_of(&values->tensors[index], values->tensors[index].shape);
+        bytes += part_bytes(&values->tensors[index], values->tensors[index].shape);
     return bytes;
 }
 
@@ -87,7 +87,7 @@ struct budget {
 
 /* An eighth of the budget is shared equally, so that labels and the like stay whole, and the rest by size. */
 static struct excerpt excerpt_of(const struct tensor_values* tensor, struct budget budget) {
-    const double bytes = bytes_of(tensor, tensor->shape);
+    const double bytes = part_bytes(tensor, tensor->shape);
     if (budget.wanted_bytes <= budget.bytes) return excerpt_within(tensor, bytes);
     return excerpt_within(tensor, budget.bytes / 8 * (1 / (double)budget.tensors + 7 * bytes / budget.wanted_bytes));
 }

@@ -45,6 +45,7 @@ std::vector<FigureChange> sideBySide(const Figures& before, const Figures& after
     for (const auto& [name, value] : before) byName[name].before = value;
     for (const auto& [name, value] : after) byName[name].after = value;
     std::vector<FigureChange> figures;
+    figures.reserve(byName.size());
     for (const auto& [name, figure] : byName) figures.push_back({name, figure.before, figure.after});
     return figures;
 }

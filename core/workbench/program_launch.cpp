@@ -78,7 +78,7 @@ Result<std::filesystem::path> launchRecording(const LaunchRequest& request, cons
     LS_TRY(checkLaunch(request));
     std::error_code ignored;
     const std::filesystem::path folder = std::filesystem::absolute(request.folder / ".", ignored).lexically_normal();
-    const std::filesystem::path trace = request.trace.empty() ? freshTracePath(folder) : folder / request.trace;
+    std::filesystem::path trace = request.trace.empty() ? freshTracePath(folder) : folder / request.trace;
     const std::optional<ino_t> olderTrace = inodeOf(trace);
     std::vector<std::string> environment = request.environment;
     if (std::ranges::none_of(environment, [](const std::string& one) { return one.starts_with("PYTHONUNBUFFERED="); }))

@@ -8,6 +8,7 @@
 #include <QLabel>
 #include <QMessageBox>
 #include <fstream>
+#include <ranges>
 #include <set>
 
 namespace loaderscope::test {
@@ -101,7 +102,7 @@ private Q_SLOTS:
                                                       {"in_a_library", "weakref.stash[0]"},
                                                       {"paused", "first['batch']"}};
         std::vector<std::string> arguments;
-        for (const auto& [way, name] : ways) arguments.push_back(way);
+        std::ranges::copy(ways | std::views::keys, std::back_inserter(arguments));
         const Folder folder;
         RunIndex run(valueOf(TraceReader::open(recordPython(folder, original(), arguments))));
         run.catchUp();

@@ -132,8 +132,10 @@ void SampleLedger::forgetOldEpochs(LoaderId groupInUse) {
         ofGroup -= isInUse ? 1 : 0;
         auto forgotten = epochs_.extract(*key);
         entries_ -= forgotten.mapped().entries;
-        if (keepsAll_ && (entriesSetAside_ += forgotten.mapped().entries) <= limits_.entries)
-            setAside_.insert(std::move(forgotten));
+        if (keepsAll_) {
+            entriesSetAside_ += forgotten.mapped().entries;
+            if (entriesSetAside_ <= limits_.entries) setAside_.insert(std::move(forgotten));
+        }
         key = byAge_.erase(key);
     }
 }

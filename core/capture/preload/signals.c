@@ -14,14 +14,14 @@ enum {
     OVERFLOW_STACK_BYTES = 128 << 10
 };
 
-static const int watched[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGINT, SIGTERM, SIGURG};
+static const int watched_signals[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGINT, SIGTERM, SIGURG};
 static struct sigaction programs[NSIG];
 /* The child of a vfork shares this memory but not the handlers, so it must leave the table alone. */
 static pid_t watching_process;
 
 static bool is_watched(int number) {
-    for (size_t index = 0; index < COUNT_OF(watched); ++index) {
-        if (watched[index] == number) return watching_process == getpid();
+    for (size_t index = 0; index < COUNT_OF(watched_signals); ++index) {
+        if (watched_signals[index] == number) return watching_process == getpid();
     }
     return false;
 }
@@ -116,8 +116,8 @@ static void watch_in_child(void) {
 }
 
 void start_watching_signals(void) {
-    for (size_t index = 0; index < COUNT_OF(watched); ++index) {
-        const int number = watched[index];
+    for (size_t index = 0; index < COUNT_OF(watched_signals); ++index) {
+        const int number = watched_signals[index];
         if (NEXT(sigaction)(number, NULL, &programs[number]) == 0) install(number, programs[number]);
     }
     watching_process = getpid();

@@ -212,7 +212,8 @@ bool JpegScan::readTables(const jpeg_decompress_struct& codec) {
         std::vector<std::uint8_t> source(std::begin(stored.bits), std::end(stored.bits));
         source.insert(source.end(), std::begin(stored.huffval), std::end(stored.huffval));
         if (source != table.source) {
-            if (!build(table = {}, stored.bits, stored.huffval, isDc)) return nullptr;
+            table = {};
+            if (!build(table, stored.bits, stored.huffval, isDc)) return nullptr;
             table.source = std::move(source);
         }
         return &table;
