@@ -186,6 +186,14 @@ def test_scratch_blocks_are_left_out_until_something_comes_of_them(program):
     assert run.report["events"] < 2400 * 2 * 33
 
 
+def test_scratch_blocks_from_nearly_equal_stacks_are_left_out_too(program):
+    def events(*arguments):
+        return record(program, sys.executable, PROGRAMS / "resized_pictures.py", *arguments).report["events"]
+
+    # Two blocks for each of its 2,000 samples would be 8,000 events.
+    assert events("resize") - events() < 4000
+
+
 def test_what_a_signal_handler_raises_inside_the_hook_reaches_the_program(program):
     run = record(program, sys.executable, PROGRAMS / "interrupted.py")
     kinds = ["function", "partial", "object", "method", "replaced"]

@@ -16,7 +16,10 @@ enum {
     MAX_SCRATCH_BYTES = 1 << 20,
     SITE_SETS = 512,
     SITE_WAYS = 4,
-    MAX_WATCHED = 64
+    MAX_WATCHED = 64,
+    /* Pillow allocates for both passes of a resize through the same four calls. */
+    ALLOCATOR_CALLS = 6,
+    RELEASER_CALLS = 2
 };
 
 /* What is known of a place that allocates, or of one that releases another's blocks. */
@@ -58,11 +61,13 @@ __attribute__((constructor)) static void leave_watched_blocks_to_parent(void) {
     pthread_atfork(NULL, NULL, forget_watched_blocks);
 }
 
-/* Stands for the thread's stack at a fraction of its cost: its depth, its last two calls, and every Python call. */
-static uint64_t place_of_call(void) {
-    uintptr_t callers[2] = {0};
-    unwind(NULL, true, callers, COUNT_OF(callers));
-    return mix_hash(mix_hash(mix_hash(hash_python_calls(), (uintptr_t)callers), callers[0]), callers[1]);
+/* Stands for the thread's stack at a fraction of its cost: its depth, its last calls, and every Python call. */
+static uint64_t place_of_call(size_t calls) {
+    uintptr_t callers[ALLOCATOR_CALLS] = {0};
+    unwind(NULL, true, callers, calls);
+    uint64_t place = mix_hash(hash_python_calls(), (uintptr_t)callers);
+    for (size_t index = 0; index < calls; ++index) place = mix_hash(place, callers[index]);
+    return place;
 }
 
 static uint32_t present_era(void) {
@@ -163,7 +168,7 @@ bool watch_block(const void* memory, size_t bytes, unsigned family) {
     if (!reading.is_in_sample || bytes > MAX_SCRATCH_BYTES || own_work_depth > 0 ||
         __atomic_load_n(&live, __ATOMIC_RELAXED) == UINT64_MAX)
         return false;
-    const uint64_t place = place_of_call();
+    const uint64_t place = place_of_call(ALLOCATOR_CALLS);
     return (reading.samples % SHOWN_SAMPLE_INTERVAL != 0 && watch_on_trust(memory, bytes, family, place)) ||
            watch_and_log(memory, bytes, family, place);
 }
@@ -178,7 +183,7 @@ static __attribute__((noinline)) void learn_and_log_release(const void* memory, 
 }
 
 bool release_watched_block(const void* memory, unsigned family) {
-    const uint64_t place = place_of_call();
+    const uint64_t place = place_of_call(RELEASER_CALLS);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return false;
     const unsigned state = *shadow_of(memory);
