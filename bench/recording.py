@@ -1,8 +1,8 @@
 """Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a sample that does no work, and to a
 storm of allocations beside heaptrack. All figures are processor time, the recording process included.
 
-The two runs of a PyTorch pair go at the same time, so that both meet the same machine. They are timed after their
-start-up, whose cost is given apart.
+The two runs of a PyTorch pair go at the same time, with their workers pinned alike, since a virtual machine's cores
+differ in speed from second to second. They are timed after their start-up, whose cost is given apart.
 """
 
 import argparse
@@ -45,7 +45,7 @@ def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
 
 def pairs(record: list[object], rounds: int, *job: object) -> list[tuple[float, float]]:
     """Seconds per sample, bare and recorded."""
-    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64, "--at-rest"]
+    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64, "--at-rest", "--pinned"]
     results = []
     for _ in range(rounds):
         both = start(*command), start(*record, *command, "--with-parent")

@@ -32,6 +32,11 @@ def wait_for_rest(with_parent: bool) -> None:
         time.sleep(0.3)
 
 
+def keep_to_core(number: int) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {cores[number % len(cores)]})
+
+
 def pictures_in(folder: Path) -> Any:
     from torchvision import datasets, transforms
 
@@ -52,13 +57,23 @@ def main() -> None:
     parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
     parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
     parser.add_argument("--at-rest", action="store_true", help="start and end with full queues; this spoils the rate")
+    parser.add_argument("--pinned", action="store_true", help="keep each worker to a core of its own")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda pins and copies each batch")
     args = parser.parse_args()
     on_gpu = args.device == "cuda"
 
     dataset = pictures_in(args.folder) if args.folder else [(number, 0) for number in range(2000)]
     order = cycle(range(len(dataset)))
-    loader = DataLoader(dataset, args.batch_size, sampler=order, num_workers=args.workers, pin_memory=on_gpu)
+    if args.pinned and args.workers == 0:
+        keep_to_core(0)
+    loader = DataLoader(
+        dataset,
+        args.batch_size,
+        sampler=order,
+        num_workers=args.workers,
+        pin_memory=on_gpu,
+        worker_init_fn=keep_to_core if args.pinned else None,
+    )
     batches = (images.cuda(non_blocking=True) if on_gpu else images for images, _ in loader)
     for _ in range(WARM_UP_BATCHES):
         next(batches)
