@@ -163,8 +163,8 @@ class TestTfData:
         assert recorded.with_batch_size(2).batches_by_epoch == [2, 2, 2]
         assert (recorded.with_batch_size(3).batches_by_epoch, recorded.with_batch_size(3).epochs) == ([3], [True])
 
-    def test_graphs_are_owned_up_to_and_eager_keras_is_seen(self, recorded):
+    def test_graphs_are_owned_up_to_and_keras_is_seen_outside_them(self, recorded):
         (notice,) = recorded.run.report["notices"]
         assert "inside a TensorFlow graph" in notice
         assert not {6, 7} & {loader.batch_size for loader in recorded.trace.loaders}
-        assert len(recorded.with_batch_size(8).batches) == 14
+        assert [len(recorded.with_batch_size(size).batches) for size in (8, 14)] == [14, 8]

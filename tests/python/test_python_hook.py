@@ -200,6 +200,17 @@ def test_what_a_signal_handler_raises_inside_the_hook_reaches_the_program(progra
     assert (run.done.stdout.split(), run.report["notices"]) == ([kind for kind in kinds for _ in range(2)], [])
 
 
+def test_patched_methods_keep_their_signatures(program):
+    source = """
+import inspect, torch, torchvision
+loader = torch.utils.data.DataLoader
+for method in loader.__init__, loader([1]).__iter__, torch.optim.Optimizer.__init__, torchvision.transforms.Compose([]):
+    print(inspect.getfullargspec(method).args, inspect.signature(method))
+"""
+    command = [sys.executable, "-c", source]
+    assert record(program, *command).done.stdout == subprocess.check_output(command, text=True)
+
+
 def test_the_programs_own_sitecustomize_runs_and_its_path_is_unchanged(program, tmp_path, monkeypatch):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/sitecustomize.py").write_text("print('ours')\nmark = 7\n")

@@ -40,9 +40,9 @@ def total(dataset, iterator):
 
 print(int(total(numbers(12, 6), iter(numbers(12, 6)))))
 
-for is_eager, batch_size in (False, 7), (True, 8):
+for options, batch_size in ({"steps_per_execution": 2}, 7), ({}, 8), ({"run_eagerly": True}, 14):
     tf.keras.utils.set_random_seed(0)
     model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
-    model.compile("sgd", "mse", run_eagerly=is_eager)
+    model.compile("sgd", "mse", **options)
     examples = tf.data.Dataset.from_tensor_slices((tf.ones((56, 3)), tf.ones(56))).batch(batch_size)
     print(model.fit(examples, epochs=2, shuffle=False, verbose=0).history)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import inspect
 import os
 from collections.abc import Callable
 from types import TracebackType
@@ -36,4 +38,7 @@ def replace_method(owner: Any, name: str, replacement: Callable[..., Any]) -> No
             hide_hook_from(error)
             raise
 
+    # getfullargspec, by which DALI sorts a pipeline's arguments, does not look through wrappers.
+    with contextlib.suppress(ValueError):  # Most built-in methods have no signature.
+        vars(method)["__signature__"] = inspect.signature(original)
     setattr(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)

@@ -43,7 +43,7 @@ def _note_dataset(dataset: Any) -> Feed:
 @functools.cache
 def _explain_graphs() -> None:
     notice = (
-        "tf.data is read inside a TensorFlow graph, as by Keras's fit() or a tf.function, where its batches cannot be "
+        "tf.data is read inside a TensorFlow graph, such as a tf.function or Keras's loop, where its batches cannot be "
         "seen; to record them, take them in a Python loop, or call tf.config.run_functions_eagerly(True)"
     )
     log.write(log.NOTICE_GIVEN, log.text(notice), log.number(0))
