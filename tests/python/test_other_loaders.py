@@ -135,7 +135,8 @@ class TestDali:
         loader = recorded.trace.loader("DALIClassificationIterator")
         data = [batch.fields["data"] for batch in loader.batches]
         assert [tensor.shape for tensor in data] == 2 * [[count, 3, 32, 32] for count in (6, 6, 6, 2)]
-        assert (data[0].layout, len(loader.batches[3].files), loader.epochs) == ("CHW", 2, [True, True])
+        assert (data[0].layout, loader.epochs) == ("CHW", [True, True])
+        assert loader.batches[3].files == [str(recorded.folder / f"pictures/1/{index}.png") for index in (18, 19)]
         ragged = recorded.trace.loader("DALIRaggedIterator")
         assert (ragged.batches_by_epoch, ragged.epochs) == ([4, 4], [True, True])
         assert ragged.batches[0].fields["image"].extents == [[40 + index, 48, 3] for index in range(5)]

@@ -15,6 +15,7 @@ from .feeds import Beside, Feed, Reader, Seen
 from .fields import Samples
 from .log import guarded
 from .loop import Settings
+from .objects import attributes
 from .patching import replace_method
 
 
@@ -66,20 +67,29 @@ def _as_field(output: Any, device_id: int | None) -> Array | Samples:
     return samples
 
 
-def _sources(outputs: Any) -> list[tuple[str, str]]:
+def _folder_holding(key: str, pipeline: Any) -> str | None:
+    """A reader names a file from its file_root, if it has one."""
+    steps = attributes(pipeline).get("_ops") or ()  # A deserialised pipeline has none.
+    arguments = (attributes(attributes(step).get("_op")).get("_init_args", {}) for step in steps)
+    roots = [os.fspath(given["file_root"]) for given in arguments if given.get("file_root")]
+    holding = {os.path.abspath(root) for root in roots or [""] if os.path.isfile(os.path.join(root, key))}
+    return holding.pop() if len(holding) == 1 else None
+
+
+def _sources(pipeline: Any, outputs: Any) -> list[tuple[str, str]]:
     """Readers say where each sample is from, and most operators pass that on."""
     for output in outputs:
         if len(output) and output[0].source_info():
             keys = [output[slot].source_info() for slot in range(len(output))]
-            are_files = os.path.isfile(keys[0])
-            return [(os.path.abspath(key) if are_files else "", key) for key in keys]
+            folder = _folder_holding(keys[0], pipeline)
+            return [(os.path.normpath(os.path.join(folder, key)) if folder else "", key) for key in keys]
     return [("", "")] * (len(outputs[0]) if outputs else 0)
 
 
 def _see_outputs(pipeline: Any, outputs: Any) -> Seen:
     names = [f"output[{position}]" for position in range(len(outputs))]
     fields = {name: _as_field(output, pipeline.device_id) for name, output in zip(names, outputs)}
-    return Seen(fields, {name: output.layout() for name, output in zip(names, outputs)}, _sources(outputs))
+    return Seen(fields, {name: output.layout() for name, output in zip(names, outputs)}, _sources(pipeline, outputs))
 
 
 def _see_batch(iterator: Any, kept: _Iterator, batch: Any) -> Seen:
@@ -106,9 +116,9 @@ def _note_iterator(iterator: Any) -> _Iterator:
 
 
 @guarded
-def _note_outputs(kept: _Iterator, outputs: list[Any]) -> None:
+def _note_outputs(iterator: Any, kept: _Iterator, outputs: list[Any]) -> None:
     kept.layouts = [output.layout() for output in outputs[0]]
-    kept.sources = [_sources(part) for part in outputs]
+    kept.sources = [_sources(pipeline, part) for pipeline, part in zip(iterator._pipes, outputs)]
 
 
 def _initialise_pipeline(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
@@ -152,7 +162,7 @@ def _get_outputs(original: Any, iterator: Any) -> Any:
     finally:
         _fetching.is_for_iterator = before
     if kept:
-        _note_outputs(kept, outputs)
+        _note_outputs(iterator, kept, outputs)
     return outputs
 
 
