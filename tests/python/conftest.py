@@ -1,11 +1,15 @@
 """Drives the built program, whose path is in LOADERSCOPE_PROGRAM."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from program import Program
 from recorded import compile_program
+
+# A shell's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
