@@ -25,8 +25,8 @@ def frames_at(line, function="step"):
     return [
         {"filename": "??", "line": 0, "name": "torch::unwind::unwind()"},
         {"filename": "/venv/lib/python3.11/site-packages/torch/nn/functional.py", "line": 7, "name": "linear"},
-        {"filename": "/work/train.py", "line": line, "name": function},
-        {"filename": "/work/train.py", "line": 99, "name": "<module>"},
+        {"filename": "/project/train.py", "line": line, "name": function},
+        {"filename": "/project/train.py", "line": 99, "name": "<module>"},
     ]
 
 
