@@ -63,15 +63,25 @@ static const char* innermost_frame(void) {
     return frame && layout->c_frame_frame >= 0 ? pointer_at(frame, layout->c_frame_frame) : frame;
 }
 
-uint64_t hash_python_calls(void) {
+static uint64_t hash_calls_from(const char* frame, struct python_calls outer) {
     uint64_t hash = 0;
-    size_t count = 0;
-    for (const char* frame = innermost_frame(); frame && count++ < MAX_PYTHON_FRAMES;
-         frame = pointer_at(frame, layout->frame_caller)) {
+    for (size_t count = 0; frame && count < MAX_PYTHON_FRAMES; ++count) {
+        if (frame == outer.frame) return mix_hash(hash, outer.hash);
         const uint64_t instruction = *(const uint32_t*)(frame + layout->frame_instruction);
         hash = mix_hash(hash, (uintptr_t)pointer_at(frame, layout->frame_code) + (instruction << 32));
+        frame = pointer_at(frame, layout->frame_caller);
     }
     return hash;
+}
+
+struct python_calls calls_of_python_caller(void) {
+    const char* frame = innermost_frame();
+    const char* caller = frame ? pointer_at(frame, layout->frame_caller) : NULL;
+    return (struct python_calls){caller, hash_calls_from(caller, (struct python_calls){0})};
+}
+
+uint64_t hash_python_calls(struct python_calls outer) {
+    return hash_calls_from(innermost_frame(), outer);
 }
 
 size_t read_python_frames(struct python_frame* frames, size_t room) {

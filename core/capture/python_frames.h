@@ -9,9 +9,18 @@
 
 /* Innermost first. They stay valid until the thread returns to Python. */
 size_t read_python_frames(struct python_frame* frames, size_t room);
-/* Of the instruction that each frame is at. Much quicker than reading the frames, as it leaves their code alone. */
-uint64_t hash_python_calls(void);
 bool is_python_interpreter(const void* function);
+
+/* A frame, and the hash of its call and of all those outside it. */
+struct python_calls {
+    const void* frame;
+    uint64_t hash;
+};
+/* From the caller of the innermost frame. */
+struct python_calls calls_of_python_caller(void);
+/* Of the instruction that each frame is at, taking `outer` as read. Much quicker than reading the frames, as it leaves
+ * their code alone. */
+uint64_t hash_python_calls(struct python_calls outer);
 
 /* Equal for frames that describe_python_frame() would describe alike. */
 uint64_t hash_python_frame(struct python_frame frame);

@@ -90,9 +90,10 @@ static inline union rule rule_at(uintptr_t address) {
     return rule;
 }
 
-__attribute__((noinline, no_sanitize("address", "thread"))) size_t unwind(const ucontext_t* interrupted,
-                                                                          bool stops_at_python, uintptr_t* addresses,
-                                                                          size_t room) {
+enum wanted { RETURN_ADDRESSES, THEIR_SLOTS };
+
+static __attribute__((noinline, no_sanitize("address", "thread"))) size_t
+walk_stack(const ucontext_t* interrupted, bool stops_at_python, enum wanted wanted, uintptr_t* addresses, size_t room) {
     uintptr_t next = 0; /* As a return address: one past the instruction that the frame is at. */
     uintptr_t rsp = 0;
     uintptr_t rbp = 0;
@@ -111,7 +112,7 @@ __attribute__((noinline, no_sanitize("address", "thread"))) size_t unwind(const 
     while (count < room && next > 1 && next >> 47 == 0) {
         const union rule rule = rule_at(next - 1);
         if (rule.interprets_python && stops_at_python) break;
-        if (!is_own_code(next)) addresses[count++] = next;
+        if (!is_own_code(next)) addresses[count++] = wanted == THEIR_SLOTS ? rsp - 8 : next;
         const uintptr_t callers_rsp = (rule.base == FROM_RBP ? rbp : rsp) + (uintptr_t)rule.frame_words * 8;
         if (rule.base == OUTERMOST || callers_rsp - rsp - 1 >= MAX_FRAME_BYTES) break;
         rsp = callers_rsp;
@@ -119,6 +120,14 @@ __attribute__((noinline, no_sanitize("address", "thread"))) size_t unwind(const 
         if (rule.rbp_words > 0) rbp = *((const uintptr_t*)rsp - rule.rbp_words);
     }
     return count;
+}
+
+size_t unwind(const ucontext_t* interrupted, bool stops_at_python, uintptr_t* addresses, size_t room) {
+    return walk_stack(interrupted, stops_at_python, RETURN_ADDRESSES, addresses, room);
+}
+
+size_t find_return_slots(uintptr_t* slots, size_t room) {
+    return walk_stack(NULL, true, THEIR_SLOTS, slots, room);
 }
 
 #else
@@ -145,6 +154,12 @@ size_t unwind(const ucontext_t* interrupted, bool stops_at_python, uintptr_t* ad
     struct walk walk = {addresses, room, 0, stops_at_python};
     _Unwind_Backtrace(visit_frame, &walk);
     return walk.count;
+}
+
+size_t find_return_slots(uintptr_t* slots, size_t room) {
+    (void)slots;
+    (void)room;
+    return 0;
 }
 
 void forget_unwind_rules(void) {}

@@ -3,6 +3,7 @@
 #include "core/capture/log.h"
 #include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/preload/shadow.h"
+#include "core/capture/preload/sites.h"
 #include "core/capture/system.h"
 
 #include <errno.h>
@@ -84,7 +85,12 @@ void begin_alias(void* storage, void** data_word, size_t bytes) {
     if (!alias) return;
     *alias = (struct alias){.storage = storage, .data_word = data_word, .data = *data_word, .bytes = bytes};
     *shadow |= SHADOW_STORAGE;
-    LOG_NUMBERS(LS_LOG_ALIASED, (uintptr_t)storage, (uintptr_t)alias->data, bytes, thread_activity()->batch);
+    struct fields fields = {0};
+    put_number(&fields, (uintptr_t)storage);
+    put_number(&fields, (uintptr_t)alias->data);
+    put_number(&fields, bytes);
+    put_number(&fields, thread_activity()->batch);
+    log_record_from_site(LS_LOG_ALIASED, &fields);
     lock_aliases();
     insert(alias, BY_STORAGE, storage_bucket(storage));
     if (log_control->guards_aliases) {

@@ -6,6 +6,7 @@
 
 #include "core/capture/log.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/sites.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -61,7 +62,7 @@ static int note_opening(int folder, const char* path, int flags, int descriptor)
     put_number(&fields, (uint64_t)descriptor);
     put_text(&fields, path);
     put_number(&fields, is_for_reading(folder, path, flags));
-    if (!fields.failed) log_record(LS_LOG_OPENED, &fields);
+    if (!fields.failed) log_record_from_site(LS_LOG_OPENED, &fields);
     return descriptor;
 }
 

@@ -168,6 +168,8 @@ void* allocate_block(size_t bytes, size_t alignment, enum ls_family family) {
 
 void release_block(void* memory, enum ls_family family) {
     if (!memory || is_early(memory) || !has_allocator()) return;
+    /* The allocator is about to read the block's header. That wait for memory can overlap the shadow's. */
+    __builtin_prefetch((const size_t*)memory - 1);
     if (has_aliases()) guard_aliases_into(memory, bytes_of_block_at(memory));
     note_release(memory, family);
     next.free(memory);

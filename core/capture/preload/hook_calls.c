@@ -1,5 +1,7 @@
 /* What the Python hook calls through ctypes, beside the annotation API. It is no public interface. */
 
+#include "core/capture/preload/hook_calls.h"
+
 #include "core/capture/gate.h"
 #include "core/capture/log.h"
 #include "core/capture/preload/heap.h"
@@ -85,8 +87,7 @@ static void log_stage(unsigned kind, int64_t now) {
     log_fields(kind, &fields, NULL);
 }
 
-/* Ends the thread's stage, and begins the next unless `name` is null. A negative sample is the whole batch. */
-EXPORTED void ls_hook_stage(const char* name, int64_t sample) {
+void pass_to_stage(const char* name, int64_t sample) {
     const int64_t now = now_ns();
     if (loading.stage[0] != '\0') log_stage(LS_STAGE_ENDED, now);
     const size_t length = name ? strnlen(name, MAX_STAGE_BYTES - 1) : 0;
@@ -115,13 +116,12 @@ static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t
     gate_note_sample(sample);
 }
 
-/* Ends the thread's stage, and gives the sample the batch's next slot. */
-EXPORTED void ls_hook_sample_read(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
-    ls_hook_stage(NULL, LS_UNKNOWN);
+void end_sample(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
+    pass_to_stage(NULL, LS_UNKNOWN);
     log_sample(sample, NULL, asked, content_hash, key);
 }
 
-/* Likewise, for a sample that is first seen in its finished batch. */
+/* Gives the batch's next slot to a sample that is first seen in its finished batch. */
 EXPORTED void ls_hook_sample_found(uint64_t sample, const char* file, const char* key) {
     log_sample(sample, file, LS_UNKNOWN, LS_UNKNOWN, key);
 }
@@ -133,7 +133,7 @@ EXPORTED void ls_hook_resume_batch(ls_id batch) {
 }
 
 EXPORTED void ls_hook_batch_ready(void) {
-    ls_hook_stage(NULL, LS_UNKNOWN);
+    pass_to_stage(NULL, LS_UNKNOWN);
     const int64_t queued_ns = ls_hook_queued_ns();
     struct fields fields = {0};
     put_number(&fields, thread_activity()->batch);

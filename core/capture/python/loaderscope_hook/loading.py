@@ -44,22 +44,20 @@ class Loading:
         self.batch = 0
         self.sample = UNKNOWN
         self.outer_stage: bytes | None = None  # What goes on around transforms.
+        self.transform_stages: dict[str, bytes] = {}
         self._loader = loader
         self._epoch = epoch
         self._worker = worker
         self._hashes_content = hashes_content
         self._samples: list[int] = []
-        self._located: set[bytes] = set()
         self.generators = GeneratorWatch(log.numbers(loader, epoch) + log.optional(worker), roots)
         if epoch >= _EPOCHS_WITH_GENERATORS:
             self.generators.samples_left = self.generators.batches_left = 0
 
     def locate(self, stage: bytes, callee: Any) -> None:
-        if stage not in self._located:
-            self._located.add(stage)
-            if (function := function_behind(callee)) and not is_library(function):
-                place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
-                log.write_at([place], log.STAGE_LOCATED, log.number(self._loader), log.group(stage))
+        if (function := function_behind(callee)) and not is_library(function):
+            place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
+            log.write_at([place], log.STAGE_LOCATED, log.number(self._loader), log.group(stage))
 
     def begin_batch(self, batch: int, number: int) -> None:
         self.batch = batch

@@ -57,8 +57,6 @@ def native(name: str, result: Any, *arguments: Any) -> Any:
 new_ids = native("new_ids", c_uint64, c_uint64)
 block_at = native("block_at", c_uint64, c_void_p)
 batch_begin = native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
-stage = native("stage", None, c_char_p, c_int64)
-sample_read = native("sample_read", None, c_uint64, c_int64, c_int64, c_char_p)
 batch_ready = native("batch_ready", None)
 queued_ns = native("queued_ns", c_int64)
 hash_memory = native("hash", c_uint64, c_void_p, c_size_t)
@@ -67,6 +65,11 @@ has_nan = native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
 _log = native("log", None, c_uint, c_char_p, c_size_t)
 _log_here = native("log_here", None, c_uint, c_char_p, c_size_t)
 _log_at = native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
+
+# These are called for each sample, where ctypes would take several times as long as they do.
+_builtin = native("builtin", ctypes.py_object, c_char_p)
+stage: Callable[[bytes | None, int], None] = _builtin(b"stage")
+sample_read: Callable[[int, int, int, bytes | None], None] = _builtin(b"sample_read")
 
 is_on: bool = new_ids(1) != 0
 

@@ -26,11 +26,20 @@ def hide_hook_from(error: BaseException) -> None:
     error.__traceback__ = kept[0] if kept else None
 
 
+def put_in_place(owner: Any, name: str, method: Callable[..., Any]) -> None:
+    """Makes `method` look like the one that it replaces."""
+    original = getattr(owner, name)
+    functools.update_wrapper(method, original)
+    # getfullargspec, by which DALI sorts a pipeline's arguments, does not look through wrappers.
+    with contextlib.suppress(ValueError):  # Most built-in methods have no signature.
+        vars(method)["__signature__"] = inspect.signature(original)
+    setattr(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)
+
+
 def replace_method(owner: Any, name: str, replacement: Callable[..., Any]) -> None:
     """`replacement` gets the original as its first argument."""
     original = getattr(owner, name)
 
-    @functools.wraps(original)
     def method(*arguments: Any, **options: Any) -> Any:
         try:
             return replacement(original, *arguments, **options)
@@ -38,7 +47,4 @@ def replace_method(owner: Any, name: str, replacement: Callable[..., Any]) -> No
             hide_hook_from(error)
             raise
 
-    # getfullargspec, by which DALI sorts a pipeline's arguments, does not look through wrappers.
-    with contextlib.suppress(ValueError):  # Most built-in methods have no signature.
-        vars(method)["__signature__"] = inspect.signature(original)
-    setattr(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)
+    put_in_place(owner, name, method)

@@ -1,4 +1,7 @@
-"""Times each transform of torchvision's Compose."""
+"""Times each transform of torchvision's Compose.
+
+This runs for each sample, just after a picture has emptied the caches, so it makes as few calls as it can.
+"""
 
 from __future__ import annotations
 
@@ -8,42 +11,53 @@ from typing import Any
 
 from . import log
 from .loading import Loading, current
-from .patching import replace_method
+from .patching import hide_hook_from, put_in_place
 
 
 @log.guarded
-def _begin(loading: Loading, transform: Any) -> None:
-    name = log.utf8(transform.__name__ if type(transform) is FunctionType else type(transform).__name__)
-    loading.locate(name, transform)
-    log.stage(name, loading.sample)
+def _name_stage(loading: Loading, name: str, transform: Any) -> bytes:
+    stage = loading.transform_stages[name] = log.utf8(name)
+    loading.locate(stage, transform)
+    return stage
 
 
 class _TimedCompose:
     """Stands for a Compose in its own method, so that the program's object is left as it is."""
 
-    def __init__(self, compose: Any, loading: Loading) -> None:
-        self._compose = compose
-        self._loading = loading
+    __slots__ = ("_compose", "_loading")
+    _compose: Any
+    _loading: Loading
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._compose, name)
 
     @property
     def transforms(self) -> Iterator[Any]:
+        loading = self._loading
         for transform in self._compose.transforms:
-            _begin(self._loading, transform)
+            kind = type(transform)
+            name = transform.__name__ if kind is FunctionType else kind.__name__
+            log.stage(loading.transform_stages.get(name) or _name_stage(loading, name, transform), loading.sample)
             yield transform
 
 
-def _apply(original: Any, compose: Any, /, *inputs: Any, **options: Any) -> Any:
-    loading = current.loading
-    if not loading:
-        return original(compose, *inputs, **options)
-    try:
-        return original(_TimedCompose(compose, loading), *inputs, **options)
-    finally:
-        log.stage(loading.outer_stage, loading.sample)
-
-
 def patch(module: Any) -> None:
-    replace_method(module.Compose, "forward" if "forward" in vars(module.Compose) else "__call__", _apply)
+    name = "forward" if "forward" in vars(module.Compose) else "__call__"
+    original = getattr(module.Compose, name)
+
+    def apply(compose: Any, /, *inputs: Any, **options: Any) -> Any:
+        loading = current.loading
+        try:
+            if loading is None:
+                return original(compose, *inputs, **options)
+            timed = _TimedCompose()
+            timed._compose, timed._loading = compose, loading
+            return original(timed, *inputs, **options)
+        except BaseException as error:
+            hide_hook_from(error)
+            raise
+        finally:
+            if loading is not None:
+                log.stage(loading.outer_stage, loading.sample)
+
+    put_in_place(module.Compose, name, apply)

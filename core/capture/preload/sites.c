@@ -1,0 +1,146 @@
+#include "core/capture/preload/sites.h"
+
+#include "core/capture/log.h"
+#include "core/capture/python_frames.h"
+#include "core/capture/stack_slots.h"
+#include "core/capture/system.h"
+#include "core/capture/unwind.h"
+
+enum { SHOWN_SAMPLE_INTERVAL = 64, SITES = 1024, PROBES = 8 };
+
+/* Under the log's lock. */
+static struct site sites[SITES];
+
+static _Thread_local struct {
+    bool is_in_sample;
+    unsigned samples;
+    struct python_calls outer_calls;
+} reading;
+
+void enter_sample(void) {
+    reading.is_in_sample = true;
+    ++reading.samples;
+    reading.outer_calls = calls_of_python_caller();
+}
+
+void leave_sample(void) {
+    reading.is_in_sample = false;
+    reading.outer_calls = (struct python_calls){0};
+}
+
+bool is_in_sample(void) {
+    return reading.is_in_sample;
+}
+
+bool is_sample_shown(void) {
+    return reading.samples % SHOWN_SAMPLE_INTERVAL == 0;
+}
+
+/* Never 0, which is an unused site's. */
+static uint32_t key_of(uint64_t hash) {
+    return (uint32_t)hash | 1;
+}
+
+struct place place_at(const void* frame) {
+    return (struct place){frame, key_of(mix_hash(hash_python_calls(reading.outer_calls), (uintptr_t)frame))};
+}
+
+struct place releasing_for(const struct site* allocator, struct place place) {
+    return (struct place){place.frame, key_of(mix_hash(place.key, (uintptr_t)allocator))};
+}
+
+static struct trail trail_from(struct place place) {
+    uintptr_t slots[TRAIL_CALLS];
+    const size_t count = find_return_slots(slots, TRAIL_CALLS);
+    struct trail trail = {0};
+    for (size_t call = 0; call < count; ++call) {
+        const uintptr_t words = (slots[call] - (uintptr_t)place.frame) / sizeof(uintptr_t);
+        if (words > UINT16_MAX) break;
+        trail.words[call] = (uint16_t)words;
+        trail.marks[call] = (uint16_t)place.frame[words];
+    }
+    return trail;
+}
+
+/* It stops at the first that differs: only the calls before a frame show that the stack reaches so far. */
+static bool is_on_trail(struct place place, const struct trail* trail) {
+    for (size_t call = 0; call < TRAIL_CALLS && trail->words[call] != 0; ++call) {
+        if ((uint16_t)place.frame[trail->words[call]] != trail->marks[call]) return false;
+    }
+    return true;
+}
+
+static bool is_current(struct site_stack stack) {
+    return stack.era == stack_slot_era();
+}
+
+uint32_t slot_of(struct site_stack stack) {
+    return is_current(stack) ? stack.slot : 0;
+}
+
+static struct site* probe(struct place place, size_t turn) {
+    return &sites[(place.key / 2 + turn) % SITES];
+}
+
+struct site* find_site(struct place place) {
+    for (size_t turn = 0; turn < PROBES; ++turn) {
+        struct site* site = probe(place, turn);
+        if (site->key == place.key && is_current(site->stack) && is_on_trail(place, &site->trail)) return site;
+    }
+    return NULL;
+}
+
+static unsigned worth_of(const struct site* site) {
+    return is_current(site->stack) ? site->stack_streak : 0;
+}
+
+static struct site* room_for(struct place place) {
+    struct site* least = probe(place, 0);
+    for (size_t turn = 1; turn < PROBES; ++turn) {
+        if (worth_of(probe(place, turn)) < worth_of(least)) least = probe(place, turn);
+    }
+    return least;
+}
+
+static __attribute__((noinline)) int walk_and_enter_log(struct place place, struct site** learnt) {
+    struct stack callers;
+    capture_stack(&callers);
+    const struct trail trail = trail_from(place);
+    const int callers_errno = enter_log();
+    if (callers_errno < 0) return callers_errno;
+    const uint32_t slot = slot_of_stack(&callers);
+    struct site* site = find_site(place);
+    if (!site || site->stack.slot != slot) {
+        site = site ? site : room_for(place);
+        *site = (struct site){.key = place.key, .stack = {slot, stack_slot_era()}, .trail = trail};
+    }
+    site->stack_streak += slot != 0 && site->stack_streak < TRUSTED_STREAK;
+    *learnt = site;
+    return callers_errno;
+}
+
+int enter_log_at(struct place place, struct site** site) {
+    if (is_in_sample() && !is_sample_shown()) {
+        const int callers_errno = enter_log();
+        if (callers_errno < 0) return callers_errno;
+        *site = find_site(place);
+        if (*site && (*site)->stack_streak == TRUSTED_STREAK) return callers_errno;
+        /* Unwinding may wait for the dynamic loader's lock, whose holder may be waiting for ours. */
+        leave_log(callers_errno);
+    }
+    return walk_and_enter_log(place, site);
+}
+
+void log_record_from_site(unsigned kind, struct fields* fields) {
+    if (!is_in_sample()) {
+        log_record(kind, fields);
+        return;
+    }
+    struct site* site = NULL;
+    const int callers_errno = enter_log_at(place_at(__builtin_frame_address(0)), &site);
+    if (callers_errno >= 0) {
+        append_record(kind, site->stack.slot, fields_bytes(fields), fields->size);
+        leave_log(callers_errno);
+    }
+    release_fields(fields);
+}

@@ -1,0 +1,65 @@
+/* The places from which a sample allocates, releases and opens, known again without walking the stack.
+ *
+ * One picture drives everything else out of the caches, so a walk for each of its blocks would cost as much as the rest
+ * of this library. A site is told by the depth of the stack, every Python call, and the last few native calls, whose
+ * return addresses are looked for where they were before. Once its stack has kept being the same, that is taken as read,
+ * except in the samples that are shown whole.
+ */
+#ifndef LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
+#define LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
+
+#include "core/capture/fields.h"
+
+enum {
+    /* Pillow allocates for both passes of a resize through the same four calls. */
+    TRAIL_CALLS = 6,
+    TRUSTED_STREAK = 32
+};
+
+struct place {
+    const uintptr_t* frame; /* Of a function of this library that is still running. */
+    uint32_t key;
+};
+
+/* Return addresses on the stack, innermost first. */
+struct trail {
+    uint16_t words[TRAIL_CALLS]; /* Above the place's frame; 0 past the last. */
+    uint16_t marks[TRAIL_CALLS]; /* Their low bits. */
+};
+
+struct site_stack {
+    uint32_t slot;
+    uint32_t era; /* The slot holds while this does. */
+};
+
+/* Read and written under the log's lock. Its room may go to another site once that is released. */
+struct site {
+    uint32_t key;
+    uint8_t stack_streak; /* Of walks that found that stack. */
+    uint8_t brief_streak; /* Of blocks that died within their sample. */
+    struct site_stack stack;
+    struct trail trail;
+};
+
+/* Call from the Python function that begins each sample, whose callers stay as they are until it ends. */
+void enter_sample(void);
+void leave_sample(void);
+bool is_in_sample(void);
+/* Some samples are logged whole, to show what a sample needs. */
+bool is_sample_shown(void);
+
+struct place place_at(const void* frame);
+/* The same place, as one that releases that site's blocks. */
+struct place releasing_for(const struct site* allocator, struct place place);
+
+/* Like enter_log(), and gives the place's site. */
+int enter_log_at(struct place place, struct site** site);
+/* For the holder of the log's lock. Null if the place is new. */
+struct site* find_site(struct place place);
+/* For the holder of the log's lock. 0 if the stack is no longer known. */
+uint32_t slot_of(struct site_stack stack);
+
+/* Like log_record(), for what may happen in every sample. */
+void log_record_from_site(unsigned kind, struct fields* fields);
+
+#endif
