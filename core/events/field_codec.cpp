@@ -11,6 +11,12 @@ void FieldWriter::writeVarint(std::uint64_t value) {
     out_.append(coded.data(), static_cast<std::size_t>(protozero::add_varint_to_buffer(coded.data(), value)));
 }
 
+void FieldWriter::fillInLength(std::size_t start) {
+    std::array<char, protozero::max_varint_length> coded;
+    const int bytes = protozero::add_varint_to_buffer(coded.data(), out_.size() - start - 1);
+    out_.replace(start, 1, coded.data(), static_cast<std::size_t>(bytes));
+}
+
 void FieldWriter::write(const std::string& text) {
     writeVarint(text.size());
     out_ += text;

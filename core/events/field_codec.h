@@ -57,13 +57,16 @@ public:
         }
     }
     template <FieldGroup Group> void write(const Group& group) {
-        std::string nested;
-        FieldWriter(nested).writeFields(group);
-        write(nested);
+        const std::size_t start = out_.size();
+        out_.push_back(0);
+        writeFields(group);
+        fillInLength(start);
     }
 
 private:
     void writeVarint(std::uint64_t value);
+    /// Replaces the byte at `start` with the length of all that follows it.
+    void fillInLength(std::size_t start);
 
     std::string& out_;
 };

@@ -9,8 +9,10 @@ namespace loaderscope {
 namespace {
 
 constexpr std::int64_t minRoundIntervalNs = 100'000'000;
-/// Rounds take at most 0.2% of a core, and readings of pages 0.15% once their first credit is spent.
+/// Rounds take at most 0.2% of a core, and half of that once there are enough of them to show a trend.
 constexpr std::int64_t roundCostDivisor = 500;
+constexpr std::uint64_t closelySpacedRounds = 32;
+/// Readings of pages take 0.15% once their first credit is spent.
 constexpr std::int64_t pagesCostDivisor = 667;
 constexpr std::int64_t maxPagesCreditNs = 200'000'000;
 /// Workers are alike, so a few stand for all.
@@ -76,7 +78,8 @@ std::map<std::uint32_t, event::ProcessEnded> ProcessPoller::poll() {
 
     const std::int64_t costNs = threadCpuNs() - startedCpuNs - (creditBeforeNs - pagesCreditNs_);
     lastRoundNs_ = nowNs;
-    nextRoundNs_ = nowNs + std::max(minRoundIntervalNs, costNs * roundCostDivisor);
+    const std::int64_t spacing = ++rounds_ < closelySpacedRounds ? 1 : 2;
+    nextRoundNs_ = nowNs + std::max(minRoundIntervalNs, spacing * costNs * roundCostDivisor);
     return dead;
 }
 

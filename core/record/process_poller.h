@@ -39,6 +39,7 @@ private:
     MachineReader machine_;
     std::map<std::uint32_t, Watched> watched_;
     std::set<std::uint32_t> everWatched_;
+    std::uint64_t rounds_ = 0;
     std::int64_t lastRoundNs_ = 0;
     std::int64_t nextRoundNs_ = 0;
     std::int64_t pagesCreditNs_ = 200'000'000;

@@ -39,6 +39,7 @@ public:
     static constexpr std::size_t maxListedSamples = 1000;
 
     virtual ~Rule() = default;
+    /// StageBegan and StageEnded may be kept from it. `run` has what they say.
     virtual void observe(const Event& event, const RunSoFar& run) = 0;
     virtual Judgement judge(const RunSoFar& run) const = 0;
 };

@@ -101,9 +101,10 @@ void RuleSet::apply(const Event& event) {
     }
     // What the rules have seen does not join up with what follows a gap.
     if (event.as<event::SpanSummarised>()) makeRules();
-    // Nearly all of a recorded program's events are of these two kinds, which most rules have no use for.
-    const bool isOnlyAboutBlocks =
-        (event.as<event::Allocated>() || event.as<event::Freed>()) && !run_->deliveries.isReadingDue();
+    // Nearly all of a recorded program's events are of these four kinds, which most rules have no use for.
+    const bool isReadingDue = run_->deliveries.isReadingDue();
+    if (!isReadingDue && (event.as<event::StageBegan>() || event.as<event::StageEnded>())) return;
+    const bool isOnlyAboutBlocks = !isReadingDue && (event.as<event::Allocated>() || event.as<event::Freed>());
     for (Rule* rule : isOnlyAboutBlocks ? blockRules_ : allRules_) rule->observe(event, *run_);
 }
 

@@ -120,19 +120,19 @@ class _Indexed(_Source):
         return [self._name(key) for key in keys]
 
     def __getitem__(self, key: Any) -> Any:
-        name: tuple[int, int, bytes | None] = (key, UNKNOWN, None)
+        sample, asked, text = key, UNKNOWN, None
         if type(key) is not int or self._tables or not 0 <= key < _MAX_INDEX:
             if not self._is_batched and (keys := _as_keys(key)) is not None:
                 return self._load_together(self._dataset.__getitem__, key, keys)
-            name = (self._names([key]) or [Name(0)])[0]
-        self.asked_for.append(name[0])
-        self._loading.begin_stage(READ, name[0])
+            sample, asked, text = (self._names([key]) or [Name(0)])[0]
+        self.asked_for.append(sample)
+        self._loading.begin_stage(READ, sample)
         try:
             value = self._dataset[key]
         except BaseException as error:
-            self._loading.note_failure(error, [Name(*name)])
+            self._loading.note_failure(error, [Name(sample, asked, text)])
             raise
-        self._loading.note_sample(*name, value)
+        self._loading.note_sample(sample, asked, text, value)
         return value
 
     def _load_batch(self, keys: Any) -> Any:

@@ -35,7 +35,8 @@ def _scan(batch: int, name: str, array: Array, samples: Sequence[int]) -> None:
         is_flawed = log.has_non_finite(array.address, total_bytes, _RUN_BYTES, exponents)
     else:
         began = time.process_time()
-        step_bytes = _RUN_BYTES if _spent_seconds < _FREE_SECONDS + _SHARE_OF_CPU * began else _SPOT_CHECK_STEP_BYTES
+        can_scan_all = _spent_seconds < max(_FREE_SECONDS, _SHARE_OF_CPU * began)
+        step_bytes = _RUN_BYTES if can_scan_all else _SPOT_CHECK_STEP_BYTES
         is_flawed = log.has_non_finite(array.address, total_bytes, step_bytes, exponents)
         _spent_seconds += time.process_time() - began
     slot_bytes = total_bytes // len(samples)
