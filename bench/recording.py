@@ -2,7 +2,7 @@
 storm of allocations beside heaptrack. All figures are processor time, the recording process included.
 
 The two runs of a PyTorch pair go at the same time, with their workers pinned alike, since a virtual machine's cores
-differ in speed from second to second. They are timed after their start-up, whose cost is given apart.
+differ in speed from second to second. They are timed from when both have started up, whose cost is given apart.
 """
 
 import argparse
@@ -30,7 +30,15 @@ def with_interval(values: list[float]) -> str:
 
 
 def start(*command: object) -> "subprocess.Popen[bytes]":
-    return subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    words = [str(word) for word in command]
+    return subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def cue_together(*processes: "subprocess.Popen[bytes]") -> None:
+    for output in filter(None, (process.stdout for process in processes)):
+        output.readline()
+    for cue in filter(None, (process.stdin for process in processes)):
+        cue.close()
 
 
 def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
@@ -45,10 +53,12 @@ def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
 
 def pairs(record: list[object], rounds: int, *job: object) -> list[tuple[float, float]]:
     """Seconds per sample, bare and recorded."""
-    command = [sys.executable, HERE / "torch_image_job.py", *job, "--batch-size", 64, "--at-rest", "--pinned"]
+    options = ["--batch-size", 64, "--at-rest", "--pinned", "--on-cue"]
+    command = [sys.executable, HERE / "torch_image_job.py", *job, *options]
     results = []
     for _ in range(rounds):
         both = start(*command), start(*record, *command, "--with-parent")
+        cue_together(*both)
         bare, recorded = (json.loads(finish(process)[0])["cpu_seconds_per_sample"] for process in both)
         results.append((bare, recorded))
     return results
@@ -60,8 +70,9 @@ def measure_images(record: list[object], args: argparse.Namespace, scratch: Path
         make_pictures(pictures, 2000)
     results = pairs(record, args.rounds, pictures, "--workers", 2, "--batches", args.batches)
     bare_ms = 1000 * statistics.mean(bare for bare, _ in results)
-    added = with_interval([100 * (recorded / bare - 1) for bare, recorded in results])
-    print(f"Stock image loader: {added} % more than {bare_ms:.2f} ms a sample")
+    added = [100 * (recorded / bare - 1) for bare, recorded in results]
+    print(f"Stock image loader: {with_interval(added)} % more than {bare_ms:.2f} ms a sample")
+    print("  by pair:", *(f"{share:.2f}" for share in added))
 
 
 def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> None:

@@ -4,6 +4,7 @@ import argparse
 import json
 import multiprocessing
 import os
+import sys
 import time
 from itertools import cycle, islice
 from pathlib import Path
@@ -57,6 +58,7 @@ def main() -> None:
     parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
     parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
     parser.add_argument("--at-rest", action="store_true", help="start and end with full queues; this spoils the rate")
+    parser.add_argument("--on-cue", action="store_true", help="once warm, print a line and wait for the input to end")
     parser.add_argument("--pinned", action="store_true", help="keep each worker to a core of its own")
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="cuda pins and copies each batch")
     args = parser.parse_args()
@@ -79,6 +81,9 @@ def main() -> None:
         next(batches)
     if args.at_rest:
         wait_for_rest(args.with_parent)
+    if args.on_cue:
+        print(flush=True)
+        sys.stdin.read()
     cpu, wall = cpu_seconds(args.with_parent), time.perf_counter()
     samples = sum(len(images) for images in islice(batches, args.batches))
     if on_gpu:
