@@ -47,6 +47,7 @@ bool LogTranslator::translate(const LogRecord& record) {
     if (header.kind >= LS_LOG_MODULE && header.kind <= LS_LOG_FRAME) return stacks_.define(record);
     const Occasion occasion = occasionOf(record);
     if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
+    if (header.kind == LS_LOG_STAGE_PASSED) return passStages(record, occasion.stamp);
     if (header.kind == LS_LOG_OPENED) {
         std::uint32_t descriptor = 0;
         std::string path;
@@ -60,6 +61,22 @@ bool LogTranslator::translate(const LogRecord& record) {
     Result<Event> event = decodeRecord(bytes);
     if (event) passOn(std::move(*event), occasion);
     return event.has_value();
+}
+
+bool LogTranslator::passStages(const LogRecord& record, const Stamp& stamp) {
+    event::StageEnded ended;
+    event::StageBegan began;
+    if (!readLogFields(record, ended.batch, ended.worker, ended.stage, ended.sample, ended.durationNs, began.stage,
+                       began.sample))
+        return false;
+    began.batch = ended.batch;
+    began.worker = ended.worker;
+    if (!ended.stage.empty()) context_.out(Event(stamp, std::move(ended)));
+    if (began.stage.empty()) return true;
+    Event event(stamp, std::move(began));
+    sampleFiles_.complete(event, context_.streams);
+    context_.out(event);
+    return true;
 }
 
 void LogTranslator::passOn(Event event, Occasion occasion) {

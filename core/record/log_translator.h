@@ -27,6 +27,7 @@ private:
         Occasion occasion;
     };
 
+    bool passStages(const LogRecord& record, const Stamp& stamp);
     void passOn(Event event, Occasion occasion);
     void noteFailure(const event::FileCallFailed& call, const Occasion& occasion);
     void recallFailure(const Stamp& now);

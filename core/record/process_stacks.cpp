@@ -56,7 +56,7 @@ const std::vector<const KnownFrame*>& ProcessStacks::framesAt(std::uint64_t entr
 }
 
 const KnownStack* ProcessStacks::inSlot(std::uint32_t slot) const {
-    const auto found = slots_.find(slot);
+    const auto found = slot == 0 ? slots_.end() : slots_.find(slot);
     return found == slots_.end() ? nullptr : found->second;
 }
 

@@ -39,10 +39,12 @@ Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t ev
     constexpr int fastestLevel = 1;
     thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
     if (!context) throw std::bad_alloc();
-    Bytes chunk(sizeof(ChunkHeader) + storedBytesAtMost(rawBytes));
+    // Most of this room is never written, and would cost its pages if it were zeroed.
+    const std::size_t roomBytes = storedBytesAtMost(rawBytes);
+    const auto stored = std::make_unique_for_overwrite<std::byte[]>(roomBytes);
     std::size_t storedBytes = 0;
     for (const std::string_view part : parts) {
-        const std::span room = std::span(chunk).subspan(sizeof(ChunkHeader) + storedBytes);
+        const std::span room = std::span(stored.get(), roomBytes).subspan(storedBytes);
         const std::size_t frameBytes =
             ZSTD_compressCCtx(context.get(), room.data(), room.size(), part.data(), part.size(), fastestLevel);
         if (ZSTD_isError(frameBytes)) {
@@ -51,7 +53,8 @@ Result<Bytes> packChunk(ChunkKind kind, Sequence firstSequence, std::uint32_t ev
         }
         storedBytes += frameBytes;
     }
-    chunk.resize(sizeof(ChunkHeader) + storedBytes);
+    Bytes chunk(sizeof(ChunkHeader) + storedBytes);
+    std::memcpy(chunk.data() + sizeof(ChunkHeader), stored.get(), storedBytes);
     ChunkHeader header{0,
                        kind,
                        eventCount,

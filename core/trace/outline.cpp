@@ -18,14 +18,6 @@ template <class... Kinds> bool isAnyOf(const Event& event) {
 
 }  // namespace
 
-std::string encodeOutline(const Outline& outline) {
-    std::string payload;
-    FieldWriter writer(payload);
-    writer.write(outlineRevision);
-    writer.writeFields(outline);
-    return payload;
-}
-
 std::optional<Outline> decodeOutline(std::string_view payload) {
     FieldReader reader(payload);
     std::uint32_t revision = 0;
@@ -63,7 +55,12 @@ bool Outliner::belongs(const Event& event) {
 }
 
 void Outliner::add(const Event& event, const State& state) {
-    if (belongs(event)) encodeRecord(event, outline_.entries.emplace_back(Outline::Entry{state.now}).record);
+    if (belongs(event)) {
+        Outline::Entry entry{state.now};
+        encodeRecord(event, entry.record);
+        FieldWriter(entries_).write(entry);
+        ++entryCount_;
+    }
     visitChangedSpaces(event, state, [&](SpaceId space) {
         const SpaceUsage usage = state.usage(space);
         Level& level = levels_[space];
@@ -81,9 +78,20 @@ void Outliner::mark(const State& state) {
     outline_.times.push_back(state.now);
 }
 
-Outline Outliner::take(const State& state) {
+std::vector<std::string> Outliner::take(const State& state, const std::string& verdict) {
     mark(state);
-    return std::exchange(outline_, {state.eventCount});
+    const Outline outline = std::exchange(outline_, {state.eventCount});
+    std::vector<std::string> parts(3);
+    FieldWriter head(parts[0]);
+    head.write(outlineRevision);
+    head.write(outline.first);
+    head.write(std::exchange(entryCount_, 0));
+    parts[1].swap(entries_);
+    FieldWriter tail(parts[2]);
+    tail.write(outline.usage);
+    tail.write(outline.times);
+    tail.write(verdict);
+    return parts;
 }
 
 }  // namespace loaderscope

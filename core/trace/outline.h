@@ -38,20 +38,20 @@ struct Outline {
     LOADERSCOPE_FIELDS(first, entries, usage, times, verdict)
 };
 
-std::string encodeOutline(const Outline& outline);
 /// Absent if it is of another revision, or malformed. The events are then read instead.
 std::optional<Outline> decodeOutline(std::string_view payload);
 
 /// Calls `visit` with each space whose bytes the event, which is the state's newest, may have changed.
 void visitChangedSpaces(const Event& event, const State& state, const std::function<void(SpaceId)>& visit);
 
+/// Codes entries as they come. The stacks of one `import torch` make some 15 MB of them.
 class Outliner {
 public:
     /// `state` is that just after the event.
     void add(const Event& event, const State& state);
     Sequence first() const { return outline_.first; }
-    /// Of the events since the last call.
-    Outline take(const State& state);
+    /// The coded outline of the events since the last call, in parts that follow one another.
+    std::vector<std::string> take(const State& state, const std::string& verdict);
 
 private:
     struct Level {
@@ -62,7 +62,9 @@ private:
     bool belongs(const Event& event);
     void mark(const State& state);
 
-    Outline outline_;
+    Outline outline_;  ///< Without its entries.
+    std::string entries_;
+    std::size_t entryCount_ = 0;
     std::map<SpaceId, Level> levels_;  ///< Since the last mark.
     std::unordered_set<StackId> allocatingStacks_;
     std::set<std::string, std::less<>> stages_;

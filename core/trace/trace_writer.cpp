@@ -75,11 +75,11 @@ Result<void> TraceWriter::flush() {
     return status_;
 }
 
-Result<void> TraceWriter::finish(std::string verdict) {
+Result<void> TraceWriter::finish(const std::string& verdict) {
     const std::lock_guard lock(mutex_);
     writePending();
     if (std::exchange(finished_, true)) return status_;
-    if (outliner_.first() > 0) writeOutline(std::move(verdict));
+    if (outliner_.first() > 0) writeOutline(verdict);
     writeChunk(packChunk(ChunkKind::End, written_, 0, ""));
     return status_;
 }
@@ -106,18 +106,19 @@ void TraceWriter::writePending() {
     if (written_ - outliner_.first() >= eventsPerOutline) writeOutline({});
     if (written_ - lastCheckpoint_ < eventsPerCheckpoint(state_.blocks.size() + state_.objects.size())) return;
     lastCheckpoint_ = written_;
-    writeIfItFits(ChunkKind::Checkpoint, encodeCheckpoint(state_));
+    writeIfItFits(ChunkKind::Checkpoint, {encodeCheckpoint(state_)});
 }
 
-void TraceWriter::writeOutline(std::string verdict) {
-    Outline outline = outliner_.take(state_);
-    outline.verdict = std::move(verdict);
-    writeIfItFits(ChunkKind::Outline, encodeOutline(outline));
+void TraceWriter::writeOutline(const std::string& verdict) {
+    const std::vector<std::string> parts = outliner_.take(state_, verdict);
+    writeIfItFits(ChunkKind::Outline, {parts.begin(), parts.end()});
 }
 
 /// For what only saves a reader time.
-void TraceWriter::writeIfItFits(ChunkKind kind, std::string_view payload) {
-    if (payload.size() <= maxChunkBytes) writeChunk(packChunk(kind, written_, 0, payload));
+void TraceWriter::writeIfItFits(ChunkKind kind, const std::vector<std::string_view>& parts) {
+    std::size_t bytes = 0;
+    for (const std::string_view part : parts) bytes += part.size();
+    if (bytes <= maxChunkBytes) writeChunk(packChunk(kind, written_, 0, parts));
 }
 
 void TraceWriter::writeChunk(const Result<Bytes>& chunk) {

@@ -28,7 +28,7 @@ public:
     /// Makes every event so far visible to readers.
     Result<void> flush();
     /// Marks the trace as complete. Later events are dropped. A long trace keeps `verdict` in its outline.
-    Result<void> finish(std::string verdict = {});
+    Result<void> finish(const std::string& verdict = {});
 
     /// Flushes it to the disk, and makes it the file at `path` in one step.
     Result<void> moveTo(const std::filesystem::path& path);
@@ -40,8 +40,8 @@ public:
 
 private:
     void writePending();
-    void writeOutline(std::string verdict);
-    void writeIfItFits(ChunkKind kind, std::string_view payload);
+    void writeOutline(const std::string& verdict);
+    void writeIfItFits(ChunkKind kind, const std::vector<std::string_view>& parts);
     void writeChunk(const Result<Bytes>& chunk);
 
     std::mutex mutex_;

@@ -54,7 +54,9 @@ enum ls_log_record_kind {
     LS_LOG_ALIAS_USED,                      /* storage offset is_write */
     LS_LOG_ALIAS_ENDED,                     /* storage */
     LS_LOG_OPENED,                          /* descriptor path:text is_for_reading */
-    LS_LOG_CHILD_ENDED                      /* process exit_code? signal? */
+    LS_LOG_CHILD_ENDED,                     /* process exit_code? signal? */
+    /* batch worker? ended:text its_sample? its_duration_ns begun:text its_sample?; either stage may be empty */
+    LS_LOG_STAGE_PASSED
 };
 
 /* What a PyTorch process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */

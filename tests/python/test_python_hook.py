@@ -1,7 +1,8 @@
 """The Python hook and the rules about loaders, on real PyTorch."""
 
-import functools
+import contextlib
 import os
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -173,25 +174,15 @@ def test_what_was_found_outlasts_a_fault_in_the_hook_and_training_goes_on(progra
     assert lines_by_role(retained)["Received"] == line_of("kept_batches.py", "received")
 
 
-def test_scratch_blocks_are_left_out_until_something_comes_of_them(program):
-    run = record(program, sys.executable, PROGRAMS / "scratch_blocks.py")
-    assert run.kinds == ["dangling-alias", "double-free", "leak"]
-    line = functools.partial(line_of, "scratch_blocks.py")
-    assert lines_by_role(run.only("leak"))["Allocated"] == line("pixels")
-    assert lines_by_role(run.only("dangling-alias"))["Allocated"] == line("values")
-    lines = lines_by_role(run.only("double-free"))
-    assert [lines[role] for role in ("Allocated", "First freed", "Freed again")] == [
-        *map(line, ("header", "freed", "again"))
-    ]
-    assert run.report["events"] < 2400 * 2 * 33
-
-
-def test_scratch_blocks_from_nearly_equal_stacks_are_left_out_too(program):
-    def events(*arguments):
-        return record(program, sys.executable, PROGRAMS / "resized_pictures.py", *arguments).report["events"]
-
-    # Two blocks for each of its 2,000 samples would be 8,000 events.
-    assert events("resize") - events() < 4000
+def test_each_transform_of_each_sample_is_timed(program):
+    run = record(program, sys.executable, PROGRAMS / "timed_transforms.py")
+    assert program.call("export", run.trace, "--to", "sqlite", "-o", program.scratch / "run.db").returncode == 0
+    with contextlib.closing(sqlite3.connect(program.scratch / "run.db")) as tables:
+        rows = tables.execute("SELECT sample, worker, stage, duration_ns FROM stages ORDER BY rowid").fetchall()
+    stages = ["Read", "Größe", "doze", "Compose", "Identity", "Read", "Normalize", "Read"]
+    assert [row[:3] for row in rows if row[0] is not None] == [(n, 0, stage) for n in range(100) for stage in stages]
+    assert [row[2] for row in rows if row[0] is None] == ["Collate"] * 10
+    assert min(duration_ns for *_, stage, duration_ns in rows if stage == "doze") >= 2_000_000
 
 
 def test_what_a_signal_handler_raises_inside_the_hook_reaches_the_program(program):

@@ -34,6 +34,18 @@ private Q_SLOTS:
         QCOMPARE(back.samples.at(0).extent, (Shape{3, 0}));
     }
 
+    void groupsComeBackWhereTheirLengthsTakeAnotherByte() {
+        for (const std::size_t step : {std::size_t{128}, std::size_t{128} * 128}) {
+            for (std::size_t letters = step - 16; letters <= step; ++letters) {
+                const event::StackDefined stack{StackId{1},
+                                                {{.function = std::string(letters, 'f')}, {.function = "main"}}};
+                const Event event = valueOf(decoded(encoded(Event({}, stack))));
+                QCOMPARE(event.as<event::StackDefined>()->frames.at(0).function, stack.frames[0].function);
+                QCOMPARE(event.as<event::StackDefined>()->frames.at(1).function, "main");
+            }
+        }
+    }
+
     void recordsOfOtherReleasesStillRead() {
         QVERIFY(valueOf(decoded(withPayload(900, "anything"))).as<std::monostate>());
         QCOMPARE(valueOf(decoded(withPayload(LS_BATCH_READY, "\x07\x01\x02"))).as<event::BatchReady>()->batch,

@@ -26,6 +26,8 @@ struct alias {
     const char* data;
     size_t bytes;
     struct guard* guard;
+    ls_id batch;
+    struct site_stack made_at;
 };
 
 /* Read without the lock, by the signal handler. */
@@ -40,6 +42,10 @@ static struct guard {
 static pthread_mutex_t alias_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct alias* buckets[2][BUCKETS];
 size_t alias_count;
+
+/* A sample's latest alias of a block that is not in the log. It stays out too, unless it outlives block or sample. */
+static struct alias* unlogged;
+static const struct activity* maker_of_unlogged;
 
 /* The recorder's own calls under the lock must not come back here. */
 static _Thread_local bool is_locked;
@@ -77,21 +83,55 @@ static void take_out(struct alias* alias, enum index index) {
     if (index == BY_PAGE) __atomic_fetch_sub(&alias_count, 1, __ATOMIC_RELAXED);
 }
 
-void begin_alias(void* storage, void** data_word, size_t bytes) {
+/* A storage that is being destroyed frees its buffer through its deleter, and one that was resized has left it. Every
+ * version keeps the count of references in the low half of the word after the vtable. */
+static bool still_looks_at_its_data(const struct alias* alias) {
+    return ((const uint32_t*)alias->storage)[2] > 0 && *alias->data_word == alias->data;
+}
+
+/* For the holder of the log's lock. */
+static void append_alias(const struct alias* alias) {
+    APPEND_NUMBERS(slot_of(alias->made_at), LS_LOG_ALIASED, (uintptr_t)alias->storage, (uintptr_t)alias->data,
+                   alias->bytes, alias->batch);
+}
+
+static void log_unlogged(void) {
+    const int callers_errno = unlogged ? enter_log() : -1;
+    if (callers_errno < 0) return;
+    /* Otherwise its address may by now be another block's. */
+    if (still_looks_at_its_data(unlogged)) append_alias(unlogged);
+    __atomic_store_n(&unlogged, NULL, __ATOMIC_RELAXED);
+    leave_log(callers_errno);
+}
+
+void log_surviving_aliases(void) {
+    if (!__atomic_load_n(&unlogged, __ATOMIC_RELAXED)) return;
+    lock_aliases();
+    if (maker_of_unlogged == thread_activity()) log_unlogged();
+    unlock_aliases();
+}
+
+void begin_alias(void* storage, void** data_word, size_t bytes, bool is_of_unlogged_block) {
     uint8_t* shadow = shadow_of(storage);
     ++own_work_depth;
     struct alias* alias = shadow ? malloc(sizeof *alias) : NULL;
     --own_work_depth;
     if (!alias) return;
     *alias = (struct alias){.storage = storage, .data_word = data_word, .data = *data_word, .bytes = bytes};
+    alias->batch = thread_activity()->batch;
     *shadow |= SHADOW_STORAGE;
-    struct fields fields = {0};
-    put_number(&fields, (uintptr_t)storage);
-    put_number(&fields, (uintptr_t)alias->data);
-    put_number(&fields, bytes);
-    put_number(&fields, thread_activity()->batch);
-    log_record_from_site(LS_LOG_ALIASED, &fields);
+    const bool can_wait = is_of_unlogged_block && log_control->guards_aliases && is_in_sample() && !is_sample_shown();
+    const int callers_errno = enter_log_from_here(&alias->made_at);
+    if (callers_errno >= 0) {
+        if (!can_wait) append_alias(alias);
+        leave_log(callers_errno);
+    }
     lock_aliases();
+    if (can_wait) {
+        log_unlogged();
+        __atomic_store_n(&unlogged, alias, __ATOMIC_RELAXED);
+        maker_of_unlogged = thread_activity();
+    }
     insert(alias, BY_STORAGE, storage_bucket(storage));
     if (log_control->guards_aliases) {
         insert(alias, BY_PAGE, &buckets[BY_PAGE][((uintptr_t)alias->data >> PAGE_BITS) % BUCKETS]);
@@ -105,6 +145,8 @@ void end_alias(void* storage) {
     if (!was_locked) lock_aliases();
     struct alias* alias = *storage_bucket(storage);
     while (alias && alias->storage != storage) alias = alias->chains[BY_STORAGE].next;
+    const bool is_logged = !alias || alias != unlogged;
+    if (!is_logged) __atomic_store_n(&unlogged, NULL, __ATOMIC_RELAXED);
     if (alias) {
         take_out(alias, BY_STORAGE);
         take_out(alias, BY_PAGE);
@@ -113,18 +155,13 @@ void end_alias(void* storage) {
     }
     if (!was_locked) unlock_aliases();
     free(alias);
-    LOG_NUMBERS_AT(NULL, LS_LOG_ALIAS_ENDED, (uintptr_t)storage);
-}
-
-/* A storage that is being destroyed frees its buffer through its deleter, and one that was resized has left it. Every
- * version keeps the count of references in the low half of the word after the vtable. */
-static bool still_looks_at_its_data(const struct alias* alias) {
-    return ((const uint32_t*)alias->storage)[2] > 0 && *alias->data_word == alias->data;
+    if (is_logged) LOG_NUMBERS_AT(NULL, LS_LOG_ALIAS_ENDED, (uintptr_t)storage);
 }
 
 static void guard_alias(struct alias* alias, const char* block, size_t block_bytes) {
     static size_t last_taken;
     take_out(alias, BY_PAGE);
+    if (alias == unlogged) log_unlogged();
     reveal_scratch_blocks();
     LOG_NUMBERS(LS_LOG_ALIAS_ORPHANED, (uintptr_t)alias->storage, (uintptr_t)block, block_bytes);
     size_t tries = 0;

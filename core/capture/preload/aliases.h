@@ -9,8 +9,11 @@
 #include <stddef.h>
 #include <ucontext.h>
 
-/* `data_word` is where the storage object keeps its pointer. */
-void begin_alias(void* storage, void** data_word, size_t bytes);
+/* `data_word` is where the storage object keeps its pointer. An alias that fits a block which is not in the log may be
+ * logged only once something comes of it. */
+void begin_alias(void* storage, void** data_word, size_t bytes, bool is_of_unlogged_block);
+/* The thread's sample has ended. */
+void log_surviving_aliases(void);
 /* The storage object is being deleted. */
 void end_alias(void* storage);
 

@@ -62,7 +62,11 @@ static int note_opening(int folder, const char* path, int flags, int descriptor)
     put_number(&fields, (uint64_t)descriptor);
     put_text(&fields, path);
     put_number(&fields, is_for_reading(folder, path, flags));
-    if (!fields.failed) log_record_from_site(LS_LOG_OPENED, &fields);
+    struct site_stack stack = {0};
+    const int callers_errno = fields.failed ? -1 : enter_log_from_here(&stack);
+    if (callers_errno < 0) return descriptor;
+    append_record(LS_LOG_OPENED, stack.slot, room, fields.size);
+    leave_log(callers_errno);
     return descriptor;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/capture/gate.h"
 #include "core/capture/log.h"
+#include "core/capture/preload/aliases.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/system.h"
@@ -76,27 +77,31 @@ EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uin
     loading.queued_ns = ls_hook_queued_ns();
 }
 
-static void log_stage(unsigned kind, int64_t now) {
-    const struct activity* activity = thread_activity();
-    struct fields fields = {0};
-    put_text(&fields, loading.stage);
-    put_number(&fields, activity->batch);
-    put_optional(&fields, activity->sample);
-    put_optional(&fields, activity->worker);
-    if (kind == LS_STAGE_ENDED) put_number(&fields, (uint64_t)(now - loading.stage_began_ns));
-    log_fields(kind, &fields, NULL);
-}
-
 void pass_to_stage(const char* name, int64_t sample) {
     const int64_t now = now_ns();
-    if (loading.stage[0] != '\0') log_stage(LS_STAGE_ENDED, now);
+    struct activity* activity = thread_activity();
+    unsigned char room[2 * MAX_STAGE_BYTES + 7 * MAX_VARINT_BYTES];
+    struct fields fields = fields_in(room, sizeof room);
+    put_number(&fields, activity->batch);
+    put_optional(&fields, activity->worker);
+    put_text(&fields, loading.stage);
+    put_optional(&fields, activity->sample);
+    put_number(&fields, (uint64_t)(now - loading.stage_began_ns));
+
     const size_t length = name ? strnlen(name, MAX_STAGE_BYTES - 1) : 0;
+    const bool is_news = length > 0 || loading.stage[0] != '\0';
     if (name) memcpy(loading.stage, name, length);
     loading.stage[length] = '\0';
     loading.stage_began_ns = now;
-    if (sample != thread_activity()->sample) pass_to_sample(sample >= 0);
-    thread_activity()->sample = sample;
-    if (length > 0) log_stage(LS_STAGE_BEGAN, now);
+    if (sample != activity->sample) {
+        pass_to_sample(sample >= 0);
+        log_surviving_aliases();
+    }
+    activity->sample = sample;
+
+    put_text(&fields, loading.stage);
+    put_optional(&fields, sample);
+    if (is_news) log_fields(LS_LOG_STAGE_PASSED, &fields, NULL);
 }
 
 static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t content_hash, const char* key) {

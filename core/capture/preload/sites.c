@@ -131,16 +131,21 @@ int enter_log_at(struct place place, struct site** site) {
     return walk_and_enter_log(place, site);
 }
 
-void log_record_from_site(unsigned kind, struct fields* fields) {
-    if (!is_in_sample()) {
-        log_record(kind, fields);
-        return;
-    }
+/* What happens outside samples would only crowd their sites out. */
+static __attribute__((noinline)) int enter_log_outside_sample(struct site_stack* stack) {
+    struct stack callers;
+    capture_stack(&callers);
+    const int callers_errno = enter_log();
+    if (callers_errno < 0) return callers_errno;
+    stack->slot = slot_of_stack(&callers);
+    stack->era = stack_slot_era();
+    return callers_errno;
+}
+
+int enter_log_from_here(struct site_stack* stack) {
+    if (!is_in_sample()) return enter_log_outside_sample(stack);
     struct site* site = NULL;
     const int callers_errno = enter_log_at(place_at(__builtin_frame_address(0)), &site);
-    if (callers_errno >= 0) {
-        append_record(kind, site->stack.slot, fields_bytes(fields), fields->size);
-        leave_log(callers_errno);
-    }
-    release_fields(fields);
+    if (callers_errno >= 0) *stack = site->stack;
+    return callers_errno;
 }

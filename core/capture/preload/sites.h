@@ -8,7 +8,8 @@
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
 
-#include "core/capture/fields.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 enum {
     /* Pillow allocates for both passes of a resize through the same four calls. */
@@ -54,12 +55,11 @@ struct place releasing_for(const struct site* allocator, struct place place);
 
 /* Like enter_log(), and gives the place's site. */
 int enter_log_at(struct place place, struct site** site);
+/* Like enter_log(), and gives the caller's stack. */
+int enter_log_from_here(struct site_stack* stack);
 /* For the holder of the log's lock. Null if the place is new. */
 struct site* find_site(struct place place);
 /* For the holder of the log's lock. 0 if the stack is no longer known. */
 uint32_t slot_of(struct site_stack stack);
-
-/* Like log_record(), for what may happen in every sample. */
-void log_record_from_site(unsigned kind, struct fields* fields);
 
 #endif

@@ -5,6 +5,7 @@
 #include "core/capture/preload/aliases.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/shadow.h"
 
 enum {
     MAX_PARTS = 8,
@@ -56,8 +57,9 @@ static void follow_tensor(const struct tensor_parts* made, const void* tensor, c
         const size_t bytes = (uintptr_t)data_word[SIZE_AFTER_DATA_WORDS];
         if (bytes == 0 || bytes >> 48 != 0) return;
         /* The recorder can only see an overrun of a block that it knows. */
-        if (bytes > bytes_of_block_at(data)) record_block_at(data);
-        begin_alias(storage, data_word, bytes);
+        const bool fits = bytes <= bytes_of_block_at(data);
+        if (!fits) record_block_at(data);
+        begin_alias(storage, data_word, bytes, fits && !(*shadow_of(data) & SHADOW_RECORDED));
         return;
     }
 }
