@@ -29,22 +29,18 @@ def test_scratch_blocks_from_nearly_equal_stacks_are_left_out_too(program):
     assert events("resize") - events() < 4000
 
 
-@pytest.fixture(scope="module")
-def twin_sites(tmp_path_factory):
-    return compile_program("twin_sites", tmp_path_factory.mktemp("twins"), "-fPIC", "-O0", libraries=["-shared"])
-
-
-def callers_of_allocation(program, library, difference):
+def callers_of_allocation(program, difference):
+    library = compile_program("twin_sites", program.scratch, "-fPIC", "-O0", libraries=["-shared"])
     run = record(program, sys.executable, PROGRAMS / "twin_sites.py", library, difference)
     return [frame for frame in run.only("double-free")["frames"] if frame["role"] == "Allocated, caller"]
 
 
-def test_a_site_is_not_taken_for_one_that_differs_in_a_native_call(program, twin_sites):
-    assert callers_of_allocation(program, twin_sites, "native")[0]["line"] == line_of("twin_sites.cpp", "rare")
+def test_a_site_is_not_taken_for_one_that_differs_in_a_native_call(program):
+    assert callers_of_allocation(program, "native")[0]["line"] == line_of("twin_sites.cpp", "rare")
 
 
-def test_a_site_is_not_taken_for_one_that_differs_outside_the_sample(program, twin_sites):
-    functions = {frame["function"] for frame in callers_of_allocation(program, twin_sites, "outer")}
+def test_a_site_is_not_taken_for_one_that_differs_outside_the_sample(program):
+    functions = {frame["function"] for frame in callers_of_allocation(program, "outer")}
     assert functions & {"train", "validate"} == {"validate"}
 
 
