@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
-# Shared by the command line and the window, so that CLI11 is compiled once, and unoptimised: it runs once per start.
+# Shared by the command line and the window, so that CLI11 is compiled once.
 add_library(loaderscope_options STATIC installation.cpp invocation.cpp)
 target_link_libraries(loaderscope_options PUBLIC loaderscope_common loaderscope::base PRIVATE loaderscope::device CLI11::CLI11)
-target_compile_options(loaderscope_options PRIVATE -O0)
 target_compile_definitions(loaderscope_options PRIVATE LOADERSCOPE_VERSION="${PROJECT_VERSION}")

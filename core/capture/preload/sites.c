@@ -6,7 +6,7 @@
 #include "core/capture/system.h"
 #include "core/capture/unwind.h"
 
-enum { SHOWN_SAMPLE_INTERVAL = 64, SITES = 1024, PROBES = 8 };
+enum { EARLY_SAMPLES = 512, EARLY_SHOWN_INTERVAL = 64, SHOWN_INTERVAL = 256, SITES = 1024, PROBES = 8 };
 
 /* Under the log's lock. */
 static struct site sites[SITES];
@@ -33,7 +33,7 @@ bool is_in_sample(void) {
 }
 
 bool is_sample_shown(void) {
-    return reading.samples % SHOWN_SAMPLE_INTERVAL == 0;
+    return reading.samples % (reading.samples < EARLY_SAMPLES ? EARLY_SHOWN_INTERVAL : SHOWN_INTERVAL) == 0;
 }
 
 /* Never 0, which is an unused site's. */
