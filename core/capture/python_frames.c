@@ -57,11 +57,9 @@ bool is_python_interpreter(const void* function) {
     return (uintptr_t)function == (uintptr_t)_PyEval_EvalFrameDefault;
 }
 
-static const char* this_thread(void) {
-    return layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
-}
-
-static const char* innermost_frame(const char* thread) {
+/* The thread's state is asked for each time, since Python frees a daemon thread's under it at exit. */
+static const char* innermost_frame(void) {
+    const char* thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
     const char* frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
     return frame && layout->c_frame_frame >= 0 ? pointer_at(frame, layout->c_frame_frame) : frame;
 }
@@ -78,19 +76,18 @@ static uint64_t hash_calls_from(const char* frame, struct python_calls outer) {
 }
 
 struct python_calls calls_of_python_caller(void) {
-    const char* thread = this_thread();
-    const char* frame = innermost_frame(thread);
+    const char* frame = innermost_frame();
     const char* caller = frame ? pointer_at(frame, layout->frame_caller) : NULL;
-    return (struct python_calls){thread, caller, hash_calls_from(caller, (struct python_calls){0})};
+    return (struct python_calls){caller, hash_calls_from(caller, (struct python_calls){0})};
 }
 
 uint64_t hash_python_calls(struct python_calls outer) {
-    return hash_calls_from(innermost_frame(outer.thread ? outer.thread : this_thread()), outer);
+    return hash_calls_from(innermost_frame(), outer);
 }
 
 size_t read_python_frames(struct python_frame* frames, size_t room) {
     size_t count = 0;
-    for (const char* frame = innermost_frame(this_thread()); frame && count < room;
+    for (const char* frame = innermost_frame(); frame && count < room;
          frame = pointer_at(frame, layout->frame_caller)) {
         /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
         const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);

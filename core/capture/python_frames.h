@@ -11,9 +11,8 @@
 size_t read_python_frames(struct python_frame* frames, size_t room);
 bool is_python_interpreter(const void* function);
 
-/* A thread's frame, and the hash of its call and of all those outside it. */
+/* A frame, and the hash of its call and of all those outside it. */
 struct python_calls {
-    const void* thread;
     const void* frame;
     uint64_t hash;
 };

@@ -1,5 +1,5 @@
-/* Makes built-in Python functions of the hook's most frequent calls. It uses only Python's stable ABI, and declares that
- * itself, so that one library serves every version and builds without Python's headers. */
+/* Makes built-in Python functions of the hook's most frequent calls. It uses only Python's stable ABI, and declares
+ * that itself, so that one library serves every version and builds without Python's headers. */
 
 #include "core/capture/preload/hook_calls.h"
 #include "core/capture/system.h"
@@ -52,6 +52,15 @@ static python_object* call_stage(python_object* self, python_object* const* argu
     return new_none();
 }
 
+static python_object* call_transform(python_object* self, python_object* const* arguments, ssize_t count) {
+    (void)self;
+    if (count != 1) return refuse_arguments();
+    const char* name = text_in(arguments[0]);
+    if (!name && python.error_occurred()) return NULL;
+    pass_to_transform(name);
+    return new_none();
+}
+
 static python_object* call_sample_read(python_object* self, python_object* const* arguments, ssize_t count) {
     (void)self;
     if (count != 4) return refuse_arguments();
@@ -67,9 +76,10 @@ static python_object* call_sample_read(python_object* self, python_object* const
 /* A program may load its Python long after this library. */
 #define FIND(member, name) (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
 
-/* Null if there is none of that name. */
+/* Null if there is none of that name, or this Python lacks what it needs. */
 EXPORTED python_object* ls_hook_builtin(const char* name) {
     static struct python_method methods[] = {{"stage", call_stage, METH_FASTCALL, NULL},
+                                             {"transform", call_transform, METH_FASTCALL, NULL},
                                              {"sample_read", call_sample_read, METH_FASTCALL, NULL}};
     if (!FIND(none, "_Py_NoneStruct") || !FIND(add_reference, "Py_IncRef") || !FIND(as_number, "PyLong_AsLongLong") ||
         !FIND(as_bytes, "PyBytes_AsString") || !FIND(error_occurred, "PyErr_Occurred") ||

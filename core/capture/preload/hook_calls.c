@@ -1,4 +1,4 @@
-/* What the Python hook calls through ctypes, beside the annotation API. It is no public interface. */
+/* What the Python hook calls, beside the annotation API. It is no public interface. */
 
 #include "core/capture/preload/hook_calls.h"
 
@@ -18,7 +18,8 @@ enum { MAX_STAGE_BYTES = 64 };
 
 /* The batch that the thread is loading. Its stages follow one another and never nest. */
 static _Thread_local struct {
-    char stage[MAX_STAGE_BYTES]; /* Empty between stages. */
+    char stage[MAX_STAGE_BYTES];       /* Empty between stages. */
+    char outer_stage[MAX_STAGE_BYTES]; /* What goes on around transforms. */
     int64_t stage_began_ns;
     int64_t cpu_ns; /* The thread's totals as the batch began. */
     int64_t queued_ns;
@@ -77,7 +78,7 @@ EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uin
     loading.queued_ns = ls_hook_queued_ns();
 }
 
-void pass_to_stage(const char* name, int64_t sample) {
+static void change_stage(const char* name, int64_t sample) {
     const int64_t now = now_ns();
     struct activity* activity = thread_activity();
     unsigned char room[2 * MAX_STAGE_BYTES + 7 * MAX_VARINT_BYTES];
@@ -102,6 +103,15 @@ void pass_to_stage(const char* name, int64_t sample) {
     put_text(&fields, loading.stage);
     put_optional(&fields, sample);
     if (is_news) log_fields(LS_LOG_STAGE_PASSED, &fields, NULL);
+}
+
+void pass_to_stage(const char* name, int64_t sample) {
+    change_stage(name, sample);
+    memcpy(loading.outer_stage, loading.stage, MAX_STAGE_BYTES);
+}
+
+void pass_to_transform(const char* name) {
+    change_stage(name ? name : loading.outer_stage, thread_activity()->sample);
 }
 
 static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t content_hash, const char* key) {

@@ -75,7 +75,8 @@ static struct watched* add_watched(const void* memory, size_t bytes, unsigned fa
     }
     struct watched* block = &watched[last_serial % MAX_WATCHED];
     const struct activity* activity = thread_activity();
-    *block = (struct watched){memory, bytes, site, site->stack, {0}, activity->batch, activity->sample, activity, last_serial};
+    *block = (struct watched){memory,           bytes,    site,       site->stack, {0}, activity->batch,
+                              activity->sample, activity, last_serial};
     live |= bit_of(block);
     *shadow_of(memory) = (uint8_t)(family | SHADOW_WATCHED);
     return block;

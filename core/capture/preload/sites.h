@@ -2,8 +2,8 @@
  *
  * One picture drives everything else out of the caches, so a walk for each of its blocks would cost as much as the rest
  * of this library. A site is told by the depth of the stack, every Python call, and the last few native calls, whose
- * return addresses are looked for where they were before. Once its stack has kept being the same, that is taken as read,
- * except in the samples that are shown whole.
+ * return addresses are looked for where they were before. Once its stack has kept being the same, that is taken as
+ * read, except in the samples that are shown whole.
  */
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_SITES_H

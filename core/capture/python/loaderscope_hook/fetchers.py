@@ -126,7 +126,7 @@ class _Indexed(_Source):
                 return self._load_together(self._dataset.__getitem__, key, keys)
             sample, asked, text = (self._names([key]) or [Name(0)])[0]
         self.asked_for.append(sample)
-        self._loading.begin_stage(READ, sample)
+        log.stage(READ, sample)
         try:
             value = self._dataset[key]
         except BaseException as error:
@@ -142,7 +142,7 @@ class _Indexed(_Source):
     def _load_together(self, load: Callable[[Any], Any], argument: Any, keys: Any) -> Any:
         names = self._names(keys) or []
         self.asked_for += [name.sample for name in names]
-        self._loading.begin_stage(READ, UNKNOWN)
+        log.stage(READ, UNKNOWN)
         try:
             values = load(argument)
         except BaseException as error:
@@ -160,7 +160,7 @@ class _Streamed(_Source):
 
     def __next__(self) -> Any:
         sample = self._next_turn()
-        self._loading.begin_stage(READ, sample)
+        log.stage(READ, sample)
         try:
             value = next(self._stream)
         except StopIteration:

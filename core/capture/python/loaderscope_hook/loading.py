@@ -42,8 +42,6 @@ class Loading:
     ) -> None:
         """Random generators are looked for in `roots`."""
         self.batch = 0
-        self.sample = UNKNOWN
-        self.outer_stage: bytes | None = None  # What goes on around transforms.
         self.transform_stages: dict[str, bytes] = {}
         self._loader = loader
         self._epoch = epoch
@@ -69,15 +67,10 @@ class Loading:
             self.generators.skip_draws()
 
     def end_batch(self, is_made: bool) -> None:
-        current.loading = self.outer_stage = None
+        current.loading = None
         log.batch_ready()
         if not is_made:
             log.write(log.BATCH_CONSUMED, log.number(self.batch))
-
-    def begin_stage(self, stage: bytes, sample: int) -> None:
-        self.outer_stage = stage
-        self.sample = sample
-        log.stage(stage, sample)
 
     def note_sample(self, sample: int, asked: int, key: bytes | None, value: Any) -> None:
         """None is how a dataset passes over a sample, which then never reaches the loop."""
@@ -114,7 +107,7 @@ class Loading:
     def collate(self, function: Callable[[Any], Any], asked_for: Sequence[int], may_pad: bool, data: Any) -> Any:
         """`asked_for` is empty unless `data` is a list of samples, and then includes those that came as None."""
         inputs = self._extents_of(data) if may_pad else None
-        self.begin_stage(COLLATE, UNKNOWN)
+        log.stage(COLLATE, UNKNOWN)
         try:
             batch = function(data)
         except BaseException as error:

@@ -54,6 +54,13 @@ def native(name: str, result: Any, *arguments: Any) -> Any:
     return function
 
 
+def _builtin(name: bytes) -> Any:
+    address = native("builtin", c_void_p, c_char_p)(name)
+    if not address:
+        raise ImportError("this Python does not export its C API")
+    return ctypes.cast(address, ctypes.py_object).value
+
+
 new_ids = native("new_ids", c_uint64, c_uint64)
 block_at = native("block_at", c_uint64, c_void_p)
 batch_begin = native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
@@ -66,9 +73,9 @@ _log = native("log", None, c_uint, c_char_p, c_size_t)
 _log_here = native("log_here", None, c_uint, c_char_p, c_size_t)
 _log_at = native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
 
-# These are called for each sample, where ctypes would take several times as long as they do.
-_builtin = native("builtin", ctypes.py_object, c_char_p)
+# These are called for each sample, where ctypes would take longer than they do.
 stage: Callable[[bytes | None, int], None] = _builtin(b"stage")
+transform: Callable[[bytes | None], None] = _builtin(b"transform")
 sample_read: Callable[[int, int, int, bytes | None], None] = _builtin(b"sample_read")
 
 is_on: bool = new_ids(1) != 0

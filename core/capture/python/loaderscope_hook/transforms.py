@@ -37,7 +37,7 @@ class _TimedCompose:
         for transform in self._compose.transforms:
             kind = type(transform)
             name = transform.__name__ if kind is FunctionType else kind.__name__
-            log.stage(loading.transform_stages.get(name) or _name_stage(loading, name, transform), loading.sample)
+            log.transform(loading.transform_stages.get(name) or _name_stage(loading, name, transform))
             yield transform
 
 
@@ -58,6 +58,6 @@ def patch(module: Any) -> None:
             raise
         finally:
             if loading is not None:
-                log.stage(loading.outer_stage, loading.sample)
+                log.transform(None)
 
     put_in_place(module.Compose, name, apply)
