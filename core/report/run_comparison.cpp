@@ -79,6 +79,7 @@ std::string FigureGroup::changeText(const FigureChange& figure) {
     if (figure.before == figure.after) return "same";
     if (*figure.before <= 0) return {};
     const double ratio = *figure.after / *figure.before;
+    if (ratio > 0.99 && ratio < 1.01) return "<1%";
     return ratio >= 2 ? fmt::format("{:.1f}×", ratio) : fmt::format("{:+.0f}%", 100 * (ratio - 1));
 }
 

@@ -1,4 +1,5 @@
 #include "core/report/json_report.h"
+#include "core/report/run_comparison.h"
 #include "core/report/text_report.h"
 #include "core/trace/trace_reader.h"
 #include "core/trace/trace_writer.h"
@@ -33,6 +34,15 @@ Report reportOnStored(const MadeRun& run, bool finished) {
 class ReportTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void aChangeIsNeverShownAsZero() {
+        const auto changeTo = [](double after) { return FigureGroup::changeText({"wait", 1000.0, after}); };
+        QCOMPARE(changeTo(1000), "same");
+        QCOMPARE(changeTo(997), "<1%");
+        QCOMPARE(changeTo(1004), "<1%");
+        QCOMPARE(changeTo(980), "-2%");
+        QCOMPARE(changeTo(2500), "2.5×");
+    }
+
     void theTextQuotesTheUsersLinesThatTheTraceHas() {
         const std::string text = fullText(reportOnRun(runWithDoubleFree().rules));
         VERIFY_CONTAINS(text, "error: A buffer is freed twice [double-free]\n");
