@@ -44,7 +44,8 @@ def test_a_site_is_not_taken_for_one_that_differs_outside_the_sample(program):
     assert functions & {"train", "validate"} == {"validate"}
 
 
-@pytest.mark.parametrize(("use", "least", "most"), [("copied", 10, 50), ("returned", 640, 640)])
+# A site earns its trust anew while Python is still specialising the code, so how many are recorded at first varies.
+@pytest.mark.parametrize(("use", "least", "most"), [("copied", 32, 200), ("returned", 640, 640)])
 def test_a_view_is_recorded_if_it_outlives_its_sample(program, use, least, most):
     trace = Trace(record(program, sys.executable, PROGRAMS / "brief_views.py", use).trace)
     assert least <= trace.objects.count(("from_numpy tensor", "new")) <= most
