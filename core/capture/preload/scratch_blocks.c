@@ -98,7 +98,7 @@ __attribute__((noinline)) bool watch_block(const void* memory, size_t bytes, uns
     return block != NULL;
 }
 
-static void log_release_at(struct place place, const void* memory, unsigned family) {
+static void log_release_at(struct call_place place, const void* memory, unsigned family) {
     struct site* site = NULL;
     const int callers_errno = enter_log_at(place, &site);
     if (callers_errno < 0) return;
@@ -107,7 +107,7 @@ static void log_release_at(struct place place, const void* memory, unsigned fami
 }
 
 bool release_watched_block(const void* memory, unsigned family) {
-    struct place place = place_at(__builtin_frame_address(0));
+    struct call_place place = place_at(__builtin_frame_address(0));
     const int callers_errno = enter_log();
     if (callers_errno < 0) return false;
     const unsigned state = *shadow_of(memory);

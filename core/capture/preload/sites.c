@@ -41,15 +41,15 @@ static uint32_t key_of(uint64_t hash) {
     return (uint32_t)hash | 1;
 }
 
-struct place place_at(const void* frame) {
-    return (struct place){frame, key_of(mix_hash(hash_python_calls(reading.outer_calls), (uintptr_t)frame))};
+struct call_place place_at(const void* frame) {
+    return (struct call_place){frame, key_of(mix_hash(hash_python_calls(reading.outer_calls), (uintptr_t)frame))};
 }
 
-struct place releasing_for(const struct site* allocator, struct place place) {
-    return (struct place){place.frame, key_of(mix_hash(place.key, (uintptr_t)allocator))};
+struct call_place releasing_for(const struct site* allocator, struct call_place place) {
+    return (struct call_place){place.frame, key_of(mix_hash(place.key, (uintptr_t)allocator))};
 }
 
-static struct trail trail_from(struct place place) {
+static struct trail trail_from(struct call_place place) {
     uintptr_t slots[TRAIL_CALLS];
     const size_t count = find_return_slots(slots, TRAIL_CALLS);
     struct trail trail = {0};
@@ -63,7 +63,7 @@ static struct trail trail_from(struct place place) {
 }
 
 /* It stops at the first that differs: only the calls before a frame show that the stack reaches so far. */
-static bool is_on_trail(struct place place, const struct trail* trail) {
+static bool is_on_trail(struct call_place place, const struct trail* trail) {
     for (size_t call = 0; call < TRAIL_CALLS && trail->words[call] != 0; ++call) {
         if ((uint16_t)place.frame[trail->words[call]] != trail->marks[call]) return false;
     }
@@ -78,11 +78,11 @@ uint32_t slot_of(struct site_stack stack) {
     return is_current(stack) ? stack.slot : 0;
 }
 
-static struct site* probe(struct place place, size_t turn) {
+static struct site* probe(struct call_place place, size_t turn) {
     return &sites[(place.key / 2 + turn) % SITES];
 }
 
-struct site* find_site(struct place place) {
+struct site* find_site(struct call_place place) {
     for (size_t turn = 0; turn < PROBES; ++turn) {
         struct site* site = probe(place, turn);
         if (site->key == place.key && is_current(site->stack) && is_on_trail(place, &site->trail)) return site;
@@ -94,7 +94,7 @@ static unsigned worth_of(const struct site* site) {
     return is_current(site->stack) ? site->stack_streak : 0;
 }
 
-static struct site* room_for(struct place place) {
+static struct site* room_for(struct call_place place) {
     struct site* least = probe(place, 0);
     for (size_t turn = 1; turn < PROBES; ++turn) {
         if (worth_of(probe(place, turn)) < worth_of(least)) least = probe(place, turn);
@@ -102,7 +102,7 @@ static struct site* room_for(struct place place) {
     return least;
 }
 
-static __attribute__((noinline)) int walk_and_enter_log(struct place place, struct site** learnt) {
+static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, struct site** learnt) {
     struct stack callers;
     capture_stack(&callers);
     const struct trail trail = trail_from(place);
@@ -119,7 +119,7 @@ static __attribute__((noinline)) int walk_and_enter_log(struct place place, stru
     return callers_errno;
 }
 
-int enter_log_at(struct place place, struct site** site) {
+int enter_log_at(struct call_place place, struct site** site) {
     if (is_in_sample() && !is_sample_shown()) {
         const int callers_errno = enter_log();
         if (callers_errno < 0) return callers_errno;

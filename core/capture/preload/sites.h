@@ -17,7 +17,7 @@ enum {
     TRUSTED_STREAK = 32
 };
 
-struct place {
+struct call_place {
     const uintptr_t* frame; /* Of a function of this library that is still running. */
     uint32_t key;
 };
@@ -49,16 +49,16 @@ bool is_in_sample(void);
 /* Some samples are logged whole, to show what a sample needs. */
 bool is_sample_shown(void);
 
-struct place place_at(const void* frame);
+struct call_place place_at(const void* frame);
 /* The same place, as one that releases that site's blocks. */
-struct place releasing_for(const struct site* allocator, struct place place);
+struct call_place releasing_for(const struct site* allocator, struct call_place place);
 
 /* Like enter_log(), and gives the place's site. */
-int enter_log_at(struct place place, struct site** site);
+int enter_log_at(struct call_place place, struct site** site);
 /* Like enter_log(), and gives the caller's stack. */
 int enter_log_from_here(struct site_stack* stack);
 /* For the holder of the log's lock. Null if the place is new. */
-struct site* find_site(struct place place);
+struct site* find_site(struct call_place place);
 /* For the holder of the log's lock. 0 if the stack is no longer known. */
 uint32_t slot_of(struct site_stack stack);
 
