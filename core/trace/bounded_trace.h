@@ -13,7 +13,7 @@ public:
 
     void append(const Event& event) { writer_->append(event); }
     Result<void> flush();
-    Result<void> finish(std::string verdict) { return writer_->finish(std::move(verdict)); }
+    Result<void> finish(const std::string& verdict) { return writer_->finish(verdict); }
 
     /// Whether it is time to thin(). It leaves room for what arrives between two flushes.
     bool isFull() const { return writer_->sizeBytes() >= limitBytes_ - limitBytes_ / 8; }
