@@ -42,7 +42,8 @@ class Loading:
     ) -> None:
         """Random generators are looked for in `roots`."""
         self.batch = 0
-        self.transform_stages: dict[str, bytes] = {}
+        # A transform of one of these names leaves that stage located where it is.
+        self.transform_stages = {stage.decode(): stage for stage in (READ, COLLATE)}
         self._loader = loader
         self._epoch = epoch
         self._worker = worker
