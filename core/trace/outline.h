@@ -35,6 +35,7 @@ struct Outline {
     std::vector<UsageMark> usage;
     std::vector<Moment> times;  ///< The last is that of the stretch's last event.
     std::string verdict;        ///< Of the whole run, in the last outline, if its writer had one.
+    // Outliner::take() writes these one by one.
     LOADERSCOPE_FIELDS(first, entries, usage, times, verdict)
 };
 
@@ -44,7 +45,7 @@ std::optional<Outline> decodeOutline(std::string_view payload);
 /// Calls `visit` with each space whose bytes the event, which is the state's newest, may have changed.
 void visitChangedSpaces(const Event& event, const State& state, const std::function<void(SpaceId)>& visit);
 
-/// Codes entries as they come. The stacks of one `import torch` make some 15 MB of them.
+/// Codes entries as they come. With the stacks of `import torch`, a first outline is some 19 MB.
 class Outliner {
 public:
     /// `state` is that just after the event.
