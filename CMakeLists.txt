@@ -10,6 +10,7 @@ set(LOADERSCOPE_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address
 include(cmake/Prerequisites.cmake)
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(include)
 

@@ -1,7 +1,8 @@
-"""Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a sample that does no work, and to a
-storm of allocations beside heaptrack. All figures are processor time, the recording process included.
+"""Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a sample that does no work, to a step
+on a stand-in GPU, and to a storm of allocations beside heaptrack. All figures are processor time, the recording process
+included.
 
-The two runs of a PyTorch pair go at the same time, with their workers pinned alike, since a virtual machine's cores
+The two runs of a loader's pair go at the same time, with their workers pinned alike, since a virtual machine's cores
 differ in speed from second to second. They are timed from when both have started up, whose cost is given apart.
 """
 
@@ -20,6 +21,7 @@ from make_pictures import make_pictures
 
 HERE = Path(__file__).parent
 STORM_BLOCKS = 10_000_000
+WARM_UP_TURNS = 5  # A recorder has by then caught up with the imports.
 # Student's t for a 95% interval, by degrees of freedom.
 STUDENT = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
 
@@ -86,6 +88,30 @@ def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> Non
     print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
 
 
+def take_turn(process: "subprocess.Popen[bytes]") -> dict[str, float]:
+    if not (process.stdin and process.stdout):
+        raise ValueError("The process has no pipes.")
+    process.stdin.write(b"\n")
+    process.stdin.flush()
+    return dict(json.loads(process.stdout.readline()))
+
+
+def measure_gpu(record: list[object], args: argparse.Namespace, _: Path) -> None:
+    """The runs take short turns, so that both meet the same changes of speed and neither shares the caches."""
+    stand_in = [HERE.parent / "tests/gpu_stand_in/run", sys.executable]
+    job = [sys.executable, HERE / "torch_gpu_job.py"]
+    both = start(*stand_in, *job), start(*stand_in, *record, *job)
+    results = [[take_turn(process) for process in both] for _ in range(WARM_UP_TURNS + 10 * args.rounds)]
+    del results[:WARM_UP_TURNS]
+    for process in both:
+        process.communicate()
+    bare_ms = 1000 * statistics.mean(bare["own"] for bare, _ in results)
+    added = [1000 * (recorded["own"] - bare["own"]) for bare, recorded in results]
+    allocations = results[-1][0]["allocations"]
+    print(f"A step with {allocations:.0f} allocations: {with_interval(added)} ms more than {bare_ms:.1f} ms")
+    print(f"  the recording process: {with_interval([1000 * recorded['parent'] for _, recorded in results])} ms a step")
+
+
 def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
     storm = scratch / "alloc_storm"
     subprocess.run(["g++", "-std=c++17", "-O2", "-g", "-pthread", HERE / "alloc_storm.cpp", "-o", storm], check=True)
@@ -102,7 +128,7 @@ def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) ->
 
 
 def main() -> None:
-    parts = {"images": measure_images, "idle": measure_idle, "storm": measure_storm}
+    parts = {"images": measure_images, "idle": measure_idle, "gpu": measure_gpu, "storm": measure_storm}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=lambda text: Path(text).absolute(), help="an optimised loaderscope")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

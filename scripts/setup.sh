@@ -61,6 +61,12 @@ install_tensorflow() {
     export LOADERSCOPE_TENSORFLOW_PYTHON=$cache/tensorflow/bin/python
 }
 
+# install_old_torch: a release on CUDA 12, whose allocator has other names and layouts.
+install_old_torch() {
+    install_python "$root/tests/python/old-torch-requirements.txt" "$cache/old-torch"
+    export LOADERSCOPE_OLD_TORCH_PYTHON=$cache/old-torch/bin/python
+}
+
 # install_oneflow: its last wheel needs Python 3.10 or older. Where the system has none, conda-forge may.
 install_oneflow() {
     local python forged=$cache/python3.10

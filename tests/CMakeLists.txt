@@ -54,7 +54,8 @@ endfunction()
 target_compile_options(loaderscope_test_pch PRIVATE -O0)
 target_compile_options(loaderscope_test_support PRIVATE -O0)
 
-foreach(folder base device memory data formats tables loader survey trace snapshot capture record analysis findings report)
+foreach(folder base device memory data formats tables loader survey trace snapshot capture record analysis findings report
+               gpu_stand_in)
   add_subdirectory(${folder})
 endforeach()
 if(LOADERSCOPE_GUI)

@@ -55,8 +55,12 @@ Diagnosis diagnoseGpus() {
     for (const GpuReading& gpu : *gpus)
         names.push_back(gpu.name.value_or("unknown") + (gpu.totalBytes ? ", " + formatBytes(*gpu.totalBytes) : ""));
     Diagnosis found{"GPU", true, fmt::format("{}", fmt::join(names, "; "))};
-    if (const auto device = openCudaDevice(0); !device)
-        return {"GPU", false, found.detail + ", but " + device.error().cause, device.error().fix};
+    const auto device = openCudaDevice(0);
+    if (!device) return {"GPU", false, found.detail + ", but " + device.error().cause, device.error().fix};
+    if (const std::string& why = (*device)->info().whyNoKernel; !why.empty()) {
+        found.detail += ", but " + why;
+        found.fix = "pictures are transformed on the CPU; for the kernel, build with a toolkit that knows this GPU";
+    }
     return found;
 }
 

@@ -33,6 +33,7 @@ void addOutcome(const AllocatorOutcome& outcome, const Catalog& catalog, Json& j
     json["peak_allocated_bytes"] = outcome.peakAllocatedBytes;
     json["retries"] = outcome.retries;
     json["out_of_memory"] = outcome.failures > 0;
+    json["is_lower_bound"] = outcome.isLowerBound;
     if (!outcome.firstFailure) return;
     Json& failure = json["failure"] = {{"event", outcome.firstFailure->at},
                                        {"requested_bytes", outcome.firstFailure->bytes},
@@ -53,6 +54,7 @@ void printComparisonsAsJson(const std::vector<CheckedComparison>& comparisons, c
         total.peakAllocatedBytes += asked.peakAllocatedBytes;
         total.retries += asked.retries;
         total.failures += asked.failures;
+        total.isLowerBound |= asked.isLowerBound;
         Json& device = devices.emplace_back(Json{{"device", comparison.device},
                                                  {"capacity_bytes", orNull(asked.scenario.capacityBytes)},
                                                  {"allocations", score.allocations},
@@ -118,7 +120,7 @@ Result<ExitStatus> predictRun(const Invocation& call, const WhatIf& question) {
         printComparisonsAsJson(comparisons, catalog);
         return AllWell;
     }
-    if (comparisons.empty()) printLine("No GPU is in use.");
+    if (comparisons.empty()) printLine("No GPU is in use through PyTorch's caching allocator.");
     for (const CheckedComparison& comparison : comparisons) {
         if (&comparison != comparisons.data()) printLine();
         printComparison(comparison, catalog);

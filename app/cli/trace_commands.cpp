@@ -17,7 +17,7 @@ namespace {
 
 /// Warns if it is cut or damaged, and returns the keys that both commands print.
 Json summarise(const Report& report, const TraceReader& trace) {
-    Json json{{"format", report.catalog.source.kind == snapshotSourceKind ? "pytorch-snapshot" : "lstrace"},
+    Json json{{"format", report.catalog.isSnapshot() ? "pytorch-snapshot" : "lstrace"},
               {"version", trace.version()},
               {"source", report.catalog.source.kind},
               {"title", report.catalog.source.title},
@@ -65,7 +65,7 @@ Result<ExitStatus> describeTrace(const Invocation& call) {
     if (!source.kind.empty()) row("Source", fmt::format("{} ({})", source.title, source.kind));
     row("Events", formatCount(report.events));
     row("Batches", formatCount(report.batches));
-    row("Duration", formatDuration(report.durationNs));
+    row("Duration", report.catalog.hasClock() ? formatDuration(report.durationNs) : "not recorded");
     row("Complete", report.cutShort ? "no" : "yes");
     if (!report.verdict.findings.empty())
         row("Findings", fmt::format("{}; `loaderscope report` explains them", report.verdict.findings.size()));

@@ -285,7 +285,7 @@ void addCommands(CLI::App& app, Invocation& call) {
 
     CLI::App& predict =
         add(Command::Predict, "predict", "Say how much GPU memory a run or a loader needs, with no GPU");
-    addText(predict, "--alloc-conf", "As PYTORCH_CUDA_ALLOC_CONF; by default the usual settings are compared",
+    addText(predict, "--alloc-conf", "As PYTORCH_ALLOC_CONF; by default the usual settings are compared",
             [&](const std::string& text) { call.allocConf = text; });
     predict
         .add_option_function<std::uint64_t>(

@@ -5,10 +5,13 @@ check fails.
 """
 
 import argparse
+import contextlib
 import importlib.util
 import json
 import os
+import pickle
 import random
+import sqlite3
 import statistics
 import struct
 import subprocess
@@ -25,6 +28,8 @@ HERE = Path(__file__).resolve().parent
 TRANSFORMS = ("--resize", 256, "--crop", 224, "--normalize")
 ALLOC_CONFS = ("", "expandable_segments:True", "max_split_size_mb:64", "roundup_power2_divisions:4")
 TARGET_SPEED_UP = 2
+TRAINING_BATCHES = 80
+BLOCKS = "blocks JOIN spaces ON space = spaces.id"
 
 
 class Skipped(Exception):
@@ -60,8 +65,8 @@ class Checks:
     device: str
     workers: int
 
-    def call(self, *words: object, statuses: tuple[int, ...] = (0, 1)) -> str:
-        variables = {"LD_LIBRARY_PATH": f"{HERE / 'needed'}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")}
+    def call(self, *words: object, statuses: tuple[int, ...] = (0, 1), **variables: str) -> str:
+        variables["LD_LIBRARY_PATH"] = f"{HERE / 'needed'}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
         variables["XDG_CACHE_HOME"] = str(self.scratch)
         return output_of(HERE / "bin/loaderscope", *words, statuses=statuses, **variables)
 
@@ -94,6 +99,10 @@ class Checks:
             return f"PyTorch: {failure}"
         return None
 
+    def need_gpu(self) -> None:
+        if self.why_no_gpu:
+            raise Skipped("no GPU")
+
     def need_torch(self, *modules: str) -> None:
         if self.device == "simulated":
             raise Skipped("PyTorch cannot use a simulated GPU")
@@ -103,6 +112,7 @@ class Checks:
             raise Skipped(self.why_no_torch)
 
     def same_batch_as_on_cpu(self, *options: object) -> str:
+        self.need_gpu()
         batches = []
         on_gpu = ("--device", self.device, "--transform-on", "gpu" if "--normalize" in options else "cpu")
         for place in (on_gpu, ("--device", "cpu")):
@@ -115,6 +125,7 @@ class Checks:
         return f"{sum(map(len, batches[0].values())):,} bytes equal the CPU's"
 
     def full_gpu(self) -> str:
+        self.need_gpu()
         huge = ("--crop", 16384, "--normalize", "--transform-on", "gpu", "--batch-size", 100)
         findings = self.figures("run", self.noise, *huge, "--device", self.device)["findings"]
         require("gpu-out-of-memory" in [finding["kind"] for finding in findings], "there is no finding")
@@ -141,12 +152,51 @@ class Checks:
         require(abs(told - real) <= real / 20, result)
         return result
 
-    def recorded(self, *faults: str) -> str:
+    def record(self, script: str, *arguments: object, **variables: str) -> Path:
         self.need_torch()
-        trace = self.scratch / "training.lstrace"
-        program = ("env", f"LD_LIBRARY_PATH={os.environ.get('LD_LIBRARY_PATH', '')}", sys.executable)
-        self.call("record", "-o", trace, "--", *program, HERE / "training_workload.py", *faults, statuses=(0,))
+        trace = self.scratch / "recorded.lstrace"
+        program = ("env", f"LD_LIBRARY_PATH={os.environ.get('LD_LIBRARY_PATH', '')}", sys.executable, HERE / script)
+        self.call("record", "-o", trace, "--", *program, *arguments, statuses=(0,), **variables)
+        return trace
+
+    def query(self, trace: Path, statement: str) -> list[Any]:
+        self.call("export", trace, "--to", "sqlite", "-o", self.scratch / "recorded.db")
+        with contextlib.closing(sqlite3.connect(self.scratch / "recorded.db")) as database:
+            return [row[0] for row in database.execute(statement)]
+
+    def every_request(self, conf: str) -> str:
+        snapshot = self.scratch / "snapshot.pickle"
+        trace = self.record("allocation_workload.py", snapshot, "--limited", PYTORCH_CUDA_ALLOC_CONF=conf)
+        theirs = [
+            one["addr"] for one in pickle.loads(snapshot.read_bytes())["device_traces"][0] if one["action"] == "alloc"
+        ]
+        ours = self.query(trace, f"SELECT address FROM {BLOCKS} WHERE name = 'GPU 0' ORDER BY blocks.id")
+        require(ours == theirs, f"{len(ours):,} blocks differ from the {len(theirs):,} in PyTorch's history")
+        recorded, told = (self.figures("predict", run)["devices"][0]["recorded"] for run in (trace, snapshot))
+        for figure in ("segment_allocs", "peak_reserved_bytes"):
+            require(
+                recorded[figure] == told[figure], f"{figure} is {recorded[figure]:,}, and PyTorch's {told[figure]:,}"
+            )
+        return f"{len(ours):,} blocks and {told['segment_allocs']:,} segments are as in PyTorch's history"
+
+    def batches_and_lines(self) -> str:
+        trace = self.record("training_workload.py")
+        for space in ("GPU 0", "Pinned"):
+            (count,) = self.query(trace, f"SELECT count(DISTINCT batch) FROM {BLOCKS} WHERE name = '{space}'")
+            require(count == TRAINING_BATCHES, f"{count} of {TRAINING_BATCHES} batches have a block in {space}")
+        lineless = "stack NOT IN (SELECT stack FROM frames WHERE is_user)"
+        (count,) = self.query(trace, f"SELECT count(*) FROM {BLOCKS} WHERE name = 'GPU 0' AND {lineless}")
+        require(count == 0, f"{count} blocks have no line of the program's")
+        twice = f"address IN (SELECT address FROM {BLOCKS} WHERE name = 'Pinned') AND freed_ns IS NULL"
+        (count,) = self.query(trace, f"SELECT count(*) FROM {BLOCKS} WHERE name = 'Shared memory' AND {twice}")
+        require(count == 0, f"{count} pinned blocks also count as shared memory")
+        return "every batch has its pinned and GPU blocks, and every block its line"
+
+    def recorded(self, *faults: str) -> str:
+        trace = self.record("training_workload.py", *faults)
         report = self.figures("report", trace)
+        is_named = any(finding["title"].endswith("kept by kept") for finding in report["findings"])
+        require(is_named == ("gpu-growth" in faults), "the variable that keeps the memory is not named")
         for kind in ("gpu-growth", "pageable-transfer"):
             require(kind not in report["not_measured"], f"{kind}: {report['not_measured_reasons'].get(kind)}")
             found = any(finding["kind"] == kind and finding["severity"] != "note" for finding in report["findings"])
@@ -156,6 +206,7 @@ class Checks:
         return f"{', '.join(faults) or 'no GPU finding'}; NVML matched by UUID"
 
     def speed(self) -> str:
+        self.need_gpu()
         self.need_torch("torchvision", "numpy", "PIL")
         pictures = self.scratch / "pictures"
         output_of(sys.executable, HERE / "make_pictures.py", pictures, "--samples", 2000)
@@ -183,13 +234,16 @@ class Checks:
             yield f"the model, {conf or 'default settings'}", partial(self.placement, conf)
         for conf in ALLOC_CONFS[1:]:
             yield f"predict, {conf}", partial(self.foretold, conf)
+        for conf in ALLOC_CONFS[:2]:
+            yield f"record, {conf or 'default settings'}", partial(self.every_request, conf)
+        yield "record, batches and lines", self.batches_and_lines
         yield "record, a sound program", self.recorded
         yield "record, a faulty program", partial(self.recorded, "gpu-growth", "pageable-transfer")
         yield f"speed against PyTorch, {self.workers} workers", self.speed
 
     def outcome_of(self, check: Callable[[], str]) -> tuple[str, str]:
         try:
-            return ("skipped", "no GPU") if self.why_no_gpu else ("passed", check())
+            return "passed", check()
         except Skipped as reason:
             return "skipped", str(reason)
         except (Failed, subprocess.TimeoutExpired) as reason:
@@ -200,16 +254,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--device", choices=("cuda", "simulated"), default="cuda", help="simulated tries the checks")
     parser.add_argument("--workers", type=int, default=min(4, os.cpu_count() or 1), help="of both loaders")
+    parser.add_argument("--only", default="", metavar="TEXT", help="the checks whose names begin so")
     args = parser.parse_args()
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         checks = Checks(Path(scratch), args.device, args.workers)
         for name, check in checks.each():
+            if not name.startswith(args.only):
+                continue
             result, detail = checks.outcome_of(check)
             results.append(result)
             print(f"{name:<42}{result:<9}{detail}", flush=True)
         print("\n" + ", ".join(f"{results.count(kind)} {kind.lower()}" for kind in ("passed", "FAILED", "skipped")))
-        if results[0] == "skipped":
+        if "skipped" in results and checks.why_no_gpu:
             print(checks.why_no_gpu)
     sys.exit(int("FAILED" in results))
 

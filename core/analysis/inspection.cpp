@@ -158,8 +158,9 @@ Inspection inspectFinding(const RunIndex& run, const Finding& finding) {
 Inspection inspectEvent(const RunIndex& run) {
     if (run.eventCount() == 0) return {"No events yet"};
     const Event event = run.eventAt(run.cursor());
-    InspectionSection facts{.text = describeEvent(run, event) + ".",
-                            .rows = {{"Time", formatDuration(run.state().now.timeNs)}}};
+    InspectionSection facts{
+        .text = describeEvent(run, event) + ".",
+        .rows = {{"Time", run.catalog().hasClock() ? formatDuration(run.state().now.timeNs) : "not recorded"}}};
     if (event.stamp.thread != 0) facts.rows.push_back({"Thread", std::to_string(event.stamp.thread)});
     Inspection inspection{"Event " + formatCount(run.cursor()), {facts}};
     if (InspectionSection stack = inspectStack(run, "Called from", event.stamp.stack); !stack.rows.empty())

@@ -175,6 +175,9 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
             mark.content = objectName(tensor->second->creation);
         else if (allocation.sample)
             mark.content = fmt::format("sample {}", *allocation.sample);
+        else if (const StackFrame* site = run.catalog().site(block.allocated.stack);
+                 site && map.space.kind == SpaceKind::Gpu)
+            mark.content = site->file.empty() ? site->function : placeName(*site);
         return mark;
     };
     for (auto& [row, members] : rows) {

@@ -16,7 +16,7 @@ struct MapMark {
     std::uint32_t count = 1;
     std::uint32_t site = 0;  ///< See History::siteNumber().
     std::optional<std::uint64_t> batchNumber;
-    std::string content;  ///< "image", "sample 241", or empty.
+    std::string content;  ///< "image", "sample 241", the line that allocated a GPU's block, or empty.
     bool highlighted = false;
     bool freeDeferred = false;
     std::uint64_t address = 0;
@@ -49,11 +49,6 @@ struct MemoryMap {
     std::uint64_t longestRowBytes = 0;
     std::vector<MapRow> rows;
     std::vector<SiteUsage> sites;  ///< Largest first.
-
-    /// The share of free memory that lies outside the largest free block.
-    double fragmentation() const {
-        return freeBytes == 0 ? 0 : 1 - static_cast<double>(largestFreeBytes) / static_cast<double>(freeBytes);
-    }
 };
 
 struct MapScale {

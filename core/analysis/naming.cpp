@@ -73,6 +73,9 @@ public:
         return fmt::format("{} of {} memory are copied to {}", formatBytes(copy.bytes),
                            copy.pinned ? "pinned" : "pageable", space(copy.space));
     }
+    std::string operator()(const event::BlockAssigned& assigned) const {
+        return node(assigned.block) + " holds a part of " + batch(assigned.batch);
+    }
     std::string operator()(const event::Allocated& block) const {
         return fmt::format("{} {} {}", space(block.space), block.preexisting ? "already holds" : "allocates",
                            node(block.block));
@@ -222,6 +225,11 @@ std::string poolName(std::uint64_t privatePool) {
 std::string placeName(const StackFrame& frame) {
     if (frame.file.empty()) return {};
     return fmt::format("{}:{}", frame.file.substr(frame.file.find_last_of("/\\") + 1), frame.line);
+}
+
+std::string spanName(std::int64_t spanNs, bool hasClock) {
+    if (hasClock) return formatDuration(spanNs);
+    return formatCount(static_cast<std::uint64_t>(spanNs / clocklessEntryNs), "entry", "entries") + " of the history";
 }
 
 std::string siteName(const Catalog& catalog, StackId stack) {

@@ -21,6 +21,8 @@ std::string spaceName(const Catalog& catalog, SpaceId space);
 std::string streamName(std::uint64_t stream);
 /// "private pool (0, 1)"
 std::string poolName(std::uint64_t privatePool);
+/// "3.2 ms" or, where the run has no clock, "12 entries of the history".
+std::string spanName(std::int64_t spanNs, bool hasClock);
 /// "decode.cpp:42"
 std::string placeName(const StackFrame& frame);
 /// "Decode  decode.cpp:42"

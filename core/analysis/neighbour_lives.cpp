@@ -96,7 +96,7 @@ NeighbourLives queryNeighbourLives(const RunIndex& run, NodeId centre) {
         if (object) bar.note = originOf(run.catalog(), *object, creation.stamp.stack);
         if (object && object->isFound) bar.note = "seen here, and may be older";
         if (bar.note.empty())
-            bar.note = record.ended ? "lives " + formatDuration(record.endedNs - record.createdNs)
+            bar.note = record.ended ? "lives " + spanName(record.endedNs - record.createdNs, run.catalog().hasClock())
                        : run.detail().end() == run.eventCount() ? "alive at the run's last event"
                                                                 : "lives on";
         if (const auto since = danglingSince(run.state(), id, centre))

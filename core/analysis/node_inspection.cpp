@@ -20,7 +20,8 @@ public:
     Inspection inspect() && {
         const Event creation = run_.eventAt(record_.created);
         const event::Allocated* block = allocationIn(creation);
-        if (block) describeBlock(*block);
+        // Its batch may have become known since it was allocated.
+        if (block) describeBlock(run_.state().block(node_) ? run_.state().block(node_)->allocation : *block);
         const auto* object = creation.as<event::ObjectCreated>();
         if (object) describeObject(*object);
         const bool isFound = object && object->isFound;
@@ -43,11 +44,13 @@ private:
 
     InspectionRow lifeRow() const {
         if (record_.created > run_.cursor()) return {"At the cursor", "not made yet"};
-        if (!alive()) return {"Lived for", formatDuration(record_.endedNs - record_.createdNs)};
+        const std::int64_t endNs = alive() ? run_.state().now.timeNs : record_.endedNs;
+        const std::string span = spanName(endNs - record_.createdNs, run_.catalog().hasClock());
+        if (!alive()) return {"Lived for", span};
+        if (!run_.catalog().measured(Evidence::Batches)) return {"Alive for", span};
         const std::size_t batches =
             run_.history().deliveriesUpTo(run_.cursor()) - run_.history().deliveriesUpTo(record_.created);
-        return {"Alive for", fmt::format("{}, {}", formatDuration(run_.state().now.timeNs - record_.createdNs),
-                                         formatCount(batches, "batch", "batches"))};
+        return {"Alive for", fmt::format("{}, {}", span, formatCount(batches, "batch", "batches"))};
     }
 
     void addBatchRow(InspectionSection& section, BatchId id) const {
@@ -60,9 +63,12 @@ private:
 
     void describeBlock(const event::Allocated& block) {
         inspection_.title = fmt::format("Buffer #{}, {}", fmt::underlying(node_), formatBytes(block.bytes));
-        InspectionSection facts{.rows = {{"Memory", spaceName(run_.catalog(), block.space)},
-                                         {"Address", fmt::format("{:#x}", block.address)},
-                                         {"Requested", formatCount(block.requestedBytes) + " B"}}};
+        const event::SpaceDeclared* space = run_.catalog().space(block.space);
+        const bool lacksRequest = space && space->lacksRequests;
+        InspectionSection facts{
+            .rows = {{"Memory", spaceName(run_.catalog(), block.space)},
+                     {"Address", fmt::format("{:#x}", block.address)},
+                     {"Requested", lacksRequest ? "unknown" : formatCount(block.requestedBytes) + " B"}}};
         for (const Holders::Entry& entry : holders_.of(node_)) {
             const auto& tensor = run_.state().object(entry.holder)->tensor;
             if (tensor && facts.rows.size() < maxLinkRows)
@@ -71,6 +77,8 @@ private:
         addBatchRow(facts, block.batch);
         facts.rows.push_back(lifeRow());
         if (block.preexisting) facts.rows.push_back({"Allocated", "before the record starts"});
+        if (lacksRequest) facts.rows.push_back({"Stream", "unknown"});
+        if (space && space->lacksPools) facts.rows.push_back({"Pool", "unknown"});
         if (block.stream != 0) facts.rows.push_back({"Belongs to", streamName(block.stream)});
         if (const auto segment = run_.state().segments.find(block.segment);
             segment != run_.state().segments.end() && segment->second.privatePool != 0)
@@ -167,7 +175,8 @@ private:
         }
         if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))
             section.text =
-                "It has not been freed. What holds it is known only for batches that a Python program keeps.";
+                "It has not been freed. What holds it is looked for only where a Python program keeps batches, or "
+                "GPU memory that keeps growing.";
         else if (section.rows.empty())
             section.text = isBlock ? "No object holds it, and it has not been freed."
                                    : "No other object holds it: it is a variable of the program.";

@@ -140,7 +140,9 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
         if (!readsDevice) continue;
         const auto later = std::ranges::upper_bound(
             space.deviceUsedBytes, std::pair(view.range.timeAt((column + 1.0) / view.columns), UINT64_MAX));
-        curve.deviceUsedBytes.push_back(later == space.deviceUsedBytes.begin() ? 0 : later[-1].second);
+        // A reading may be older than the newest segments.
+        const std::uint64_t readBytes = later == space.deviceUsedBytes.begin() ? 0 : later[-1].second;
+        curve.deviceUsedBytes.push_back(std::max(readBytes, curve.reservedBytes.back()));
     }
     return curve;
 }
@@ -149,7 +151,10 @@ MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, 
 
 TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRange range, int columns,
                            std::uint32_t rank) {
-    TimelineView view{.range = range, .columns = std::max(columns, 1), .cursorNs = run.state().now.timeNs};
+    TimelineView view{.range = range,
+                      .columns = std::max(columns, 1),
+                      .cursorNs = run.state().now.timeNs,
+                      .hasClock = run.catalog().hasClock()};
     addBatches(view, run.history(), rank);
     addLanes(view, run, rank);
     for (const auto& [id, space] : run.history().spaces()) {

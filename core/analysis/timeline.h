@@ -64,6 +64,7 @@ struct TimelineView {
     TimeRange range;
     int columns = 1;
     std::int64_t cursorNs = 0;
+    bool hasClock = true;
     std::vector<TimelineLoop> loops;  ///< Never empty.
     std::vector<TimelineLane> lanes;
     std::vector<std::string> stageNames;

@@ -21,7 +21,10 @@ target_link_options(loaderscope_annotations INTERFACE LINKER:--no-as-needed)
 loaderscope_add_capture_library(preload
   preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_gate.c preload/hook_values.c
   preload/hook_builtins.c preload/mappings.c preload/next.c preload/operators.c preload/processes.c
-  preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c)
+  preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c
+  preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
+  preload/gpu/local_symbols.c preload/gpu/survivors.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
+  preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c)
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc

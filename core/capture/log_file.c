@@ -17,7 +17,9 @@ enum {
     /* Windows start small, as most processes of a shell script write a record or two. */
     FIRST_WINDOW_BYTES = 64 << 10,
     LAST_WINDOW_BYTES = 1 << 20,
-    RETRY_NS = 1000000
+    RETRY_NS = 1000000,
+    POPULATE_FOR_WRITING = 23, /* MADV_POPULATE_WRITE, which older C libraries do not name. */
+    CACHE_LINE_BYTES = 64
 };
 
 static char control_path[PATH_MAX];
@@ -126,6 +128,9 @@ static bool move_window(size_t needed) {
         file.failed_ns = now_ns();
         return false;
     }
+    /* A busy log will fill the window, and one call costs a third of a fault for each page. Before Linux 5.14 it fails.
+     */
+    if (start >= LAST_WINDOW_BYTES) madvise(window, bytes, POPULATE_FOR_WRITING);
     unmap_pages(file.window, file.window_bytes);
     file.window = window;
     file.window_start = start;
@@ -154,6 +159,8 @@ bool append_record(unsigned kind, uint32_t stack_slot, const void* fields, size_
     unsigned char* place = file.window + (file.end - file.window_start);
     memcpy(place, &header, sizeof header);
     if (bytes > 0) memcpy(place + sizeof header, fields, bytes);
+    /* Otherwise the next record's lock is not released until its memory has arrived. */
+    __builtin_prefetch(place + size + CACHE_LINE_BYTES, 1);
     file.end += size;
     __atomic_store_n(&file.header->record_bytes, file.end - sizeof *file.header, __ATOMIC_RELEASE);
     return true;

@@ -1,6 +1,7 @@
 #include "core/capture/unwind.h"
 
 #include "core/capture/python_frames.h"
+#include "core/capture/system.h"
 
 #include <unwind.h>
 
@@ -42,26 +43,34 @@ enum frame_base { OUTERMOST, FROM_RSP, FROM_RBP };
 /* One word, so that threads share the table without a lock. */
 union rule {
     struct {
-        uint32_t tag;
-        uint32_t base : 2;
-        uint32_t interprets_python : 1;
-        uint32_t rbp_words : 9;    /* Below the caller's stack pointer; 0 if it is unchanged. */
-        uint32_t frame_words : 20; /* From the base to the caller's stack pointer. */
+        uint64_t page : 35; /* The address's; with its place in either table, that gives the whole address. */
+        uint64_t base : 2;
+        uint64_t interprets_python : 1;
+        uint64_t rbp_words : 8;    /* Below the caller's stack pointer; 0 if it is unchanged. */
+        uint64_t frame_words : 18; /* From the base to the caller's stack pointer. */
     };
     uint64_t word;
 };
 
-enum { RULE_BITS = 16, MAX_FRAME_BYTES = 64 << 20 };
-static uint64_t rules[1 << RULE_BITS];
+enum { OFFSET_BITS = 12, MAX_FRAME_BYTES = 64 << 20 };
+/* Each step waits for its rule, so those in use are also kept close together, where they stay in the processor's cache.
+ */
+static uint64_t recent_rules[1 << OFFSET_BITS];
+static uint64_t rules[1 << 16];
 
-void forget_unwind_rules(void) {
-    for (size_t index = 0; index < 1 << RULE_BITS; ++index) {
-        if (__atomic_load_n(&rules[index], __ATOMIC_RELAXED)) __atomic_store_n(&rules[index], 0, __ATOMIC_RELAXED);
+static void clear_rules(uint64_t* table, size_t count) {
+    for (size_t index = 0; index < count; ++index) {
+        if (__atomic_load_n(&table[index], __ATOMIC_RELAXED)) __atomic_store_n(&table[index], 0, __ATOMIC_RELAXED);
     }
 }
 
+void forget_unwind_rules(void) {
+    clear_rules(rules, COUNT_OF(rules));
+    clear_rules(recent_rules, COUNT_OF(recent_rules));
+}
+
 static __attribute__((noinline)) union rule learn_rule(uintptr_t address) {
-    union rule rule = {.tag = (uint32_t)(address >> RULE_BITS)};
+    union rule rule = {.page = address >> OFFSET_BITS};
     struct eh_bases bases;
     struct frame_state state;
     if (!_Unwind_Find_FDE((void*)address, &bases)) return rule;
@@ -70,24 +79,32 @@ static __attribute__((noinline)) union rule learn_rule(uintptr_t address) {
 
     const long rbp_words = state.saved[RBP] == SAVED_AT_OFFSET ? -state.reg_or_offset[RBP] / 8 : 0;
     const bool is_plain = (state.cfa_reg == RSP || state.cfa_reg == RBP) && state.cfa_offset > 0 &&
-                          state.cfa_offset < 8 << 20 && state.saved[RETURN_ADDRESS] == SAVED_AT_OFFSET &&
+                          state.cfa_offset < 8 << 18 && state.saved[RETURN_ADDRESS] == SAVED_AT_OFFSET &&
                           state.reg_or_offset[RETURN_ADDRESS] == -8 &&
-                          (state.saved[RBP] == UNSAVED || (rbp_words > 0 && rbp_words < 1 << 9));
+                          (state.saved[RBP] == UNSAVED || (rbp_words > 0 && rbp_words < 1 << 8));
     if (!is_plain) return rule;
     rule.base = state.cfa_reg == RSP ? FROM_RSP : FROM_RBP;
-    rule.rbp_words = (uint32_t)rbp_words;
-    rule.frame_words = (uint32_t)(state.cfa_offset / 8);
+    rule.rbp_words = (uint64_t)rbp_words;
+    rule.frame_words = (uint64_t)state.cfa_offset / 8;
     return rule;
 }
 
-static inline union rule rule_at(uintptr_t address) {
-    uint64_t* entry = &rules[(address ^ (address >> RULE_BITS)) % (1 << RULE_BITS)];
+static inline union rule kept_rule(uint64_t* table, size_t count, uintptr_t address, union rule (*find)(uintptr_t)) {
+    uint64_t* entry = &table[(address ^ (address >> OFFSET_BITS)) % count];
     union rule rule = {.word = __atomic_load_n(entry, __ATOMIC_RELAXED)};
-    if (rule.tag != (uint32_t)(address >> RULE_BITS)) {
-        rule = learn_rule(address);
+    if (rule.page != address >> OFFSET_BITS) {
+        rule = find(address);
         __atomic_store_n(entry, rule.word, __ATOMIC_RELAXED);
     }
     return rule;
+}
+
+static union rule known_rule(uintptr_t address) {
+    return kept_rule(rules, COUNT_OF(rules), address, learn_rule);
+}
+
+static inline union rule rule_at(uintptr_t address) {
+    return kept_rule(recent_rules, COUNT_OF(recent_rules), address, known_rule);
 }
 
 enum wanted { RETURN_ADDRESSES, THEIR_SLOTS };

@@ -7,16 +7,9 @@ set_target_properties(loaderscope_device PROPERTIES UNITY_BUILD ON UNITY_BUILD_B
 set_source_files_properties(picture_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "-O2;-ffp-contract=off" SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 
-if(LOADERSCOPE_CUDA)
-  find_package(CUDAToolkit QUIET GLOBAL)
-endif()
-if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
-  message(STATUS "CUDA device: built with toolkit ${CUDAToolkit_VERSION}")
-  # One command, since CUDA as a language of the project would get every compile option meant for the host.
+if(LOADERSCOPE_NVCC_COMMAND)
   add_custom_command(OUTPUT picture_kernel_gpu.o
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -arch=all-major --fmad=false -ccbin ${CMAKE_CXX_COMPILER}
-            -Xcompiler -fPIC -I ${PROJECT_SOURCE_DIR} -c ${CMAKE_CURRENT_SOURCE_DIR}/picture_kernel.cu
-            -o picture_kernel_gpu.o
+    COMMAND ${LOADERSCOPE_NVCC_COMMAND} -o picture_kernel_gpu.o
     DEPENDS picture_kernel.cu picture_kernel.h
     COMMENT "Building the CUDA kernel"
     VERBATIM)
@@ -24,6 +17,5 @@ if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
   # The static runtime loads the driver on first use, so the program starts without one.
   target_link_libraries(loaderscope_device PRIVATE CUDA::cudart_static)
 else()
-  message(STATUS "CUDA device: not built")
   target_sources(loaderscope_device PRIVATE cuda_absent.cpp)
 endif()

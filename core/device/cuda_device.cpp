@@ -3,6 +3,7 @@
 #include "core/device/device.h"
 #include "core/device/picture_kernel.h"
 
+#include <algorithm>
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
@@ -164,9 +165,38 @@ std::string formatUuid(const cudaUUID_t& uuid) {
     return text;
 }
 
-Result<DeviceInfo> startGpu(int index) {
+std::string formatCudaVersion(int version) {
+    return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+Result<int> countGpus() {
     int count = 0;
-    LS_TRY(checkCuda(cudaGetDeviceCount(&count), "find a CUDA GPU"));
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    Result<void> found = checkCuda(status, "find a CUDA GPU");
+    if (found) return count;
+    // With no driver at all the error is the same, and the version is 0.
+    if (int driver = 0;
+        status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver) == cudaSuccess && driver > 0) {
+        found.error().cause += fmt::format("; the driver serves CUDA {}, and this build needs CUDA {}",
+                                           formatCudaVersion(driver), CUDART_VERSION / 1000);
+        found.error().fix = fmt::format("update the driver, or build with a CUDA {} toolkit; recording programs that "
+                                        "use the GPU needs neither",
+                                        std::max(driver / 1000, 12));
+    }
+    return fail(std::move(found.error()));
+}
+
+std::string whyKernelCannotRun(const cudaDeviceProp& gpu) {
+    const auto status = static_cast<cudaError_t>(findPictureKernel());
+    if (checkCuda(status, "find the picture kernel")) return {};
+    return fmt::format(
+        "this build, made with CUDA {}, has no kernel that runs on the {} of compute capability {}.{} ({})",
+        formatCudaVersion(CUDART_VERSION), static_cast<const char*>(gpu.name), gpu.major, gpu.minor,
+        cudaGetErrorName(status));
+}
+
+Result<DeviceInfo> startGpu(int index) {
+    LS_ASSIGN(const int count, countGpus());
     if (index < 0 || index >= count) {
         return fail({.cause = fmt::format("there is no GPU {}: CUDA sees {}, counted from 0", index,
                                           formatCount(static_cast<std::uint64_t>(count), "GPU"))});
@@ -179,7 +209,8 @@ Result<DeviceInfo> startGpu(int index) {
                       .name = fmt::format("GPU {}", index),
                       .model = properties.name,
                       .uuid = formatUuid(properties.uuid),
-                      .capacityBytes = properties.totalGlobalMem};
+                      .capacityBytes = properties.totalGlobalMem,
+                      .whyNoKernel = whyKernelCannotRun(properties)};
 }
 
 }  // namespace
@@ -191,9 +222,11 @@ bool isCudaBuiltIn() {
 Result<std::shared_ptr<Device>> openCudaDevice(int index) {
     auto info = startGpu(index);
     if (info) return std::make_shared<CudaDevice>(index, std::move(*info));
-    return fail({.cause = std::move(info.error().cause),
-                 .fix = "check nvidia-smi and CUDA_VISIBLE_DEVICES, or choose the device simulated or cpu",
-                 .kind = ErrorKind::Unsupported});
+    Error& error = info.error();
+    if (error.fix.empty())
+        error.fix = "check nvidia-smi and CUDA_VISIBLE_DEVICES, or choose the device simulated or cpu";
+    error.kind = ErrorKind::Unsupported;
+    return fail(std::move(error));
 }
 
 }  // namespace loaderscope

@@ -14,6 +14,7 @@ struct DeviceInfo {
     std::string model;  ///< A real GPU's, as in "NVIDIA H100".
     std::string uuid;   ///< A real GPU's, as NVML spells it.
     std::optional<std::uint64_t> capacityBytes;
+    std::string whyNoKernel;  ///< A clause; empty if the picture kernel runs here.
 
     bool isGpu() const { return kind != DeviceKind::Host; }
     /// Otherwise its pinned memory is simulated with ordinary pages.

@@ -1,8 +1,10 @@
 #include "core/device/gpu_monitor.h"
 
+#include "core/base/bytes.h"
 #include "core/base/owner.h"
 #include "core/device/nvml.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <dlfcn.h>
@@ -33,6 +35,19 @@ Result<void> checkNvml(Status status, std::string_view action) {
     return fail({.cause = fmt::format("cannot {}: {}", action, explain(status)),
                  .fix = "check that nvidia-smi works",
                  .kind = ErrorKind::System});
+}
+
+/// A call's name does not tell the size of its entries. Read at a wrong size, they have ids that no process can have.
+std::optional<std::vector<nvml::Process>> processesIn(const Bytes& entries, unsigned count) {
+    constexpr std::uint32_t mostPids = 1 << 22;
+    for (const std::size_t size : nvml::processEntrySizes) {
+        std::vector<nvml::Process> found(count);
+        for (std::size_t index = 0; index < count; ++index)
+            found[index] = loadUnaligned<nvml::Process>(entries.data() + index * size);
+        if (std::ranges::all_of(found, [](const nvml::Process& one) { return one.pid > 0 && one.pid < mostPids; }))
+            return found;
+    }
+    return {};
 }
 
 }  // namespace
@@ -134,18 +149,29 @@ private:
         }
     }
 
+    /// Drivers before 510 lack the first call, and so does 535.98.
+    Status listProcesses(nvml::Gpu gpu, unsigned* count, void* entries) const {
+        Status status = Status::FunctionNotFound;
+        for (const char* version : {"_v3", "_v2", ""}) {
+            if (status == Status::FunctionNotFound)
+                status =
+                    call(fmt::format("nvmlDeviceGetComputeRunningProcesses{}", version).c_str(), gpu, count, entries);
+        }
+        return status;
+    }
+
     std::optional<std::vector<GpuProcess>> readProcesses(nvml::Gpu gpu) const {
         constexpr unsigned maxProcesses = 65536;
         // More can start between two calls, so the room grows fourfold rather than to the count just reported.
         for (unsigned room = 16; room <= maxProcesses; room *= 4) {
-            std::vector<nvml::Process> found(room);
+            Bytes entries(room * std::ranges::max(nvml::processEntrySizes));
             unsigned count = room;
-            const Status status = call("nvmlDeviceGetComputeRunningProcesses_v3", gpu, &count, found.data());
+            const Status status = listProcesses(gpu, &count, entries.data());
             if (status == Status::InsufficientSize) continue;
-            if (status != Status::Success) break;
-            found.resize(std::min(count, room));
+            const auto found = status == Status::Success ? processesIn(entries, std::min(count, room)) : std::nullopt;
+            if (!found) break;
             std::vector<GpuProcess> processes;
-            for (const nvml::Process& process : found) {
+            for (const nvml::Process& process : *found) {
                 processes.push_back({.pid = process.pid, .name = text("nvmlSystemGetProcessName", process.pid)});
                 // A context always costs memory: zero is what some drivers say inside a container.
                 if (process.usedBytes != 0 && process.usedBytes != nvml::unknownBytes) {

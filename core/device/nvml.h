@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 /// The part of NVML's binary interface that the monitor uses. NVIDIA's own header comes with neither the driver nor a
@@ -34,14 +35,17 @@ struct Utilization {
     std::uint32_t gpuPercent, memoryPercent;
 };
 
+/// The start of an entry in a list of processes.
 struct Process {
     std::uint32_t pid;
     std::uint64_t usedBytes;
-    std::uint32_t gpuInstance, computeInstance;
 };
+
+/// Of a whole entry: the usual size, that of drivers 535.43 to 535.86, and that of the first version of the call.
+inline constexpr std::size_t processEntrySizes[] = {24, 32, 16};
 
 inline constexpr std::uint64_t unknownBytes = ~std::uint64_t{0};
 
-static_assert(sizeof(MemoryV1) == 24 && sizeof(MemoryV2) == 40 && sizeof(Process) == 24);
+static_assert(sizeof(MemoryV1) == 24 && sizeof(MemoryV2) == 40 && sizeof(Process) == 16);
 
 }  // namespace loaderscope::nvml

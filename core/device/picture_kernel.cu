@@ -21,7 +21,14 @@ static_assert(sizeof(PictureLaunch) <= 4096);
 constexpr unsigned tileWidth = 32;
 constexpr unsigned tileHeight = 8;
 
-__global__ void preparePictures(const __grid_constant__ PictureLaunch launch) {
+// It spares each thread a copy of the argument, but GPUs before Volta lack it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 700
+#define READ_IN_PLACE
+#else
+#define READ_IN_PLACE __grid_constant__
+#endif
+
+__global__ void preparePictures(const READ_IN_PLACE PictureLaunch launch) {
     const auto column = static_cast<std::int32_t>(blockIdx.x * tileWidth + threadIdx.x);
     const auto row = static_cast<std::int32_t>(blockIdx.y * tileHeight + threadIdx.y);
     if (row < launch.canvas.side && column < launch.canvas.side)
@@ -29,6 +36,11 @@ __global__ void preparePictures(const __grid_constant__ PictureLaunch launch) {
 }
 
 }  // namespace
+
+extern "C" int findPictureKernel() {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, preparePictures);
+}
 
 extern "C" int launchPictureKernel(const PictureCanvas* canvas, const PictureJob* jobs, std::size_t count,
                                    void* stream) {
@@ -39,8 +51,9 @@ extern "C" int launchPictureKernel(const PictureCanvas* canvas, const PictureJob
         std::copy_n(jobs + first, pictures, launch.jobs);
         void* arguments[] = {&launch};
         const dim3 tiles((side + tileWidth - 1) / tileWidth, (side + tileHeight - 1) / tileHeight, pictures);
-        const cudaError_t status = cudaLaunchKernel(preparePictures, tiles, dim3(tileWidth, tileHeight), arguments, 0,
-                                                    static_cast<cudaStream_t>(stream));
+        const cudaError_t status =
+            cudaLaunchKernel(reinterpret_cast<const void*>(preparePictures), tiles, dim3(tileWidth, tileHeight),
+                             arguments, 0, static_cast<cudaStream_t>(stream));
         if (status != cudaSuccess) return status;
     }
     return cudaSuccess;

@@ -108,6 +108,8 @@ LOADERSCOPE_ANYWHERE void preparePixel(const PictureCanvas& canvas, const Pictur
 /// Every pixel in turn, for a device whose memory is the host's.
 void preparePicturesOnHost(const PictureCanvas& canvas, const PictureJob* jobs, std::size_t count);
 
+/// Returns a cudaError_t, which is success if the selected GPU and its driver can run the kernel.
+extern "C" int findPictureKernel();
 /// Queues the kernel on a cudaStream_t, and returns a cudaError_t. The jobs are copied.
 extern "C" int launchPictureKernel(const PictureCanvas* canvas, const PictureJob* jobs, std::size_t count,
                                    void* stream);

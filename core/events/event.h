@@ -15,7 +15,7 @@
     X(SourceDeclared) X(ClockAnchored) X(ProcessStarted) X(ProcessEnded) X(StackDefined) X(SourceFileKept) \
     X(PauseBegan) X(PauseEnded) X(EventsLost) X(CounterRead) X(RunFailed) X(SpaceDeclared) X(SegmentMapped) \
     X(SegmentUnmapped) X(Allocated) X(Freed) X(AccessRefused) \
-    X(SegmentResized) X(CacheReleased) X(FreeDeferred) X(Transferred) \
+    X(SegmentResized) X(CacheReleased) X(FreeDeferred) X(Transferred) X(BlockAssigned) \
     X(Copied) X(OutOfMemory) X(ObjectCreated) \
     X(ObjectDestroyed) X(Linked) X(Unlinked) X(TensorDescribed) X(LoaderCreated) X(EpochBegan) X(EpochEnded) \
     X(BatchBegan) X(SampleRead) X(SampleFailed) X(StageBegan) X(StageEnded) X(BatchReady) X(WaitBegan) \

@@ -38,7 +38,12 @@ struct SpaceDeclared {
     bool simulated = false;
     std::string uuid;               ///< A real GPU's, as NVML spells it.
     std::string allocatorSettings;  ///< As in PYTORCH_ALLOC_CONF.
-    LOADERSCOPE_FIELDS(space, kind, name, capacityBytes, simulated, uuid, allocatorSettings)
+    bool isUncached = false;        ///< Each block comes straight from the driver, as with cudaMalloc.
+    /// Blocks' streams and requested sizes were not seen. Their events give stream 0 and the size after rounding.
+    bool lacksRequests = false;
+    bool lacksPools = false;  ///< Private pools were not told from the default one.
+    LOADERSCOPE_FIELDS(space, kind, name, capacityBytes, simulated, uuid, allocatorSettings, isUncached, lacksRequests,
+                       lacksPools)
 };
 
 struct SegmentMapped {
@@ -150,12 +155,21 @@ struct Transferred {
     static constexpr auto recordKind = LS_TRANSFERRED;
     SpaceId space{};
     std::uint64_t bytes = 0;
-    std::uint64_t durationNs = 0;  ///< For which the loop was held up, without any wait for earlier kernels.
+    /// For which the loop was held up. 0 if that could not be told from a wait for earlier kernels.
+    std::uint64_t durationNs = 0;
     bool pinned = false;
     BatchId batch{};
     std::string field;
     std::string whyPageable;  ///< A clause, where the reason is known.
     LOADERSCOPE_FIELDS(space, bytes, durationNs, pinned, batch, field, whyPageable)
+};
+
+/// A block turns out to hold a field of this batch, which was not known as it was allocated.
+struct BlockAssigned {
+    static constexpr auto recordKind = LS_BLOCK_ASSIGNED;
+    NodeId block{};
+    BatchId batch{};
+    LOADERSCOPE_FIELDS(block, batch)
 };
 
 }  // namespace event

@@ -131,7 +131,7 @@ struct CounterRead {
     static constexpr const char* deviceUsedBytes = "device-used-bytes";
     /// The share of recent time in which any kernel ran on the device, in percent.
     static constexpr const char* deviceBusyPercent = "device-busy-percent";
-    /// Of a space whose blocks are not seen, but whose allocator keeps totals.
+    /// Of a space whose blocks were not seen. Traces of release 0.1 give pinned memory so.
     static constexpr const char* allocatedBytes = "allocated-bytes";
     static constexpr const char* reservedBytes = "reserved-bytes";
     std::string name;

@@ -96,6 +96,8 @@ void insertEvent(Database& tables, const Event& event, const Moment& now) {
     } else if (const auto* freed = event.as<event::Freed>()) {
         tables.run("UPDATE blocks SET freed_ns = ?, freed_stack = ? WHERE id = ? AND freed_ns IS NULL", now.timeNs,
                    now.stack, freed->block);
+    } else if (const auto* assigned = event.as<event::BlockAssigned>()) {
+        tables.run("UPDATE blocks SET batch = ? WHERE id = ?", assigned->batch, assigned->block);
     } else if (const auto* stage = event.as<event::StageEnded>()) {
         tables.run("INSERT INTO stages VALUES (?, ?, ?, ?, ?, ?)", stage->batch, stage->sample, stage->worker,
                    stage->stage, now.timeNs, stage->durationNs);

@@ -7,9 +7,13 @@
 namespace loaderscope {
 namespace {
 
+bool wantsKernel(const LoaderSettings& settings, const DeviceInfo& device) {
+    return settings.transformOn == "gpu" ||
+           (settings.transformOn == "auto" && device.kind == DeviceKind::Cuda && fitsGpuKernel(settings));
+}
+
 LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeviceInfo& device) {
-    const bool onGpu = settings.transformOn == "gpu" ||
-                       (settings.transformOn == "auto" && device.kind == DeviceKind::Cuda && fitsGpuKernel(settings));
+    const bool onGpu = wantsKernel(settings, device) && device.whyNoKernel.empty();
     return {.sampling = samplingFor(settings),
             .collating = {settings.collate, settings.contiguity},
             .workers = settings.workers,
@@ -29,6 +33,8 @@ void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& rec
     sink.record(event::SourceDeclared{"built-in loader", titleOf(dataset), evidence, std::move(attributes)});
     const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     sink.record(event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count())});
+    if (wantsKernel(recipe.settings, device) && !device.whyNoKernel.empty())
+        sink.record(event::NoticeGiven{"pictures are transformed on the CPU, since " + device.whyNoKernel});
 }
 
 class ThreadedRun final : public TrainingRun {
@@ -160,6 +166,8 @@ Result<std::unique_ptr<TrainingRun>> TrainingRun::start(std::shared_ptr<const Da
                                                         Options options) {
     LS_TRY(validate(settings));
     LS_ASSIGN(std::shared_ptr<Device> device, openDevice(settings.device, settings.simulatedGpuBytes));
+    if (const std::string& why = device->info().whyNoKernel; settings.transformOn == "gpu" && !why.empty())
+        return fail({.cause = why, .fix = "transform on the CPU", .kind = ErrorKind::Unsupported});
     std::error_code ignored;
     const RunRecipe recipe{.datasetPath = std::filesystem::absolute(dataset->info().path, ignored),
                            .openedWith = options.openedWith,

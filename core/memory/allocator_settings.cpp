@@ -24,6 +24,12 @@ struct ConfOption {
     }
 };
 
+std::string withoutSpaces(std::string_view text) {
+    std::string packed(text);
+    std::erase(packed, ' ');
+    return packed;
+}
+
 /// At the commas outside brackets.
 std::vector<ConfOption> splitOptions(std::string_view text) {
     std::vector<ConfOption> options;
@@ -76,8 +82,8 @@ Result<void> parseDivisions(const ConfOption& option, decltype(AllocatorSettings
 
 bool leavesPlacementAlone(const ConfOption& option) {
     constexpr std::string_view names[] = {"garbage_collection_threshold", "graph_capture_record_stream_reuse",
-                                          "per_process_memory_fraction", "release_lock_on_cudamalloc",
-                                          "release_lock_on_hipmalloc"};
+                                          "per_process_memory_fraction",  "release_lock_on_cudamalloc",
+                                          "release_lock_on_hipmalloc",    "throw_on_cudamalloc_oom"};
     return option.name.starts_with("pinned_") || std::ranges::count(names, option.name) > 0;
 }
 
@@ -106,12 +112,20 @@ Result<void> applyOption(const ConfOption& option, AllocatorSettings& settings) 
 }  // namespace
 
 Result<AllocatorSettings> AllocatorSettings::parse(std::string_view text) {
-    std::string packed(text);
-    std::erase(packed, ' ');
+    const std::string packed = withoutSpaces(text);
     AllocatorSettings settings;
     for (const ConfOption& option : splitOptions(packed)) LS_TRY(applyOption(option, settings));
     if (settings.maxSplitBytes.value_or(settings.largeSegmentBytes) < settings.largeSegmentBytes)
         return fail({.cause = "max_split_size_mb is below large_segment_size_mb", .fix = "raise it"});
+    return settings;
+}
+
+AllocatorSettings AllocatorSettings::changedBy(std::string_view text) const {
+    const std::string packed = withoutSpaces(text);
+    AllocatorSettings settings{.expandable = expandable};
+    for (const ConfOption& option : splitOptions(packed)) {
+        if (AllocatorSettings changed = settings; applyOption(option, changed)) settings = changed;
+    }
     return settings;
 }
 

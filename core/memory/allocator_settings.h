@@ -17,8 +17,12 @@ struct AllocatorSettings {
     static constexpr std::uint64_t maxSmallBytes = 1 * MiB;
     static constexpr std::uint64_t smallSegmentBytes = 2 * MiB;
 
-    /// Takes the variable's text. PyTorch's other options are accepted, and have no effect.
+    /// Takes the variable's text. PyTorch's other options are accepted, and have no effect. One that is not known is
+    /// refused, since it may be misspelt.
     static Result<AllocatorSettings> parse(std::string_view text);
+    /// After a running PyTorch has taken that text, which may have options of any release. As there, only
+    /// expandable_segments keeps its value if it is left out.
+    AllocatorSettings changedBy(std::string_view text) const;
     /// Empty for the defaults.
     std::string text() const;
 
@@ -28,6 +32,11 @@ struct AllocatorSettings {
     std::uint64_t segmentSize(std::uint64_t bytes) const;
     /// The block that a rounded request gets from a free one of `gapBytes`: only its front, or all of it.
     std::uint64_t blockSize(std::uint64_t roundedBytes, std::uint64_t gapBytes) const;
+
+    /// Of a segment, or of pages that are mapped at once. Only the small pool has these sizes.
+    bool isOfSmallPool(std::uint64_t bytes, bool isExpandable) const {
+        return isExpandable ? bytes % largeSegmentBytes != 0 : bytes == smallSegmentBytes;
+    }
 
     bool operator==(const AllocatorSettings&) const = default;
 

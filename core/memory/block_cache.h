@@ -19,6 +19,9 @@ public:
     virtual void unmap(std::uint64_t address) = 0;
     /// Called before that second try: the moment to wait for blocks that streams still use, and to free them.
     virtual void finishPendingFrees(std::uint64_t /*forRequestBytes*/) {}
+    /// Of equal free blocks, that in the segment of the lowest rank is taken. Asked once for each new segment. PyTorch
+    /// 2.13 ranks them by age, and older releases by address.
+    virtual std::uint64_t rankOf(std::uint64_t /*address*/, std::uint64_t olderSegments) { return olderSegments; }
     /// Backs part of an expandable segment, and fails like map(). Only a source with no memory behind it can.
     virtual Result<void> mapPages(std::uint64_t bytes);
     virtual void unmapPages(std::uint64_t /*bytes*/) {}
@@ -64,6 +67,8 @@ protected:
     explicit BlockCache(SegmentSource& source) : source_(source) {}
 
     Result<std::uint64_t> mapSegment(const SegmentRequest& request);
+    /// Of the segment that was just mapped.
+    std::uint64_t rankOf(std::uint64_t address) { return source_.rankOf(address, stats_.segmentsMapped - 1); }
     void unmapSegment(std::uint64_t address, std::uint64_t bytes);
     Result<void> mapPages(std::uint64_t bytes);
     void unmapPages(std::uint64_t bytes);

@@ -27,6 +27,11 @@ template <class Stretches> std::uint64_t bytesStartingAt(const Stretches& stretc
 
 }  // namespace
 
+void CachingAllocator::makePrivate(std::uint64_t stream, bool staysFixed) {
+    privateStreams_.insert(stream);
+    if (staysFixed) fixedStreams_.insert(stream);
+}
+
 Result<CachedBlock> CachingAllocator::take(std::uint64_t bytes, std::uint64_t stream) {
     const std::uint64_t rounded = settings_.roundedSize(bytes);
     const Pool pool{.stream = stream, .small = rounded <= AllocatorSettings::maxSmallBytes};
@@ -64,7 +69,7 @@ Result<CachingAllocator::Gap> CachingAllocator::grow(Pool pool, std::uint64_t by
 Result<CachingAllocator::Gap> CachingAllocator::mapFixedSegment(Pool pool, std::uint64_t bytes) {
     LS_ASSIGN(const std::uint64_t address,
               mapSegment({.bytes = bytes, .stream = pool.stream, .pool = pool.small ? "small" : "large"}));
-    return addFreeBytes(segmentAt_[address] = {.pool = pool, .bytes = bytes}, address, bytes);
+    return addFreeBytes(segmentAt_[address] = {.pool = pool, .bytes = bytes, .rank = rankOf(address)}, address, bytes);
 }
 
 std::uint64_t CachingAllocator::pageBytes(Pool pool) const {
@@ -179,10 +184,10 @@ void CachingAllocator::releaseFreeSegments(std::uint64_t keptBytes) {
     if (stats().reservedBytes <= keptBytes) return;
     std::vector<std::pair<std::uint64_t, std::uint64_t>> lastUsesAndAddresses;
     for (auto& [address, segment] : segmentAt_) {
+        if (privateStreams_.contains(segment.pool.stream)) continue;
         if (isExpandable(segment.pool))
             releasePages(address, segment);
-        else if (bytesStartingAt(segment.gapBytesAt, address) == segment.bytes &&
-                 !privateStreams_.contains(segment.pool.stream))
+        else if (bytesStartingAt(segment.gapBytesAt, address) == segment.bytes)
             lastUsesAndAddresses.emplace_back(segment.lastUse, address);
     }
     std::sort(lastUsesAndAddresses.begin(), lastUsesAndAddresses.end());
@@ -224,12 +229,12 @@ CachingAllocator::Gap CachingAllocator::addFreeBytes(Segment& segment, std::uint
 void CachingAllocator::addGap(Segment& segment, std::uint64_t address, std::uint64_t bytes) {
     if (bytes == 0) return;
     segment.gapBytesAt.emplace(address, bytes);
-    gaps_.insert({segment.pool, bytes, address});
+    gaps_.insert({segment.pool, bytes, address, segment.rank});
 }
 
 std::uint64_t CachingAllocator::removeGap(Segment& segment, std::uint64_t address) {
     const std::uint64_t bytes = segment.gapBytesAt.extract(address).mapped();
-    gaps_.erase({segment.pool, bytes, address});
+    gaps_.erase({segment.pool, bytes, address, segment.rank});
     return bytes;
 }
 

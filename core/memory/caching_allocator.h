@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 
 namespace loaderscope {
 
@@ -20,8 +21,10 @@ public:
 
     void releaseFreeSegments(std::uint64_t keptBytes) override;
 
-    /// The stream stands for a private pool, whose segments are fixed and never released.
-    void makePrivate(std::uint64_t stream) { privateStreams_.insert(stream); }
+    /// The stream stands for a private pool, which keeps its memory until releasePool().
+    void makePrivate(std::uint64_t stream, bool staysFixed = false);
+    /// The pool's owner is gone, so its free memory may be released like any other.
+    void releasePool(std::uint64_t stream) { privateStreams_.erase(stream); }
 
     // These two set up a layout that came about earlier, and must precede every other call.
 
@@ -43,7 +46,11 @@ private:
         Pool pool;
         std::uint64_t bytes = 0;
         std::uint64_t address = 0;
-        auto operator<=>(const Gap&) const = default;
+        std::uint64_t segmentRank = 0;
+        auto operator<=>(const Gap& other) const {
+            return std::tie(pool, bytes, segmentRank, address) <=>
+                   std::tie(other.pool, other.bytes, other.segmentRank, other.address);
+        }
     };
 
     using BytesAt = std::map<std::uint64_t, std::uint64_t>;
@@ -52,6 +59,7 @@ private:
     struct Segment {
         Pool pool;
         std::uint64_t bytes = 0;
+        std::uint64_t rank = 0;
         std::uint64_t lastUse = 0;
         BytesAt gapBytesAt;
         BytesAt unmappedBytesAt;
@@ -61,7 +69,7 @@ private:
     Result<CachedBlock> take(std::uint64_t bytes, std::uint64_t stream) override;
     void putBack(const CachedBlock& block) override;
 
-    bool isExpandable(Pool pool) const { return settings_.expandable && !privateStreams_.contains(pool.stream); }
+    bool isExpandable(Pool pool) const { return settings_.expandable && !fixedStreams_.contains(pool.stream); }
     std::uint64_t pageBytes(Pool pool) const;
     std::optional<Gap> bestFit(Pool pool, std::uint64_t bytes) const;
     Result<Gap> grow(Pool pool, std::uint64_t bytes);
@@ -86,6 +94,7 @@ private:
     std::map<Pool, std::uint64_t> rangeOfPool_;
     std::set<Gap> gaps_;
     std::set<std::uint64_t> privateStreams_;
+    std::set<std::uint64_t> fixedStreams_;
 };
 
 }  // namespace loaderscope

@@ -17,6 +17,17 @@ std::vector<std::string> caveatsOf(const RequestHistory& history, std::uint64_t 
                              "torch.cuda.memory._record_memory_history() before the work.");
         return caveats;
     }
+    if (history.recorded.failures > 0) {
+        caveats.emplace_back("The run was refused a request, so what it would have asked for next is not on record. A "
+                             "replay that gets past it shows only the least that the program needs.");
+    }
+    if (history.lacksRequests) {
+        caveats.emplace_back("This build of PyTorch told neither streams nor the sizes that were asked for, so blocks "
+                             "are replayed on one stream, at their rounded sizes.");
+    } else if (history.lacksPools && history.lanes.all().size() > 1) {
+        caveats.emplace_back("This release of PyTorch does not tell private pools, such as those of CUDA graphs, so "
+                             "their blocks are replayed in the default pool.");
+    }
     if (!history.foundSegments.empty()) {
         caveats.push_back(
             fmt::format("The record starts mid-run. What was live then ({}) keeps its place, so a setting "
@@ -26,7 +37,7 @@ std::vector<std::string> caveatsOf(const RequestHistory& history, std::uint64_t 
     if (history.forgetsOldest)
         caveats.emplace_back(
             "The oldest requests of this long run are left out; `loaderscope predict` replays them all.");
-    if (history.laneIsPrivate.size() > 1) {
+    if (history.lanes.all().size() > 1) {
         caveats.emplace_back("Several streams or pools are in use. Each block is freed when it was in the run, which "
                              "depended on the GPU's timing.");
     }
@@ -52,6 +63,7 @@ AllocatorComparison compareSettings(const RequestHistory& history, const WhatIf&
         .device = history.device,
         .summary = fmt::format("{} replayed {}", formatCount(requests, "request"), describeCapacity(history, question)),
         .recorded = history.recorded,
+        .recordedCapacityBytes = history.capacityBytes,
         .caveats = caveatsOf(history, requests)};
     std::vector<AllocatorSettings> tried;
     if (!question.settings && requests > 0) tried = settingsWorthTrying(history.settings);
@@ -62,8 +74,11 @@ AllocatorComparison compareSettings(const RequestHistory& history, const WhatIf&
     tried.insert(tried.begin(), history.settings);
     const std::optional<std::uint64_t> capacityBytes =
         question.capacityBytes ? question.capacityBytes : history.capacityBytes;
-    for (const AllocatorSettings& settings : tried)
-        comparison.replays.push_back(replay(history, {settings, capacityBytes}, stop));
+    const Prediction own = replayAsRecorded(history, stop);
+    for (const AllocatorSettings& settings : tried) {
+        const Scenario scenario{settings, capacityBytes, own.scenario.prefersLowAddresses};
+        comparison.replays.push_back(scenario == own.scenario ? own : replay(history, scenario, stop));
+    }
     return comparison;
 }
 
@@ -80,6 +95,8 @@ std::string formatMebibytes(std::uint64_t bytes) {
 }
 
 std::string describeResult(const AllocatorOutcome& outcome, const Catalog& catalog) {
+    if (!outcome.firstFailure && outcome.isLowerBound)
+        return "gets past the failure, and needs at least " + formatMebibytes(outcome.peakReservedBytes);
     if (!outcome.firstFailure) return "fits";
     const MemoryRequest& request = *outcome.firstFailure;
     if (request.bytes == 0) return "what is live at the start does not fit";

@@ -22,6 +22,7 @@ struct AllocatorComparison {
     std::string device;
     std::string summary;  ///< How many requests, and in what capacity.
     AllocatorOutcome recorded;
+    std::optional<std::uint64_t> recordedCapacityBytes;
     /// With the run's own settings first. Then come those asked for, or else the usual ones to try.
     std::vector<Prediction> replays;
     std::size_t asked = 0;
@@ -37,7 +38,8 @@ std::string describeReplay(const AllocatorComparison& comparison, const Predicti
 /// "1,326 MiB": peaks that are compared differ by less than formatBytes() shows.
 std::string formatMebibytes(std::uint64_t bytes);
 
-/// "fits", or "runs out at event 120, asking for 2 GiB at train.py:14"
+/// "fits", "gets past the failure, and needs at least 1,326 MiB", or
+/// "runs out at event 120, asking for 2 GiB at train.py:14"
 std::string describeResult(const AllocatorOutcome& outcome, const Catalog& catalog);
 
 }  // namespace loaderscope

@@ -2,6 +2,7 @@
 
 #include "core/base/ids.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -28,9 +29,9 @@ public:
 
 private:
     class Model;
-    Model* modelOf(SpaceId space) const;
 
-    std::map<SpaceId, std::unique_ptr<Model>> models_;
+    /// No record says which release made it, so both rules for equal free blocks are tried.
+    std::map<SpaceId, std::array<std::unique_ptr<Model>, 2>> models_;
 };
 
 }  // namespace loaderscope

@@ -5,19 +5,38 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 namespace loaderscope {
 namespace {
 
+/// Where the rule is by address, each segment is ranked as if it lay where the run's did.
+class ReplaySource final : public PaperSource {
+public:
+    explicit ReplaySource(std::span<const std::uint64_t> addresses) : addresses_(addresses) {}
+
+    std::uint64_t rankOf(std::uint64_t /*address*/, std::uint64_t olderSegments) override {
+        if (addresses_.empty()) return olderSegments;
+        return addresses_[std::min<std::uint64_t>(olderSegments, addresses_.size() - 1)];
+    }
+
+private:
+    std::span<const std::uint64_t> addresses_;
+};
+
 class Replayer {
 public:
     Replayer(const RequestHistory& history, const Scenario& scenario)
-        : history_(history), allocator_(source_, scenario.settings), blocks_(history.slots) {
+        : history_(history),
+          source_(scenario.prefersLowAddresses ? history.segmentAddresses : std::span<const std::uint64_t>()),
+          allocator_(source_, scenario.settings), blocks_(history.slots) {
         prediction_.scenario = scenario;
         prediction_.levelCount = std::clamp<std::size_t>(history.requests.size(), 1, Prediction::mostLevels);
-        for (std::size_t lane = 0; lane < history.laneIsPrivate.size(); ++lane) {
-            if (history.laneIsPrivate[lane]) allocator_.makePrivate(lane);
+        prediction_.isLowerBound = history.recorded.failures > 0;
+        const std::vector<Lane>& lanes = history.lanes.all();
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+            if (lanes[lane].privatePool != 0) allocator_.makePrivate(lane, lanes[lane].staysFixed);
         }
     }
 
@@ -65,6 +84,7 @@ private:
     void serve(const MemoryRequest& request) {
         using enum MemoryRequest::Kind;
         if (request.kind == EmptyCache) return allocator_.releaseFreeSegments(0);
+        if (request.kind == ReleasePool) return allocator_.releasePool(request.lane);
         if (request.kind == Free) {
             if (const auto block = std::exchange(blocks_[request.slot], std::nullopt)) allocator_.free(*block);
             return;
@@ -86,15 +106,13 @@ private:
 
     void noteLevel(std::size_t index) {
         prediction_.levels.resize(index + 1);
-        Prediction::Level& level = prediction_.levels.back();
-        level.allocatedBytes = std::max(level.allocatedBytes, stats().allocatedBytes);
-        level.reservedBytes = std::max(level.reservedBytes, stats().reservedBytes);
+        prediction_.levels.back().raiseTo({stats().allocatedBytes, stats().reservedBytes});
         prediction_.peakAllocatedBytes = std::max(prediction_.peakAllocatedBytes, stats().allocatedBytes);
         prediction_.peakReservedBytes = std::max(prediction_.peakReservedBytes, stats().reservedBytes);
     }
 
     const RequestHistory& history_;
-    PaperSource source_;
+    ReplaySource source_;
     CachingAllocator allocator_;
     std::vector<std::optional<CachedBlock>> blocks_;
     Prediction prediction_;
@@ -104,6 +122,17 @@ private:
 
 Prediction replay(const RequestHistory& history, const Scenario& scenario, const std::stop_token& stop) {
     return Replayer(history, scenario).run(stop);
+}
+
+Prediction replayAsRecorded(const RequestHistory& history, const std::stop_token& stop) {
+    const auto matchesRun = [&](const Prediction& tried) {
+        return !tried.stopped && tried.peakReservedBytes == history.recorded.peakReservedBytes &&
+               tried.segmentAllocs == history.recorded.segmentAllocs;
+    };
+    Prediction byAge = replay(history, {history.settings, history.capacityBytes}, stop);
+    if (matchesRun(byAge) || std::ranges::is_sorted(history.segmentAddresses)) return byAge;
+    Prediction byAddress = replay(history, {history.settings, history.capacityBytes, true}, stop);
+    return matchesRun(byAddress) ? byAddress : byAge;
 }
 
 std::vector<AllocatorSettings> settingsWorthTrying(const AllocatorSettings& own) {
@@ -119,11 +148,11 @@ std::vector<AllocatorSettings> settingsWorthTrying(const AllocatorSettings& own)
 SettingAdvice findHelpfulSetting(const RequestHistory& history) {
     const bool endsInFailure =
         !history.requests.empty() && history.requests.back().kind == MemoryRequest::Kind::Refused;
-    const Prediction own = replay(history, {history.settings, history.capacityBytes});
+    const Prediction own = replayAsRecorded(history);
     SettingAdvice advice{.reproduced = !own.stopped && (endsInFailure ? own.lastRequestFailed : own.retries > 0)};
     if (!advice.reproduced) return advice;
     for (const AllocatorSettings& settings : settingsWorthTrying(history.settings)) {
-        Prediction tried = replay(history, {settings, history.capacityBytes});
+        Prediction tried = replay(history, {settings, history.capacityBytes, own.scenario.prefersLowAddresses});
         if (tried.stopped || tried.lastRequestFailed || (!endsInFailure && 2 * tried.retries > own.retries)) continue;
         advice.helps = std::move(tried);
         break;

@@ -12,27 +12,21 @@ namespace loaderscope {
 struct Scenario {
     AllocatorSettings settings;
     std::optional<std::uint64_t> capacityBytes;  ///< What the allocator may reserve.
+    /// Of equal free blocks the lowest is taken, as in older releases, and not that of the oldest segment.
+    bool prefersLowAddresses = false;
     bool operator==(const Scenario&) const = default;
 };
 
 struct Prediction : AllocatorOutcome {
-    /// The peaks in one stretch of requests.
-    struct Level {
-        std::uint64_t allocatedBytes = 0;
-        std::uint64_t reservedBytes = 0;
-    };
-    static constexpr std::size_t mostLevels = 400;
-
     Scenario scenario;
-    /// The failure of a request that the run was granted ends a replay. One that the run survived does not.
-    bool stopped = false;
     bool lastRequestFailed = false;
-    std::vector<Level> levels;   ///< Over equal stretches, up to where it stopped.
-    std::size_t levelCount = 0;  ///< That a whole replay has.
 };
 
 /// Puts the requests to the allocator that the built-in loader uses. What the run found at its start keeps its place.
 Prediction replay(const RequestHistory& history, const Scenario& scenario, const std::stop_token& stop = {});
+
+/// With the run's own settings and capacity, and the rule for equal free blocks that reproduces the run.
+Prediction replayAsRecorded(const RequestHistory& history, const std::stop_token& stop = {});
 
 /// The run's own settings, each time with one option changed, likeliest to help first.
 std::vector<AllocatorSettings> settingsWorthTrying(const AllocatorSettings& own);

@@ -1,11 +1,13 @@
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf)
 loaderscope_add_library(record
-  SOURCES child_process.cpp debug_info.cpp event_delay.cpp examples.cpp frame_table.cpp function_name.cpp
-          gate.cpp gate_keeper.cpp gpu_recording.cpp gpu_spaces.cpp handle_ledger.cpp heap_ledger.cpp
+  SOURCES child_process.cpp debug_info.cpp examples.cpp frame_table.cpp function_name.cpp
+          gate.cpp gate_keeper.cpp handle_ledger.cpp heap_ledger.cpp
           heap_ledger_aliases.cpp launch.cpp log_folder.cpp log_translator.cpp pause_cutter.cpp process_log.cpp
           process_meter.cpp process_poller.cpp process_stacks.cpp recorder.cpp recording.cpp sample_files.cpp
           stack_table.cpp stall_watch.cpp symbolizer.cpp
           system_files.cpp temporary_folder.cpp
+          gpu/backward_callers.cpp gpu/batch_fields.cpp gpu/caching_ledger.cpp gpu/gpu_spaces.cpp
+          gpu/gpu_translator.cpp gpu/pinned_ledger.cpp
   PUBLIC loaderscope::snapshot loaderscope::trace
   PRIVATE PkgConfig::LIBDW)
 set_target_properties(loaderscope_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -34,6 +34,10 @@ bool isAnnotation(std::string_view function, std::string_view file, std::string_
            std::ranges::any_of(headers, [&](std::string_view header) { return file.ends_with(header); });
 }
 
+bool isAutogradNode(std::string_view function) {
+    return function.starts_with("torch::autograd::") && function.ends_with("::apply");
+}
+
 /// The part of `path` after the folder; empty if it lies elsewhere.
 std::string partAfter(const std::filesystem::path& folder, const std::string& path) {
     if (folder.empty()) return {};
@@ -63,7 +67,9 @@ const std::vector<const KnownFrame*>& FrameTable::nativeFrames(const std::string
         frames.push_back(intern({.shown = {source.shownPath, place.line, function, source.isUser || isUnnamedUsers},
                                  .module = name,
                                  .isCopyOrMoveConstructor = place.function.isCopyOrMoveConstructor,
-                                 .isPlumbing = isAnnotation(function, place.file, name)}));
+                                 .isPlumbing = isAnnotation(function, place.file, name) ||
+                                               function.starts_with("c10::cuda::CUDACachingAllocator::"),
+                                 .isAutogradNode = isAutogradNode(function)}));
     }
     return frames;
 }

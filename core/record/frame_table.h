@@ -13,7 +13,9 @@ struct KnownFrame {
     StackFrame shown;
     std::string module;  ///< The name of the program or library; empty for Python.
     bool isCopyOrMoveConstructor = false;
-    bool isPlumbing = false;  ///< Loaderscope's own code, or Python's machinery for importing.
+    /// Loaderscope's own code, Python's machinery for importing, or the inside of PyTorch's GPU allocator.
+    bool isPlumbing = false;
+    bool isAutogradNode = false;  ///< It says which operation a backward pass is working on.
 };
 
 /// Each distinct frame of a recording, and whether it is the user's. Frames stay where they are.

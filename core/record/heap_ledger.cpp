@@ -61,11 +61,24 @@ HeapLedger::Blocks::const_iterator HeapLedger::holding(std::uint64_t address) co
 }
 
 void HeapLedger::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
-    const auto id = static_cast<std::uint64_t>(block);
-    if (id % 2 == 0) return;
-    const auto found = holding(id >> 1);
+    const std::optional<std::uint64_t> address = addressIn(block);
+    if (!address) return;
+    const auto found = holding(*address);
     block = found == blocks_.end() ? NodeId::None : found->second.allocation.block;
-    if (found != blocks_.end()) offsetBytes += (id >> 1) - found->first;
+    if (found != blocks_.end()) offsetBytes += *address - found->first;
+}
+
+NodeId HeapLedger::blockAt(std::uint64_t address) const {
+    const auto found = holding(address);
+    return found == blocks_.end() ? NodeId::None : found->second.allocation.block;
+}
+
+std::optional<HeapLedger::Loan> HeapLedger::lend(std::uint64_t address, std::uint64_t bytes, const Stamp& stamp) {
+    const auto found = holding(address);
+    if (found == blocks_.end() || found->second.allocation.bytes > bytes + 2 * ::getpagesize()) return std::nullopt;
+    const Loan loan{found->second.allocation, found->second.allocated.stack};
+    release(found, AllocatorFamily::Unknown, 0, {stamp});
+    return loan;
 }
 
 HeapLedger::Tombstone& HeapLedger::tombstoneFor(std::uint64_t address) {

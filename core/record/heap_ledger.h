@@ -8,12 +8,23 @@ namespace loaderscope {
 /// Turns one process's allocations, releases and aliases, which its log knows by address, into events about blocks.
 class HeapLedger {
 public:
+    /// A block that is counted in another space for a while.
+    struct Loan {
+        event::Allocated allocation;
+        const KnownStack* stack = nullptr;
+    };
+
     explicit HeapLedger(RecordingContext& context) : context_(context) {}
 
     /// For the kinds from LS_LOG_ALLOCATED to LS_LOG_ALIAS_ENDED. False if the record is malformed.
     bool translate(const LogRecord& record, const Occasion& now);
     /// Replaces an id that stands for an address with its block's, or None, and adds the address's offset in that.
     void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
+    /// None if no block holds the address.
+    NodeId blockAt(std::uint64_t address) const;
+    /// Gives up the block that those bytes are, apart from the rest of their first and last page.
+    std::optional<Loan> lend(std::uint64_t address, std::uint64_t bytes, const Stamp& stamp);
+    void takeBack(const Loan& loan, const Stamp& stamp) { allocate(loan.allocation, {stamp, loan.stack}); }
     /// The process has ended, and its memory with it.
     void releaseAll(const Stamp& stamp);
 

@@ -37,17 +37,25 @@ std::string libraryThatAsked(const KnownStack* stack) {
 
 }  // namespace
 
-Occasion LogTranslator::occasionOf(const LogRecord& record) const {
-    const ls_record_header& header = record.header;
-    return {{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
-}
-
 bool LogTranslator::translate(const LogRecord& record) {
     const ls_record_header& header = record.header;
     if (header.kind >= LS_LOG_MODULE && header.kind <= LS_LOG_FRAME) return stacks_.define(record);
-    const Occasion occasion = occasionOf(record);
+    Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
+    occasion.stack = backward_.complete(occasion);
     if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
     if (header.kind == LS_LOG_STAGE_PASSED) return passStages(record, occasion.stamp);
+    if (header.kind >= LS_LOG_GPU_SEEN && header.kind <= LS_LOG_BATCH_UNPINNED)
+        return gpus_.translate(record, occasion);
+    if (header.kind == LS_LOG_AUTOGRAD_THREAD) {
+        backward_.noteAutogradThread(header.thread);
+        return true;
+    }
+    if (header.kind == LS_LOG_BACKWARD_CALLED) {
+        bool isBeginning = false;
+        if (!readLogFields(record, isBeginning)) return false;
+        backward_.noteCall(isBeginning, occasion);
+        return true;
+    }
     if (header.kind == LS_LOG_OPENED) {
         std::uint32_t descriptor = 0;
         std::string path;
@@ -61,6 +69,15 @@ bool LogTranslator::translate(const LogRecord& record) {
     Result<Event> event = decodeRecord(bytes);
     if (event) passOn(std::move(*event), occasion);
     return event.has_value();
+}
+
+void LogTranslator::close(const Stamp& stamp) {
+    gpus_.releaseAll(stamp);
+    heap_.releaseAll(stamp);
+}
+
+void LogTranslator::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
+    if (!gpus_.resolve(block, offsetBytes)) heap_.resolve(block, offsetBytes);
 }
 
 bool LogTranslator::passStages(const LogRecord& record, const Stamp& stamp) {
@@ -82,12 +99,15 @@ bool LogTranslator::passStages(const LogRecord& record, const Stamp& stamp) {
 void LogTranslator::passOn(Event event, Occasion occasion) {
     std::uint64_t unused = 0;
     if (auto* tensor = std::get_if<event::TensorDescribed>(&event.body)) {
-        heap_.resolve(tensor->block, tensor->offsetBytes);
-        for (SamplePlacement& sample : tensor->samples) heap_.resolve(sample.block, sample.offsetBytes);
+        gpus_.noteTensor(*tensor, occasion.stamp);
+        resolve(tensor->block, tensor->offsetBytes);
+        for (SamplePlacement& sample : tensor->samples) resolve(sample.block, sample.offsetBytes);
+    } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
+        gpus_.noteDelivery(delivered->batch);
     } else if (auto* linked = std::get_if<event::Linked>(&event.body)) {
-        heap_.resolve(linked->target, unused);
+        resolve(linked->target, unused);
     } else if (auto* unlinked = std::get_if<event::Unlinked>(&event.body)) {
-        heap_.resolve(unlinked->target, unused);
+        resolve(unlinked->target, unused);
     } else if (const auto* created = event.as<event::ObjectCreated>(); created && created->origin != Origin::New) {
         occasion.stack = context_.stacks.askerOfCopy(occasion.stack);
     } else if (const auto* handle = event.as<event::HandleCreated>()) {

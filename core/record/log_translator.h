@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/record/gpu/backward_callers.h"
+#include "core/record/gpu/gpu_translator.h"
 #include "core/record/handle_ledger.h"
 #include "core/record/heap_ledger.h"
 #include "core/record/process_stacks.h"
@@ -10,14 +12,14 @@ namespace loaderscope {
 /// Turns the records of one log into events of the trace.
 class LogTranslator {
 public:
-    explicit LogTranslator(RecordingContext& context)
-        : context_(context), stacks_(context.frames, context.stacks), heap_(context) {}
+    LogTranslator(RecordingContext& context, GpuSpaces& gpuSpaces)
+        : context_(context), stacks_(context.frames, context.stacks), backward_(context.stacks), heap_(context),
+          gpus_(context, gpuSpaces, heap_) {}
 
     /// False if the record is malformed.
     bool translate(const LogRecord& record);
-    Occasion occasionOf(const LogRecord& record) const;
     /// The process has ended, or gone on to run another program.
-    void close(const Stamp& stamp) { heap_.releaseAll(stamp); }
+    void close(const Stamp& stamp);
     /// The stack that opened this descriptor, if it was seen to open a file of that name.
     const KnownStack* openerOf(int descriptor, const std::filesystem::path& target) const;
 
@@ -28,13 +30,16 @@ private:
     };
 
     bool passStages(const LogRecord& record, const Stamp& stamp);
+    void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
     void passOn(Event event, Occasion occasion);
     void noteFailure(const event::FileCallFailed& call, const Occasion& occasion);
     void recallFailure(const Stamp& now);
 
     RecordingContext& context_;
     ProcessStacks stacks_;
+    BackwardCallers backward_;
     HeapLedger heap_;
+    GpuTranslator gpus_;
     HandleLedger handles_;
     std::unordered_map<int, std::pair<std::string, const KnownStack*>> openers_;
     std::map<std::uint32_t, Failure> failures_;  ///< Each thread's last.

@@ -10,7 +10,7 @@ bool ProcessStacks::define(const LogRecord& record) {
         std::uint64_t token = 0;
         StackFrame frame;
         if (!readLogFields(record, token, frame.line, frame.file, frame.function)) return false;
-        entries_[token] = {frames_.pythonFrame(frame.file, frame.line, frame.function)};
+        entries_[token] = std::vector{frames_.pythonFrame(frame.file, frame.line, frame.function)};
         return true;
     }
     Mapping mapping;

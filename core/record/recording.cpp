@@ -50,9 +50,7 @@ Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, Eve
 
 Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, GateKeeper gate, ChildProcess child,
                      std::int64_t startedNs)
-    : program_(std::move(program)), pauses_(std::move(out)),
-      delay_([this](const Event& event) { pauses_.pass(event); }),
-      out_([this](const Event& event) { delay_.pass(event); }), logs_(std::move(logs)), gate_(std::move(gate)),
+    : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), gate_(std::move(gate)),
       child_(std::move(child)), startedNs_(startedNs),
       context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
       poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
@@ -90,21 +88,21 @@ void Recording::passOn(const Event& event) {
     const std::int64_t timeNs = event.stamp.timeNs;
     if (wasSuspended_ && timeNs - lastEventNs_ >= minSuspensionNs) {
         wasSuspended_ = false;
-        out_(Event({lastEventNs_}, event::PauseBegan{}));
-        out_(Event({timeNs}, event::PauseEnded{}));
+        pauses_.pass(Event({lastEventNs_}, event::PauseBegan{}));
+        pauses_.pass(Event({timeNs}, event::PauseEnded{}));
     }
     lastEventNs_ = std::max(lastEventNs_, timeNs);
     if (const Evidence shown = evidenceIn(event); !covers(declared_, shown)) {
         declared_ = declared_ | shown;
-        out_(Event({timeNs}, event::SourceDeclared{.evidence = shown}));
+        pauses_.pass(Event({timeNs}, event::SourceDeclared{.evidence = shown}));
     }
-    out_(event);
+    pauses_.pass(event);
     if (!program_.injection) return;
     poller_.observe(event);
     stalls_.observe(event);
     const auto* started = event.as<event::ProcessStarted>();
     if (const auto notice = started && !started->isForked ? whyHookIsSkipped(started->command) : std::nullopt)
-        out_(Event(event.stamp, *notice));
+        pauses_.pass(Event(event.stamp, *notice));
 }
 
 void Recording::passOnDeferred(std::int64_t upToNs) {
@@ -120,7 +118,7 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
     const Stamp stamp{record.header.time_ns, record.header.process};
     if (record.header.kind == LS_PROCESS_STARTED && !openLogs_.contains(log)) {
         closeLogOf(stamp);
-        openLogs_.try_emplace(log, context_);
+        openLogs_.try_emplace(log, context_, gpus_);
         logOfProcess_[stamp.process] = log;
         const bool isFirst = !std::exchange(hasLogs_, true);
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
@@ -134,8 +132,6 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         return true;
     }
     const auto open = openLogs_.find(log);
-    if (open != openLogs_.end() && GpuRecording::reads(record))
-        return gpus_.translate(record, open->second.occasionOf(record));
     return open == openLogs_.end() || open->second.translate(record);
 }
 
@@ -144,7 +140,6 @@ void Recording::closeLogOf(const Stamp& stamp) {
     if (!log) return;
     openLogs_.extract(log.mapped()).mapped().close(stamp);
     logs_.retire(log.mapped());
-    gpus_.close(stamp.process);
 }
 
 void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
@@ -213,7 +208,6 @@ void Recording::signalAllProcesses(int signal) {
 
 void Recording::abandon() {
     isAbandoned_ = true;
-    gpus_.finish();
     logs_.stop();
 }
 
@@ -226,7 +220,6 @@ Result<event::ProcessEnded> Recording::finish() {
     for (bool isLevel = false; !isLevel;) {
         LS_ASSIGN(isLevel, advance());
     }
-    gpus_.finish();
     for (const event::EventsLost& loss : logs_.losses()) context_.emit(ended, loss);
     if (program_.injection && !hasLogs_) {
         context_.emit(ended, event::NoticeGiven{"the recorder's library could not be loaded into the program, which "

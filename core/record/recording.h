@@ -2,7 +2,7 @@
 
 #include "core/record/child_process.h"
 #include "core/record/gate_keeper.h"
-#include "core/record/gpu_recording.h"
+#include "core/record/gpu/gpu_spaces.h"
 #include "core/record/launch.h"
 #include "core/record/log_folder.h"
 #include "core/record/log_translator.h"
@@ -49,8 +49,6 @@ private:
 
     RecordedProgram program_;
     PauseCutter pauses_;
-    EventDelay delay_;
-    EventOut out_;
     LogFolder logs_;
     GateKeeper gate_;
     ChildProcess child_;
@@ -59,7 +57,7 @@ private:
     RecordingContext context_;
     ProcessPoller poller_;
     StallWatch stalls_;
-    GpuRecording gpus_{context_, delay_, logs_.path()};
+    GpuSpaces gpus_{context_};
     std::map<std::uint64_t, LogTranslator> openLogs_;
     std::map<std::uint32_t, std::uint64_t> logOfProcess_;
     std::map<std::uint32_t, event::ProcessEnded> foundDead_;

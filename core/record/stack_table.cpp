@@ -32,9 +32,10 @@ std::vector<const KnownFrame*> abridged(const std::vector<const KnownFrame*>& fr
     for (const KnownFrame* frame : frames) {
         if (frame->isPlumbing) continue;
         const bool entersPython = !kept.empty() && frame->module.empty() && !kept.back()->module.empty();
-        if (frame->shown.isUser || entersPython) {
+        const bool isTelling = frame->shown.isUser || frame->isAutogradNode;
+        if (isTelling || entersPython) {
             closeRun();
-            runStart = kept.size() + (frame->shown.isUser ? 1 : 0);
+            runStart = kept.size() + (isTelling ? 1 : 0);
         }
         kept.push_back(frame);
         // What lies beyond is the C library's start-up.

@@ -50,6 +50,19 @@ Json toJson(const Finding& finding, const Catalog& catalog) {
     return json;
 }
 
+Json toJson(const event::SpaceDeclared& gpu, const GpuPeak& peak, const Catalog& catalog) {
+    Json sites = Json::array();
+    for (const GpuPeak::Share& share : peak.largest) {
+        const StackFrame* site = catalog.site(share.stack);
+        addFrame(site ? *site : StackFrame(), "Allocated", sites);
+        sites.back()["bytes"] = share.bytes;
+    }
+    return {{"device", gpu.name},
+            {"peak_allocated_bytes", peak.bytes},
+            {"peak_reserved_bytes", peak.mostReservedBytes},
+            {"sites", std::move(sites)}};
+}
+
 }  // namespace
 
 void addFindings(const Report& report, Json& object) {
@@ -64,6 +77,9 @@ void addFindings(const Report& report, Json& object) {
     object["findings"] = std::move(findings);
     object["not_measured"] = std::move(kinds);
     object["not_measured_reasons"] = std::move(reasons);
+    object["gpu_peaks"] = Json::array();
+    for (const auto& [space, peak] : report.gpuPeaks)
+        object["gpu_peaks"].push_back(toJson(*report.catalog.space(space), peak, report.catalog));
     object["missing_ranks"] = report.catalog.missingRanks();
     object["notices"] = Json::array();
     for (const event::NoticeGiven& notice : report.catalog.notices) object["notices"].push_back(notice.text);

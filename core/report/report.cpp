@@ -15,7 +15,12 @@ bool Report::hasProblems(std::optional<Severity> least) const {
 Report reportOnRun(const RuleSet& rules) {
     const State& state = rules.state();
     const std::uint64_t batches = state.now.batchesDelivered + rules.catalog().summarised.batches;
-    return {rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs, std::nullopt, state.spaces};
+    Report report{rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs};
+    for (const auto& [space, usage] : state.spaces) {
+        report.usage[space] = state.usage(space);
+        if (GpuPeak peak = rules.gpuLevels().peak(space); peak.bytes > 0) report.gpuPeaks[space] = std::move(peak);
+    }
+    return report;
 }
 
 Report reportOnTrace(const TraceReader& trace, const std::filesystem::path& path, const RunObserver& observe) {

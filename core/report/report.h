@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/findings/gpu_levels.h"
 #include "core/analysis/findings/rule_set.h"
 #include "core/state/state.h"
 
@@ -24,6 +25,7 @@ struct Report {
     /// Why the report covers only a part of the run: its trace is cut or damaged.
     std::optional<Error> cutShort;
     std::map<SpaceId, SpaceUsage> usage;  ///< At the end.
+    std::map<SpaceId, GpuPeak> gpuPeaks;  ///< Of the GPUs that held anything.
 };
 
 Report reportOnRun(const RuleSet& rules);

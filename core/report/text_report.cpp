@@ -16,11 +16,12 @@ std::string wrapped(std::string_view lead, std::string_view text) {
     std::string lines(lead);
     std::size_t column = lead.size();
     while (!text.empty()) {
-        const std::string_view word = text.substr(0, text.find(' ', 1));
+        std::string_view word = text.substr(0, text.find(' ', 1));
         text.remove_prefix(word.size());
         if (column > lead.size() && column + word.size() > lineWidth) {
-            lines += '\n' + std::string(lead.size() - 1, ' ');
-            column = lead.size() - 1;
+            lines += '\n' + std::string(lead.size(), ' ');
+            column = lead.size();
+            word.remove_prefix(1);
         }
         lines += word;
         column += word.size();
@@ -128,6 +129,35 @@ std::string underItsCause(const Finding& finding, const std::string& text) {
     return indented;
 }
 
+/// The built-in loader's lines are not the user's, and many ranks are much alike.
+std::string gpuPeaksText(const Report& report) {
+    constexpr std::size_t mostGpus = 8;
+    if (!report.catalog.isSnapshot() && !report.catalog.measured(Evidence::Processes)) return {};
+    std::string text;
+    std::size_t shown = 0;
+    for (const auto& [space, peak] : report.gpuPeaks) {
+        if (shown++ == mostGpus) return text + "`--json` has the other GPUs.\n\n";
+        text += fmt::format("{} held {} at its peak, and reserved at most {}.\n", report.catalog.space(space)->name,
+                            formatBytes(peak.bytes), formatBytes(peak.mostReservedBytes));
+        for (const GpuPeak::Share& share : peak.largest) {
+            const StackFrame* site = report.catalog.site(share.stack);
+            text += fmt::format("  {:>10}  {}\n", formatBytes(share.bytes),
+                                site ? placeOf(*site) : "no stack was recorded");
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+/// Nobody expects a snapshot to tell of anything but GPU memory.
+std::string limitsOfSnapshot(const Verdict& verdict) {
+    std::string text = "A snapshot holds only GPU memory, and `loaderscope record` sees the rest.";
+    for (const NotMeasured& entry : verdict.notMeasured) {
+        if (entry.kind.starts_with("gpu-")) text += fmt::format(" It cannot show {}: {}.", entry.kind, entry.reason);
+    }
+    return wrapped("", text);
+}
+
 std::string notMeasuredText(const Verdict& verdict) {
     std::vector<NotMeasured> byReason;
     for (const NotMeasured& entry : verdict.notMeasured) {
@@ -149,9 +179,10 @@ std::string tally(const Report& report) {
         if (count > 0)
             counts += (counts.empty() ? "" : ", ") + formatCount(static_cast<std::uint64_t>(count), nameOf(severity));
     }
-    return fmt::format("{}{}; {} not measured.", counts.empty() ? "No findings" : counts,
-                       report.cutShort ? " in the part of the trace that could be read" : "",
-                       formatCount(report.verdict.notMeasured.size(), "kind"));
+    if (counts.empty()) counts = "No findings";
+    if (report.cutShort) counts += " in the part of the trace that could be read";
+    if (report.catalog.isSnapshot()) return counts + '.';
+    return fmt::format("{}; {} not measured.", counts, formatCount(report.verdict.notMeasured.size(), "kind"));
 }
 
 }  // namespace
@@ -166,14 +197,17 @@ std::string openingText(const Report& report) {
     const event::SourceDeclared& source = report.catalog.source;
     const std::string_view merged = report.catalog.attribute(mergedTracesAttribute);
     std::string text = source.title.empty() ? "" : fmt::format("{} ({}): ", source.title, source.kind);
-    text += fmt::format("{} and {} in {}{}\n", formatCount(report.batches, "batch", "batches"),
-                        formatCount(report.events, "event"), formatDuration(report.durationNs),
+    text += fmt::format("{} and {}{}{}\n", formatCount(report.batches, "batch", "batches"),
+                        formatCount(report.events, "event"),
+                        report.catalog.hasClock() ? " in " + formatDuration(report.durationNs) : ", with no times",
                         merged.empty() ? "" : fmt::format(", merged from {} traces", merged));
     return text + earlyEndText(report.catalog) + noticesText(report);
 }
 
 std::string closingText(const Report& report) {
-    return notMeasuredText(report.verdict) + '\n' + tally(report);
+    const std::string limits =
+        report.catalog.isSnapshot() ? limitsOfSnapshot(report.verdict) : notMeasuredText(report.verdict);
+    return gpuPeaksText(report) + limits + '\n' + tally(report);
 }
 
 std::string fullText(const Report& report) {

@@ -14,11 +14,9 @@ bool reservesMemory(const SnapshotEvent& event) {
     return event.action == SnapshotAction::SegmentAlloc || event.action == SnapshotAction::SegmentMap;
 }
 
-/// An event does not name the pool, but only the small one has these sizes.
 SnapshotSegment segmentOf(const SnapshotEvent& event, const AllocatorSettings& settings) {
     const bool expandable = event.action == SnapshotAction::SegmentMap || event.action == SnapshotAction::SegmentUnmap;
-    const bool small = expandable ? event.bytes % settings.largeSegmentBytes != 0
-                                  : event.bytes == AllocatorSettings::smallSegmentBytes;
+    const bool small = settings.isOfSmallPool(event.bytes, expandable);
     return {event.address, event.bytes, event.stream, event.privatePool, small, expandable};
 }
 
@@ -30,15 +28,17 @@ SegmentLedger ledgerOf(const SnapshotDevice& device) {
 
 }  // namespace
 
+DeviceImporter::DeviceImporter(SpaceId space, ImportTarget& target)
+    : space_(space), target_(target), segments_({space, [this] { return static_cast<SegmentId>(target_.newId()); },
+                                                 [this](Event event) {
+                                                     event.stamp = stamp_;
+                                                     target_.append(event);
+                                                 }}) {}
+
 void DeviceImporter::begin(const SnapshotDevice& device, const AllocatorSettings& settings, Stamp stamp) {
     stamp_ = stamp;
     auto [segments, blocks] = rewind(device, settings);
     reconcile(segments, std::move(blocks));
-}
-
-void DeviceImporter::goOn(const SnapshotDevice& device, const AllocatorSettings& settings) {
-    rewind(device, settings);
-    requestsEndBlocks_ = false;
 }
 
 bool DeviceImporter::endsBlock(const SnapshotEvent& event) const {
@@ -49,7 +49,6 @@ std::pair<SegmentLedger, std::vector<SnapshotBlock>> DeviceImporter::rewind(cons
                                                                             const AllocatorSettings& settings) {
     device_ = &device;
     settings_ = settings;
-    next_ = releaseEnd_ = 0;
     // Recording can be told to skip whole kinds of event.
     const auto count = [&](SnapshotAction action) {
         return std::ranges::count(device.events, action, &SnapshotEvent::action);
@@ -58,8 +57,6 @@ std::pair<SegmentLedger, std::vector<SnapshotBlock>> DeviceImporter::rewind(cons
         count(SnapshotAction::FreeCompleted) == 0 &&
         count(SnapshotAction::FreeRequested) > std::ranges::count_if(device.blocks, &SnapshotBlock::pendingFree);
     SegmentLedger segments = ledgerOf(device);
-    madeSegments_.clear();
-    survivingBlockBytes_.clear();
     std::unordered_map<std::uint64_t, SnapshotBlock> live;
     for (const SnapshotBlock& block : device.blocks) live[block.address] = block;
     for (std::size_t index = device_->events.size(); index-- > 0;) {
@@ -110,7 +107,7 @@ std::uint64_t DeviceImporter::reconcile(const SegmentLedger& segments, std::vect
         if (lacks(segments, segment)) segments_.remove(address, segment.bytes);
     }
     for (const auto& [address, segment] : segments.entries()) {
-        if (lacks(segments_, segment)) segments_.add(segment);
+        if (lacks(segments_, segment)) segments_.add(segment, true);
     }
     for (auto block = blocks.begin(); block != blocks.end(); ++block) {
         if (!blocks_.contains(block->address)) {
@@ -207,7 +204,7 @@ void DeviceImporter::allocate(SnapshotBlock block, std::uint64_t nextAddress) {
                           .requestedBytes = block.requestedBytes,
                           .stream = block.stream,
                           .family = AllocatorFamily::Tensor,
-                          .batch = reconciling_ ? BatchId::None : target_.batchOf(block, stamp_.timeNs),
+                          .batch = reconciling_ ? BatchId::None : target_.currentBatch(),
                           .preexisting = reconciling_});
 }
 
@@ -218,22 +215,6 @@ DeviceImporter::Blocks::iterator DeviceImporter::free(Blocks::iterator block) {
 
 void DeviceImporter::deferFree(LiveBlock& block) {
     if (!std::exchange(block.freeDeferred, true)) emit(event::FreeDeferred{block.id});
-}
-
-SegmentId DeviceImporter::mapped(const SnapshotSegment& segment, bool splitOff) {
-    const auto id = static_cast<SegmentId>(target_.newId());
-    emit(event::SegmentMapped{id, space_, segment.address, segment.bytes, segment.stream,
-                              segment.small ? "small" : "large", segment.expandable, segment.privatePool,
-                              reconciling_ || splitOff});
-    return id;
-}
-
-void DeviceImporter::resized(const SegmentLedger::Entry& segment, SegmentId absorbed) {
-    emit(event::SegmentResized{segment.id, segment.address, segment.bytes, absorbed});
-}
-
-void DeviceImporter::unmapped(SegmentId segment) {
-    emit(event::SegmentUnmapped{segment});
 }
 
 }  // namespace loaderscope

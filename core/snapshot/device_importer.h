@@ -18,25 +18,20 @@ public:
     virtual ~ImportTarget() = default;
     virtual void append(const Event& event) = 0;
     virtual std::uint64_t newId() = 0;
-    /// Of the snapshot that is being imported.
     virtual StackId stackOf(std::uint32_t stack) = 0;
-    /// The batch that a block allocated at that time was made for.
-    virtual BatchId batchOf(const SnapshotBlock& block, std::int64_t timeNs) = 0;
+    /// The step that the program is in.
+    virtual BatchId currentBatch() = 0;
 };
 
-/// Turns one device's part of a snapshot into events: begin(), playNext() for each of its events, and end(). It may
-/// then be given a later snapshot of the same program, whose events follow on.
-class DeviceImporter final : private SegmentLedger::Listener {
+/// Turns one device's part of a snapshot into events: begin(), playNext() for each of its events, and end().
+class DeviceImporter {
 public:
-    DeviceImporter(SpaceId space, ImportTarget& target) : space_(space), target_(target), segments_(this) {}
+    DeviceImporter(SpaceId space, ImportTarget& target);
     DeviceImporter(const DeviceImporter&) = delete;
     DeviceImporter& operator=(const DeviceImporter&) = delete;
 
     /// Brings the state to what it was before the first event. `device` must live while it is played.
     void begin(const SnapshotDevice& device, const AllocatorSettings& settings, Stamp stamp);
-    /// Instead of begin(), where no event is missing since the last snapshot. The state is then the events' alone,
-    /// since a running program's segments are copied a moment later than they are.
-    void goOn(const SnapshotDevice& device, const AllocatorSettings& settings);
     /// Null after the last.
     const SnapshotEvent* next() const;
     void playNext(Stamp stamp);
@@ -53,10 +48,6 @@ private:
         bool freeDeferred = false;
     };
     using Blocks = std::map<std::uint64_t, LiveBlock>;
-
-    SegmentId mapped(const SnapshotSegment& segment, bool splitOff) override;
-    void resized(const SegmentLedger::Entry& segment, SegmentId absorbed) override;
-    void unmapped(SegmentId segment) override;
 
     bool endsBlock(const SnapshotEvent& event) const;
     /// Takes up a snapshot. Undoes its events, newest first, and notes what only the final state tells about them.

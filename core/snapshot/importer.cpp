@@ -103,7 +103,7 @@ public:
                 return fail({.cause = "reading was cancelled", .kind = ErrorKind::Cancelled});
             const auto [unixNs, device] = turns.top();
             turns.pop();
-            nowNs = hasClock_ ? std::max(nowNs, unixNs) : nowNs + microsecondNs;
+            nowNs = hasClock_ ? std::max(nowNs, unixNs) : nowNs + clocklessEntryNs;
             annotations_->playUpTo(nowNs, startNs_);
             devices_[device].playNext({nowNs});
             queue(device);
@@ -114,7 +114,7 @@ public:
 
     void append(const Event& event) override { append_(event); }
     std::uint64_t newId() override { return ++lastId_; }
-    BatchId batchOf(const SnapshotBlock& /*block*/, std::int64_t /*timeNs*/) override { return annotations_->batch(); }
+    BatchId currentBatch() override { return annotations_->batch(); }
 
     StackId stackOf(std::uint32_t stack) override {
         if (stacks_[stack]) return *stacks_[stack];

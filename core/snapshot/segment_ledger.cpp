@@ -2,7 +2,7 @@
 
 namespace loaderscope {
 
-void SegmentLedger::add(const SnapshotSegment& segment) {
+void SegmentLedger::add(const SnapshotSegment& segment, bool preexisting) {
     if (segment.bytes == 0) return;
     remove(segment.address, segment.bytes);
     const auto neighbourAt = [&](std::uint64_t address) {
@@ -19,7 +19,7 @@ void SegmentLedger::add(const SnapshotSegment& segment) {
     } else if (right) {
         resize(*right, segment.address, right->end());
     } else {
-        insert(segment, false);
+        insert(segment, preexisting);
     }
 }
 
@@ -44,7 +44,7 @@ bool SegmentLedger::remove(std::uint64_t address, std::uint64_t bytes) {
             resize(entry, end, entry.end());
         } else {
             entries_.erase(entry.address);
-            if (listener_) listener_->unmapped(entry.id);
+            if (output_) output_->emit(Event({}, event::SegmentUnmapped{entry.id}));
         }
     }
     return found;
@@ -55,8 +55,13 @@ const SegmentLedger::Entry* SegmentLedger::find(std::uint64_t address) const {
     return next == entries_.begin() || std::prev(next)->second.end() <= address ? nullptr : &std::prev(next)->second;
 }
 
-void SegmentLedger::insert(const SnapshotSegment& segment, bool splitOff) {
-    entries_[segment.address] = {segment, listener_ ? listener_->mapped(segment, splitOff) : SegmentId::None};
+void SegmentLedger::insert(const SnapshotSegment& segment, bool preexisting) {
+    const SegmentId id = output_ ? output_->newId() : SegmentId::None;
+    entries_[segment.address] = {segment, id};
+    if (!output_) return;
+    output_->emit(Event({}, event::SegmentMapped{id, output_->space, segment.address, segment.bytes, segment.stream,
+                                                 segment.small ? "small" : "large", segment.expandable,
+                                                 segment.privatePool, preexisting}));
 }
 
 void SegmentLedger::resize(Entry entry, std::uint64_t address, std::uint64_t end, SegmentId absorbed) {
@@ -64,7 +69,7 @@ void SegmentLedger::resize(Entry entry, std::uint64_t address, std::uint64_t end
     entry.address = address;
     entry.bytes = end - address;
     entries_[address] = entry;
-    if (listener_) listener_->resized(entry, absorbed);
+    if (output_) output_->emit(Event({}, event::SegmentResized{entry.id, entry.address, entry.bytes, absorbed}));
 }
 
 }  // namespace loaderscope

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/events/memory_events.h"
+#include "core/events/event.h"
 #include "core/snapshot/snapshot.h"
 
 #include <cstdint>
+#include <functional>
 #include <map>
 
 namespace loaderscope {
@@ -15,19 +16,18 @@ public:
         SegmentId id{};
     };
 
-    /// Is told of each change.
-    class Listener {
-    public:
-        virtual ~Listener() = default;
-        virtual SegmentId mapped(const SnapshotSegment& segment, bool splitOff) = 0;
-        virtual void resized(const Entry& segment, SegmentId absorbed) = 0;
-        virtual void unmapped(SegmentId segment) = 0;
+    /// Where a ledger's changes go, as events that are not yet stamped.
+    struct Output {
+        SpaceId space{};
+        std::function<SegmentId()> newId;
+        std::function<void(Event)> emit;
     };
 
-    explicit SegmentLedger(Listener* listener = nullptr) : listener_(listener) {}
+    SegmentLedger() = default;
+    explicit SegmentLedger(Output output) : output_(std::move(output)) {}
 
     /// Whatever lay there is removed first.
-    void add(const SnapshotSegment& segment);
+    void add(const SnapshotSegment& segment, bool preexisting = false);
     /// Takes the addresses out of expandable segments, and removes each fixed one that they touch. Returns whether
     /// there was any.
     bool remove(std::uint64_t address, std::uint64_t bytes);
@@ -37,10 +37,10 @@ public:
     const std::map<std::uint64_t, Entry>& entries() const { return entries_; }
 
 private:
-    void insert(const SnapshotSegment& segment, bool splitOff);
+    void insert(const SnapshotSegment& segment, bool preexisting);
     void resize(Entry entry, std::uint64_t address, std::uint64_t end, SegmentId absorbed = SegmentId::None);
 
-    Listener* listener_;
+    std::optional<Output> output_;
     std::map<std::uint64_t, Entry> entries_;
 };
 

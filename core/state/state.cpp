@@ -79,6 +79,10 @@ public:
         if (BlockState* block = blockToChange(deferred.block)) block->freeDeferred = true;
     }
 
+    void operator()(const event::BlockAssigned& assigned) {
+        if (BlockState* block = blockToChange(assigned.block)) block->allocation.batch = assigned.batch;
+    }
+
     void operator()(const event::Allocated& allocation) {
         if (!addBlock(allocation)) return;
         SpaceUsage& usage = state_.spaces[allocation.space];
@@ -254,7 +258,10 @@ Release State::releaseBy(NodeId freer) const {
 
 SpaceUsage State::usage(SpaceId id) const {
     const SpaceUsage* found = lookUp(spaces, id);
-    return found ? *found : SpaceUsage{};
+    SpaceUsage usage = found ? *found : SpaceUsage{};
+    // The device is read only now and then, so its figure may be older than the newest segments.
+    if (usage.deviceUsedBytes) usage.deviceUsedBytes = std::max(*usage.deviceUsedBytes, usage.reservedBytes);
+    return usage;
 }
 
 }  // namespace loaderscope

@@ -36,6 +36,7 @@ public:
         return tail_.block(block.block) && admit(block.block, block.bytes >= MiB);
     }
     bool operator()(const event::Freed& freed) { return head_.block(freed.block) || kept_.contains(freed.block); }
+    bool operator()(const event::BlockAssigned& assigned) { return tail_.block(assigned.block) != nullptr; }
     bool operator()(const event::ObjectCreated& created) {
         return tail_.object(created.object) && admit(created.object, false);
     }

@@ -59,15 +59,34 @@ enum ls_log_record_kind {
     LS_LOG_STAGE_PASSED
 };
 
-/* What a PyTorch process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */
+/* What a process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */
 enum ls_log_gpu_record_kind {
-    LS_LOG_GPU_SEEN = LS_FIRST_LOG_ONLY_KIND + 256, /* device uuid:text total_bytes */
-    /* covered_ns? file:text devices_with_gaps:[number] pinned_allocated_bytes? pinned_reserved_bytes?
-     * The file, if any, is a snapshot in the log folder with the events up to covered_ns. Without that, no more come.
-     */
-    LS_LOG_GPU_PIECE,
-    /* device address block_bytes span_ns, then LS_TRANSFERRED's fields from `bytes` on */
-    LS_LOG_GPU_COPIED
+    LS_LOG_GPU_SEEN = LS_FIRST_LOG_ONLY_KIND + 256, /* device has_pytorch uuid:text total_bytes? */
+
+    /* From PyTorch's caching allocator. A stream is known only where the requested size is. */
+    LS_LOG_GPU_SETTINGS, /* options:text */
+    LS_LOG_GPU_RESERVED, /* device address bytes is_expandable stream private_pool? */
+    /* address bytes is_inside_request follows_refusal; 0 bytes are a whole segment, which may be released twice */
+    LS_LOG_GPU_RELEASED,
+    LS_LOG_GPU_ALLOCATED, /* device address bytes requested_bytes? stream private_pool? */
+    LS_LOG_GPU_FREED,     /* address is_deferred; a deferred free comes again once it is complete */
+    LS_LOG_GPU_FAILED,    /* device bytes device_free_bytes? stream */
+
+    /* From PyTorch's pinned allocator. */
+    LS_LOG_PINNED_ALLOCATED, /* address requested_bytes handle */
+    LS_LOG_PINNED_FREED,     /* handle */
+
+    /* From calls to the CUDA runtime. */
+    LS_LOG_CUDA_ALLOCATED, /* device address bytes is_by_pytorch */
+    LS_LOG_CUDA_REFUSED,   /* device bytes is_by_pytorch */
+    LS_LOG_CUDA_PINNED,    /* address bytes is_segment */
+    LS_LOG_CUDA_FREED,     /* address; of GPU or pinned memory */
+    LS_LOG_CUDA_RESET,     /* device */
+    LS_LOG_CUDA_COPIED,    /* device to from bytes is_pinned duration_ns; a copy that was not timed has 0 */
+
+    LS_LOG_BATCH_UNPINNED,  /* why:text; of the batch that was just delivered */
+    LS_LOG_BACKWARD_CALLED, /* is_beginning; the end is not logged if it throws */
+    LS_LOG_AUTOGRAD_THREAD
 };
 
 /* What the process knew of an address as it was released. */

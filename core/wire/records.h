@@ -62,7 +62,9 @@ enum ls_record_kind {
      */
     LS_BLOCK_RECALLED = 22,
 
-    LS_SPACE_DECLARED = 32,   /* space kind name:text capacity_bytes? simulated uuid:text allocator_settings:text */
+    /* space kind name:text capacity_bytes? simulated uuid:text allocator_settings:text is_uncached lacks_requests
+     * lacks_pools */
+    LS_SPACE_DECLARED = 32,
     LS_SEGMENT_MAPPED = 33,   /* segment space address bytes stream pool:text expandable private_pool preexisting */
     LS_SEGMENT_UNMAPPED = 34, /* segment */
     LS_ALLOCATED = 35, /* block space segment address bytes requested_bytes stream family batch sample? preexisting */
@@ -74,6 +76,7 @@ enum ls_record_kind {
     LS_CACHE_RELEASED = 41,  /* space for_request_bytes */
     LS_FREE_DEFERRED = 42,   /* block */
     LS_TRANSFERRED = 43,     /* space bytes duration_ns pinned batch field:text why_pageable:text */
+    LS_BLOCK_ASSIGNED = 44,  /* block batch */
 
     LS_OBJECT_CREATED = 64,   /* object role type:text name:text origin source batch inferred is_found remark:text */
     LS_OBJECT_DESTROYED = 65, /* object */

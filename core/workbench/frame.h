@@ -68,8 +68,10 @@ struct MemoryView {
     std::vector<event::SpaceDeclared> spaces;  ///< To choose from, GPUs first.
     SpaceId chosen{};                          ///< None for all of them.
     std::vector<SpaceView> shown;              ///< Never empty.
-    std::map<SpaceId, SpaceUsage> usage;       ///< Of every space.
-    MemoryPage page = MemoryPage::Map;         ///< Flames and the what-if are filled in only for their own.
+    /// In `shown`, the space whose figures stand at the top: that of the selection, else a GPU that ran out.
+    std::size_t foremost = 0;
+    std::map<SpaceId, SpaceUsage> usage;  ///< Of every space.
+    MemoryPage page = MemoryPage::Map;    ///< Flames and the what-if are filled in only for their own.
     WhatIfView whatIf;
 };
 

@@ -109,6 +109,8 @@ private:
     Inspection inspectSelection(const Viewport& viewport) const;
     Inspection inspectSample(std::uint64_t sample) const;
     std::set<NodeId> highlightedNodes() const;
+    /// None unless the selected finding, or a failure, is about one of them.
+    SpaceId spaceAtFault(const std::vector<event::SpaceDeclared>& spaces) const;
     MemoryView memoryView(const Viewport& viewport, TimeRange range);
     OwnershipView ownershipView() const;
     LedgerChart ledgerChart();

@@ -1,6 +1,5 @@
 #include "core/analysis/naming.h"
 #include "core/events/event.h"
-#include "core/snapshot/importer.h"
 #include "core/workbench/session.h"
 
 #include <algorithm>
@@ -104,8 +103,8 @@ void Session::describeSource(RunFrame& frame) {
         frame.subtitle = dataset_->info().summary;
     else if (!program.example.empty())
         frame.subtitle = "example";
-    else if (catalog.source.kind == snapshotSourceKind)
-        frame.subtitle = catalog.attribute(snapshotClockAttribute) == "false" ? "snapshot without times" : "snapshot";
+    else if (catalog.isSnapshot())
+        frame.subtitle = catalog.hasClock() ? "snapshot" : "snapshot without times";
     else
         frame.subtitle = frame.status.isLive() ? "live" : index.trace().complete() ? "saved trace" : "unfinished trace";
     const std::string_view merged = catalog.attribute(mergedTracesAttribute);
@@ -167,8 +166,8 @@ Inspection Session::inspectSelection(const Viewport& viewport) const {
     if (selection.kind == Selection::Kind::Sample && selection.sample) return inspectSample(*selection.sample);
     if (selection.kind == Selection::Kind::Node) return inspectNode(run_->index, selection.node);
     if (const Finding* finding = selectedFinding()) return inspectFinding(run_->index, *finding);
-    if (batch && ((!viewport.inspectEvents && run_->index.catalog().source.kind != snapshotSourceKind) ||
-                  selection.kind == Selection::Kind::Batch))
+    if (batch &&
+        ((!viewport.inspectEvents && !run_->index.catalog().isSnapshot()) || selection.kind == Selection::Kind::Batch))
         return inspectBatch(run_->index, *batch);
     return inspectEvent(run_->index);
 }

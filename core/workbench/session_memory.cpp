@@ -5,6 +5,17 @@
 
 namespace loaderscope {
 
+SpaceId Session::spaceAtFault(const std::vector<event::SpaceDeclared>& spaces) const {
+    const auto subjectOf = [&](const Finding& finding) {
+        const auto space = std::ranges::find(spaces, finding.subject, &event::SpaceDeclared::name);
+        return space == spaces.end() ? SpaceId::None : space->space;
+    };
+    if (const Finding* selected = selectedFinding(); selected && subjectOf(*selected) != SpaceId::None)
+        return subjectOf(*selected);
+    const auto failure = std::ranges::find(run_->verdict.findings, "gpu-out-of-memory", &Finding::kind);
+    return failure == run_->verdict.findings.end() ? SpaceId::None : subjectOf(*failure);
+}
+
 MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
     constexpr std::size_t mostSpacesShown = 16;
     const RunIndex& index = run_->index;
@@ -23,10 +34,14 @@ MemoryView Session::memoryView(const Viewport& viewport, TimeRange range) {
         run_->space = block->allocation.space;
     view.chosen = run_->space;
 
+    const SpaceId foremost = block ? block->allocation.space : spaceAtFault(view.spaces);
     const std::set<NodeId> highlighted = highlightedNodes();
     for (const event::SpaceDeclared& space : view.spaces) {
         if (view.chosen != SpaceId::None && view.chosen != space.space) continue;
-        if (view.shown.size() == mostSpacesShown) break;
+        if (space.space == foremost)
+            view.foremost = view.shown.size();
+        else if (view.shown.size() >= mostSpacesShown)
+            continue;
         SpaceView& shown = view.shown.emplace_back(queryMemoryMap(index, space.space, viewport.mapScale, highlighted));
         // It costs in proportion to the whole run, which is still growing.
         if (!readingTrace_)

@@ -86,7 +86,7 @@ void Session::arriveInTrace() {
     const Catalog& catalog = run_->index.catalog();
     const bool hasOnlyMemory = !catalog.measured(Evidence::Batches) && run_->verdict.findings.empty() &&
                                !run_->index.history().spaces().empty();
-    if (!requestedBatch_ && (catalog.source.kind == snapshotSourceKind || hasOnlyMemory)) {
+    if (!requestedBatch_ && (catalog.isSnapshot() || hasOnlyMemory)) {
         timeline().showAll();
         goToPeakOfMemory();
     } else {
@@ -101,7 +101,7 @@ void Session::arriveInTrace() {
 void Session::reopenDataset() {
     const std::optional<RunRecipe> recipe = recipeFromAttributes(run_->index.catalog().source.attributes);
     if (!recipe) {
-        contentsAbsence_ = run_->index.catalog().source.kind == snapshotSourceKind
+        contentsAbsence_ = run_->index.catalog().isSnapshot()
                                ? "A memory snapshot holds no samples. The Memory workspace shows what it does hold."
                                : "A recorded program reads its own dataset. In Batches, choose a sample, and the "
                                  "inspector links to the file that it came from.";

@@ -16,7 +16,7 @@ WhatIfView WhatIfRunner::view(const RequestLog& log, SpaceId space, const Catalo
     Subject subject;
     for (const SpaceId gpu : log.spaces()) {
         const RequestHistory& history = *log.of(gpu);
-        if (!log.of(space) || gpu == space)
+        if (!log.of(space) || log.of(space)->isUncached || gpu == space)
             subject.emplace_back(gpu, history.requests.empty() ? 0 : history.requests.back().at);
     }
     if (!running_.valid() && replayed_ != subject) {

@@ -61,7 +61,7 @@ private Q_SLOTS:
         }
     }
 
-    void theMapShowsTrueOffsetsAndFragmentation() {
+    void theMapShowsTrueOffsetsAndFreeMemory() {
         add(event::SegmentMapped{SegmentId{1}, space, 0x1000, 1000});
         add(event::Allocated{NodeId{2}, space, SegmentId{1}, 0x1000 + 100, 200});
         add(event::Allocated{NodeId{3}, space, SegmentId{1}, 0x1000 + 600, 400});
@@ -69,7 +69,7 @@ private Q_SLOTS:
         const MemoryMap map = queryMemoryMap(run, space, {}, {});
         QCOMPARE(map.rows.at(0).marks.at(1).offsetBytes, 600);
         QCOMPARE(map.largestFreeBytes, 300);
-        QCOMPARE(map.fragmentation(), 0.25);
+        QCOMPARE(map.freeBytes, 400);
         run.moveTo(1);
         QCOMPARE(queryMemoryMap(run, space, {}, {}).largestFreeBytes, 700);
     }

@@ -7,14 +7,15 @@ loaderscope_add_tests(engine_tests
   NEEDS fake_nvml)
 target_compile_definitions(engine_tests PRIVATE FAKE_NVML_PATH="$<TARGET_FILE:fake_nvml>")
 
-if(TARGET CUDA::cudart_static AND CUDAToolkit_NVCC_EXECUTABLE)
-  loaderscope_add_tests(engine_tests SOURCES cuda_device_test.cpp cuda_stand_in.cpp LINKS CUDA::cudart_static)
+if(LOADERSCOPE_NVCC_COMMAND)
+  loaderscope_add_tests(engine_tests SOURCES cuda_device_test.cpp cuda_stand_in.cpp ../loader/fixtures.cpp
+    LINKS CUDA::cudart_static loaderscope::loader loaderscope::state)
   target_compile_definitions(engine_tests PRIVATE HAS_CUDA_STAND_IN)
   # Sends the product's calls through the stand-in, which passes them on to the real runtime while it is not in use.
-  foreach(call DeviceSynchronize EventCreateWithFlags EventDestroy EventQuery EventRecord EventSynchronize Free FreeHost
+  foreach(call DeviceSynchronize DriverGetVersion EventCreateWithFlags EventDestroy EventQuery EventRecord EventSynchronize Free FreeHost
                GetDeviceCount GetDeviceProperties GetDeviceProperties_v2 HostAlloc Malloc MemGetInfo MemcpyAsync
                SetDevice StreamCreateWithFlags StreamDestroy StreamWaitEvent)
     target_link_options(engine_tests PRIVATE LINKER:--wrap=cuda${call})
   endforeach()
-  target_link_options(engine_tests PRIVATE LINKER:--wrap=launchPictureKernel)
+  target_link_options(engine_tests PRIVATE LINKER:--wrap=findPictureKernel,--wrap=launchPictureKernel)
 endif()

@@ -1,5 +1,7 @@
 #include "core/base/units.h"
+#include "core/loader/training_run.h"
 #include "tests/device/cuda_stand_in.h"
+#include "tests/loader/fixtures.h"
 #include "tests/support/suite.h"
 
 #include <driver_types.h>
@@ -34,6 +36,31 @@ private Q_SLOTS:
             VERIFY_FAILS(openDevice("cuda", GiB), "cudaErrorSystemDriverMismatch");
             QCOMPARE(valueOf(openDevice("auto", GiB))->info().kind, DeviceKind::SimulatedGpu);
         }
+    }
+
+    void anOldDriverIsToldWithBothVersions() {
+        CudaStandIn runtime(GiB);
+        runtime.failingCall = "cudaGetDeviceCount";
+        runtime.failure = cudaErrorInsufficientDriver;
+        VERIFY_FAILS(openDevice("cuda", GiB), "the driver serves CUDA 11.4, and this build needs CUDA 1");
+    }
+
+    void aGpuWithNoKernelCodeLeavesPicturesToTheCpu() {
+        CudaStandIn runtime(GiB);
+        runtime.failingCall = "findPictureKernel";
+        runtime.failure = cudaErrorNoKernelImageForDevice;
+        const auto dataset = std::make_shared<test::MadeDataset>(4, [](std::uint64_t /*index*/) {
+            return test::Fields{test::numbers("image", {4, 4, 3}, std::vector<std::uint8_t>(48))};
+        });
+        LoaderSettings settings{.crop = 2, .normalize = true, .device = "cuda:1"};
+        test::Recording run;
+        valueOf(valueOf(TrainingRun::start(dataset, settings, *run.sink, {}))->wait());
+        VERIFY_CONTAINS(run.all<event::NoticeGiven>().at(0).text, "on the CPU, since this build, made with CUDA 1");
+        const auto stages = run.all<event::StageEnded>();
+        QCOMPARE(std::ranges::count(stages, "GPU kernel", &event::StageEnded::stage), 0);
+        QCOMPARE(std::ranges::count(stages, "Crop", &event::StageEnded::stage), 4);
+        settings.transformOn = "gpu";
+        VERIFY_FAILS(TrainingRun::start(dataset, settings, *run.sink, {}), "cudaErrorNoKernelImageForDevice");
     }
 
     void eachResourceIsFreedOnceFromAnyThread() {

@@ -87,6 +87,10 @@ STAND_IN(cudaGetDeviceProperties, AnyGpu, (cudaDeviceProp* properties, int gpu),
     properties->totalGlobalMem = *standIn->gpu->info().capacityBytes;
     return cudaSuccess;
 })
+STAND_IN(cudaDriverGetVersion, AnyGpu, (int* version), (version), {
+    *version = 11040;
+    return cudaSuccess;
+})
 STAND_IN(cudaSetDevice, AnyGpu, (int gpu), (gpu), {
     selectedGpu = gpu;
     return cudaSuccess;
@@ -142,6 +146,12 @@ STAND_IN(cudaEventSynchronize, OurGpu, (cudaEvent_t event), (event), {
     return statusOf(resourceOf<StandInEvent>(event)->wait());
 })
 // clang-format on
+
+extern "C" decltype(findPictureKernel) __real_findPictureKernel;
+extern "C" int __wrap_findPictureKernel() {
+    if (!standIn) return __real_findPictureKernel();
+    return answer("findPictureKernel", Needs::AnyGpu, [] { return cudaSuccess; });
+}
 
 extern "C" decltype(launchPictureKernel) __real_launchPictureKernel;
 extern "C" int __wrap_launchPictureKernel(const PictureCanvas* canvas, const PictureJob* jobs, std::size_t count,

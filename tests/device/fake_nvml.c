@@ -5,7 +5,7 @@
  *   FAKE_NVML_UTILISATION    in percent (37)
  *   FAKE_NVML_PROCESSES      how many on each, with pids from 4000 (2)
  *   FAKE_NVML_PROCESS_BYTES  used by each (1 GiB); -1 is NVML's "unknown"
- *   FAKE_NVML_PID_FILE       a file with the pid of the first of them
+ *   FAKE_NVML_ENTRY_BYTES    of each in the newest version of the list (24)
  *   FAKE_NVML_FAIL           calls and the codes they return, as in "nvmlInit_v2=9,nvmlDeviceGetName=3"
  *
  * Its structures are declared apart from the product's, so that a mistake in either shows. */
@@ -30,6 +30,7 @@ typedef struct {
     unsigned pid;
     Bytes usedGpuMemory;
     unsigned gpuInstanceId, computeInstanceId;
+    Bytes usedGpuCcProtectedMemory;
 } ProcessInfo;
 
 static const Bytes totalBytes = 80ULL << 30;
@@ -124,21 +125,33 @@ int nvmlDeviceGetUtilizationRates(void* gpu, Utilization* utilization) {
     return 0;
 }
 
-int nvmlDeviceGetComputeRunningProcesses_v3(void* gpu, unsigned* count, ProcessInfo* processes) {
-    (void)gpu;
-    FAIL_IF_ASKED();
+static int listProcesses(unsigned* count, char* entries, size_t entryBytes) {
     const unsigned room = *count;
     *count = (unsigned)setting("FAKE_NVML_PROCESSES", 2);
     if (room < *count) return 7;
     for (unsigned index = 0; index < *count; ++index) {
-        processes[index] = (ProcessInfo){4000 + index, setting("FAKE_NVML_PROCESS_BYTES", 1ULL << 30), ~0U, ~0U};
+        const ProcessInfo process = {4000 + index, setting("FAKE_NVML_PROCESS_BYTES", 1ULL << 30), ~0U, ~0U, 0};
+        memcpy(entries + index * entryBytes, &process, entryBytes);
     }
-    FILE* file = *count > 0 && getenv("FAKE_NVML_PID_FILE") ? fopen(getenv("FAKE_NVML_PID_FILE"), "r") : NULL;
-    if (!file) return 0;
-    char digits[16] = "";
-    if (fgets(digits, sizeof digits, file)) processes[0].pid = (unsigned)atoi(digits);
-    fclose(file);
     return 0;
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(void* gpu, unsigned* count, char* entries) {
+    (void)gpu;
+    FAIL_IF_ASKED();
+    return listProcesses(count, entries, setting("FAKE_NVML_ENTRY_BYTES", 24));
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v2(void* gpu, unsigned* count, char* entries) {
+    (void)gpu;
+    FAIL_IF_ASKED();
+    return listProcesses(count, entries, 24);
+}
+
+int nvmlDeviceGetComputeRunningProcesses(void* gpu, unsigned* count, char* entries) {
+    (void)gpu;
+    FAIL_IF_ASKED();
+    return listProcesses(count, entries, 16);
 }
 
 int nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {

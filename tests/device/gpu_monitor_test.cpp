@@ -14,7 +14,8 @@ class GpuMonitorTest : public QObject {
 
 private Q_SLOTS:
     void cleanup() {
-        for (const char* name : {"GPUS", "USED_BYTES", "UTILISATION", "PROCESSES", "PROCESS_BYTES", "FAIL"}) {
+        for (const char* name :
+             {"GPUS", "USED_BYTES", "UTILISATION", "PROCESSES", "PROCESS_BYTES", "ENTRY_BYTES", "FAIL"}) {
             qunsetenv((std::string("FAKE_NVML_") + name).c_str());
         }
         qunsetenv("LOADERSCOPE_NVML_LIBRARY");
@@ -59,6 +60,24 @@ private Q_SLOTS:
             qputenv("FAKE_NVML_PROCESS_BYTES", bytes);
             const GpuProcess process = firstGpu().processes.value().at(0);
             QVERIFY(process.pid == 4000 && !process.name && !process.usedBytes);
+        }
+    }
+
+    void readsTheProcessesOfEveryDriver() {
+        const QByteArray noThird = "nvmlDeviceGetComputeRunningProcesses_v3=13";
+        const std::pair<const char*, QByteArray> drivers[] = {
+            {"32", ""}, {"16", ""}, {"24", noThird}, {"24", noThird + ",nvmlDeviceGetComputeRunningProcesses_v2=13"}};
+        for (const auto& [entryBytes, failures] : drivers) {
+            qputenv("FAKE_NVML_ENTRY_BYTES", entryBytes);
+            qputenv("FAKE_NVML_FAIL", failures);
+            for (const unsigned count : {1U, 2U, 16U}) {
+                qputenv("FAKE_NVML_PROCESSES", QByteArray::number(count));
+                qputenv("FAKE_NVML_PROCESS_BYTES", QByteArray::number(300ULL * MiB));
+                const std::vector<GpuProcess> processes = firstGpu().processes.value();
+                QCOMPARE(processes.size(), count);
+                QCOMPARE(processes.back().pid, 3999 + count);
+                QCOMPARE(processes.back().usedBytes, 300 * MiB);
+            }
         }
     }
 

@@ -37,7 +37,7 @@ public:
     explicit MadeRun(event::LoaderCreated declared = {}, Evidence evidence = everything);
 
     template <class Kind> void add(Kind what, StackId stack = {}) {
-        rules.apply(events.emplace_back(Stamp{.timeNs = nowNs, .stack = stack}, std::move(what)));
+        rules.apply(events.emplace_back(Stamp{.timeNs = nowNs, .process = process, .stack = stack}, std::move(what)));
     }
     /// A new stack at that line of train.cpp, in `function`, called from main.
     StackId at(std::uint32_t line, const std::string& function = "work");
@@ -68,6 +68,7 @@ public:
     std::vector<Event> events;
     std::int64_t nowNs = 1;
     std::uint32_t epoch = 0;
+    std::uint32_t process = 0;
 
 private:
     std::uint64_t lastId_ = 10;

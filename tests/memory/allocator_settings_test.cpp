@@ -28,6 +28,13 @@ private Q_SLOTS:
         VERIFY_FAILS(AllocatorSettings::parse("expandable_segments"), "True or False");
     }
 
+    void aRunningProgramsOptionsMayBeOfAnyRelease() {
+        QCOMPARE(settingsOf("throw_on_cudamalloc_oom:True").text(), "");
+        const AllocatorSettings before = settingsOf("expandable_segments:True,max_split_size_mb:64");
+        QCOMPARE(before.changedBy("not_yet_invented:1, roundup_power2_divisions:4").text(),
+                 "expandable_segments:True,roundup_power2_divisions:4");
+    }
+
     void divisionsDependOnTheSize() {
         QCOMPARE(settingsOf("roundup_power2_divisions:4").roundedSize(1200), 1536U);
         QCOMPARE(settingsOf("roundup_power2_divisions:4").roundedSize(4097), 5120U);

@@ -28,11 +28,11 @@ def compile_program(name, folder, *flags, libraries=()):
     return folder / name
 
 
-def compile_with_libtorch(name, folder, which, headers=None):
+def compile_with_libtorch(name, folder, which, headers=None, more=()):
     """Against PyTorch's wheel, or Debian's libtorch 1.13."""
     root = Path(importlib.util.find_spec("torch").origin).parent if which == "wheel" else Path("/usr")
     flags = [f"-I{root}/include/torch/csrc/api/include", "-O0"]
-    libraries = ["-ltorch_cpu", "-lc10"]
+    libraries = [*more, "-ltorch_cpu", "-lc10"]
     if which == "wheel":
         flags += ["-std=c++20", f"-I{root}/include"]
         libraries += [f"-L{root}/lib", f"-Wl,-rpath,{root}/lib", "-Wl,--allow-shlib-undefined"]

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 SCRIPT = Path(__file__).parents[2] / "scripts/gpu-check"
 
 
@@ -17,5 +19,13 @@ def test_the_packed_checks_pass_on_a_simulated_gpu_and_are_skipped_without_one(p
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    assert "5 passed, 0 failed, 10 skipped" in table("--device", "simulated")
-    assert "0 passed, 0 failed, 15 skipped" in table()
+    assert "5 passed, 0 failed, 13 skipped" in table("--device", "simulated")
+    assert "0 passed, 0 failed, 18 skipped" in table()
+
+
+@pytest.mark.heavy
+def test_the_checks_of_pytorch_pass_on_the_stand_in(program, gpu, tmp_path):
+    subprocess.run([SCRIPT, "--pack", tmp_path / "packed", program.path.parents[1]], check=True)
+    command = [*gpu.under, sys.executable, tmp_path / "packed/gpu_check.py"]
+    done = subprocess.run(command, capture_output=True, text=True, env=gpu.environment(), check=False)
+    assert "12 passed, 0 failed, 6 skipped" in done.stdout, done.stdout + done.stderr

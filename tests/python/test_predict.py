@@ -66,7 +66,7 @@ def test_settings_are_shown_side_by_side_in_the_capacity_that_a_failure_reveals(
     lines = program.call("predict", dump(fragmented_run().snapshot(), tmp_path / "a.pickle")).stdout.splitlines()
     assert "1.1 GiB" in lines[0]
     assert "asking for 300 MiB at train.py:40" in next(line for line in lines if "default settings" in line)
-    assert next(line for line in lines if "expandable_segments:True" in line).endswith("fits")
+    assert "gets past the failure" in next(line for line in lines if "expandable_segments:True" in line)
 
 
 def test_wrong_options_are_named(program, tmp_path):

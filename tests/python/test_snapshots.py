@@ -124,8 +124,23 @@ def test_fragmentation_names_the_pinning_line_and_a_setting_that_does_help(progr
     assert list(found) == ["gpu-fragmentation", "gpu-out-of-memory"]
     assert [found[kind]["frames"][0]["line"] for kind in found] == [31, 40]
     assert "850 MiB is free" in found["gpu-fragmentation"]["message"]
-    conf = found["gpu-out-of-memory"]["fix"].removeprefix("set PYTORCH_CUDA_ALLOC_CONF=").split(";")[0]
+    conf = found["gpu-out-of-memory"]["fix"].removeprefix("set PYTORCH_ALLOC_CONF=").split()[0]
     assert fragmented_run(conf).failures == 0
+
+
+def test_a_healthy_snapshots_report_gives_its_peak_and_top_lines(program, tmp_path):
+    allocator = Allocator()
+    allocator.alloc(30 * MIB, line=11)
+    allocator.free(allocator.alloc(100 * MIB, line=12))
+    allocator.alloc(20 * MIB, line=13)
+    path = dump(allocator.snapshot(), tmp_path / "a.pickle")
+    (peak,) = program.json("report", path)["gpu_peaks"]
+    assert peak["peak_allocated_bytes"] == 130 * MIB
+    assert [(site["line"], site["bytes"]) for site in peak["sites"]] == [(12, 100 * MIB), (11, 30 * MIB)]
+    text = program.call("report", path).stdout
+    assert "GPU 0 held 130 MiB at its peak" in text
+    assert "100 MiB  /project/train.py:12" in text
+    assert "double-free" not in text
 
 
 def test_no_setting_is_offered_where_none_helps(program, tmp_path):

@@ -43,11 +43,11 @@ Pickled liveBlock(std::uint64_t mebibytes, int line) {
 
 }  // namespace
 
-std::string madeSnapshot() {
+std::string madeSnapshot(bool hasTimes) {
     std::uint64_t timeUs = 1'700'000'000'000'000;
     const auto event = [&](const char* action, std::uint64_t offset, std::uint64_t mebibytes, int line) {
         return pickledDict({"action", action, "addr", GiB + offset * MiB, "device_free", 0, "size", mebibytes * MiB,
-                            "stream", 7, "time_us", timeUs += 1000, "frames", framesAt(line)});
+                            "stream", 7, hasTimes ? "time_us" : "other", timeUs += 1000, "frames", framesAt(line)});
     };
     const Pickled segments =
         pickledList({pickledDict({"device", 0, "address", GiB, "total_size", 20 * MiB, "segment_pool_id",

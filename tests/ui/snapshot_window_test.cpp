@@ -18,6 +18,16 @@ private Q_SLOTS:
         QVERIFY(window.run().workspace == Workspace::Memory);
         QCOMPARE(window.run().inspection.title, "GPU 1 runs out of memory");
         VERIFY_CONTAINS(window.describe("Allocation map"), "expandable segment");
+        VERIFY_CONTAINS(window.describe("Allocation map"), "train.py:23, 60 MiB");
+        VERIFY_CONTAINS(window.describe("Memory use"), "GPU 1: allocated");
+    }
+
+    void withoutTimesNoDurationIsInvented() {
+        test::DrivenWindow window;
+        window.drop(folder_.write("timeless.pickle", test::madeSnapshot(false)));
+        window.settle();
+        VERIFY_CONTAINS(window.describe("Lifetimes"), "60 MiB, alive for 4 entries of the history");
+        QVERIFY(!window.run().timeline.hasClock);
     }
 
     void withoutBatchesTheKeysMoveByEvent() {
@@ -51,7 +61,7 @@ private Q_SLOTS:
         window.click("Capacity");
         window.choose("8 GiB");
         VERIFY_CONTAINS(window.describe("Replay"),
-                        "expandable_segments:True: peak 140 MiB reserved, 5 segments, 0 retries. Fits");
+                        "expandable_segments:True: peak 140 MiB reserved, 5 segments, 0 retries. Gets past the");
         window.click("Allocator settings");
         window.choose("roundup_power2_divisions:2");
         VERIFY_CONTAINS(window.describe("Replay"), "+ roundup_power2_divisions:2: peak");

@@ -177,9 +177,13 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
     if (!mark.content.empty()) words << qs(mark.content);
     words << size;
     if (mark.freeDeferred) words << "waiting for another stream";
-    for (QStringList shown = words; box.width() > 30 && !shown.isEmpty(); shown.removeLast()) {
-        if (drawTextIfItFits(painter, shape.adjusted(6, 0, -4, 0), shown.join(", "), Face::MonoSmall, inkOn(colour)))
-            break;
+    const auto label = [&](const QString& text) {
+        return drawTextIfItFits(painter, shape.adjusted(6, 0, -4, 0), text, Face::MonoSmall, inkOn(colour));
+    };
+    if (box.width() > 30) {
+        QStringList shown = words;
+        while (!shown.isEmpty() && !label(shown.join(", "))) shown.removeLast();
+        if (shown.isEmpty()) label(size);
     }
     addHotspot({box, words.join(", ") + QString(", at 0x%1").arg(mark.address, 0, 16),
                 selecting(Selection::ofNode(mark.block))});

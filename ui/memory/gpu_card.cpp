@@ -8,6 +8,18 @@ QString bytesOrUnknown(std::optional<std::uint64_t> bytes) {
     return bytes ? qs(formatBytes(*bytes)) : "unknown";
 }
 
+/// Over all of the run's allocators on that GPU. Absent if it has none.
+std::optional<SpaceUsage> usageOn(const GpuReading& gpu, const MemoryView& memory) {
+    std::optional<SpaceUsage> total;
+    for (const event::SpaceDeclared& space : memory.spaces) {
+        if (space.uuid != gpu.uuid) continue;
+        if (!total) total.emplace();
+        total->allocatedBytes += memory.usage.at(space.space).allocatedBytes;
+        total->reservedBytes += memory.usage.at(space.space).reservedBytes;
+    }
+    return total;
+}
+
 }  // namespace
 
 GpuCard::GpuCard() : Canvas("Real GPUs, now", Backdrop::Card) {
@@ -60,12 +72,10 @@ double GpuCard::paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu) 
     }
     addLine("Utilisation", gpu.utilisation ? qs(formatPercent(*gpu.utilisation)) : "unknown", Face::Small);
     const MemoryView& memory = *frame_->run->memory;
-    if (const auto used = std::ranges::find(memory.spaces, gpu.uuid.value_or("unknown"), &event::SpaceDeclared::uuid);
-        used != memory.spaces.end()) {
-        const SpaceUsage& usage = memory.usage.at(used->space);
+    if (const std::optional<SpaceUsage> usage = usageOn(gpu, memory)) {
         if (covers(frame_->run->evidence, Evidence::GpuMemory)) {
-            addLine("This run: allocated", bytesOrUnknown(usage.allocatedBytes), Face::Small);
-            addLine("This run: reserved", bytesOrUnknown(usage.reservedBytes), Face::Small);
+            addLine("This run: allocated", bytesOrUnknown(usage->allocatedBytes), Face::Small);
+            addLine("This run: reserved", bytesOrUnknown(usage->reservedBytes), Face::Small);
         }
         std::optional<std::uint64_t> pinnedBytes;
         for (const event::SpaceDeclared& space : memory.spaces) {

@@ -1,5 +1,7 @@
 #include "ui/memory/lifetimes_card.h"
 
+#include "core/analysis/naming.h"
+
 namespace loaderscope::ui {
 
 LifetimesCard::LifetimesCard(Workbench& workbench) : RunView(workbench, "Lifetimes", Backdrop::Card) {
@@ -10,8 +12,9 @@ void LifetimesCard::paintHeader(QPainter& painter, const QRectF& area) {
     if (!shownRun() || !shownRun()->memory) return;
     const std::int64_t spanNs = shownRun()->memory->shown.front().lifetimes.range.spanNs;
     const bool isPart = spanNs > 1 && spanNs < shownRun()->timeline.range.spanNs;
-    const QString across = qs(formatDuration(isPart ? spanNs : shownRun()->timeline.range.spanNs)) +
-                           (isPart ? " around the cursor" : " across") + ", addresses upwards";
+    const QString across =
+        qs(spanName(isPart ? spanNs : shownRun()->timeline.range.spanNs, shownRun()->timeline.hasClock)) +
+        (isPart ? " around the cursor" : " across") + ", addresses upwards";
     drawTextIfItFits(painter, area, across, Face::Small, theme().muted, Qt::AlignRight);
 }
 
@@ -50,8 +53,10 @@ void LifetimesCard::paintChart(QPainter& painter, const QRectF& area, const Life
     painter.setRenderHint(QPainter::Antialiasing, false);
     for (const LifetimeBox& life : chart.boxes) {
         painter.fillRect(boxOf(life), theme().category(life.site));
-        addHotspot({boxOf(life), qs(formatBytes(life.bytes) + ", alive for " + formatDuration(life.livedNs)),
-                    [this, block = life.block] { workbench().reveal(block); }});
+        addHotspot(
+            {boxOf(life),
+             qs(formatBytes(life.bytes) + ", alive for " + spanName(life.livedNs, shownRun()->timeline.hasClock)),
+             [this, block = life.block] { workbench().reveal(block); }});
     }
     painter.setRenderHint(QPainter::Antialiasing);
     for (const LifetimeBox& life : chart.boxes) {

@@ -11,7 +11,7 @@ struct Tile {
     QString meaning;
 };
 
-std::vector<Tile> tilesOf(const MemoryMap& map) {
+std::vector<Tile> tilesOf(const MemoryMap& map, const Verdict& verdict) {
     const std::uint64_t peak = map.peakReservedBytes;
     const bool hasSegments = std::ranges::any_of(map.rows, &MapRow::isSegment);
     std::vector<Tile> tiles{{qs(map.space.name.empty() ? "allocated" : map.space.name + ": allocated"),
@@ -23,15 +23,23 @@ std::vector<Tile> tilesOf(const MemoryMap& map) {
         tiles.push_back({map.space.simulated ? "on the simulated GPU" : "used on the device", map.usage.deviceUsedBytes,
                          map.space.capacityBytes.value_or(0),
                          map.space.capacityBytes ? qs("of " + formatBytes(*map.space.capacityBytes)) : "",
-                         "In use on the whole device, by every process."});
+                         "In use on the whole device, by every process. The driver is asked twice a second."});
     } else {
         tiles.push_back({"peak reserved", peak, peak, "", "The most that was reserved at any time in the run."});
     }
-    tiles.push_back(
-        {"largest free block", hasSegments ? std::optional(map.largestFreeBytes) : std::nullopt, map.freeBytes,
-         hasSegments ? qs(formatPercent(map.fragmentation()) + " fragmented") : "",
-         hasSegments ? "Fragmentation is the share of free reserved memory that lies outside the largest free block."
-                     : "This space has no segments at the cursor, so there is no free memory to measure."});
+    if (!hasSegments) {
+        tiles.push_back({"free in the cache", std::nullopt, 0, "",
+                         "This space has no segments at the cursor, so there is no free memory to measure."});
+        return tiles;
+    }
+    const bool isFragmented = std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
+        return finding.kind == "gpu-fragmentation" && finding.subject == map.space.name;
+    });
+    tiles.push_back({isFragmented ? "free, but fragmented" : "free in the cache", map.freeBytes,
+                     map.usage.reservedBytes, qs("largest " + formatBytes(map.largestFreeBytes)),
+                     isFragmented
+                         ? "In this run a request found no piece that was large enough."
+                         : "Reserved, and ready for the next requests. It is normal for it to lie in pieces."});
     return tiles;
 }
 
@@ -44,7 +52,7 @@ UsageTiles::UsageTiles(Workbench& workbench) : RunView(workbench, "Memory use", 
 
 double UsageTiles::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     if (!run.memory) return 0;
-    const std::vector<Tile> tiles = tilesOf(run.memory->shown.front().map);
+    const std::vector<Tile> tiles = tilesOf(run.memory->shown[run.memory->foremost].map, run.verdict);
     const double width = (area.width() + 10) / static_cast<double>(tiles.size()) - 10;
     QRectF card(area.topLeft(), QSizeF(width, area.height()));
     for (std::size_t index = 0; index < tiles.size(); ++index, card.translate(width + 10, 0)) {

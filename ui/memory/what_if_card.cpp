@@ -18,28 +18,30 @@ namespace {
 constexpr double outcomeLabelShare = 0.4;
 constexpr double outcomeFigureWidth = 190;
 
-void paintLevels(QPainter& painter, const QRectF& area, const Prediction& replay, std::uint64_t topBytes) {
+void paintLevels(QPainter& painter, const QRectF& row, const AllocatorOutcome& outcome,
+                 std::optional<std::uint64_t> capacityBytes, std::uint64_t topBytes) {
+    const QRectF area = row.adjusted(row.width() * outcomeLabelShare + outcomeFigureWidth, 0, 0, 0);
     const auto heightOf = [&](std::uint64_t bytes) {
         return area.height() * static_cast<double>(bytes) / static_cast<double>(std::max<std::uint64_t>(topBytes, 1));
     };
     const auto xOf = [&](std::size_t level) {
-        return std::round(area.left() +
-                          area.width() * static_cast<double>(level) / static_cast<double>(replay.levelCount));
+        return std::round(area.left() + area.width() * static_cast<double>(level) /
+                                            static_cast<double>(std::max<std::size_t>(outcome.levelCount, 1)));
     };
     painter.setRenderHint(QPainter::Antialiasing, false);
     painter.fillRect(area, withAlpha(theme().track, 0.5));
-    for (std::size_t index = 0; index < replay.levels.size(); ++index) {
+    for (std::size_t index = 0; index < outcome.levels.size(); ++index) {
         const auto column = [&](std::uint64_t bytes) {
             return QRectF(QPointF(xOf(index), area.bottom() - heightOf(bytes)), QPointF(xOf(index + 1), area.bottom()));
         };
-        painter.fillRect(column(replay.levels[index].reservedBytes), withAlpha(theme().teal, 0.3));
-        painter.fillRect(column(replay.levels[index].allocatedBytes), withAlpha(theme().teal, 0.8));
+        painter.fillRect(column(outcome.levels[index].reservedBytes), withAlpha(theme().teal, 0.3));
+        painter.fillRect(column(outcome.levels[index].allocatedBytes), withAlpha(theme().teal, 0.8));
     }
-    if (const auto capacity = replay.scenario.capacityBytes; capacity && *capacity <= topBytes)
-        painter.fillRect(QRectF(area.left(), area.bottom() - heightOf(*capacity), area.width(), 1), theme().fault);
+    if (capacityBytes && *capacityBytes <= topBytes)
+        painter.fillRect(QRectF(area.left(), area.bottom() - heightOf(*capacityBytes), area.width(), 1), theme().fault);
     painter.setRenderHint(QPainter::Antialiasing);
-    if (replay.stopped)
-        fillHatched(painter, QRectF(QPointF(xOf(replay.levels.size()), area.top()), area.bottomRight()),
+    if (outcome.stopped)
+        fillHatched(painter, QRectF(QPointF(xOf(outcome.levels.size()), area.top()), area.bottomRight()),
                     withAlpha(theme().fault, 0.4));
 }
 
@@ -148,29 +150,28 @@ double WhatIfCard::paintComparison(QPainter& painter, QRectF line, const Allocat
     const double used = drawText(painter, line, qs(comparison.device), Face::Strong, theme().text);
     drawText(painter, line.adjusted(used + 10, 0, -legendWidth, 0), qs(comparison.summary), Face::Small, theme().muted);
 
-    std::uint64_t topBytes = 0;
+    std::uint64_t topBytes = comparison.recorded.peakReservedBytes;
     for (const Prediction& replay : comparison.replays) topBytes = std::max(topBytes, replay.peakReservedBytes);
     if (const auto capacity = comparison.replays.front().scenario.capacityBytes; capacity && *capacity < 2 * topBytes)
         topBytes = std::max(topBytes, *capacity);
 
     const double room = bodyRect().height() / static_cast<double>(shown_.answer->size()) - 38 -
                         18 * static_cast<double>(comparison.caveats.size());
-    const double pitch =
-        std::clamp(std::floor((room - 40) / static_cast<double>(comparison.replays.size())), 40.0, 96.0);
-    QRectF row(line.left(), line.bottom() + 4, line.width(), 36);
+    const double pitch = std::clamp(std::floor(room / static_cast<double>(comparison.replays.size() + 1)), 40.0, 96.0);
+    QRectF row(line.left(), line.bottom() + 4, line.width(), pitch - 4);
     const auto goTo = [this](const AllocatorOutcome& outcome) -> std::function<void()> {
         if (!outcome.firstFailure) return {};
         return [this, at = outcome.firstFailure->at] { workbench().seekEvent(at); };
     };
     paintOutcome(painter, row, "As recorded", comparison.recorded, results.front(), goTo(comparison.recorded));
-    row = {row.left(), row.bottom() + 4, row.width(), pitch - 4};
+    paintLevels(painter, row, comparison.recorded, comparison.recordedCapacityBytes, topBytes);
+    row.translate(0, pitch);
     for (std::size_t index = 0; index < comparison.replays.size(); ++index, row.translate(0, pitch)) {
         const Prediction& replay = comparison.replays[index];
         if (!isShown(row)) continue;
         paintOutcome(painter, row, (index == 0 ? "Replayed with " : "") + qs(describeReplay(comparison, replay)),
                      replay, results[index + 1], goTo(replay));
-        paintLevels(painter, row.adjusted(row.width() * outcomeLabelShare + outcomeFigureWidth, 0, 0, 0), replay,
-                    topBytes);
+        paintLevels(painter, row, replay, replay.scenario.capacityBytes, topBytes);
     }
     double top = row.top();
     for (const std::string& caveat : comparison.caveats)
@@ -189,7 +190,9 @@ void WhatIfCard::paintOutcome(QPainter& painter, const QRectF& row, const QStrin
         verdict.setLeft(verdict.left() + 20);
     }
     drawText(painter, verdict, qs(asSentence(result)), Face::Small,
-             outcome.firstFailure ? theme().fault : theme().teal);
+             outcome.firstFailure   ? theme().fault
+             : outcome.isLowerBound ? theme().warning
+                                    : theme().teal);
 
     const QRectF figure(name.right() + 10, name.top(), outcomeFigureWidth - 10, 18);
     const QString peak = qs("peak " + formatMebibytes(outcome.peakReservedBytes) + " reserved");

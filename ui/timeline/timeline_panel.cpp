@@ -117,12 +117,17 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunF
 
 void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFrame& run) {
     const TimelineView& view = run.timeline;
-    const std::int64_t stepNs = tickStepNs(view);
+    const std::int64_t stepNs = std::max(tickStepNs(view), view.hasClock ? 1 : clocklessEntryNs);
+    if (!view.hasClock) {
+        drawText(painter, {gutter, row.top(), plotLeft - gutter, row.height()}, "No times: history entries",
+                 Face::Small, theme().muted);
+    }
     for (std::int64_t timeNs = (view.range.startNs + stepNs - 1) / stepNs * stepNs; timeNs < view.range.endNs();
          timeNs += stepNs) {
         const double x = std::round(xOf(timeNs));
         painter.fillRect(QRectF(x, row.top() + 6, 1, row.height() - 6), theme().border);
-        const QString label = tickLabel(timeNs, stepNs);
+        const QString label = view.hasClock ? tickLabel(timeNs, stepNs)
+                                            : qs(formatCount(static_cast<std::uint64_t>(timeNs / clocklessEntryNs)));
         const auto hidesLabel = [&](const FindingPin& pin) {
             return xOf(pin.timeNs) > x - 4 && xOf(pin.timeNs) < x + 14 + textWidth(label, Face::MonoSmall);
         };

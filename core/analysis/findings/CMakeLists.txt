@@ -3,7 +3,7 @@ loaderscope_add_library(findings
     causes.cpp
     deliveries.cpp
     freed_blocks.cpp
-    gpu_pressure.cpp
+    gpu_levels.cpp gpu_pressure.cpp
     incidents.cpp
     handle_faults.cpp
     kept_verdict.cpp

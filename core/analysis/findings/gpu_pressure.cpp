@@ -1,6 +1,6 @@
 #include "core/analysis/findings/gpu_pressure.h"
 
-#include "core/analysis/findings/deliveries.h"
+#include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
 #include "core/state/catalog.h"
@@ -101,10 +101,13 @@ std::string GpuShortage::adviceSentence() const {
 std::string GpuShortage::adviceFix() const {
     if (!advice || !advice->helps) return {};
     const std::string text = advice->helps->scenario.settings.text();
-    return text.empty() ? "unset PYTORCH_CUDA_ALLOC_CONF" : "set PYTORCH_CUDA_ALLOC_CONF=" + text;
+    if (text.empty()) return "unset PYTORCH_ALLOC_CONF and PYTORCH_CUDA_ALLOC_CONF";
+    return fmt::format("set PYTORCH_ALLOC_CONF={} (or PYTORCH_CUDA_ALLOC_CONF, if that is set or PyTorch is 2.9 or "
+                       "older)",
+                       text);
 }
 
-void GpuPressure::apply(const Event& event, const State& state, const Catalog& catalog, const Deliveries& deliveries) {
+void GpuPressure::apply(const Event& event, const State& state, const Catalog& catalog) {
     shortage_.reset();
     requests_.apply(event, state, catalog);
     if (const auto* space = event.as<event::SpaceDeclared>(); space && space->kind == SpaceKind::Gpu)
@@ -113,21 +116,6 @@ void GpuPressure::apply(const Event& event, const State& state, const Catalog& c
         lookInto({.space = failure->space, .failed = true, .requestedBytes = failure->requestedBytes}, state, catalog);
     if (const auto* released = event.as<event::CacheReleased>(); released && released->forRequestBytes > 0)
         lookInto({.space = released->space, .requestedBytes = released->forRequestBytes}, state, catalog);
-
-    const auto* freed = event.as<event::Freed>();
-    const BlockState* block = freed ? state.block(freed->block) : nullptr;
-    if (const auto gpu = block ? gpus_.find(block->allocation.space) : gpus_.end(); gpu != gpus_.end())
-        gpu->second.lowestBytes = std::min(gpu->second.lowestBytes, state.usage(gpu->first).allocatedBytes);
-    if (!deliveries.isReadingDue()) return;
-    // Readings by time, from before the first loader, do not join up with those by batch.
-    const bool startsAfresh = !std::exchange(byBatch_, catalog.measured(Evidence::Batches)) && byBatch_;
-    for (auto& [space, gpu] : gpus_) {
-        if (startsAfresh) gpu.levels = {};
-        const std::uint64_t liveBytes = state.usage(space).allocatedBytes;
-        const std::uint64_t lowestBytes = std::min(std::exchange(gpu.lowestBytes, UINT64_MAX), liveBytes);
-        // The first lowest is that of the whole start-up.
-        gpu.levels.add(gpu.levels.readings() == 0 ? liveBytes : lowestBytes, deliveries.step());
-    }
 }
 
 void GpuPressure::lookInto(GpuShortage shortage, const State& state, const Catalog& catalog) {
@@ -152,18 +140,12 @@ void GpuPressure::lookInto(GpuShortage shortage, const State& state, const Catal
     const bool couldFit =
         state.usage(shortage.space).allocatedBytes + std::min(shortage.requestedBytes, UINT64_MAX / 2) <=
         history->capacityBytes.value_or(0);
-    if (affordable && (shortage.failed ? couldFit : shortage.isFragmented())) {
+    if (affordable && !history->isUncached && (shortage.failed ? couldFit : shortage.isFragmented())) {
         ++gpu.replays;
         gpu.lastReplayed = size;
         shortage.advice = findHelpfulSetting(*history);
     }
     shortage_ = std::move(shortage);
-}
-
-std::optional<GrowthSeries::Growth> GpuPressure::growth(SpaceId space) const {
-    const auto gpu = gpus_.find(space);
-    const auto growth = gpu == gpus_.end() ? std::nullopt : gpu->second.levels.growth();
-    return growth && growth->rise >= minGrowthBytes ? growth : std::nullopt;
 }
 
 }  // namespace loaderscope

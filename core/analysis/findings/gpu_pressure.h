@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/analysis/findings/finding.h"
-#include "core/analysis/findings/statistics.h"
 #include "core/predict/replay.h"
 #include "core/predict/request_log.h"
 #include "core/state/state.h"
@@ -13,8 +12,6 @@
 #include <vector>
 
 namespace loaderscope {
-
-class Deliveries;
 
 /// The live blocks of one line.
 struct LineHolding {
@@ -47,25 +44,20 @@ struct GpuShortage {
     std::optional<SettingAdvice> advice;  ///< Absent where no replay was made.
 };
 
-/// What the rules about GPU memory share.
+/// The requests to each GPU, and the moments at which it runs short.
 class GpuPressure {
 public:
     /// The others already include the event.
-    void apply(const Event& event, const State& state, const Catalog& catalog, const Deliveries& deliveries);
+    void apply(const Event& event, const State& state, const Catalog& catalog);
 
     const RequestLog& requests() const { return requests_; }
     /// Null unless the newest event is a failure or a late retry. In a storm of them, only some are looked into.
     const GpuShortage* shortage() const { return shortage_ ? &*shortage_ : nullptr; }
-    /// Of live bytes, from step to step. Absent unless they grow by enough to matter.
-    std::optional<GrowthSeries::Growth> growth(SpaceId space) const;
 
-    static constexpr std::uint64_t minGrowthBytes = 32 * MiB;
     static constexpr std::uint64_t minRetries = 3;
 
 private:
     struct Gpu {
-        GrowthSeries levels;
-        std::uint64_t lowestBytes = UINT64_MAX;  ///< Since the last reading.
         std::uint64_t shortages = 0;
         Sequence lastLookedInto = 0;
         std::uint64_t replays = 0;
@@ -78,7 +70,6 @@ private:
     RequestLog requests_{6'000'000};
     std::map<SpaceId, Gpu> gpus_;
     std::optional<GpuShortage> shortage_;
-    bool byBatch_ = false;
 };
 
 }  // namespace loaderscope

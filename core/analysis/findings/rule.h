@@ -3,6 +3,7 @@
 #include "core/analysis/findings/deliveries.h"
 #include "core/analysis/findings/finding.h"
 #include "core/analysis/findings/freed_blocks.h"
+#include "core/analysis/findings/gpu_levels.h"
 #include "core/analysis/findings/gpu_pressure.h"
 #include "core/analysis/findings/processes.h"
 #include "core/analysis/findings/sample_ledger.h"
@@ -23,6 +24,7 @@ struct RunSoFar {
     SampleLedger ledger;
     FreedBlocks freed;
     GpuPressure gpu;
+    GpuLevels gpuLevels;
     Processes processes;
 };
 

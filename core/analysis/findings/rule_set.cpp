@@ -66,7 +66,8 @@ void RunSoFar::apply(const Event& event) {
     loaders.apply(event, state);
     ledger.apply(event, state, deliveries, loaders);
     freed.apply(event, state);
-    gpu.apply(event, state, catalog, deliveries);
+    gpu.apply(event, state, catalog);
+    gpuLevels.apply(event, state, catalog, deliveries);
     processes.apply(event, state);
 }
 
@@ -134,6 +135,10 @@ const Catalog& RuleSet::catalog() const {
 
 const RequestLog& RuleSet::gpuRequests() const {
     return run_->gpu.requests();
+}
+
+const GpuLevels& RuleSet::gpuLevels() const {
+    return run_->gpuLevels;
 }
 
 const LoaderGroups& RuleSet::loaders() const {

@@ -7,6 +7,7 @@
 
 namespace loaderscope {
 
+class GpuLevels;
 class LoaderGroups;
 class RequestLog;
 class Rule;
@@ -29,6 +30,7 @@ public:
     const Catalog& catalog() const;
     const State& state() const;
     const RequestLog& gpuRequests() const;
+    const GpuLevels& gpuLevels() const;
     const LoaderGroups& loaders() const;
     const SampleLedger& ledger() const;
     /// See SampleLedger::keepAllEpochs().

@@ -16,10 +16,10 @@ void GrowthSeries::add(std::uint64_t level, double step) {
     minima_.back() = std::min(minima_.back(), {level, step});
 }
 
-std::optional<GrowthSeries::Growth> GrowthSeries::growth() const {
-    if (readings_ < minReadings) return std::nullopt;
+std::optional<GrowthSeries::Growth> GrowthSeries::growth(std::uint64_t leastReadings, std::uint64_t skipped) const {
+    if (readings_ < skipped + std::max(leastReadings, windows)) return std::nullopt;
     const std::size_t whole = readings_ / span_;
-    const std::size_t width = whole / windows;
+    const std::size_t width = (whole - skipped / span_) / windows;
     std::array<std::uint64_t, windows> low{};
     std::array<double, windows> steps{};
     for (std::size_t window = 0; window < windows; ++window) {

@@ -23,7 +23,8 @@ public:
     void add(std::uint64_t level, double step);
     std::uint64_t readings() const { return readings_; }
     /// Present if each window's minimum exceeds the one before, and the last rise is at least half the first.
-    std::optional<Growth> growth() const;
+    /// It looks at the readings after the first `skipped`, of which there must be `leastReadings`.
+    std::optional<Growth> growth(std::uint64_t leastReadings = minReadings, std::uint64_t skipped = 0) const;
 
 private:
     using Reading = std::pair<std::uint64_t, double>;  ///< Level and step.

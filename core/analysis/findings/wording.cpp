@@ -13,6 +13,9 @@ std::string lineOf(const Catalog& catalog, StackId stack) {
 
 std::string inFunction(const Catalog& catalog, StackId stack) {
     const StackFrame* frame = catalog.site(stack);
+    // That is Python's name for the top level of any file.
+    if (frame && frame->function == "<module>")
+        return fmt::format(" at {}:{}", frame->file.substr(frame->file.rfind('/') + 1), frame->line);
     return frame && !frame->function.empty() ? " in " + frame->function : "";
 }
 

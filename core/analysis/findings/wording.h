@@ -12,7 +12,7 @@ namespace loaderscope {
 
 /// "train.cpp:14", which is the same for all stacks through that line. Empty where no code is known.
 std::string lineOf(const Catalog& catalog, StackId stack);
-/// " in Dataset::get", or empty where no code is known.
+/// " in Dataset::get", " at train.py:20" outside any function, or empty where no code is known.
 std::string inFunction(const Catalog& catalog, StackId stack);
 /// `Tensor "weights"`, or `fallback` for an unknown object.
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);

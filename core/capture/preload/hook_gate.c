@@ -16,10 +16,6 @@ EXPORTED bool ls_hook_gate_holds(void) {
     return gate_holds();
 }
 
-EXPORTED bool ls_hook_gate_is_watched(void) {
-    return ls_is_recording() && LOAD_SHARED(log_control->gate.is_watched);
-}
-
 EXPORTED void ls_hook_gate_note_ranks(uint64_t ranks, uint64_t collective_timeout_ns) {
     if (!ls_is_recording()) return;
     STORE_SHARED(log_control->gate.collective_timeout_ns, collective_timeout_ns);

@@ -7,16 +7,20 @@
 #include <errno.h>
 #include <linux/magic.h>
 #include <stdarg.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
 static bool is_programs_call(void) {
     return own_work_depth == 0 && ls_is_recording();
 }
 
+/* /dev is such a mount too, and a GPU's driver maps its devices. */
 static bool is_shared_memory(int descriptor) {
     const int callers_errno = errno;
     struct statfs mount;
-    const bool found = fstatfs(descriptor, &mount) == 0 && mount.f_type == TMPFS_MAGIC;
+    struct stat file;
+    const bool found = fstatfs(descriptor, &mount) == 0 && mount.f_type == TMPFS_MAGIC &&
+                       syscall(SYS_fstat, descriptor, &file) == 0 && S_ISREG(file.st_mode);
     errno = callers_errno;
     return found;
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static any_function look_up(void* scope, const char* name) {
+any_function look_up(void* scope, const char* name) {
     const int callers_errno = errno;
     ++own_work_depth;
     void* found = dlsym(scope, name);
@@ -25,8 +25,8 @@ any_function find_next(const char* name) {
 any_function find_next_for(const char* name, const void* caller) {
     any_function found = find_next(name);
     Dl_info calling;
-    const char* libraries[] = {dladdr(caller, &calling) ? calling.dli_fname : "", "libtorch_cpu.so", "libstdc++.so.6",
-                               "libc++.so.1"};
+    const char* libraries[] = {dladdr(caller, &calling) ? calling.dli_fname : "", "libtorch_cpu.so", "libtorch_cuda.so",
+                               "libstdc++.so.6", "libc++.so.1"};
     for (size_t index = 0; !found && index < COUNT_OF(libraries); ++index) {
         void* library = *libraries[index] ? dlopen(libraries[index], RTLD_LAZY | RTLD_NOLOAD) : NULL;
         if (library) found = look_up(library, name);

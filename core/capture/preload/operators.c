@@ -17,10 +17,13 @@ static bool is_replaced(const char* name) {
            strcmp(later, heap_module_name()) != 0;
 }
 
-bool are_operators_replaced(void) {
+static __attribute__((cold, noinline)) bool find_replacement(void) {
+    return is_replaced("_Znwm") || is_replaced("_Znam") || !is_heap_seen();
+}
+
+inline bool are_operators_replaced(void) {
     static enum { UNDECIDED, STANDARD, REPLACED } operators;
-    if (__builtin_expect(operators == UNDECIDED, 0))
-        operators = is_replaced("_Znwm") || is_replaced("_Znam") || !is_heap_seen() ? REPLACED : STANDARD;
+    if (__builtin_expect(operators == UNDECIDED, 0)) operators = find_replacement() ? REPLACED : STANDARD;
     return operators == REPLACED;
 }
 

@@ -64,17 +64,14 @@ static void follow_tensor(const struct tensor_parts* made, const void* tensor, c
     }
 }
 
-typedef void** (*make_tensor_function)(void** result, void** maker);
-
 // NOLINTNEXTLINE(bugprone-reserved-identifier): a mangled name
 EXPORTED void** _ZN2at11TensorMaker11make_tensorEv(void** result, void** maker) {
-    static any_function next;
     static _Thread_local struct tensor_parts made;
-    if (!next) next = find_next_for(__func__, __builtin_return_address(0));
+    void** (*const make_tensor)(void**, void**) = NEXT_FOR_CALLER(_ZN2at11TensorMaker11make_tensorEv);
     const void* data = *maker;
     made.count = 0;
     tensor_parts = &made;
-    ((make_tensor_function)next)(result, maker);
+    make_tensor(result, maker);
     tensor_parts = NULL;
     if (data && is_plain_heap() && ls_is_recording()) follow_tensor(&made, *result, data);
     return result;

@@ -1,135 +1,82 @@
 #include "core/analysis/findings/rule.h"
-#include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 #include "core/base/units.h"
-#include "core/events/event.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <unordered_map>
-#include <utility>
+#include <set>
 
 namespace loaderscope {
 namespace {
 
-/// What is live on a GPU between steps keeps rising. Lines are followed only to say which one rises most.
+/// What is live on a GPU between steps keeps rising.
 class GpuGrowthRule final : public Rule {
 public:
-    void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* allocated = event.as<event::Allocated>()) {
-            const BlockState* block = run.state.block(allocated->block);
-            if (Line* line = lineHolding(block, run)) {
-                line->bytes += block->allocation.bytes;
-                line->newest = block->allocation.block;
-                line->newestAllocated = block->allocated;
-                line->isOfBatches = block->allocation.batch != BatchId::None;
-            }
-        } else if (const auto* freed = event.as<event::Freed>()) {
-            const BlockState* block = run.state.block(freed->block);
-            if (Line* line = block && block->releases.size() == 1 ? lineHolding(block, run) : nullptr)
-                line->bytes -= std::min(line->bytes, block->allocation.bytes);
-        }
-        if (run.deliveries.isReadingDue()) read(run);
-    }
+    void observe(const Event& /*event*/, const RunSoFar& /*run*/) override {}
 
     Judgement judge(const RunSoFar& run) const override {
-        if (readings_ < GrowthSeries::minReadings)
-            return {{},
-                    tooShort(readings_, GrowthSeries::minReadings,
-                             run.catalog.measured(Evidence::Batches) ? "steady batches" : "readings after start-up")};
         Judgement judgement;
-        for (const auto& [space, gpu] : gpus_) {
-            const event::SpaceDeclared& declared = *run.catalog.space(space);
-            if (const auto growth = run.gpu.growth(space))
-                judgement.findings.push_back(describe(declared, gpu, *growth, run));
-            if (const auto outside = gpu.outside.growth(); outside && outside->rise >= GpuPressure::minGrowthBytes)
-                judgement.findings.push_back(describeOutside(declared, *outside, run));
+        if (const std::uint64_t readings = run.gpuLevels.readings(); readings < GrowthSeries::minReadings) {
+            judgement.whyUndecided =
+                tooShort(readings, GrowthSeries::minReadings,
+                         run.catalog.measured(Evidence::Batches) ? "steady batches" : "readings after start-up");
+        }
+        std::set<std::string> devicesFillingOutside;
+        for (const auto& [id, space] : run.catalog.spaces) {
+            if (const auto growth = run.gpuLevels.growth(id))
+                judgement.findings.push_back(describe(space, *growth, run));
+            if (const auto outside = run.gpuLevels.growthOutside(id);
+                outside && (space.uuid.empty() || devicesFillingOutside.insert(space.uuid).second))
+                judgement.findings.push_back(describeOutside(space, *outside, run));
         }
         return judgement;
     }
 
 private:
-    struct Line {
-        GrowthSeries levels;
-        std::uint64_t bytes = 0;
-        NodeId newest{};
-        Moment newestAllocated;
-        bool isOfBatches = false;
-    };
-
-    struct Gpu {
-        std::map<std::string, Line> lines;
-        std::unordered_map<StackId, Line*> lineOfStack;
-        GrowthSeries unused;  ///< The past of a line that has not allocated yet.
-        GrowthSeries outside;
-        std::uint64_t liveBytes = 0;  ///< At the newest reading.
-    };
-
-    /// Null unless the block is on a GPU.
-    Line* lineHolding(const BlockState* block, const RunSoFar& run) {
-        if (!block || !run.gpu.requests().of(block->allocation.space)) return nullptr;
-        Gpu& gpu = gpus_[block->allocation.space];
-        Line*& line = gpu.lineOfStack[block->allocated.stack];
-        if (!line)
-            line = &gpu.lines.try_emplace(lineOf(run.catalog, block->allocated.stack), Line{gpu.unused}).first->second;
-        return line;
+    static FindingFigure figureOf(const GpuGrowth& growth) {
+        return {"Growth", withThreshold(formatBytes(growth.rise), formatBytes(GpuLevels::minGrowthBytes))};
     }
 
-    void read(const RunSoFar& run) {
-        const double step = run.deliveries.step();
-        // Readings by time, from before the first loader, do not join up with those by batch.
-        const bool startsAfresh = !std::exchange(byBatch_, run.catalog.measured(Evidence::Batches)) && byBatch_;
-        if (startsAfresh) readings_ = 0;
-        ++readings_;
-        lastReading_ = run.state.now;
-        for (const SpaceId space : run.gpu.requests().spaces()) {
-            Gpu& gpu = gpus_[space];
-            if (startsAfresh) {
-                gpu.unused = gpu.outside = {};
-                for (auto& [name, line] : gpu.lines) line.levels = {};
-            }
-            gpu.unused.add(0, step);
-            const SpaceUsage usage = run.state.usage(space);
-            gpu.liveBytes = usage.allocatedBytes;
-            if (const auto used = usage.deviceUsedBytes)
-                gpu.outside.add(*used - std::min(*used, usage.reservedBytes), step);
-            for (auto& [name, line] : gpu.lines) line.levels.add(line.bytes, step);
+    static void addSource(const GpuGrowth& growth, const RunSoFar& run, Finding& finding) {
+        const GpuGrowth::Source& source = *growth.source;
+        finding.sites.push_back({"Allocated", source.allocated});
+        finding.node = source.newest;
+        if (const std::string where = inFunction(run.catalog, source.allocated.stack); !where.empty()) {
+            finding.message += fmt::format(" {} of the growth is allocated{}.",
+                                           formatPercent(std::min(1.0, shareOf(source.riseBytes, growth.rise))), where);
         }
+        if (source.isOfBatches) finding.message += " Those blocks are copies of batches.";
     }
 
-    Finding describe(const event::SpaceDeclared& space, const Gpu& gpu, GrowthSeries::Growth growth,
-                     const RunSoFar& run) const {
+    static void addKeeper(const GpuKeeper& keeper, Finding& finding) {
+        finding.title += ", kept by " + keeper.name;
+        finding.message += fmt::format(" Blocks that outlive their step are kept alive by {}{}.", keeper.name,
+                                       keeper.example.find(".grad_fn") == std::string::npos
+                                           ? ""
+                                           : ", through the activations that a tensor's autograd graph has saved");
+        finding.figures.insert(finding.figures.begin(), {"Kept by", keeper.example});
+        if (keeper.set.stack != StackId::None) finding.sites.push_back({"Kept in", keeper.set});
+        finding.node = keeper.block;
+    }
+
+    static Finding describe(const event::SpaceDeclared& space, const GpuGrowth& growth, const RunSoFar& run) {
         const std::string rate = formatBytes(static_cast<std::uint64_t>(growth.perStep));
         const std::string_view step = run.deliveries.stepName();
+        const RequestHistory& history = *run.gpu.requests().of(space.space);
         Finding finding{
             .subject = space.name,
             .title = fmt::format("{} memory grows by {} per {}", space.name, rate, step),
             .message = fmt::format("What stays live on {} keeps growing, and has reached {}.", space.name,
-                                   formatBytes(gpu.liveBytes)),
-            .fix =
-                "keep .item() or detached CPU copies from each step, not its tensors, and evaluate without gradients",
-            .figures = {{"Growth", withThreshold(formatBytes(growth.rise), formatBytes(GpuPressure::minGrowthBytes))},
-                        {fmt::format("Per {}", step), rate}},
-            .at = lastReading_};
-        const auto riseOf = [](const auto& entry) {
-            return entry.second.levels.growth().value_or(GrowthSeries::Growth{}).rise;
-        };
-        if (const auto top = std::ranges::max_element(gpu.lines, {}, riseOf);
-            top != gpu.lines.end() && riseOf(*top) > 0) {
-            const Line& line = top->second;
-            finding.sites.push_back({"Allocated", line.newestAllocated});
-            finding.node = line.newest;
-            if (const std::string where = inFunction(run.catalog, line.newestAllocated.stack); !where.empty()) {
-                finding.message += fmt::format(" {} of the growth is allocated{}.",
-                                               formatPercent(std::min(1.0, shareOf(riseOf(*top), growth.rise))), where);
-            }
-            // In a snapshot, every block of a step counts as its batch's.
-            if (line.isOfBatches && run.catalog.measured(Evidence::Transfers))
-                finding.message += " Those blocks are copies of batches.";
-        }
-        const RequestHistory& history = *run.gpu.requests().of(space.space);
+                                   formatBytes(growth.liveBytes)),
+            .fix = space.isUncached && !growth.keeper
+                       ? "free each block that a step allocates, on every path"
+                       : "keep .item() or detached CPU copies from each step, not its tensors, and evaluate without "
+                         "gradients",
+            .figures = {figureOf(growth), {fmt::format("Per {}", step), rate}},
+            .at = growth.at};
+        if (growth.source) addSource(growth, run, finding);
+        if (growth.keeper) addKeeper(*growth.keeper, finding);
         if (history.capacityBytes && history.recorded.failures == 0 && growth.perStep >= 1) {
             const std::uint64_t roomBytes =
                 *history.capacityBytes - std::min(*history.capacityBytes, history.recorded.peakAllocatedBytes);
@@ -145,24 +92,19 @@ private:
         return finding;
     }
 
-    Finding describeOutside(const event::SpaceDeclared& space, GrowthSeries::Growth growth, const RunSoFar& run) const {
-        const std::string rate = formatBytes(static_cast<std::uint64_t>(growth.perStep));
-        return {
-            .subject = space.name + " outside",
-            .severity = Severity::Note,
-            .title = fmt::format("{} fills outside the allocator", space.name),
-            .message = fmt::format("Memory in use on {} that no recorded allocator holds grows by {} per {}. It may "
-                                   "belong to this program or to another.",
-                                   space.name, rate, run.deliveries.stepName()),
-            .fix = "look at each process in nvidia-smi; within this one, suspect libraries that call CUDA themselves",
-            .figures = {{"Growth", withThreshold(formatBytes(growth.rise), formatBytes(GpuPressure::minGrowthBytes))}},
-            .at = lastReading_};
+    static Finding describeOutside(const event::SpaceDeclared& space, const GpuGrowth& growth, const RunSoFar& run) {
+        return {.subject = space.name + " outside",
+                .severity = Severity::Note,
+                .title = fmt::format("{} fills outside the allocator", space.name),
+                .message = fmt::format("Memory in use on {} that no recorded allocator holds grows by {} per {}. It "
+                                       "may belong to this program or to another.",
+                                       space.name, formatBytes(static_cast<std::uint64_t>(growth.perStep)),
+                                       run.deliveries.stepName()),
+                .fix =
+                    "look at each process in nvidia-smi; within this one, suspect libraries that call CUDA themselves",
+                .figures = {figureOf(growth)},
+                .at = growth.at};
     }
-
-    std::map<SpaceId, Gpu> gpus_;
-    std::uint64_t readings_ = 0;
-    bool byBatch_ = false;
-    Moment lastReading_;
 };
 
 }  // namespace

@@ -176,8 +176,10 @@ private:
         lastAnonymousBytes_ = anonymous;
         if (anonymous == 0) return;
         std::uint64_t live = 0;
-        for (const auto& [id, space] : run.catalog.spaces)
-            live += space.kind == SpaceKind::Host ? run.state.usage(id).allocatedBytes : 0;
+        for (const auto& [id, space] : run.catalog.spaces) {
+            if (space.kind == SpaceKind::Host) live += run.state.usage(id).allocatedBytes;
+            if (space.kind == SpaceKind::Pinned) live += run.state.usage(id).reservedBytes;
+        }
         // Blocks that have not been touched yet count as live, but take no memory.
         constexpr std::uint64_t bias = std::uint64_t{1} << 50;
         unexplained_.read(bias + anonymous - std::min(live, bias), run.deliveries);
@@ -203,7 +205,10 @@ private:
             .fix = "record with --all-allocations; if that blames no line either, set MALLOC_ARENA_MAX=2 or "
                    "MALLOC_TRIM_THRESHOLD_, or try jemalloc",
             .figures = {{"Growth", withThreshold(formatBytes(growth.rise), formatBytes(minUnexplainedBytes))}},
-            .at = lastReading_};
+            .at = lastReading_,
+            // Each kept graph has many small nodes on the host, and some GPUs have no memory but the host's.
+            .possibleCauses = {"gpu-growth"},
+            .onlyIfUnexplained = true};
         addTimeToLimit(growth, run, finding);
         return finding;
     }

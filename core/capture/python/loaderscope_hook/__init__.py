@@ -7,8 +7,6 @@ from .imports import after_import, is_recording
 # Each library's module, and the module of ours whose patch() takes it.
 PATCHES = {
     "torch.utils.data.dataloader": "pytorch",
-    "torch._tensor": "gpu_copies",
-    "torch.cuda": "gpu_history",
     "torch.optim.optimizer": "optimizers",
     "torch.distributed.algorithms.join": "ranks",
     "torchvision.transforms.transforms": "transforms",

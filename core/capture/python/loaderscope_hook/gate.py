@@ -13,7 +13,6 @@ _POLL_SECONDS = 0.005
 
 add_loader = log.native("gate_add_loader", None, c_uint64, c_uint32)
 arrive = log.native("gate_arrive", c_bool, c_uint64, c_uint64, c_int64)
-is_watched = log.native("gate_is_watched", c_bool)
 _holds = log.native("gate_holds", c_bool)
 _note_ranks = log.native("gate_note_ranks", None, c_uint64, c_uint64)
 

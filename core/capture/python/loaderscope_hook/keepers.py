@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import threading
 import weakref
@@ -15,7 +14,7 @@ from .fields import describe_object
 from .log import guarded
 from .objects import PLAIN, parts
 from .references import Step, is_numpy_array, is_tensor, of_array
-from .search import Search, key_of, owner_of
+from .search import FIRST_BUDGET, MAX_BUDGET, find, host_key_of, key_of, owner_of
 
 _LEAST_KEPT_BATCHES = 10
 _BATCHES_IN_USE = 2  # The loop's variables still hold these, which says nothing of what will keep them.
@@ -24,11 +23,9 @@ _MAX_PARTS = 16
 _MAX_DEPTH = 4
 _OLDEST_EXPLAINED = 96
 _NEWEST_EXPLAINED = 32
-_FIRST_BUDGET = 10_000
-_MAX_BUDGET = 320_000
 
 
-class _Memory:
+class Memory:
     """Refers weakly to a storage, or to an array that owns its values."""
 
     __slots__ = ("_array", "_storage", "key")
@@ -45,7 +42,7 @@ class _Memory:
 class _Batch(NamedTuple):
     id: int
     delivery: int
-    memories: list[_Memory]
+    memories: list[Memory]
 
 
 def _owners_in(value: Any, depth: int = 0) -> Iterator[Any]:
@@ -58,8 +55,8 @@ def _owners_in(value: Any, depth: int = 0) -> Iterator[Any]:
                 yield from _owners_in(part, depth + 1)
 
 
-def _show(drawing: found.Drawing, step: Step, batch: int) -> list[int]:
-    owner = owner_of(step.value)
+def show(drawing: found.Drawing, step: Step, owner: Any, batch: int = 0) -> list[int]:
+    """Draws the chain, and links it to the block of `owner`'s memory."""
     if is_numpy_array(owner):
         address, size = of_array(owner, "__array_interface__")["data"][0], of_array(owner, "nbytes")
     else:
@@ -75,15 +72,15 @@ def _show(drawing: found.Drawing, step: Step, batch: int) -> list[int]:
 class _Watch:
     def __init__(self) -> None:
         self._batches: list[_Batch] = []  # Oldest first.
-        self._by_key: dict[int, _Memory] = {}
+        self._by_key: dict[int, Memory] = {}
         self._deliveries = 0
         self._sweep_at = _LEAST_KEPT_BATCHES + _BATCHES_IN_USE
         self._most_at_a_search = 0
         self._deliveries_at_last_search = 0
         self._oldest_at_last_search = 0
-        self._budget = _FIRST_BUDGET
+        self._budget = FIRST_BUDGET
         self._chains = found.Chains()
-        self._passing: list[_Memory] = []  # Whose chains are true only until the loop goes on.
+        self._passing: list[Memory] = []  # Whose chains are true only until the loop goes on.
 
     def add(self, batch: int, data: Any) -> None:
         if self._chains.objects:
@@ -91,11 +88,11 @@ class _Watch:
                 self._chains.take_back(memory)
             self._passing = []
         self._deliveries += 1
-        memories: list[_Memory] = []
+        memories: list[Memory] = []
         for owner in _owners_in(data):
             known = self._by_key.get(key_of(owner))
             if len(memories) < _MAX_PARTS and not (known and known.is_alive()):
-                memories.append(memory := _Memory(owner))
+                memories.append(memory := Memory(owner))
                 self._by_key[memory.key] = memory
         if memories:
             self._batches.append(_Batch(batch, self._deliveries, memories))
@@ -135,20 +132,11 @@ class _Watch:
     def _explain(self, batches: list[_Batch]) -> None:
         chosen = batches[:_OLDEST_EXPLAINED] + batches[_OLDEST_EXPLAINED:][-_NEWEST_EXPLAINED:]
         needed = [memory.key for batch in chosen[:1] if not self._is_in_use(batch) for memory in batch.memories]
-        search = Search([memory.key for batch in chosen for memory in batch.memories], self._budget)
-        # The search's own objects would set off collections, and with them the program's finalisers.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            with sys.modules["torch"]._C.DisableTorchFunction():
-                search.run(needed)
-            if any(key not in search.found for key in needed):
-                self._budget = min(2 * self._budget, _MAX_BUDGET)
-            self._replace_chains(chosen, search.found)
-        finally:
-            del search
-            if was_collecting:
-                gc.enable()
+        keys = [memory.key for batch in chosen for memory in batch.memories]
+        with find(keys, needed, self._budget, host_key_of) as steps:
+            if any(key not in steps for key in needed):
+                self._budget = min(2 * self._budget, MAX_BUDGET)
+            self._replace_chains(chosen, steps)
 
     def _replace_chains(self, batches: list[_Batch], steps: dict[int, Step]) -> None:
         for memory in list(self._chains.objects):
@@ -156,8 +144,8 @@ class _Watch:
         drawing = found.Drawing()
         for batch in batches:
             for memory in batch.memories:
-                if memory.key in steps:
-                    self._chains.keep(memory, _show(drawing, steps[memory.key], batch.id))
+                if step := steps.get(memory.key):
+                    self._chains.keep(memory, show(drawing, step, owner_of(step.value), batch.id))
         self._passing = [memory for batch in batches if self._is_in_use(batch) for memory in batch.memories]
 
 

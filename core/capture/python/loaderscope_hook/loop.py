@@ -8,7 +8,7 @@ import time
 import weakref
 from typing import Any, NamedTuple
 
-from . import contents, gate, log, ranks
+from . import contents, gate, gpu_keepers, log, ranks
 from .fields import describe_received
 from .log import guarded, number, numbers, optional, text
 from .normalisation import Normalisation, find_normalisation
@@ -127,6 +127,7 @@ class Epoch:
             self.loader.normalisation = self.loader.normalisation or find_normalisation(dataset)
             contents.hand_over(batch, data, is_held, self.loader.normalisation)
         log.write_here(log.BATCH_DELIVERED, numbers(batch, wait_ns))
+        gpu_keepers.note_delivery()
         if is_held:
             gate.wait()
 

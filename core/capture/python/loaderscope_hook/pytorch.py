@@ -11,12 +11,13 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from . import containers, gpu_copies, keepers, log, optimizers
+from . import containers, gpu_keepers, keepers, log, optimizers
 from .fetchers import RecordedFetcher, Share, batch_at
 from .loading import current
 from .log import guarded
 from .loop import Epoch, Loader
 from .patching import replace_method
+from .references import type_name
 from .sampling import promise_of, settings_of
 
 _IDS_PER_EPOCH = 1 << 28
@@ -176,7 +177,11 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
         position = iterator._dataset_fetcher.position
     is_copied = bool(running.share.workers or iterator._pin_memory)
     running.epoch.deliver(batch_at(running.share.first_batch, position), position, batch, is_copied, iterator._dataset)
-    gpu_copies.note_delivery(batch_at(running.share.first_batch, position), batch, iterator._pin_memory)
+    if gpu_keepers.uses_gpu():
+        unpinnable = f"the DataLoader could not pin it inside a batch of type {type_name(batch)}"
+        log.write(
+            log.BATCH_UNPINNED, log.text(unpinnable if iterator._pin_memory else "its DataLoader has pin_memory=False")
+        )
     keepers.note_delivery(batch_at(running.share.first_batch, position), batch)
 
 

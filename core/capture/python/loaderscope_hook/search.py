@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import itertools
 import operator
@@ -9,7 +10,7 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from types import FrameType, GetSetDescriptorType
 from typing import Any
 
@@ -28,8 +29,22 @@ from .references import (
     variables_of,
 )
 
+FIRST_BUDGET = 10_000
+MAX_BUDGET = 320_000
+
 _FOLDER = os.path.dirname(__file__)
 _RAW_SAVED = "_raw_saved_"
+
+
+def _storage_if(value: Any, condition: str) -> Any:
+    if not is_tensor(value):
+        return None
+    torch = sys.modules["torch"]
+    try:
+        with torch._C.DisableTorchFunction():
+            return torch.Tensor.untyped_storage(value) if getattr(torch.Tensor, condition).__get__(value) else None
+    except RuntimeError:  # Sparse, or a wrapper with no storage.
+        return None
 
 
 def owner_of(value: Any) -> Any:
@@ -39,18 +54,39 @@ def owner_of(value: Any) -> Any:
         if not is_numpy_array(base) and not is_tensor(base):
             return value
         value = base
-    if not is_tensor(value):
-        return None
-    torch = sys.modules["torch"]
-    try:
-        with torch._C.DisableTorchFunction():
-            return torch.Tensor.untyped_storage(value) if torch.Tensor.is_cpu.__get__(value) else None
-    except RuntimeError:  # Sparse, or a wrapper with no storage.
-        return None
+    return _storage_if(value, "is_cpu")
+
+
+def storage_on_gpu(value: Any) -> Any:
+    return _storage_if(value, "is_cuda")
 
 
 def key_of(owner: Any) -> int:
     return id(owner) if is_numpy_array(owner) else owner._cdata
+
+
+def host_key_of(value: Any) -> int | None:
+    owner = owner_of(value)
+    return None if owner is None else key_of(owner)
+
+
+def gpu_address_of(value: Any) -> int | None:
+    storage = storage_on_gpu(value)
+    try:
+        # A fake tensor only claims to be on a GPU.
+        return storage.data_ptr() if storage is not None and storage.device.type == "cuda" else None
+    except RuntimeError:  # A subclass that wraps other tensors.
+        return None
+
+
+def graph_of(tensor: Any) -> Any:
+    """Its `grad_fn`, or None."""
+    torch = sys.modules["torch"]
+    try:
+        with torch._C.DisableTorchFunction():
+            return torch.Tensor.grad_fn.__get__(tensor)
+    except RuntimeError:  # A view whose base was changed without gradients.
+        return None
 
 
 def _frames() -> list[FrameType]:
@@ -106,14 +142,15 @@ def _is_new(value: Any, seen: dict[int, Any]) -> bool:
     return is_new
 
 
-class Search:
+class _Search:
     """Breadth first, and through the program's own variables before those of libraries. Each round visits at most
     `budget` objects, and as many nodes of autograd's graphs."""
 
-    def __init__(self, keys: Collection[int], budget: int) -> None:
+    def __init__(self, keys: Collection[int], budget: int, key_in: Callable[[Any], int | None]) -> None:
         self.found: dict[int, Step] = {}
         self._wanted = set(keys)
         self._budget = budget
+        self._key_in = key_in
         self._referents = Referents()
         self._seen: dict[int, Any] = {}
         self._seen_in_graphs: dict[int, Any] = {}
@@ -132,10 +169,10 @@ class Search:
         left = self._budget
         while pending and self._wanted:
             step = pending.popleft()
-            if self._claims(step):
-                continue
             if is_tensor(step.value):
                 with_graphs.append(step)
+            if self._claims(step):
+                continue
             # What is left in the queue is still looked at.
             for joint, label, value in self._referents.of(step.value) if left > 0 else ():
                 if _is_new(value, self._seen):
@@ -147,8 +184,8 @@ class Search:
                 left -= self._search_graph(step, left)
 
     def _claims(self, step: Step) -> bool:
-        owner = owner_of(step.value)
-        if owner is None or (key := key_of(owner)) not in self._wanted:
+        key = self._key_in(step.value)
+        if key is None or key not in self._wanted:
             return False
         self._wanted.remove(key)
         self.found[key] = step
@@ -156,10 +193,7 @@ class Search:
 
     def _search_graph(self, tensor: Step, budget: int) -> int:
         """A whole graph at a time, since a batch is saved at its far end. Returns the number of nodes visited."""
-        try:
-            first = sys.modules["torch"].Tensor.grad_fn.__get__(tensor.value)
-        except RuntimeError:  # A view whose base was changed without gradients.
-            return 1
+        first = graph_of(tensor.value)
         if first is None or not _is_new(first, self._seen_in_graphs):
             return 1
         start = Step(tensor, SUFFIX, ".grad_fn", first)
@@ -203,3 +237,24 @@ class Search:
                 yield from ((f".{label}[{index}]", getattr(one, "data", None)) for index, one in enumerate(held))
             else:
                 yield f".{label}", getattr(held, "data", None)
+
+
+@contextlib.contextmanager
+def find(
+    keys: Collection[int], needed: Collection[int], budget: int, key_in: Callable[[Any], int | None]
+) -> Iterator[dict[int, Step]]:
+    """Gives a chain to a tensor or array for each key that it finds. The chains hold the program's objects, so they
+    last only for the `with`."""
+    search = _Search(keys, budget, key_in)
+    # The search's own objects would set off collections, and with them the program's finalisers.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with sys.modules["torch"]._C.DisableTorchFunction():
+            search.run(needed)
+        yield search.found
+    finally:
+        search.found.clear()
+        del search
+        if was_collecting:
+            gc.enable()

@@ -1,6 +1,5 @@
-#include "core/record/gpu_spaces.h"
+#include "core/record/gpu/gpu_spaces.h"
 
-#include "core/base/units.h"
 #include "core/events/sink.h"
 
 #include <fmt/format.h>
@@ -21,6 +20,13 @@ bool hasLoadedCudaDriver(std::uint32_t process) {
     return false;
 }
 
+/// Inside a container the driver may give the host's numbers for processes, and one of those may equal one of ours.
+bool isUsedBy(const GpuReading& gpu, const std::set<std::uint32_t>& processes) {
+    return gpu.processes && std::ranges::any_of(*gpu.processes, [&](const GpuProcess& process) {
+               return processes.contains(process.pid) && hasLoadedCudaDriver(process.pid);
+           });
+}
+
 }  // namespace
 
 GpuSpaces::GpuSpaces(RecordingContext& context)
@@ -29,36 +35,24 @@ GpuSpaces::GpuSpaces(RecordingContext& context)
           unread_ = std::move(readings);
       }) {}
 
-SpaceId GpuSpaces::claim(std::uint32_t cudaIndex, const std::string& uuid, std::uint64_t totalBytes,
-                         std::uint32_t process) {
-    auto space =
-        std::ranges::find_if(spaces_, [&](const Space& any) { return !any.claimed && any.declared.uuid == uuid; });
+event::SpaceDeclared GpuSpaces::claim(event::SpaceDeclared wanted, std::uint32_t process) {
+    if (std::ranges::any_of(spaces_, [&](const Space& any) { return any.claimed && any.declared.name == wanted.name; }))
+        wanted.name += fmt::format(" of process {}", process);
+    auto space = std::ranges::find_if(
+        spaces_, [&](const Space& any) { return !any.claimed && any.declared.uuid == wanted.uuid; });
     if (space == spaces_.end()) space = spaces_.insert(space, {{.space = static_cast<SpaceId>(context_.newNode())}});
-    std::string name = fmt::format("GPU {}", cudaIndex);
-    if (std::ranges::any_of(spaces_, [&](const Space& any) { return any.claimed && any.declared.name == name; }))
-        name += fmt::format(" of process {}", process);
-    *space = {{space->declared.space, SpaceKind::Gpu, std::move(name), totalBytes, false, uuid}, true};
-    context_.emit({}, space->declared);
-    return space->declared.space;
+    wanted.space = space->declared.space;
+    *space = {wanted, true};
+    context_.emit({}, wanted);
+    return wanted;
 }
 
-void GpuSpaces::noteSettings(SpaceId id, const std::string& allocatorSettings) {
-    for (Space& space : spaces_) {
-        if (space.declared.space == id &&
-            std::exchange(space.declared.allocatorSettings, allocatorSettings) != allocatorSettings)
-            context_.emit({}, space.declared);
+SpaceId GpuSpaces::pinned() {
+    if (pinned_ == SpaceId::None) {
+        pinned_ = static_cast<SpaceId>(context_.newNode());
+        context_.emit({}, event::SpaceDeclared{pinned_, SpaceKind::Pinned, "Pinned"});
     }
-}
-
-bool GpuSpaces::isUsedBy(const GpuReading& gpu, const std::set<std::uint32_t>& processes) {
-    constexpr std::uint64_t leastContextBytes = 64 * MiB;
-    const auto isOurs = [&](const GpuProcess& process) { return processes.contains(process.pid); };
-    if (gpu.processes && std::ranges::any_of(*gpu.processes, isOurs)) return true;
-    // In a container the driver may list no process, or the host's numbers for them.
-    std::uint64_t& levelBytes = firstUsedBytes_.emplace(*gpu.uuid, *gpu.usedBytes).first->second;
-    if (*gpu.usedBytes < levelBytes + leastContextBytes) return false;
-    levelBytes = *gpu.usedBytes;
-    return std::ranges::any_of(processes, hasLoadedCudaDriver);
+    return pinned_;
 }
 
 void GpuSpaces::poll(const std::set<std::uint32_t>& processes) {

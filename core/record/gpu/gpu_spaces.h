@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -14,28 +13,27 @@
 
 namespace loaderscope {
 
-/// The GPUs that a recorded program uses, and the monitor's figures for them.
+/// The spaces of a recorded program's GPU and pinned memory, and the monitor's figures for its GPUs.
 class GpuSpaces {
 public:
     explicit GpuSpaces(RecordingContext& context);
 
-    /// The space of one process's allocator on one device.
-    SpaceId claim(std::uint32_t cudaIndex, const std::string& uuid, std::uint64_t totalBytes, std::uint32_t process);
-    void noteSettings(SpaceId space, const std::string& allocatorSettings);
+    /// Declares a space for one allocator of one process. Returns it with its id, and a name that no other has.
+    event::SpaceDeclared claim(event::SpaceDeclared wanted, std::uint32_t process);
+    /// One for all processes, like the host's.
+    SpaceId pinned();
     /// Emits the newest readings, if they are new, for each GPU that one of the processes uses.
     void poll(const std::set<std::uint32_t>& processes);
 
 private:
     struct Space {
         event::SpaceDeclared declared;
-        bool claimed = false;
+        bool claimed = false;  ///< Else only the monitor has seen the program on that GPU.
     };
-
-    bool isUsedBy(const GpuReading& gpu, const std::set<std::uint32_t>& processes);
 
     RecordingContext& context_;
     std::deque<Space> spaces_;
-    std::map<std::string, std::uint64_t> firstUsedBytes_;  ///< By UUID.
+    SpaceId pinned_{};
     std::mutex mutex_;
     std::shared_ptr<const GpuReadings> unread_;
     GpuWatcher watcher_;
