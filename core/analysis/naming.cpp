@@ -23,6 +23,7 @@ public:
         return ended.signal ? "A process dies of " + signalName(*ended.signal) : "A process ends";
     }
     std::string operator()(const event::NoticeGiven& notice) const { return "A notice: " + notice.text; }
+    std::string operator()(const event::EvidenceMissed& gap) const { return "Something is not seen: " + gap.why; }
     std::string operator()(const event::StopRequested&) const { return "The program is told to stop"; }
     std::string operator()(const event::SignalReceived& received) const {
         return "A thread gets " + signalName(received.signal);
@@ -45,6 +46,10 @@ public:
     }
     std::string operator()(const event::StackDefined&) const { return "A call stack is seen for the first time"; }
     std::string operator()(const event::SourceFileKept& kept) const { return "The text of " + kept.path + " is kept"; }
+    std::string operator()(const event::SourceFileSeen& seen) const { return "A stack names " + seen.path; }
+    std::string operator()(const event::SourceLineKept& kept) const {
+        return fmt::format("Line {} of {} is kept", kept.line, kept.path);
+    }
     std::string operator()(const event::PauseBegan&) const { return "The run is paused"; }
     std::string operator()(const event::PauseEnded&) const { return "The run goes on"; }
     std::string operator()(const event::EventsLost& lost) const { return "Events are lost: " + lost.reason; }

@@ -27,6 +27,13 @@ enum class DType : std::uint8_t {
     Complex128 = LS_COMPLEX128,
     Bytes = LS_BYTES,
     String = LS_STRING,
+    // Only recorded programs have the rest.
+    BFloat16 = LS_BFLOAT16,
+    Float8E4M3FN = LS_FLOAT8_E4M3FN,
+    Float8E4M3FNUZ = LS_FLOAT8_E4M3FNUZ,
+    Float8E5M2 = LS_FLOAT8_E5M2,
+    Float8E5M2FNUZ = LS_FLOAT8_E5M2FNUZ,
+    Float8E8M0FNU = LS_FLOAT8_E8M0FNU,
 };
 
 /// NumPy's name, or "bytes", "string" or "none".
@@ -35,11 +42,15 @@ std::optional<DType> dtypeNamed(std::string_view name);
 /// Bytes per element: 1 for bytes and strings, whose tensors count single bytes, and 0 for no type.
 std::size_t elementBytes(DType dtype);
 
-constexpr bool isNumeric(DType dtype) {
-    return dtype >= DType::Bool && dtype <= DType::Complex128;
+/// The built-in loader neither reads nor makes these.
+constexpr bool isNarrowFloat(DType dtype) {
+    return dtype >= DType::BFloat16 && dtype <= DType::Float8E8M0FNU;
 }
 constexpr bool isFloating(DType dtype) {
-    return dtype >= DType::Float16 && dtype <= DType::Complex128;
+    return (dtype >= DType::Float16 && dtype <= DType::Complex128) || isNarrowFloat(dtype);
+}
+constexpr bool isNumeric(DType dtype) {
+    return (dtype >= DType::Bool && dtype <= DType::UInt64) || isFloating(dtype);
 }
 
 /// The value of one element (the real part of a complex one). The address need not be aligned.

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NUMBERS = 16, MAX_COMMAND_BYTES = 2048 };
+enum { MAX_NUMBERS = 16, MAX_COMMAND_BYTES = 2048, MAX_REASON_BYTES = 1024 };
 
 struct ls_log_control* log_control;
 _Thread_local int own_work_depth;
@@ -160,4 +160,16 @@ void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const str
 void log_record(unsigned kind, struct fields* fields) {
     struct stack callers;
     log_fields(kind, fields, capture_stack(&callers));
+}
+
+void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint64_t seen, uint64_t missed) {
+    unsigned char room[MAX_REASON_BYTES];
+    struct fields gap = fields_in(room, sizeof room);
+    put_text(&gap, why);
+    put_number(&gap, evidence);
+    put_number(&gap, extent);
+    put_number(&gap, 0);
+    put_number(&gap, seen);
+    put_number(&gap, missed);
+    log_fields(LS_EVIDENCE_MISSED, &gap, NULL);
 }

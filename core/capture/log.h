@@ -36,6 +36,9 @@ void log_record(unsigned kind, struct fields* fields);
         LOG_NUMBERS_AT(capture_stack(&callers), kind, __VA_ARGS__);                                                    \
     } while (0)
 
+/* Says that evidence was capped, sampled or out of sight. See EvidenceMissed in core/events/run_events.h. */
+void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint64_t seen, uint64_t missed);
+
 /* Takes the log's lock. Gives the errno for leave_log() to restore, or -1, without the lock, if nothing is to be
  * written. */
 int enter_log(void);

@@ -23,7 +23,8 @@
     X(WaitEnded) X(NonFiniteSeen) X(StageLocated) X(ContentsKept) X(ContainerSeen) \
     X(HandleCreated) X(HandleDisposed) \
     X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
-    X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled)
+    X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled) X(EvidenceMissed) \
+    X(SourceFileSeen) X(SourceLineKept)
 // clang-format on
 
 namespace loaderscope {

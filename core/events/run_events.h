@@ -28,6 +28,8 @@ enum class Evidence : std::uint32_t {
     Processes = LS_EVIDENCE_PROCESSES,           ///< The system's readings of each process.
     Generators = LS_EVIDENCE_GENERATORS,         ///< States of the random generators that samples draw from.
     Transfers = LS_EVIDENCE_TRANSFERS,           ///< Copies to a real GPU are timed.
+    Values = LS_EVIDENCE_VALUES,                 ///< Batches are searched for NaN and infinity.
+    Contents = LS_EVIDENCE_CONTENTS,             ///< Samples are hashed, where their indices do not tell them apart.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {
@@ -36,6 +38,16 @@ constexpr Evidence operator|(Evidence left, Evidence right) {
 constexpr bool covers(Evidence measured, Evidence needed) {
     return (measured | needed) == measured;
 }
+constexpr bool overlap(Evidence left, Evidence right) {
+    return (static_cast<std::uint32_t>(left) & static_cast<std::uint32_t>(right)) != 0;
+}
+
+/// How much of a kind of evidence is missing.
+enum class Extent : std::uint32_t {
+    Part = LS_EXTENT_PART,
+    Process = LS_EXTENT_PROCESS,  ///< All of it, in the process that says so.
+    Run = LS_EXTENT_RUN,
+};
 
 struct Attribute {
     std::string name;
@@ -98,7 +110,25 @@ struct StackDefined {
     LOADERSCOPE_FIELDS(stack, frames)
 };
 
-/// The text of a file that frames name, so that the trace shows source on any machine.
+/// A file that frames name, by which a reader can tell whether the one on its own disk is the same.
+struct SourceFileSeen {
+    static constexpr auto recordKind = LS_SOURCE_FILE_SEEN;
+    std::string path;
+    std::uint64_t bytes = 0;
+    std::uint32_t checksum = 0;  ///< CRC-32C.
+    LOADERSCOPE_FIELDS(path, bytes, checksum)
+};
+
+/// A line that a finding cites.
+struct SourceLineKept {
+    static constexpr auto recordKind = LS_SOURCE_LINE_KEPT;
+    std::string path;
+    std::uint32_t line = 0;
+    std::string text;
+    LOADERSCOPE_FIELDS(path, line, text)
+};
+
+/// The whole text of a file that frames name, so that the trace shows source on any machine.
 struct SourceFileKept {
     static constexpr auto recordKind = LS_SOURCE_FILE_KEPT;
     std::string path;
@@ -152,10 +182,24 @@ struct RunFailed {
 /// Something about the recording itself that its reader should know.
 struct NoticeGiven {
     static constexpr auto recordKind = LS_NOTICE_GIVEN;
-    std::string text;                      ///< In the form of Error's cause.
-    Evidence unmeasured = Evidence::None;  ///< What it takes back, even if declared.
+    std::string text;  ///< In the form of Error's cause.
+    /// Only in traces of release 0.1, which said so what is now an EvidenceMissed.
+    Evidence unmeasured = Evidence::None;
     LOADERSCOPE_FIELDS(text, unmeasured)
-    bool operator==(const NoticeGiven&) const = default;
+};
+
+/// Whatever caps, samples, drops or cannot see evidence says so with this, and no kind of finding that rests on that
+/// evidence is then called clean. Thinning keeps all of them, so a source sends few.
+struct EvidenceMissed {
+    static constexpr auto recordKind = LS_EVIDENCE_MISSED;
+    std::string why;  ///< In the form of Error's cause, with what to do after a semicolon.
+    Evidence evidence = Evidence::None;
+    Extent extent = Extent::Part;
+    LoaderId loader{};  ///< None unless only that loader's evidence is concerned.
+    /// In any one unit, since the last event with the same `why` and `loader`. Both are 0 where nobody could count.
+    std::uint64_t seen = 0;
+    std::uint64_t missed = 0;
+    LOADERSCOPE_FIELDS(why, evidence, extent, loader, seen, missed)
 };
 
 }  // namespace event

@@ -33,6 +33,27 @@ struct KeptFinding {
                        possibleCauses)
 };
 
+/// A kind of finding that was judged on only a part of the run, so that there may be more than was found.
+struct PartlyMeasured {
+    /// From 0 to 1, of what `why` is about. Absent where nobody could count.
+    std::optional<double> share() const {
+        if (missed == 0) return std::nullopt;
+        return static_cast<double>(seen) / (static_cast<double>(seen) + static_cast<double>(missed));
+    }
+    std::string whyWithShare() const {
+        // It is rounded down, so that a gap never reads as 100%.
+        const std::optional<double> part = share();
+        if (!part) return why;
+        return why + " (" + std::to_string(std::min(static_cast<int>(*part * 100), 99)) + "% was seen)";
+    }
+
+    std::string kind;
+    std::string why;
+    std::uint64_t seen = 0;
+    std::uint64_t missed = 0;
+    LOADERSCOPE_FIELDS(kind, why, seen, missed)
+};
+
 namespace event {
 
 /// Totals of a stretch, ending here, whose events were dropped to keep the trace within its size.
@@ -63,7 +84,8 @@ struct VerdictKept {
     std::vector<KeptFinding> findings;
     std::vector<Attribute> notMeasured;     ///< Kind and reason.
     std::vector<std::string> settledKinds;  ///< Not to be judged again, whether or not anything was found.
-    LOADERSCOPE_FIELDS(isFinal, findings, notMeasured, settledKinds)
+    std::vector<PartlyMeasured> partlyMeasured;
+    LOADERSCOPE_FIELDS(isFinal, findings, notMeasured, settledKinds, partlyMeasured)
 };
 
 /// Brings back a freed block, which the state forgets, because it is about to be freed again. A block that was too

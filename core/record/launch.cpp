@@ -98,16 +98,18 @@ Result<std::vector<std::string>> environmentFor(const RecordedProgram& program,
     return environment;
 }
 
-std::optional<event::NoticeGiven> whyHookIsSkipped(const std::vector<std::string>& command) {
+std::optional<event::EvidenceMissed> whyHookIsSkipped(const std::vector<std::string>& command) {
     if (command.empty() || !std::filesystem::path(command[0]).filename().native().starts_with("python"))
         return std::nullopt;
     for (auto word = command.begin() + 1; word != command.end() && word->starts_with('-'); ++word) {
         if (word->starts_with("--")) continue;
         const std::size_t argument = word->find_first_of("cmWX");
         if (const std::size_t flag = word->find_first_of("IES"); flag < argument) {
-            return event::NoticeGiven{fmt::format("Python was started with -{}, which skips Loaderscope's hook, so the "
-                                                  "loaders of that process were not recorded; leave the option out",
-                                                  (*word)[flag])};
+            return event::EvidenceMissed{
+                fmt::format("Python was started with -{}, which skips Loaderscope's hook, so the "
+                            "loaders of that process were not recorded; leave the option out",
+                            (*word)[flag]),
+                Evidence::Batches};
         }
         if (argument == std::string::npos) continue;
         if ((*word)[argument] == 'c' || (*word)[argument] == 'm') break;

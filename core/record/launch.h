@@ -46,6 +46,6 @@ std::filesystem::path hookFolder();
 Result<std::vector<std::string>> environmentFor(const RecordedProgram& program, const std::filesystem::path& logFolder);
 
 /// Present if the command starts Python in a way that skips the hook.
-std::optional<event::NoticeGiven> whyHookIsSkipped(const std::vector<std::string>& command);
+std::optional<event::EvidenceMissed> whyHookIsSkipped(const std::vector<std::string>& command);
 
 }  // namespace loaderscope

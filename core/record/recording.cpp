@@ -79,8 +79,8 @@ void Recording::writeOpening() {
                                                 "you share it with"});
     }
     if (!program_.injection->guardsAliases) {
-        context_.emit(start, event::NoticeGiven{"freed memory under a tensor was not guarded; leave out --no-guard",
-                                                Evidence::Aliases});
+        context_.emit(start, event::EvidenceMissed{"freed memory under a tensor was not guarded; leave out --no-guard",
+                                                   Evidence::Aliases, Extent::Run});
     }
 }
 
@@ -222,9 +222,9 @@ Result<event::ProcessEnded> Recording::finish() {
     }
     for (const event::EventsLost& loss : logs_.losses()) context_.emit(ended, loss);
     if (program_.injection && !hasLogs_) {
-        context_.emit(ended, event::NoticeGiven{"the recorder's library could not be loaded into the program, which "
-                                                "must be dynamically linked against glibc and not set-user-ID",
-                                                injectedEvidence});
+        context_.emit(ended, event::EvidenceMissed{"the recorder's library could not be loaded into the program, which "
+                                                   "must be dynamically linked against glibc and not set-user-ID",
+                                                   injectedEvidence, Extent::Run});
     }
     if (program_.injection) poller_.readLeftovers();
     context_.emit(ended, *child_.end());

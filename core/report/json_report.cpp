@@ -77,12 +77,17 @@ void addFindings(const Report& report, Json& object) {
     object["findings"] = std::move(findings);
     object["not_measured"] = std::move(kinds);
     object["not_measured_reasons"] = std::move(reasons);
+    object["partly_measured"] = Json::array();
+    for (const PartlyMeasured& entry : report.verdict.partlyMeasured) {
+        const std::optional<double> share = entry.share();
+        object["partly_measured"].push_back(
+            {{"kind", entry.kind}, {"share", share ? Json(*share) : Json()}, {"why", entry.why}});
+    }
     object["gpu_peaks"] = Json::array();
     for (const auto& [space, peak] : report.gpuPeaks)
         object["gpu_peaks"].push_back(toJson(*report.catalog.space(space), peak, report.catalog));
     object["missing_ranks"] = report.catalog.missingRanks();
-    object["notices"] = Json::array();
-    for (const event::NoticeGiven& notice : report.catalog.notices) object["notices"].push_back(notice.text);
+    object["notices"] = report.catalog.noticesAndGaps();
 }
 
 }  // namespace loaderscope

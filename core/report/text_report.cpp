@@ -36,13 +36,8 @@ std::string placeOf(const StackFrame& frame) {
 
 /// Without its indentation; empty if the trace does not have it.
 std::string_view sourceLineOf(const StackFrame& frame, const Catalog& catalog) {
-    const auto file = catalog.sourceFiles.find(frame.file);
-    if (file == catalog.sourceFiles.end() || frame.line == 0) return {};
-    std::string_view rest = file->second;
-    for (std::uint32_t line = 1; line < frame.line && !rest.empty(); ++line)
-        rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-    rest = rest.substr(0, rest.find_first_of("\r\n"));
-    return rest.substr(std::min(rest.find_first_not_of(" \t"), rest.size()), 2 * lineWidth);
+    const std::string_view line = catalog.sourceLine(frame.file, frame.line);
+    return line.substr(std::min(line.find_first_not_of(" \t"), line.size()), 2 * lineWidth);
 }
 
 /// Only the user's code is worth quoting: the built-in loader's lines are not theirs to change.
@@ -102,7 +97,11 @@ std::string noticesText(const Report& report) {
                                                 "traces of all ranks together",
                                                 formatNumbered("rank", ranks), ranks.size() == 1 ? "its" : "their"));
     }
-    for (const event::NoticeGiven& notice : catalog.notices) text += wrapped("notice: ", notice.text);
+    // The closing words give that one.
+    const std::string whyNoLoader = catalog.whyNoLoader();
+    for (const std::string& notice : catalog.noticesAndGaps()) {
+        if (notice != whyNoLoader) text += wrapped("notice: ", notice);
+    }
     if (catalog.firstLoss && !report.cutShort)
         text += wrapped("notice: ", "events are missing: " + catalog.firstLoss->reason);
     if (const event::SpanSummarised& span = catalog.summarised; span.events > 0) {
@@ -158,18 +157,26 @@ std::string limitsOfSnapshot(const Verdict& verdict) {
     return wrapped("", text);
 }
 
-std::string notMeasuredText(const Verdict& verdict) {
+/// Kinds with the same reason share an entry.
+std::string listOfKinds(std::string_view heading, std::span<const NotMeasured> kinds) {
     std::vector<NotMeasured> byReason;
-    for (const NotMeasured& entry : verdict.notMeasured) {
+    for (const NotMeasured& entry : kinds) {
         const auto same = std::ranges::find(byReason, entry.reason, &NotMeasured::reason);
         if (same == byReason.end())
             byReason.push_back(entry);
         else
             same->kind += ", " + entry.kind;
     }
-    std::string text = byReason.empty() ? "" : "Not measured:\n";
+    std::string text = byReason.empty() ? "" : fmt::format("{}:\n", heading);
     for (const NotMeasured& entry : byReason) text += wrapped("  - ", entry.kind + ": " + entry.reason);
     return text;
+}
+
+std::string limitsOfRun(const Verdict& verdict) {
+    std::vector<NotMeasured> partly;
+    partly.reserve(verdict.partlyMeasured.size());
+    for (const PartlyMeasured& entry : verdict.partlyMeasured) partly.push_back({entry.kind, entry.whyWithShare()});
+    return listOfKinds("Partly measured", partly) + listOfKinds("Not measured", verdict.notMeasured);
 }
 
 std::string tally(const Report& report) {
@@ -179,10 +186,17 @@ std::string tally(const Report& report) {
         if (count > 0)
             counts += (counts.empty() ? "" : ", ") + formatCount(static_cast<std::uint64_t>(count), nameOf(severity));
     }
+    if (const std::string why = report.catalog.whyNoLoader(); !why.empty()) {
+        std::string text = wrapped("", fmt::format("No loader was seen, so loading was not checked: {}.", why));
+        text.pop_back();
+        return counts.empty() ? text : fmt::format("{}\n{} in the rest of the program.", text, counts);
+    }
     if (counts.empty()) counts = "No findings";
     if (report.cutShort) counts += " in the part of the trace that could be read";
     if (report.catalog.isSnapshot()) return counts + '.';
-    return fmt::format("{}; {} not measured.", counts, formatCount(report.verdict.notMeasured.size(), "kind"));
+    const std::size_t partly = report.verdict.partlyMeasuredKinds();
+    return fmt::format("{}; {} not measured{}.", counts, formatCount(report.verdict.notMeasured.size(), "kind"),
+                       partly == 0 ? "" : fmt::format(", and {} only in part", partly));
 }
 
 }  // namespace
@@ -206,7 +220,7 @@ std::string openingText(const Report& report) {
 
 std::string closingText(const Report& report) {
     const std::string limits =
-        report.catalog.isSnapshot() ? limitsOfSnapshot(report.verdict) : notMeasuredText(report.verdict);
+        report.catalog.isSnapshot() ? limitsOfSnapshot(report.verdict) : limitsOfRun(report.verdict);
     return gpuPeaksText(report) + limits + '\n' + tally(report);
 }
 

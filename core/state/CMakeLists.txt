@@ -1,1 +1,2 @@
-loaderscope_add_library(state SOURCES catalog.cpp journal.cpp state.cpp tensor_layout.cpp PUBLIC loaderscope::events)
+loaderscope_add_library(state SOURCES catalog.cpp coverage.cpp journal.cpp state.cpp tensor_layout.cpp
+  PUBLIC loaderscope::events)

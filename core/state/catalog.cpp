@@ -17,9 +17,13 @@ void mergeSource(event::SourceDeclared& known, const event::SourceDeclared& news
     }
 }
 
-void addNotice(std::vector<event::NoticeGiven>& notices, const event::NoticeGiven& notice) {
+void addNotice(Catalog& catalog, const event::NoticeGiven& notice) {
     constexpr std::size_t maxNotices = 100;
-    if (notices.size() < maxNotices && std::ranges::find(notices, notice) == notices.end()) notices.push_back(notice);
+    std::vector<std::string>& notices = catalog.notices;
+    if (notice.unmeasured != Evidence::None)
+        catalog.coverage.add({notice.text, notice.unmeasured, Extent::Run}, true);
+    else if (notices.size() < maxNotices && std::ranges::find(notices, notice.text) == notices.end())
+        notices.push_back(notice.text);
 }
 
 }  // namespace
@@ -28,6 +32,8 @@ void Catalog::apply(const Event& event) {
     if (const auto* declared = event.as<event::SourceDeclared>()) mergeSource(source, *declared);
     if (const auto* defined = event.as<event::StackDefined>()) stacks[defined->stack] = defined->frames;
     if (const auto* kept = event.as<event::SourceFileKept>()) sourceFiles[kept->path] = kept->text;
+    if (const auto* seen = event.as<event::SourceFileSeen>()) seenSourceFiles[seen->path] = *seen;
+    if (const auto* kept = event.as<event::SourceLineKept>()) sourceLines[{kept->path, kept->line}] = kept->text;
     if (const auto* declared = event.as<event::SpaceDeclared>()) spaces[declared->space] = *declared;
     if (const auto* created = event.as<event::LoaderCreated>()) {
         loaders[created->loader] = *created;
@@ -39,17 +45,43 @@ void Catalog::apply(const Event& event) {
     if (event.as<event::ProcessStarted>() && mainProcess == 0) mainProcess = event.stamp.process;
     if (const auto* ended = event.as<event::ProcessEnded>(); ended && event.stamp.process == mainProcess) exit = *ended;
     if (const auto* requested = event.as<event::StopRequested>(); requested && !stop) stop = *requested;
-    if (const auto* notice = event.as<event::NoticeGiven>()) addNotice(notices, *notice);
+    if (const auto* notice = event.as<event::NoticeGiven>()) addNotice(*this, *notice);
+    if (const auto* gap = event.as<event::EvidenceMissed>()) coverage.add(*gap, event.stamp.process == mainProcess);
     if (const auto* span = event.as<event::SpanSummarised>()) summarised.add(*span);
     if (const auto* lost = event.as<event::EventsLost>(); lost && !firstLoss) firstLoss = *lost;
     if (event.as<event::EventsLost>() || event.as<event::SpanSummarised>()) lostEvents = true;
 }
 
-const event::NoticeGiven* Catalog::withdrawalOf(Evidence needed) const {
-    for (const event::NoticeGiven& notice : notices) {
-        if ((static_cast<std::uint32_t>(notice.unmeasured) & static_cast<std::uint32_t>(needed)) != 0) return &notice;
+std::string Catalog::whyMissed(const Coverage::Gap& gap) const {
+    const auto loader = loaders.find(gap.loader);
+    return loader == loaders.end() ? gap.why : "in the loader of " + loader->second.name + ", " + gap.why;
+}
+
+std::vector<std::string> Catalog::noticesAndGaps() const {
+    std::vector<std::string> all = notices;
+    for (const Coverage::Gap& gap : coverage.gaps()) {
+        if (std::string why = whyMissed(gap); std::ranges::find(all, why) == all.end()) all.push_back(std::move(why));
     }
-    return nullptr;
+    return all;
+}
+
+std::string Catalog::whyNoLoader() const {
+    if (isSnapshot() || covers(source.evidence, Evidence::Batches)) return {};
+    for (const Coverage::Gap& gap : coverage.gaps()) {
+        if (overlap(gap.evidence, Evidence::Batches)) return gap.why;
+    }
+    return "the program took no batch from a kind of loader that Loaderscope knows; if it has one of its own, wrap it "
+           "in `loaderscope.watch`, or annotate it";
+}
+
+std::string_view Catalog::sourceLine(const std::string& file, std::uint32_t line) const {
+    if (const auto kept = sourceLines.find({file, line}); kept != sourceLines.end()) return kept->second;
+    const auto whole = sourceFiles.find(file);
+    if (whole == sourceFiles.end() || line == 0) return {};
+    std::string_view rest = whole->second;
+    for (std::uint32_t passed = 1; passed < line && !rest.empty(); ++passed)
+        rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
+    return rest.substr(0, rest.find_first_of("\r\n"));
 }
 
 std::string_view Catalog::attribute(std::string_view name) const {

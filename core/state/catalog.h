@@ -5,6 +5,7 @@
 #include "core/events/process_events.h"
 #include "core/events/run_events.h"
 #include "core/events/summary_events.h"
+#include "core/state/coverage.h"
 
 #include <map>
 #include <string_view>
@@ -28,12 +29,19 @@ inline constexpr std::int64_t clocklessEntryNs = 1000;
 struct Catalog {
     void apply(const Event& event);
 
-    bool measured(Evidence needed) const { return covers(source.evidence, needed) && !withdrawalOf(needed); }
+    bool measured(Evidence needed) const { return covers(source.evidence, needed) && !coverage.lossOf(needed); }
     bool isSnapshot() const { return source.kind == snapshotSourceKind; }
     /// Otherwise its times are made up, and give only the order of events.
     bool hasClock() const { return attribute(snapshotClockAttribute) != "false"; }
-    /// The first notice that takes back some of that evidence, or null.
-    const event::NoticeGiven* withdrawalOf(Evidence needed) const;
+    /// The gap's `why`, after the name of its loader if it has one.
+    std::string whyMissed(const Coverage::Gap& gap) const;
+    /// What the recording changed or could not see, each once.
+    std::vector<std::string> noticesAndGaps() const;
+    /// Why the run shows no loader, and what to do, in the form of Error's cause. Empty if it shows one, and for a
+    /// snapshot, of which nobody expects it.
+    std::string whyNoLoader() const;
+    /// Without its line break. Empty if the trace has neither the line nor its file.
+    std::string_view sourceLine(const std::string& file, std::uint32_t line) const;
     /// Empty if there is none.
     std::string_view attribute(std::string_view name) const;
     /// Innermost first; empty for an unknown stack.
@@ -48,12 +56,15 @@ struct Catalog {
     event::SourceDeclared source;
     std::map<StackId, std::vector<StackFrame>> stacks;
     std::map<std::string, std::string> sourceFiles;
+    std::map<std::string, event::SourceFileSeen> seenSourceFiles;
+    std::map<std::pair<std::string, std::uint32_t>, std::string> sourceLines;
     std::map<SpaceId, event::SpaceDeclared> spaces;
     std::map<LoaderId, event::LoaderCreated> loaders;
     std::map<LoaderId, StackId> loaderStacks;                         ///< Where each was made.
     std::map<std::pair<LoaderId, std::string>, StackId> stageStacks;  ///< Where the code of each stage is defined.
     std::optional<event::RunFailed> failure;
-    std::vector<event::NoticeGiven> notices;
+    std::vector<std::string> notices;
+    Coverage coverage;
     std::uint32_t mainProcess = 0;
     std::optional<event::ProcessEnded> exit;  ///< Of the main process.
     std::optional<event::StopRequested> stop;

@@ -50,8 +50,9 @@ bool Outliner::belongs(const Event& event) {
     if (const auto* ended = event.as<StageEnded>()) return stages_.insert(ended->stage).second;
     if (const auto* counter = event.as<CounterRead>()) return counter->name == CounterRead::deviceUsedBytes;
     return isAnyOf<SourceDeclared, StackDefined, SourceFileKept, SpaceDeclared, LoaderCreated, StageLocated, RunFailed,
-                   ProcessStarted, ProcessEnded, StopRequested, NoticeGiven, SpanSummarised, EventsLost, EpochBegan,
-                   EpochEnded, BatchBegan, BatchReady, BatchDelivered, BatchConsumed>(event);
+                   ProcessStarted, ProcessEnded, StopRequested, NoticeGiven, EvidenceMissed, SourceFileSeen,
+                   SourceLineKept, SpanSummarised, EventsLost, EpochBegan, EpochEnded, BatchBegan, BatchReady,
+                   BatchDelivered, BatchConsumed>(event);
 }
 
 void Outliner::add(const Event& event, const State& state) {

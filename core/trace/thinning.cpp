@@ -23,8 +23,9 @@ public:
     template <class Kind> bool operator()(const Kind&) {
         using namespace event;
         return OneOf<Kind, SourceDeclared, ClockAnchored, ProcessStarted, ProcessEnded, StackDefined, SourceFileKept,
-                     PauseBegan, PauseEnded, EventsLost, RunFailed, NoticeGiven, StopRequested, SpaceDeclared,
-                     LoaderCreated, EpochBegan, EpochEnded, ContainerSeen>;
+                     PauseBegan, PauseEnded, EventsLost, RunFailed, NoticeGiven, EvidenceMissed, SourceFileSeen,
+                     SourceLineKept, StopRequested, SpaceDeclared, LoaderCreated, EpochBegan, EpochEnded,
+                     ContainerSeen>;
     }
 
     bool operator()(const event::SegmentMapped& mapped) { return tail_.segments.contains(mapped.segment); }

@@ -56,11 +56,14 @@ enum ls_record_kind {
     LS_SPAN_SUMMARISED = 20, /* events batches samples wait_ns peak_host_bytes duration_ns */
     /* is_final findings:[{kind:text subject:text severity title:text message:text fix:text figures:[{name:text
      * value:text}] sites:[{role:text stack}] samples:[number] file:text cause:text possible_causes:[text]}]
-     * not_measured:[{name:text value:text}] settled_kinds:[text] */
+     * not_measured:[{name:text value:text}] settled_kinds:[text] partly_measured:[{kind:text why:text seen missed}] */
     LS_VERDICT_KEPT = 21,
     /* allocation:{as LS_ALLOCATED} allocated_stack allocated_ago_ns freed_stack freed_ago_ns by:{as LS_OBJECT_CREATED}
      */
     LS_BLOCK_RECALLED = 22,
+    LS_EVIDENCE_MISSED = 23,  /* why:text evidence extent loader seen missed */
+    LS_SOURCE_FILE_SEEN = 24, /* path:text bytes checksum */
+    LS_SOURCE_LINE_KEPT = 25, /* path:text line text:text */
 
     /* space kind name:text capacity_bytes? simulated uuid:text allocator_settings:text is_uncached lacks_requests
      * lacks_pools */
@@ -131,8 +134,13 @@ enum ls_evidence {
     LS_EVIDENCE_SIGNALS = 1024,
     LS_EVIDENCE_PROCESSES = 2048,
     LS_EVIDENCE_GENERATORS = 4096,
+    LS_EVIDENCE_VALUES = 8192,
+    LS_EVIDENCE_CONTENTS = 16384,
     LS_EVIDENCE_TRANSFERS = 1 << 20
 };
+
+/* How far a LS_EVIDENCE_MISSED reaches. */
+enum ls_extent { LS_EXTENT_PART, LS_EXTENT_PROCESS, LS_EXTENT_RUN };
 
 enum ls_space_kind { LS_SPACE_HOST, LS_SPACE_PINNED, LS_SPACE_GPU, LS_SPACE_SHARED };
 enum ls_family {

@@ -100,6 +100,8 @@ struct RunFrame {
     TimelineView timeline;
     Inspection inspection;
     Verdict verdict;
+    std::vector<std::string> notices;
+    std::string whyNoLoader;  ///< Empty if the run shows one.
     DatasetView dataset;
     ProgramView program;
     ProgramStatus status;

@@ -58,6 +58,8 @@ RunFrame Session::frame(const Viewport& viewport) {
                                              navigator().batch() ? navigator().batch()->record.rank : 0),
                    .inspection = inspectSelection(viewport),
                    .verdict = run_->verdict,
+                   .notices = index.catalog().noticesAndGaps(),
+                   .whyNoLoader = index.catalog().whyNoLoader(),
                    .dataset = {.contents = contents_, .absence = contentsAbsence_}};
     if (followed_) frame.status = followed_->status();
     describeSource(frame);

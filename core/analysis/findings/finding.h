@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/events/summary_events.h"
 #include "core/state/state.h"
 
 namespace loaderscope {
@@ -59,9 +60,12 @@ struct NotMeasured {
 };
 
 struct Verdict {
+    std::size_t partlyMeasuredKinds() const;
+
     std::vector<Finding> findings;  ///< By severity, except that each cause is followed by its effects.
     std::vector<NotMeasured> notMeasured;
-    LOADERSCOPE_FIELDS(findings, notMeasured)
+    std::vector<PartlyMeasured> partlyMeasured;  ///< A kind comes once for each reason.
+    LOADERSCOPE_FIELDS(findings, notMeasured, partlyMeasured)
 };
 
 }  // namespace loaderscope

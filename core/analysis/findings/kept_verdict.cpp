@@ -22,6 +22,7 @@ event::VerdictKept keepVerdict(const Verdict& verdict, bool isFinal) {
         for (const FindingSite& site : finding.sites) copy.sites.push_back({site.role, site.at.stack});
     }
     for (const NotMeasured& entry : verdict.notMeasured) kept.notMeasured.push_back({entry.kind, entry.reason});
+    kept.partlyMeasured = verdict.partlyMeasured;
     return kept;
 }
 
@@ -48,6 +49,7 @@ Verdict restoreVerdict(const event::VerdictKept& kept, const Moment& keptAt) {
         }
     }
     for (const auto& [kind, reason] : kept.notMeasured) verdict.notMeasured.push_back({kind, reason});
+    verdict.partlyMeasured = kept.partlyMeasured;
     return verdict;
 }
 

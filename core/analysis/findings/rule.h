@@ -31,6 +31,9 @@ struct RunSoFar {
 struct Judgement {
     std::vector<Finding> findings;  ///< The registry fills in their kind.
     std::string whyUndecided;       ///< Set where finding nothing does not mean that all is well.
+    /// What the rule left unjudged though it judged the rest, such as one loader of two. `why`, `loader`, `seen` and
+    /// `missed` count.
+    std::vector<Coverage::Gap> gaps;
 };
 
 /// One kind of finding, as a fold over events. What a rule keeps must not grow with the length of a healthy run.
@@ -51,6 +54,8 @@ struct FindingKind {
     std::unique_ptr<Rule> (*makeRule)() = nullptr;
     /// Unless it includes evidence about blocks, Allocated and Freed may be kept from the rule.
     Evidence needs = Evidence::None;
+    /// Without this the rule still finds some faults of its kind, so a gap in it leaves the kind partly measured.
+    Evidence alsoUses = Evidence::None;
 };
 
 std::span<const FindingKind> findingKinds();

@@ -6,13 +6,14 @@
 #include "core/events/event.h"
 
 #include <algorithm>
+#include <set>
 
 namespace loaderscope {
 namespace {
 
 /// Empty if the source looked for all of it.
 std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
-    if (const event::NoticeGiven* notice = catalog.withdrawalOf(needed)) return notice->text;
+    if (const Coverage::Gap* loss = catalog.coverage.lossOf(needed)) return loss->why;
     constexpr std::string_view noProgram = "no program was watched from outside; use `loaderscope record`";
     const std::pair<Evidence, std::string_view> reasons[] = {
         {Evidence::CheckedMemory, noProgram},
@@ -36,6 +37,17 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
     return catalog.lostEvents ? "some of the run's events are missing; record it again" : "";
 }
 
+void addGaps(const FindingKind& kind, const Judgement& judgement, const Catalog& catalog,
+             std::vector<PartlyMeasured>& partly) {
+    const auto add = [&](const Coverage::Gap& gap) {
+        partly.push_back({std::string(kind.name), catalog.whyMissed(gap), gap.seen, gap.missed});
+    };
+    for (const Coverage::Gap& gap : catalog.coverage.gaps()) {
+        if (overlap(gap.evidence, kind.needs | kind.alsoUses)) add(gap);
+    }
+    std::ranges::for_each(judgement.gaps, add);
+}
+
 void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
     const auto place = std::ranges::upper_bound(findings, finding.severity, {}, &Finding::severity);
     findings.insert(place, std::move(finding));
@@ -49,7 +61,9 @@ void addKeptFindings(Verdict& verdict, const Verdict& kept, const std::vector<st
     };
     std::erase_if(verdict.findings, wasFound);
     std::erase_if(verdict.notMeasured, wasFound);
+    std::erase_if(verdict.partlyMeasured, isSettled);
     std::ranges::copy_if(kept.notMeasured, std::back_inserter(verdict.notMeasured), isSettled);
+    std::ranges::copy_if(kept.partlyMeasured, std::back_inserter(verdict.partlyMeasured), isSettled);
     for (const Finding& finding : kept.findings) insertBySeverity(verdict.findings, finding);
 }
 
@@ -57,6 +71,12 @@ void addKeptFindings(Verdict& verdict, const Verdict& kept, const std::vector<st
 
 std::string_view nameOf(Severity severity) {
     return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+}
+
+std::size_t Verdict::partlyMeasuredKinds() const {
+    std::set<std::string_view> kinds;
+    for (const PartlyMeasured& entry : partlyMeasured) kinds.insert(entry.kind);
+    return kinds.size();
 }
 
 void RunSoFar::apply(const Event& event) {
@@ -122,7 +142,10 @@ Verdict RuleSet::verdict() const {
         }
         const std::string_view missing = whyEvidenceIsMissing(run_->catalog, kind.needs);
         const std::string_view reason = missing.empty() ? judgement.whyUndecided : missing;
-        if (judgement.findings.empty() && !reason.empty()) verdict.notMeasured.push_back({name, std::string(reason)});
+        if (judgement.findings.empty() && !reason.empty())
+            verdict.notMeasured.push_back({name, std::string(reason)});
+        else
+            addGaps(kind, judgement, run_->catalog, verdict.partlyMeasured);
     }
     addKeptFindings(verdict, kept_, settledKinds_);
     verdict.findings = causesFirst(std::move(verdict.findings), run_->loaders);

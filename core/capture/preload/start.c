@@ -15,10 +15,7 @@ enum { HEAP_CHECKS = LS_EVIDENCE_CHECKED_MEMORY | LS_EVIDENCE_FREE_FAMILIES | LS
 static void give_notice(uint64_t unmeasured, const char* format, const char* name) {
     char text[512];
     snprintf(text, sizeof text, format, program_invocation_short_name, name);
-    struct fields notice = {0};
-    put_text(&notice, text);
-    put_number(&notice, unmeasured);
-    log_fields(LS_NOTICE_GIVEN, &notice, NULL);
+    log_missed(text, unmeasured, LS_EXTENT_PROCESS, 0, 0);
 }
 
 static void explain_what_is_unseen(void) {

@@ -16,6 +16,7 @@ from .interruptions import raise_if_from_handler
 SOURCE_DECLARED = 1
 COUNTER_READ = 10
 NOTICE_GIVEN = 12
+EVIDENCE_MISSED = 23
 TENSOR_DESCRIBED = 68
 LOADER_CREATED = 96
 EPOCH_BEGAN = 97
@@ -32,6 +33,8 @@ BATCH_UNPINNED = 1295
 
 EVIDENCE_GENERATORS = 4096
 _HOOK_EVIDENCE = 8 | 16 | 32 | 64 | EVIDENCE_GENERATORS
+
+_PROCESS = 1  # See ls_extent.
 
 UNKNOWN = -1
 HASH_MASK = (1 << 62) - 1
@@ -173,7 +176,7 @@ def turn_off(error: Exception) -> None:
     if is_on:
         is_on = False
         cause = f"Loaderscope's Python hook failed{place} ({type(error).__name__}: {error}) and turned itself off"
-        write(NOTICE_GIVEN, text(cause + "; the program went on unrecorded"), number(_HOOK_EVIDENCE))
+        write(EVIDENCE_MISSED, text(cause + "; the program went on unrecorded"), numbers(_HOOK_EVIDENCE, _PROCESS))
 
 
 def guarded(function: Function) -> Function:
