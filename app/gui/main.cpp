@@ -26,8 +26,10 @@ void start(ui::MainWindow& window, const Invocation& call) {
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
     if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch, call.morePaths});
     if (call.command == Command::Debug)
-        window.workbench().launch(
-            {.command = call.record.command, .trace = call.output, .keepsContents = call.record.keepsContents});
+        window.workbench().launch({.command = call.record.command,
+                                   .trace = call.output,
+                                   .keepsContents = call.record.keepsContents,
+                                   .keepsSource = call.record.keepsSource});
     window.show();
 }
 

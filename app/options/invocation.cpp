@@ -63,7 +63,7 @@ CLI::Option* addChoice(CLI::App& app, const std::string& name, const std::vector
 CLI::Option* addDtype(CLI::App& app, const std::string& name, std::optional<DType>& target, const std::string& help) {
     const auto take = [name, &target](const std::string& text) {
         target = dtypeNamed(text);
-        if (!target)
+        if (!target || isNarrowFloat(*target))
             throw CLI::ValidationError(name, fmt::format("\"{}\" is not a NumPy type such as float16 or int32", text));
     };
     return addText(app, name, help, take)->type_name("DTYPE");
@@ -160,6 +160,8 @@ void parseSize(const std::string& text, Invocation& call) {
 void addProgramOptions(CLI::App& app, Invocation& call) {
     addPath(app, "-o,--output", call.output, "The trace; default: loaderscope-DATE-TIME.lstrace");
     app.add_flag("--keep-contents", call.record.keepsContents, "Store up to 2 MiB of each batch's values in the trace");
+    app.add_flag("--keep-source", call.record.keepsSource,
+                 "Store the whole text of the program's source files in the trace");
     app.allow_extras();
     app.footer(fmt::format("Put the program after --, as in: loaderscope {} -o run.lstrace -- python train.py",
                            app.get_name()));

@@ -39,6 +39,7 @@ struct RecordOptions {
     bool guardsAliases = true;
     bool startsPaused = false;
     bool keepsContents = false;
+    bool keepsSource = false;
     bool keepsName = false;  ///< Of the trace, even under a launcher.
 };
 

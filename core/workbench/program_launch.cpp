@@ -29,6 +29,7 @@ std::vector<std::string> recorderCommand(const LaunchRequest& request, const std
     std::vector<std::string> words{
         installationFolder() / "bin/loaderscope", "record", "--exact-name", "--paused", "-o", trace};
     if (request.keepsContents) words.emplace_back("--keep-contents");
+    if (request.keepsSource) words.emplace_back("--keep-source");
     words.emplace_back("--");
     words.insert(words.end(), request.command.begin(), request.command.end());
     if (!request.command.empty()) return words;

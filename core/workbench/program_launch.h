@@ -16,6 +16,7 @@ struct LaunchRequest {
     std::filesystem::path trace;           ///< By default a new one in the folder.
     bool startsPaused = true;
     bool keepsContents = false;
+    bool keepsSource = false;
 };
 
 /// What would keep it from starting, as far as that can be told beforehand.
