@@ -1,3 +1,3 @@
 loaderscope_add_library(base
-  SOURCES atomic_file.cpp dtype.cpp error.cpp file.cpp launcher.cpp locations.cpp shape.cpp units.cpp
+  SOURCES atomic_file.cpp checksum.cpp dtype.cpp error.cpp file.cpp launcher.cpp locations.cpp shape.cpp units.cpp
   PUBLIC loaderscope::wire)
