@@ -5,6 +5,8 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <fcntl.h>
+#include <unistd.h>
 
 namespace loaderscope::cli {
 namespace {
@@ -34,7 +36,16 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
     }
 }
 
+/// Otherwise the first file that we open takes a closed stream's place, and our messages are written over it. To us and
+/// to a program that we start, the stream still seems closed.
+void holdClosedStreams() {
+    for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_PATH | O_CLOEXEC);
+    }
+}
+
 Result<ExitStatus> run(int argc, char** argv) {
+    holdClosedStreams();
     const auto parsed = parseInvocation(argc, argv);
     if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
     LS_ASSIGN(const ExitStatus status, dispatch(std::get<Invocation>(parsed), argv));

@@ -1,10 +1,14 @@
 #include "app/cli/commands.h"
 #include "app/cli/signal_relay.h"
 #include "app/cli/terminal.h"
+#include "core/base/launcher.h"
+#include "core/record/command_names.h"
+#include "core/record/recovery.h"
 #include "core/report/judged_recording.h"
 #include "core/report/text_report.h"
 
 #include <fmt/format.h>
+#include <thread>
 #include <unistd.h>
 
 namespace loaderscope::cli {
@@ -20,19 +24,23 @@ constexpr int timedOutStatus = 124;
 
 void passOnSignal(const SignalRelay::Arrival& arrival, Recording& recording) {
     if (arrival.signal == SIGCONT) return recording.noteResumed();
-    if (arrival.signal != SIGUSR1 && arrival.signal != SIGUSR2)
+    // Programs use the others for their own ends, such as saving a checkpoint.
+    constexpr int requestsToStop[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    if (std::ranges::count(requestsToStop, arrival.signal) > 0)
         recording.noteStop({static_cast<std::uint32_t>(arrival.signal)});
-    if (!arrival.reachedGroup) recording.signalFirstProcess(arrival.signal);
+    if (!arrival.reachedGroup) recording.signalFirstProcess(arrival.signal, arrival.value);
 }
 
-/// Returns whether the time limit ended it.
-bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double> timeoutSeconds) {
+/// Returns whether the time limit ended it. `look` is called after each reading of the logs.
+bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double> timeoutSeconds,
+                  const std::function<void()>& look) {
     const RecordClock::time_point started = RecordClock::now();
     Recording& recording = run.recording();
     std::optional<RecordClock::time_point> timedOut;
     bool hasWarned = false;
     while (!recording.end()) {
         const bool isLevel = run.advance();
+        look();
         if (run.failure() && !std::exchange(hasWarned, true)) {
             printWarning(*run.failure());
             printNote("Recording has stopped. The program goes on.");
@@ -55,6 +63,32 @@ bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double
     return timedOut.has_value();
 }
 
+event::SourceDeclared sourceOfRun(const RecordOptions& options, const std::optional<LauncherTask>& task) {
+    event::SourceDeclared source{.kind = "recorded program", .title = titleOfCommand(options.command)};
+    if (!task) return source;
+    source.attributes = {{taskAttribute, std::to_string(task->rank)},
+                         {taskCountAttribute, std::to_string(task->count)}};
+    if (!task->job.empty()) source.attributes.push_back({"job", task->job});
+    return source;
+}
+
+/// With the folder as the user wrote it, if the trace is still there.
+std::string shownPath(const std::filesystem::path& trace, const std::filesystem::path& asked) {
+    std::error_code ignored;
+    const std::filesystem::path beside = asked.parent_path() / trace.filename();
+    return std::filesystem::absolute(beside, ignored) == trace ? beside : trace;
+}
+
+/// `wholeRun` names the traces of all ranks, if this is one of several.
+std::string whereTraceIs(const JudgedRecording& run, const std::filesystem::path& asked, const std::string& wholeRun) {
+    if (run.tracePath().empty()) return "No trace could be saved.";
+    const std::string shown = shownPath(run.tracePath(), asked);
+    const std::string saved = run.failure() ? fmt::format("Only the run up to where recording stopped is in {}.", shown)
+                                            : fmt::format("Saved {}.", shown);
+    return fmt::format("{0} Open {1} with `loaderscope {2}`, or read it with `loaderscope report {2}`.", saved,
+                       wholeRun.empty() ? "it" : "the whole run", wholeRun.empty() ? shown : wholeRun);
+}
+
 }  // namespace
 
 Result<ExitStatus> recordCommand(const Invocation& call) {
@@ -63,38 +97,44 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
         return fail({.cause = fmt::format("--max-size is only {}", formatBytes(options.maxBytes)),
                      .fix = fmt::format("give it {} or more", formatBytes(BoundedTrace::smallestLimitBytes))});
     }
-    std::filesystem::path path = call.output.empty() ? freshTracePath({}) : call.output;
-    event::SourceDeclared source{.kind = "recorded program", .title = titleOfCommand(options.command)};
-    const std::optional<RunPartName> part = options.keepsName ? std::nullopt : partOfRun(options.command);
-    if (part)
-        path.replace_filename(fmt::format("{}.{}{}", path.stem().native(), part->name, path.extension().native()));
-    if (part && part->task) {
-        source.attributes = {{taskAttribute, std::to_string(part->task->rank)},
-                             {taskCountAttribute, std::to_string(part->task->count)}};
-    }
+    const std::filesystem::path asked = call.output.empty() ? freshTracePath({}) : call.output;
+    std::optional<LauncherTask> task = options.keepsName ? std::nullopt : launcherTask();
+    if (task && task->count == 1) task.reset();
+    const std::filesystem::path wanted = task ? pathOfPart(asked, fmt::format("rank{}", task->rank)) : asked;
     LS_ASSIGN(SignalRelay relay, SignalRelay::create());
+    LS_ASSIGN(TraceHome home, TraceHome::claim(wanted, !options.keepsName));
+    const std::string shown = shownPath(home.path(), asked);
+    if (home.path().filename() != wanted.filename())
+        printNote(fmt::format("Another recorder is writing {}, so this one writes {}.", wanted.string(), shown));
     LS_ASSIGN(const auto run,
               JudgedRecording::start({.command = options.command,
-                                      .source = std::move(source),
+                                      .keepsSource = options.keepsSource,
+                                      .source = sourceOfRun(options, task),
                                       .injection = Injection{options.allAllocations, options.guardsAliases,
                                                              options.startsPaused, options.keepsContents}},
-                                     path, options.maxBytes));
+                                     std::move(home), options.maxBytes));
+    const std::jthread sweeper(sweepOrphanedLogs);
     if (options.startsPaused && ::isatty(STDERR_FILENO))
+        printNote(fmt::format("The program will wait at its first batch until you run `loaderscope {}`.", shown));
+
+    bool isNode = false;
+    const auto nameAfterNode = [&] {
+        const std::optional<std::uint32_t>& node = run->recording().node();
+        if (!node || options.keepsName || std::exchange(isNode, true)) return;
+        run->renameTrace(pathOfPart(asked, fmt::format("node{}", task ? task->rank : *node)));
         printNote(
-            fmt::format("The program will wait at its first batch until you run `loaderscope {}`.", path.string()));
-    const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds);
+            fmt::format("The job spans machines, so this one's trace is {}.", shownPath(run->tracePath(), asked)));
+    };
+    const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds, nameAfterNode);
     const bool hasWarned = run->failure().has_value();
     const Report report = run->finish();
-    if (run->failure() && !hasWarned) printWarning(*run->failure());
+    if (run->failure() && (!hasWarned || run->tracePath().empty())) printWarning(*run->failure());
+    nameAfterNode();
 
+    const std::filesystem::path folder = asked.has_parent_path() ? asked.parent_path() : ".";
+    const std::string wholeRun = call.output.extension() == ".lstrace" ? call.output : folder;
     printNote("\n" + shortText(report));
-    const std::filesystem::path folder = path.has_parent_path() ? path.parent_path() : ".";
-    printNote(fmt::format("Saved {0}. Open {1} with `loaderscope {2}`, or read it with `loaderscope report {2}`.",
-                          path.string(), part ? "the whole run" : "it",
-                          (!part                                   ? path
-                           : call.output.extension() == ".lstrace" ? call.output
-                                                                   : folder)
-                              .string()));
+    printNote(whereTraceIs(*run, asked, task || isNode ? wholeRun : ""));
     const event::ProcessEnded& end = *run->recording().end();
     return static_cast<ExitStatus>(timedOut     ? timedOutStatus
                                    : end.signal ? 128 + *end.signal

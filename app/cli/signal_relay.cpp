@@ -27,14 +27,11 @@ namespace {
 }  // namespace
 
 Result<SignalRelay> SignalRelay::create() {
+    // The recorder stops with its job, and dies of its own faults. All else is the program's.
     sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGCONT})
-        sigaddset(&signals, signal);
-    // A write that fails is dealt with where it is made.
-    sigset_t blocked = signals;
-    for (const int signal : {SIGPIPE, SIGXFSZ}) sigaddset(&blocked, signal);
-    ::pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+    sigfillset(&signals);
+    for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&signals, signal);
+    ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     // While it is ignored, children leave no status.
     std::signal(SIGCHLD, SIG_DFL);
 
@@ -52,12 +49,16 @@ Result<SignalRelay> SignalRelay::create() {
 
 SignalRelay::Arrival SignalRelay::wait(std::chrono::milliseconds atMost) {
     const timespec limit{atMost.count() / 1000, atMost.count() % 1000 * 1'000'000};
-    const int signal = ::sigtimedwait(&signals_, nullptr, &limit);
-    if (signal < 0 || signal == SIGCHLD) return {};
+    siginfo_t details{};
+    const int signal = ::sigtimedwait(&signals_, &details, &limit);
+    // Our own failed writes and our own use of the processor are not the program's concern.
+    const bool isOurOwn =
+        details.si_code == SI_USER ? details.si_pid == ::getpid() : signal == SIGXCPU && details.si_code == SI_KERNEL;
+    if (signal < 0 || signal == SIGCHLD || isOurOwn) return {};
     const auto question = static_cast<unsigned char>(signal);
     bool came = false;
     const bool answered = ::write(witness_.get(), &question, 1) == 1 && ::read(witness_.get(), &came, 1) == 1;
-    return {signal, answered && came};
+    return {signal, answered && came, details.si_code == SI_QUEUE ? std::optional(details.si_value) : std::nullopt};
 }
 
 }  // namespace loaderscope::cli

@@ -16,6 +16,7 @@ public:
     struct Arrival {
         int signal = 0;  ///< 0 if none came.
         bool reachedGroup = false;
+        std::optional<sigval> value;  ///< If it was queued with one.
     };
 
     /// Blocks those signals for good. Call it before any thread starts.

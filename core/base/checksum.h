@@ -4,7 +4,7 @@
 
 namespace loaderscope {
 
-/// CRC-32C, a byte at a time: for source files, and too slow for datasets.
+/// Of less than 2 GiB.
 std::uint32_t crc32c(ByteSpan bytes);
 
 }  // namespace loaderscope

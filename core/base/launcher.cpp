@@ -1,5 +1,6 @@
 #include "core/base/launcher.h"
 
+#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
@@ -18,15 +19,26 @@ std::optional<std::uint32_t> numberInVariable(const char* name) {
 }  // namespace
 
 std::optional<LauncherTask> launcherTask() {
-    // SLURM_NTASKS would also be set in a batch script, which is no task.
-    constexpr std::pair<const char*, const char*> variables[] = {{"RANK", "WORLD_SIZE"},
-                                                                 {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
-                                                                 {"PMI_RANK", "PMI_SIZE"},
-                                                                 {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}};
-    for (const auto& [rankName, countName] : variables) {
-        const std::optional<std::uint32_t> rank = numberInVariable(rankName);
-        const std::optional<std::uint32_t> count = numberInVariable(countName);
-        if (rank && count && *rank < *count) return LauncherTask{*rank, *count};
+    struct Variables {
+        const char* rank;
+        const char* count;
+        std::array<const char*, 2> job{};
+    };
+    // SLURM_NTASKS would also be set in a batch script, which is no task. torchrun's name for a run may differ by node.
+    constexpr Variables launchers[] = {{"RANK", "WORLD_SIZE"},
+                                       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", {"PMIX_NAMESPACE"}},
+                                       {"PMI_RANK", "PMI_SIZE"},
+                                       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}}};
+    for (const Variables& variables : launchers) {
+        const std::optional<std::uint32_t> rank = numberInVariable(variables.rank);
+        const std::optional<std::uint32_t> count = numberInVariable(variables.count);
+        if (!rank || !count || *rank >= *count) continue;
+        LauncherTask task{*rank, *count};
+        for (const char* name : variables.job) {
+            if (const char* part = name ? std::getenv(name) : nullptr)
+                task.job.append(task.job.empty() ? "" : ".").append(part);
+        }
+        return task;
     }
     return std::nullopt;
 }

@@ -1,5 +1,5 @@
 set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c
-  log_file.c loop_annotations.c modules.c object_annotations.c
+  log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
   python_frames.c stack.c stack_slots.c unwind.c)
 
 # These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one

@@ -1,5 +1,6 @@
 #include "core/capture/log.h"
 
+#include "core/capture/log_detail.h"
 #include "core/capture/stack_slots.h"
 #include "core/capture/system.h"
 #include "core/capture/unwind.h"
@@ -37,6 +38,7 @@ static void after_fork_in_parent(void) {
 static void after_fork_in_child(void) {
     log_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     forget_log_file();
+    forget_held_samples();
     forget_stack_slots();
     is_open = false;
     is_forked = true;
@@ -90,6 +92,23 @@ static void put_command(struct fields* out) {
     for (const char* word = words; word < end; word += strlen(word) + 1) put_text(out, word);
 }
 
+static long number_in_variable(const char* name) {
+    const char* text = getenv(name);
+    return text ? strtol(text, NULL, 10) : -1;
+}
+
+/* From what torchrun, and all that is built on it, or DeepSpeed tells its ranks. */
+static void announce_node(void) {
+    static const char* const variables[][2] = {{"GROUP_RANK", "GROUP_WORLD_SIZE"}, {"CROSS_RANK", "CROSS_SIZE"}};
+    for (size_t launcher = 0; launcher < COUNT_OF(variables); ++launcher) {
+        const long node = number_in_variable(variables[launcher][0]);
+        const long nodes = number_in_variable(variables[launcher][1]);
+        if (node < 0 || nodes <= node || nodes == 1) continue;
+        APPEND_NUMBERS(0, LS_LOG_NODE_SEEN, (uint64_t)node, (uint64_t)nodes);
+        return;
+    }
+}
+
 static void open_log(void) {
     static unsigned char room[2 * MAX_COMMAND_BYTES];
     is_open = true;
@@ -97,10 +116,10 @@ static void open_log(void) {
     struct fields process = fields_in(room, sizeof room);
     put_command(&process);
     put_number(&process, (uint64_t)getppid());
-    const char* rank = getenv("RANK");
-    put_optional(&process, rank ? strtol(rank, NULL, 10) : -1);
+    put_optional(&process, number_in_variable("RANK"));
     put_number(&process, is_forked);
     append_record(LS_PROCESS_STARTED, 0, fields_bytes(&process), process.size);
+    if (!is_forked) announce_node();
 }
 
 int enter_log(void) {
@@ -134,7 +153,7 @@ void forget_code(void) {
 void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct stack* stack) {
     const int callers_errno = enter_log();
     if (callers_errno < 0) return;
-    append_record(kind, stack ? slot_of_stack(stack) : 0, fields, bytes);
+    if (!abridge_record(kind, fields, bytes)) append_record(kind, stack ? slot_of_stack(stack) : 0, fields, bytes);
     leave_log(callers_errno);
 }
 
@@ -147,7 +166,8 @@ void append_numbers(unsigned kind, const uint64_t* numbers, size_t count, uint32
     unsigned char fields[MAX_NUMBERS * MAX_VARINT_BYTES];
     unsigned char* end = fields;
     for (size_t index = 0; index < count && index < MAX_NUMBERS; ++index) end = write_varint(end, numbers[index]);
-    append_record(kind, stack_slot, fields, (size_t)(end - fields));
+    const size_t bytes = (size_t)(end - fields);
+    if (!abridge_record(kind, fields, bytes)) append_record(kind, stack_slot, fields, bytes);
 }
 
 void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack) {

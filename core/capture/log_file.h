@@ -1,4 +1,4 @@
-/* The file of this process's log, as core/wire/log.h describes. The caller keeps other threads out. */
+/* The files of this process's log, as core/wire/log.h describes. The caller keeps other threads out. */
 #ifndef LOADERSCOPE_CAPTURE_LOG_FILE_H
 #define LOADERSCOPE_CAPTURE_LOG_FILE_H
 
@@ -24,7 +24,8 @@ void forget_log_file(void);
 
 /* False, and counted as lost, if there is no room. */
 bool append_record(unsigned kind, uint32_t stack_slot, const void* fields, size_t bytes);
-void count_lost_record(void);
+/* Of all processes. Any thread may ask. */
+uint64_t backlog_bytes(void);
 
 int64_t now_ns(void);
 

@@ -1,6 +1,6 @@
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libarchive libcrypto libisal libwebp libxxhash spng)
+pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libarchive libcrypto libwebp libxxhash spng)
 
 loaderscope_add_library(formats
   SOURCES

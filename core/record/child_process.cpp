@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -62,8 +61,16 @@ Result<ChildProcess> ChildProcess::start(std::vector<std::string> command, std::
         command.insert(command.begin(), {"/bin/sh", "-c", R"(cd -- "$0" && exec "$@")", apart->folder});
 #endif
     }
-    const int failure = ::posix_spawnp(&id, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
-                                       pointersTo(environment).data());
+    const auto spawn = [&] {
+        return ::posix_spawnp(&id, command.front().c_str(), &actions, &attributes, pointersTo(command).data(),
+                              pointersTo(environment).data());
+    };
+    int failure = spawn();
+    // A shell runs a script that has no #! line, and so do execvp() and `env`.
+    if (failure == ENOEXEC) {
+        command.insert(command.begin(), {"/bin/sh", "-c", R"(exec "$0" "$@")"});
+        failure = spawn();
+    }
     ::posix_spawn_file_actions_destroy(&actions);
     ::posix_spawnattr_destroy(&attributes);
     if (failure != 0) return fail(systemError("run it", command.front(), failure));
@@ -75,8 +82,12 @@ const std::optional<event::ProcessEnded>& ChildProcess::end() {
     return end_;
 }
 
-void ChildProcess::signal(int number) {
-    if (id_ != 0 && !end()) ::kill(id_, number);
+void ChildProcess::signal(int number, std::optional<sigval> value) {
+    if (id_ == 0 || end()) return;
+    if (value)
+        ::sigqueue(id_, number, *value);
+    else
+        ::kill(id_, number);
 }
 
 void ChildProcess::kill() {

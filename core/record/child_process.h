@@ -3,6 +3,7 @@
 #include "core/base/result.h"
 #include "core/events/run_events.h"
 
+#include <csignal>
 #include <filesystem>
 #include <sys/types.h>
 
@@ -27,8 +28,8 @@ public:
     std::uint32_t id() const { return static_cast<std::uint32_t>(id_); }
     /// Absent while it runs. Does not wait.
     const std::optional<event::ProcessEnded>& end();
-    /// Does nothing once it has ended.
-    void signal(int number);
+    /// Does nothing once it has ended. `value` is that of a queued signal.
+    void signal(int number, std::optional<sigval> value = std::nullopt);
     /// Returns once it has ended.
     void kill();
     /// Lets it run on after this goes.

@@ -48,6 +48,7 @@ Result<void> recordExample(std::string_view name, bool fixed, TraceWriter& trace
                             .environment = {"TMPDIR=" + files.path().string()},
                             .sources = {exampleSourceFolder(), "app/examples", "support", folder},
                             .mainSource = fmt::format("{}.cpp", name),
+                            .keepsSource = true,
                             .source = {.kind = "example",
                                        .title = std::string(name),
                                        .attributes = {{"example", std::string(name)},

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "core/base/file.h"
-#include "core/wire/log.h"
+#include "core/record/control_file.h"
 
 #include <atomic>
-#include <memory>
 
 namespace loaderscope {
 
@@ -14,7 +12,7 @@ inline constexpr const char* gateTokenAttribute = "live-token";
 /// "kept" if the trace holds batches' values.
 inline constexpr const char* contentsAttribute = "contents";
 
-/// A recording's control file, mapped. See core/wire/gate.h.
+/// The part of a recording's control file by which a window holds the program. See core/wire/gate.h.
 class Gate {
 public:
     /// Refuses a folder that anyone but this user can enter, and the gate of another recording.
@@ -36,15 +34,10 @@ public:
     void reset();
 
 private:
-    struct Unmap {
-        void operator()(ls_log_control* control) const;
-    };
-
-    Gate(Descriptor file, ls_log_control* control) : file_(std::move(file)), control_(control) {}
+    explicit Gate(ControlFile control) : control_(std::move(control)) {}
     bool setLock(short kind);
 
-    Descriptor file_;
-    std::unique_ptr<ls_log_control, Unmap> control_;
+    ControlFile control_;
 };
 
 }  // namespace loaderscope

@@ -1,37 +1,31 @@
 #include "core/record/log_folder.h"
 
-#include "core/base/atomic_file.h"
-#include "core/events/sink.h"
-
+#include <atomic>
 #include <cerrno>
-#include <fcntl.h>
-#include <fmt/format.h>
 #include <queue>
-#include <sys/file.h>
 
 namespace loaderscope {
 
 Result<LogFolder> LogFolder::create(const ls_log_control& control) {
     LS_ASSIGN(TemporaryFolder folder, TemporaryFolder::create());
-    LS_ASSIGN(AtomicFile fresh, AtomicFile::create(folder.path() / LS_LOG_CONTROL_FILE));
-    LS_TRY(fresh.append(std::as_bytes(std::span(&control, 1))));
-    LS_ASSIGN(File file, fresh.commit());
-    if (::flock(file.descriptor(), LOCK_EX) != 0) {
-        Error error = systemError("lock it", file.path(), errno);
-        error.fix = "set TMPDIR to a folder on a local disk";
-        return fail(std::move(error));
-    }
-    return LogFolder(std::move(folder), std::move(file));
+    LS_ASSIGN(ControlFile file, ControlFile::create(folder.path(), control));
+    return LogFolder(std::move(folder), std::move(file), false);
 }
 
-Result<bool> LogFolder::drain(const Visitor& visit) {
-    constexpr std::size_t maxRecordsAtOnce = 10'000;
-    // A record stamped later may follow from one that another log committed just after we looked at it.
-    const std::int64_t watermarkNs = monotonicNs();
+LogFolder LogFolder::adopt(const std::filesystem::path& orphan, ControlFile locked) {
+    LogFolder logs(TemporaryFolder(orphan), std::move(locked), true);
+    logs.stop();
+    return logs;
+}
+
+// A record stamped after the watermark may follow from one that another log committed just after we looked at it.
+Result<bool> LogFolder::drain(const Visitor& visit, std::int64_t watermarkNs) {
+    constexpr std::size_t maxBytesAtOnce = 512 << 10;
     LS_TRY(adoptNewLogs());
     using Due = std::pair<std::int64_t, std::uint64_t>;
     std::priority_queue<Due, std::vector<Due>, std::greater<>> due;
     for (auto& [id, log] : logs_) {
+        std::atomic_ref(control_->backlog.removed_bytes) += log.removeReadFiles();
         log.refresh();
         if (const LogRecord* record = log.peek()) due.emplace(record->header.time_ns, id);
     }
@@ -42,7 +36,8 @@ Result<bool> LogFolder::drain(const Visitor& visit) {
         ProcessLog& log = logs_.at(id);
         const LogRecord* record = log.peek();
         for (; record && record->header.time_ns <= untilNs; record = log.peek()) {
-            if (visited++ == maxRecordsAtOnce) return false;
+            if (visited >= maxBytesAtOnce) return false;
+            visited += record->header.size;
             if (!visit(id, *record)) log.markDamaged();
             log.pop();
         }
@@ -59,18 +54,18 @@ void LogFolder::retire(std::uint64_t log) {
 void LogFolder::removeRetiredLogs() {
     for (const std::uint64_t id : std::exchange(retired_, {})) {
         const auto log = logs_.find(id);
-        std::error_code failure;
+        if (log == logs_.end()) continue;
+        std::atomic_ref(control_->backlog.removed_bytes) += log->second.removeReadFiles();
         // One that stayed would be adopted again.
-        if (log == logs_.end() || !std::filesystem::remove(path() / fmt::format("{}" LS_LOG_EXTENSION, id), failure))
-            continue;
+        if (!log->second.removeLastFile()) continue;
         if (!retiredLoss_) retiredLoss_ = log->second.loss();
         logs_.erase(log);
     }
 }
 
 void LogFolder::stop() {
-    const std::uint32_t stopped = 1;
-    reportIfFailed(control_.write(offsetof(ls_log_control, stopped), std::as_bytes(std::span(&stopped, 1))));
+    std::uint32_t running = 0;
+    std::atomic_ref(control_->stopped).compare_exchange_strong(running, LS_LOG_RECORDER_STOPPED);
 }
 
 std::vector<event::EventsLost> LogFolder::losses() const {
@@ -83,19 +78,30 @@ std::vector<event::EventsLost> LogFolder::losses() const {
 }
 
 Result<void> LogFolder::adoptNewLogs() {
+    std::map<std::uint64_t, std::uint64_t> firstFiles;
     std::error_code failure;
     for (std::filesystem::directory_iterator entry(path(), failure), end; !failure && entry != end;
          entry.increment(failure)) {
-        const std::filesystem::path& file = entry->path();
-        const std::uint64_t id = std::strtoull(file.filename().c_str(), nullptr, 10);
-        if (file.extension() != LS_LOG_EXTENSION || logs_.contains(id)) continue;
-        Descriptor descriptor(::open(file.c_str(), O_RDWR | O_CLOEXEC));
-        // With more new logs than descriptors, the rest wait until some are retired.
-        if (!descriptor && errno == EMFILE) break;
-        if (!descriptor) return fail(systemError("open it", file, errno));
-        logs_.try_emplace(id, File(std::move(descriptor), file));
+        const std::string name = entry->path().filename();
+        if (!name.ends_with(LS_LOG_EXTENSION)) continue;
+        char* dot = nullptr;
+        const std::uint64_t id = std::strtoull(name.c_str(), &dot, 10);
+        const std::uint64_t number = std::strtoull(dot + 1, nullptr, 10);
+        // A listing may miss a file that is made meanwhile. Only an orphan's logs start at a later one.
+        if (logs_.contains(id) || (number > 0 && !isOrphan_)) continue;
+        std::uint64_t& first = firstFiles.try_emplace(id, number).first->second;
+        first = std::min(first, number);
     }
+    if (failure == std::errc::too_many_files_open) return {};
     if (failure) return fail(systemError("list it", path(), failure.value()));
+    for (const auto& [id, first] : firstFiles) {
+        ProcessLog log(path() / std::to_string(id), first);
+        if (Result<void> opened = log.open(); !opened) {
+            // With more new logs than descriptors, the rest wait until some are retired.
+            return errno == EMFILE ? Result<void>() : opened;
+        }
+        logs_.try_emplace(id, std::move(log));
+    }
     return {};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/events/sink.h"
+#include "core/record/control_file.h"
 #include "core/record/process_log.h"
 #include "core/record/temporary_folder.h"
 
@@ -15,11 +17,15 @@ public:
     using Visitor = std::function<bool(std::uint64_t log, const LogRecord& record)>;
 
     static Result<LogFolder> create(const ls_log_control& control);
+    /// Takes the place of a recorder that was killed. Either way, the folder goes with this.
+    static LogFolder adopt(const std::filesystem::path& orphan, ControlFile locked);
 
     const std::filesystem::path& path() const { return folder_.path(); }
-    /// Visits the records stamped before this call that have not been visited yet, oldest first. With a backlog it
-    /// returns false after a while, so that the caller can see to other things.
-    Result<bool> drain(const Visitor& visit);
+    const ControlFile& control() const { return control_; }
+    /// Visits the records stamped up to that time that have not been visited yet, oldest first. With a backlog it
+    /// returns false after a while, so that the caller can see to other things. What it has visited stays on the disk
+    /// until the next call, by which time it should be in the trace.
+    Result<bool> drain(const Visitor& visit, std::int64_t watermarkNs = monotonicNs());
     /// Its process will write no more. It is removed once it has been read.
     void retire(std::uint64_t log);
     /// Tells the processes to log nothing more.
@@ -27,12 +33,14 @@ public:
     std::vector<event::EventsLost> losses() const;
 
 private:
-    LogFolder(TemporaryFolder folder, File control) : folder_(std::move(folder)), control_(std::move(control)) {}
+    LogFolder(TemporaryFolder folder, ControlFile control, bool isOrphan)
+        : control_(std::move(control)), folder_(std::move(folder)), isOrphan_(isOrphan) {}
     Result<void> adoptNewLogs();
     void removeRetiredLogs();
 
+    ControlFile control_;  ///< Its lock lasts until the folder is gone.
     TemporaryFolder folder_;
-    File control_;
+    bool isOrphan_;
     std::map<std::uint64_t, ProcessLog> logs_;
     std::vector<std::uint64_t> retired_;
     std::optional<event::EventsLost> retiredLoss_;

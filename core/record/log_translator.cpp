@@ -1,6 +1,7 @@
 #include "core/record/log_translator.h"
 
 #include "core/events/codec.h"
+#include "core/record/loading_records.h"
 #include "core/record/log_fields.h"
 
 #include <algorithm>
@@ -43,7 +44,12 @@ bool LogTranslator::translate(const LogRecord& record) {
     Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
     occasion.stack = backward_.complete(occasion);
     if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
-    if (header.kind == LS_LOG_STAGE_PASSED) return passStages(record, occasion.stamp);
+    if (isPackedLoading(record)) {
+        return unpackLoading(record, [this](Event& event) {
+            sampleFiles_.complete(event, context_.streams);
+            context_.out(event);
+        });
+    }
     if (header.kind >= LS_LOG_GPU_SEEN && header.kind <= LS_LOG_BATCH_UNPINNED)
         return gpus_.translate(record, occasion);
     if (header.kind == LS_LOG_AUTOGRAD_THREAD) {
@@ -67,8 +73,13 @@ bool LogTranslator::translate(const LogRecord& record) {
     }
     std::string_view bytes = record.whole;
     Result<Event> event = decodeRecord(bytes);
-    if (event) passOn(std::move(*event), occasion);
-    return event.has_value();
+    if (!event) return false;
+    if (auto* started = std::get_if<event::ProcessStarted>(&event->body))
+        started->parent = processNamedBy(record, started->parent);
+    if (auto* signal = std::get_if<event::SignalReceived>(&event->body))
+        signal->sender = processNamedBy(record, signal->sender);
+    passOn(std::move(*event), occasion);
+    return true;
 }
 
 void LogTranslator::close(const Stamp& stamp) {
@@ -78,22 +89,6 @@ void LogTranslator::close(const Stamp& stamp) {
 
 void LogTranslator::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
     if (!gpus_.resolve(block, offsetBytes)) heap_.resolve(block, offsetBytes);
-}
-
-bool LogTranslator::passStages(const LogRecord& record, const Stamp& stamp) {
-    event::StageEnded ended;
-    event::StageBegan began;
-    if (!readLogFields(record, ended.batch, ended.worker, ended.stage, ended.sample, ended.durationNs, began.stage,
-                       began.sample))
-        return false;
-    began.batch = ended.batch;
-    began.worker = ended.worker;
-    if (!ended.stage.empty()) context_.out(Event(stamp, std::move(ended)));
-    if (began.stage.empty()) return true;
-    Event event(stamp, std::move(began));
-    sampleFiles_.complete(event, context_.streams);
-    context_.out(event);
-    return true;
 }
 
 void LogTranslator::passOn(Event event, Occasion occasion) {

@@ -29,7 +29,6 @@ private:
         Occasion occasion;
     };
 
-    bool passStages(const LogRecord& record, const Stamp& stamp);
     void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
     void passOn(Event event, Occasion occasion);
     void noteFailure(const event::FileCallFailed& call, const Occasion& occasion);

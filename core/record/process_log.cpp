@@ -2,17 +2,50 @@
 
 #include "core/base/units.h"
 
-#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
 
 namespace loaderscope {
 
+std::string ProcessLog::pathOf(std::uint64_t number) const {
+    return fmt::format("{}.{}" LS_LOG_EXTENSION, stem_, number);
+}
+
+Result<void> ProcessLog::open() {
+    file_.reset();
+    LS_ASSIGN(file_, File::openForReading(pathOf(number_)));
+    return {};
+}
+
 void ProcessLog::refresh() {
-    // A log that is shorter than its header has only just been created.
+    const auto read = [&](ls_log_header& header) {
+        return file_ && file_->readExactly(0, std::as_writable_bytes(std::span(&header, 1)));
+    };
+    // A file that is shorter than its header has only just been created.
     ls_log_header header{};
-    if (file_.readExactly(0, std::as_writable_bytes(std::span(&header, 1)))) header_ = header;
+    if (!read(header)) return;
+    // One read may mix an old count of records with the news that the file is full.
+    if (header.filled_bytes == 0 || read(header)) header_ = header;
+}
+
+bool ProcessLog::turnToNextFile() {
+    const bool isRead = bufferedUpTo_ >= header_.record_bytes && consumed_ == buffer_.size();
+    if (header_.filled_bytes == 0 || !(isRead || damaged_)) return false;
+    const ls_log_header read = std::exchange(header_, {});
+    keptBytes_ += read.filled_bytes;
+    lostRecords_ += read.lost_records;
+    ++number_;
+    buffer_.clear();
+    bufferedUpTo_ = consumed_ = 0;
+    if (!open()) damaged_ = true;
+    refresh();
+    return true;
 }
 
 const LogRecord* ProcessLog::peek() {
+    // A damaged log's files are passed over too, or they would pile up.
+    while (turnToNextFile()) {
+    }
     if (damaged_ || !buffer(sizeof next_.header)) return nullptr;
     next_.header = loadUnaligned<ls_record_header>(asBytes(buffer_).data() + consumed_);
     const std::uint32_t size = next_.header.size;
@@ -29,29 +62,32 @@ void ProcessLog::pop() {
 
 std::optional<event::EventsLost> ProcessLog::loss() const {
     if (damaged_) return event::EventsLost{0, "a process's log is damaged"};
-    if (header_.lost_records > 0 || header_.record_bytes == 0)
-        return event::EventsLost{header_.lost_records, "a process could not write to its log; the disk may be full"};
+    const std::uint64_t lost = lostRecords_ + header_.lost_records;
+    if (lost > 0 || (number_ == 0 && header_.record_bytes == 0))
+        return event::EventsLost{lost, "a process could not write to its log; the disk may be full"};
     return std::nullopt;
+}
+
+std::uint64_t ProcessLog::removeReadFiles() {
+    for (; firstKept_ < number_; ++firstKept_) ::unlink(pathOf(firstKept_).c_str());
+    return std::exchange(keptBytes_, 0);
+}
+
+bool ProcessLog::removeLastFile() {
+    return ::unlink(pathOf(number_).c_str()) == 0;
 }
 
 bool ProcessLog::buffer(std::size_t bytes) {
     if (buffer_.size() - consumed_ >= bytes) return true;
-    if (header_.record_bytes <= bufferedUpTo_) return false;
+    if (header_.record_bytes <= bufferedUpTo_ || !file_) return false;
     buffer_.erase(0, std::exchange(consumed_, 0));
     const std::size_t kept = buffer_.size();
     const std::size_t wanted =
         std::min(header_.record_bytes - bufferedUpTo_, std::max<std::uint64_t>(bytes, 256 * KiB));
     buffer_.resize(kept + wanted);
     damaged_ =
-        !file_.readExactly(sizeof header_ + bufferedUpTo_, std::as_writable_bytes(std::span(buffer_).subspan(kept)));
-
-    // Whole mebibytes go, except the first, which has the header. Where holes are not supported the log just stays.
-    const std::uint64_t freedUpTo = std::max(MiB, bufferedUpTo_ / MiB * MiB);
+        !file_->readExactly(sizeof header_ + bufferedUpTo_, std::as_writable_bytes(std::span(buffer_).subspan(kept)));
     bufferedUpTo_ += wanted;
-    if (const std::uint64_t end = bufferedUpTo_ / MiB * MiB; end > freedUpTo) {
-        ::fallocate(file_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(freedUpTo),
-                    static_cast<off_t>(end - freedUpTo));
-    }
     return !damaged_ && buffer_.size() >= bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "core/record/process_poller.h"
 
 #include "core/events/sink.h"
+#include "core/record/process_log.h"
 
 #include <ctime>
 #include <thread>
@@ -45,7 +46,7 @@ std::uint64_t sharedBytesLeftBy(const std::set<std::uint32_t>& processes) {
 
 void ProcessPoller::observe(const Event& event) {
     const std::uint32_t process = event.stamp.process;
-    if (const auto* started = event.as<event::ProcessStarted>()) {
+    if (const auto* started = event.as<event::ProcessStarted>(); started && isReachable(process)) {
         watched_.insert_or_assign(process, Watched{ProcessMeter(process), started->isForked});
         everWatched_.insert(process);
     } else if (event.as<event::ProcessEnded>()) {

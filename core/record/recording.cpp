@@ -1,6 +1,7 @@
 #include "core/record/recording.h"
 
 #include "core/events/sink.h"
+#include "core/record/command_names.h"
 #include "core/record/log_fields.h"
 
 #include <csignal>
@@ -39,6 +40,7 @@ Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, Eve
               LogFolder::create({.ids_taken = 2,
                                  .smallest_block_bytes = injection.allAllocations ? 1 : smallestBlockBytes,
                                  .guards_aliases = injection.guardsAliases,
+                                 .backlog = BacklogWatch::initialBacklog(injection.allAllocations),
                                  .gate = initialGate}));
     LS_ASSIGN(GateKeeper gate, GateKeeper::open(logs.path(), initialGate));
     LS_ASSIGN(std::vector<std::string> environment, environmentFor(program, logs.path()));
@@ -52,7 +54,7 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Gate
                      std::int64_t startedNs)
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), gate_(std::move(gate)),
       child_(std::move(child)), startedNs_(startedNs),
-      context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder()),
+      context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder(), program_.keepsSource),
       poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
           const auto log = logOfProcess_.find(process);
           return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
@@ -69,8 +71,7 @@ void Recording::writeOpening() {
                   event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count() - (monotonicNs() - startedNs_))});
     context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_HOST_SPACE}, SpaceKind::Host, "Host"});
     if (!program_.mainSource.empty())
-        context_.stacks.keepSource(
-            context_.frames.shownPathOf("/" / program_.sources.compiledAs / program_.mainSource));
+        context_.sources.noteFile(context_.frames.shownPathOf("/" / program_.sources.compiledAs / program_.mainSource));
     context_.emit(start, event::ProcessStarted{program_.command, static_cast<std::uint32_t>(::getpid())});
     if (!program_.injection) return;
     context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_SHARED_SPACE}, SpaceKind::Shared, "Shared memory"});
@@ -96,13 +97,39 @@ void Recording::passOn(const Event& event) {
         declared_ = declared_ | shown;
         pauses_.pass(Event({timeNs}, event::SourceDeclared{.evidence = shown}));
     }
-    pauses_.pass(event);
+    if (const auto* started = event.as<event::ProcessStarted>())
+        passOnStart(event.stamp, *started);
+    else
+        pauses_.pass(event);
+    backlog_.observe(event);
     if (!program_.injection) return;
     poller_.observe(event);
     stalls_.observe(event);
-    const auto* started = event.as<event::ProcessStarted>();
-    if (const auto notice = started && !started->isForked ? whyHookIsSkipped(started->command) : std::nullopt)
-        pauses_.pass(Event(event.stamp, *notice));
+    survivors_.observe(event);
+}
+
+void Recording::passOnStart(const Stamp& stamp, event::ProcessStarted started) {
+    const auto skipped = program_.injection && !started.isForked ? whyHookIsSkipped(started.command) : std::nullopt;
+    started.command = namesInCommand(started.command);
+    pauses_.pass(Event(stamp, std::move(started)));
+    if (skipped) pauses_.pass(Event(stamp, *skipped));
+    if (isReachable(stamp.process) || std::exchange(hasForeignProcesses_, true)) return;
+    pauses_.pass(Event(stamp, event::EvidenceMissed{"processes in a PID namespace of their own could not be read from "
+                                                    "outside, nor asked where they stand; run `loaderscope record` "
+                                                    "inside the container",
+                                                    Evidence::Processes}));
+}
+
+bool Recording::noteNode(const LogRecord& record) {
+    std::uint32_t node = 0;
+    std::uint32_t nodes = 0;
+    if (!readLogFields(record, node, nodes)) return false;
+    // A recorder that the same launcher has started has one rank, and not a whole node.
+    if (node_ || std::getenv("GROUP_RANK") || std::getenv("CROSS_RANK")) return true;
+    node_ = node;
+    context_.emit(
+        {}, event::SourceDeclared{.attributes = {{"node", std::to_string(node)}, {"nodes", std::to_string(nodes)}}});
+    return true;
 }
 
 void Recording::passOnDeferred(std::int64_t upToNs) {
@@ -124,11 +151,12 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
         if (isFirst && stamp.process == child_.id()) return true;
     }
+    if (record.header.kind == LS_LOG_NODE_SEEN) return noteNode(record);
     if (record.header.kind == LS_LOG_CHILD_ENDED) {
         std::uint32_t child = 0;
         event::ProcessEnded end;
         if (!readLogFields(record, child, end.exitCode, end.signal)) return false;
-        endProcess({stamp.timeNs, child}, end);
+        endProcess({stamp.timeNs, processNamedBy(record, child)}, end);
         return true;
     }
     const auto open = openLogs_.find(log);
@@ -154,9 +182,13 @@ void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
 Result<bool> Recording::advance() {
     if (!std::exchange(hasOpened_, true)) writeOpening();
     if (isAbandoned_) return true;
+    const std::optional<Error> overflow = whyLogsOverflowed(logs_);
     const std::int64_t nowNs = monotonicNs();
     LS_ASSIGN(const bool isLevel,
               logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
+    backlog_.look(logs_, context_);
+    // The silence that follows would pass for a hang.
+    if (overflow) return isLevel ? Result<bool>(fail(*overflow)) : false;
     if (isLevel) {
         passOnDeferred(nowNs);
         for (const auto& [process, end] : std::exchange(foundDead_, {}))
@@ -187,6 +219,7 @@ void Recording::heedWindow() {
 
 void Recording::noteStop(event::StopRequested request) {
     constexpr std::chrono::milliseconds timeToAnswer{200};
+    wasToldToStop_ = true;
     if (isAbandoned_) return;
     const std::int64_t nowNs = monotonicNs();
     context_.defer({{nowNs}}, request);
@@ -202,7 +235,8 @@ void Recording::noteStop(event::StopRequested request) {
 void Recording::signalAllProcesses(int signal) {
     child_.signal(signal);
     for (const auto& [process, log] : logOfProcess_) {
-        if (process != child_.id() && !isAbandoned_) ::kill(static_cast<pid_t>(process), signal);
+        if (process != child_.id() && isReachable(process) && !isAbandoned_)
+            ::kill(static_cast<pid_t>(process), signal);
     }
 }
 
@@ -226,6 +260,15 @@ Result<event::ProcessEnded> Recording::finish() {
                                                    "must be dynamically linked against glibc and not set-user-ID",
                                                    injectedEvidence, Extent::Run});
     }
+    if (std::error_code ignored; std::filesystem::exists(logs_.path() / LS_LOG_ELSEWHERE_FILE, ignored)) {
+        context_.emit(ended, event::EvidenceMissed{"processes on other machines were not recorded; put `loaderscope "
+                                                   "record` after the launcher, so that each machine runs its own",
+                                                   injectedEvidence | Evidence::Batches});
+    }
+    backlog_.finish(logs_, context_);
+    // Nobody means a program to go on after telling it to stop.
+    if (const auto gap = program_.injection && !wasToldToStop_ ? survivors_.gap(logs_.path()) : std::nullopt)
+        context_.emit(ended, *gap);
     if (program_.injection) poller_.readLeftovers();
     context_.emit(ended, *child_.end());
     return *child_.end();

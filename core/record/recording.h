@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/record/backlog_watch.h"
 #include "core/record/child_process.h"
 #include "core/record/gate_keeper.h"
 #include "core/record/gpu/gpu_spaces.h"
@@ -9,6 +10,7 @@
 #include "core/record/pause_cutter.h"
 #include "core/record/process_poller.h"
 #include "core/record/stall_watch.h"
+#include "core/record/survivors.h"
 
 namespace loaderscope {
 
@@ -31,17 +33,24 @@ public:
     /// Lets the program run on unrecorded.
     void abandon();
 
+    /// Which of a job's machines this is, once a launcher that the program has started says so.
+    const std::optional<std::uint32_t>& node() const { return node_; }
+    const std::filesystem::path& logFolder() const { return logs_.path(); }
+    void keepSourceLine(const StackFrame& frame) { context_.sources.keepLine(frame.file, frame.line); }
+
     /// Notes that the program is to end, and gives threads that are stuck the time to say where.
     void noteStop(event::StopRequested request);
     /// The recorder has been continued after a stop, which held the program too.
     void noteResumed() { wasSuspended_ = true; }
-    void signalFirstProcess(int signal) { child_.signal(signal); }
+    void signalFirstProcess(int signal, std::optional<sigval> value) { child_.signal(signal, value); }
     void signalAllProcesses(int signal);
 
 private:
     void writeOpening();
     void heedWindow();
     void passOn(const Event& event);
+    void passOnStart(const Stamp& stamp, event::ProcessStarted started);
+    bool noteNode(const LogRecord& record);
     void passOnDeferred(std::int64_t upToNs);
     bool readRecord(std::uint64_t log, const LogRecord& record);
     void endProcess(const Stamp& stamp, const event::ProcessEnded& end);
@@ -57,14 +66,19 @@ private:
     RecordingContext context_;
     ProcessPoller poller_;
     StallWatch stalls_;
+    BacklogWatch backlog_;
+    Survivors survivors_;
     GpuSpaces gpus_{context_};
     std::map<std::uint64_t, LogTranslator> openLogs_;
     std::map<std::uint32_t, std::uint64_t> logOfProcess_;
     std::map<std::uint32_t, event::ProcessEnded> foundDead_;
+    std::optional<std::uint32_t> node_;
     Evidence declared_ = Evidence::None;
     std::int64_t lastEventNs_ = 0;
     bool hasOpened_ = false;
     bool hasLogs_ = false;
+    bool hasForeignProcesses_ = false;
+    bool wasToldToStop_ = false;
     bool wasSuspended_ = false;
     bool isAbandoned_ = false;
     bool wasAskedToEnd_ = false;

@@ -17,8 +17,9 @@ struct Occasion {
 /// What the readers of all of a recording's logs share.
 class RecordingContext {
 public:
-    RecordingContext(EventOut out, SourceFolder sources, std::filesystem::path hookFolder)
-        : out(std::move(out)), frames(std::move(sources), std::move(hookFolder)), stacks(frames, this->out) {}
+    RecordingContext(EventOut out, SourceFolder folder, std::filesystem::path hookFolder, bool keepsSource)
+        : out(std::move(out)), frames(std::move(folder), std::move(hookFolder)),
+          sources(frames, this->out, keepsSource), stacks(sources, this->out) {}
 
     template <class Kind> void emit(const Occasion& occasion, Kind what) {
         Stamp stamp = occasion.stamp;
@@ -36,6 +37,7 @@ public:
 
     const EventOut out;
     FrameTable frames;
+    SourceKeeper sources;
     StackTable stacks;
     std::deque<Event> deferred;
     std::set<LoaderId> streams;

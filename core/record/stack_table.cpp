@@ -1,6 +1,5 @@
 #include "core/record/stack_table.h"
 
-#include "core/base/units.h"
 #include "core/events/event.h"
 #include "core/events/frame_marks.h"
 
@@ -9,7 +8,6 @@
 namespace loaderscope {
 namespace {
 
-constexpr std::uint64_t maxSourceBytes = 2 * MiB;
 /// Of a run of library frames: what was done, and what the user called. The dispatchers between would multiply the
 /// number of distinct stacks.
 constexpr std::size_t innerLibraryFrames = 6;
@@ -85,16 +83,9 @@ const KnownStack* StackTable::askerOfCopy(const KnownStack* stack) {
 
 StackId StackTable::write(const KnownStack& stack) {
     event::StackDefined defined{stack.id = static_cast<StackId>(++written_)};
-    for (const KnownFrame* frame : stack.frames) keepSource(defined.frames.emplace_back(frame->shown).file);
+    for (const KnownFrame* frame : stack.frames) sources_.noteFile(defined.frames.emplace_back(frame->shown).file);
     out_(Event({}, std::move(defined)));
     return stack.id;
-}
-
-void StackTable::keepSource(const std::string& shownPath) {
-    const std::filesystem::path path = frames_.sourceOf(shownPath);
-    if (path.empty() || !keptSources_.insert(shownPath).second) return;
-    if (const Result<Bytes> text = readWholeFile(path, maxSourceBytes))
-        out_(Event({}, event::SourceFileKept{shownPath, std::string(asText(*text))}));
 }
 
 }  // namespace loaderscope

@@ -1,9 +1,6 @@
 #pragma once
 
-#include "core/record/event_out.h"
-#include "core/record/frame_table.h"
-
-#include <set>
+#include "core/record/source_keeper.h"
 
 namespace loaderscope {
 
@@ -18,10 +15,10 @@ struct KnownStack {
     mutable StackId id{};     ///< None until it has been written.
 };
 
-/// Writes each distinct stack that an event uses, and each source file that one names, into a trace once.
+/// Writes each distinct stack that an event uses into a trace once.
 class StackTable {
 public:
-    StackTable(FrameTable& frames, const EventOut& out) : frames_(frames), out_(out) {}
+    StackTable(SourceKeeper& sources, const EventOut& out) : sources_(sources), out_(out) {}
 
     /// Leaves out plumbing, and the middle of long runs of library frames. Null if nothing is left.
     const KnownStack* intern(const std::vector<const KnownFrame*>& frames);
@@ -30,15 +27,13 @@ public:
     StackId idOf(const KnownStack* stack) {
         return !stack ? StackId::None : stack->id != StackId::None ? stack->id : write(*stack);
     }
-    void keepSource(const std::string& shownPath);
 
 private:
     StackId write(const KnownStack& stack);
 
-    FrameTable& frames_;
+    SourceKeeper& sources_;
     const EventOut& out_;
     std::map<std::vector<const KnownFrame*>, KnownStack> stacks_;
-    std::set<std::string> keptSources_;
     std::uint32_t written_ = 0;
 };
 

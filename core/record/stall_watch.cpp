@@ -1,7 +1,7 @@
 #include "core/record/stall_watch.h"
 
 #include "core/events/sink.h"
-#include "core/wire/log.h"
+#include "core/record/process_log.h"
 
 #include <csignal>
 #include <set>
@@ -12,6 +12,7 @@ namespace loaderscope {
 namespace {
 
 bool sendProbe(std::uint32_t process, std::uint32_t thread) {
+    if (!isReachable(process)) return false;
     siginfo_t details{};
     details.si_signo = SIGURG;
     details.si_code = SI_QUEUE;

@@ -8,7 +8,7 @@
 namespace loaderscope {
 
 Result<TemporaryFolder> TemporaryFolder::create() {
-    std::string path = std::filesystem::absolute(scratchFolder()) / "loaderscope-XXXXXX";
+    std::string path = std::filesystem::absolute(scratchFolder()) / (std::string(namePrefix) + "XXXXXX");
     if (::mkdtemp(path.data())) return TemporaryFolder(path);
     Error error = systemError("make a temporary folder there", scratchFolder(), errno);
     error.fix = "set TMPDIR to a folder that you can write to";

@@ -9,7 +9,11 @@ namespace loaderscope {
 /// A private folder under scratchFolder() that is removed with all it holds.
 class TemporaryFolder {
 public:
+    static constexpr std::string_view namePrefix = "loaderscope-";
+
     static Result<TemporaryFolder> create();
+    /// Takes charge of one that a killed process has left.
+    explicit TemporaryFolder(std::filesystem::path path) : path_(std::move(path)) {}
     TemporaryFolder(TemporaryFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
     TemporaryFolder& operator=(TemporaryFolder&&) = delete;
     ~TemporaryFolder();
@@ -18,8 +22,6 @@ public:
     const std::filesystem::path& path() const { return path_; }
 
 private:
-    explicit TemporaryFolder(std::filesystem::path path) : path_(std::move(path)) {}
-
     std::filesystem::path path_;
 };
 

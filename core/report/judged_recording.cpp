@@ -1,35 +1,19 @@
 #include "core/report/judged_recording.h"
 
 #include "core/analysis/findings/kept_verdict.h"
-#include "core/base/atomic_file.h"
 #include "core/events/event.h"
-#include "core/trace/trace_reader.h"
+#include "core/record/recovery.h"
 
 namespace loaderscope {
-namespace {
 
-Result<void> checkReplaceable(const std::filesystem::path& path) {
-    std::error_code absent;
-    if (const std::uintmax_t bytes = std::filesystem::file_size(path, absent);
-        !absent && bytes > 0 && !looksLikeTrace(path))
-        return fail({.cause = "it is no trace, and would be replaced",
-                     .fix = "choose another name for the output",
-                     .file = path});
-    LS_TRY(AtomicFile::create(path));
-    return {};
-}
-
-}  // namespace
-
-Result<std::unique_ptr<JudgedRecording>>
-JudgedRecording::start(RecordedProgram program, const std::filesystem::path& path, std::uint64_t limitBytes) {
-    LS_TRY(checkReplaceable(path));
-    auto self = std::make_unique<JudgedRecording>();
+Result<std::unique_ptr<JudgedRecording>> JudgedRecording::start(RecordedProgram program, TraceHome home,
+                                                                std::uint64_t limitBytes) {
+    auto self = std::make_unique<JudgedRecording>(std::move(home));
     LS_ASSIGN(self->recording_, Recording::start(std::move(program), [run = self.get()](const Event& event) {
                   run->rules_.apply(event);
-                  run->trace_->append(event);
+                  if (run->trace_) run->trace_->append(event);
               }));
-    if (Result<BoundedTrace> trace = BoundedTrace::create(path, limitBytes))
+    if (Result<BoundedTrace> trace = BoundedTrace::create(self->home_.path(), limitBytes))
         self->trace_ = std::move(*trace);
     else
         self->giveUp(trace.error());
@@ -37,7 +21,9 @@ JudgedRecording::start(RecordedProgram program, const std::filesystem::path& pat
 }
 
 bool JudgedRecording::advance() {
+    if (trace_) home_.keep(*trace_);
     if (failure_) return true;
+    linkLogs();
     const Result<bool> isLevel = recording_->advance();
     if (const Result<void> stored = isLevel ? store() : fail(isLevel.error()); !stored) giveUp(stored.error());
     return isLevel.value_or(true);
@@ -46,8 +32,29 @@ bool JudgedRecording::advance() {
 Result<void> JudgedRecording::store() {
     LS_TRY(trace_->flush());
     if (!trace_->isFull()) return {};
-    trace_->append(Event({}, keepVerdict(rules_.verdict(), false)));
+    const Verdict verdict = rules_.verdict();
+    keepCitedLines(verdict);
+    trace_->append(Event({}, keepVerdict(verdict, false)));
     return trace_->thin();
+}
+
+void JudgedRecording::keepCitedLines(const Verdict& verdict) {
+    for (const Finding& finding : verdict.findings) {
+        for (const FindingSite& site : finding.sites) {
+            if (const StackFrame* frame = rules_.catalog().site(site.at.stack)) recording_->keepSourceLine(*frame);
+        }
+    }
+}
+
+void JudgedRecording::linkLogs() {
+    if (linkedPath_ == tracePath()) return;
+    linkedPath_ = tracePath();
+    linkLogsToTrace(recording_->logFolder(), linkedPath_);
+}
+
+void JudgedRecording::renameTrace(const std::filesystem::path& wanted) {
+    if (trace_) home_.rename(*trace_, wanted);
+    linkLogs();
 }
 
 void JudgedRecording::giveUp(Error error) {
@@ -62,12 +69,17 @@ Report JudgedRecording::finish() {
     while (recording_->end() && !advance()) {
     }
     if (const Result<event::ProcessEnded> ended = recording_->finish(); !ended) giveUp(ended.error());
+    keepCitedLines(rules_.verdict());
     Report report = reportOnRun(rules_);
     if (trace_ && trace_->wasThinned()) trace_->append(Event({}, keepVerdict(report.verdict, true)));
     // A thinned trace has its events in other places than the rules saw them.
     const std::string verdict = trace_ && !trace_->wasThinned() ? encodeVerdict(report.verdict) : "";
     if (const Result<void> closed = trace_ ? trace_->finish(verdict) : Result<void>(); !closed && !failure_)
         failure_ = closed.error();
+    if (const Result<void> saved = trace_ ? home_.settle(*trace_) : Result<void>(); !saved) {
+        failure_ = saved.error();
+        trace_.reset();
+    }
     report.cutShort = failure_;
     return report;
 }

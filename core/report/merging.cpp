@@ -4,6 +4,7 @@
 #include "core/events/event.h"
 #include "core/events/field_codec.h"
 #include "core/record/gate.h"
+#include "core/record/recovery.h"
 #include "core/report/part_survey.h"
 #include "core/snapshot/opening.h"
 #include "core/trace/trace_writer.h"
@@ -266,6 +267,7 @@ Result<TraceReader> openRun(const std::vector<std::filesystem::path>& paths, con
             if (seen.insert(std::filesystem::weakly_canonical(file, ignored)).second) files.push_back(file);
         }
     }
+    std::ranges::for_each(files, recoverEndOfTrace);
     return files.size() == 1 ? openTraceOrSnapshot(files.front(), progress) : mergeTraces(files, progress);
 }
 

@@ -1,5 +1,6 @@
 #include "core/state/catalog.h"
 
+#include "core/base/line_of_text.h"
 #include "core/events/event.h"
 
 #include <algorithm>
@@ -66,7 +67,7 @@ std::vector<std::string> Catalog::noticesAndGaps() const {
 }
 
 std::string Catalog::whyNoLoader() const {
-    if (isSnapshot() || covers(source.evidence, Evidence::Batches)) return {};
+    if (isSnapshot() || !attribute("example").empty() || covers(source.evidence, Evidence::Batches)) return {};
     for (const Coverage::Gap& gap : coverage.gaps()) {
         if (overlap(gap.evidence, Evidence::Batches)) return gap.why;
     }
@@ -77,11 +78,7 @@ std::string Catalog::whyNoLoader() const {
 std::string_view Catalog::sourceLine(const std::string& file, std::uint32_t line) const {
     if (const auto kept = sourceLines.find({file, line}); kept != sourceLines.end()) return kept->second;
     const auto whole = sourceFiles.find(file);
-    if (whole == sourceFiles.end() || line == 0) return {};
-    std::string_view rest = whole->second;
-    for (std::uint32_t passed = 1; passed < line && !rest.empty(); ++passed)
-        rest.remove_prefix(std::min(rest.find('\n'), rest.size() - 1) + 1);
-    return rest.substr(0, rest.find_first_of("\r\n"));
+    return whole == sourceFiles.end() ? std::string_view() : lineOfText(whole->second, line);
 }
 
 std::string_view Catalog::attribute(std::string_view name) const {

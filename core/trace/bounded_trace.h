@@ -14,6 +14,11 @@ public:
     void append(const Event& event) { writer_->append(event); }
     Result<void> flush();
     Result<void> finish(const std::string& verdict) { return writer_->finish(verdict); }
+    Result<void> sync() const { return writer_->sync(); }
+
+    const std::filesystem::path& path() const { return path_; }
+    bool isAtItsPath() const { return writer_->isAtItsPath(); }
+    Result<void> moveTo(const std::filesystem::path& path);
 
     /// Whether it is time to thin(). It leaves room for what arrives between two flushes.
     bool isFull() const { return writer_->sizeBytes() >= limitBytes_ - limitBytes_ / 8; }

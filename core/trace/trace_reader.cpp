@@ -3,6 +3,7 @@
 #include "core/base/atomic_file.h"
 #include "core/state/journal.h"
 #include "core/trace/checkpoint.h"
+#include "core/trace/copying.h"
 #include "core/trace/event_packing.h"
 #include "core/trace/outline.h"
 
@@ -211,12 +212,7 @@ bool TraceReader::visitOutlines(const std::function<void(const Outline&)>& visit
 
 Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
     LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
-    Bytes piece;
-    for (std::uint64_t offset = 0; offset < indexedBytes_; offset += piece.size()) {
-        piece.resize(std::min(MiB, indexedBytes_ - offset));
-        LS_TRY(file_.readExactly(offset, piece));
-        LS_TRY(copy.append(piece));
-    }
+    LS_TRY(appendStartOf(file_, indexedBytes_, copy));
     if (!complete_) {
         LS_ASSIGN(const Bytes end, packChunk(ChunkKind::End, eventCount_, 0, ""));
         LS_TRY(copy.append(end));

@@ -2,7 +2,9 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/locations.h"
+#include "core/base/same_file.h"
 #include "core/trace/checkpoint.h"
+#include "core/trace/copying.h"
 #include "core/trace/event_packing.h"
 
 #include <algorithm>
@@ -85,12 +87,32 @@ Result<void> TraceWriter::finish(const std::string& verdict) {
 }
 
 Result<void> TraceWriter::moveTo(const std::filesystem::path& path) {
-    LS_TRY(flush());
-    LS_ASSIGN(Descriptor copy, duplicate(file_));
-    if (::fsync(copy.get()) != 0 || ::rename(file_.path().c_str(), path.c_str()) != 0)
-        return fail(systemError("replace it", path, errno));
     const std::lock_guard lock(mutex_);
-    file_ = File(std::move(copy), path);
+    writePending();
+    if (isAtItsPath()) {
+        LS_ASSIGN(Descriptor copy, duplicate(file_));
+        if (::fsync(copy.get()) != 0 || ::rename(file_.path().c_str(), path.c_str()) != 0)
+            return fail(systemError("replace it", path, errno));
+        file_ = File(std::move(copy), path);
+        return {};
+    }
+    LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
+    LS_TRY(appendStartOf(file_, sizeBytes_, copy));
+    LS_ASSIGN(file_, copy.commit());
+    return {};
+}
+
+bool TraceWriter::isAtItsPath() const {
+    return isStillAtItsPath(file_);
+}
+
+Result<void> TraceWriter::sync() const {
+    if (::fdatasync(file_.descriptor()) != 0) return fail(systemError("write it", file_.path(), errno));
+    if (TraceFileHeader stored;
+        !file_.readExactly(0, std::as_writable_bytes(std::span(&stored, 1))) || stored.magic != fileHeader.magic)
+        return fail({.cause = "something else has written over it",
+                     .fix = "give the trace a name of its own",
+                     .file = file_.path()});
     return {};
 }
 

@@ -30,8 +30,12 @@ public:
     /// Marks the trace as complete. Later events are dropped. A long trace keeps `verdict` in its outline.
     Result<void> finish(const std::string& verdict = {});
 
-    /// Flushes it to the disk, and makes it the file at `path` in one step.
+    /// Flushes it to the disk, and makes it the file at `path` in one step. If its own name is gone, it is copied.
     Result<void> moveTo(const std::filesystem::path& path);
+    /// False once the file has been removed, moved or replaced. It is written all the same.
+    bool isAtItsPath() const;
+    /// Fails unless the disk has all that was written. A network's disk may tell only now that it is full.
+    Result<void> sync() const;
     /// Of what has been written so far.
     std::uint64_t sizeBytes() const { return sizeBytes_; }
 

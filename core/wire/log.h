@@ -1,8 +1,9 @@
 /* How a recorded process hands its events to the recorder.
  *
  * The recorder makes a folder holding the control file, keeps that file locked, and names the folder in the
- * environment. Each process adds one log there: a ls_log_header, then records as in records.h. Both files are written
- * through shared mappings, so whatever is committed survives a crash or SIGKILL.
+ * environment. Each process adds one log there, as a series of files named ID.0.log, ID.1.log and so on, which the
+ * recorder removes as it reads them. Each holds a ls_log_header, then records as in records.h. All are written through
+ * shared mappings, so whatever is committed survives a crash or SIGKILL.
  *
  * In a log, a header's `stack` is the slot of an earlier LS_LOG_STACK. Ids that a process takes are even. An odd one in
  * the place of a block stands for whichever block holds the address `id >> 1`. */
@@ -15,6 +16,10 @@
 #define LS_LOG_FOLDER_VARIABLE "LOADERSCOPE_LOG_FOLDER"
 #define LS_LOG_CONTROL_FILE "control"
 #define LS_LOG_EXTENSION ".log"
+/* A process on another machine, which shares the folder but not the clock, leaves this empty file and logs nothing. */
+#define LS_LOG_ELSEWHERE_FILE "elsewhere"
+#define LS_BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
+#define LS_PID_NAMESPACE_PATH "/proc/self/ns/pid"
 /* Marks a stack entry as the token of a LS_LOG_FRAME, rather than a return address. */
 #define LS_LOG_NAMED_FRAME (UINT64_C(1) << 63)
 
@@ -25,21 +30,43 @@ enum {
 
     LS_LOG_MAX_RECORD_BYTES = 16 << 20,
     LS_LOG_STACK_SLOTS = 1 << 16,
+    /* Linux's ids of processes and threads are below this. Those of another PID namespace are raised by a multiple of
+     * it, so that they are never taken for ours. */
+    LS_LOG_FOREIGN_TASKS = 1 << 22,
     /* The value of a queued SIGURG that asks the thread for a LS_THREAD_PROBED. */
     LS_LOG_PROBE_VALUE = 0x4c535052
+};
+
+/* Why nothing more is to be logged. */
+enum ls_log_stop { LS_LOG_RECORDER_STOPPED = 1, LS_LOG_BACKLOG_FULL };
+
+/* The full files that the recorder has yet to read. As they pile up, processes give up detail. */
+struct ls_log_backlog {
+    uint64_t filled_bytes; /* Ever, like `removed_bytes`. */
+    uint64_t removed_bytes;
+    uint64_t terse_bytes;   /* From this backlog on, batches are logged without their stages. */
+    uint64_t crowded_bytes; /* From this one on, new heap blocks are not logged. */
+    uint64_t full_bytes;    /* At this one, the recording stops. */
+    uint64_t is_awaited;    /* If set, a process rather waits for a crowded backlog to shrink, and gives up nothing. */
+    uint64_t terse_batches;
+    uint64_t skipped_blocks;
 };
 
 struct ls_log_control {
     uint64_t ids_taken; /* All processes count in it, so their ids never collide. */
     uint64_t smallest_block_bytes;
     uint32_t guards_aliases;
-    uint32_t stopped; /* Set once nothing more will be read. */
+    uint32_t stopped; /* 0, or an ls_log_stop. */
+    char boot_id[40]; /* The recorder's, like `pid_namespace`, which is an inode. */
+    uint64_t pid_namespace;
+    struct ls_log_backlog backlog;
     struct ls_gate gate;
 };
 
 struct ls_log_header {
     uint64_t record_bytes; /* Of the whole records after this header. Raised only once they are written. */
     uint64_t lost_records; /* That could not be written, as on a full disk. */
+    uint64_t filled_bytes; /* What the file adds to the backlog. Set once the log has gone on to the next. */
 };
 
 enum ls_log_record_kind {
@@ -56,7 +83,11 @@ enum ls_log_record_kind {
     LS_LOG_OPENED,                          /* descriptor path:text is_for_reading */
     LS_LOG_CHILD_ENDED,                     /* process exit_code? signal? */
     /* batch worker? ended:text its_sample? its_duration_ns begun:text its_sample?; either stage may be empty */
-    LS_LOG_STAGE_PASSED
+    LS_LOG_STAGE_PASSED,
+    /* batch first_slot, and then for each LS_SAMPLE_READ: step:signed rest:text. The step is from the sample before, or
+     * from 0, and `rest` holds the fields after the sample. */
+    LS_LOG_SAMPLES_READ,
+    LS_LOG_NODE_SEEN /* node nodes; a launcher has told the process that its job spans machines */
 };
 
 /* What a process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */

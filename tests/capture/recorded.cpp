@@ -13,7 +13,8 @@ Recorded::Recorded(const TraceWriter& writer) {
 
 RecordedProgram scenario(const std::string& name) {
     return {.command = {installationFolder() / "bin/capture_scenarios", name},
-            .sources = {testsFolder() / "capture", "tests/capture"}};
+            .sources = {testsFolder() / "capture", "tests/capture"},
+            .keepsSource = true};
 }
 
 Recorded recordScenario(const std::string& name) {

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 
 import pytest
@@ -35,7 +36,8 @@ def test_input_output_arguments_and_status_pass_through(program):
     result = record(program, "sh", "-c", 'cat; printf "<%s>" "$@"; exit 42', "sh", *words, input="fed\n")
     assert result.done.stdout == "fed\n" + "".join(f"<{word}>" for word in words)
     assert result.done.returncode == 42
-    assert "No findings" in result.done.stderr and result.report["complete"]
+    assert "No loader was seen" in result.done.stderr and result.report["complete"]
+    assert "No findings" not in result.done.stderr + program.call("report", result.trace).stdout
 
 
 def test_a_time_limit_gives_124(program):
@@ -60,6 +62,57 @@ def test_mistakes_are_refused_before_anything_is_replaced(program):
     assert script.read_text() == "print(1)" and not marker.exists()
 
 
+def test_a_script_with_no_interpreter_line_runs_as_in_a_shell(program):
+    script = program.scratch / "launch"
+    script.write_text('echo "<$1>"; exit 3\n')
+    script.chmod(0o755)
+    result = record(program, script, "two words")
+    assert (result.done.returncode, result.done.stdout) == (3, "<two words>\n")
+
+
+def test_closed_streams_stay_closed_and_spare_the_trace(program):
+    closing = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]
+    count_open = "n=0; for s in 0 1 2; do [ -e /proc/$$/fd/$s ] && n=$((n + 1)); done; exit $((n + 40))"
+    result = record(program, "sh", "-c", count_open, under=closing)
+    assert result.done.returncode == 40 and result.report["complete"]
+
+
+def test_any_signal_is_passed_on_and_leaves_the_recorder_alive(program):
+    numbers = [signal.SIGALRM, signal.SIGXCPU, signal.SIGABRT, signal.SIGPIPE, signal.SIGRTMIN + 3, signal.SIGRTMAX]
+    waiter = (
+        "import signal; every = signal.valid_signals(); signal.pthread_sigmask(signal.SIG_BLOCK, every); print()\n"
+        f"for _ in range({len(numbers)}): print(int(signal.sigwait(every)))"
+    )
+    command = program.command("record", "-o", "run.lstrace", "--", sys.executable, "-u", "-c", waiter)
+    with subprocess.Popen(command, cwd=program.scratch, stdout=subprocess.PIPE, text=True) as recorder:
+        recorder.stdout.readline()
+        for number in numbers:
+            recorder.send_signal(number)
+            assert recorder.stdout.readline() == f"{number}\n"
+    assert recorder.returncode == 0 and read_report(program, program.scratch / "run.lstrace")["complete"]
+
+
+def test_a_process_that_outlives_the_first_is_named(program):
+    (program.scratch / "job.sh").write_text("while [ -e job.sh ]; do read -r _ < /dev/null; sleep 0.1; done")
+    result = record(program, "sh", "-c", "sh job.sh --token hidden > /dev/null 2>&1 &")
+    (program.scratch / "job.sh").unlink()
+    (notice,) = result.report["notices"]
+    assert "`sh job.sh`" in notice and "outlived" in notice and "hidden" not in notice
+    assert record(program, "sh", "-c", "sleep 0.05 & wait").report["notices"] == []
+
+
+def test_processes_of_another_pid_namespace_are_recorded_but_never_taken_for_ours(program, native):
+    contained = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]
+    if subprocess.run([*contained, "true"], check=False).returncode != 0:
+        pytest.skip("this machine allows no namespaces")
+    result = record(program, *contained, "sh", "-c", f"sleep 1; {native} long-run", cwd=native.parent)
+    assert result.all("mismatched-free") and "PID namespace" in " ".join(result.report["notices"])
+    assert (
+        "descriptor-growth"
+        in [entry["kind"] for entry in result.report["partly_measured"]] + result.report["not_measured"]
+    )
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_a_signal_reaches_the_program_exactly_once(start, send):
     recorder = start("count-signals")
@@ -77,11 +130,7 @@ def test_the_trace_opens_and_the_program_goes_on_after_the_recorder_is_killed(pr
     report = read_report(program, trace)
     assert report["events"] >= 1000 and not report["complete"] and "double-free" in report["not_measured"]
 
-    # With nobody to read its log, the program removes it and stops logging.
-    deadline = time.monotonic() + 60
-    while list(program.scratch.glob("loaderscope-*/*.log")):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    assert not list(program.scratch.glob("loaderscope-*")), "opening the trace takes over its logs"
     (program.scratch / "stop").touch()
     assert recorder.stdout.read() == "finished\n"
 

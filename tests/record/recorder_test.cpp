@@ -31,7 +31,7 @@ struct Drained {
 Drained drain(const std::vector<std::string>& logs) {
     LogFolder folder = valueOf(LogFolder::create({}));
     for (std::size_t number = 0; number < logs.size(); ++number)
-        std::ofstream(folder.path() / fmt::format("{}" LS_LOG_EXTENSION, number)) << logs[number];
+        std::ofstream(folder.path() / fmt::format("{}.0" LS_LOG_EXTENSION, number)) << logs[number];
     Drained drained;
     valueOf(folder.drain([&](std::uint64_t, const LogRecord& record) {
         drained.timesNs.push_back(record.header.time_ns);

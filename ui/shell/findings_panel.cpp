@@ -10,6 +10,7 @@ constexpr double findingPadding = 10;
 constexpr double findingGap = 8;
 
 QString withoutFolder(const Finding& finding) {
+    if (finding.file.empty()) return qs(finding.message);
     return qs(finding.message).replace(qs(finding.file), qs(finding.file).section('/', -1));
 }
 
@@ -17,13 +18,15 @@ struct FindingCard {
     FindingCard(const Finding& finding, double cardWidth, bool titleOnly)
         : title(qs(finding.title)), message(titleOnly ? "" : withoutFolder(finding)),
           fix(titleOnly || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
-          width(cardWidth - 2 * findingPadding) {}
+          width(cardWidth - 2 * findingPadding),
+          // A finding is told in full by the inspector, and a remark nowhere else.
+          messageLines(finding.kind.empty() ? 7 : 3) {}
 
     double titleWidth() const { return width - 20 - editorGlyphWidth; }
 
     double height() const {
         return 2 * findingPadding + paragraphHeight(titleWidth(), title, Face::Strong, 2) +
-               (message.isEmpty() ? 0 : 4 + paragraphHeight(width, message, Face::Small, 3)) +
+               (message.isEmpty() ? 0 : 4 + paragraphHeight(width, message, Face::Small, messageLines)) +
                (fix.isEmpty() ? 0 : paragraphHeight(width, fix, Face::Small, 2));
     }
 
@@ -33,7 +36,7 @@ struct FindingCard {
         corner.ry() +=
             drawParagraph(painter, corner + QPointF(20, 0), titleWidth(), title, Face::Strong, theme().text, 2) + 4;
         if (!message.isEmpty())
-            corner.ry() += drawParagraph(painter, corner, width, message, Face::Small, theme().muted, 3);
+            corner.ry() += drawParagraph(painter, corner, width, message, Face::Small, theme().muted, messageLines);
         if (!fix.isEmpty()) drawParagraph(painter, corner, width, fix, Face::Small, theme().accent, 2);
     }
 
@@ -41,7 +44,49 @@ struct FindingCard {
     QString message;
     QString fix;
     double width;
+    int messageLines;
 };
+
+bool mayYetShowLoader(const RunFrame& run) {
+    return run.runningAhead || run.status.isLive();
+}
+
+/// What the run did not see, in the form of notes.
+std::vector<Finding> remarksOn(const RunFrame& run) {
+    std::vector<Finding> remarks;
+    std::vector<std::string> told{run.whyNoLoader};
+    const auto tell = [&](const std::string& title, const std::string& clause, const std::string& shown) {
+        if (remarks.empty() || remarks.back().title != title)
+            remarks.push_back({.severity = Severity::Note, .title = title});
+        QString sentence = qs(shown + '.');
+        if (sentence.size() > 1 && sentence[0].isLetter()) sentence[0] = sentence[0].toUpper();
+        std::string& message = remarks.back().message;
+        message += (message.empty() ? "" : " ") + sentence.toStdString();
+        told.push_back(clause);
+    };
+    const auto isNews = [&](const std::string& clause) { return std::ranges::count(told, clause) == 0; };
+    if (!run.whyNoLoader.empty() && !mayYetShowLoader(run))
+        tell("No loader was seen", run.whyNoLoader, run.whyNoLoader);
+    for (const PartlyMeasured& entry : run.verdict.partlyMeasured) {
+        if (isNews(entry.why)) tell("Measured only in part", entry.why, entry.whyWithShare());
+    }
+    for (const std::string& notice : run.notices) {
+        if (isNews(notice)) tell("About this recording", notice, notice);
+    }
+    return remarks;
+}
+
+/// Empty where cards say it all.
+QString hintOf(const RunFrame& run) {
+    if (!run.verdict.findings.empty()) return {};
+    if (!run.whyNoLoader.empty()) return mayYetShowLoader(run) ? "No loader has been seen yet." : "";
+    return run.live ? "Nothing is wrong in the batches loaded so far. Play to look at more."
+                    : "Nothing is wrong in what this run measured.";
+}
+
+void paintBox(QPainter& painter, const QRectF& box) {
+    fillRounded(painter, box, theme().dark ? theme().raised : theme().background, cardRadius);
+}
 
 }  // namespace
 
@@ -57,18 +102,20 @@ void FindingsPanel::showFrame(const FramePointer& frame) {
 /// The inspector tells the selected finding in full, and needs the room for any other selection in a low window.
 bool FindingsPanel::showsTitleOnly(const Finding& finding) const {
     const Selection& selection = shownRun()->selection;
-    return keyOf(finding) == selection.finding ||
+    return (!finding.kind.empty() && keyOf(finding) == selection.finding) ||
            parentWidget()->height() < (selection.kind == Selection::Kind::None ? 560 : 840);
 }
 
 void FindingsPanel::fitHeight() {
     if (!shownRun()) return;
     const double most = parentWidget()->height() * (shownRun()->selection.kind == Selection::Kind::None ? 0.55 : 0.36);
-    double wanted = bodyRect().top() + (shownRun()->verdict.findings.empty() ? 46 : 4);
+    double wanted = bodyRect().top() + (hintOf(*shownRun()).isEmpty() ? 4 : 46);
     for (const Finding& finding : shownRun()->verdict.findings) {
         if (wanted < most)
             wanted += FindingCard(finding, bodyRect().width() + 8, showsTitleOnly(finding)).height() + findingGap;
     }
+    for (const Finding& remark : remarksOn(*shownRun()))
+        wanted += FindingCard(remark, bodyRect().width() + 8, showsTitleOnly(remark)).height() + findingGap;
     setFixedHeight(qRound(std::min(wanted, most)));
 }
 
@@ -89,16 +136,15 @@ void FindingsPanel::paintHeader(QPainter& painter, const QRectF& area) {
 }
 
 double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
-    if (run.verdict.findings.empty()) {
+    double top = area.top();
+    if (const QString hint = hintOf(run); !hint.isEmpty()) {
+        top += drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted) + findingGap;
         QStringList unjudged;
         for (const NotMeasured& kind : run.verdict.notMeasured) unjudged << qs(kind.kind + ": " + kind.reason);
-        if (!unjudged.isEmpty()) addHotspot({area, "Not measured\n" + unjudged.join('\n')});
-        const QString hint = run.live ? "Nothing is wrong in the batches loaded so far. Play to look at more."
-                                      : "Nothing is wrong in what this run measured.";
-        return drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted);
+        if (!unjudged.isEmpty())
+            addHotspot({QRectF(area.topLeft(), QPointF(area.right(), top)), "Not measured\n" + unjudged.join('\n')});
     }
     const bool selectionMoved = std::exchange(revealed_, run.selection.finding) != run.selection.finding;
-    double top = area.top();
     for (const Finding& finding : run.verdict.findings) {
         const std::string key = keyOf(finding);
         const bool selected = key == run.selection.finding;
@@ -107,7 +153,7 @@ double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunF
         top = box.bottom() + findingGap;
         if (selected && selectionMoved) scrollIntoView(box);
         if (!isShown(box)) continue;
-        fillRounded(painter, box, theme().dark ? theme().raised : theme().background, cardRadius);
+        paintBox(painter, box);
         if (selected) strokeRounded(painter, box, colourOf(finding.severity), cardRadius, 1.5);
         card.paint(painter, box.topLeft(), finding.severity);
         addHotspot({box, qs(finding.title + "\n" + finding.message), selecting(Selection::ofFinding(key))});
@@ -117,6 +163,14 @@ double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunF
             drawEditorGlyph(painter, button);
             addHotspot(editorHotspot(*this, button, place->second, run.program.sourceFolder));
         }
+    }
+    for (const Finding& remark : remarksOn(run)) {
+        const FindingCard card(remark, area.width() + 8, showsTitleOnly(remark));
+        const QRectF box(area.left() - 4, top, area.width() + 8, card.height());
+        top = box.bottom() + findingGap;
+        paintBox(painter, box);
+        card.paint(painter, box.topLeft(), remark.severity);
+        addHotspot({box, qs(remark.title + "\n" + remark.message)});
     }
     return top - area.top();
 }

@@ -5,6 +5,7 @@
 #undef _FORTIFY_SOURCE
 
 #include "core/capture/log.h"
+#include "core/capture/log_detail.h"
 #include "core/capture/preload/next.h"
 #include "core/capture/preload/sites.h"
 
@@ -65,7 +66,7 @@ static int note_opening(int folder, const char* path, int flags, int descriptor)
     struct site_stack stack = {0};
     const int callers_errno = fields.failed ? -1 : enter_log_from_here(&stack);
     if (callers_errno < 0) return descriptor;
-    append_record(LS_LOG_OPENED, stack.slot, room, fields.size);
+    if (!abridge_record(LS_LOG_OPENED, room, fields.size)) append_record(LS_LOG_OPENED, stack.slot, room, fields.size);
     leave_log(callers_errno);
     return descriptor;
 }

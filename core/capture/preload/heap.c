@@ -1,6 +1,7 @@
 #include "core/capture/preload/heap.h"
 
 #include "core/capture/log.h"
+#include "core/capture/log_detail.h"
 #include "core/capture/preload/aliases.h"
 #include "core/capture/preload/next.h"
 #include "core/capture/preload/scratch_blocks.h"
@@ -93,7 +94,7 @@ static __attribute__((noinline)) bool log_block(const void* memory, size_t bytes
 static __attribute__((noinline)) bool is_worth_logging(size_t bytes) {
     if (smallest_bytes == 0 && own_work_depth == 0 && environ)
         smallest_bytes = ls_is_recording() ? log_control->smallest_block_bytes : SIZE_MAX;
-    return smallest_bytes > 0 && bytes >= smallest_bytes;
+    return smallest_bytes > 0 && bytes >= smallest_bytes && !skips_new_block();
 }
 
 void* note_block(void* memory, size_t bytes, enum ls_family family) {

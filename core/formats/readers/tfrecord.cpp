@@ -1,11 +1,11 @@
 #include "core/formats/readers/tfrecord.h"
 
+#include "core/base/checksum.h"
 #include "core/formats/readers/features.h"
 #include "core/formats/readers/message_records.h"
 #include "core/formats/shard_names.h"
 
 #include <fmt/format.h>
-#include <isa-l/crc.h>
 
 namespace loaderscope {
 namespace {
@@ -45,9 +45,7 @@ bool hasTfRecordContent(ByteSpan head) {
 }  // namespace
 
 std::uint32_t maskedCrc32c(ByteSpan bytes) {
-    auto* data = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));
-    const std::uint32_t crc = ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U);
-    return std::rotr(crc, 15) + 0xA282EAD8;
+    return std::rotr(crc32c(bytes), 15) + 0xA282EAD8;
 }
 
 const Format& tfRecordFormat() {

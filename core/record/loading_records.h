@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/events/event.h"
+#include "core/record/process_log.h"
+
+#include <functional>
+
+namespace loaderscope {
+
+/// Whether it is one of the short forms in which a log has stages and samples, of which there are millions.
+inline bool isPackedLoading(const LogRecord& record) {
+    return record.header.kind == LS_LOG_STAGE_PASSED || record.header.kind == LS_LOG_SAMPLES_READ;
+}
+
+/// Visits the events that such a record stands for. False if it is malformed.
+bool unpackLoading(const LogRecord& record, const std::function<void(Event&)>& visit);
+
+}  // namespace loaderscope
