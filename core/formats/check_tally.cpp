@@ -1,21 +1,13 @@
 #include "core/formats/check_tally.h"
 
+#include "core/base/cores.h"
 #include "core/formats/notes/uneven_shards.h"
 #include "core/formats/shard_names.h"
 
 #include <algorithm>
 #include <future>
-#include <sched.h>
 
 namespace loaderscope {
-namespace {
-
-unsigned usableCores() {
-    cpu_set_t cores;
-    return ::sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
-}
-
-}  // namespace
 
 void CheckTally::append(CheckTally other, std::uint64_t mostListedSamples) {
     std::ranges::move(other.shardProblems, std::back_inserter(shardProblems));
@@ -52,7 +44,7 @@ CheckReport concludeCheck(CheckTally tally, DuplicateFinder& duplicates, const C
 
 void runCheckThreads(const CheckOptions& options, const std::function<void()>& work,
                      const std::function<void()>& meanwhile) {
-    std::vector<std::future<void>> workers(options.threads != 0 ? options.threads : std::max(usableCores(), 1U));
+    std::vector<std::future<void>> workers(options.threads != 0 ? options.threads : usableCores());
     for (auto& worker : workers) worker = std::async(std::launch::async, work);
     for (auto& worker : workers) {
         while (worker.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout) meanwhile();

@@ -1,5 +1,6 @@
 #include "core/loader/training_run.h"
 
+#include "core/base/cores.h"
 #include "core/loader/loader.h"
 
 #include <future>
@@ -26,6 +27,7 @@ LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeviceInfo&
 void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& recipe, const DeviceInfo& device) {
     std::vector<Attribute> attributes = toAttributes(recipe);
     attributes.push_back({"summary", dataset.info().summary});
+    attributes.push_back({"cores", std::to_string(usableCores())});
     const Evidence evidence = Evidence::Allocations | Evidence::Ownership | Evidence::Batches | Evidence::Samples |
                               Evidence::Timing | Evidence::Layouts |
                               (device.isGpu() ? Evidence::GpuMemory : Evidence::None) |

@@ -1,5 +1,6 @@
 #include "core/record/system_files.h"
 
+#include "core/base/cores.h"
 #include "core/base/file.h"
 
 #include <array>
@@ -7,7 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sched.h>
+#include <sstream>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,23 +23,38 @@ std::optional<std::uint64_t> leadingNumber(std::string_view text) {
     return value;
 }
 
+/// Version 1 joins the names of controllers that share a hierarchy, in any order: "cpuacct,cpu".
+bool namesController(std::string_view names, std::string_view controller) {
+    return fmt::format(",{},", names).find(fmt::format(",{},", controller)) != std::string::npos;
+}
+
+std::filesystem::path mountOf(std::string_view controller, const std::filesystem::path& mounts) {
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(mounts, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+        if (namesController(entry->path().filename().native(), controller)) return entry->path();
+    }
+    return mounts / controller;
+}
+
 /// Our group's folder and those above it, innermost first, under version 1's controller or else in the one hierarchy.
 /// A container sees its own group at the root, so some may not exist.
-std::vector<std::filesystem::path> groupFolders(std::string_view controller) {
-    std::filesystem::path mount = "/sys/fs/cgroup";
-    const std::string groups = readSystemFile("/proc/self/cgroup");
-    std::size_t line = groups.find(fmt::format(":{}:", controller));
-    if (line == std::string::npos) line = groups.find(fmt::format(":{},", controller));
-    if (line != std::string::npos) mount /= controller;
-    if (line == std::string::npos) line = groups.find("0::");
-    std::vector<std::filesystem::path> folders;
-    const std::size_t start = groups.find('/', line);
-    if (start == std::string::npos) return folders;
-    for (std::filesystem::path group = groups.substr(start + 1, groups.find('\n', start) - start - 1);;
-         group = group.parent_path()) {
-        folders.push_back(mount / group);
-        if (group.empty()) return folders;
+std::vector<std::filesystem::path> groupFolders(std::string_view controller, const std::filesystem::path& root) {
+    std::filesystem::path mount = root / "sys/fs/cgroup";
+    std::optional<std::filesystem::path> group;
+    std::istringstream lines(readSystemFile(root / "proc/self/cgroup"));
+    for (std::string number, names, path;
+         std::getline(lines, number, ':') && std::getline(lines, names, ':') && std::getline(lines, path);) {
+        const bool isOwnHierarchy = namesController(names, controller);
+        if (isOwnHierarchy || names.empty()) group = std::filesystem::path(path).relative_path();
+        if (!isOwnHierarchy) continue;
+        mount = mountOf(controller, mount);
+        break;
     }
+    std::vector<std::filesystem::path> folders;
+    for (; group; group = group->empty() ? std::nullopt : std::optional(group->parent_path()))
+        folders.push_back(mount / *group);
+    return folders;
 }
 
 }  // namespace
@@ -92,12 +108,9 @@ std::optional<ProcessStatus> readProcessStatus(std::uint32_t process) {
     return status;
 }
 
-MachineReader::MachineReader() {
-    cpu_set_t cores;
-    const bool knowsCores = ::sched_getaffinity(0, sizeof cores, &cores) == 0;
-    limits_.usableMillicores =
-        1000 * static_cast<std::uint64_t>(knowsCores ? CPU_COUNT(&cores) : ::sysconf(_SC_NPROCESSORS_ONLN));
-    for (const std::filesystem::path& folder : groupFolders("cpu")) {
+MachineReader::MachineReader(const std::filesystem::path& root) {
+    limits_.usableMillicores = std::uint64_t{1000} * usableCores();
+    for (const std::filesystem::path& folder : groupFolders("cpu", root)) {
         std::string quota = readSystemFile(folder / "cpu.max");
         if (quota.empty())
             quota = readSystemFile(folder / "cpu.cfs_quota_us") + ' ' + readSystemFile(folder / "cpu.cfs_period_us");
@@ -109,7 +122,7 @@ MachineReader::MachineReader() {
     }
     const auto machineBytes = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::getpagesize());
     limits_.memoryLimitBytes = machineBytes;
-    for (const std::filesystem::path& folder : groupFolders("memory")) {
+    for (const std::filesystem::path& folder : groupFolders("memory", root)) {
         for (const char* name : {"memory.max", "memory.limit_in_bytes"})
             limits_.memoryLimitBytes =
                 std::min(*limits_.memoryLimitBytes, numberAt(readSystemFile(folder / name), 0).value_or(machineBytes));
@@ -118,7 +131,7 @@ MachineReader::MachineReader() {
                 memoryCounters_ = folder / name;
         }
     }
-    if (memoryCounters_.empty()) memoryCounters_ = "/proc/vmstat";
+    if (memoryCounters_.empty()) memoryCounters_ = root / "proc/vmstat";
 }
 
 event::MachineRead MachineReader::read() const {

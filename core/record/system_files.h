@@ -31,7 +31,9 @@ std::optional<ProcessStatus> readProcessStatus(std::uint32_t process);
 /// Reads the limits of our own control group, which a program that we start shares.
 class MachineReader {
 public:
-    MachineReader();
+    MachineReader() : MachineReader("/") {}
+    /// With /proc and /sys beneath `root`.
+    explicit MachineReader(const std::filesystem::path& root);
     event::MachineRead read() const;
 
 private:

@@ -9,8 +9,9 @@
 namespace loaderscope {
 namespace {
 
-/// Raise this whenever what an outline holds, or the layout of a stored verdict, changes.
-constexpr std::uint32_t outlineRevision = 1;
+/// Raise this whenever what an outline holds, or the layout of a stored verdict, changes, and in a release whose
+/// rules judge otherwise. The window then judges an older trace again, and so agrees with `report`.
+constexpr std::uint32_t outlineRevision = 2;
 
 template <class... Kinds> bool isAnyOf(const Event& event) {
     return (std::holds_alternative<Kinds>(event.body) || ...);

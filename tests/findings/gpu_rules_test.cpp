@@ -38,7 +38,7 @@ private Q_SLOTS:
         QCOMPARE(runThatCopies({MadeRun::gpu, 20 * MiB, 400'000}).kinds(), "");
         QCOMPARE(runThatCopies({MadeRun::gpu, GiB, 500'000'000}, 20).kinds(), "");
         QCOMPARE(runThatCopies({}).whyNotMeasured("pageable-transfer"), "");
-        VERIFY_CONTAINS(MadeRun().whyNotMeasured("pageable-transfer"), "real GPU");
+        VERIFY_CONTAINS(MadeRun().whyNotMeasured("pageable-transfer"), "copy to a GPU");
     }
 
     void copiesBehindKernelsAreEstimatedFromThoseThatWereTimed() {

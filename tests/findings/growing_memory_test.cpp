@@ -1,4 +1,5 @@
 #include "core/analysis/findings/statistics.h"
+#include "core/events/frame_marks.h"
 #include "tests/findings/made_run.h"
 
 #include <deque>
@@ -89,6 +90,28 @@ private Q_SLOTS:
         QCOMPARE(runThatAllocates(70, 4 * MiB, 30).kinds(), "");
         QCOMPARE(runThatAllocates(70, 100 * KiB, 1000).kinds(), "");
         QCOMPARE(runThatAllocates(70, MiB, 30).whyNotMeasured("leak"), "");
+    }
+
+    void oneJumpAmongCreepingLevelsIsNoLeak() {
+        for (const int jumpAt : {35, 50}) {
+            MadeRun run;
+            for (int step = 0; step < 70; ++step) {
+                run.step();
+                run.allocate(step == jumpAt ? 500 * MiB : step == 0 ? MiB : 4 * KiB);
+            }
+            QCOMPARE(run.kinds() + run.whyNotMeasured("leak"), "");
+        }
+    }
+
+    void aLoopThatRunsAsItsModuleIsImportedCanLeak() {
+        MadeRun run;
+        constexpr StackId stack{5};
+        run.add(event::StackDefined{stack, {{"train.py", 8, "<module>", true}, {"", 0, frame_mark::importing}}});
+        for (int step = 0; step < 60; ++step) {
+            run.allocate(MiB, stack);
+            run.step();
+        }
+        QCOMPARE(run.kinds(), "warning leak");
     }
 
     void aShortRunIsNotMeasured() {

@@ -34,9 +34,15 @@ NodeId MadeRun::create(const std::string& type, NodeId copyOf, StackId stack) {
     return object;
 }
 
+LoaderId MadeRun::addLoader(event::LoaderCreated declared) {
+    inUse = declared.loader = LoaderId{++lastId_};
+    add(std::move(declared));
+    return inUse;
+}
+
 MadeRun::Loaded MadeRun::load(const MadeBatch& made) {
     const BatchId batch{++lastId_};
-    add(event::BatchBegan{batch, loader, epoch, batches_++, made.worker});
+    add(event::BatchBegan{batch, inUse, epoch, batches_++, made.worker});
     std::int64_t width = made.paddedTo;
     for (const MadeSample& sample : made.samples) width = std::max(width, sample.length);
     const auto slotBytes = static_cast<std::uint64_t>(width);
@@ -54,7 +60,7 @@ MadeRun::Loaded MadeRun::load(const MadeBatch& made) {
         tensor.samples.push_back({tensor.block, slot++ * slotBytes, {sample.length}, bytes, slotBytes});
     }
     add(tensor);
-    add(event::BatchReady{batch});
+    add(event::BatchReady{batch, made.times.cpuNs, made.times.queuedNs});
     return {batch, tensor.block};
 }
 
@@ -89,6 +95,14 @@ std::string MadeRun::whyNotMeasured(std::string_view kind) const {
         if (entry.kind == kind) return entry.reason;
     }
     return {};
+}
+
+std::string MadeRun::whyPartlyMeasured(std::string_view kind) const {
+    std::string text;
+    for (const PartlyMeasured& entry : rules.verdict().partlyMeasured) {
+        if (entry.kind == kind) text += (text.empty() ? "" : "\n") + entry.whyWithShare();
+    }
+    return text;
 }
 
 std::string MadeRun::linesOf(const Finding& finding) const {

@@ -20,6 +20,7 @@ struct MadeBatch {
     std::int64_t paddedTo = 0;  ///< By default the longest sample's length.
     std::uint32_t worker = 0;
     std::int64_t waitNs = 0;
+    event::BatchReady times;  ///< Its `batch` is filled in.
 };
 
 /// Feeds made-up events to the rules, on a clock that moves only when told to.
@@ -44,6 +45,9 @@ public:
     NodeId allocate(std::uint64_t bytes, StackId stack = {}, SpaceId space = host, BatchId batch = {});
     NodeId create(const std::string& type, NodeId copyOf = {}, StackId stack = {});
 
+    /// Batches come from it from now on.
+    LoaderId addLoader(event::LoaderCreated declared);
+
     struct Loaded {
         BatchId batch;
         NodeId storage;
@@ -61,12 +65,15 @@ public:
     Finding onlyFinding() const;
     /// Empty if it was.
     std::string whyNotMeasured(std::string_view kind) const;
+    /// Its reasons with their shares, a line for each. Empty if it was measured in whole, or not at all.
+    std::string whyPartlyMeasured(std::string_view kind) const;
     /// "Freed 4, Allocated 2": the role and line of each site that has one.
     std::string linesOf(const Finding& finding) const;
 
     RuleSet rules;
     std::vector<Event> events;
     std::int64_t nowNs = 1;
+    LoaderId inUse = loader;
     std::uint32_t epoch = 0;
     std::uint32_t process = 0;
 

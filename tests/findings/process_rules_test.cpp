@@ -1,5 +1,7 @@
+#include "core/events/frame_marks.h"
 #include "tests/findings/made_run.h"
 
+#include <cerrno>
 #include <csignal>
 
 using namespace loaderscope;
@@ -33,6 +35,7 @@ public:
     }
 
     void finish(BatchId batch) {
+        in(worker, event::SampleRead{batch});
         in(worker, event::BatchReady{batch});
         in(loop, event::BatchDelivered{batch});
         in(loop, event::BatchConsumed{batch});
@@ -161,6 +164,53 @@ private Q_SLOTS:
         QCOMPARE(kindsAfter(2 * MiB, MiB, 0), "warning copy-on-write-growth");
         QCOMPARE(kindsAfter(0, 4 * MiB, 0), "");
         QCOMPARE(kindsAfter(64 * KiB, 0, 80 * MiB), "");
+    }
+
+    void onePassOfTheCollectorIsNotBlamedHoweverManyReadingsItOutlasts() {
+        for (const double seconds : {0.0, 0.1, 0.5}) {
+            MadeProgram run;
+            run.reading.privateDirtyBytes = 10 * MiB;
+            const auto copy = [&] { *run.reading.privateDirtyBytes += 20 * MiB; };
+            const auto creep = [&] { *run.reading.privateDirtyBytes += 64 * KiB; };
+            run.train(10, creep);
+            run.train(1, copy);
+            run.pass(seconds, copy);
+            run.train(1, copy);
+            run.train(30, creep);
+            QCOMPARE(run.kinds() + run.whyNotMeasured("copy-on-write-growth"), "");
+        }
+    }
+
+    void pagesThatWorkersShareWithTheirParentAreNoLeak() {
+        MadeProgram run;
+        run.reading.anonymousBytes = 400 * MiB;
+        run.in(run.loop, run.reading);
+        for (std::uint32_t worker = 200; worker < 206; ++worker) {
+            run.in(worker, event::ProcessStarted{.parent = run.loop, .isForked = true});
+            run.in(worker, event::ProcessRead{.anonymousBytes = 400 * MiB});
+            run.train(10);
+        }
+        QCOMPARE(run.kinds() + run.whyNotMeasured("leak"), "");
+    }
+
+    void aFailedFileCallIsOfferedOnlyWhereItCouldBeTheCause() {
+        enum Place { SameLine, EarlierLine, Import, OtherThread };
+        const auto isOffered = [](std::uint32_t signal, const char* call, std::uint64_t agoMs, Place place) {
+            MadeProgram run;
+            constexpr StackId importing{5};
+            run.add(event::StackDefined{importing, {{"", 0, frame_mark::importing}, {"train.cpp", 7, "work", true}}});
+            const StackId stack = place == Import ? importing : run.at(place == EarlierLine ? 6 : 7);
+            run.rules.apply(Event({run.nowNs, run.loop, place == OtherThread ? 999 : run.loop, stack},
+                                  event::FileCallFailed{call, "data/part-0", ENOENT, agoMs * millisecondNs}));
+            run.in(run.loop, event::SignalReceived{signal}, run.at(7));
+            run.in(run.loop, event::ProcessEnded{.signal = signal});
+            return run.onlyFinding().fix.starts_with("if that is the cause, put the file there");
+        };
+        QVERIFY(isOffered(SIGSEGV, "open", 1, EarlierLine) && isOffered(SIGABRT, "stat", 1, EarlierLine));
+        QVERIFY(isOffered(SIGABRT, "open", 3000, SameLine) && isOffered(SIGABRT, "open", 3000, OtherThread));
+        QVERIFY(!isOffered(SIGSEGV, "open", 1, Import) && !isOffered(SIGABRT, "open", 1, Import));
+        QVERIFY(!isOffered(SIGSEGV, "stat", 1, SameLine) && !isOffered(SIGSEGV, "open", 1, OtherThread));
+        QVERIFY(!isOffered(SIGSEGV, "open", 3000, SameLine) && !isOffered(SIGABRT, "open", 3000, EarlierLine));
     }
 
     void descriptorsThatLevelOffAreFine() {

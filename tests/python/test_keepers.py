@@ -12,6 +12,7 @@ def test_a_list_of_losses_is_named_with_the_saved_tensor(program):
     finding = record(program, sys.executable, SCRIPT, "losses").only("retained-batches")
     assert finding["title"].endswith("kept by losses")
     assert figures_of(finding)["Kept by"] == "losses[0].grad_fn → AddmmBackward0._saved_mat1"
+    assert "loss.detach()" in finding["fix"] and "clone" not in finding["fix"]
     assert "losses is a variable of losses()" in finding["message"]
     assert lines_by_role(finding)["Kept in"] == line_of("keepers.py", "losses")
 

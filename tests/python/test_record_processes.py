@@ -54,6 +54,8 @@ def test_kept_batches_come_before_the_descriptors_and_shared_memory_that_they_ho
     assert list(causes).index("retained-batches") < list(causes).index("descriptor-growth")
     assert lines_by_role(result.only("descriptor-growth"))["Received"] == line("loop")
     assert "as a result of retained-batches" in result.done.stderr
+    assert not {"descriptor-growth", "shared-memory-pressure", "leak"} & set(result.kinds)
+    assert "detach().clone()" in result.only("retained-batches")["fix"]
 
 
 def test_a_full_shared_memory_mount_is_named(program):

@@ -8,6 +8,7 @@ loaderscope_add_library(findings
     handle_faults.cpp
     kept_verdict.cpp
     level_series.cpp
+    limits.cpp
     processes.cpp
     registry.cpp
     rule_set.cpp

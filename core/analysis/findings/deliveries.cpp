@@ -86,6 +86,11 @@ const BatchRecord* Deliveries::inFlight(BatchId batch) const {
     return found == inFlight_.end() ? nullptr : &found->second;
 }
 
+std::uint64_t Deliveries::batchesOf(LoaderId loader) const {
+    const auto found = totals_.find(loader);
+    return found == totals_.end() ? 0 : found->second.batches;
+}
+
 BatchRecord* Deliveries::record(BatchId batch) {
     return const_cast<BatchRecord*>(inFlight(batch));
 }
@@ -117,18 +122,28 @@ void Deliveries::describe(const event::TensorDescribed& tensor, const Moment& no
 
 void Deliveries::deliver(const event::BatchDelivered& delivered, const State& state, const Catalog& catalog) {
     auto entry = inFlight_.extract(delivered.batch);
-    if (!entry) return;
+    if (!entry) {
+        ++unfollowed_;
+        return;
+    }
     Delivery& delivery = now_.emplace(Delivery{std::move(entry.mapped())});
     const event::BatchBegan& start = delivery.batch.start;
     const auto loader = catalog.loaders.find(start.loader);
     const std::uint64_t prefetched = loader == catalog.loaders.end() ? 0 : loader->second.maxJobs;
 
     Pace& pace = paces_[start.loader];
-    delivery.steady = pace.delivered >= std::max(minWarmUpBatches, prefetched) && pace.epoch == start.epoch;
+    Totals& totals = totals_[start.loader];
+    delivery.steady = totals.batches >= std::max(minWarmUpBatches, prefetched) && pace.epoch == start.epoch;
     delivery.timed = delivery.steady && lastPause_ <= pace.last.sequence;
     delivery.loopNs = static_cast<std::uint64_t>(state.now.timeNs - pace.last.timeNs);
     delivery.waitNs = std::min(delivered.waitNs, delivery.loopNs);
-    ++pace.delivered;
+    if (totals.batches++ > 0 && pace.epoch == start.epoch) totals.laterWaitNs += delivery.waitNs;
+    totals.samples += delivery.batch.samples.size();
+    const auto isFloat = [](const auto& field) { return isFloating(field.second.tensor.dtype); };
+    totals.mostFloatFields = std::max(totals.mostFloatFields,
+                                      static_cast<std::size_t>(std::ranges::count_if(delivery.batch.fields, isFloat)));
+    firstDeliveryNs_ = firstDeliveryNs_.value_or(state.now.timeNs);
+    spanNs_ = static_cast<std::uint64_t>(state.now.timeNs - *firstDeliveryNs_);
     pace.epoch = start.epoch;
     pace.last = state.now;
 }

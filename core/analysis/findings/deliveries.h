@@ -60,6 +60,14 @@ struct Delivery {
 /// Follows batches from their first event to their delivery, so that rules count only what the loop received.
 class Deliveries {
 public:
+    /// Of what one loader has delivered.
+    struct Totals {
+        std::uint64_t batches = 0;
+        std::uint64_t samples = 0;
+        std::uint64_t laterWaitNs = 0;  ///< For all but the first batch of each epoch.
+        std::size_t mostFloatFields = 0;
+    };
+
     /// `state` and `catalog` already include the event.
     void apply(const Event& event, const State& state, const Catalog& catalog);
 
@@ -73,10 +81,15 @@ public:
     std::string_view stepName() const { return countsBatches_ ? "batch" : "second"; }
     /// Null once the batch is delivered.
     const BatchRecord* inFlight(BatchId batch) const;
+    const std::map<LoaderId, Totals>& totals() const { return totals_; }
+    std::uint64_t batchesOf(LoaderId loader) const;
+    /// From the first delivery to the newest.
+    std::uint64_t spanNs() const { return spanNs_; }
+    /// Deliveries that no rule saw, since the batch's beginning was not recorded or is forgotten.
+    std::uint64_t unfollowed() const { return unfollowed_; }
 
 private:
     struct Pace {
-        std::uint64_t delivered = 0;
         std::uint32_t epoch = 0;
         Moment last;
         std::map<std::optional<std::uint32_t>, std::uint32_t> epochOfWorker;
@@ -90,6 +103,10 @@ private:
 
     std::map<BatchId, BatchRecord> inFlight_;
     std::map<LoaderId, Pace> paces_;
+    std::map<LoaderId, Totals> totals_;
+    std::optional<std::int64_t> firstDeliveryNs_;
+    std::uint64_t spanNs_ = 0;
+    std::uint64_t unfollowed_ = 0;
     std::optional<Delivery> now_;
     std::size_t mostRanks_ = 0;
     Sequence lastPause_ = 0;

@@ -149,9 +149,14 @@ std::uint64_t GpuLevels::readings() const {
     return most;
 }
 
+std::uint64_t GpuLevels::readings(SpaceId space) const {
+    const auto gpu = gpus_.find(space);
+    return gpu == gpus_.end() ? 0 : gpu->second.levels.readings();
+}
+
 std::optional<GpuGrowth> GpuLevels::growthOver(const Gpu& gpu, std::uint64_t leastReadings) {
     const auto total = growthAfterStartUp(gpu.levels, leastReadings);
-    if (!total || total->rise < minGrowthBytes) return std::nullopt;
+    if (!total || !total->reaches(minGrowthBytes)) return std::nullopt;
     GpuGrowth growth{*total, gpu.bytesRead, gpu.lastRead};
     std::uint64_t keepersRiseBytes = 0;
     for (const auto& [name, line] : gpu.lines) {
@@ -177,7 +182,7 @@ std::optional<GpuGrowth> GpuLevels::growth(SpaceId space) const {
 std::optional<GpuGrowth> GpuLevels::growthOutside(SpaceId space) const {
     const auto gpu = gpus_.find(space);
     const auto growth = gpu == gpus_.end() ? std::nullopt : gpu->second.outside.growth();
-    if (!growth || growth->rise < minGrowthBytes) return std::nullopt;
+    if (!growth || !growth->reaches(minGrowthBytes)) return std::nullopt;
     return GpuGrowth{*growth, 0, gpu->second.lastRead};
 }
 

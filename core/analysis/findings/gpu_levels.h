@@ -58,6 +58,7 @@ public:
 
     /// Of the GPU that has the most.
     std::uint64_t readings() const;
+    std::uint64_t readings(SpaceId space) const;
     /// Absent unless live bytes grow by enough to matter. If the run ends in a failure, a few steps can show that.
     std::optional<GpuGrowth> growth(SpaceId space) const;
     /// Of what is used on the device, but by no recorded allocator.

@@ -124,8 +124,11 @@ void GpuPressure::lookInto(GpuShortage shortage, const State& state, const Catal
     Gpu& gpu = gpus_[shortage.space];
     const bool firstFailure = shortage.failed && history->recorded.failures == 1;
     if (++gpu.shortages > shortagesAlwaysLookedInto && !firstFailure &&
-        state.now.sequence - gpu.lastLookedInto < state.blocks.size() + state.segments.size())
+        state.now.sequence - gpu.lastLookedInto < state.blocks.size() + state.segments.size()) {
+        ++passedOver_;
         return;
+    }
+    ++lookedInto_;
     gpu.lastLookedInto = state.now.sequence;
     shortage.at = state.now;
     shortage.retries = history->recorded.retries;

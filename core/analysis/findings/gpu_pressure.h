@@ -53,6 +53,8 @@ public:
     const RequestLog& requests() const { return requests_; }
     /// Null unless the newest event is a failure or a late retry. In a storm of them, only some are looked into.
     const GpuShortage* shortage() const { return shortage_ ? &*shortage_ : nullptr; }
+    std::uint64_t lookedInto() const { return lookedInto_; }
+    std::uint64_t passedOver() const { return passedOver_; }
 
     static constexpr std::uint64_t minRetries = 3;
 
@@ -70,6 +72,8 @@ private:
     RequestLog requests_{6'000'000};
     std::map<SpaceId, Gpu> gpus_;
     std::optional<GpuShortage> shortage_;
+    std::uint64_t lookedInto_ = 0;
+    std::uint64_t passedOver_ = 0;
 };
 
 }  // namespace loaderscope

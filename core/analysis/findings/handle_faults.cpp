@@ -97,20 +97,27 @@ void RepeatedDisposals::observe(const Stamp& stamp, const event::HandleDisposed&
         if (oldestFirst_.size() <= maxRememberedDisposals) return;
         disposed_.erase(oldestFirst_.front());
         oldestFirst_.pop_front();
+        hasForgotten_ = true;
         return;
     }
     // One that was never acquired may be inherited through fork, or come by a way that the binding does not report.
     const auto first = disposed_.find(key);
+    mayHaveMissedOne_ |= first == disposed_.end() && hasForgotten_;
     if (first == disposed_.end()) return;
     const std::string site = fmt::format("handle {} {}", disposal.type, lineOf(run.catalog, stamp.stack));
     if (incidents_.contains(site) || incidents_.size() < Rule::maxFindings)
         ++incidents_.try_emplace(site, Incident{first->second, run.state.now}).first->second.count;
 }
 
-void RepeatedDisposals::judge(const RunSoFar& run, std::vector<Finding>& findings) const {
+void RepeatedDisposals::judge(const RunSoFar& run, Judgement& judgement) const {
+    if (mayHaveMissedOne_) {
+        judgement.gaps.push_back(
+            {fmt::format("an unknown handle was disposed, and only the last {} disposals are remembered",
+                         formatCount(maxRememberedDisposals))});
+    }
     for (const auto& [site, incident] : incidents_) {
         const Disposed& handle = incident.handle;
-        findings.push_back(
+        judgement.findings.push_back(
             {.subject = site,
              .severity = Severity::Error,
              .title = fmt::format("A {} handle is disposed twice", handle.object.type),

@@ -46,7 +46,7 @@ private:
 class RepeatedDisposals {
 public:
     void observe(const Stamp& stamp, const event::HandleDisposed& disposal, const RunSoFar& run);
-    void judge(const RunSoFar& run, std::vector<Finding>& findings) const;
+    void judge(const RunSoFar& run, Judgement& judgement) const;
 
 private:
     using HandleKey = std::tuple<std::uint32_t, std::uint64_t, std::string>;  ///< Process, value and type.
@@ -64,6 +64,8 @@ private:
     std::map<HandleKey, Disposed> disposed_;
     std::deque<HandleKey> oldestFirst_;
     std::map<std::string, Incident> incidents_;  ///< By type and line.
+    bool hasForgotten_ = false;
+    bool mayHaveMissedOne_ = false;
 };
 
 }  // namespace loaderscope

@@ -10,6 +10,8 @@ void Incidents::note(const RunSoFar& run, const std::function<Finding()>& descri
         ++known->second.count;
     else if (lines_.size() < Rule::maxFindings)
         lines_.emplace(line, Line{describe()});
+    else
+        hasDropped_ = true;
 }
 
 void Incidents::forget(NodeId block) {
@@ -23,6 +25,8 @@ Judgement Incidents::judge(const std::string& label) const {
         finding.subject = name;
         finding.figures.push_back({label, withThreshold(formatCount(line.count), "1")});
     }
+    if (hasDropped_ && lines_.size() < Rule::maxFindings)
+        judgement.whyUndecided = "there were too many misuses of memory to follow; mend those shown and run it again";
     return judgement;
 }
 

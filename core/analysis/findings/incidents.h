@@ -22,6 +22,7 @@ private:
     };
 
     std::map<std::string, Line> lines_;
+    bool hasDropped_ = false;
 };
 
 }  // namespace loaderscope

@@ -17,7 +17,7 @@ public:
     /// Absent unless it grows by this much.
     std::optional<GrowthSeries::Growth> growth(std::uint64_t minRise, const Deliveries& deliveries) const {
         const auto growth = readings(deliveries) > 0 ? series_.growth() : std::nullopt;
-        return growth && growth->rise >= minRise ? growth : std::nullopt;
+        return growth && growth->reaches(minRise) ? growth : std::nullopt;
     }
     std::uint64_t readings(const Deliveries& deliveries) const {
         return stepName_ == deliveries.stepName() ? series_.readings() : 0;

@@ -77,6 +77,9 @@ void LoaderGroups::report(LoaderId loader, Finding finding, std::vector<Finding>
         if (finding.severity < same->severity) *same = std::move(finding);
     } else if (findings.size() < Rule::maxFindings) {
         findings.push_back(std::move(finding));
+    } else if (Finding& mildest = *std::ranges::max_element(findings, {}, &Finding::severity);
+               finding.severity < mildest.severity) {
+        mildest = std::move(finding);
     }
 }
 

@@ -11,6 +11,7 @@ namespace {
 
 void noteReading(ProcessRecord& process, const event::ProcessRead& read, const Moment& now) {
     if (!process.reading || process.reading->what.ioBytes != read.ioBytes) process.lastIoNs = now.timeNs;
+    if (!process.reading && process.start.isForked) process.inheritedBytes = read.anonymousBytes;
     if (process.reading) {
         const auto elapsedNs = static_cast<std::uint64_t>(now.timeNs - process.reading->at.timeNs);
         const double cores = shareOf(read.cpuNs - std::min(read.cpuNs, process.reading->what.cpuNs), elapsedNs);
@@ -62,6 +63,10 @@ std::string ProcessRecord::name() const {
 std::optional<std::uint64_t> ProcessRecord::sampleInFlight() const {
     if (signal && signal->what.sample && isFaultSignal(signal->what.signal)) return signal->what.sample;
     return loading.size() == 1 ? loading.begin()->second.sample : std::nullopt;
+}
+
+std::uint64_t ProcessRecord::ownBytes() const {
+    return reading ? reading->what.anonymousBytes - std::min(reading->what.anonymousBytes, inheritedBytes) : 0;
 }
 
 void Processes::apply(const Event& event, const State& state) {

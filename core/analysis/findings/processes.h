@@ -23,6 +23,8 @@ struct ProcessRecord {
     std::string name() const;
     /// The sample that a thread of its was loading when the signal came, or else is loading now.
     std::optional<std::uint64_t> sampleInFlight() const;
+    /// Its anonymous memory, less what it had from its parent at a fork.
+    std::uint64_t ownBytes() const;
 
     std::uint32_t id = 0;
     event::ProcessStarted start;
@@ -35,6 +37,7 @@ struct ProcessRecord {
     std::uint32_t parentsThreadsAtFork = 0;
 
     std::optional<Seen<event::ProcessRead>> reading;
+    std::uint64_t inheritedBytes = 0;
     std::int64_t lastIoNs = 0;  ///< When a reading last showed that it had moved bytes.
     double recentCores = 0;     ///< Its use of the processor, over the last second or so.
     /// The newest, unless the process sent that to itself while it handled an earlier one.

@@ -2,6 +2,7 @@
 
 #include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/kept_verdict.h"
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/events/event.h"
 
@@ -10,43 +11,6 @@
 
 namespace loaderscope {
 namespace {
-
-/// Empty if the source looked for all of it.
-std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
-    if (const Coverage::Gap* loss = catalog.coverage.lossOf(needed)) return loss->why;
-    constexpr std::string_view noProgram = "no program was watched from outside; use `loaderscope record`";
-    const std::pair<Evidence, std::string_view> reasons[] = {
-        {Evidence::CheckedMemory, noProgram},
-        {Evidence::FreeFamilies, noProgram},
-        {Evidence::Aliases, noProgram},
-        {Evidence::Signals, noProgram},
-        {Evidence::Processes, noProgram},
-        {Evidence::GpuMemory, "no GPU memory was recorded; run on a GPU, or with --device simulated"},
-        {Evidence::Transfers,
-         "no copy to a real GPU was timed; record the program, or run the built-in loader, on one"},
-        {Evidence::Allocations, "allocations were not recorded; the built-in loader and annotations record them"},
-        {Evidence::Batches, "no loader was recorded; run the built-in one, or annotate the program's"},
-        {Evidence::Samples, "reads of samples were not recorded; run the built-in loader, or annotate them"},
-        {Evidence::Timing, "stages and waits were not timed; run the built-in loader, or annotate them"},
-        {Evidence::Layouts, "batches' tensors were not described; run the built-in loader, or annotate them"},
-        {Evidence::Generators, "random generators were not watched; use `loaderscope record` on a PyTorch program"},
-    };
-    for (const auto& [evidence, reason] : reasons) {
-        if (covers(needed, evidence) && !catalog.measured(evidence)) return reason;
-    }
-    return catalog.lostEvents ? "some of the run's events are missing; record it again" : "";
-}
-
-void addGaps(const FindingKind& kind, const Judgement& judgement, const Catalog& catalog,
-             std::vector<PartlyMeasured>& partly) {
-    const auto add = [&](const Coverage::Gap& gap) {
-        partly.push_back({std::string(kind.name), catalog.whyMissed(gap), gap.seen, gap.missed});
-    };
-    for (const Coverage::Gap& gap : catalog.coverage.gaps()) {
-        if (overlap(gap.evidence, kind.needs | kind.alsoUses)) add(gap);
-    }
-    std::ranges::for_each(judgement.gaps, add);
-}
 
 void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
     const auto place = std::ranges::upper_bound(findings, finding.severity, {}, &Finding::severity);
@@ -132,20 +96,15 @@ void RuleSet::apply(const Event& event) {
 Verdict RuleSet::verdict() const {
     if (isKeptFinal_) return kept_;
     Verdict verdict;
+    const std::vector<Coverage::Gap> gaps = gapsInEvidence(*run_);
     auto rule = rules_.begin();
     for (const FindingKind& kind : findingKinds()) {
-        const std::string name(kind.name);
         Judgement judgement = (*rule++)->judge(*run_);
+        addLimits(kind, judgement, gaps, run_->catalog, verdict);
         for (Finding& finding : judgement.findings) {
-            finding.kind = name;
+            finding.kind = kind.name;
             insertBySeverity(verdict.findings, std::move(finding));
         }
-        const std::string_view missing = whyEvidenceIsMissing(run_->catalog, kind.needs);
-        const std::string_view reason = missing.empty() ? judgement.whyUndecided : missing;
-        if (judgement.findings.empty() && !reason.empty())
-            verdict.notMeasured.push_back({name, std::string(reason)});
-        else
-            addGaps(kind, judgement, run_->catalog, verdict.partlyMeasured);
     }
     addKeptFindings(verdict, kept_, settledKinds_);
     verdict.findings = causesFirst(std::move(verdict.findings), run_->loaders);

@@ -1,5 +1,6 @@
 #include "core/analysis/findings/sample_ledger.h"
 
+#include "core/base/units.h"
 #include "core/events/event.h"
 
 #include <algorithm>
@@ -59,17 +60,20 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
             for (auto& [loader, pass] : epoch.passes) pass.hasGaps |= !pass.end;
         }
     } else if (const auto* began = event.as<event::EpochBegan>()) {
-        begin(*began, loaders[began->loader]);
+        begin(*began, event.stamp.process, loaders[began->loader]);
     } else if (const auto* ended = event.as<event::EpochEnded>()) {
         end(*ended, state.now, loaders[ended->loader].group);
     } else if (const auto* failed = event.as<event::SampleFailed>(); failed && state.batch(failed->batch)) {
         const event::BatchBegan& batch = state.batch(failed->batch)->start;
         LedgerPass* pass = locate(loaders[batch.loader].group, batch.loader, batch.epoch).second;
         if (pass && pass->failed.size() < limits_.entriesPerEpoch) pass->failed.push_back(failed->sample);
-    } else if (const auto* exit = event.as<event::ProcessEnded>();
-               (exit && exit->exitCode != 0U) || event.as<event::StopRequested>()) {
+    } else if (const auto* exit = event.as<event::ProcessEnded>(); exit || event.as<event::StopRequested>()) {
+        // A loop can end well in the middle of an epoch without saying so.
+        const auto isCutOff = [&](const auto& entry) {
+            return !entry.second.end && (!exit || exit->exitCode != 0U || entry.second.process == event.stamp.process);
+        };
         for (auto& [key, epoch] : epochs_) {
-            if (!epoch.hasEnded()) reviewEnding(epoch);
+            if (std::ranges::any_of(epoch.passes, isCutOff)) reviewEnding(epoch);
         }
     } else if (event.as<event::VerdictKept>()) {
         reviewAwaiting();
@@ -91,6 +95,22 @@ void SampleLedger::reviewAwaiting() {
     }
 }
 
+std::vector<Coverage::Gap> SampleLedger::gaps() const {
+    std::vector<Coverage::Gap> gaps;
+    for (const auto& [group, intake] : intakes_) {
+        if (intake.pastLimit > 0) {
+            gaps.push_back({fmt::format("only the first {} samples of an epoch are compared",
+                                        formatCount(limits_.entriesPerEpoch)),
+                            Evidence::Samples, Extent::Part, group, intake.entered, intake.pastLimit});
+        }
+        if (intake.outsideEpochs > 0) {
+            gaps.push_back({"samples came outside any epoch that is known", Evidence::Samples, Extent::Part, group,
+                            intake.entered, intake.outsideEpochs});
+        }
+    }
+    return gaps;
+}
+
 const LedgerEpoch* SampleLedger::find(LoaderId group, std::uint32_t epoch) const {
     const auto found = epochs_.find({group, epoch});
     return found == epochs_.end() ? nullptr : &found->second;
@@ -107,13 +127,13 @@ std::pair<LedgerEpoch*, LedgerPass*> SampleLedger::locate(LoaderId group, Loader
     return {&found->second, &found->second.passes.at(loader)};
 }
 
-void SampleLedger::begin(const event::EpochBegan& began, const LoaderGroups::Member& loader) {
+void SampleLedger::begin(const event::EpochBegan& began, std::uint32_t process, const LoaderGroups::Member& loader) {
     const Key key{loader.group, began.epoch};
     const auto [entry, isNew] = epochs_.try_emplace(key, LedgerEpoch{loader.group, began.epoch});
     LedgerPass& pass = entry->second.passes[began.loader];
     entries_ -= pass.entries.size();
     entry->second.entries -= pass.entries.size();
-    pass = {.start = began, .rank = loader.declared.rank};
+    pass = {.start = began, .rank = loader.declared.rank, .process = process};
     if (!isNew) return;
     byAge_.push_back(key);
     forgetOldEpochs(loader.group);
@@ -142,7 +162,11 @@ void SampleLedger::forgetOldEpochs(LoaderId groupInUse) {
 
 void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const LoaderGroups::Member& loader) {
     const auto [epoch, pass] = locate(loader.group, batch.start.loader, batch.start.epoch);
-    if (!pass) return;
+    Intake& intake = intakes_[loader.group];
+    if (!pass) {
+        intake.outsideEpochs += batch.samples.size();
+        return;
+    }
     const std::uint64_t before = epoch->entries;
     const std::uint64_t room = limits_.entriesPerEpoch / std::max(loader.declared.worldSize, 1U);
     if (pass->entries.size() < room && pass->enteredBatches.size() < limits_.entriesPerEpoch)
@@ -157,6 +181,8 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
         ++epoch->entries;
         ++entries_;
     }
+    intake.entered += epoch->entries - before;
+    intake.pastLimit += batch.samples.size() - (epoch->entries - before);
     ++pass->batches;
     pass->samples += batch.samples.size();
     pass->largestBatch = std::max<std::uint64_t>(pass->largestBatch, batch.samples.size());

@@ -40,6 +40,7 @@ struct LedgerPass {
     event::EpochBegan start;
     std::optional<event::EpochEnded> end;
     std::uint32_t rank = 0;
+    std::uint32_t process = 0;
     bool hasGaps = false;  ///< A batch was delivered whose loading was not recorded.
     Moment latest;         ///< Its newest delivery, or its end.
     std::uint64_t batches = 0;
@@ -96,9 +97,17 @@ public:
     /// The epochs that are worth a look at the newest event: they have doubled in size, or they or the run have ended.
     /// Reviewing only these takes time in proportion to the run.
     std::span<const LedgerEpoch* const> dueForReview() const { return due_; }
+    /// For each loader that delivered samples which it does not hold, and never did.
+    std::vector<Coverage::Gap> gaps() const;
 
 private:
-    void begin(const event::EpochBegan& began, const LoaderGroups::Member& loader);
+    struct Intake {
+        std::uint64_t entered = 0;
+        std::uint64_t pastLimit = 0;
+        std::uint64_t outsideEpochs = 0;
+    };
+
+    void begin(const event::EpochBegan& began, std::uint32_t process, const LoaderGroups::Member& loader);
     void forgetOldEpochs(LoaderId groupInUse);
     void enter(const BatchRecord& batch, const Moment& now, const LoaderGroups::Member& loader);
     void end(const event::EpochEnded& ended, const Moment& now, LoaderId group);
@@ -114,6 +123,7 @@ private:
     bool keepsAll_ = false;
     std::vector<Key> byAge_;
     std::uint64_t entries_ = 0;
+    std::map<LoaderId, Intake> intakes_;  ///< By group.
     std::vector<const LedgerEpoch*> due_;
 };
 

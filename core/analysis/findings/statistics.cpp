@@ -29,7 +29,10 @@ std::optional<GrowthSeries::Growth> GrowthSeries::growth(std::uint64_t leastRead
     }
     if (2 * (low[windows - 1] - low[windows - 2]) < low[1] - low[0]) return std::nullopt;
     const std::uint64_t rise = low.back() - low.front();
-    return Growth{rise, shareOf(static_cast<double>(rise), steps.back() - steps.front())};
+    std::array<std::uint64_t, windows - 1> rises{};
+    for (std::size_t window = 1; window < windows; ++window) rises[window - 1] = low[window] - low[window - 1];
+    std::ranges::sort(rises);
+    return Growth{rise, shareOf(static_cast<double>(rise), steps.back() - steps.front()), rises[rises.size() / 2]};
 }
 
 void RunningQuantiles::add(std::uint64_t value) {

@@ -15,8 +15,12 @@ public:
     static constexpr std::uint64_t minReadings = windows * 10;
 
     struct Growth {
+        /// One jump between windows that otherwise only creep is not that much growth, however high it is.
+        bool reaches(std::uint64_t minRise) const { return rise >= minRise && middleRise >= minRise / (2 * windows); }
+
         std::uint64_t rise;  ///< From the first window's minimum to the last one's.
         double perStep;
+        std::uint64_t middleRise;  ///< The median of those from one window to the next.
     };
 
     /// `step` is where in the run it was read, such as a batch's number. It must not fall.

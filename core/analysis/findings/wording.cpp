@@ -1,5 +1,7 @@
 #include "core/analysis/findings/wording.h"
 
+#include "core/events/frame_marks.h"
+
 #include <algorithm>
 #include <csignal>
 
@@ -17,6 +19,20 @@ std::string inFunction(const Catalog& catalog, StackId stack) {
     if (frame && frame->function == "<module>")
         return fmt::format(" at {}:{}", frame->file.substr(frame->file.rfind('/') + 1), frame->line);
     return frame && !frame->function.empty() ? " in " + frame->function : "";
+}
+
+bool isInImport(const Catalog& catalog, StackId stack) {
+    return std::ranges::count(catalog.frames(stack), frame_mark::importing, &StackFrame::function) > 0;
+}
+
+bool isInPython(const Catalog& catalog, StackId stack) {
+    return std::ranges::any_of(catalog.frames(stack), [](const StackFrame& frame) {
+        return frame.file.ends_with(".py") || frame.function == "<module>";
+    });
+}
+
+bool isBuiltInLoader(const Catalog& catalog) {
+    return catalog.source.kind == "built-in loader";
 }
 
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback) {
@@ -90,6 +106,15 @@ FindingSite stageSite(const Catalog& catalog, LoaderId loader, const std::string
 
 std::string withThreshold(std::string_view value, std::string_view threshold) {
     return fmt::format("{} (threshold {})", value, threshold);
+}
+
+std::string howToGetAllRanks(const Catalog& catalog) {
+    return isBuiltInLoader(catalog) ? "save a run of each --rank, and name their traces together"
+                                    : "record their launcher, such as torchrun, or name the traces of all";
+}
+
+std::string tooFew(std::uint64_t needed, std::string_view batches) {
+    return fmt::format("there are fewer than the {} {} that it takes; run for longer", needed, batches);
 }
 
 std::string tooShort(std::uint64_t seen, std::uint64_t needed, std::string_view batches) {

@@ -14,6 +14,11 @@ namespace loaderscope {
 std::string lineOf(const Catalog& catalog, StackId stack);
 /// " in Dataset::get", " at train.py:20" outside any function, or empty where no code is known.
 std::string inFunction(const Catalog& catalog, StackId stack);
+/// Whether Python is importing a module there.
+bool isInImport(const Catalog& catalog, StackId stack);
+bool isInPython(const Catalog& catalog, StackId stack);
+/// Its user has options to change, and no code.
+bool isBuiltInLoader(const Catalog& catalog);
 /// `Tensor "weights"`, or `fallback` for an unknown object.
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);
 /// "SIGSEGV", by Linux's numbers.
@@ -35,7 +40,13 @@ std::string durationOf(std::uint64_t nanoseconds);
 FindingSite stageSite(const Catalog& catalog, LoaderId loader, const std::string& stage, Moment at);
 /// "37% (threshold 30%)"
 std::string withThreshold(std::string_view value, std::string_view threshold);
+/// In the form of a fix.
+std::string howToGetAllRanks(const Catalog& catalog);
+/// What a Python loop should keep in place of a tensor. A clone() alone still has the graph, and so the batch.
+inline constexpr std::string_view keepOnlyValues = "keep item() or detach().clone() of what you need from a step";
 /// Why a rule cannot judge a run with only `seen` of the `needed` batches.
 std::string tooShort(std::uint64_t seen, std::uint64_t needed, std::string_view batches = "steady batches");
+/// The same for one loader or GPU among others. It has no count, so that several can share it.
+std::string tooFew(std::uint64_t needed, std::string_view batches = "steady batches");
 
 }  // namespace loaderscope

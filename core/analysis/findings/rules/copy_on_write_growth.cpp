@@ -2,6 +2,8 @@
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
 
+#include <set>
+
 namespace loaderscope {
 namespace {
 
@@ -11,15 +13,12 @@ namespace {
 class CopyOnWriteGrowthRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (event.as<event::ProcessEnded>()) {
-            workers_.erase(event.stamp.process);
-            loaderOfWorker_.erase(event.stamp.process);
-        }
+        if (event.as<event::ProcessEnded>()) workers_.erase(event.stamp.process);
         if (const auto* seen = event.as<event::ContainerSeen>()) containers_[seen->loader] = {*seen, run.state.now};
         if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
             const ProcessRecord* process = run.processes.find(event.stamp.process);
-            hasForkedWorkers_ |= process && process->start.isForked;
-            loaderOfWorker_[event.stamp.process] = began->loader;
+            if (process && process->worker && process->start.isForked)
+                forking_.insert(run.loaders[began->loader].group);
         }
         const auto* read = event.as<event::ProcessRead>();
         const ProcessRecord* process =
@@ -27,38 +26,58 @@ public:
         if (!process || !process->worker) return;
 
         Worker& worker = workers_.try_emplace(process->id, Worker{*read, process->samplesLoaded}).first->second;
-        const auto riseOf = [](std::uint64_t now, std::uint64_t before) { return now - std::min(now, before); };
-        const std::uint64_t copied = riseOf(riseOf(*read->privateDirtyBytes, *worker.first.privateDirtyBytes),
-                                            riseOf(read->anonymousBytes, worker.first.anonymousBytes));
-        worker.largestStepBytes = std::max(worker.largestStepBytes, riseOf(copied, worker.copiedBytes));
-        worker.copiedBytes = copied;
-        hasReadPages_ = true;
-        // One jump is the collector's first pass, or the parent letting go.
-        if (copied >= minCopiedBytes && riseOf(copied, worker.largestStepBytes) >= minCopiedBytes / 4 &&
-            copied > worstBytes_) {
+        worker.note(*read, process->samplesLoaded);
+        followed_.insert(run.loaders[process->loader].group);
+        const std::uint64_t copied = worker.copiedBytes;
+        if (copied > worstBytes_ && worker.copiesAsItReads()) {
             worstBytes_ = copied;
             worst_ = describe(*process, worker, *read, run);
-            if (const auto container = containers_.find(loaderOfWorker_[process->id]); container != containers_.end())
+            if (const auto container = containers_.find(process->loader); container != containers_.end())
                 blame(container->second, copied, worst_);
         }
     }
 
-    Judgement judge(const RunSoFar&) const override {
-        if (worstBytes_ > 0) return {{worst_}};
-        return {{},
-                hasForkedWorkers_ && !hasReadPages_
-                    ? "no worker lived long enough for its pages to be read; run for longer"
-                    : ""};
+    Judgement judge(const RunSoFar& run) const override {
+        Judgement judgement;
+        if (worstBytes_ > 0) judgement.findings = {worst_};
+        if (!forking_.empty() && followed_.empty())
+            judgement.whyUndecided = "no worker lived long enough for its pages to be read; run for longer";
+        for (const LoaderId group : forking_) {
+            if (!followed_.contains(group) && run.deliveries.batchesOf(group) >= GrowthSeries::minReadings)
+                judgement.gaps.push_back({.why = "the pages of no worker were read", .loader = group});
+        }
+        return judgement;
     }
 
 private:
     static constexpr std::uint64_t minCopiedBytes = 32 * MiB;
 
+    static std::uint64_t riseOf(std::uint64_t now, std::uint64_t before) { return now - std::min(now, before); }
+
     struct Worker {
+        void note(const event::ProcessRead& read, std::uint64_t samples) {
+            const std::uint64_t copied =
+                riseOf(riseOf(read.privateDirtyBytes.value_or(0), first.privateDirtyBytes.value_or(0)),
+                       riseOf(read.anonymousBytes, first.anonymousBytes));
+            if (std::exchange(lastSamples, samples) != samples) stepBeforeBytes = std::exchange(stepBytes, 0);
+            stepBytes += riseOf(copied, std::exchange(copiedBytes, copied));
+            jumpBytes = std::max(jumpBytes, stepBeforeBytes + stepBytes);
+        }
+        bool copiesAsItReads() const {
+            return copiedBytes >= minCopiedBytes &&
+                   riseOf(copiedBytes, jumpBytes) >= std::min(copiedBytes / 4, minCopiedBytes);
+        }
+
         event::ProcessRead first;
         std::uint64_t firstSamples = 0;
+        std::uint64_t lastSamples = 0;
         std::uint64_t copiedBytes = 0;
-        std::uint64_t largestStepBytes = 0;
+        // A step begins at each reading that follows new samples.
+        std::uint64_t stepBytes = 0;
+        std::uint64_t stepBeforeBytes = 0;
+        /// The most in two steps running. One pass of the collector loads no sample, so it lies within two however
+        /// many readings it outlasts. The parent letting go is such a jump too.
+        std::uint64_t jumpBytes = 0;
     };
 
     struct Container {
@@ -104,12 +123,11 @@ private:
     }
 
     std::map<std::uint32_t, Worker> workers_;
-    std::map<std::uint32_t, LoaderId> loaderOfWorker_;
     std::map<LoaderId, Container> containers_;
     std::uint64_t worstBytes_ = 0;
     Finding worst_;
-    bool hasForkedWorkers_ = false;
-    bool hasReadPages_ = false;
+    std::set<LoaderId> forking_;  ///< Groups, like `followed_`.
+    std::set<LoaderId> followed_;
 };
 
 }  // namespace

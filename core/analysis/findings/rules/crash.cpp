@@ -41,6 +41,8 @@ public:
     }
 
 private:
+    using FailedCall = ProcessRecord::Seen<event::FileCallFailed>;
+
     static Finding describe(const ProcessRecord& process, std::uint32_t signal, const RunSoFar& run) {
         const auto* seen = process.signal && isFaultSignal(process.signal->what.signal) ? &*process.signal : nullptr;
         if (seen) signal = seen->what.signal;
@@ -65,31 +67,50 @@ private:
         }
         if (signal == SIGBUS) finding.possibleCauses = {"shared-memory-pressure"};
         if (signal == SIGSEGV) finding.possibleCauses = {"dangling-alias"};
-        if (process.failedCall) addFailedCall(*process.failedCall, finding);
+        if (process.failedCall && mayExplain(*process.failedCall, signal, at, run.catalog))
+            addFailedCall(*process.failedCall, finding);
         return finding;
     }
 
-    static void addFailedCall(const ProcessRecord::Seen<event::FileCallFailed>& seen, Finding& finding) {
-        constexpr std::int64_t justBeforeNs = 5'000'000'000;
+    static std::int64_t timeBetween(const FailedCall& seen, const Moment& crash) {
+        return static_cast<std::int64_t>(seen.what.agoNs) + std::max<std::int64_t>(crash.timeNs - seen.at.timeNs, 0);
+    }
+
+    /// Programs look for files that are not there all the time, so the last call that failed is rarely to blame.
+    static bool mayExplain(const FailedCall& seen, std::uint32_t signal, const Moment& crash, const Catalog& catalog) {
+        constexpr std::int64_t atOnceNs = 500'000'000;
+        // A library may hand its error to another thread, and print a stack, before it aborts.
+        constexpr std::int64_t reportingNs = 5'000'000'000;
+        if (isInImport(catalog, seen.at.stack) && !isInImport(catalog, crash.stack)) return false;
+        const bool isOnlyAQuestion = seen.what.call == "stat" || seen.what.call == "access";
+        const bool isSameThread = seen.at.thread == crash.thread;
+        // Short of an abort, it takes the use of a pointer or descriptor that the call should have given.
+        if (signal != SIGABRT) return isSameThread && !isOnlyAQuestion && timeBetween(seen, crash) <= atOnceNs;
+        const StackFrame* caller = catalog.site(seen.at.stack);
+        const bool hasMovedOn =
+            caller && caller->isUser && lineOf(catalog, seen.at.stack) != lineOf(catalog, crash.stack);
+        return timeBetween(seen, crash) <= (isOnlyAQuestion || (isSameThread && hasMovedOn) ? atOnceNs : reportingNs);
+    }
+
+    static std::string fixFor(const event::FileCallFailed& call) {
+        if (call.error != ENOENT) return "mend what made the call fail, and check its result";
+        if (call.neighbours.empty())
+            return "put the file there or correct its path (its folder is empty or missing too)";
+        const std::uint64_t more =
+            call.neighbourCount - std::min<std::uint64_t>(call.neighbourCount, call.neighbours.size());
+        return fmt::format("put the file there or correct its name (the folder holds {}{})",
+                           fmt::join(call.neighbours, ", "),
+                           more > 0 ? fmt::format(" and {} more", formatCount(more)) : "");
+    }
+
+    static void addFailedCall(const FailedCall& seen, Finding& finding) {
         const event::FileCallFailed& call = seen.what;
-        const std::int64_t agoNs =
-            static_cast<std::int64_t>(call.agoNs) + std::max<std::int64_t>(finding.at.timeNs - seen.at.timeNs, 0);
-        if (agoNs > justBeforeNs) return;
-        finding.message += fmt::format(" {} earlier, {} failed on {}: {}.", formatDuration(agoNs), call.call, call.path,
+        finding.message += fmt::format(" The cause may be that, {} earlier, {} failed on {}: {}.",
+                                       formatDuration(timeBetween(seen, finding.at)), call.call, call.path,
                                        std::generic_category().message(static_cast<int>(call.error)));
         finding.file = call.path;
         finding.sites.push_back({"File call failed", seen.at});
-        if (call.error != ENOENT) {
-            finding.fix = "mend what made that call fail, and check its result";
-            return;
-        }
-        const std::uint64_t more =
-            call.neighbourCount - std::min<std::uint64_t>(call.neighbourCount, call.neighbours.size());
-        finding.fix = call.neighbours.empty()
-                          ? "put the file there or correct its path; its folder is empty or missing too"
-                          : fmt::format("put the file there or correct its name; the folder holds {}{}",
-                                        fmt::join(call.neighbours, ", "),
-                                        more > 0 ? fmt::format(" and {} more", formatCount(more)) : "");
+        finding.fix = fmt::format("if that is the cause, {}; otherwise {}", fixFor(call), finding.fix);
     }
 
     std::set<std::uint32_t> spoiledHeaps_;

@@ -103,7 +103,7 @@ private:
         if (peak.descriptorKind == "shared memory") {
             finding.message +=
                 " Each tensor that comes from a worker holds one for as long as it, or any view of it, lives.";
-            finding.fix = "clone what you keep from a batch";
+            finding.fix = keepOnlyValues;
             finding.sites.insert(finding.sites.begin(), {"Received", watched.loopAt});
             finding.possibleCauses = {"retained-batches"};
         }

@@ -40,7 +40,7 @@ public:
                 finding.severity = Severity::Note;
         }
         if (lateFrees_ > 0 && !run.catalog.lostEvents) judgement.findings.push_back(describeLateFrees(run));
-        handles_.judge(run, judgement.findings);
+        handles_.judge(run, judgement);
         return judgement;
     }
 

@@ -1,9 +1,11 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/repeats.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 
 #include <algorithm>
+#include <set>
 
 namespace loaderscope {
 namespace {
@@ -18,10 +20,18 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         for (const auto& [group, found] : found_) run.loaders.report(group, found.finding, judgement.findings);
-        if (hasUnknownContent_)
-            judgement.whyUndecided = "a stream's samples hold objects that cannot be compared; yield arrays or text";
-        else if (!anyReviewed_)
-            judgement.whyUndecided = "no epoch has delivered a sample; run at least one batch";
+        constexpr const char* incomparable =
+            "a stream's samples hold objects that cannot be compared; yield arrays or text";
+        judgement.gaps = run.ledger.gaps();
+        if (reviewed_.empty()) {
+            judgement.whyUndecided = judgement.gaps.empty() ? "no epoch has delivered a sample; run at least one batch"
+                                                            : "no epoch is marked; annotate where each begins and ends";
+        } else if (std::ranges::includes(withUnknownContent_, reviewed_)) {
+            judgement.whyUndecided = incomparable;
+        }
+        for (const LoaderId group : withUnknownContent_)
+            judgement.gaps.push_back({.why = incomparable, .loader = group});
+        addGapOfAbsentRanks(run.catalog, judgement);
         return judgement;
     }
 
@@ -41,7 +51,7 @@ private:
     static std::uint64_t byContent(const LedgerEntry& entry) { return entry.contentHash; }
 
     void review(const LedgerEpoch& epoch, const LoaderGroups& loaders) {
-        anyReviewed_ |= epoch.entries > 0;
+        if (epoch.entries > 0) reviewed_.insert(epoch.group);
         const auto known = found_.find(epoch.group);
         const bool isRevision = known != found_.end() && known->second.epoch == epoch.number;
         if (known != found_.end() && !isRevision && known->second.finding.severity != Severity::Note) return;
@@ -87,8 +97,8 @@ private:
         const event::LoaderCreated& declared = loaders[epoch.group].declared;
         Sources workers;
         for (const SampleSource& rank : ranksOf(epoch, loaders, true)) {
-            hasUnknownContent_ |=
-                rank.entries.size() < rank.pass->entries.size() && declared.workers + declared.worldSize > 2;
+            if (rank.entries.size() < rank.pass->entries.size() && declared.workers + declared.worldSize > 2)
+                withUnknownContent_.insert(epoch.group);
             std::map<std::uint16_t, SampleSource> byWorker;
             for (const LedgerEntry* entry : rank.entries)
                 byWorker.try_emplace(entry->worker, SampleSource{rank.pass}).first->second.entries.push_back(entry);
@@ -236,8 +246,8 @@ private:
     }
 
     std::map<LoaderId, Found> found_;
-    bool anyReviewed_ = false;
-    bool hasUnknownContent_ = false;
+    std::set<LoaderId> reviewed_;
+    std::set<LoaderId> withUnknownContent_;
 };
 
 }  // namespace

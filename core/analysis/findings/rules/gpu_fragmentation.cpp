@@ -1,3 +1,4 @@
+#include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/base/units.h"
@@ -23,7 +24,13 @@ public:
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
-        for (const auto& [space, shortage] : shortages_) judgement.findings.push_back(describe(shortage, run));
+        for (const auto& [space, shortage] : shortages_)
+            addOrJoinGpu(judgement.findings, describe(shortage, run), run.catalog);
+        if (shortages_.empty() && run.gpu.passedOver() > 0) {
+            judgement.gaps.push_back({.why = "the allocator ran short too often to look into each time",
+                                      .seen = run.gpu.lookedInto(),
+                                      .missed = run.gpu.passedOver()});
+        }
         return judgement;
     }
 
@@ -52,6 +59,8 @@ private:
                         {"Retries in the run", formatCount(history.recorded.retries)}},
             .at = shortage.at,
             .node = shortage.pinners.empty() ? NodeId::None : shortage.pinners.front().largest};
+        if (isBuiltInLoader(run.catalog))
+            finding.fix = "give batches one shape, as --resize and --crop do for pictures";
         for (const LineHolding& pinner : shortage.pinners)
             finding.sites.push_back(
                 {fmt::format("Pins {} of free memory", formatBytes(pinner.bytes)), pinner.allocated});

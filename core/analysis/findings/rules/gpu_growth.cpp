@@ -1,3 +1,4 @@
+#include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/base/units.h"
@@ -24,11 +25,14 @@ public:
         }
         std::set<std::string> devicesFillingOutside;
         for (const auto& [id, space] : run.catalog.spaces) {
+            if (judgement.whyUndecided.empty() && run.gpuLevels.readings(id) < GrowthSeries::minReadings &&
+                run.gpuLevels.peak(id).bytes >= GpuLevels::minGrowthBytes)
+                judgement.gaps.push_back({fmt::format("on {}, {}", space.name, tooFew(GrowthSeries::minReadings))});
             if (const auto growth = run.gpuLevels.growth(id))
-                judgement.findings.push_back(describe(space, *growth, run));
+                addOrJoinGpu(judgement.findings, describe(space, *growth, run), run.catalog);
             if (const auto outside = run.gpuLevels.growthOutside(id);
                 outside && (space.uuid.empty() || devicesFillingOutside.insert(space.uuid).second))
-                judgement.findings.push_back(describeOutside(space, *outside, run));
+                addOrJoinGpu(judgement.findings, describeOutside(space, *outside, run), run.catalog);
         }
         return judgement;
     }

@@ -1,3 +1,4 @@
+#include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
@@ -36,10 +37,12 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         for (const auto& [space, failure] : failures_) {
-            Finding& finding = judgement.findings.emplace_back(explain(space, failure, run));
-            if (run.catalog.failure || (failure.sequel.batches < 2 && !failure.sequel.endedWell)) continue;
-            finding.severity = Severity::Note;
-            finding.message += " The program caught the failure and went on.";
+            Finding finding = explain(space, failure, run);
+            if (!run.catalog.failure && (failure.sequel.batches >= 2 || failure.sequel.endedWell)) {
+                finding.severity = Severity::Note;
+                finding.message += " The program caught the failure and went on.";
+            }
+            addOrJoinGpu(judgement.findings, std::move(finding), run.catalog);
         }
         return judgement;
     }
@@ -54,6 +57,7 @@ private:
         std::string sentence;
         std::string fix;
         Setting setting = Setting::ComesSecond;  ///< Where one of the allocator's helps in a replay.
+        bool isOutside = false;                  ///< Other programs are to blame.
     };
 
     /// What the process did after its failure.
@@ -94,17 +98,17 @@ private:
         const std::uint64_t accountedBytes = reservedBytes + failure.deviceFreeBytes.value_or(capacityBytes);
         if (capacityBytes <= accountedBytes || capacityBytes - accountedBytes <= reservedBytes) return std::nullopt;
         return Cause{fmt::format("{} is in use outside this allocator.", formatBytes(capacityBytes - accountedBytes)),
-                     "stop the other programs on this GPU, or choose another GPU"};
+                     "stop the other programs on this GPU, or choose another GPU", Cause::Setting::ComesSecond, true};
     }
 
     std::optional<Cause> findCause(const event::OutOfMemory& failure, const GpuShortage& shortage,
                                    const BatchRecord* batch, const RunSoFar& run) const {
         if (const std::optional<GpuGrowth> growth = run.gpuLevels.growth(failure.space)) {
-            return Cause{fmt::format("Live memory grew by {} per {} until then{}.",
-                                     formatBytes(static_cast<std::uint64_t>(growth->perStep)),
-                                     run.deliveries.stepName(),
-                                     growth->keeper ? ", kept by " + growth->keeper->name : ""),
-                         "keep numbers or host copies from each step, not its tensors", Cause::Setting::OnlyDelays};
+            return Cause{
+                fmt::format("Live memory grew by {} per {} until then{}.",
+                            formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName(),
+                            growth->keeper ? ", kept by " + growth->keeper->name : ""),
+                "keep numbers or detached host copies from each step, not its tensors", Cause::Setting::OnlyDelays};
         }
         if (const double ratio = batch ? shareOf(batch->bytes(), batchBytes_.median()) : 0; ratio >= outsizedRatio) {
             return Cause{fmt::format("The batch is {:.1f}× the usual size.", ratio),
@@ -150,6 +154,13 @@ private:
         Finding finding = failure.finding;
         finding.message += ' ' + cause.sentence + (found && uneven ? ' ' + uneven->sentence : "");
         finding.fix = cause.fix;
+        // Neither the program's code nor PyTorch's allocator is there to be changed.
+        if (isBuiltInLoader(run.catalog)) {
+            if (!cause.isOutside)
+                finding.fix =
+                    "use a smaller batch (--batch-size), less --prefetch, or smaller samples (--resize, --crop)";
+            return finding;
+        }
         if (cause.setting == Cause::Setting::OnlyDelays) return finding;
         finding.message += failure.adviceSentence;
         if (failure.adviceFix.empty()) return finding;

@@ -1,3 +1,4 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wait_tally.h"
 #include "core/analysis/findings/wording.h"
@@ -12,7 +13,11 @@ namespace {
 class InputStallRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* machine = event.as<event::MachineRead>()) cores_ = machine->usableMillicores / 1000.0;
+        if (const auto* machine = event.as<event::MachineRead>()) {
+            cores_ = machine->usableMillicores / 1000.0;
+            busyCores_ = 0;
+            for (const auto& [id, process] : run.processes.all()) busyCores_ += process.recentCores;
+        }
         const Delivery* delivery = run.deliveries.now();
         if (!delivery) return;
         const BatchRecord& batch = delivery->batch;
@@ -22,6 +27,9 @@ public:
         if (delivery->waitNs >= loader.waits.longestNs.front()) loader.longestWait = {run.state.now, batch.start.batch};
         loader.waits.add(*delivery);
         loader.ownNs += batch.ownNs();
+        loader.loadNs.add(batch.ownNs());
+        loader.queuedNs += batch.queuedNs.value_or(0);
+        loader.busyCoreNs += busyCores_ * static_cast<double>(delivery->loopNs);
         // The threads of a loader that is seen only from outside do its work, and are not timed.
         if (batch.cpuNs && run.loaders[batch.start.loader].declared.library.empty())
             loader.cpuNs = loader.cpuNs.value_or(0) + *batch.cpuNs;
@@ -33,18 +41,25 @@ public:
         Judgement judgement;
         std::uint64_t mostTimed = 0;
         bool anyTakesSteps = false;
+        std::vector<Coverage::Gap> unjudged;
         for (const auto& [id, loader] : loaders_) {
             const WaitTally& waits = loader.waits;
             mostTimed = std::max(mostTimed, waits.batches);
-            if (waits.batches < WaitTally::minBatches || waits.stepNs.median() < minStepNs) continue;
+            if (waits.batches < WaitTally::minBatches || waits.stepNs.median() < minStepNs) {
+                const bool isShort = waits.batches < WaitTally::minBatches;
+                unjudged.push_back(
+                    {.why = isShort ? tooFew(WaitTally::minBatches) : whyNoStep(run.catalog), .loader = id});
+                continue;
+            }
             anyTakesSteps = true;
             if (waits.usualShare() >= minNoteShare && waits.perBatch(waits.usualWaitNs()) >= minWaitNs)
                 run.loaders.report(id, describe(id, loader, run), judgement.findings);
         }
+        addGapsIfWaitedFor(std::move(unjudged), minNoteShare, run, judgement);
         if (mostTimed < WaitTally::minBatches)
             judgement.whyUndecided = tooShort(mostTimed, WaitTally::minBatches, "steady batches with no pause");
         else if (!anyTakesSteps)
-            judgement.whyUndecided = "the loop does next to nothing between batches; run it with its training step";
+            judgement.whyUndecided = whyNoStep(run.catalog);
         return judgement;
     }
 
@@ -61,6 +76,9 @@ private:
         WaitTally waits;
         std::pair<Moment, BatchId> longestWait;
         std::uint64_t ownNs = 0;
+        RunningQuantiles loadNs;
+        std::uint64_t queuedNs = 0;
+        double busyCoreNs = 0;  ///< Of all the program's processes, over the loop's time.
         std::optional<std::uint64_t> cpuNs;
         std::map<std::string, std::uint64_t> stageNs;
         std::set<std::uint32_t> busyWorkers;
@@ -89,20 +107,50 @@ private:
         return {};
     }
 
-    std::string fixFor(const Loader& loader, const event::LoaderCreated& declared, const std::string& stage) const {
-        if (declared.library == "DALI")
-            return "raise the pipeline's num_threads or prefetch_queue_depth, or decode with device=\"mixed\"";
+    static std::string whyNoStep(const Catalog& catalog) {
+        return fmt::format("the loop does next to nothing between batches; {}",
+                           isBuiltInLoader(catalog) ? "give --step-ms the time of your training step"
+                                                    : "run it with its training step");
+    }
+
+    static bool waitsForIo(const Loader& loader) { return loader.cpuNs && 2 * *loader.cpuNs < loader.ownNs; }
+
+    static bool isSlowThroughout(const Loader& loader) {
+        const std::uint64_t supplyNs = loader.loadNs.median() / std::max<std::size_t>(loader.busyWorkers.size(), 1);
+        return 1 - shareOf(loader.waits.stepNs.median(), std::max<std::uint64_t>(supplyNs, 1)) >= minShare;
+    }
+
+    /// The step, other ranks and other programs take cores too. Workers that wait for I/O need hardly any.
+    bool lacksFreeCore(const Loader& loader, const event::LoaderCreated& declared, const Catalog& catalog) const {
+        constexpr double maxQueuedShare = 0.2;
+        if (const std::string cores(catalog.attribute("cores")); !cores.empty())
+            return declared.workers >= std::strtoul(cores.c_str(), nullptr, 10);
+        if (cores_ == 0 || waitsForIo(loader)) return false;
+        const auto cpuNs = static_cast<double>(loader.cpuNs.value_or(0));
+        const double busyCores = shareOf(std::max(loader.busyCoreNs, cpuNs), static_cast<double>(loader.waits.loopNs));
+        return cores_ - busyCores < std::min(0.5, cores_ / 4) ||
+               (loader.cpuNs && shareOf(loader.queuedNs, loader.queuedNs + *loader.cpuNs) >= maxQueuedShare);
+    }
+
+    std::string fixFor(const Loader& loader, const event::LoaderCreated& declared, const std::string& stage,
+                       const Catalog& catalog) const {
+        const std::string faster = stage.empty() || !declared.library.empty()
+                                       ? "make samples cheaper to load"
+                                       : fmt::format("cache or speed up the {} stage", stage);
+        const bool hasIdleWorkers = declared.library.empty() && loader.busyWorkers.size() < declared.workers;
+        if (hasIdleWorkers) return "split the data into at least as many shards as there are workers on all ranks";
+        const std::string onGpu = declared.library == "DALI" ? ", or decode with device=\"mixed\"" : "";
+        if (lacksFreeCore(loader, declared, catalog))
+            return faster + onGpu + "; no core is free, so loading more at once would not help";
+        if (declared.library == "DALI") return "raise the pipeline's num_threads or prefetch_queue_depth" + onGpu;
         if (declared.library == "tf.data")
             return "give map() and interleave() num_parallel_calls=tf.data.AUTOTUNE, and end with prefetch()";
-        if (!declared.library.empty()) return "load ahead in other threads or processes, or make samples cheaper";
-        if (loader.busyWorkers.size() < declared.workers)
-            return "split the data into at least as many shards as there are workers on all ranks";
-        const std::string faster =
-            stage.empty() ? "make samples cheaper to load" : fmt::format("cache or speed up the {} stage", stage);
-        if (declared.workers == 0) return "load in workers, with num_workers=2 or more; or " + faster;
-        const double coresInUse = shareOf(loader.cpuNs.value_or(0), loader.waits.loopNs);
-        return cores_ > 0 && coresInUse > 0.75 * cores_ ? faster + "; more workers would find no free core"
-                                                        : "add workers, or " + faster;
+        if (!declared.library.empty()) return "load ahead in other threads or processes, or " + faster;
+        if (isBuiltInLoader(catalog)) return "raise --workers, or " + faster;
+        if (declared.workers > 0) return "add workers, or " + faster;
+        return isInPython(catalog, loader.longestWait.first.stack)
+                   ? "load in workers, with num_workers=2 or more; or " + faster
+                   : "load in two workers or more, or " + faster;
     }
 
     Finding describe(LoaderId id, const Loader& loader, const RunSoFar& run) const {
@@ -125,14 +173,17 @@ private:
             .possibleCauses = {"thread-oversubscription", "straggler"},
             .onlyIfUnexplained = !isSure};
 
+        // Mending a few slow samples would leave such a loader's stall as it is.
+        if (isSure && isSlowThroughout(loader)) std::erase(finding.possibleCauses, "straggler");
+
         std::multimap<std::uint64_t, std::string, std::greater<>> stages;
         std::uint64_t totalNs = 0;
         for (const auto& [stage, ns] : loader.stageNs) totalNs += stages.emplace(ns, stage)->first;
         const std::string slowest = stages.empty() ? "" : stages.begin()->second;
         if (!stages.empty()) {
-            const char* bound = !loader.cpuNs                      ? ""
-                                : 2 * *loader.cpuNs < loader.ownNs ? ", mostly waiting for I/O"
-                                                                   : ", mostly computing";
+            const char* bound = !loader.cpuNs        ? ""
+                                : waitsForIo(loader) ? ", mostly waiting for I/O"
+                                                     : ", mostly computing";
             finding.message += fmt::format(" A batch takes {} to load{}; {} of that is the {} stage.",
                                            durationOf(waits.perBatch(totalNs)), bound,
                                            formatPercent(shareOf(stages.begin()->first, totalNs)), slowest);
@@ -146,13 +197,14 @@ private:
                                            declared.workers);
         }
         finding.message += doubt;
-        finding.fix = fixFor(loader, declared, slowest);
+        finding.fix = fixFor(loader, declared, slowest, run.catalog);
         finding.sites.push_back({"Waiting", loader.longestWait.first});
         return finding;
     }
 
     std::map<LoaderId, Loader> loaders_;
     double cores_ = 0;
+    double busyCores_ = 0;
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
+#include "core/analysis/findings/causes.h"
 #include "core/analysis/findings/handle_faults.h"
 #include "core/analysis/findings/level_series.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
-#include "core/events/frame_marks.h"
 
 #include <set>
 #include <unordered_map>
@@ -39,11 +39,7 @@ public:
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement{{}, unused_.whyUndecided(run.deliveries)};
-        for (const auto& [line, site] : sites_) {
-            const auto growth = site.levels ? site.levels->growth(minRiseBytes, run.deliveries) : std::nullopt;
-            if ((growth || site.inEndedWorkers) && judgement.findings.size() < maxFindings)
-                judgement.findings.push_back(growth ? describe(line, site, *growth, run) : *site.inEndedWorkers);
-        }
+        addGrowingLines(run, judgement.findings);
         const auto unexplained = unexplained_.growth(minUnexplainedBytes, run.deliveries);
         if (unexplained && judgement.findings.empty())
             judgement.findings.push_back(describeUnexplained(*unexplained, run));
@@ -52,6 +48,7 @@ public:
     }
 
 private:
+    static constexpr std::uint64_t smallBlockBytes = 4 * KiB;
     static constexpr std::uint64_t minRiseBytes = 16 * MiB;
     static constexpr std::uint64_t minUnexplainedBytes = 256 * MiB;
     /// Most lines never hold this much, and are not worth reading.
@@ -74,6 +71,28 @@ private:
         Moment exhibitAllocated;
     };
 
+    /// One thing that is kept, such as a graph, often has parts from several lines. The largest stands for them.
+    void addGrowingLines(const RunSoFar& run, std::vector<Finding>& findings) const {
+        std::multimap<std::uint64_t, Finding, std::greater<>> byBytes;
+        for (const auto& [line, site] : sites_) {
+            if (const auto growth = site.levels ? site.levels->growth(minRiseBytes, run.deliveries) : std::nullopt)
+                byBytes.emplace(site.bytesRead, describe(line, site, *growth, run));
+            else if (site.inEndedWorkers)
+                byBytes.emplace(site.bytesRead, *site.inEndedWorkers);
+        }
+        for (auto& [bytes, finding] : byBytes) {
+            const Finding& next = finding;
+            const auto same = std::ranges::find_if(findings, [&](const Finding& known) {
+                return known.fix == next.fix && known.severity == next.severity;
+            });
+            const std::string where = inFunction(run.catalog, next.sites.front().at.stack);
+            if (same != findings.end())
+                joinFinding(*same, next, {"Also", next.title + where}, run.catalog);
+            else if (findings.size() < maxFindings)
+                findings.push_back(std::move(finding));
+        }
+    }
+
     /// A recorded program with no loader may be over in a second, and nothing marks the end of its start-up. So it is
     /// read often, and each line is judged from when it first holds memory.
     static bool goesByClock(const RunSoFar& run) {
@@ -87,10 +106,11 @@ private:
     }
 
     Site& siteOf(const BlockState& block, const RunSoFar& run) {
-        Site*& site = siteByStack_[block.allocated.stack];
+        // A module may run the whole training loop as it is imported.
+        const bool isStartingUp = block.allocated.batchesDelivered == 0;
+        Site*& site = (isStartingUp ? siteAtStartUp_ : siteByStack_)[block.allocated.stack];
         if (site) return *site;
-        const auto isImport = [](const StackFrame& frame) { return frame.function == frame_mark::importing; };
-        const bool isLoadingCode = std::ranges::any_of(run.catalog.frames(block.allocated.stack), isImport);
+        const bool isLoadingCode = isStartingUp && isInImport(run.catalog, block.allocated.stack);
         site = isLoadingCode ? &imports_ : &sites_[lineOf(run.catalog, block.allocated.stack)];
         return *site;
     }
@@ -98,6 +118,8 @@ private:
     void noteAllocation(const event::Allocated& allocation, const RunSoFar& run) {
         const event::SpaceDeclared* space = run.catalog.space(allocation.space);
         if (space && (space->kind == SpaceKind::Gpu || space->kind == SpaceKind::Shared)) return;
+        smallBlocks_ += allocation.bytes < smallBlockBytes ? 1 : 0;
+        ++blocks_;
         if (run.state.batch(allocation.batch))
             inFlight_.emplace(allocation.batch, allocation.block);
         else
@@ -171,8 +193,7 @@ private:
 
     void readUnexplained(const RunSoFar& run) {
         std::uint64_t anonymous = 0;
-        for (const auto& [id, process] : run.processes.all())
-            anonymous += process.reading ? process.reading->what.anonymousBytes : 0;
+        for (const auto& [id, process] : run.processes.all()) anonymous += process.ownBytes();
         lastAnonymousBytes_ = anonymous;
         if (anonymous == 0) return;
         std::uint64_t live = 0;
@@ -195,19 +216,23 @@ private:
     }
 
     Finding describeUnexplained(GrowthSeries::Growth growth, const RunSoFar& run) const {
+        // Most blocks are small where all are recorded, and otherwise only the few that a program misuses or annotates.
+        const bool hasAllBlocks = 2 * smallBlocks_ > blocks_;
         Finding finding{
             .subject = "the allocator",
             .severity = goesByClock(run) ? Severity::Note : Severity::Warning,
             .title = fmt::format("Memory grows by {} per {}", formatBytes(static_cast<std::uint64_t>(growth.perStep)),
                                  run.deliveries.stepName()),
-            .message = "The program's memory keeps growing, though its recorded blocks do not. It is held by the "
-                       "allocator, or lies in blocks under 4 KiB.",
-            .fix = "record with --all-allocations; if that blames no line either, set MALLOC_ARENA_MAX=2 or "
-                   "MALLOC_TRIM_THRESHOLD_, or try jemalloc",
+            .message = fmt::format("The program's memory keeps growing, though its recorded blocks do not. It is held "
+                                   "by the allocator{}.",
+                                   hasAllBlocks ? "" : ", or lies in blocks under 4 KiB"),
+            .fix = fmt::format(
+                "{}set MALLOC_ARENA_MAX=2 or MALLOC_TRIM_THRESHOLD_, or try jemalloc",
+                hasAllBlocks ? "" : "use `loaderscope record --all-allocations`; if that blames no line either, "),
             .figures = {{"Growth", withThreshold(formatBytes(growth.rise), formatBytes(minUnexplainedBytes))}},
             .at = lastReading_,
             // Each kept graph has many small nodes on the host, and some GPUs have no memory but the host's.
-            .possibleCauses = {"gpu-growth"},
+            .possibleCauses = {"gpu-growth", "retained-batches"},
             .onlyIfUnexplained = true};
         addTimeToLimit(growth, run, finding);
         return finding;
@@ -232,6 +257,10 @@ private:
                         .node = site.exhibit,
                         .possibleCauses = {"retained-batches"}};
         addTimeToLimit(growth, run, finding);
+        if (isInPython(run.catalog, site.exhibitAllocated.stack)) {
+            finding.fix = "drop what refers to it, and detach() any tensor that you keep; if it is a cache, bound it; "
+                          "if native code made it, free it on every path";
+        }
         // With no steps to go by, a program that builds something up and frees it, or only just began to, looks the
         // same.
         const bool isBrief = 5 * (lastReading_.timeNs - site.firstReadNs) < lastReading_.timeNs;
@@ -250,6 +279,7 @@ private:
 
     std::map<std::string, Site> sites_;
     std::unordered_map<StackId, Site*> siteByStack_;
+    std::unordered_map<StackId, Site*> siteAtStartUp_;
     std::set<std::pair<BatchId, NodeId>> inFlight_;
     Site imports_;  ///< Never judged: Python takes seconds to load its modules.
     std::vector<Site*> readSites_;
@@ -258,6 +288,8 @@ private:
     std::uint64_t lastAnonymousBytes_ = 0;
     Moment lastReading_;
     std::uint64_t epochs_ = 0;
+    std::uint64_t blocks_ = 0;
+    std::uint64_t smallBlocks_ = 0;
     LeakedHandles handles_;
 };
 

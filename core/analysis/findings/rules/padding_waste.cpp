@@ -26,14 +26,26 @@ public:
         Judgement judgement;
         // Fields that are padded alike have one cause, so each loader's most wasteful stands for them.
         std::multimap<double, std::pair<LoaderId, Finding>, std::greater<>> byWaste;
+        double allBytes = 0;
+        double unjudgedBytes = 0;
         for (const auto& [key, field] : fields_) {
-            if (field.batches < minBatches || shareOf(field.paddingBytes, field.slotBytes) < minShare) continue;
+            allBytes += field.slotBytes;
+            if (shareOf(field.paddingBytes, field.slotBytes) < minShare) continue;
+            if (field.batches < minBatches) {
+                unjudgedBytes += field.slotBytes;
+                judgement.gaps.push_back({.why = tooFew(minBatches, "batches"), .loader = key.first});
+                continue;
+            }
             const double regroupedBytes = field.regroupedBytes + regroup(field);
             if (2 * regroupedBytes > field.paddingBytes) continue;
             Finding finding = describe(key.second, field, regroupedBytes);
             finding.sites = {{"Collated", stageSite(run.catalog, key.first, "Collate", field.worst.collated).at}};
+            if (isBuiltInLoader(run.catalog))
+                finding.fix = "give pictures one size with --resize and --crop, or use --collate list; in training, "
+                              "group samples by size";
             byWaste.emplace(field.paddingBytes, std::pair(key.first, std::move(finding)));
         }
+        if (shareOf(unjudgedBytes, allBytes) < minShareToMatter) judgement.gaps.clear();
         for (auto& [bytes, found] : byWaste)
             run.loaders.report(found.first, std::move(found.second), judgement.findings);
         return judgement;
@@ -42,6 +54,8 @@ public:
 private:
     static constexpr std::uint64_t minBatches = 20;
     static constexpr double minShare = 0.3;
+    /// Of all the run's batches, by bytes.
+    static constexpr double minShareToMatter = 0.2;
     /// How many samples are sorted together, as by a bucketing sampler with a bounded buffer.
     static constexpr std::size_t poolSamples = 2048;
     /// Padding by less than this beyond the largest sample is taken for deliberate rounding.

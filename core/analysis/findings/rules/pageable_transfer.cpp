@@ -31,7 +31,7 @@ public:
         inStep_.clear();
     }
 
-    Judgement judge(const RunSoFar& /*run*/) const override {
+    Judgement judge(const RunSoFar& run) const override {
         if (steps_ < minSteps) return {{}, tooShort(steps_, minSteps)};
         Copies all;
         const Copies* worst = nullptr;
@@ -47,6 +47,8 @@ public:
         all.ns += static_cast<std::uint64_t>(leastNsPerByte_ * static_cast<double>(all.untimedBytes));
         if (shareOf(all.ns, loopNs_) < minShare) return {};
         Finding finding = describe(all, *worst);
+        if (isBuiltInLoader(run.catalog))
+            finding.fix = "pin batches with --pin-memory, and measure again, since pinning has its own cost";
         if (isInBackground_) {
             finding.severity = Severity::Note;
             finding.message += " That loop is on a background thread, which may be working ahead of the training.";

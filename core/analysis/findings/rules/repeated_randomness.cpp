@@ -1,3 +1,5 @@
+#include "core/analysis/findings/causes.h"
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
@@ -15,20 +17,24 @@ public:
         if (const auto* began = event.as<event::EpochBegan>()) {
             if (began->isFreshStart) freshStarts_[began->loader] = began->epoch;
             const event::LoaderCreated& declared = run.loaders[began->loader].declared;
-            anyComparable_ |= began->epoch > 0 || declared.workers > 1 || declared.worldSize > 1;
+            if (began->epoch > 0 || declared.workers > 1 || declared.worldSize > 1)
+                comparable_.insert(run.loaders[began->loader].group);
         }
     }
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
+        // One constant seed makes all of a loader's generators repeat alike.
+        std::map<std::pair<LoaderId, std::string>, Finding> byTitle;
         for (const auto& [key, generator] : generators_) {
             if (generator.repeats.empty() || run.loaders.validates(key.first)) continue;
             Finding finding = describe(key.second, generator, run.loaders);
             if (run.loaders.evaluates(key.first)) finding.severity = Severity::Note;
-            run.loaders.report(key.first, std::move(finding), judgement.findings);
+            const auto [same, isNew] = byTitle.try_emplace({key.first, finding.title}, finding);
+            if (!isNew) joinFinding(same->second, finding, {"Also", key.second}, run.catalog);
         }
-        if (!anyComparable_ && !generators_.empty())
-            judgement.whyUndecided = "one process has loaded one epoch, which leaves nothing to compare; run two";
+        for (auto& [key, finding] : byTitle) run.loaders.report(key.first, std::move(finding), judgement.findings);
+        sayWhatIsUnjudged(run, judgement);
         return judgement;
     }
 
@@ -52,7 +58,25 @@ private:
         std::map<std::uint64_t, std::set<Drawer>> drawersByState;
         std::map<std::pair<Drawer, Drawer>, std::size_t> statesInCommon;
         std::map<Across, Repeat> repeats;
+        bool hasDroppedStates = false;
     };
+
+    void sayWhatIsUnjudged(const RunSoFar& run, Judgement& judgement) const {
+        constexpr const char* alone = "one process has loaded one epoch, which leaves nothing to compare; run two";
+        if (comparable_.empty() && !generators_.empty()) judgement.whyUndecided = alone;
+        for (const auto& [key, generator] : generators_) {
+            const LoaderId group = key.first;
+            if (run.loaders.validates(group)) continue;
+            if (!comparable_.contains(group) && run.deliveries.batchesOf(group) >= minBatchesToMatter)
+                judgement.gaps.push_back({.why = alone, .loader = group});
+            if (generator.hasDroppedStates) {
+                judgement.gaps.push_back({.why = fmt::format("only a generator's first {} states are looked for again",
+                                                             formatCount(maxStates)),
+                                          .loader = group});
+            }
+        }
+        if (!generators_.empty()) addGapOfAbsentRanks(run.catalog, judgement);
+    }
 
     /// Absent where the two may well draw alike.
     std::optional<Across> relationOf(const Drawer& earlier, const Drawer& later, bool isLocal, const RunSoFar& run) {
@@ -72,7 +96,10 @@ private:
     void add(const event::GeneratorSeen& seen, const RunSoFar& run) {
         constexpr std::size_t maxDrawersPerState = 8;
         Generator& generator = generators_[{run.loaders[seen.loader].group, seen.name}];
-        if (generator.drawersByState.size() == maxStates && !generator.drawersByState.contains(seen.stateHash)) return;
+        if (generator.drawersByState.size() == maxStates && !generator.drawersByState.contains(seen.stateHash)) {
+            generator.hasDroppedStates = true;
+            return;
+        }
         const Drawer drawer{seen.loader, seen.epoch, seen.worker};
         std::set<Drawer>& drawers = generator.drawersByState[seen.stateHash];
         if (drawers.contains(drawer)) return;
@@ -120,7 +147,7 @@ private:
 
     std::map<std::pair<LoaderId, std::string>, Generator> generators_;
     std::map<LoaderId, std::uint32_t> freshStarts_;
-    bool anyComparable_ = false;
+    std::set<LoaderId> comparable_;
 };
 
 }  // namespace

@@ -1,7 +1,10 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
 #include "core/events/event.h"
+
+#include <set>
 
 namespace loaderscope {
 namespace {
@@ -25,10 +28,16 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         if (counts_.readings() < GrowthSeries::minReadings)
             return {{}, tooShort(counts_.readings(), GrowthSeries::minReadings)};
-        if (!anyStorageSeen_) return {{}, "the batches hold no tensors in memory that was recorded"};
-        if (reading_.batches <= maxHealthyBatches || !counts_.growth()) return {};
+        constexpr const char* unseen = "the batches hold no tensors in memory that was recorded";
+        if (withStorage_.empty()) return {{}, unseen};
         Judgement judgement;
-        run.loaders.report(exhibit_.loader, describe(run.catalog.measured(Evidence::Generators)), judgement.findings);
+        for (const auto& [loader, bytes] : deliveredBytes_) {
+            if (!withStorage_.contains(loader) && bytes >= minWarningBytes &&
+                run.deliveries.batchesOf(loader) >= minBatchesToMatter)
+                judgement.gaps.push_back({.why = unseen, .loader = loader});
+        }
+        if (reading_.batches <= maxHealthyBatches || !counts_.growth()) return judgement;
+        run.loaders.report(exhibit_.loader, describe(run.catalog), judgement.findings);
         return judgement;
     }
 
@@ -72,9 +81,10 @@ private:
     /// A block that several batches use counts for the first.
     void retain(const BatchRecord& batch, const RunSoFar& run) {
         const Moment& now = run.state.now;
+        deliveredBytes_[batch.start.loader] += batch.bytes();
         for (const auto& [name, field] : batch.fields) {
             for (const BlockState* block : storageOfBatch(field.tensor, run.state)) {
-                anyStorageSeen_ = true;
+                withStorage_.insert(batch.start.loader);
                 const event::SpaceDeclared* space = run.catalog.space(block->allocation.space);
                 const Claim claim{now.sequence, block->allocation.bytes, space && space->kind == SpaceKind::Shared};
                 if (!claims_.emplace(block->allocation.block, claim).second) continue;
@@ -164,7 +174,7 @@ private:
         return exhibit;
     }
 
-    Finding describe(bool isPython) const {
+    Finding describe(const Catalog& catalog) const {
         const bool isSmall = reading_.bytes < minWarningBytes && reading_.sharedBlocks < minWarningSharedBlocks;
         Finding finding{
             .severity = isSmall ? Severity::Note : Severity::Warning,
@@ -195,9 +205,14 @@ private:
             finding.figures.push_back({"Shared-memory segments", withThreshold(formatCount(reading_.sharedBlocks),
                                                                                formatCount(minWarningSharedBlocks))});
         }
-        if (isPython) {
-            finding.fix = "keep loss.item() or a clone(), not a batch, a view of it or a tensor whose graph holds it; "
-                          "restart the loader instead of using itertools.cycle";
+        const auto isPython = [&](const FindingSite& site) { return isInPython(catalog, site.at.stack); };
+        if (exhibit_.holder.find(".grad_fn") != std::string::npos) {
+            finding.fix = "keep loss.item() or loss.detach(), since the tensor's graph holds its batch; evaluate under "
+                          "torch.no_grad()";
+        } else if (std::ranges::any_of(exhibit_.sites, isPython)) {
+            finding.fix = fmt::format("{}, not a batch, a view of it or a tensor whose graph holds it; restart the "
+                                      "loader instead of using itertools.cycle",
+                                      keepOnlyValues);
         }
         return finding;
     }
@@ -205,7 +220,8 @@ private:
     std::map<Sequence, Retained> batches_;  ///< By delivery.
     std::map<NodeId, Claim> claims_;
     std::uint64_t sharedBlocks_ = 0;
-    bool anyStorageSeen_ = false;
+    std::set<LoaderId> withStorage_;
+    std::map<LoaderId, std::uint64_t> deliveredBytes_;
     std::uint64_t bytes_ = 0;
     GrowthSeries counts_;
     Reading reading_;

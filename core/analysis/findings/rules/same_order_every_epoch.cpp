@@ -1,3 +1,4 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wording.h"
 
@@ -29,6 +30,8 @@ public:
         for (auto [id, loader] : loaders_) {
             loader.settle(0);
             anyCompared |= loader.same + loader.different > 0;
+            if (loader.same + loader.different == 0 && run.deliveries.batchesOf(id) >= minBatchesToMatter)
+                judgement.gaps.push_back({.why = "no two epochs could be compared; run for longer", .loader = id});
             // One match among changing orders is a pass to gather statistics, or a last one to evaluate.
             if (loader.same > loader.different && (loader.same > 1 || loader.example.batches > 1))
                 run.loaders.report(id, describe(loader, run.loaders[id].declared), judgement.findings);

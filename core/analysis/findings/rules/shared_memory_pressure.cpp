@@ -49,7 +49,7 @@ public:
                 fmt::format("Shared memory grows by {} per {}",
                             formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName());
             finding.message = "The program keeps more and more shared segments mapped.";
-            finding.fix = "clone what you keep from a batch";
+            finding.fix = keepOnlyValues;
             finding.at = lastReading_;
         } else if (isFull) {
             // Other programs may be the ones that fill it.

@@ -1,3 +1,4 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
@@ -23,14 +24,25 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         std::uint64_t mostTimed = 0;
+        std::vector<Coverage::Gap> unjudged;
         for (const auto& [id, loader] : loaders_) {
             mostTimed = std::max(mostTimed, loader.timedBatches);
-            if (loader.timedBatches < minBatches) continue;
+            if (loader.timedBatches < minBatches) {
+                unjudged.push_back({.why = tooFew(minBatches), .loader = id});
+                continue;
+            }
+            if (loader.sampleNs.count() == 0)
+                unjudged.push_back({.why = "samples are not timed one by one", .loader = id});
             std::optional<Finding> finding = blameSamples(loader, Severity::Warning, run.catalog);
             if (!finding) finding = blameWorker(loader);
             if (!finding) finding = blameSamples(loader, Severity::Note, run.catalog);
-            if (finding) run.loaders.report(id, std::move(*finding), judgement.findings);
+            if (finding)
+                run.loaders.report(id, std::move(*finding), judgement.findings);
+            else if (shareOf(loader.forgottenNs, loader.loopNs) >= minBlockedShare)
+                judgement.gaps.push_back(
+                    {.why = "too many samples were slow once to see whether they are slow again", .loader = id});
         }
+        addGapsIfWaitedFor(std::move(unjudged), minBlockedShare, run, judgement);
         if (mostTimed < minBatches)
             judgement.whyUndecided = tooShort(mostTimed, minBatches, "steady batches with no pause");
         return judgement;
@@ -84,6 +96,8 @@ private:
         std::uint64_t provenVisits = 0;  ///< Slow, though their thread had a core.
         std::uint64_t loopNs = 0;
         std::map<std::uint64_t, Suspect> suspects;
+        std::uint64_t forgottenNs = 0;  ///< The waiting that suspects caused who have made room for others.
+        std::uint64_t forgottenCertainNs = 0;
         std::map<std::uint32_t, Worker> workers;
     };
 
@@ -152,8 +166,11 @@ private:
             return nullptr;
         }
         if (known == loader.suspects.end() && loader.suspects.size() == maxSuspects) {
-            loader.suspects.erase(std::ranges::min_element(loader.suspects, {},
-                                                           [](const auto& entry) { return entry.second.blockedNs; }));
+            const auto least =
+                std::ranges::min_element(loader.suspects, {}, [](const auto& entry) { return entry.second.blockedNs; });
+            loader.forgottenNs += least->second.blockedNs;
+            if (least->second.isCertain(loader.provenVisits)) loader.forgottenCertainNs += least->second.blockedNs;
+            loader.suspects.erase(least);
         }
         Suspect& suspect = loader.suspects[sample];
         ++suspect.slowVisits;
@@ -168,7 +185,7 @@ private:
 
     static std::optional<Finding> blameSamples(const Loader& loader, Severity severity, const Catalog& catalog) {
         std::multimap<std::uint64_t, std::uint64_t, std::greater<>> byBlockedNs;
-        std::uint64_t blockedNs = 0;
+        std::uint64_t blockedNs = loader.forgottenCertainNs;
         for (const auto& [sample, suspect] : loader.suspects) {
             if (!suspect.isCertain(loader.provenVisits) &&
                 (severity != Severity::Note || suspect.work.totalNs < minUnexplainedNs))
@@ -176,7 +193,7 @@ private:
             byBlockedNs.emplace(suspect.blockedNs, sample);
             blockedNs += suspect.blockedNs;
         }
-        if (shareOf(blockedNs, loader.loopNs) < minBlockedShare) return std::nullopt;
+        if (byBlockedNs.empty() || shareOf(blockedNs, loader.loopNs) < minBlockedShare) return std::nullopt;
 
         std::vector<std::uint64_t> samples;
         for (const auto& [ns, sample] : byBlockedNs) samples.push_back(sample);

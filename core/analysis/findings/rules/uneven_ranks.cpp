@@ -1,3 +1,4 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/wait_tally.h"
 #include "core/analysis/findings/wording.h"
@@ -32,9 +33,8 @@ public:
             else if (!run.loaders.evaluates(id))
                 reportSlowRank(group, run, judgement.findings);
         }
-        if (!anyCompared)
-            judgement.whyUndecided =
-                "only one rank was recorded; record their launcher, such as torchrun, or name the traces of all";
+        addGapOfAbsentRanks(run.catalog, judgement);
+        if (!anyCompared) judgement.whyUndecided = "only one rank was recorded; " + howToGetAllRanks(run.catalog);
         return judgement;
     }
 

@@ -119,8 +119,11 @@ private:
                 finding.figures.push_back({"Memory limit", formatBytes(*machine.memoryLimitBytes)});
             finding.possibleCauses = {"leak", "copy-on-write-growth", "retained-batches", "shared-memory-pressure"};
         } else if (signal == SIGKILL) {
-            finding.message += " The kernel counted no kill for want of memory, so another program sent it.";
-            finding.fix = "look for what kills processes here, such as a scheduler's limit or earlyoom";
+            finding.message += memoryKills_
+                                   ? " The kernel counted no kill for want of memory, so another program sent it."
+                                   : " The kernel's count of kills for want of memory could not be read.";
+            finding.fix = fmt::format("look for what kills processes here, such as {}a scheduler's limit or earlyoom",
+                                      memoryKills_ ? "" : "the memory limit, ");
         } else if (signal == SIGBUS) {
             if (machine.sharedCapacityBytes && machine.sharedUsedBytes)
                 finding.figures.push_back(

@@ -1,3 +1,4 @@
+#include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
@@ -38,6 +39,8 @@ public:
         bool anyRanTwice = loaders_.empty();
         for (const auto& [id, loader] : loaders_) {
             anyRanTwice |= loader.epochs > 1;
+            if (loader.epochs == 1 && loader.batches >= minBatchesToMatter && !run.loaders.validates(id))
+                judgement.gaps.push_back({.why = "no second epoch has begun; run two", .loader = id});
             if (loader.restarts == 0) continue;
             // The epochs that the restarts come between, with whatever else the program does in that time.
             const double share = shareOf(loader.totalNs, loader.spanNs);
