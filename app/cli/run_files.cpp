@@ -18,6 +18,8 @@ std::vector<std::filesystem::path> pathsIn(const Invocation& call) {
 }
 
 Result<TraceReader> openRunWithProgress(const std::vector<std::filesystem::path>& paths) {
+    if (const auto warning = paths.size() == 1 ? warningOfHiddenParts(paths.front()) : std::nullopt)
+        printWarning(*warning);
     ProgressBar bar("Reading");
     return openRun(paths, drawnOn(bar, 0, 1));
 }

@@ -20,21 +20,24 @@ Result<RunProfile> profileOf(const std::filesystem::path& path) {
 }
 
 Json comparisonAsJson(const RunComparison& comparison) {
-    Json json{{"findings", Json::array()}};
+    Json json{{"findings", Json::array()}, {"caveats", comparison.caveats}};
     for (const FindingChange& change : comparison.findings) {
         json["findings"].push_back({{"change", change.fateName()},
                                     {"kind", change.kind},
                                     {"severity", nameOf(change.severity)},
                                     {"title", change.title},
-                                    {"place", change.place}});
+                                    {"place", change.place},
+                                    {"doubt", change.doubt.empty() ? Json() : Json(change.doubt)}});
     }
     for (const FigureGroup& group : comparison.groups) {
         const double divisor = group.unit == FigureGroup::Unit::Nanoseconds ? 1e9 : 1;
         const auto number = [&](std::optional<double> value) { return value ? Json(*value / divisor) : Json(); };
         Json& figures = json[group.key] = Json::array();
         for (const FigureChange& figure : group.figures)
-            figures.push_back(
-                {{"name", figure.name}, {"before", number(figure.before)}, {"after", number(figure.after)}});
+            figures.push_back({{"name", figure.name},
+                               {"before", number(figure.before)},
+                               {"after", number(figure.after)},
+                               {"partial", figure.isPartial}});
     }
     return json;
 }
@@ -47,6 +50,7 @@ void printComparison(const RunComparison& comparison) {
         rows.push_back({std::string(change.fateName()),
                         fmt::format("{}: {} [{}]{}", nameOf(change.severity), change.title, change.kind,
                                     change.place.empty() ? "" : ", at " + change.place)});
+        if (!change.doubt.empty()) rows.push_back({"", change.doubt});
     }
     printTable(rows);
     for (const FigureGroup& group : comparison.groups) {
@@ -56,10 +60,11 @@ void printComparison(const RunComparison& comparison) {
         for (const FigureChange& figure : group.figures) {
             rows.push_back({fmt::format("{:>10} → {:>10}  {:>6}", group.text(figure.before), group.text(figure.after),
                                         FigureGroup::changeText(figure)),
-                            figure.name});
+                            figure.label()});
         }
         printTable(rows);
     }
+    for (const std::string& caveat : comparison.caveats) printLine("\n" + caveat);
 }
 
 }  // namespace

@@ -46,6 +46,18 @@ Json memoryAsJson(const Report& report) {
     return spaces;
 }
 
+/// Whoever names a severity is gating a job, which must not pass on the strength of events that nobody saw.
+bool failsGate(const Report& report, std::string_view failOn) {
+    if (failOn.empty()) return report.hasProblems();
+    for (const Severity least : {Severity::Error, Severity::Warning, Severity::Note}) {
+        if (nameOf(least) != failOn) continue;
+        const bool lacksEvents = report.cutShort || (report.catalog.firstLoss && !report.catalog.isSnapshot());
+        if (lacksEvents) printNote("The status is 1, since a part of the run is missing and --fail-on was given.");
+        return lacksEvents || report.hasProblems(least);
+    }
+    return report.hasProblems(std::nullopt);
+}
+
 }  // namespace
 
 Result<ExitStatus> describeTrace(const Invocation& call) {
@@ -87,11 +99,7 @@ Result<ExitStatus> reportFindings(const Invocation& call) {
     } else {
         printLine(fullText(report));
     }
-    std::optional<Severity> least;
-    for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Note}) {
-        if (nameOf(severity) == call.failOn) least = severity;
-    }
-    return report.hasProblems(least) ? ProblemsFound : AllWell;
+    return failsGate(report, call.failOn) ? ProblemsFound : AllWell;
 }
 
 }  // namespace loaderscope::cli

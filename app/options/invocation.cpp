@@ -215,7 +215,7 @@ void addTraceCommands(CLI::App& app, Invocation& call) {
     addMoreTraces(report, call);
     addPath(report, "--html", call.html, "Also write the report as one page, with pictures");
     addChoice(report, "--fail-on", {"error", "warning", "note", "never"},
-              "The mildest finding that makes the status 1; default: warning",
+              "The mildest finding that makes the status 1, as a cut trace then does; default: warning",
               [&](const std::string& text, int) { call.failOn = text; });
 
     CLI::App& compare = addCommand(app, call, Command::Compare, "compare", "Say what changed between two runs");

@@ -64,7 +64,7 @@ struct Invocation {
     RecordOptions record;
 
     std::filesystem::path html;
-    std::string failOn = "warning";
+    std::string failOn;  ///< Empty if it was not given.
     std::string exportFormat;
 
     std::optional<std::string> allocConf;

@@ -9,7 +9,6 @@
 namespace loaderscope {
 namespace {
 
-constexpr std::uint32_t excerptContextLines = 2;
 constexpr std::size_t maxFrameRows = 4;
 constexpr std::size_t maxListedRows = 12;
 
@@ -25,24 +24,10 @@ std::string workerText(std::optional<std::uint32_t> worker) {
 
 }  // namespace
 
-std::optional<SourceExcerpt> excerptAround(std::string_view text, const SourcePlace& place) {
-    constexpr std::size_t maxLineBytes = 400;
-    if (place.line == 0) return std::nullopt;
-    SourceExcerpt excerpt{place.file, place.line, place.line - std::min(place.line - 1, excerptContextLines)};
-    for (std::uint64_t line = 1; !text.empty() && line <= std::uint64_t{place.line} + excerptContextLines; ++line) {
-        const std::size_t end = std::min(text.find('\n'), text.size());
-        if (line >= excerpt.firstLine) excerpt.lines.emplace_back(text.substr(0, std::min(end, maxLineBytes)));
-        text.remove_prefix(std::min(end + 1, text.size()));
-    }
-    return excerpt.lines.size() > place.line - excerpt.firstLine ? std::optional(excerpt) : std::nullopt;
-}
-
 InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack) {
     InspectionSection section{.heading = std::move(heading)};
     const StackFrame* site = run.catalog().site(stack);
     if (!site) return section;
-    if (const auto file = run.catalog().sourceFiles.find(site->file); file != run.catalog().sourceFiles.end())
-        section.source = excerptAround(file->second, {site->file, site->line});
     for (const StackFrame& frame : run.catalog().frames(stack)) {
         if (frame.isUser == site->isUser && section.rows.size() < maxFrameRows)
             section.rows.push_back(frameRow(frame.function, frame));

@@ -37,10 +37,7 @@ struct Inspection {
     std::vector<InspectionSection> sections;
 };
 
-/// Absent if the text has no such line.
-std::optional<SourceExcerpt> excerptAround(std::string_view text, const SourcePlace& place);
-
-/// A call stack with the source around its site. It has only a heading if the stack is unknown.
+/// A call stack, without its source. It has only a heading if the stack is unknown.
 InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId stack);
 
 Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch);

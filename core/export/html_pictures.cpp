@@ -84,6 +84,7 @@ std::string legendOf(const std::vector<std::pair<std::string, std::string>>& ent
     return html + "</p>";
 }
 
+/// It names no sample, since the page is meant for strangers and a key may be a person's name.
 void drawEpoch(RowPicture& picture, const LedgerRow& row, const LedgerChart& chart) {
     const EpochDrawing& epoch = *row.drawing;
     const auto across = [&](std::uint64_t place) {
@@ -98,7 +99,7 @@ void drawEpoch(RowPicture& picture, const LedgerRow& row, const LedgerChart& cha
         const double level = 1 - static_cast<double>(mark.position) / static_cast<double>(chart.positions);
         picture.box(across(mark.place), across(mark.place) + 3.0 / htmlPlotColumns,
                     colourClass(chart.ranks.size() > 1 ? mark.rank : mark.worker.value_or(0)),
-                    fmt::format("{} in batch {}", mark.name, mark.batchNumber), level * 0.96, level * 0.96 + 0.04);
+                    fmt::format("Batch {}", mark.batchNumber), level * 0.96, level * 0.96 + 0.04);
     }
     picture.addRow("", 7);
     for (std::uint64_t first = 0; const CoverageBin& bin : epoch.bins) {

@@ -49,6 +49,11 @@ std::string sectionOf(const std::string& heading, const std::string& picture) {
     return picture.empty() ? "" : fmt::format("<section><h2>{}</h2>{}</section>\n", heading, picture);
 }
 
+std::string summaryOf(const Report& report) {
+    const std::string text = closingText(report);
+    return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
+}
+
 /// Those of loaders with a finding come first.
 std::string ledgersAsHtml(const RunIndex& run, const Verdict& verdict) {
     constexpr std::size_t mostLedgers = 4;
@@ -88,9 +93,9 @@ std::string reportAsHtml(const Report& report, RunIndex& run) {
                                "report</small></h1><pre>{1}</pre>\n",
                                title, asHtmlText(openingText(report) + warning));
     for (const Finding& finding : report.verdict.findings) html += findingAsHtml(finding, report.catalog);
+    html += sectionOf("Summary", fmt::format("<pre>{}</pre>", asHtmlText(summaryOf(report))));
     html += sectionOf("Timeline", timelinePicture(timeline)) + sectionOf("Memory", memoryPicture(timeline));
-    return html + ledgersAsHtml(run, report.verdict) +
-           fmt::format("<pre>{}</pre></body></html>\n", asHtmlText(closingText(report)));
+    return html + ledgersAsHtml(run, report.verdict) + "</body></html>\n";
 }
 
 }  // namespace loaderscope

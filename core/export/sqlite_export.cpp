@@ -25,6 +25,9 @@ CREATE TABLE blocks (id INTEGER PRIMARY KEY, space INTEGER, address INTEGER, byt
 CREATE TABLE frames (stack INTEGER, depth INTEGER, function TEXT, file TEXT, line INTEGER, is_user INTEGER,
     PRIMARY KEY (stack, depth));
 CREATE TABLE findings (kind TEXT, severity TEXT, title TEXT, message TEXT, fix TEXT, time_ns INTEGER, stack INTEGER);
+CREATE TABLE not_measured (kind TEXT, why TEXT);
+CREATE TABLE partly_measured (kind TEXT, share REAL, why TEXT);
+CREATE TABLE notices (text TEXT);
 )";
 
 /// Remembers its first failure, and then does nothing.
@@ -73,6 +76,8 @@ private:
                 sqlite3_bind_text64(statement, place, text.data(), text.size(), SQLITE_STATIC, SQLITE_UTF8);
         } else if constexpr (requires { value.has_value(); }) {
             if (value) bind(statement, place, *value);
+        } else if constexpr (std::is_floating_point_v<Value>) {
+            sqlite3_bind_double(statement, place, value);
         } else if (!std::is_enum_v<Value> || value != Value{}) {
             sqlite3_bind_int64(statement, place, static_cast<sqlite3_int64>(value));
         }
@@ -147,6 +152,20 @@ void insertReport(Database& tables, const Report& report) {
     }
 }
 
+void insertLimits(Database& tables, const Report& report) {
+    for (const auto& [kind, why] : report.verdict.notMeasured)
+        tables.run("INSERT INTO not_measured VALUES (?, ?)", kind, why);
+    for (const PartlyMeasured& entry : report.verdict.partlyMeasured)
+        tables.run("INSERT INTO partly_measured VALUES (?, ?, ?)", entry.kind, entry.share(), entry.why);
+    const Catalog& catalog = report.catalog;
+    std::vector<std::string> notices = catalog.noticesAndGaps();
+    if (catalog.summarised.events > 0) {
+        notices.push_back(fmt::format("the middle of the run, with {}, is only summed up in the trace, and has no rows",
+                                      formatCount(catalog.summarised.batches, "batch", "batches")));
+    }
+    for (const std::string& notice : notices) tables.run("INSERT INTO notices VALUES (?)", notice);
+}
+
 }  // namespace
 
 Result<Report> exportToSqlite(const TraceReader& trace, const std::filesystem::path& path,
@@ -157,6 +176,7 @@ Result<Report> exportToSqlite(const TraceReader& trace, const std::filesystem::p
     Report report = reportOnTrace(
         trace, path, [&](const Event& event, const RuleSet& rules) { insertEvent(tables, event, rules.state().now); });
     insertReport(tables, report);
+    insertLimits(tables, report);
     tables.execute("CREATE INDEX samples_by_batch ON samples (batch); COMMIT;");
     if (!tables.failure().empty()) {
         return fail({.cause = "cannot write the database: " + tables.failure(),

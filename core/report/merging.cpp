@@ -1,11 +1,13 @@
 #include "core/report/merging.h"
 
 #include "core/analysis/findings/kept_verdict.h"
+#include "core/base/locations.h"
 #include "core/events/event.h"
 #include "core/events/field_codec.h"
 #include "core/record/gate.h"
 #include "core/record/recovery.h"
-#include "core/report/part_survey.h"
+#include "core/report/part_kinship.h"
+#include "core/report/part_verdicts.h"
 #include "core/snapshot/opening.h"
 #include "core/trace/trace_writer.h"
 
@@ -18,15 +20,6 @@
 
 namespace loaderscope {
 namespace {
-
-/// Their rules take all processes for those of one machine.
-constexpr std::string_view kindsOfOneMachine[] = {
-    "copy-on-write-growth",   "crash",       "descriptor-growth",      "hang",
-    "shared-memory-pressure", "worker-died", "thread-oversubscription"};
-
-bool isOfOneMachine(std::string_view kind) {
-    return std::ranges::count(kindsOfOneMachine, kind) > 0;
-}
 
 /// Turns one part's ids into the merged run's.
 struct PartIds {
@@ -55,23 +48,37 @@ struct PartCursor {
     const RunPart& part;
     TraceStream stream;
     PartIds ids;
-    std::int64_t clockOffsetNs = 0;
     Event next;
 };
 
-/// From the part's monotonic clock to the calendar.
-Result<std::int64_t> clockOffsetOf(const RunPart& part) {
-    constexpr int mostLookedAt = 64;
-    TraceStream stream(part.trace);
-    Event event;
-    for (int looked = 0; looked < mostLookedAt && stream.next(event).value_or(false); ++looked) {
-        if (const auto* anchor = event.as<event::ClockAnchored>())
-            return static_cast<std::int64_t>(anchor->unixNs - static_cast<std::uint64_t>(event.stamp.timeNs));
-    }
-    if (part.cutShort) return 0;
+Result<void> checkClocks(const std::vector<RunPart>& parts) {
+    const auto lacksClock = [](const RunPart& part) { return !part.clockOffsetNs && !part.cutShort; };
+    const auto part = std::ranges::find_if(parts, lacksClock);
+    if (part == parts.end()) return {};
     return fail({.cause = "it does not say when it was made, so it cannot be merged with others",
                  .fix = "open it by itself",
-                 .file = part.path});
+                 .file = part->path});
+}
+
+/// The merged trace is about as large as its parts. A run may need that disk, so it is not filled to find out.
+Result<void> checkRoomToMerge(const std::vector<RunPart>& parts) {
+    std::uint64_t bytes = 0;
+    for (const RunPart& part : parts) bytes += part.trace.readableBytes();
+    std::error_code unknown;
+    const std::uint64_t freeBytes = std::filesystem::space(scratchFolder(), unknown).available;
+    if (unknown || bytes <= freeBytes) return {};
+    return fail({.cause = fmt::format("merging the traces takes about {}, and only {} is free here", formatBytes(bytes),
+                                      formatBytes(freeBytes)),
+                 .fix = "set TMPDIR to a folder with more room, or name fewer traces",
+                 .file = scratchFolder()});
+}
+
+/// Those are told once for all parts, since what is the whole of one is only a part of the merged run.
+bool isGapInWholePart(const Event& event, const RunPart& part) {
+    if (const auto* notice = event.as<event::NoticeGiven>()) return notice->unmeasured != Evidence::None;
+    const auto* gap = event.as<event::EvidenceMissed>();
+    return gap &&
+           (gap->extent == Extent::Run || (gap->extent == Extent::Process && event.stamp.process == part.firstProcess));
 }
 
 class TraceMerger {
@@ -83,8 +90,7 @@ public:
         double total = 0;
         cursors_.reserve(parts.size());
         for (const RunPart& part : parts) {
-            LS_ASSIGN(const std::int64_t offsetNs, clockOffsetOf(part));
-            cursors_.push_back({part, TraceStream(part.trace), {cursors_.size(), parts.size()}, offsetNs});
+            cursors_.push_back({part, TraceStream(part.trace), {cursors_.size(), parts.size()}});
             advance(cursors_.size() - 1, 0);
             total += static_cast<double>(part.trace.eventCount());
         }
@@ -98,7 +104,11 @@ public:
             if (done % eventsPerProgress == 0 && progress && !progress(static_cast<double>(done) / total))
                 return fail({.cause = "the merging was stopped", .kind = ErrorKind::Cancelled});
         }
-        out_.append(Event({}, verdictOfParts()));
+        std::vector<event::VerdictKept> verdicts;
+        verdicts.reserve(cursors_.size());
+        for (const PartCursor& cursor : cursors_)
+            cursor.ids(verdicts.emplace_back(keepVerdict(cursor.part.verdict, false)));
+        out_.append(Event({}, verdictOfParts(parts, std::move(verdicts))));
         return out_.finish();
     }
 
@@ -108,32 +118,23 @@ private:
         PartCursor& cursor = cursors_[number];
         if (!cursor.stream.next(cursor.next).value_or(false)) return;
         std::int64_t& timeNs = cursor.next.stamp.timeNs;
-        if (timeNs != 0 && __builtin_add_overflow(timeNs, cursor.clockOffsetNs, &timeNs)) timeNs = 0;
+        if (timeNs != 0 && __builtin_add_overflow(timeNs, cursor.part.clockOffsetNs.value_or(0), &timeNs)) timeNs = 0;
         due_.emplace(std::max(timeNs, notBeforeNs), number);
     }
 
     void declareMerge(const std::vector<RunPart>& parts) {
-        constexpr std::uint32_t mostTasks = 1 << 20;
-        out_.append(
-            Event({}, event::SourceDeclared{.attributes = {{mergedTracesAttribute, std::to_string(parts.size())}}}));
-        std::set<std::uint32_t> tasks;
-        std::uint32_t count = 0;
+        event::SourceDeclared source{.attributes = {{mergedTracesAttribute, std::to_string(parts.size())}}};
         for (const RunPart& part : parts) {
-            if (part.cutShort)
-                out_.append(
-                    Event({}, event::EventsLost{0, fmt::format("{}: {}", part.name, part.cutShort->message())}));
-            if (!part.taskOfCount) continue;
-            tasks.insert(part.taskOfCount->first);
-            count = std::clamp(part.taskOfCount->second, count, mostTasks);
+            if (!part.cutShort) continue;
+            const std::string message = fmt::format("{}: {}", part.name, part.cutShort->message());
+            source.attributes.push_back(
+                {part.cutShort->kind == ErrorKind::Damaged ? damagedPartAttribute : cutPartAttribute, message});
+            out_.append(Event({}, event::EventsLost{0, message}));
         }
-        std::vector<std::uint32_t> missing;
-        for (std::uint32_t task = 0; task < count; ++task) {
-            if (!tasks.contains(task)) missing.push_back(task);
-        }
-        // Where tasks are ranks, those are named anyway.
-        if (!missing.empty() && parts.front().ranks.size() != 1)
-            out_.append(Event(
-                {}, event::NoticeGiven{"there is no trace of the launcher's " + formatNumbered("task", missing)}));
+        out_.append(Event({}, std::move(source)));
+        if (const auto doubt = doubtOfOneRun(parts)) out_.append(Event({}, event::NoticeGiven{*doubt}));
+        if (const auto gap = gapOfAbsentParts(parts)) out_.append(Event({}, *gap));
+        for (const event::EvidenceMissed& gap : gapsOfBlindParts(parts)) out_.append(Event({}, gap));
     }
 
     /// It keeps its number, unless one of another machine has that.
@@ -170,7 +171,7 @@ private:
             renumberTask(ids, started->parent);
         } else if (auto* signal = std::get_if<event::SignalReceived>(&event.body)) {
             renumberTask(ids, signal->sender);
-        } else if (event.as<event::VerdictKept>()) {
+        } else if (event.as<event::VerdictKept>() || isGapInWholePart(event, cursor.part)) {
             return false;
         }
         renumberTask(ids, event.stamp.process);
@@ -178,41 +179,6 @@ private:
         ids(event.stamp.stack);
         std::visit(std::cref(ids), event.body);
         return true;
-    }
-
-    /// The same fault on many machines is one finding, which names them.
-    event::VerdictKept verdictOfParts() const {
-        event::VerdictKept all{.settledKinds = {std::begin(kindsOfOneMachine), std::end(kindsOfOneMachine)}};
-        std::map<std::tuple<std::string, std::string, StackId>, std::size_t> placeOf;
-        std::vector<std::vector<std::string>> names;
-        std::map<std::string, std::string> notMeasured;
-        for (const PartCursor& cursor : cursors_) {
-            event::VerdictKept own = keepVerdict(cursor.part.verdict, false);
-            cursor.ids(own);
-            for (KeptFinding& finding : own.findings) {
-                if (!isOfOneMachine(finding.kind) && !cursor.part.wasThinned) continue;
-                const StackId blamed = finding.sites.empty() ? StackId::None : finding.sites.front().stack;
-                const auto [place, isNew] = placeOf.try_emplace({finding.kind, finding.title, blamed}, names.size());
-                if (isNew) {
-                    names.emplace_back();
-                    finding.subject += " " + cursor.part.name;
-                    all.findings.push_back(std::move(finding));
-                }
-                names[place->second].push_back(cursor.part.name);
-            }
-            for (const Attribute& entry : own.notMeasured) notMeasured.emplace(entry.name, entry.value);
-        }
-        for (std::size_t place = 0; place < names.size(); ++place) {
-            constexpr std::size_t mostNamed = 4;
-            const std::span named = std::span(names[place]).first(std::min(names[place].size(), mostNamed));
-            const std::size_t others = names[place].size() - named.size();
-            all.findings[place].figures.push_back(
-                {"Seen on",
-                 fmt::format("{}{}", fmt::join(named, "; "), others > 0 ? fmt::format("; {} more", others) : "")});
-            notMeasured.erase(all.findings[place].kind);
-        }
-        for (const auto& [kind, reason] : notMeasured) all.notMeasured.push_back({kind, reason});
-        return all;
     }
 
     using Due = std::pair<std::int64_t, std::size_t>;
@@ -226,6 +192,25 @@ private:
     std::uint32_t renumberedTasks_ = 0;
 };
 
+std::vector<std::filesystem::path> tracesIn(const std::filesystem::path& folder, const std::string& prefix) {
+    namespace fs = std::filesystem;
+    std::error_code failure;
+    std::vector<fs::path> traces;
+    for (fs::directory_iterator entry(folder.empty() ? "." : folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+        const fs::path name = entry->path().filename();
+        if (name.extension() == ".lstrace" && name.native().starts_with(prefix)) traces.push_back(folder / name);
+    }
+    std::ranges::sort(traces);
+    return traces;
+}
+
+/// Whether the recorder may have added that to a trace's name: rank3, node1 or HOST-PID.
+bool isPartSuffix(std::string_view suffix) {
+    const std::string_view word = suffix.substr(0, suffix.find_last_not_of("0123456789") + 1);
+    return word != suffix && (word == "rank" || word == "node" || word.ends_with('-'));
+}
+
 }  // namespace
 
 Result<TraceReader> mergeTraces(const std::vector<std::filesystem::path>& paths, const ImportProgress& progress) {
@@ -234,6 +219,9 @@ Result<TraceReader> mergeTraces(const std::vector<std::filesystem::path>& paths,
         return [=, &progress](double fraction) { return !progress || progress(from + fraction * (to - from)); };
     };
     LS_ASSIGN(const std::vector<RunPart> parts, surveyParts(paths, within(0, shareOfSurvey)));
+    LS_TRY(checkClocks(parts));
+    LS_TRY(checkOfOneRun(parts));
+    LS_TRY(checkRoomToMerge(parts));
     LS_ASSIGN(const auto writer, TraceWriter::createScratch());
     LS_TRY(TraceMerger(*writer).merge(parts, within(shareOfSurvey, 1)));
     LS_ASSIGN(File merged, writer->reopen());
@@ -241,20 +229,29 @@ Result<TraceReader> mergeTraces(const std::vector<std::filesystem::path>& paths,
 }
 
 std::vector<std::filesystem::path> partsNamedBy(const std::filesystem::path& path) {
-    namespace fs = std::filesystem;
     std::error_code failure;
-    const bool isFolder = fs::is_directory(path, failure);
-    if (!isFolder && (path.extension() != ".lstrace" || fs::exists(path, failure))) return {};
-    const fs::path folder = isFolder ? path : path.parent_path();
-    const std::string prefix = isFolder ? "" : path.stem().string() + '.';
-    std::vector<fs::path> parts;
-    for (fs::directory_iterator entry(folder.empty() ? "." : folder, failure), end; !failure && entry != end;
-         entry.increment(failure)) {
-        const fs::path name = entry->path().filename();
-        if (name.extension() == ".lstrace" && name.native().starts_with(prefix)) parts.push_back(folder / name);
+    if (std::filesystem::is_directory(path, failure)) return tracesIn(path, "");
+    if (path.extension() != ".lstrace" || std::filesystem::exists(path, failure)) return {};
+    return tracesIn(path.parent_path(), path.stem().string() + '.');
+}
+
+std::optional<Error> warningOfHiddenParts(const std::filesystem::path& path) {
+    std::error_code failure;
+    const auto written = std::filesystem::last_write_time(path, failure);
+    if (failure || path.extension() != ".lstrace") return std::nullopt;
+    const std::string prefix = path.stem().string() + '.';
+    std::vector<std::string> newer;
+    for (const std::filesystem::path& part : tracesIn(path.parent_path(), prefix)) {
+        const std::string stem = part.stem();
+        if (stem.starts_with(prefix) && isPartSuffix(std::string_view(stem).substr(prefix.size())) &&
+            std::filesystem::last_write_time(part, failure) >= written)
+            newer.push_back(part.filename());
     }
-    std::ranges::sort(parts);
-    return parts;
+    if (newer.empty()) return std::nullopt;
+    return Error{.cause = "only this file is read, though there are newer parts of a run beside it: " +
+                          listOfSome(newer, ", "),
+                 .fix = "to read those, name them, or move this one away if it is left from an earlier run",
+                 .file = path};
 }
 
 Result<TraceReader> openRun(const std::vector<std::filesystem::path>& paths, const ImportProgress& progress) {

@@ -1,10 +1,11 @@
 #include "core/report/part_survey.h"
 
+#include "core/events/event.h"
+
 #include <algorithm>
 #include <atomic>
 #include <fmt/format.h>
 #include <future>
-#include <set>
 #include <sys/resource.h>
 
 namespace loaderscope {
@@ -19,38 +20,48 @@ void allowOpenFiles(std::size_t count) {
     ::setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void surveyPart(RunPart& part) {
-    Report report = reportOnTrace(part.trace, part.path);
-    const Catalog& catalog = report.catalog;
-    std::set<std::uint32_t> ranks;
-    for (const auto& [id, loader] : catalog.loaders) {
-        if (loader.worldSize > 1) ranks.insert(loader.rank);
-    }
-    part.ranks.assign(ranks.begin(), ranks.end());
-    part.name = ranks.empty() ? part.path.stem().string() : formatNumbered("rank", part.ranks);
+std::optional<LauncherTask> placeIn(const Catalog& catalog, const char* attribute, const char* countAttribute) {
     const auto numberOf = [&](const char* name) {
         return static_cast<std::uint32_t>(std::strtoul(std::string(catalog.attribute(name)).c_str(), nullptr, 10));
     };
-    if (numberOf(taskAttribute) < numberOf(taskCountAttribute))
-        part.taskOfCount = {numberOf(taskAttribute), numberOf(taskCountAttribute)};
-    part.wasThinned = catalog.summarised.events > 0;
-    part.verdict = std::move(report.verdict);
-    part.cutShort = std::move(report.cutShort);
+    const LauncherTask place{numberOf(attribute), numberOf(countAttribute)};
+    return place.rank < place.count && place.count > 1 ? std::optional(place) : std::nullopt;
 }
 
-Result<void> checkOfOneRun(const std::vector<RunPart>& parts) {
-    std::map<std::uint32_t, const RunPart*> holders;
-    for (const RunPart& part : parts) {
-        for (const std::uint32_t rank : part.ranks) {
-            if (const auto [holder, isFirst] = holders.emplace(rank, &part); !isFirst) {
-                return fail(
-                    {.cause = fmt::format("it holds rank {}, and so does {}", rank, holder->second->path.native()),
-                     .fix = "name the traces of one run only; `loaderscope compare` is for two runs",
-                     .file = part.path});
-            }
-        }
+void noteTime(RunPart& part, const Event& event) {
+    const std::int64_t stampNs = event.stamp.timeNs;
+    if (const auto* anchor = event.as<event::ClockAnchored>(); anchor && !part.clockOffsetNs)
+        part.clockOffsetNs = static_cast<std::int64_t>(anchor->unixNs - static_cast<std::uint64_t>(stampNs));
+    std::int64_t timeNs = 0;
+    if (!part.clockOffsetNs || __builtin_add_overflow(stampNs, *part.clockOffsetNs, &timeNs) || timeNs < 0) return;
+    if (!part.times) part.times = {timeNs, timeNs};
+    if (stampNs != 0) part.times->endNs = std::max(part.times->endNs, timeNs);
+}
+
+void surveyPart(RunPart& part) {
+    Report report = reportOnTrace(part.trace, part.path, [&](const Event& event, const RuleSet&) {
+        noteTime(part, event);
+        if (const auto* started = event.as<event::ProcessStarted>(); started && started->rank)
+            part.hasRankedProcess = true;
+    });
+    Catalog& catalog = report.catalog;
+    std::set<std::uint32_t> ranks;
+    for (const auto& [id, loader] : catalog.loaders) {
+        if (loader.worldSize <= 1) continue;
+        ranks.insert(loader.rank);
+        part.worldSizes.insert(loader.worldSize);
     }
-    return {};
+    part.ranks.assign(ranks.begin(), ranks.end());
+    part.name = ranks.empty() ? part.path.stem().string() : formatNumbered("rank", part.ranks);
+    part.job = catalog.attribute("job");
+    part.task = placeIn(catalog, taskAttribute, taskCountAttribute);
+    part.node = placeIn(catalog, "node", "nodes");
+    part.firstProcess = catalog.mainProcess;
+    part.wasThinned = catalog.summarised.events > 0;
+    part.source = std::move(catalog.source);
+    part.coverage = std::move(catalog.coverage);
+    part.verdict = std::move(report.verdict);
+    part.cutShort = std::move(report.cutShort);
 }
 
 }  // namespace
@@ -82,8 +93,14 @@ Result<std::vector<RunPart>> surveyParts(const std::vector<std::filesystem::path
     }
     if (isStopped) return fail({.cause = "the merging was stopped", .kind = ErrorKind::Cancelled});
     std::ranges::stable_sort(parts, {}, [](const RunPart& part) { return part.ranks.empty() ? ~0U : part.ranks[0]; });
-    LS_TRY(checkOfOneRun(parts));
     return parts;
+}
+
+std::string listOfSome(std::span<const std::string> names, std::string_view separator) {
+    constexpr std::size_t mostNamed = 4;
+    std::string text = fmt::format("{}", fmt::join(names.first(std::min(names.size(), mostNamed)), separator));
+    if (names.size() > mostNamed) text += fmt::format("{}{} more", separator, names.size() - mostNamed);
+    return text;
 }
 
 }  // namespace loaderscope

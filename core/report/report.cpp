@@ -6,6 +6,17 @@
 #include <algorithm>
 
 namespace loaderscope {
+namespace {
+
+std::optional<Error> whyPartIsIncomplete(const Catalog& merged) {
+    constexpr const char* fix = "copy or record that trace again";
+    if (const std::string_view damage = merged.attribute(damagedPartAttribute); !damage.empty())
+        return Error{.cause = std::string(damage), .fix = fix, .kind = ErrorKind::Damaged};
+    const std::string_view cut = merged.attribute(cutPartAttribute);
+    return cut.empty() ? std::nullopt : std::optional(Error{.cause = std::string(cut), .fix = fix});
+}
+
+}  // namespace
 
 bool Report::hasProblems(std::optional<Severity> least) const {
     const auto isSerious = [&](const Finding& finding) { return least && finding.severity <= *least; };
@@ -38,7 +49,7 @@ Report reportOnTrace(const TraceReader& trace, const std::filesystem::path& path
 
     Report report = reportOnRun(rules);
     report.events = events;
-    report.cutShort = std::move(cutShort);
+    report.cutShort = cutShort ? std::move(cutShort) : whyPartIsIncomplete(report.catalog);
     return report;
 }
 

@@ -12,6 +12,10 @@ namespace loaderscope {
 
 class TraceReader;
 
+/// Attributes of a merged trace, with the message about a part that could not be read to its end.
+inline constexpr const char* cutPartAttribute = "cut-part";
+inline constexpr const char* damagedPartAttribute = "damaged-part";
+
 /// A run's verdict with all that is needed to print it.
 struct Report {
     /// Whether the exit status is 1: there is a finding at least that severe, or the trace is damaged.

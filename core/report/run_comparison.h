@@ -5,22 +5,29 @@
 namespace loaderscope {
 
 struct FindingChange {
-    enum class Fate { Came, Went, Stayed, Unjudged };
+    enum class Fate { Came, Went, Stayed, Unjudged, PartlyJudged };
 
-    /// "came", "went", "stayed", "not measured"
+    /// "came", "went", "stayed", "not measured", "partly measured"
     std::string_view fateName() const;
 
-    Fate fate = Fate::Stayed;  ///< Unjudged if the second run lacks it, but could not have found it.
+    /// Where the second run lacks it, Unjudged if that could not have found it, and PartlyJudged if it may have missed
+    /// it.
+    Fate fate = Fate::Stayed;
     std::string kind;
     Severity severity = Severity::Note;
     std::string title;
     std::string place;
+    std::string doubt;  ///< Why the run that lacks it may have had it all the same; else empty.
 };
 
 struct FigureChange {
     std::string name;
     std::optional<double> before;
     std::optional<double> after;
+    bool isPartial = false;  ///< For one run at least, it is of only the stretches that the trace keeps in detail.
+
+    /// With an asterisk if it is partial, which a caveat explains.
+    std::string label() const { return isPartial ? name + " *" : name; }
 };
 
 struct FigureGroup {
@@ -42,6 +49,7 @@ struct RunComparison {
     std::string after;
     std::vector<FindingChange> findings;  ///< By fate.
     std::vector<FigureGroup> groups;      ///< Of sites and stages, those that changed most.
+    std::vector<std::string> caveats;     ///< Whole sentences.
 };
 
 RunComparison compareRuns(const RunProfile& before, const RunProfile& after);

@@ -42,9 +42,12 @@ public:
 
     RunProfile finish(Report report) && {
         RunProfile profile{std::move(report)};
+        const event::SpanSummarised& middle = profile.report.catalog.summarised;
+        if (profile.report.batches > 0)
+            profile.totalWaitNs = std::accumulate(waitsNs_.begin(), waitsNs_.end(), static_cast<double>(middle.waitNs));
+        profile.peakOfAnyBytes = static_cast<double>(middle.peakHostBytes);
         if (!waitsNs_.empty()) {
-            profile.loopNs = {{"Total wait", std::accumulate(waitsNs_.begin(), waitsNs_.end(), 0.0)},
-                              {"Median wait", quantileOf(waitsNs_, 0.5)},
+            profile.loopNs = {{"Median wait", quantileOf(waitsNs_, 0.5)},
                               {"Wait at the 95th percentile", quantileOf(waitsNs_, 0.95)}};
             for (const auto& [stage, ns] : stagesNs_)
                 profile.stageNs[stage] = ns / static_cast<double>(waitsNs_.size());
@@ -53,6 +56,7 @@ public:
         for (const auto& [id, bytes] : peaks_) {
             const event::SpaceDeclared* space = profile.report.catalog.space(id);
             profile.peakBytes[space ? space->name : "Memory"] += static_cast<double>(bytes);
+            profile.peakOfAnyBytes = std::max(profile.peakOfAnyBytes, static_cast<double>(bytes));
         }
         for (const auto& [name, site] : sites_) profile.siteBytes[name] = static_cast<double>(site.peakBytes);
         return profile;

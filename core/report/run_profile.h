@@ -7,6 +7,10 @@ namespace loaderscope {
 /// What two runs are compared by. Names hold no line numbers or ids, which change from one run to the next.
 struct RunProfile {
     Report report;
+    std::optional<double> totalWaitNs;
+    double peakOfAnyBytes = 0;  ///< In the space that held most.
+
+    // Where the middle of the trace is only summed up, these are of its start and end.
     std::map<std::string, double> loopNs;     ///< "Median wait", "Median step"
     std::map<std::string, double> stageNs;    ///< For each batch.
     std::map<std::string, double> peakBytes;  ///< Allocated, by space.

@@ -11,6 +11,7 @@
 #include "core/workbench/batch_preview.h"
 #include "core/workbench/dataset_view.h"
 #include "core/workbench/program_status.h"
+#include "core/workbench/source_listing.h"
 #include "core/workbench/what_if_runner.h"
 
 namespace loaderscope {
@@ -38,8 +39,7 @@ struct ProgramView {
     bool fixed = false;
     std::string summary;
     std::string sourcePath;
-    std::shared_ptr<const std::string> source;       ///< Null where there is none to show.
-    bool isSourceFromDisk = false;                   ///< The trace does not hold it, so it may have changed.
+    std::shared_ptr<const SourceListing> source;     ///< Null where there is none to show.
     std::uint32_t currentLine = 0;                   ///< Of the selection, else of the cursor's event.
     std::filesystem::path sourceFolder;              ///< Where relative paths start from.
     std::map<std::string, SourcePlace> blamedLines;  ///< Of the findings that have one, by their keys.

@@ -17,6 +17,8 @@ struct ProgramStatus {
     std::string outputPath;
 
     bool isLive() const { return phase == Phase::Running || phase == Phase::Pausing || phase == Phase::Paused; }
+    /// Whether it is only this window that keeps it from running on.
+    bool isHeld() const { return isControlled && (phase == Phase::Pausing || phase == Phase::Paused); }
     bool operator==(const ProgramStatus&) const = default;
 };
 

@@ -27,8 +27,10 @@ Result<void> Session::goToBatch(std::uint64_t number) {
         const History& history = run_->index.history();
         const std::uint64_t first =
             history.deliveries().empty() ? run_->live->firstBatch() : history.delivery(0).start.number;
-        const bool farAhead =
-            number > first + history.deliveries().size() + batchesWorthWaitingFor && !run_->index.trace().complete();
+        const std::uint64_t next = first + history.deliveries().size();
+        const bool farAhead = run_->live->whyStopped()
+                                  ? number >= next
+                                  : number > next + batchesWorthWaitingFor && !run_->index.trace().complete();
         if (number < first || farAhead) return startRun(*settings_, number, number);
     }
     navigator().goToBatch(number);
@@ -51,7 +53,13 @@ Result<void> Session::saveTrace(const std::filesystem::path& path) {
     if (run_->live) LS_TRY(run_->live->publish());
     run_->index.catchUp();
     run_->verdict = run_->index.verdict();
-    return run_->index.trace().saveCopy(path);
+    const TraceReader& trace = run_->index.trace();
+    LS_TRY(trace.saveCopy(path));
+    if (run_->live || trace.complete()) return {};
+    // Only the built-in loader's run ends where it is saved. With an end mark, a cut trace would pass for a whole one.
+    std::error_code failure;
+    std::filesystem::resize_file(path, trace.readableBytes(), failure);
+    return failure ? Result<void>(fail(systemError("write it", path, failure.value()))) : Result<void>();
 }
 
 Result<RunComparison> Session::compareWith(const std::filesystem::path& earlier) {
@@ -59,6 +67,7 @@ Result<RunComparison> Session::compareWith(const std::filesystem::path& earlier)
     RunProfile ours = profileOfTrace(run_->index.trace(), path_);
     // A run that is still going has lost nothing.
     ours.report.verdict = run_->verdict;
+    if (run_->live) ours.report.cutShort.reset();
     RunComparison comparison = compareRuns(profileOfTrace(other, earlier), ours);
     comparison.before = earlier.filename();
     comparison.after = "this run";

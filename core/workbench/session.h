@@ -19,6 +19,7 @@ struct OpenRequest {
     LoaderSettings settings = LoaderSettings::forWindow();
     std::optional<std::uint64_t> batch;
     std::vector<std::filesystem::path> morePaths;  ///< The traces of a run's other ranks.
+    std::uint64_t scratchLimitBytes = GiB;         ///< Of each run of the built-in loader.
 };
 
 /// One open dataset or trace, with its cursor and selection. For one thread.
@@ -81,6 +82,7 @@ private:
         std::map<SpaceId, LifetimeCache> lifetimes;
         LedgerCharts ledger;
         WhatIfRunner whatIf;
+        std::optional<SourceShelf> sources;
         std::optional<std::uint32_t> slotToRestore;
     };
 
@@ -118,11 +120,12 @@ private:
     std::uint64_t number_;
     std::filesystem::path path_;
     OpenOptions options_;
+    std::uint64_t scratchLimitBytes_ = 0;
+    std::optional<Error> openingWarning_;
     std::optional<LoaderSettings> settings_;
     std::shared_ptr<const Dataset> dataset_;
     std::shared_ptr<const Contents> contents_;
     std::string contentsAbsence_;
-    SourceShelf sources_;
     std::string lastSourcePath_;
     std::unique_ptr<DatasetExplorer> explorer_;
     std::set<std::string> openedFolds_;

@@ -61,6 +61,7 @@ RunFrame Session::frame(const Viewport& viewport) {
                    .notices = index.catalog().noticesAndGaps(),
                    .whyNoLoader = index.catalog().whyNoLoader(),
                    .dataset = {.contents = contents_, .absence = contentsAbsence_}};
+    if (!frame.failure) frame.failure = run_->live ? run_->live->whyStopped() : openingWarning_;
     if (followed_) frame.status = followed_->status();
     describeSource(frame);
     describeValues(frame);

@@ -32,10 +32,14 @@ Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const
         paths.insert(paths.begin(), request.path);
         LS_ASSIGN(TraceReader trace, openRun(paths, progress));
         session = fromTrace(std::move(trace), request.batch);
-        if (!isInParts && looksLikeTrace(request.path)) session->followed_.emplace(request.path);
+        if (!isInParts && looksLikeTrace(request.path)) {
+            session->followed_.emplace(request.path);
+            session->openingWarning_ = warningOfHiddenParts(request.path);
+        }
     } else {
         session.reset(new Session);
         session->options_ = request.options;
+        session->scratchLimitBytes_ = request.scratchLimitBytes;
         LS_ASSIGN(session->dataset_, openDataset(request.path, request.options));
         session->explorer_ = std::make_unique<DatasetExplorer>(session->dataset_);
         const std::uint64_t batch = request.batch.value_or(0);
@@ -64,7 +68,7 @@ std::unique_ptr<Session> Session::fromTrace(TraceReader trace, std::optional<std
 }
 
 Result<void> Session::startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch) {
-    LS_ASSIGN(auto live, LiveRun::start(dataset_, options_, settings, firstBatch));
+    LS_ASSIGN(auto live, LiveRun::start(dataset_, options_, settings, firstBatch, scratchLimitBytes_));
     LS_ASSIGN(TraceReader trace, live->openTrace());
     auto run = std::make_unique<Run>(std::move(trace), std::move(live), std::int64_t{settings.stepMs} * 1'000'000);
     if (run_) {

@@ -32,13 +32,16 @@ void Session::showCode(RunFrame& frame) {
     const Catalog& catalog = index.catalog();
     const Selection& selection = navigator().selection();
     ProgramView& program = frame.program;
-    program.sourceFolder = sourceFolderOf(catalog, path_);
+    // The folder depends on what the trace declares, which is not known before its first events are read.
+    if (!run_->sources || readingTrace_) run_->sources.emplace(sourceFolderOf(catalog, path_));
+    SourceShelf& sources = *run_->sources;
+    program.sourceFolder = sources.folder();
     for (const Finding& finding : run_->verdict.findings) {
         if (const std::optional<SourcePlace> place = placeIn(blamedStack(finding, catalog), catalog))
             program.blamedLines.emplace(keyOf(finding), *place);
     }
 
-    const bool hasChosenFrame = sources_.illustrate(frame.inspection, catalog, selection.frame);
+    const bool hasChosenFrame = sources.illustrate(frame.inspection, catalog, selection.frame);
     const Finding* finding = selectedFinding();
     const std::optional<NodeRecord> node = index.node(selection.node);
     const StackId stack = finding ? blamedStack(*finding, catalog)
@@ -48,15 +51,16 @@ void Session::showCode(RunFrame& frame) {
         hasChosenFrame ? selection.frame : placeIn(stack, catalog, program.sourcePath);
     // Elsewhere the room is better spent on samples, until the user points at something that has code.
     const bool isWanted = !program.sourcePath.empty() || frame.workspace == Workspace::Ownership;
-    if (place && (isWanted || hasChosenFrame || finding || node) && sources_.find(catalog, place->file).text) {
+    if (place && (isWanted || hasChosenFrame || finding || node) && sources.find(catalog, place->file)) {
         lastSourcePath_ = program.sourcePath = place->file;
         program.currentLine = place->line;
     } else if (isWanted && program.sourcePath.empty()) {
         program.sourcePath = lastSourcePath_;
     }
-    const SourceText& source = sources_.find(catalog, program.sourcePath);
-    program.source = source.text;
-    program.isSourceFromDisk = source.isFromDisk;
+    program.source = sources.find(catalog, program.sourcePath);
+    const bool hasSourceView = frame.workspace == Workspace::Batches || frame.workspace == Workspace::Ownership;
+    if (!hasSourceView && program.source && !program.source->whyIncomplete.empty())
+        frame.inspection.sections.push_back({.heading = "Source", .text = program.source->whyIncomplete});
 }
 
 }  // namespace loaderscope

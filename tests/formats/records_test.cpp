@@ -190,11 +190,10 @@ private Q_SLOTS:
         QCOMPARE(cachedIndexes().size(), 1U);
         const fs::path entry = cachedIndexes()[0];
 
-        // Only a scan writes the entry.
-        const auto longAgo = fs::last_write_time(entry) - std::chrono::hours(1);
-        fs::last_write_time(entry, longAgo);
+        // Only a scan replaces the entry, which would part it from the link.
+        fs::create_hard_link(entry, cacheFolder() / "link");
         QCOMPARE(idsOf(*openIndexed(path)), numbersBelow(5));
-        QVERIFY(fs::last_write_time(entry) == longAgo);
+        QCOMPARE(fs::hard_link_count(entry), 2U);
 
         std::fstream(entry, std::ios::in | std::ios::out).seekp(9).put('x');
         QCOMPARE(idsOf(*openIndexed(path)), numbersBelow(5));

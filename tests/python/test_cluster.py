@@ -75,12 +75,37 @@ class TestMerging:
         run = run_ranks(program, [0, 1], 2)
         os.truncate(tmp_path / "run.rank1.lstrace", 100)
         done = program.call("report", run)
-        assert done.returncode == 0 and "run.rank1.lstrace" in done.stdout and "No findings" in done.stdout
+        assert done.returncode == 0 and "run.rank1.lstrace" in done.stderr
+        assert "No findings in the part of the trace that could be read" in done.stdout
+        assert not program.json("report", run, "--fail-on", "error", status=1)["complete"]
+
+    def test_a_damaged_trace_is_a_problem_among_others_too(self, program, tmp_path):
+        run = run_ranks(program, [0, 1], 2)
+        damaged = bytearray((tmp_path / "run.rank1.lstrace").read_bytes())
+        damaged[60] ^= 1
+        (tmp_path / "run.rank1.lstrace").write_bytes(damaged)
+        assert "run.rank1.lstrace, byte 16" in program.json("report", run, status=1)["warning"]
 
     def test_traces_of_two_runs_are_refused(self, program, tmp_path):
         run = run_ranks(program, [0, 1], 2)
         (tmp_path / "run.again.lstrace").write_bytes((tmp_path / "run.rank1.lstrace").read_bytes())
         assert "holds rank 1, and so does" in program.refusal("report", run)
+
+    def test_unrelated_runs_and_what_a_larger_run_left_are_refused(self, program, tmp_path):
+        for name in "ab":
+            program.call("record", "-o", tmp_path / f"{name}.lstrace", "--", "true")
+        assert "neither has a rank or task" in program.refusal("report", tmp_path / "a.lstrace", tmp_path / "b.lstrace")
+        run_ranks(program, range(4), 4)
+        run = run_ranks(program, range(2), 2)
+        assert f"({tmp_path}/run.rank2.lstrace, {tmp_path}/run.rank3.lstrace)" in program.refusal("report", run)
+
+    def test_an_older_trace_does_not_hide_a_runs_parts_in_silence(self, program, tmp_path):
+        run = tmp_path / "run.lstrace"
+        program.json("run", write_rows(tmp_path / "rows.npy", 9), "-o", run)
+        (tmp_path / "run.mended.lstrace").write_bytes(run.read_bytes())
+        assert not program.call("report", run).stderr
+        run_ranks(program, [0, 1], 2)
+        assert "beside it: run.rank0.lstrace, run.rank1.lstrace" in program.call("report", run).stderr
 
     def test_only_a_step_of_srun_renames_the_trace(self, program, tmp_path):
         record = program.command("record", "-o", "run.lstrace", "--", "true")
@@ -91,6 +116,8 @@ class TestMerging:
         assert [part.name for part in parts] == ["run.rank1.lstrace", "run.rank3.lstrace"]
         assert (tmp_path / "run.lstrace").exists()
         assert program.json("report", *parts)["notices"] == ["there is no trace of the launcher's tasks 0 and 2"]
+        gap = {"kind": "crash", "share": 0.5, "why": "there is no trace of the launcher's tasks 0 and 2"}
+        assert gap in program.json("report", *parts)["partly_measured"]
 
     def test_two_nodes_of_torchrun_show_a_fault_that_neither_does_alone(self, program, tmp_path):
         with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
+import sys
 from collections import Counter
 from html.parser import HTMLParser
 
@@ -129,6 +131,47 @@ def test_fail_on_chooses_the_status(program, padded):
     statuses = [program.call("report", padded, "--fail-on", level).returncode for level in ("note", "warning", "error")]
     assert statuses == [1, 1, 0]
     assert program.call("report", example(program, "copied-dataset"), "--fail-on", "never").returncode == 0
+
+
+def test_a_cut_trace_passes_no_gate(program):
+    trace = example(program, "missing-part", "--fixed")
+    gates = [(), ("--fail-on", "never"), ("--fail-on", "error"), ("--fail-on", "warning")]
+    assert [program.call("report", trace, *gate).returncode for gate in gates] == [0, 0, 0, 0]
+    os.truncate(trace, trace.stat().st_size - 10)
+    assert [program.call("report", trace, *gate).returncode for gate in gates] == [0, 0, 1, 1]
+
+
+def test_only_sqlite_lists_the_samples_and_the_page_names_those_of_findings(program, tmp_path):
+    (tmp_path / "train.py").write_text(
+        "import torch\n"
+        "rows = {f'patient-{n}-x': n for n in range(64) if n != 62}\n"
+        "for batch in torch.utils.data.DataLoader(rows, 4, sampler=[f'patient-{n}-x' for n in range(64)]): pass\n"
+    )
+    trace = tmp_path / "run.lstrace"
+    program.call("record", "-o", trace, "--", sys.executable, tmp_path / "train.py")
+    program.call("report", trace, "--html", trace.with_suffix(".html"))
+
+    def named_in(path):
+        return set(re.findall(rb"patient-(\d+)-x", path.read_bytes()))
+
+    assert "Ledger" in Page(trace.with_suffix(".html").read_text()).pictures
+    assert named_in(trace.with_suffix(".html")) == {b"62"}
+    assert named_in(export(program, trace, "perfetto")) | named_in(export(program, trace, "dot")) <= {b"62"}
+    assert len(named_in(export(program, trace, "sqlite"))) > 60
+
+
+def test_the_page_and_the_tables_say_what_was_not_seen(program, tmp_path, monkeypatch):
+    trace = tmp_path / "run.lstrace"
+    monkeypatch.setenv("PMI_SIZE", "4")
+    for task in "01":
+        monkeypatch.setenv("PMI_RANK", task)
+        program.call("record", "-o", trace, "--", "true")
+    program.call("report", trace, "--html", trace.with_suffix(".html"))
+    text = Page(trace.with_suffix(".html").read_text()).text
+    assert "Partly measured" in text and "No loader was seen" in text and "No findings" not in text
+    tables = sqlite3.connect(export(program, trace, "sqlite"))
+    assert tables.execute("SELECT share FROM partly_measured WHERE kind = 'crash'").fetchall() == [(0.5,)]
+    assert ("bad-sample",) in tables.execute("SELECT kind FROM not_measured").fetchall()
 
 
 def test_compare_says_what_came_went_and_shrank(program, padded):

@@ -269,6 +269,52 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.run().status.warning, "time out after 40");
     }
 
+    void leavingAPausedProgramAsksWhatBecomesOfIt() {
+        const Training training;
+        DrivenWindow user;
+        user.window().workbench().launch(training.request({"WORKERS=0"}));
+        awaitPause(user, 0);
+        const std::filesystem::path trace = user.frame().openPath;
+        for (const Qt::Key key : {Qt::Key_Q, Qt::Key_W, Qt::Key_D}) {
+            user.press(key, Qt::ControlModifier);
+            user.click("Cancel");
+        }
+        user.drop(training.folder / "pictures/0.png");
+        user.click("Cancel");
+        QVERIFY(user.window().isVisible() && user.run().status.phase == Phase::Paused);
+        QCOMPARE(training.steps(), 0);
+
+        user.press(Qt::Key_W, Qt::ControlModifier);
+        user.click("Let it run on");
+        QVERIFY(!user.frame().run);
+        awaitFact([&] { return training.steps() > 0; });
+
+        user.open(trace);
+        awaitPhase(user, Phase::Running);
+        user.press(Qt::Key_Space);
+        awaitPause(user);
+        user.press(Qt::Key_Q, Qt::ControlModifier);
+        user.click("End it");
+        awaitFact([&] { return !user.window().isVisible(); });
+        QCOMPARE(::kill(training.pid(), 0), -1);
+    }
+
+    void theWindowStaysForAProgramThatWillNotEnd() {
+        const Folder folder;
+        const char* loop = "import signal, time, torch\n"
+                           "signal.signal(signal.SIGTERM, lambda *_: open('asked', 'w'))\n"
+                           "for _ in torch.utils.data.DataLoader(range(1000)): time.sleep(0.1)";
+        DrivenWindow user;
+        user.window().workbench().launch({.command = {testPython(), "-c", loop}, .folder = folder.path()});
+        awaitPause(user, 0);
+        user.window().close();
+        user.click("End it");
+        awaitFact([&] { return std::filesystem::exists(folder / "asked"); });
+        QVERIFY(user.window().isVisible());
+        user.click("Kill it");
+        awaitFact([&] { return !user.window().isVisible(); });
+    }
+
     void theProgramRunsOnWhenTheWindowIsKilled() {
         const Training training;
         QProcess window;

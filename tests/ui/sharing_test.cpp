@@ -24,6 +24,35 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.describe("Comparison"), "Host: from ");
     }
 
+    void aCutTraceIsSavedAsOne() {
+        const Folder folder;
+        DrivenWindow user;
+        user.window().workbench().openExample("leaked-handle", true);
+        user.settle();
+        user.answerFileDialog(Qt::Key_S, Qt::ControlModifier, folder / "cut.lstrace");
+        std::filesystem::resize_file(folder / "cut.lstrace", std::filesystem::file_size(folder / "cut.lstrace") - 10);
+        user.open(folder / "cut.lstrace");
+        user.answerFileDialog(Qt::Key_S, Qt::ControlModifier, folder / "copy.lstrace");
+        user.open(folder / "copy.lstrace");
+        QVERIFY(!valueOf(TraceReader::open(folder / "copy.lstrace")).complete());
+        QVERIFY(user.run().batch);
+    }
+
+    void aRunThatIsLeftPlayingStopsAtItsTracesLimit() {
+        DrivenWindow user;
+        user.window().workbench().open({.path = writeTokenDataset(folder_, 100),
+                                        .settings = DrivenWindow::quickSettings(),
+                                        .scratchLimitBytes = 4 * KiB});
+        user.settle();
+        user.press(Qt::Key_Space);
+        user.waitUntil([&] { return user.run().failure && !user.run().transport.playing; });
+        VERIFY_CONTAINS(user.message(), "has reached 4 KiB");
+        const std::uint64_t next = user.batch() + 1;
+        user.window().workbench().goToBatch(next);
+        user.settle();
+        QCOMPARE(user.batch(), next);
+    }
+
     void aViewIsSavedAsPngOrSvgByKeyboard() {
         DrivenWindow user;
         user.open(writeTokenDataset(folder_, 100));

@@ -27,6 +27,7 @@ protected:
         for (const FigureGroup& group : comparison_->groups) {
             if (!group.figures.empty()) paintGroup(painter, group);
         }
+        for (const std::string& caveat : comparison_->caveats) paintRemark(painter, caveat, 0, 12);
         return row_.bottom() - area.top();
     }
 
@@ -35,6 +36,14 @@ private:
     static constexpr double columnWidth = 104;
 
     QRectF nextRow(double gap = 0) { return row_ = row_.translated(0, pitch + gap); }
+
+    void paintRemark(QPainter& painter, const std::string& words, double indent, double gap) {
+        const QPointF corner(row_.left() + indent, row_.bottom() + gap);
+        const double width = row_.width() - indent;
+        const double height = drawParagraph(painter, corner, width, qs(words), Face::Small, theme().muted);
+        addHotspot({{corner, QSizeF(width, height)}, qs(words)});
+        row_.translate(0, gap + height);
+    }
 
     void paintFindings(QPainter& painter) {
         using Fate = FindingChange::Fate;
@@ -49,9 +58,11 @@ private:
             const QString fate = qs(std::string(change.fateName()));
             const QString words = qs(change.title + (change.place.empty() ? "" : ", at " + change.place));
             drawSeverity(painter, {row.left() + 8, row.center().y()}, change.severity);
-            drawText(painter, row.adjusted(24, 0, -columnWidth, 0), words, Face::Body, theme().text);
+            drawText(painter, row.adjusted(24, 0, -textWidth(fate, Face::Strong) - 12, 0), words, Face::Body,
+                     theme().text);
             drawText(painter, row, fate, Face::Strong, ink, Qt::AlignRight);
             addHotspot({row, fate + ": " + words});
+            if (!change.doubt.empty()) paintRemark(painter, change.doubt, 24, 0);
         }
     }
 
@@ -76,9 +87,10 @@ private:
                                                                        : theme().muted;
             const QStringList cells{qs(group.text(figure.before)), qs(group.text(figure.after)),
                                     qs(FigureGroup::changeText(figure))};
-            drawText(painter, nextRow().adjusted(0, 0, -3 * columnWidth, 0), qs(figure.name), Face::Body, theme().text);
+            drawText(painter, nextRow().adjusted(0, 0, -3 * columnWidth, 0), qs(figure.label()), Face::Body,
+                     theme().text);
             paintCells(row_, cells, Face::Mono, theme().text, ink);
-            addHotspot({row_, qs(figure.name) + ": from " + cells[0] + " to " + cells[1]});
+            addHotspot({row_, qs(figure.label()) + ": from " + cells[0] + " to " + cells[1]});
         }
     }
 

@@ -25,6 +25,7 @@ public:
           folder_(new QLineEdit(last.folder.isEmpty() ? QDir::currentPath() : last.folder)),
           environment_(new QPlainTextEdit(last.environment)), paused_(new QCheckBox("Pause at the first batch")),
           keeps_(new QCheckBox("Keep sample contents in the trace, up to 2 MiB of each batch")),
+          keepsSource_(new QCheckBox("Keep the whole text of its source files in the trace")),
           problem_(new FaultNote("Problem", 0)) {
         setWindowTitle("Record a program");
         setAttribute(Qt::WA_DeleteOnClose);
@@ -35,8 +36,8 @@ public:
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
 
-        auto* note = new QLabel("The trace and the program's output are saved in the folder. If you close the window, "
-                                "the program runs on.");
+        auto* note = new QLabel("The trace and the program's output are saved in the folder. The program can run on "
+                                "after you close the window.");
         note->setFont(fontOf(Face::Small));
         note->setWordWrap(true);
         auto* column = new QVBoxLayout(this);
@@ -50,8 +51,8 @@ public:
     }
 
     void accept() override {
-        const LaunchForm form{command_->text(), folder_->text(), environment_->toPlainText(), paused_->isChecked(),
-                              keeps_->isChecked()};
+        const LaunchForm form{command_->text(),     folder_->text(),     environment_->toPlainText(),
+                              paused_->isChecked(), keeps_->isChecked(), keepsSource_->isChecked()};
         if (const Result<void> checked = checkLaunch(requestFor(form)); !checked)
             return problem_->setText(qs(asSentence(checked.error().message()) + " Fix: " + checked.error().fix + "."));
         QDialog::accept();
@@ -83,6 +84,7 @@ private:
         form->addRow("Environment", environment_);
         form->addRow("", paused_);
         form->addRow("", keeps_);
+        form->addRow("", keepsSource_);
         return form;
     }
 
@@ -92,6 +94,7 @@ private:
     QPlainTextEdit* environment_;
     QCheckBox* paused_;
     QCheckBox* keeps_;
+    QCheckBox* keepsSource_;
     FaultNote* problem_;
 };
 
@@ -103,7 +106,8 @@ LaunchRequest requestFor(const LaunchForm& form) {
     LaunchRequest request{.commandLine = form.command.toStdString(),
                           .folder = QFile::encodeName(folder).toStdString(),
                           .startsPaused = form.startsPaused,
-                          .keepsContents = form.keepsContents};
+                          .keepsContents = form.keepsContents,
+                          .keepsSource = form.keepsSource};
     for (const QString& line : form.environment.split('\n')) {
         if (const QString entry = line.trimmed(); !entry.isEmpty()) request.environment.push_back(entry.toStdString());
     }

@@ -252,8 +252,16 @@ void MainWindow::resizeEvent(QResizeEvent* event) {
     sendViewport();
 }
 
+void MainWindow::leaveRun(const std::function<void()>& leave) {
+    holdsProgram() ? programBar_->askBeforeLeaving(leave) : leave();
+}
+
+void MainWindow::open(const OpenRequest& request) {
+    leaveRun([this, request] { workbench_.open(request); });
+}
+
 void MainWindow::openPath(const QString& path) {
-    workbench_.open({.path = QFile::encodeName(path).toStdString()});
+    open({.path = QFile::encodeName(path).toStdString()});
 }
 
 void MainWindow::openBeside(const std::string& dataFile) {
@@ -271,7 +279,14 @@ void MainWindow::savePreferences() {
     if (remembers_) preferences_.save();
 }
 
-void MainWindow::closeEvent(QCloseEvent*) {
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (holdsProgram() && !mayLeaveProgram_) {
+        event->ignore();
+        return leaveRun([this] {
+            mayLeaveProgram_ = true;
+            close();
+        });
+    }
     preferences_.geometry = saveGeometry();
     savePreferences();
 }

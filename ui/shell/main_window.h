@@ -63,6 +63,10 @@ private:
     void followFinding(const RunFrame& run);
     void sendViewport();
 
+    bool holdsProgram() const { return frame_->run && frame_->run->status.isHeld(); }
+    /// For whatever closes the open run. If that would let a paused program go, it asks first.
+    void leaveRun(const std::function<void()>& leave);
+    void open(const OpenRequest& request);
     void openPath(const QString& path);
     void openBeside(const std::string& dataFile);
     void chooseFolder();
@@ -80,6 +84,7 @@ private:
     std::shared_ptr<const Frame> arriving_;
     Viewport viewport_;
     bool workspaceRequested_ = false;
+    bool mayLeaveProgram_ = false;
 
     QStackedWidget* screens_ = nullptr;
     QStackedWidget* pages_ = nullptr;  ///< In the order of Workspace.

@@ -53,7 +53,7 @@ void MainWindow::chooseFile() {
     if (chosen.isEmpty()) return;
     OpenRequest request{.path = QFile::encodeName(chosen.front()).toStdString()};
     for (const QString& path : chosen.mid(1)) request.morePaths.emplace_back(QFile::encodeName(path).toStdString());
-    workbench_.open(request);
+    open(request);
 }
 
 void MainWindow::chooseEarlierRun() {
@@ -82,7 +82,7 @@ void MainWindow::chooseProgram() {
     askForProgram(*this, preferences_.launch, [this](const LaunchForm& form) {
         preferences_.launch = form;
         savePreferences();
-        workbench_.launch(requestFor(form));
+        leaveRun([this, form] { workbench_.launch(requestFor(form)); });
     });
 }
 
@@ -110,11 +110,14 @@ void MainWindow::fillFileMenu(QMenu& menu) {
     });
     menu.addSeparator();
     menu.addAction("Record a &program…", QKeySequence("Ctrl+P"), this, [this] { chooseProgram(); });
-    menu.addAction("Open the sample &dataset", QKeySequence("Ctrl+D"), this, [this] { workbench_.openDemo(); });
+    menu.addAction("Open the sample &dataset", QKeySequence("Ctrl+D"), this,
+                   [this] { leaveRun([this] { workbench_.openDemo(); }); });
     QMenu* exampleMenu = menu.addMenu("Run an &example");
     for (int number = 1; const ExampleInfo& example : examples()) {
         exampleMenu->addAction(qs(example.title), QKeySequence(QString("Ctrl+Alt+%1").arg(number++)), this,
-                               [this, name = std::string(example.name)] { workbench_.openExample(name, false); });
+                               [this, name = std::string(example.name)] {
+                                   leaveRun([this, name] { workbench_.openExample(name, false); });
+                               });
     }
     switchVersion_->setShortcut(QKeySequence("Ctrl+R"));
     connect(switchVersion_, &QAction::triggered, this,
@@ -131,7 +134,7 @@ void MainWindow::fillFileMenu(QMenu& menu) {
     addRunAction(menu, "Co&mpare with an earlier run…", QKeySequence("Ctrl+M"), [this] { chooseEarlierRun(); });
     addRunAction(menu, "Open the source in the edi&tor", QKeySequence("Ctrl+E"), [this] { inspector_->openSource(); });
     menu.addAction("Choose the editor…", this, [this] { Editor::of(*this).choose(); });
-    addRunAction(menu, "&Close", QKeySequence("Ctrl+W"), [this] { workbench_.close(); });
+    addRunAction(menu, "&Close", QKeySequence("Ctrl+W"), [this] { leaveRun([this] { workbench_.close(); }); });
     menu.addAction("&Quit", QKeySequence("Ctrl+Q"), this, [this] { close(); });
 }
 

@@ -13,6 +13,7 @@ struct LaunchForm {
     QString environment;  ///< A line for each variable.
     bool startsPaused = true;
     bool keepsContents = false;  ///< Never remembered, so that no trace holds contents by oversight.
+    bool keepsSource = false;    ///< Likewise.
 };
 
 /// What the window remembers between launches.

@@ -26,6 +26,21 @@ QColor colourOfPhase(ProgramStatus::Phase phase) {
     return phase == Phase::Ended ? theme().muted : theme().teal;
 }
 
+QMessageBox* makeQuestion(QWidget& parent, const QString& title, const QString& text) {
+    auto* box = new QMessageBox(QMessageBox::NoIcon, title, text, QMessageBox::Cancel, &parent);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->setDefaultButton(QMessageBox::Cancel);
+    box->button(QMessageBox::Cancel)->setAccessibleName("Cancel");
+    return box;
+}
+
+void addAnswer(QMessageBox& box, const QString& words, std::function<void()> act) {
+    QPushButton* button = box.addButton(words, QMessageBox::AcceptRole);
+    button->setAccessibleName(words);
+    // It is queued, so that the box has gone before the window closes or asks again.
+    QObject::connect(button, &QPushButton::clicked, box.parent(), std::move(act), Qt::QueuedConnection);
+}
+
 }  // namespace
 
 ProgramBar::ProgramBar(Workbench& workbench, QMenu& runMenu, std::function<void()> showOutput)
@@ -62,21 +77,44 @@ void ProgramBar::showFrame(const FramePointer& frame) {
     warning_->setText(qs(status_.warning));
     setVisible(status_.phase != ProgramStatus::Phase::NotFollowed);
     update();
+    if (waitForEnd_ && waitForEnd_->isVisible() && !status_.isControlled) {
+        waitForEnd_->close();
+        QMetaObject::invokeMethod(this, std::exchange(afterEnd_, nullptr), Qt::QueuedConnection);
+    }
+}
+
+void ProgramBar::askBeforeLeaving(const std::function<void()>& leave) {
+    QMessageBox* box = makeQuestion(*this, "The program is paused",
+                                    "Only this window keeps the program paused. What shall become of it?");
+    box->setInformativeText("If it runs on, it trains and is recorded with nobody watching. If it ends, what it has "
+                            "not saved is lost. The trace is kept either way.");
+    addAnswer(*box, "End it", [this, leave] { endAndThen(leave); });
+    addAnswer(*box, "Let it run on", leave);
+    box->open();
+}
+
+void ProgramBar::requestEnd() {
+    sessionAskedToEnd_ = session_;
+    workbench_.endProgram();
+}
+
+/// A program may ignore the request and train on, so the window stays until it has seen the end.
+void ProgramBar::endAndThen(const std::function<void()>& leave) {
+    if (!status_.isControlled) return leave();
+    requestEnd();
+    afterEnd_ = leave;
+    waitForEnd_ = makeQuestion(*this, "End the program", "The program has been asked to end. Waiting for it to do so…");
+    addAnswer(*waitForEnd_, "Kill it", [this, leave] { endAndThen(leave); });
+    waitForEnd_->open();
 }
 
 void ProgramBar::confirmEnd() {
     const bool wasAsked = sessionAskedToEnd_ == session_;
-    auto* box = new QMessageBox(QMessageBox::NoIcon, "End the program",
-                                wasAsked ? "The program has been asked to end, and has not. Kill it?"
-                                         : "Ask the program to end? What it has not saved is lost. The trace is kept.",
-                                QMessageBox::Cancel, this);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* yes = box->addButton(wasAsked ? "Kill it" : "End it", QMessageBox::AcceptRole);
-    yes->setAccessibleName(yes->text());
-    connect(yes, &QPushButton::clicked, this, [this] {
-        sessionAskedToEnd_ = session_;
-        workbench_.endProgram();
-    });
+    QMessageBox* box =
+        makeQuestion(*this, "End the program",
+                     wasAsked ? "The program has been asked to end, and has not. Kill it?"
+                              : "Ask the program to end? What it has not saved is lost. The trace is kept.");
+    addAnswer(*box, wasAsked ? "Kill it" : "End it", [this] { requestEnd(); });
     box->open();
 }
 

@@ -2,8 +2,6 @@
 
 #include "ui/widgets/run_view.h"
 
-#include <QStringList>
-
 namespace loaderscope::ui {
 
 /// The source at the line of the chosen frame, the selection or the cursor's event. It hides itself where there is
@@ -20,12 +18,12 @@ protected:
 
 private:
     static constexpr double pitch = 17;
-    static constexpr qsizetype maxShownCharacters = 400;
 
     void openAt(std::uint32_t line);
+    double paintNote(QPainter& painter, const QRectF& area);
 
-    std::shared_ptr<const std::string> source_;
-    QStringList lines_;
+    std::shared_ptr<const SourceListing> source_;
+    double noteHeight_ = 0;  ///< Of the words above the lines, as last painted.
     std::uint32_t revealedLine_ = 0;
 };
 

@@ -4,7 +4,8 @@
 
 namespace loaderscope {
 
-/// Keeps what indexing a file or folder found, such as record offsets, between runs, in cacheFolder().
+/// Keeps what indexing a file or folder found, such as record offsets, between runs, in cacheFolder(). Past
+/// 2 GiB, the entries that were used longest ago make way.
 class IndexCache {
 public:
     IndexCache(const std::filesystem::path& file, const FileStamp& stamp, std::string_view format);
