@@ -160,7 +160,9 @@ public:
         return "The dataset's largest container is " + seen.path;
     }
     std::string operator()(const event::NonFiniteSeen& seen) const {
-        return fmt::format("Sample {} holds {} in {}", seen.sample, seen.isNan ? "NaN" : "infinity", seen.field);
+        const bool hasSample = seen.sample != UINT64_MAX;
+        return fmt::format("{} holds {} in {}", hasSample ? fmt::format("Sample {}", seen.sample) : "A batch",
+                           seen.isNan ? "NaN" : "infinity", seen.field);
     }
     std::string operator()(const event::BatchDelivered& delivered) const {
         return "The training loop gets " + batch(delivered.batch);

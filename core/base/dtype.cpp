@@ -3,6 +3,9 @@
 #include "core/base/bytes.h"
 
 #include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
 
 namespace loaderscope {
 namespace {
@@ -17,7 +20,35 @@ template <class T> double loadAs(const std::byte* element) {
     return static_cast<double>(loadUnaligned<T>(element));
 }
 
-constexpr std::array<DTypeFacts, 17> dtypeFacts{{
+/// It is the upper half of a float32.
+double loadBFloat16(const std::byte* element) {
+    return std::bit_cast<float>(std::uint32_t{loadUnaligned<std::uint16_t>(element)} << 16U);
+}
+
+/// It is the upper half of a float16.
+double loadFloat8E5M2(const std::byte* element) {
+    return static_cast<double>(
+        std::bit_cast<_Float16>(static_cast<std::uint16_t>(std::to_integer<int>(*element) << 8)));
+}
+
+/// The formats with no infinity. A byte is NaN if its `nanMask` bits are `nan`.
+template <int mantissaBits, int bias, int nanMask, int nan> double loadFiniteFloat8(const std::byte* element) {
+    const int bits = std::to_integer<int>(*element);
+    if ((bits & nanMask) == nan) return std::numeric_limits<double>::quiet_NaN();
+    constexpr int one = 1 << mantissaBits;
+    const int exponent = (bits & 0x7F) >> mantissaBits;
+    const int mantissa = bits % one;
+    const double magnitude = exponent == 0 ? std::ldexp(mantissa, 1 - bias - mantissaBits)
+                                           : std::ldexp(one + mantissa, exponent - bias - mantissaBits);
+    return bits > 0x7F ? -magnitude : magnitude;
+}
+
+double loadPowerOfTwo(const std::byte* element) {
+    const int exponent = std::to_integer<int>(*element);
+    return exponent == 0xFF ? std::numeric_limits<double>::quiet_NaN() : std::ldexp(1, exponent - 127);
+}
+
+constexpr std::array<DTypeFacts, 23> dtypeFacts{{
     {"none", 0, [](const std::byte*) { return 0.0; }},
     {"bool", 1, [](const std::byte* element) { return *element == std::byte{0} ? 0.0 : 1.0; }},
     {"int8", 1, loadAs<std::int8_t>},
@@ -35,6 +66,12 @@ constexpr std::array<DTypeFacts, 17> dtypeFacts{{
     {"complex128", 16, loadAs<double>},
     {"bytes", 1, loadAs<std::uint8_t>},
     {"string", 1, loadAs<std::uint8_t>},
+    {"bfloat16", 2, loadBFloat16},
+    {"float8_e4m3fn", 1, loadFiniteFloat8<3, 7, 0x7F, 0x7F>},
+    {"float8_e4m3fnuz", 1, loadFiniteFloat8<3, 8, 0xFF, 0x80>},
+    {"float8_e5m2", 1, loadFloat8E5M2},
+    {"float8_e5m2fnuz", 1, loadFiniteFloat8<2, 16, 0xFF, 0x80>},
+    {"float8_e8m0fnu", 1, loadPowerOfTwo},
 }};
 
 /// A type from a newer release's trace reads as no type.

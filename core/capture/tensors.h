@@ -11,10 +11,28 @@ static inline bool is_well_formed(const struct ls_tensor* tensor) {
 }
 
 static inline uint64_t bytes_of(enum ls_dtype dtype, const int64_t* extents, size_t rank) {
-    static const uint8_t element_bytes[] = {
-        [LS_BOOL] = 1,      [LS_INT8] = 1,        [LS_INT16] = 2,  [LS_INT32] = 4,   [LS_INT64] = 8,   [LS_UINT8] = 1,
-        [LS_UINT16] = 2,    [LS_UINT32] = 4,      [LS_UINT64] = 8, [LS_FLOAT16] = 2, [LS_FLOAT32] = 4, [LS_FLOAT64] = 8,
-        [LS_COMPLEX64] = 8, [LS_COMPLEX128] = 16, [LS_BYTES] = 1,  [LS_STRING] = 1};
+    static const uint8_t element_bytes[] = {[LS_BOOL] = 1,
+                                            [LS_INT8] = 1,
+                                            [LS_INT16] = 2,
+                                            [LS_INT32] = 4,
+                                            [LS_INT64] = 8,
+                                            [LS_UINT8] = 1,
+                                            [LS_UINT16] = 2,
+                                            [LS_UINT32] = 4,
+                                            [LS_UINT64] = 8,
+                                            [LS_FLOAT16] = 2,
+                                            [LS_FLOAT32] = 4,
+                                            [LS_FLOAT64] = 8,
+                                            [LS_COMPLEX64] = 8,
+                                            [LS_COMPLEX128] = 16,
+                                            [LS_BYTES] = 1,
+                                            [LS_STRING] = 1,
+                                            [LS_BFLOAT16] = 2,
+                                            [LS_FLOAT8_E4M3FN] = 1,
+                                            [LS_FLOAT8_E4M3FNUZ] = 1,
+                                            [LS_FLOAT8_E5M2] = 1,
+                                            [LS_FLOAT8_E5M2FNUZ] = 1,
+                                            [LS_FLOAT8_E8M0FNU] = 1};
     uint64_t bytes = (size_t)dtype < sizeof element_bytes ? element_bytes[dtype] : 0;
     for (size_t axis = 0; axis < rank; ++axis) bytes *= (uint64_t)extents[axis];
     return bytes;

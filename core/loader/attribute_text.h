@@ -40,7 +40,7 @@ inline bool parse(const std::string& text, bool& flag) {
 }
 inline bool parse(const std::string& text, DType& dtype) {
     dtype = dtypeNamed(text).value_or(DType::None);
-    return dtype != DType::None;
+    return dtype != DType::None && !isNarrowFloat(dtype);
 }
 bool parse(const std::string& text, std::integral auto& number) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);

@@ -33,7 +33,7 @@ bool takeData(CapturedTensor& tensor, ByteSpan& rest) {
     const Result<std::uint64_t> count = elementCount(tensor.keptShape);
     if (!count || tensor.itemBytes == 0 || *count > rest.size() / tensor.itemBytes ||
         tensor.keptShape.size() != tensor.shape.size() || tensor.steps.size() != tensor.shape.size() ||
-        (dtype && elementBytes(*dtype) != tensor.itemBytes) || (tensor.dtype == "bfloat16" && tensor.itemBytes != 2))
+        (dtype && elementBytes(*dtype) != tensor.itemBytes))
         return false;
     tensor.data = rest.first(*count * tensor.itemBytes);
     rest = rest.subspan(tensor.data.size());
@@ -42,12 +42,17 @@ bool takeData(CapturedTensor& tensor, ByteSpan& rest) {
 
 Field fieldOfCaptured(const CapturedTensor& tensor, Shape shape, ByteSpan data) {
     if (tensor.isText()) return stringField(tensor.name, asText(data));
-    if (tensor.dtype == "bfloat16") {
-        Field widened{tensor.name, DType::Float32, std::move(shape), Bytes(2 * data.size())};
-        for (std::size_t at = 0; at < data.size(); at += 2) std::memcpy(&widened.data[2 * at + 2], &data[at], 2);
+    const DType dtype = dtypeNamed(tensor.dtype).value_or(DType::None);
+    if (isNarrowFloat(dtype)) {
+        // Views share their code with the built-in loader, which lacks these types.
+        const std::size_t count = data.size() / elementBytes(dtype);
+        Field widened{tensor.name, DType::Float32, std::move(shape), Bytes(count * sizeof(float))};
+        for (std::size_t at = 0; at < count; ++at) {
+            const auto value = static_cast<float>(elementAsDouble(dtype, &data[at * elementBytes(dtype)]));
+            std::memcpy(&widened.data[at * sizeof value], &value, sizeof value);
+        }
         return widened;
     }
-    const DType dtype = dtypeNamed(tensor.dtype).value_or(DType::None);
     if (!isNumeric(dtype)) return bytesField(tensor.name, {data.begin(), data.end()});
     return {tensor.name, dtype, std::move(shape), {data.begin(), data.end()}};
 }

@@ -7,6 +7,7 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <string_view>
 #include <thread>
 #include <torch/data/dataloader.h>
 #include <torch/data/datasets/base.h>
@@ -29,12 +30,25 @@ inline ls_dtype dtypeOf(const at::Tensor& tensor) {
                                                              {at::kLong, LS_INT64},
                                                              {at::kByte, LS_UINT8},
                                                              {at::kHalf, LS_FLOAT16},
+                                                             {at::kBFloat16, LS_BFLOAT16},
                                                              {at::kFloat, LS_FLOAT32},
                                                              {at::kDouble, LS_FLOAT64},
                                                              {at::kComplexFloat, LS_COMPLEX64},
                                                              {at::kComplexDouble, LS_COMPLEX128}};
     for (const auto& [theirs, ours] : known) {
         if (tensor.scalar_type() == theirs) return ours;
+    }
+    // Older releases of libtorch have no constants for these.
+    constexpr std::pair<std::string_view, ls_dtype> newer[] = {{"UInt16", LS_UINT16},
+                                                               {"UInt32", LS_UINT32},
+                                                               {"UInt64", LS_UINT64},
+                                                               {"Float8_e4m3fn", LS_FLOAT8_E4M3FN},
+                                                               {"Float8_e4m3fnuz", LS_FLOAT8_E4M3FNUZ},
+                                                               {"Float8_e5m2", LS_FLOAT8_E5M2},
+                                                               {"Float8_e5m2fnuz", LS_FLOAT8_E5M2FNUZ},
+                                                               {"Float8_e8m0fnu", LS_FLOAT8_E8M0FNU}};
+    for (const auto& [name, ours] : newer) {
+        if (name == c10::toString(tensor.scalar_type())) return ours;
     }
     return LS_DTYPE_NONE;
 }

@@ -14,6 +14,10 @@ from trace_events import Trace
 PACKAGE = Path(__file__).parents[2] / "python"
 
 
+def other_notices(run):
+    return [notice for notice in run.report["notices"] if "only finished batches are seen" not in notice]
+
+
 class Recorded:
     def __init__(self, folders, name, python=sys.executable):
         self.name, self.python, self.folder = name, python, folders.mktemp("recorded")
@@ -46,7 +50,7 @@ class TestWatch:
 
     def test_the_stand_in_behaves_as_the_iterable_does(self, recorded):
         recorded.check_that_it_runs_alike_unrecorded()
-        assert recorded.run.report["notices"] == [] and not recorded.trace.unconsumed
+        assert other_notices(recorded.run) == [] and not recorded.trace.unconsumed
 
     def test_each_pass_is_an_epoch_and_nested_fields_are_described(self, recorded):
         shelf = recorded.trace.loader("Shelf")
@@ -97,7 +101,7 @@ for batch in loaderscope.watch(data.DataLoader(data.TensorDataset(oneflow.ones(1
 @needs_oneflow
 def test_oneflows_loader_can_be_watched(program):
     run = record(program, os.environ["LOADERSCOPE_ONEFLOW_PYTHON"], "-c", ONEFLOW_LOADER)
-    assert (run.done.stdout.split()[-3:], run.kinds, run.report["notices"]) == (["12.0", "12.0", "6.0"], [], [])
+    assert (run.done.stdout.split()[-3:], run.kinds, other_notices(run)) == (["12.0", "12.0", "6.0"], [], [])
     tensors = [batch.fields["batch[0]"] for batch in Trace(run.trace).loader("DataLoader").batches]
     assert [(tensor.dtype, tensor.shape, tensor.device) for tensor in tensors] == [
         ("float32", [count, 3], "cpu") for count in (4, 4, 2)
@@ -114,7 +118,7 @@ class TestDali:
     def test_it_is_unchanged_and_no_batch_is_counted_twice(self, recorded):
         recorded.check_that_it_runs_alike_unrecorded()
         assert [len(loader.batches) for loader in recorded.trace.loaders] == [3, 8, 40, 8, 8]
-        assert (recorded.run.kinds, recorded.run.report["notices"]) == (["input-stall"], [])
+        assert (recorded.run.kinds, other_notices(recorded.run)) == (["input-stall"], [])
 
     def test_ragged_outputs_keep_their_shapes_and_their_files(self, recorded):
         batch = recorded.with_batch_size(2).batches[1]
@@ -165,7 +169,7 @@ class TestTfData:
         assert (recorded.with_batch_size(3).batches_by_epoch, recorded.with_batch_size(3).epochs) == ([3], [True])
 
     def test_graphs_are_owned_up_to_and_keras_is_seen_outside_them(self, recorded):
-        (notice,) = recorded.run.report["notices"]
+        (notice,) = other_notices(recorded.run)
         assert "inside a TensorFlow graph" in notice
         assert not {6, 7} & {loader.batch_size for loader in recorded.trace.loaders}
         assert [len(recorded.with_batch_size(size).batches) for size in (8, 14)] == [14, 8]

@@ -167,8 +167,9 @@ def test_what_was_found_outlasts_a_fault_in_the_hook_and_training_goes_on(progra
         0,
         sum(range(1000)) + sum(range(500)) + 2 * sum(range(100)),
     )
-    assert "turned itself off" in run.report["notices"][0]
-    assert "turned itself off" in run.report["not_measured_reasons"]["duplicate-samples"]
+    stopped = {gap["kind"] for gap in run.report["partly_measured"] if "a fault in Loaderscope" in gap["why"]}
+    assert "bad-sample" in stopped and "duplicate-samples" not in stopped
+    assert run.report["batches"] == 120
     retained = run.only("retained-batches")
     assert retained["severity"] == "warning"
     assert lines_by_role(retained)["Received"] == line_of("kept_batches.py", "received")

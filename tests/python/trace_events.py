@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import pyarrow
 
 DTYPES = "none bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
-DTYPES = [*DTYPES.split(), "bytes", "string"]
+DTYPES = [*DTYPES.split(), "bytes", "string", "bfloat16"]
+DTYPES += ["float8_" + name for name in ("e4m3fn", "e4m3fnuz", "e5m2", "e5m2fnuz", "e8m0fnu")]
 
 
 class Cursor:

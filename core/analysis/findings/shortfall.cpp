@@ -16,6 +16,10 @@ std::uint64_t afterDropLast(std::uint64_t samples, const event::LoaderCreated& l
 /// Absent where the pass promised no number of samples.
 std::optional<std::uint64_t> samplesPromised(const event::EpochBegan& start, const event::LoaderCreated& loader) {
     if (start.samples) return afterDropLast(*start.samples, loader);
+    // These take each sample once. They ask for the dataset's length only after the epoch has begun.
+    const bool takesAll = (loader.sampler == "SequentialSampler" || loader.sampler == "RandomSampler") &&
+                          loader.repetition == Repetition::AtMostOnce;
+    if (takesAll && loader.datasetSize) return afterDropLast(*loader.datasetSize, loader);
     if (!loader.sampler.empty()) return std::nullopt;
     const std::optional<std::uint64_t> batches = loader.batchSize > 0 ? start.batches : std::nullopt;
     if (loader.worldSize > 1 || !loader.datasetSize) {

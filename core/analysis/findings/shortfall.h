@@ -8,6 +8,9 @@ namespace loaderscope {
 struct Shortfall {
     Shortfall(const LedgerEpoch& finished, const LoaderGroups& loaders);
 
+    /// Whether it is known how many samples should have come. A count of batches alone does not say.
+    bool canBeJudged() const { return unseen || (hasPromise && (expected > 0 || promisedBatches == 0)); }
+
     std::uint32_t epoch = 0;
     Moment at;
     bool hasPromise = false;

@@ -2,6 +2,7 @@
  * Mapped files and bare reservations of addresses are left out. */
 
 #include "core/capture/log.h"
+#include "core/capture/preload/hook_mapped_files.h"
 #include "core/capture/preload/next.h"
 
 #include <errno.h>
@@ -28,11 +29,12 @@ static bool is_shared_memory(int descriptor) {
 /* Another allocator maps pages as it starts, when dlsym could not allocate. So these two go straight to the kernel. */
 EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
     void* memory = (void*)syscall(SYS_mmap, wanted, bytes, (long)protection, (long)flags, (long)descriptor, offset);
-    if (memory == MAP_FAILED || !log_control || !(protection & PROT_WRITE) || (flags & (MAP_NORESERVE | MAP_STACK)) ||
-        !is_programs_call())
-        return memory;
+    if (memory == MAP_FAILED || !log_control || !is_programs_call()) return memory;
     const bool is_shared = flags & MAP_SHARED;
-    if ((flags & MAP_ANONYMOUS) || (is_shared && is_shared_memory(descriptor))) {
+    if (flags & MAP_FIXED) forget_mapped_files(memory, bytes);
+    if (!(flags & MAP_ANONYMOUS) && !(is_shared && is_shared_memory(descriptor))) {
+        note_mapped_file(memory, bytes, descriptor, offset);
+    } else if ((protection & PROT_WRITE) && !(flags & (MAP_NORESERVE | MAP_STACK))) {
         const struct activity* activity = thread_activity();
         LOG_NUMBERS(LS_LOG_ALLOCATED, (uintptr_t)memory, bytes, LS_FAMILY_MAPPING, is_shared, activity->batch,
                     (uint64_t)activity->sample + 1);
@@ -41,7 +43,10 @@ EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int d
 }
 
 EXPORTED int munmap(void* memory, size_t bytes) {
-    if (log_control && is_programs_call()) LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, bytes);
+    if (log_control && is_programs_call()) {
+        forget_mapped_files(memory, bytes);
+        LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, bytes);
+    }
     return (int)syscall(SYS_munmap, memory, bytes);
 }
 
@@ -53,6 +58,7 @@ EXPORTED void* mremap(void* memory, size_t old_bytes, size_t bytes, int flags, .
     va_start(rest, flags);
     void* wanted = flags & MREMAP_FIXED ? va_arg(rest, void*) : NULL;
     va_end(rest);
+    if (log_control && is_programs_call()) forget_mapped_files(memory, old_bytes);
     void* moved = (void*)syscall(SYS_mremap, memory, old_bytes, bytes, (long)flags, wanted);
     if (moved != MAP_FAILED && log_control && is_programs_call())
         LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, old_bytes, (uintptr_t)moved, bytes);

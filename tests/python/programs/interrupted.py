@@ -2,6 +2,7 @@
 
 import functools
 import signal
+import sys
 
 from torch.utils.data import DataLoader
 
@@ -25,28 +26,15 @@ class Timer:
         raise Alarm
 
 
-def ring():
-    signal.raise_signal(signal.SIGALRM)
-    return 1
+def ring_inside(function):
+    """Has the signal arrive as one of the hook's functions begins."""
 
+    def profile(frame, event, _):
+        if event == "call" and frame.f_code.co_name == function:
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGALRM)
 
-class Key:
-    """Only the hook asks it for its number."""
-
-    def __index__(self):
-        return ring()
-
-
-class Rows:
-    def __getitem__(self, key):
-        return 0
-
-
-class Counted(Rows):
-    """Given a sampler, only the hook asks it for its length."""
-
-    def __len__(self):
-        return ring()
+    sys.setprofile(profile)
 
 
 HANDLERS = {
@@ -57,9 +45,10 @@ HANDLERS = {
     "replaced": Timer().once,
 }
 for name, handler in HANDLERS.items():
-    for rows, keys in (Rows(), [Key()]), (Counted(), [0]):
+    for function in "check_values", "_follow":
         signal.signal(signal.SIGALRM, handler)
         try:
-            list(DataLoader(rows, sampler=keys))
+            ring_inside(function)
+            list(DataLoader([0]))
         except Alarm:
             print(name)

@@ -66,6 +66,7 @@ private:
         std::set<std::uint64_t> samples;
         event::BatchBegan firstBatch;
         Moment firstAt;
+        std::uint64_t wholeBatches = 0;  ///< In which the value could not be put down to a sample.
     };
     struct Form {
         DType dtype{};
@@ -101,6 +102,12 @@ private:
                          .try_emplace({run.loaders[batch.loader].group, seen.field, seen.isNan},
                                       Flaw{0, {}, batch, run.state.now})
                          .first->second;
+        if (seen.sample == UINT64_MAX) {
+            const BatchRecord* record = run.deliveries.inFlight(seen.batch);
+            flaw.count += record ? record->samples.size() : 1;
+            ++flaw.wholeBatches;
+            return;
+        }
         ++flaw.count;
         if (flaw.samples.size() < maxListedSamples) flaw.samples.insert(seen.sample);
     }
@@ -172,8 +179,24 @@ private:
         return finding;
     }
 
+    static Finding describeFlawedBatches(const std::string& field, std::string_view value, const Flaw& flaw,
+                                         double share) {
+        const bool isCommon = share > maxFlawedShare && flaw.wholeBatches > 1;
+        const std::string batches = formatCount(flaw.wholeBatches, "batch", "batches");
+        return {.subject = fmt::format("{} in {} ", value, field),
+                .severity = isCommon ? Severity::Note : Severity::Error,
+                .title = fmt::format("There is {} in {}", value, batches),
+                .message = fmt::format("Field \"{}\" has {} in {}, in a place that belongs to no one sample.{}", field,
+                                       value, batches, isCommon ? " If that marks missing values, all is well." : ""),
+                .fix = "look at the code that makes the field for a whole batch, such as the collate_fn",
+                .figures = {firstSeenIn(flaw.firstBatch)},
+                .at = flaw.firstAt,
+                .batch = flaw.firstBatch.batch};
+    }
+
     static Finding describeFlaw(const std::string& field, bool isNan, const Flaw& flaw, double share) {
         const std::string_view value = isNan ? "NaN" : "infinity";
+        if (flaw.samples.empty()) return describeFlawedBatches(field, value, flaw, share);
         const std::vector<std::uint64_t> samples(flaw.samples.begin(), flaw.samples.end());
         const bool isCommon = share > maxFlawedShare && samples.size() > 1;
         return {.subject = fmt::format("{} in {} ", value, field),

@@ -33,11 +33,18 @@ public:
             }
             run.loaders.report(id, std::move(finding), judgement.findings);
         }
-        if (!judgedAnEpoch_) {
-            judgement.whyUndecided = finishedWithNoPromise_
-                                         ? "it is not known how many samples this process should get; run one rank on "
-                                           "a dataset that has a size"
-                                         : "no epoch has run from its start to its end; run a whole one";
+        bool anyJudged = false;
+        for (const auto& [id, loader] : loaders_) {
+            const event::LoaderCreated& declared = run.loaders[id].declared;
+            anyJudged |= loader.isJudged;
+            // A loader whose samples are not seen at all has said so itself.
+            if (loader.lastReviewed && !loader.isJudged && declared.library.empty())
+                judgement.gaps.push_back({.why = whyUnjudged(declared), .loader = id});
+        }
+        if (!anyJudged) {
+            judgement.whyUndecided = judgement.gaps.empty()
+                                         ? "no epoch has run from its start to its end; run a whole one"
+                                         : judgement.gaps.front().why;
         }
         return judgement;
     }
@@ -51,6 +58,7 @@ private:
         std::optional<Finding> found;  ///< In the first short epoch.
         std::uint32_t foundEpoch = 0;
         std::uint64_t shortEpochs = 0;
+        bool isJudged = false;  ///< In any epoch.
         std::optional<std::uint32_t> lastReviewed;
         std::vector<std::uint64_t> lastDropped;
         std::vector<std::uint64_t> lastOpening;
@@ -59,6 +67,15 @@ private:
         event::DataMissing firstFile;
         Moment firstFileAt;
     };
+
+    static std::string whyUnjudged(const event::LoaderCreated& declared) {
+        if (declared.worldSize > 1) {
+            return "it is not known how many samples this process should get; run one rank on a dataset that has a "
+                   "size";
+        }
+        return "the dataset's length was never seen, so a short epoch would not show; give it a __len__ that returns a "
+               "stored number";
+    }
 
     static std::string problemWith(const event::DataMissing& missing) {
         return Error{.cause = missing.message, .file = missing.file, .offsetBytes = missing.offsetBytes}.message();
@@ -75,7 +92,7 @@ private:
 
     /// An epoch comes again if a rank begins it only after the others have finished.
     void review(const Shortfall& shortfall, const event::LoaderCreated& declared, Loader& loader) {
-        (shortfall.hasPromise || shortfall.unseen ? judgedAnEpoch_ : finishedWithNoPromise_) = true;
+        loader.isJudged |= shortfall.canBeJudged();
         const bool isNew = std::exchange(loader.lastReviewed, shortfall.epoch) != shortfall.epoch;
         if (shortfall.unseen) {
             const bool isSame = !shortfall.unseenSamples.empty() && shortfall.unseenSamples == loader.lastDropped;
@@ -191,8 +208,6 @@ private:
     }
 
     std::map<LoaderId, Loader> loaders_;
-    bool judgedAnEpoch_ = false;
-    bool finishedWithNoPromise_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@ from .imports import after_import, is_recording
 # Each library's module, and the module of ours whose patch() takes it.
 PATCHES = {
     "torch.utils.data.dataloader": "pytorch",
+    "torch.utils.data.sampler": "lengths",
+    "torch.utils.data.distributed": "lengths",
     "torch.optim.optimizer": "optimizers",
     "torch.distributed.algorithms.join": "ranks",
     "torchvision.transforms.transforms": "transforms",
@@ -29,7 +31,8 @@ def stand_in_for(iterable: object, name: object) -> object:
     """What loaderscope.watch() calls. Programs keep their own copies of that, so this signature stays as it is."""
     if sys.version_info < (3, 9) or not is_recording():  # noqa: UP036
         return iterable
-    from . import watching
+    from . import compiler, duties, watching
 
+    duties.PATCHES.run(0, compiler.hide_hook)
     stand_in = watching.stand_in_for(iterable, name)
     return iterable if stand_in is None else stand_in

@@ -8,9 +8,11 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from . import found, log
-from .log import guarded, number, numbers, text
-from .objects import parts
-from .references import AFRESH, Referents, Step, builtin_base, is_inert, is_numpy_array, of_array, type_name
+from .arrays import is_numpy_array, of_array
+from .duties import KEEPERS
+from .log import number, numbers, text
+from .objects import parts, type_name
+from .references import AFRESH, Referents, Step, builtin_base, is_inert
 
 _CONTAINER_SEEN = 114
 _MAX_OBJECTS = 1000
@@ -79,7 +81,7 @@ def _largest_in(dataset: Any) -> tuple[Step, _Contents, int] | None:
     return largest
 
 
-@guarded
+@KEEPERS.guarded
 def note_largest(loader: int, dataset: Any) -> None:
     try:
         largest = _largest_in(dataset)

@@ -10,10 +10,10 @@ from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_uint64, c_voi
 from typing import Any
 
 from . import log
-from .arrays import Array, as_array
-from .fields import MAX_DEPTH, MAX_FIELDS, arrays_by_sample
+from .arrays import Array, as_array, is_numpy_array, members, of_array, of_tensor
+from .fields import MAX_DEPTH, arrays_by_sample, is_outside_batch
 from .normalisation import Normalisation
-from .objects import parts, path_to
+from .objects import path_to
 
 _MAX_TENSORS = 4096
 _MAX_TEXT = 4096
@@ -52,16 +52,17 @@ def _longs(values: Sequence[int]) -> Any:
     return (c_int64 * len(values))(*values)
 
 
-def _leaves(value: Any, path: str, depth: int) -> Iterator[tuple[str, int, Any]]:
+def _leaves(value: Any, path: str, depth: int, entered: dict[int, Any]) -> Iterator[tuple[str, int, Any]]:
     """Each with the name that Fields gives it, and its slot."""
     is_texts = type(value) in (list, tuple) and value and all(type(item) in _PRINTABLE for item in value)
     if type(value) in _PRINTABLE or as_array(value):
         yield path or "batch", _WHOLE_BATCH, value
     elif is_texts or arrays_by_sample(value, depth):
         yield from ((path or "batch", slot, item) for slot, item in enumerate(value))
-    elif depth < MAX_DEPTH:
-        for key, part in parts(value, MAX_FIELDS):
-            yield from _leaves(part, path_to(path, key), depth + 1)
+    elif depth < MAX_DEPTH and id(value) not in entered and len(entered) < _MAX_TENSORS and not is_outside_batch(value):
+        entered[id(value)] = value
+        for key, part in members(value):
+            yield from _leaves(part, path_to(path, key), depth + 1, entered)
 
 
 class _Copier:
@@ -85,8 +86,10 @@ class _Copier:
         self._point_at(tensor, array)
         if array.is_tensor:
             self._add_torch(tensor, array, value)
-        elif (numpy := sys.modules.get("numpy")) and issubclass(type(value), numpy.ndarray):
-            self._add_numpy(tensor, value, numpy)
+        elif is_numpy_array(value):
+            self._add_numpy(tensor, value)
+        if not self._is_held and array.is_mapped:
+            tensor.data = None
         return tensor
 
     @staticmethod
@@ -95,33 +98,35 @@ class _Copier:
         tensor.data_strides = _longs([stride * array.item_bytes for stride in array.strides])
 
     def _add_torch(self, tensor: _Tensor, array: Array, value: Any) -> None:
-        # A meta tensor or a wrapper subclass has no storage, or none to copy from.
-        with sys.modules["torch"]._C.DisableTorchFunction(), contextlib.suppress(RuntimeError):
-            storage = value.untyped_storage()
+        torch = sys.modules["torch"]
+        # A meta tensor has nothing to copy from.
+        with torch._C.DisableTorchFunction(), contextlib.suppress(RuntimeError):
+            storage = of_tensor(value, "untyped_storage")()
             tensor.storage, tensor.storage_bytes = storage.data_ptr(), storage.nbytes()
-            tensor.storage_offset = value.storage_offset()
-            if not value.is_cpu and 0 < array.size_bytes <= self._device_bytes_left:
+            tensor.storage_offset = of_tensor(value, "storage_offset")()
+            if not of_tensor(value, "is_cpu") and 0 < array.size_bytes <= self._device_bytes_left:
                 self._device_bytes_left -= array.size_bytes
-                self._temporaries.append(value.detach().cpu())
+                with torch._C._DisableTorchDispatch():
+                    self._temporaries.append(of_tensor(of_tensor(value, "detach")(), "cpu")())
                 self._point_at(tensor, as_array(self._temporaries[-1]) or array)
 
-    def _add_numpy(self, tensor: _Tensor, value: Any, numpy: Any) -> None:
+    @staticmethod
+    def _add_numpy(tensor: _Tensor, value: Any) -> None:
         owner = value
-        while issubclass(type(owner.base), numpy.ndarray):
-            owner = owner.base
-        if owner.flags.forc:
-            tensor.storage, tensor.storage_bytes = owner.ctypes.data, owner.nbytes
-            tensor.storage_offset = max(value.ctypes.data - owner.ctypes.data, 0) // value.itemsize
-        tensor.data_strides = _longs(value.strides)
-        if self._is_held:  # A mapped file is read only now.
-            tensor.data = value.ctypes.data
-        if not value.dtype.isnative:
+        while is_numpy_array(base := of_array(owner, "base")):
+            owner = base
+        start, address = (of_array(array, "__array_interface__")["data"][0] for array in (owner, value))
+        if of_array(owner, "flags").forc:
+            tensor.storage, tensor.storage_bytes = start, of_array(owner, "nbytes")
+            tensor.storage_offset = max(address - start, 0) // tensor.item_bytes
+        tensor.data_strides = _longs(of_array(value, "strides"))
+        if not of_array(value, "dtype").isnative:
             tensor.data = None
 
 
 def hand_over(batch: int, data: Any, is_held: bool, normalisation: Normalisation) -> None:
-    """Only a batch that is held is copied from a GPU, since that waits for the GPU."""
+    """Only a batch that is held is copied from a GPU or a mapped file, since that waits for them."""
     copier = _Copier(is_held)
-    found = [copier.describe(*leaf) for _, leaf in zip(range(_MAX_TENSORS), _leaves(data, "", 0))]
+    found = [copier.describe(*leaf) for _, leaf in zip(range(_MAX_TENSORS), _leaves(data, "", 0, {}))]
     mean, deviation = (" ".join(map(repr, numbers)).encode() for numbers in normalisation)
     _hand_over(_Batch(batch, is_held, mean, deviation, len(found), (_Tensor * len(found))(*found)))

@@ -11,19 +11,21 @@ from typing import Any
 
 from . import log
 from .arrays import Array, dense_strides
-from .feeds import Beside, Feed, Reader, Seen
+from .beside import Beside
+from .duties import DALI
+from .feeds import Feed, Reader, Seen
 from .fields import Samples
-from .log import guarded
 from .loop import Settings
 from .objects import attributes
 from .patching import replace_method
+from .privacy import without_url_secrets
 
 
 class _Iterator:
     """What is kept beside a plug-in's iterator, whose batches are its pipelines' outputs under other names."""
 
     def __init__(self) -> None:
-        self.reader = Reader(Feed(log.callers()))
+        self.reader = Reader(Feed(DALI, log.callers()))
         self.is_made = False  # Its constructor takes the first batch, and keeps it for the loop.
         self.layouts: list[str] = []
         self.sources: list[list[tuple[str, str]]] = []  # For each pipeline.
@@ -82,7 +84,10 @@ def _sources(pipeline: Any, outputs: Any) -> list[tuple[str, str]]:
         if len(output) and output[0].source_info():
             keys = [output[slot].source_info() for slot in range(len(output))]
             folder = _folder_holding(keys[0], pipeline)
-            return [(os.path.normpath(os.path.join(folder, key)) if folder else "", key) for key in keys]
+            return [
+                (os.path.normpath(os.path.join(folder, key)) if folder else "", without_url_secrets(key))
+                for key in keys
+            ]
     return [("", "")] * (len(outputs[0]) if outputs else 0)
 
 
@@ -105,17 +110,17 @@ def _see_batch(iterator: Any, kept: _Iterator, batch: Any) -> Seen:
     return Seen(fields, layouts, sources)
 
 
-@guarded
+@DALI.guarded
 def _note_pipeline(pipeline: Any) -> None:
-    _pipelines.keep(pipeline, Reader(Feed(log.callers())))
+    _pipelines.keep(pipeline, Reader(Feed(DALI, log.callers())))
 
 
-@guarded
+@DALI.guarded
 def _note_iterator(iterator: Any) -> _Iterator:
     return _iterators.keep(iterator, _Iterator())
 
 
-@guarded
+@DALI.guarded
 def _note_outputs(iterator: Any, kept: _Iterator, outputs: list[Any]) -> None:
     kept.layouts = [output.layout() for output in outputs[0]]
     kept.sources = [_sources(pipeline, part) for pipeline, part in zip(iterator._pipes, outputs)]

@@ -6,12 +6,14 @@ import os
 import traceback
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import PurePath
+from types import WrapperDescriptorType
 from typing import Any
 
 from . import log
 from .arrays import as_array
-from .objects import PLAIN, parts, path_to
+from .objects import PLAIN, class_member, parts, path_to, plain_text, type_name
+from .patching import traceback_of
+from .privacy import without_secrets, without_url_secrets
 
 _THREAD_PROBED = 15
 _MAX_MESSAGE = 400
@@ -19,26 +21,48 @@ _MAX_MESSAGE = 400
 
 def _frames_of(error: BaseException) -> list[Any]:
     """Innermost first, each with its line."""
-    return list(traceback.walk_tb(error.__traceback__))[::-1]
+    return list(traceback.walk_tb(traceback_of(error)))[::-1]
 
 
 def _stack_of(error: BaseException) -> list[log.Frame]:
     return [*(log.frame_of(frame, line) for frame, line in _frames_of(error)), *log.callers()]
 
 
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    if type(value) in (tuple, list) and depth < 3:
+        return all(_is_plain(item, depth + 1) for item in value)
+    return type(value) in PLAIN or (plain_text(value) is not None and not issubclass(type(value), str))
+
+
+def _files_named_by(error: BaseException) -> list[Any]:
+    names = ("filename", "filename2") if issubclass(type(error), OSError) else ()
+    return [vars(OSError)[name].__get__(error) for name in names]
+
+
+def _text_of(error: BaseException) -> str:
+    """A class's own __str__ is the program's code, as is that of an argument. The first argument then has to do."""
+    arguments = vars(BaseException)["args"].__get__(error)
+    method = class_member(type(error), "__str__")
+    if type(method) is WrapperDescriptorType and _is_plain([*arguments, *_files_named_by(error)]):
+        return method(error)
+    return (plain_text(arguments[0]) or "") if arguments else ""
+
+
 def _message_of(error: BaseException) -> str:
-    lines = traceback.format_exception_only(type(error), error)
-    return " ".join(lines[0].split())[:_MAX_MESSAGE].rstrip(".")
+    module = type(error).__module__
+    name = type_name(error) if module in ("builtins", "__main__") else f"{module}.{type_name(error)}"
+    text = without_secrets(" ".join(_text_of(error)[: 8 * _MAX_MESSAGE].split()))
+    return (f"{name}: {text}" if text else name)[:_MAX_MESSAGE].rstrip(".")
 
 
 def _file_of(error: BaseException) -> str:
     """The file that the error names, or else the nearest one that a variable does."""
-    if isinstance(error, OSError) and isinstance(error.filename, (str, PurePath)):
-        return str(error.filename)
+    if named := next(map(plain_text, _files_named_by(error)), None):
+        return without_url_secrets(named)
     for frame, _ in _frames_of(error):
         for value in frame.f_locals.values() if frame.f_locals is not frame.f_globals else ():
-            if issubclass(type(value), (str, PurePath)) and os.path.isfile(value):
-                return str(value)
+            if (path := plain_text(value)) and os.path.isfile(path):
+                return path
     return ""
 
 
@@ -63,7 +87,7 @@ def report_failed_read(error: BaseException, batch: int, samples: Sequence[int],
     _write(error, batch, samples, key, _message_of(error), "")
 
 
-def report_exit(error: SystemExit, batch: int, sample: int | None) -> None:
+def report_exit(error: BaseException, batch: int, sample: int | None) -> None:
     """Where the process ends, nothing is left of the stack that asked for that."""
     log.write_at(_stack_of(error), _THREAD_PROBED, log.number(batch), log.optional(sample))
 
@@ -74,7 +98,7 @@ def _add_forms(value: Any, path: str, depth: int, forms: dict[str, str]) -> None
         forms[name] = f"{array.dtype} {list(array.shape)}"
         return
     kind = type(value)
-    forms[name] = "None" if value is None else "a number" if kind in (int, float, bool) else kind.__name__
+    forms[name] = "None" if value is None else "a number" if kind in (int, float, bool) else type_name(value)
     if kind in (list, tuple):
         forms[name] += f" of {len(value)}"
     if kind not in PLAIN and depth < 3:

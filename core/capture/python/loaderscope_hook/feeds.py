@@ -3,40 +3,22 @@
 from __future__ import annotations
 
 import os
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_char_p, c_uint64
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from . import log
+from .duties import LAYOUTS, Duty
 from .fields import describe_fed
 from .loading import current
-from .log import UNKNOWN, guarded
+from .log import UNKNOWN, Evidence
 from .loop import Epoch, Loader, Promise, Settings
 
-_EVIDENCE_TIMING = 32
 _MAX_IDLE_LOADERS = 64
+_ONLY_BATCHES = "only finished batches are seen, and not the samples or generators behind them"
 
 _resume_batch = log.native("resume_batch", None, c_uint64)
 _sample_found = log.native("sample_found", None, c_uint64, c_char_p, c_char_p)
-
-Kept = TypeVar("Kept")
-
-
-class Beside(Generic[Kept]):
-    """What is kept for as long as each of the program's objects lives. Attributes would show in their pickles."""
-
-    def __init__(self) -> None:
-        self._kept: dict[int, Kept] = {}
-
-    def get(self, owner: Any) -> Kept | None:
-        return self._kept.get(id(owner))
-
-    def keep(self, owner: Any, value: Kept) -> Kept:
-        if id(owner) not in self._kept:
-            weakref.finalize(owner, self._kept.pop, id(owner), None).atexit = False
-        self._kept[id(owner)] = value
-        return value
 
 
 class Seen(NamedTuple):
@@ -53,7 +35,9 @@ _idle_loaders: dict[Any, Loader] = {}
 class Feed:
     """It is declared at its first batch. One that the same call makes after it has gone continues as the same."""
 
-    def __init__(self, made_at: tuple[log.Frame, ...]) -> None:
+    def __init__(self, adapter: Duty, made_at: tuple[log.Frame, ...]) -> None:
+        self.adapter = adapter
+        self.is_unexplained = True  # Until its first batch.
         self._made_at = made_at
         self._declared: tuple[Any, Loader] | None = None
 
@@ -61,7 +45,7 @@ class Feed:
         if not self._declared or self._declared[0][0] != os.getpid():
             key = os.getpid(), settings(), self._made_at
             self._declared = key, _idle_loaders.pop(key, None) or Loader(*key[1:])
-            log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(_EVIDENCE_TIMING))
+            log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(Evidence.TIMING))
         return self._declared[1]
 
     def __del__(self, idle: dict[Any, Loader] = _idle_loaders, limit: int = _MAX_IDLE_LOADERS) -> None:
@@ -90,26 +74,31 @@ class Reader:
         end: type[BaseException] = StopIteration,
     ) -> Any:
         """Calls `fetch`, which either raises `end` or gives what `see` makes None of when there are no more."""
+        adapter = self._feed.adapter
         # A loader that runs inside another's dataset is a part of that one's Read stage.
-        begun = None if self.is_waiting or current.loading else self._begin(settings)
+        begun = None if self.is_waiting or current.loading else adapter.run(0, self._begin, settings)
         if not begun:
             return fetch()
+        loader, deliveries = begun[0].loader_id, Epoch.deliveries
         self.is_waiting = True
         try:
             batch = fetch()
         except BaseException as error:
-            self._give_up(*begun, isinstance(error, end))
+            adapter.run(loader, self._give_up, *begun, issubclass(type(error), end))
             raise
         finally:
             self.is_waiting = False
-        self._deliver(*begun, see, batch)
+        # One that only passes on the batches of a recorded loader hides nothing.
+        if self._feed.is_unexplained and deliveries == Epoch.deliveries:
+            log.miss(_ONLY_BATCHES, Evidence.SAMPLES | Evidence.GENERATORS | Evidence.VALUES, loader)
+        self._feed.is_unexplained = False
+        adapter.run(loader, self._deliver, *begun, see, batch)
         return batch
 
     def end_epoch(self, complete: bool) -> None:
         if self._epoch:
             self._epoch.end(complete)
 
-    @guarded
     def _begin(self, settings: Callable[[], Settings]) -> tuple[Epoch, int, int]:
         if not self._epoch or self._epoch.has_ended or not self._epoch.is_ours:
             self._epoch = Epoch(self._feed.loader(settings), Promise())
@@ -120,7 +109,6 @@ class Reader:
         log.batch_begin(batch, epoch.loader.id, epoch.number, number, UNKNOWN)
         return epoch, batch, number
 
-    @guarded
     def _give_up(self, epoch: Epoch, batch: int, _: int, has_run_out: bool) -> None:
         _resume_batch(batch)
         log.batch_ready()
@@ -130,7 +118,6 @@ class Reader:
         else:
             epoch.stop_waiting()
 
-    @guarded
     def _deliver(self, epoch: Epoch, batch: int, number: int, see: Callable[[Any], Seen | None], given: Any) -> None:
         seen = see(given)
         if seen is None:
@@ -139,6 +126,6 @@ class Reader:
         for file, key in seen.sources:
             _sample_found(self._samples, os.fsencode(file), log.utf8(key))
             self._samples += 1
-        describe_fed(batch, seen.data, seen.layouts)
+        LAYOUTS.run(epoch.loader_id, describe_fed, epoch.loader_id, batch, seen.data, seen.layouts)
         log.batch_ready()
         epoch.deliver(batch, number - epoch.first_batch_number, seen.data)

@@ -7,7 +7,8 @@ from typing import Any
 
 from . import log
 from .log import number, numbers, text
-from .references import SUFFIX, Step, builtin_base, line_that_sets, line_that_sets_attribute, type_name
+from .objects import type_name
+from .references import SUFFIX, Step, builtin_base, line_that_sets, line_that_sets_attribute
 
 OWNER, TENSOR, VIEW = range(3)
 

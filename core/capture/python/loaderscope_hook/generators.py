@@ -15,12 +15,14 @@ from typing import Any
 
 from . import log
 from .arrays import as_array
+from .duties import GENERATORS
+from .log import Evidence
 from .objects import PLAIN, attributes, is_library, parts, path_to
+from .references import variables_of
 
-_MAX_DEPTH = 10
-_MAX_OBJECTS = 400
+_MAX_OBJECTS = 2000
 _MAX_PARTS = 64
-_MAX_GENERATORS = 16
+_MAX_GENERATORS = 64
 _SAMPLES_WATCHED = 32
 _SAMPLES_WITH_ALL_WATCHED = 4
 _BATCHES_WATCHED = 8
@@ -62,8 +64,9 @@ def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
     elif kind is functools.partial:
         yield from ((path, part) for part in (value.func, *value.args, *value.keywords.values()))
     else:
-        found = parts(value, _MAX_PARTS)
-        if len(found) < _MAX_PARTS or kind not in (list, tuple, dict):  # A long one holds data.
+        is_container = issubclass(kind, (list, tuple, dict))
+        found = parts(value, _MAX_PARTS if is_container else None)
+        if len(found) < _MAX_PARTS or not is_container:  # A long one holds data.
             yield from ((path_to(path, key), part) for key, part in found)
         for base in kind.__mro__ if attributes(value) or not is_library(kind) else ():
             if not is_library(base):
@@ -75,19 +78,25 @@ def _may_hold_any(value: Any) -> bool:
     return bool(value) if type(value) in (dict, OrderedDict, list, tuple, set) else type(value) not in PLAIN
 
 
-def _find(roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
+def _find(loader: int, roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
     found: dict[str, Callable[[], int]] = {}
-    pending = deque((path, value, 0) for path, value in roots.items())
+    pending = deque(roots.items())
     seen: set[int] = set()
-    while pending and len(seen) < _MAX_OBJECTS and len(found) < _MAX_GENERATORS:
-        path, value, depth = pending.popleft()
+    while pending:
+        path, value = pending.popleft()
         if id(value) in seen:
             continue
+        if len(seen) == _MAX_OBJECTS or len(found) == _MAX_GENERATORS:
+            why = (
+                f"the search for random generators stopped at {_MAX_OBJECTS:,} objects or {_MAX_GENERATORS} generators"
+            )
+            log.miss(why, Evidence.GENERATORS, loader)
+            break
         seen.add(id(value))
         if reader := _state_reader(value):
             found[path] = reader
-        elif depth < _MAX_DEPTH:
-            pending += ((*part, depth + 1) for part in _reachable_from(path, value) if _may_hold_any(part[1]))
+        else:
+            pending += (part for part in _reachable_from(path, value) if _may_hold_any(part[1]))
     return found
 
 
@@ -102,8 +111,9 @@ def _global_generators() -> dict[str, Any]:
 class GeneratorWatch:
     """For one worker and epoch. It begins after the first sample, by when a dataset has made and seeded its own."""
 
-    def __init__(self, place: bytes, roots: dict[str, Any]) -> None:
+    def __init__(self, loader: int, place: bytes, roots: dict[str, Any]) -> None:
         """`place` is the coded loader, epoch and worker."""
+        self.loader_id = loader
         self.stream: Any = None
         self.samples_left = _SAMPLES_WATCHED
         self.batches_left = _BATCHES_WATCHED
@@ -114,6 +124,7 @@ class GeneratorWatch:
         self._drawn: set[str] = set()
         self._states: dict[str, int] = {}
 
+    @GENERATORS.guarded_method
     def skip_draws(self) -> None:
         """What the training loop drew between two batches is not the dataset's doing."""
         self._states = {name: read() for name, read in self._readers.items()}
@@ -127,6 +138,7 @@ class GeneratorWatch:
         self.batches_left -= 1
         self._note_draws(True)
 
+    @GENERATORS.guarded_method
     def _note_draws(self, reads_all: bool) -> None:
         if not self._readers:
             self._begin()
@@ -139,9 +151,9 @@ class GeneratorWatch:
             self._states[name] = state
 
     def _begin(self) -> None:
-        self._readers = _find({**_global_generators(), **self._roots})
+        self._readers = _find(self.loader_id, {**_global_generators(), **self._roots})
         frame = self.stream.gi_frame if type(self.stream) is GeneratorType else None
-        for name, value in frame.f_locals.items() if frame else ():
+        for name, value in variables_of(frame) if frame else ():
             if reader := _state_reader(value):
                 self._locals.add(label := f"{name} in {self.stream.__qualname__}")
                 self._readers[label] = reader

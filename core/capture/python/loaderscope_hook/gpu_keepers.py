@@ -8,8 +8,8 @@ import threading
 from ctypes import c_bool, c_size_t, c_void_p
 
 from . import found, log
+from .duties import KEEPERS
 from .keepers import Memory, show
-from .log import guarded
 from .search import FIRST_BUDGET, MAX_BUDGET, find, gpu_address_of, graph_of, storage_on_gpu
 
 _FIRST_PERIOD_AT = 2  # The first step makes the optimizer's state.
@@ -68,7 +68,7 @@ _watch = _Watch()
 _lock = threading.Lock()
 
 
-@guarded
+@KEEPERS.guarded
 def note_delivery() -> None:
     if uses_gpu() and "torch.multiprocessing.reductions" in sys.modules and _lock.acquire(blocking=False):
         try:

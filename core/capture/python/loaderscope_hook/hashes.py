@@ -1,21 +1,27 @@
-"""Hashes that agree between processes, and take bounded time however large their subject is."""
+"""Hashes that agree between processes. Equal values have equal ones, however little of a large array is read."""
 
 from __future__ import annotations
 
+import marshal
 import sys
-from pathlib import PurePath
+from collections import UserDict
+from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 from typing import Any
 
 from . import log
-from .arrays import as_array
-from .objects import parts
+from .arrays import as_array, is_numpy_array, is_tensor, members, plain_number
+from .objects import ABSENT, PLAIN_KINDS, class_member, is_a, parts, plain_text, type_name
 
-_MAX_DEPTH = 4
-_MAX_PARTS = 64
+_MAX_DEPTH = 32
+_MAX_PARTS = 1 << 14
+_DATASET_DEPTH = 4
+_DATASET_PARTS = 64
+
+_hash_memory = log.native("hash", c_uint64, c_void_p, c_size_t, c_char_p, c_size_t)
 
 
 def hash_bytes(data: bytes) -> int:
-    return log.hash_memory(data, len(data)) & log.HASH_MASK
+    return _hash_memory(data, len(data), b"", 0) & log.HASH_MASK
 
 
 def _hash_leaf(value: Any) -> int | None:
@@ -26,51 +32,77 @@ def _hash_leaf(value: Any) -> int | None:
         return hash(value) if value == value else 0
     if kind is bytes:
         return hash_bytes(value)
-    if value is None or kind is range or issubclass(kind, (str, PurePath)):
+    if value is None or kind is range or kind is complex:
         return hash_bytes(log.utf8(str(value)))
+    if (text := plain_text(value)) is not None:
+        return hash_bytes(log.utf8(text))
     if array := as_array(value):
-        if not array.address or min(array.strides, default=0) < 0:
-            return None
-        span = 1 + sum((extent - 1) * stride for extent, stride in zip(array.shape, array.strides))
-        return log.hash_memory(array.address, 0 if 0 in array.shape else span * array.item_bytes)
+        return _hash_memory(*array.runs()) if array.address or 0 in array.shape else None
+    if (number := plain_number(value)) is not None:
+        return _hash_leaf(number)
     numpy = sys.modules.get("numpy")
-    return hash_bytes(value.tobytes()) if numpy and issubclass(kind, numpy.generic) else None
+    if numpy and is_numpy_array(value) and (plain := numpy.ndarray.view(value, numpy.ndarray)).dtype.kind in "SUMm":
+        return _hash_memory(plain.ctypes.data, plain.nbytes, b"", 0) if plain.flags.c_contiguous else None
+    return hash_bytes(numpy.generic.tobytes(value)) if numpy and issubclass(kind, numpy.generic) else None
 
 
-def _hash_parts(value: Any, depth: int) -> int | None:
-    if (leaf := _hash_leaf(value)) is not None:
-        return leaf
-    kind = type(value)
-    if kind is list and value and type(value[0]) is int:
-        return hash_bytes(log.utf8(repr(value[:1024])))
-    is_record = issubclass(kind, (dict, list, tuple)) or hasattr(kind, "__dataclass_fields__") or hasattr(kind, "keys")
-    if depth == _MAX_DEPTH or not is_record:
-        return None
-    hashes = tuple(_hash_parts(part, depth + 1) for _, part in parts(value, _MAX_PARTS))
-    return None if None in hashes else hash(hashes)
+def _is_record(value: Any) -> bool:
+    if is_a(value, dict, list, tuple, UserDict) or is_tensor(value) or is_numpy_array(value):
+        return True
+    return any(class_member(type(value), name) is not ABSENT for name in ("__dataclass_fields__", "keys"))
 
 
-def hash_content(sample: Any) -> int:
-    """UNKNOWN if a part of it cannot be read, since what remains may be a mere label."""
+class _Hasher:
+    def __init__(self, reads_objects: bool) -> None:
+        self.obstacle = ""  # The type of what could not be read.
+        self._reads_objects = reads_objects
+        self._parts_left = _MAX_PARTS
+
+    def hash(self, value: Any, depth: int = 0) -> int | None:
+        if (leaf := _hash_leaf(value)) is not None:
+            return leaf
+        if type(value) is list and PLAIN_KINDS.issuperset(map(type, value)):
+            return hash_bytes(marshal.dumps(value, 2))  # Later versions depend on reference counts.
+        found = members(value) if depth < _MAX_DEPTH and (self._reads_objects or _is_record(value)) else []
+        self._parts_left -= len(found)
+        if self._parts_left < 0 or not (found or type(value) in (dict, tuple)):
+            self.obstacle = type_name(value)
+            return None
+        hashes = []
+        for _, part in found:
+            hashes.append(hashed := self.hash(part, depth + 1))
+            if hashed is None:
+                return None
+        return hash(tuple(hashes))
+
+
+def hash_key(key: Any) -> int | None:
+    hashed = _Hasher(True).hash(key)
+    return None if hashed is None else hashed & log.HASH_MASK
+
+
+def hash_content(sample: Any) -> int | str:
+    """If a part of it cannot be read, that part's type instead, since what remains may be a mere label."""
     if type(sample) is dict and "__key__" in sample:  # WebDataset's name for it outlasts augmentation.
         sample = sample["__key__"], sample.get("__url__")
-    hashed = _hash_parts(sample, 0)
-    return log.UNKNOWN if hashed is None else hashed & log.HASH_MASK
+    hasher = _Hasher(False)
+    hashed = hasher.hash(sample)
+    return hasher.obstacle if hashed is None else hashed & log.HASH_MASK
 
 
 def hash_dataset(dataset: Any, reads_arrays: bool) -> int:
-    """Of its settings, and the start of its lists. An array may be a mapped file, which is best left untouched."""
+    """Of its settings, and the start of its lists."""
     hashes, level = [], [dataset]
-    for _ in range(_MAX_DEPTH):
+    for _ in range(_DATASET_DEPTH):
         below: list[Any] = []
-        for value in level[: _MAX_PARTS * 4]:
-            array = None if reads_arrays else as_array(value)
-            if (leaf := hash(array.shape) if array else _hash_leaf(value)) is not None:
+        for value in level[: _DATASET_PARTS * 4]:
+            array = as_array(value)
+            # Ranks on other machines know a mapped file by another place.
+            is_by_shape = array and (not reads_arrays or array.is_mapped)
+            if (leaf := hash(array.shape) if array and is_by_shape else _hash_leaf(value)) is not None:
                 hashes.append(leaf)
                 continue
-            hashes.append(
-                len(value) if type(value) in (list, tuple, dict) else hash_bytes(log.utf8(type(value).__name__))
-            )
-            below += [part for _, part in parts(value, 8 if type(value) is list else _MAX_PARTS)]
+            hashes.append(len(value) if type(value) in (list, tuple, dict) else hash_bytes(log.utf8(type_name(value))))
+            below += [part for _, part in parts(value, 8 if type(value) is list else _DATASET_PARTS)]
         level = below
     return hash(tuple(hashes)) & log.HASH_MASK

@@ -27,9 +27,12 @@ def is_recording() -> bool:
 
 def _apply(patcher: str, library: ModuleType) -> None:
     if is_recording():
-        from .log import guarded
+        from . import compiler, duties
 
-        guarded(lambda: importlib.import_module(patcher).patch(library))()
+        adapters = {"pytorch": duties.PYTORCH, "dali": duties.DALI, "tf_data": duties.TF_DATA}
+        duty = adapters.get(patcher.rpartition(".")[2], duties.PATCHES)
+        duty.run(0, lambda: importlib.import_module(patcher).patch(library))
+        duties.PATCHES.run(0, compiler.hide_hook)
 
 
 class _PatchingLoader:

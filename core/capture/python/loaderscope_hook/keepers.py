@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from . import found
-from .arrays import as_array
+from .arrays import as_array, is_numpy_array, of_array
+from .duties import KEEPERS
 from .fields import describe_object
-from .log import guarded
 from .objects import PLAIN, parts
-from .references import Step, is_numpy_array, is_tensor, of_array
+from .references import Step
 from .search import FIRST_BUDGET, MAX_BUDGET, find, host_key_of, key_of, owner_of
 
 _LEAST_KEPT_BATCHES = 10
@@ -46,9 +46,8 @@ class _Batch(NamedTuple):
 
 
 def _owners_in(value: Any, depth: int = 0) -> Iterator[Any]:
-    if is_tensor(value) or is_numpy_array(value):
-        if (owner := owner_of(value)) is not None:
-            yield owner
+    if (owner := owner_of(value)) is not None:
+        yield owner
     elif depth < _MAX_DEPTH:
         for _, part in parts(value, _MAX_PARTS):
             if type(part) not in PLAIN:
@@ -154,7 +153,7 @@ _watch = _Watch()
 _lock = threading.Lock()
 
 
-@guarded
+@KEEPERS.guarded
 def note_delivery(batch: int, data: Any) -> None:
     if "torch.multiprocessing.reductions" in sys.modules and _lock.acquire(blocking=False):
         try:
@@ -163,7 +162,7 @@ def note_delivery(batch: int, data: Any) -> None:
             _lock.release()
 
 
-@guarded
+@KEEPERS.guarded
 def explain_now() -> None:
     """Records what keeps each batch that is alive. For the loop's own thread, while the program is paused."""
     if "torch.multiprocessing.reductions" in sys.modules and _lock.acquire(blocking=False):

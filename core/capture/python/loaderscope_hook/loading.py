@@ -4,27 +4,21 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import failures, log, padding
+from .duties import CONTENTS, FIELDS, LAYOUTS, SAMPLES, STAGES, VALUES
 from .fields import Fields, describe_loaded
 from .generators import GeneratorWatch
 from .hashes import hash_content
-from .log import UNKNOWN, guarded
+from .keys import Name
+from .log import UNKNOWN, Evidence
 from .objects import function_behind, is_library
 from .values import check_values
 
 READ = b"Read"
 COLLATE = b"Collate"
 _EPOCHS_WITH_GENERATORS = 16
-
-
-class Name(NamedTuple):
-    """What a sample is known by. See SampleRead."""
-
-    sample: int
-    asked: int = UNKNOWN
-    key: bytes | None = None
 
 
 class _Current(threading.local):
@@ -38,31 +32,33 @@ class Loading:
     """One worker's share of an epoch. It is `current` from begin_batch() to end_batch()."""
 
     def __init__(
-        self, loader: int, epoch: int, worker: int | None, hashes_content: bool, roots: dict[str, Any]
+        self, loader: int, epoch: int, worker: int | None, is_stream: bool, has_ranks: bool, roots: dict[str, Any]
     ) -> None:
         """Random generators are looked for in `roots`."""
         self.batch = 0
         # A transform of one of these names leaves that stage located where it is.
         self.transform_stages = {stage.decode(): stage for stage in (READ, COLLATE)}
-        self._loader = loader
+        self.loader_id = loader
         self._epoch = epoch
         self._worker = worker
-        self._hashes_content = hashes_content
+        self._is_stream = is_stream
+        self._hashes_content = is_stream or has_ranks
         self._samples: list[int] = []
-        self.generators = GeneratorWatch(log.numbers(loader, epoch) + log.optional(worker), roots)
+        self.generators = GeneratorWatch(loader, log.numbers(loader, epoch) + log.optional(worker), roots)
         if epoch >= _EPOCHS_WITH_GENERATORS:
             self.generators.samples_left = self.generators.batches_left = 0
 
+    @STAGES.guarded_method
     def locate(self, stage: bytes, callee: Any) -> None:
         if (function := function_behind(callee)) and not is_library(function):
             place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
-            log.write_at([place], log.STAGE_LOCATED, log.number(self._loader), log.group(stage))
+            log.write_at([place], log.STAGE_LOCATED, log.number(self.loader_id), log.group(stage))
 
     def begin_batch(self, batch: int, number: int) -> None:
         self.batch = batch
         self._samples = []
         current.loading = self
-        log.batch_begin(batch, self._loader, self._epoch, number, UNKNOWN if self._worker is None else self._worker)
+        log.batch_begin(batch, self.loader_id, self._epoch, number, UNKNOWN if self._worker is None else self._worker)
         # In a worker, nothing else draws between two batches.
         if self._worker is None and (self.generators.samples_left or self.generators.batches_left):
             self.generators.skip_draws()
@@ -75,60 +71,72 @@ class Loading:
 
     def note_sample(self, sample: int, asked: int, key: bytes | None, value: Any) -> None:
         """None is how a dataset passes over a sample, which then never reaches the loop."""
-        try:
-            if value is None:
-                log.stage(None, UNKNOWN)
-                return
-            log.sample_read(sample, asked, hash_content(value) if self._hashes_content and log.is_on else UNKNOWN, key)
-            self._samples.append(sample)
-            if self.generators.samples_left and log.is_on:
-                self.generators.note_sample()
-        except Exception as error:
-            log.turn_off(error)
+        if value is None:
+            log.stage(None, UNKNOWN)
+            return
+        content = CONTENTS.run(self.loader_id, self._hash, value) if self._hashes_content else None
+        log.sample_read(sample, asked, UNKNOWN if content is None else content, key)
+        self._samples.append(sample)
+        if self.generators.samples_left:
+            self.generators.note_sample()
 
-    @guarded
+    def _hash(self, value: Any) -> int | None:
+        content = hash_content(value)
+        if isinstance(content, int):
+            return content
+        if self._is_stream:  # Other samples are known by their indices.
+            why = f"samples hold a {content}, which cannot be compared; yield tensors or arrays, or add a `__key__`"
+            log.miss(why, Evidence.CONTENTS, self.loader_id)
+        return None
+
+    @SAMPLES.guarded_method
     def note_samples(self, names: Sequence[Name], values: Any) -> None:
         """For those that one call has loaded."""
         is_itemised = type(values) is list and len(values) == len(names)
+        if self._is_stream and not is_itemised:
+            log.miss("its fetcher is not PyTorch's, so samples were not compared", Evidence.CONTENTS, self.loader_id)
         for at, (sample, asked, key) in enumerate(names):
             if is_itemised and values[at] is None:
                 continue
-            content = hash_content(values[at]) if is_itemised and self._hashes_content else UNKNOWN
-            log.sample_read(sample, asked, content, key)
+            is_hashed = is_itemised and self._hashes_content
+            content = CONTENTS.run(self.loader_id, self._hash, values[at]) if is_hashed else None
+            log.sample_read(sample, asked, UNKNOWN if content is None else content, key)
             self._samples.append(sample)
 
-    @guarded
+    @SAMPLES.guarded_method
     def note_failure(self, error: BaseException, names: Sequence[Name]) -> None:
-        if isinstance(error, Exception) and names:
+        if issubclass(type(error), Exception) and names:
             key = (names[0].key or b"").decode() if len(names) == 1 else ""
             failures.report_failed_read(error, self.batch, [name.sample for name in names], key)
-        elif isinstance(error, SystemExit):
+        elif issubclass(type(error), SystemExit):
             failures.report_exit(error, self.batch, names[0].sample if len(names) == 1 else None)
 
-    def collate(self, function: Callable[[Any], Any], asked_for: Sequence[int], may_pad: bool, data: Any) -> Any:
+    def collate(self, function: Callable[[Any], Any], asked_for: Sequence[int], is_custom: bool, data: Any) -> Any:
         """`asked_for` is empty unless `data` is a list of samples, and then includes those that came as None."""
-        inputs = self._extents_of(data) if may_pad else None
+        # The program's own function may sort or empty the list, and pad its samples in place.
+        values = list(data) if asked_for and type(data) is list else []
+        inputs = [value for value in values if value is not None] if is_custom else []
+        extents = LAYOUTS.run(self.loader_id, padding.extents_of, inputs) if inputs else None
         log.stage(COLLATE, UNKNOWN)
         try:
             batch = function(data)
         except BaseException as error:
-            if isinstance(error, Exception) and (samples := asked_for or self._samples):
-                values = data if asked_for and type(data) is list else []
-                guarded(failures.report_failed_collation)(error, self.batch, samples, values)
+            if issubclass(type(error), Exception) and (samples := asked_for or self._samples):
+                SAMPLES.run(self.loader_id, failures.report_failed_collation, error, self.batch, samples, values)
             raise
-        log.stage(None, UNKNOWN)
-        self._describe(batch, inputs or {}, bool(asked_for))
+        self.describe(batch, extents or {}, bool(asked_for), inputs)
         return batch
 
-    @guarded
-    def _extents_of(self, data: Any) -> dict[str, Any]:
-        return padding.extents_of([sample for sample in data if sample is not None]) if type(data) is list else {}
-
-    @guarded
-    def _describe(self, batch: Any, inputs: dict[str, Any], is_collated: bool) -> None:
-        fields = Fields(batch)
-        count = len(self._samples)
-        describe_loaded(self.batch, fields, count, is_collated, padding.find_padding(fields.arrays, inputs, count))
-        check_values(self.batch, fields, self._samples)
+    def describe(self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any]) -> None:
+        log.stage(None, UNKNOWN)
+        if fields := FIELDS.run(self.loader_id, Fields, batch):
+            VALUES.run(self.loader_id, check_values, self.loader_id, self.batch, fields, self._samples, inputs)
+            LAYOUTS.run(self.loader_id, self._describe_fields, fields, extents, is_collated)
         if self.generators.batches_left:
             self.generators.note_batch()
+
+    def _describe_fields(self, fields: Fields, extents: dict[str, Any], is_collated: bool) -> None:
+        count = len(self._samples)
+        fields.say_what_is_unseen(self.loader_id)
+        fields.keep_largest(self.loader_id)
+        describe_loaded(self.batch, fields, count, is_collated, padding.find_padding(fields.arrays, extents, count))

@@ -7,15 +7,12 @@ import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from ctypes import c_bool, c_char_p, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
 from types import FrameType
-from typing import Any, TypeVar, cast
-
-from .interruptions import raise_if_from_handler
+from typing import Any
 
 SOURCE_DECLARED = 1
 COUNTER_READ = 10
-NOTICE_GIVEN = 12
 EVIDENCE_MISSED = 23
 TENSOR_DESCRIBED = 68
 LOADER_CREATED = 96
@@ -31,18 +28,27 @@ NON_FINITE_SEEN = 111
 STAGE_LOCATED = 112
 BATCH_UNPINNED = 1295
 
-EVIDENCE_GENERATORS = 4096
-_HOOK_EVIDENCE = 8 | 16 | 32 | 64 | EVIDENCE_GENERATORS
 
-_PROCESS = 1  # See ls_extent.
+class Evidence:
+    """See ls_evidence."""
+
+    BATCHES = 8
+    SAMPLES = 16
+    TIMING = 32
+    LAYOUTS = 64
+    GENERATORS = 4096
+    VALUES = 8192
+    CONTENTS = 16384
+    ALL = BATCHES | SAMPLES | TIMING | LAYOUTS | GENERATORS | VALUES | CONTENTS
+
+
+_PART = 0  # See ls_extent.
 
 UNKNOWN = -1
 HASH_MASK = (1 << 62) - 1
 _MAX_FRAMES = 128
-_FOLDER = os.path.dirname(__file__)
 
 Frame = tuple[str, str, int]  # File, function and line.
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Unlike CDLL it keeps the interpreter's lock, which would cost more to give up than any of these calls takes.
 _library = ctypes.PyDLL(None)
@@ -70,9 +76,6 @@ block_at = native("block_at", c_uint64, c_void_p)
 batch_begin = native("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64)
 batch_ready = native("batch_ready", None)
 queued_ns = native("queued_ns", c_int64)
-hash_memory = native("hash", c_uint64, c_void_p, c_size_t)
-has_non_finite = native("has_non_finite", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
-has_nan = native("has_nan", c_bool, c_void_p, c_size_t, c_size_t, c_uint64)
 _log = native("log", None, c_uint, c_char_p, c_size_t)
 _log_here = native("log_here", None, c_uint, c_char_p, c_size_t)
 _log_at = native("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
@@ -162,33 +165,11 @@ def callers() -> tuple[Frame, ...]:
     return tuple(frames)
 
 
-def turn_off(error: Exception) -> None:
-    """Stops recording loaders in this process. An error that is the program's own is raised again."""
-    global is_on
-    raise_if_from_handler(error)
-    place = ""
-    entry = error.__traceback__
-    while entry:
-        code = entry.tb_frame.f_code
-        if code.co_filename.startswith(_FOLDER):
-            place = f" at {os.path.basename(code.co_filename)}:{entry.tb_lineno}"
-        entry = entry.tb_next
-    if is_on:
-        is_on = False
-        cause = f"Loaderscope's Python hook failed{place} ({type(error).__name__}: {error}) and turned itself off"
-        write(EVIDENCE_MISSED, text(cause + "; the program went on unrecorded"), numbers(_HOOK_EVIDENCE, _PROCESS))
+_gaps_said: set[tuple[str, int]] = set()
 
 
-def guarded(function: Function) -> Function:
-    """For the hook's own work, which gives None once the hook is off, and turns it off if it fails."""
-
-    @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
-        if is_on:
-            try:
-                return function(*arguments)
-            except Exception as error:
-                turn_off(error)
-        return None
-
-    return cast(Function, call)
+def miss(why: str, evidence: int, loader: int = 0) -> None:
+    """Says, once in each process, that some evidence was not gathered. See EvidenceMissed."""
+    if (why, loader) not in _gaps_said:
+        _gaps_said.add((why, loader))
+        write(EVIDENCE_MISSED, text(why), numbers(evidence, _PART, loader, 0, 0))

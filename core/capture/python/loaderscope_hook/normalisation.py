@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from typing import Any
 
-from .arrays import as_array
+from .arrays import as_array, plain_number
 from .objects import PLAIN, attributes, parts
 
 Normalisation = tuple[tuple[float, ...], tuple[float, ...]]  # Means and deviations, by channel.
@@ -18,11 +18,11 @@ _NAMES = (("mean", "std"), ("image_mean", "image_std"))
 
 
 def _numbers(value: Any) -> tuple[float, ...]:
-    if (array := as_array(value)) and array.address and array.size_bytes <= _MAX_CHANNELS * array.item_bytes:
-        value = value.reshape(-1).tolist()
+    if (array := as_array(value)) and array.size_bytes <= _MAX_CHANNELS * array.item_bytes:
+        value = array.numbers()
     items = value if type(value) in (list, tuple) else [value]
-    is_numbers = len(items) <= _MAX_CHANNELS and all(isinstance(item, (int, float)) for item in items)
-    return tuple(map(float, items)) if is_numbers else ()
+    found = [plain_number(item) for item in items[: _MAX_CHANNELS + 1]]
+    return tuple(map(float, found)) if len(found) <= _MAX_CHANNELS and None not in found else ()
 
 
 def find_normalisation(source: Any) -> Normalisation:

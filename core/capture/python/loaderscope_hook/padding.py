@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from .arrays import Array, as_array
-from .fields import Extents
+from .fields import Extents, is_outside_batch
 from .objects import PLAIN, parts, path_to
 
-_MAX_PARTS = 16
-_MAX_MASK_BYTES = 4 << 20
+_MAX_PARTS = 64  # As many as are described.
+_MAX_DEPTH = 4
 
 
 def _add_extents(value: Any, path: str, depth: int, found: dict[str, Extents]) -> None:
@@ -21,7 +21,7 @@ def _add_extents(value: Any, path: str, depth: int, found: dict[str, Extents]) -
         found.setdefault(path or "batch", []).append((len(value),))
     elif array := as_array(value):
         found.setdefault(path or "batch", []).append(array.shape)
-    elif depth < 2:
+    elif depth < _MAX_DEPTH and not is_outside_batch(value):
         for key, part in parts(value, _MAX_PARTS):
             _add_extents(part, path_to(path, key), depth + 1, found)
 
@@ -96,7 +96,7 @@ def _padding_by_mask(arrays: dict[str, Array]) -> dict[str, Extents]:
     readable = {name: array for name, array in arrays.items() if array.is_readable and len(array.shape) >= 2}
     padded: dict[str, Extents] = {}
     for mask in readable.values():
-        if len(mask.shape) != 2 or "float" in mask.dtype or not 0 < mask.size_bytes <= _MAX_MASK_BYTES:
+        if len(mask.shape) != 2 or "float" in mask.dtype or mask.size_bytes == 0:
             continue
         masked = {
             name: array for name, array in readable.items() if array is not mask and array.shape[:2] == mask.shape

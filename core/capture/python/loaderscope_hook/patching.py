@@ -12,18 +12,21 @@ from typing import Any
 
 _FOLDER = os.path.dirname(__file__)
 
+# The program's exceptions may have a __getattribute__ or __setattr__ of their own, as a frozen dataclass has.
+traceback_of: Callable[[BaseException], TracebackType | None] = vars(BaseException)["__traceback__"].__get__
+
 
 def hide_hook_from(error: BaseException) -> None:
     """Takes the hook's frames out of the traceback. Before Python 3.11, a `raise` brings the outermost back."""
     kept: list[TracebackType] = []
-    entry = error.__traceback__
+    entry = traceback_of(error)
     while entry:
         if not entry.tb_frame.f_code.co_filename.startswith(_FOLDER):
             kept.append(entry)
         entry = entry.tb_next
     for outer, inner in zip(kept, [*kept[1:], None]):
         outer.tb_next = inner
-    error.__traceback__ = kept[0] if kept else None
+    BaseException.with_traceback(error, kept[0] if kept else None)
 
 
 def put_in_place(owner: Any, name: str, method: Callable[..., Any]) -> None:

@@ -11,17 +11,19 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from . import containers, gpu_keepers, keepers, log, optimizers
-from .fetchers import RecordedFetcher, Share, batch_at
+from . import containers, fetchers, gpu_keepers, keepers, log, optimizers, unrecorded
+from .beside import Beside
+from .duties import BATCHES, PYTORCH
+from .fetchers import Share, batch_at
+from .lengths import note_length, told_length
 from .loading import current
-from .log import guarded
+from .log import Evidence
 from .loop import Epoch, Loader
+from .objects import attributes, type_name
 from .patching import replace_method
-from .references import type_name
-from .sampling import promise_of, settings_of
+from .sampling import dataset_of, index_sampler_of, length_of, promise_of, settings_of, workers_of
 
 _IDS_PER_EPOCH = 1 << 28
-_EPOCHS_OF_PERSISTENT_WORKERS = 1 << 16
 _MAX_REMEMBERED_LOADERS = 64
 
 
@@ -46,10 +48,11 @@ class _Lineage:
 class _Pass:
     """What is kept on an iterator."""
 
-    def __init__(self, epoch: Epoch, share: Share, batches: int) -> None:
+    def __init__(self, epoch: Epoch, share: Share) -> None:
         self.epoch = epoch
         self.share = share
-        self.batches = batches  # Promised, or 0.
+        self.has_delivered = False
+        self.new_iterator: Any = None  # Only while that is being made.
         self.last_received = 0
         self.is_waiting = False
 
@@ -69,112 +72,114 @@ class _Starting(threading.local):
 
 
 _starting = _Starting()
-# By id, since a subclass need not be hashable. Attributes would show in the program's copies and pickles.
-_made_at: dict[int, tuple[log.Frame, ...]] = {}
-_lineage_of: dict[int, _Lineage] = {}
+_made_at: Beside[tuple[log.Frame, ...]] = Beside()
+_lineage_of: Beside[_Lineage] = Beside()
 _lineages: OrderedDict[Any, _Lineage] = OrderedDict()
 
 
-def _forget(key: int) -> None:
-    _made_at.pop(key, None)
-    _lineage_of.pop(key, None)
-
-
-@guarded
+@PYTORCH.guarded
 def _note_creation(loader: Any) -> None:
-    _made_at[id(loader)] = log.callers()
-    weakref.finalize(loader, _forget, id(loader)).atexit = False
+    _made_at.keep(loader, log.callers())
+    if unrecorded.has_own_loop(loader) and not current.loading:
+        unrecorded.suspect(loader)
 
 
 def _lineage(loader: Any) -> _Lineage:
     """A loader is declared when it is first used, by when its rank is known."""
-    if known := _lineage_of.get(id(loader)):
+    if known := _lineage_of.get(loader):
         return known
-    if id(loader) not in _made_at:  # A copy.
-        _note_creation(loader)
-    key = settings_of(loader), _made_at[id(loader)]
+    unrecorded.clear(loader)
+    key = settings_of(loader), _made_at.get(loader) or log.callers()  # A copy was never made.
     lineage = _lineages.get(key)
     if not lineage or lineage.holder() is not None:
-        log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(log.EVIDENCE_GENERATORS))
+        log.write(log.SOURCE_DECLARED, log.text(""), log.text(""), log.number(Evidence.GENERATORS))
         lineage = _lineages[key] = _Lineage(Loader(*key))
         if key[0].start_method == "fork":
-            containers.note_largest(lineage.loader.id, loader.dataset)
+            containers.note_largest(lineage.loader.id, dataset_of(loader))
         if len(_lineages) > _MAX_REMEMBERED_LOADERS:
             _lineages.popitem(last=False)
     lineage.holder = weakref.ref(loader)
-    _lineage_of[id(loader)] = lineage
-    return lineage
-
-
-def _following(share: Share, batches: int) -> Share:
-    """Persistent workers are not told of a new epoch's details, so both sides work them out."""
-    first_batch = batch_at(share.first_batch, _IDS_PER_EPOCH)
-    return share._replace(epoch=share.epoch + 1, first_batch=first_batch, first_number=share.first_number + batches)
+    return _lineage_of.keep(loader, lineage)
 
 
 def _pass_of(iterator: Any) -> _Pass | None:
-    return getattr(iterator, "_loaderscope", None)
+    try:
+        return object.__getattribute__(iterator, "_loaderscope")
+    except AttributeError:
+        return None
 
 
 def _undelivered(iterator: Any, running: _Pass) -> list[int]:
     return [batch_at(running.share.first_batch, position) for position in getattr(iterator, "_task_info", ())]
 
 
-@guarded
+@PYTORCH.guarded
 def _drop(batches: list[int]) -> None:
     """Only once their workers are done with them."""
     for batch in batches:
         log.write(log.BATCH_CONSUMED, log.number(batch))
 
 
-@guarded
+@PYTORCH.guarded
 def _note_start_up(queued_before_ns: int) -> None:
     queued_ns = max(log.queued_ns() - queued_before_ns, 0)
     log.write(log.COUNTER_READ, log.text("start-up-queued-ns"), log.numbers(0, queued_ns))
 
 
-@guarded
+@PYTORCH.guarded
 def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     lineage = _lineage(loader)
     if previous:
         previous.epoch.end(False)
-    promise = promise_of(loader, lineage.starts_afresh(loader.dataset))
-    epoch = Epoch(lineage.loader, promise)
-    if previous:
-        return _Pass(epoch, _following(previous.share, previous.batches), previous.batches)
-    settings = lineage.loader.settings
-    first_batch = log.new_ids(_IDS_PER_EPOCH * (_EPOCHS_OF_PERSISTENT_WORKERS if loader.persistent_workers else 1))
-    hashes_content = settings.is_stream or lineage.loader.world_size > 1
-    workers = int(loader.num_workers)
-    share = Share(lineage.loader.id, epoch.number, first_batch, epoch.first_batch_number, workers, hashes_content)
-    batches = promise.batches or -(-(promise.samples or 0) // max(settings.batch_size, 1))
-    return _Pass(epoch, share, batches)
+    declared, dataset = lineage.loader, dataset_of(loader)
+    declared.note_size(length_of(dataset))
+    epoch = Epoch(declared, promise_of(loader, lineage.starts_afresh(dataset)))
+    place = declared.id, epoch.number, log.new_ids(_IDS_PER_EPOCH), epoch.first_batch_number
+    return _Pass(epoch, Share(*place, workers_of(loader), declared.settings.is_stream, declared.world_size > 1))
 
 
-@guarded
+@PYTORCH.guarded
 def _attach(iterator: Any, running: _Pass) -> None:
     carrier = _Carrier(iterator._collate_fn)
-    carrier.loaderscope = iterator._collate_fn, tuple(running.share), running.batches
+    carrier.loaderscope = iterator._collate_fn, tuple(running.share)
     iterator._collate_fn = carrier
     iterator._loaderscope = running
+    running.new_iterator = iterator
 
 
-@guarded
-def _record_fetcher(fetcher: Any, carrier: Any) -> RecordedFetcher:
-    function, fields, batches = carrier.loaderscope
-    share = Share(*fields)
-    carrier.loaderscope = function, tuple(_following(share, batches)), batches
+@PYTORCH.guarded
+def _detach(running: _Pass, loader: Any) -> None:
+    """Once the iterator's fetcher is made, or its workers started."""
+    if (iterator := running.new_iterator) is None:
+        unrecorded.note_iteration(loader)
+    elif type(iterator._collate_fn) is _Carrier:
+        iterator._collate_fn = iterator._collate_fn.loaderscope[0]
+
+
+@PYTORCH.guarded
+def _record_fetcher(fetcher: Any, first_share: Any) -> None:
+    share = Share(*first_share)
     if share.workers:
+        frame: Any = sys._getframe()
+        while frame.f_code.co_name != "_worker_loop":
+            frame = frame.f_back
+        # A persistent worker has just been sent the message that begins another epoch.
+        if (message := frame.f_locals.get("r")) is not None:
+            if not hasattr(message, "loaderscope"):
+                return
+            share = Share(*message.loaderscope)
         _note_start_up(0)
-    return RecordedFetcher(fetcher, share)
+    fetchers.record(fetcher, share)
 
 
-@guarded
 def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
     if running.share.workers:
         position = iterator._rcvd_idx - 1 if getattr(iterator, "_in_order", True) else running.last_received
     else:
-        position = iterator._dataset_fetcher.position
+        position = iterator._dataset_fetcher._loaderscope.position
+    if not running.has_delivered:  # The sampler has now asked for the dataset's length, if it ever does.
+        running.has_delivered = True
+        running.epoch.loader.note_size(told_length(iterator._dataset))
     is_copied = bool(running.share.workers or iterator._pin_memory)
     running.epoch.deliver(batch_at(running.share.first_batch, position), position, batch, is_copied, iterator._dataset)
     if gpu_keepers.uses_gpu():
@@ -191,7 +196,7 @@ def _initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: 
 
 
 def _iterate(original: Any, loader: Any) -> Any:
-    kept = getattr(loader, "_iterator", None)
+    kept = attributes(loader).get("_iterator")
     previous = _pass_of(kept)
     # A loader that runs inside another's dataset is a part of that one's Read stage.
     if current.loading or (kept is not None and not previous):
@@ -202,25 +207,49 @@ def _iterate(original: Any, loader: Any) -> Any:
         return original(loader)
     if previous and kept is not None:
         kept._loaderscope = running
-    else:
-        _starting.next_pass = running
+    _starting.next_pass = running
     running.epoch.wait()
     queued_ns = log.queued_ns()
     try:
-        return original(loader)
+        iterator = original(loader)
+        if not previous:
+            _detach(running, loader)
+        return iterator
     finally:
         _note_start_up(queued_ns)
-        _starting.next_pass = None
+        _starting.next_pass = running.new_iterator = None
         running.epoch.stop_waiting()
         _drop(abandoned)
 
 
-def _initialise_iterator(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+def _measure(original: Any, loader: Any) -> Any:
+    length = original(loader)
+    PYTORCH.run(0, _note_measure, loader, length)
+    return length
+
+
+def _note_measure(loader: Any, batches: int) -> None:
+    if (samples := attributes(loader).get("_IterableDataset_len_called")) is not None:
+        note_length(dataset_of(loader), samples)
+    else:
+        note_length(index_sampler_of(loader), batches)
+
+
+def _initialise_iterator(original: Any, /, self: Any, loader: Any, *arguments: Any, **options: Any) -> None:
     running, _starting.next_pass = _starting.next_pass, None
-    original(self, *arguments, **options)
+    original(self, loader, *arguments, **options)
     # Another library's iterator has workers of its own making.
     if running and type(self).__module__ == original.__module__:
         _attach(self, running)
+    elif not current.loading:
+        PYTORCH.run(0, unrecorded.note_iteration, loader)
+
+
+def _initialise_resumption(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+    """Of the message that begins a persistent worker's next epoch."""
+    original(self, *arguments, **options)
+    if running := _starting.next_pass:
+        vars(self)["loaderscope"] = tuple(running.share)
 
 
 def _create_fetcher(
@@ -228,8 +257,10 @@ def _create_fetcher(
 ) -> Any:
     if type(collate_fn) not in (_Carrier, functools.partial) or not hasattr(collate_fn, "loaderscope"):
         return original(kind, dataset, auto_collation, collate_fn, drop_last)
-    fetcher = original(kind, dataset, auto_collation, collate_fn.loaderscope[0], drop_last)
-    return _record_fetcher(fetcher, collate_fn) or fetcher
+    function, first_share = collate_fn.loaderscope
+    fetcher = original(kind, dataset, auto_collation, function, drop_last)
+    _record_fetcher(fetcher, first_share)
+    return fetcher
 
 
 def _next(original: Any, iterator: Any) -> Any:
@@ -251,7 +282,7 @@ def _next(original: Any, iterator: Any) -> Any:
         raise
     finally:
         running.is_waiting = False
-    _deliver(iterator, running, batch)
+    BATCHES.run(running.share.loader, _deliver, iterator, running, batch)
     return batch
 
 
@@ -283,6 +314,8 @@ def patch(module: Any) -> None:
         (module._DatasetKind, "create_fetcher", _create_fetcher),
         (module._MultiProcessingDataLoaderIter, "_get_data", _get_data),
         (module._MultiProcessingDataLoaderIter, "_shutdown_workers", _shut_down_workers),
+        (module._utils.worker._ResumeIteration, "__init__", _initialise_resumption),
+        (module.DataLoader, "__len__", _measure),
         (module.DataLoader, "__iter__", _iterate),
     )
     for owner, name, replacement in replacements:

@@ -25,7 +25,8 @@ from types import (
 from typing import Any
 
 from . import log
-from .objects import PLAIN, is_library, is_library_file
+from .arrays import is_numpy_array, of_array
+from .objects import PLAIN, is_library, is_library_file, type_name
 
 # How a step's label joins the name before it.
 SUFFIX, ARROW, AFRESH = range(3)  # `a.b` or `a[0]`, `a → b`, and plain `b`.
@@ -34,7 +35,7 @@ Reference = tuple[int, Any, Any]  # Joint, label and value. A label that is a nu
 
 _FIRST_ITEMS = 2048
 _LAST_ITEMS = 256
-_MAX_KEY_CHARACTERS = 40
+_MAX_KEY_CHARACTERS = 24
 _OPTIMIZED = 1  # Of a function's code, as opposed to a module's or class's.
 _INERT = frozenset(map(id, (*PLAIN, CodeType, ModuleType, FrameType, range, bytearray)))
 _SEQUENCES = (list, tuple, deque)
@@ -78,29 +79,10 @@ def _is_empty(value: Any) -> bool:
     return id(type(value)) in _PLAIN_CONTAINERS and not value
 
 
-def type_name(value: Any) -> str:
-    return vars(type)["__name__"].__get__(type(value))
-
-
 def builtin_base(value: Any) -> Any:
     """The built-in container that it is, or None."""
     kind = type(value)
     return next(base for base in _SIZED if issubclass(kind, base)) if issubclass(kind, _SIZED) else None
-
-
-def is_numpy_array(value: Any) -> bool:
-    array = getattr(sys.modules.get("numpy"), "ndarray", None)
-    return array is not None and issubclass(type(value), array)
-
-
-def is_tensor(value: Any) -> bool:
-    tensor = getattr(sys.modules.get("torch"), "Tensor", None)
-    return tensor is not None and issubclass(type(value), tensor)
-
-
-def of_array(array: Any, name: str) -> Any:
-    """An attribute as ndarray defines it, whatever a subclass does."""
-    return vars(sys.modules["numpy"].ndarray)[name].__get__(array)
 
 
 def variables_of(frame: FrameType) -> list[tuple[str, Any]]:
@@ -121,13 +103,12 @@ def variables_of(frame: FrameType) -> list[tuple[str, Any]]:
 
 
 def _key_label(key: Any) -> str:
-    parts = key if type(key) is tuple and 0 < len(key) <= 4 else (key,)
-    for part in parts:
-        is_short = (type(part) is str and len(part) < 1000) or (type(part) is int and part.bit_length() <= 128)
-        if not (is_short or part is None or type(part) is float or type(part) is bool):
+    """Only what looks like a name or a count is shown, since a key may be a token or a sample's text."""
+    for part in key if type(key) is tuple and 0 < len(key) <= 4 else (key,):
+        is_name = type(part) is str and len(part) <= _MAX_KEY_CHARACTERS and part.isidentifier()
+        if not (is_name or part is None or type(part) is bool or (type(part) is int and part.bit_length() <= 32)):
             return f"[<{type_name(key)}>]"
-    shown = repr(key)
-    return f"[{shown if len(shown) <= _MAX_KEY_CHARACTERS else shown[:_MAX_KEY_CHARACTERS] + '…'}]"
+    return f"[{key!r}]"
 
 
 def _ends(base: Any, value: Any, forwards: Any, backwards: Any) -> Iterable[tuple[int, Any]]:

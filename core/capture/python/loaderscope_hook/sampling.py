@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import dis
 import multiprocessing
 import sys
 from typing import Any
 
+from .arrays import plain_number
 from .hashes import hash_dataset
-from .interruptions import raise_if_from_handler
+from .lengths import forget_length, told_length
 from .loop import AT_MOST_ONCE, CUSTOM, WITH_REPLACEMENT, Promise, Settings
-from .objects import attributes, code_behind, function_of
+from .objects import ABSENT, attributes, class_member, code_behind, function_of, is_a, type_name
+from .prediction import predicted_attribute, predicted_length
 from .ranks import rank_and_world_size
 
 _SHUFFLES = {"shuffle", "randperm", "permutation", "multinomial"}
-_HAS_EFFECTS = _SHUFFLES | {"random", "choice", "randint", "iter", "__iter__", "next", "open", "glob", "listdir"}
 
 
 def _is_pytorchs(value: Any) -> bool:
@@ -27,36 +27,30 @@ def _layers(outer: Any) -> list[Any]:
     layers = [outer]
     for layer in layers:
         for name, value in attributes(layer).items():
-            is_layer = issubclass(type(value), (data.Sampler, data.IterableDataset)) or "sampler" in name
-            if is_layer and hasattr(type(value), "__iter__") and len(layers) < 8:
+            is_layer = is_a(value, data.Sampler, data.IterableDataset) or "sampler" in name
+            if is_layer and class_member(type(value), "__iter__") is not ABSENT and len(layers) < 8:
                 layers.append(value)
     return layers
 
 
-def _has_pure_length(value: Any) -> bool:
-    """Some count their batches by making them, which would use up random numbers or take an epoch's time."""
-    for code in [] if _is_pytorchs(value) else code_behind(value, "__len__"):
-        steps = list(dis.get_instructions(code))
-        # Bare `self`, as in list(self).
-        hands_itself_on = any(
-            step.opname.startswith(("LOAD_FAST", "LOAD_DEREF"))
-            and (step.argval[-1] if type(step.argval) is tuple else step.argval) == "self"
-            and following.opname not in ("LOAD_ATTR", "LOAD_METHOD", "BUILD_TUPLE", "LOAD_SUPER_ATTR")
-            for step, following in zip(steps, steps[1:])
-        )
-        if hands_itself_on or _HAS_EFFECTS.intersection(code.co_names) or any(s.opname == "STORE_ATTR" for s in steps):
-            return False
-    return True
+def length_of(value: Any) -> int | None:
+    """What len() would give, or else what it gave the program since the last epoch."""
+    length = predicted_length(value)
+    return told_length(value) if length is None else length
 
 
-def _length(value: Any) -> int | None:
-    if not all(map(_has_pure_length, _layers(value))):
-        return None
-    try:
-        return len(value)
-    except Exception as error:  # Streams and samplers refuse in many ways.
-        raise_if_from_handler(error)
-        return None
+def _setting(owner: Any, name: str) -> Any:
+    """Where only the owner's code could tell, what it stores under that name."""
+    value = predicted_attribute(owner, name)
+    return attributes(owner).get(name) if value is None else value
+
+
+def _count(owner: Any, name: str) -> int:
+    return int(plain_number(_setting(owner, name)) or 0)
+
+
+def dataset_of(loader: Any) -> Any:
+    return _setting(loader, "dataset")
 
 
 def _shuffles(layer: Any) -> bool:
@@ -68,9 +62,11 @@ def _shuffles(layer: Any) -> bool:
 
 def _repeats(layer: Any) -> bool:
     known = attributes(layer)
-    if _is_pytorchs(layer) and "data_source" in known and (known.get("_num_samples") or 0) > len(known["data_source"]):
-        return True
-    return known.get("replacement") is True or "Resampled" in type(layer).__name__
+    if _is_pytorchs(layer) and "data_source" in known:
+        size = length_of(known["data_source"])
+        if _count(layer, "_num_samples") > (size or 0):
+            return True
+    return known.get("replacement") is True or "Resampled" in type_name(layer)
 
 
 def _first_number(layers: list[Any], *names: str) -> int | None:
@@ -79,19 +75,28 @@ def _first_number(layers: list[Any], *names: str) -> int | None:
 
 
 def _is_stream(loader: Any) -> bool:
-    return isinstance(loader.dataset, sys.modules["torch.utils.data"].IterableDataset)
+    return _count(loader, "_dataset_kind") == sys.modules["torch.utils.data.dataloader"]._DatasetKind.Iterable
+
+
+def index_sampler_of(loader: Any) -> Any:
+    found = (_setting(loader, name) for name in ("_index_sampler", "batch_sampler", "sampler"))
+    return next((sampler for sampler in found if sampler is not None), None)
 
 
 def _order_layers(loader: Any) -> list[Any]:
     if not _is_stream(loader):
-        return _layers(loader._index_sampler)
-    pipeline = attributes(loader.dataset).get("pipeline")  # WebDataset's.
-    return _layers(loader.dataset) + (pipeline[:1] if type(pipeline) is list else [])
+        return _layers(index_sampler_of(loader))
+    pipeline = attributes(dataset_of(loader)).get("pipeline")  # WebDataset's.
+    return _layers(dataset_of(loader)) + (pipeline[:1] if type(pipeline) is list else [])
 
 
 def _start_method(loader: Any) -> str:
-    context = loader.multiprocessing_context or multiprocessing
+    context = _setting(loader, "multiprocessing_context") or multiprocessing
     return context.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+
+
+def workers_of(loader: Any) -> int:
+    return _count(loader, "num_workers")
 
 
 def settings_of(loader: Any) -> Settings:
@@ -99,20 +104,22 @@ def settings_of(loader: Any) -> Settings:
     layers = _order_layers(loader)
     # A list of indices, alone or in PyTorch's sampler, may hold repeats on purpose.
     custom = [layer for layer in layers if not _is_pytorchs(layer) or "indices" in attributes(layer)]
-    dataset = loader.dataset
-    while type(dataset).__name__ == "Subset" and "dataset" in attributes(dataset):
-        dataset = dataset.dataset
+    dataset = dataset_of(loader)
+    while type_name(dataset) == "Subset" and "dataset" in attributes(dataset):
+        dataset = attributes(dataset)["dataset"]
     shards = None if is_stream else _first_number(layers, "num_replicas", "world_size", "num_processes")
-    batcher = attributes(layers[0]) if _is_pytorchs(layers[0]) and not is_stream else {}
+    batcher = layers[0] if _is_pytorchs(layers[0]) and not is_stream else None
+    workers = workers_of(loader)
     return Settings(
-        name=type(dataset).__name__,
-        dataset_size=_length(loader.dataset),
-        batch_size=int(loader.batch_size or batcher.get("batch_size") or 0),
-        workers=int(loader.num_workers),
-        max_jobs=int(loader.num_workers * (loader.prefetch_factor or 0)),
+        name=type_name(dataset),
+        dataset_size=length_of(dataset_of(loader)),
+        batch_size=_count(loader, "batch_size") or _count(batcher, "batch_size"),
+        workers=workers,
+        max_jobs=workers * _count(loader, "prefetch_factor"),
         shuffle=any(map(_shuffles, layers)),
-        drop_last=bool(loader.drop_last) or any(attributes(layer).get("drop_last") is True for layer in layers),
-        sampler="" if is_stream else type((custom or layers[::-1])[0]).__name__,
+        drop_last=bool(_count(loader, "drop_last"))
+        or any(attributes(layer).get("drop_last") is True for layer in layers),
+        sampler="" if is_stream else type_name((custom or layers[::-1])[0]),
         repetition=WITH_REPLACEMENT
         if any(map(_repeats, layers))
         else CUSTOM
@@ -122,18 +129,28 @@ def settings_of(loader: Any) -> Settings:
         shard=_first_number(layers, "rank", "process_index") if shards else None,
         shards=shards,
         dataset_hash=hash_dataset(dataset, reads_arrays=rank_and_world_size()[1] > 1),
-        start_method=_start_method(loader) if loader.num_workers else "",
+        start_method=_start_method(loader) if workers else "",
     )
+
+
+def _samples_promised_by(sampler: Any) -> int | None:
+    """PyTorch's own samplers ask the dataset again as they begin, so what they once said may be out of date."""
+    return predicted_length(sampler) if _is_pytorchs(sampler) else length_of(sampler)
 
 
 def promise_of(loader: Any, is_fresh_start: bool) -> Promise:
     layers = _order_layers(loader)
+    outer = layers[0]
+    batches = samples = None
     if _is_stream(loader):
-        batches, samples = None, _length(loader.dataset)
+        samples = length_of(outer)
     else:
-        outer = layers[0]
-        batches = _length(outer)
-        is_plain_batcher = function_of(outer, "__iter__") is sys.modules["torch.utils.data"].BatchSampler.__iter__
-        samples = _length(outer.sampler) if is_plain_batcher else None if loader.batch_sampler is outer else batches
+        batches = length_of(outer)
+        if function_of(outer, "__iter__") is sys.modules["torch.utils.data"].BatchSampler.__iter__:
+            samples = _samples_promised_by(_setting(outer, "sampler"))
+        elif _setting(loader, "batch_sampler") is not outer:
+            samples = _samples_promised_by(outer)
+    for value in (dataset_of(loader), *layers):
+        forget_length(value)
     is_evaluation = not sys.modules["torch"].is_grad_enabled()
     return Promise(batches, samples, _first_number(layers, "epoch"), is_evaluation, is_fresh_start)

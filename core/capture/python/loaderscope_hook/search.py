@@ -14,7 +14,8 @@ from collections.abc import Callable, Collection, Iterator
 from types import FrameType, GetSetDescriptorType
 from typing import Any
 
-from .objects import globals_of, is_library_file
+from .arrays import is_numpy_array, is_tensor, is_wrapper, of_array
+from .objects import globals_of, is_library_file, type_name
 from .references import (
     AFRESH,
     ARROW,
@@ -22,10 +23,6 @@ from .references import (
     Referents,
     Step,
     is_inert,
-    is_numpy_array,
-    is_tensor,
-    of_array,
-    type_name,
     variables_of,
 )
 
@@ -37,13 +34,13 @@ _RAW_SAVED = "_raw_saved_"
 
 
 def _storage_if(value: Any, condition: str) -> Any:
-    if not is_tensor(value):
+    if not is_tensor(value) or is_wrapper(value):
         return None
     torch = sys.modules["torch"]
     try:
         with torch._C.DisableTorchFunction():
             return torch.Tensor.untyped_storage(value) if getattr(torch.Tensor, condition).__get__(value) else None
-    except RuntimeError:  # Sparse, or a wrapper with no storage.
+    except RuntimeError:  # Sparse.
         return None
 
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 from collections.abc import Callable
 from typing import Any
 
 from . import log
-from .feeds import Beside, Feed, Reader, Seen
-from .log import guarded
+from .beside import Beside
+from .duties import TF_DATA
+from .feeds import Feed, Reader, Seen
+from .log import Evidence
 from .loop import Settings
-from .objects import attributes
+from .objects import attributes, is_library
 from .patching import replace_method
 
 _MAX_STEPS = 256
@@ -27,7 +28,7 @@ def _is_eager() -> bool:
 def _settings(dataset: Any) -> Settings:
     """It is named after the dataset that its chain begins with."""
     chain = [] if dataset is None else [dataset]
-    while chain and len(chain) < _MAX_STEPS and (inputs := chain[-1]._inputs()):
+    while chain and len(chain) < _MAX_STEPS and is_library(type(chain[-1])) and (inputs := chain[-1]._inputs()):
         chain.append(inputs[0])
     sizes: list[Any] = [attributes(step).get("_batch_size") for step in chain]
     batch_size = next((int(size) for size in sizes if hasattr(size, "numpy")), 0)
@@ -35,29 +36,29 @@ def _settings(dataset: Any) -> Settings:
     return Settings(name, batch_size=max(batch_size, 0), is_stream=True, library="tf.data")
 
 
-@guarded
+@TF_DATA.guarded
 def _note_dataset(dataset: Any) -> Feed:
-    return _feeds.keep(dataset, Feed(log.callers()))
+    return _feeds.keep(dataset, Feed(TF_DATA, log.callers()))
 
 
-@functools.cache
-def _explain_graphs() -> None:
-    notice = (
+def _explain_if_in_graph() -> None:
+    why = (
         "tf.data is read inside a TensorFlow graph, such as a tf.function or Keras's loop, where its batches cannot be "
         "seen; to record them, take them in a Python loop, or call tf.config.run_functions_eagerly(True)"
     )
-    log.write(log.NOTICE_GIVEN, log.text(notice), log.number(0))
+    if not _is_eager():
+        log.miss(why, Evidence.ALL)
 
 
-@guarded
+@TF_DATA.guarded
 def _reader_of(iterator: Any) -> Reader | None:
     if not _is_eager():
-        _explain_graphs()
+        _explain_if_in_graph()
         return None
     if reader := _readers.get(iterator):
         return reader
     dataset = attributes(iterator).get("_dataset")
-    feed = _feeds.get(dataset) or (Feed(log.callers()) if dataset is None else _note_dataset(dataset))
+    feed = _feeds.get(dataset) or (Feed(TF_DATA, log.callers()) if dataset is None else _note_dataset(dataset))
     return _readers.keep(iterator, Reader(feed))
 
 
@@ -86,7 +87,7 @@ def _see_optional(optional: Any) -> Seen | None:
 
 def _reduce(original: Any, /, *arguments: Any, **options: Any) -> Any:
     """A `for` over a dataset in a tf.function becomes this."""
-    guarded(lambda: _is_eager() or _explain_graphs())()
+    TF_DATA.run(0, _explain_if_in_graph)
     return original(*arguments, **options)
 
 

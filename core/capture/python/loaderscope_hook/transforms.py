@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
 
-from . import log
+from . import compiler, log
+from .duties import STAGES
 from .loading import Loading, current
 from .patching import hide_hook_from, put_in_place
 
 
-@log.guarded
+@STAGES.guarded
 def _name_stage(loading: Loading, name: str, transform: Any) -> bytes:
     stage = loading.transform_stages[name] = log.utf8(name)
     loading.locate(stage, transform)
@@ -29,7 +30,7 @@ class _TimedCompose:
     _loading: Loading
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._compose, name)
+        return getattr(object.__getattribute__(self, "_compose"), name)
 
     @property
     def transforms(self) -> Iterator[Any]:
@@ -45,8 +46,11 @@ def patch(module: Any) -> None:
     name = "forward" if "forward" in vars(module.Compose) else "__call__"
     original = getattr(module.Compose, name)
 
+    compiler_callback = compiler.callback_reader()
+
     def apply(compose: Any, /, *inputs: Any, **options: Any) -> Any:
-        loading = current.loading
+        # Inside a compiled function the transforms are one graph, which counts as the dataset's own code.
+        loading = current.loading if compiler_callback() is None else None
         try:
             if loading is None:
                 return original(compose, *inputs, **options)
@@ -61,3 +65,4 @@ def patch(module: Any) -> None:
                 log.transform(None)
 
     put_in_place(module.Compose, name, apply)
+    compiler.trace_instead(apply, original)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import copy
 import functools
-import inspect
 import sys
 from collections.abc import Callable
 from types import GeneratorType
 from typing import Any
 
-from . import log
+from . import log, unrecorded
+from .duties import WATCH
 from .feeds import Feed, Reader
 from .loop import Settings
-from .objects import attributes
+from .objects import ABSENT, attributes, class_member, is_a, type_name
 from .patching import hide_hook_from
+from .prediction import predicted_attribute
 
 # Python looks these up on the type, so a stand-in has exactly those that its iterable has.
 _SPECIAL = [
@@ -67,6 +68,14 @@ def _unseen(method: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
+def _inside(step: Callable[[Any], Any], target: Any) -> Any:
+    unrecorded.watching.depth += 1
+    try:
+        return step(target)
+    finally:
+        unrecorded.watching.depth -= 1
+
+
 class _StandIn:
     __slots__ = ("__weakref__", "_loaderscope")
 
@@ -88,13 +97,13 @@ class _StandIn:
     @_unseen
     def __iter__(self) -> Any:
         watch = _watch_of(self)
-        iterator = iter(watch.target)
+        iterator = _inside(iter, watch.target)
         return self if iterator is watch.target else _stand_in(_Watch(iterator, watch.feed, watch.settings))
 
 
 def _next(stand_in: Any) -> Any:
     watch = _watch_of(stand_in)
-    return watch.reader.take(lambda: next(watch.target), lambda: watch.settings)
+    return watch.reader.take(lambda: _inside(next, watch.target), lambda: watch.settings)
 
 
 def _forwarding(name: str) -> Callable[..., Any]:
@@ -125,26 +134,29 @@ def _stand_in(watch: _Watch) -> Any:
 
 
 def _is_recorded_already(iterable: Any) -> bool:
-    kind = type(iterable)
     for module, names in _RECORDED_ALREADY:
-        if any(issubclass(kind, getattr(sys.modules.get(module), name, ())) for name in names):
+        if any(is_a(iterable, getattr(sys.modules.get(module), name, _StandIn)) for name in names):
             return True
     # PyTorch's own iterators carry the hook's attribute; those of subclasses such as torchdata's do not.
     torch = sys.modules.get("torch.utils.data.dataloader")
-    if torch and issubclass(kind, torch.DataLoader):
-        return inspect.getattr_static(kind, "_get_iterator") is vars(torch.DataLoader)["_get_iterator"]
-    return issubclass(kind, _StandIn) or "_loaderscope" in attributes(iterable)
+    if torch and is_a(iterable, torch.DataLoader):
+        is_pytorchs = class_member(type(iterable), "_get_iterator") is vars(torch.DataLoader)["_get_iterator"]
+        return is_pytorchs and not unrecorded.has_own_loop(iterable)
+    return is_a(iterable, _StandIn) or "_loaderscope" in attributes(iterable)
 
 
-@log.guarded
+@WATCH.guarded
 def stand_in_for(iterable: Any, name: object) -> Any:
     """None if the iterable is to be used as it is."""
-    if _is_recorded_already(iterable) or not any(hasattr(type(iterable), n) for n in ("__iter__", "__getitem__")):
+    if _is_recorded_already(iterable) or all(
+        class_member(type(iterable), n) is ABSENT for n in ("__iter__", "__getitem__")
+    ):
         return None
-    own_name = iterable.__name__ if type(iterable) is GeneratorType else type(iterable).__name__
-    size = inspect.getattr_static(iterable, "batch_size", None)
+    unrecorded.clear(iterable)
+    own_name = iterable.__name__ if type(iterable) is GeneratorType else type_name(iterable)
+    size = predicted_attribute(iterable, "batch_size")
     batch_size = size if type(size) is int and size > 0 else 0
     settings = Settings(str(name or own_name), batch_size=batch_size, is_stream=True, library="watch")
     callers = log.callers()
     outside = next(at for at, (_, function, _) in enumerate(callers) if function == "watch") + 1
-    return _stand_in(_Watch(iterable, Feed(callers[outside:]), settings))
+    return _stand_in(_Watch(iterable, Feed(WATCH, callers[outside:]), settings))
