@@ -23,6 +23,9 @@ loaderscope_add_capture_library(preload
   preload/hook_mapped_files.c
   preload/hook_builtins.c preload/mappings.c preload/next.c preload/operators.c preload/processes.c
   preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c
+  preload/environment.c preload/exec_calls.c preload/gaps.c preload/glibc_chunks.c preload/guards.c preload/io_calls.c
+  preload/launches.c preload/old_glibc.c preload/probes.c preload/programs.c preload/signal_masks.c
+  preload/unseen_blocks.c preload/wait_calls.c
   preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
   preload/gpu/local_symbols.c preload/gpu/survivors.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
   preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c)
@@ -30,9 +33,39 @@ loaderscope_add_capture_library(preload
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc
   -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt)
-target_link_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all)
+target_link_options(loaderscope_preload PRIVATE -O2 -flto=auto -fno-sanitize=all)
 
-# The Python hook goes where the recorder points PYTHONPATH.
+# It must load under an older glibc than it was built on. Calls that the link-time optimiser makes up, and libgcc's,
+# must find preload/old_glibc.c's functions too.
+set_source_files_properties(preload/old_glibc.c PROPERTIES COMPILE_OPTIONS -fno-lto)
+include(CheckLinkerFlag)
+check_linker_flag(C "LINKER:--fatal-warnings,-z,nopack-relative-relocs" LOADERSCOPE_CAN_UNPACK_RELOCATIONS)
+if(LOADERSCOPE_CAN_UNPACK_RELOCATIONS)
+  target_link_options(loaderscope_preload PRIVATE LINKER:-z,nopack-relative-relocs)
+endif()
+
+# glibc 2.34 moved these functions into libc, under a new version. Linking first against an empty library with the old
+# one's name leaves them without a version, and has that library loaded wherever it still holds them.
+function(loaderscope_link_as_before_glibc_2_34 library version)
+  list(TRANSFORM ARGN REPLACE "(.+)" "void \\1(void) {}" OUTPUT_VARIABLE definitions)
+  list(JOIN definitions "\n" definitions)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/old_glibc)
+  file(CONFIGURE OUTPUT ${folder}/${library}.c CONTENT "${definitions}\n")
+  set(target loaderscope_old_${library})
+  add_library(${target} SHARED ${folder}/${library}.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${version} LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -fno-builtin)
+  target_link_options(${target} PRIVATE -fno-sanitize=all)
+  # As an ordinary dependency, it would be found at run time too.
+  target_link_options(loaderscope_preload PRIVATE LINKER:--push-state,--no-as-needed,$<TARGET_FILE:${target}>,--pop-state)
+  set_property(TARGET loaderscope_preload APPEND PROPERTY LINK_DEPENDS $<TARGET_FILE:${target}>)
+  add_dependencies(loaderscope_preload ${target})
+endfunction()
+loaderscope_link_as_before_glibc_2_34(dl 2 dladdr dlerror dlsym dlvsym)
+loaderscope_link_as_before_glibc_2_34(pthread 0 __pthread_key_create pthread_getspecific pthread_key_create
+  pthread_mutex_trylock pthread_once pthread_setspecific)
+
+# The Python hook goes where preload/environment.c tells Python to look.
 file(GLOB_RECURSE hook_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
 foreach(source IN LISTS hook_sources)
   set(copy ${PROJECT_BINARY_DIR}/libexec/loaderscope/${source})

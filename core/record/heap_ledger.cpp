@@ -15,6 +15,12 @@ event::Allocated heapBlockAt(std::uint64_t address, std::uint64_t bytes, Allocat
             .family = family};
 }
 
+bool contradicts(const event::Allocated& block, std::uint64_t address, AllocatorFamily held) {
+    if (block.family == AllocatorFamily::Mapping || block.family == AllocatorFamily::Unknown) return false;
+    const AllocatorFamily family = block.family == AllocatorFamily::Tensor ? AllocatorFamily::Malloc : block.family;
+    return block.address != address || family != held;
+}
+
 const KnownFrame* siteOf(const Occasion& occasion) {
     return occasion.stack ? occasion.stack->site : nullptr;
 }
@@ -121,7 +127,12 @@ void HeapLedger::release(Blocks::const_iterator entry, AllocatorFamily family, s
 
 void HeapLedger::noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held,
                              ls_log_verdict verdict, const Occasion& now) {
-    const auto live = holding(address);
+    auto live = holding(address);
+    // The process knew better what began there, so that block was released by a call or a record that was missed.
+    if (live != blocks_.end() && (verdict == LS_LOG_WAS_RECORDED || verdict == LS_LOG_WAS_SMALL) &&
+        contradicts(live->second.allocation, address, held)) {
+        release(std::exchange(live, blocks_.end()), AllocatorFamily::Unknown, 0, {now.stamp});
+    }
     const Tombstone& last = tombstoneFor(address);
     const bool isSound = verdict == LS_LOG_WAS_RECORDED && held == family;
     const bool isRemembered = !isSound && last.block.allocation.address == address;

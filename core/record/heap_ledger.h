@@ -68,6 +68,8 @@ private:
     std::vector<Tombstone> tombstones_;                 ///< By a hash of the address; the newest wins.
     std::unordered_map<std::uint64_t, Alias> aliases_;  ///< By the address of the storage object.
     NodeId lastOffender_{};
+    /// Some may have been released unseen, so a tensor that does not fit one may well be over another.
+    bool areBlocksInDoubt_ = false;
 };
 
 }  // namespace loaderscope

@@ -8,8 +8,10 @@ bool HeapLedger::translateAlias(const LogRecord& record, const Occasion& now) {
     std::uint64_t first = 0;
     std::uint64_t second = 0;
     BatchId batch{};
-    if (!readLogFields(record, storage, first, second, batch)) return false;
+    bool areBlocksInDoubt = false;
+    if (!readLogFields(record, storage, first, second, batch, areBlocksInDoubt)) return false;
     if (record.header.kind == LS_LOG_ALIASED) {
+        areBlocksInDoubt_ |= areBlocksInDoubt;
         beginAlias(storage, {.address = first, .bytes = second, .made = now}, batch);
         return true;
     }
@@ -48,7 +50,8 @@ void HeapLedger::beginAlias(std::uint64_t storage, Alias alias, BatchId batch) {
         const event::Allocated& block = found->second.allocation;
         alias.block = block.block;
         context_.emit(now, event::Linked{alias.object, alias.block, wrapsArray ? Relation::Shares : Relation::Borrows});
-        if (block.family != AllocatorFamily::Mapping && alias.address - block.address + alias.bytes > block.bytes)
+        if (!areBlocksInDoubt_ && block.family != AllocatorFamily::Mapping &&
+            alias.address - block.address + alias.bytes > block.bytes)
             context_.emit(now, event::AccessRefused{alias.block, alias.object, alias.address, alias.bytes});
     }
     aliases_.insert_or_assign(storage, alias);

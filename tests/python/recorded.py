@@ -58,6 +58,10 @@ class Run:
     def kinds(self):
         return sorted({finding["kind"] for finding in self.report["findings"] if finding["severity"] != "note"})
 
+    @property
+    def partly_measured(self):
+        return {entry["kind"] for entry in self.report["partly_measured"]}
+
     def all(self, kind):
         return [finding for finding in self.report["findings"] if finding["kind"] == kind]
 
@@ -85,3 +89,12 @@ def record(program, *command, options=(), under=(), **how):
     how.setdefault("cwd", program.scratch)
     done = subprocess.run(words, capture_output=True, text=True, timeout=600, check=False, **how)
     return Run(done, trace, read_report(program, trace))
+
+
+def record_unchanged(program, *command, **how):
+    """Also runs it bare, and checks that the output and the status are the same."""
+    how.setdefault("cwd", program.scratch)
+    bare = subprocess.run([*map(str, command)], capture_output=True, text=True, timeout=600, check=False, **how)
+    run = record(program, *command, **how)
+    assert (run.done.stdout, run.done.returncode) == (bare.stdout, bare.returncode), run.done.stderr
+    return run

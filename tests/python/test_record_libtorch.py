@@ -1,9 +1,10 @@
 """Real libtorch programs under the recorder, built against PyTorch's wheel and against Debian's libtorch 1.13."""
 
+import sys
 from functools import partial
 
 import pytest
-from recorded import LIBTORCHES, compile_with_libtorch, line_of, lines_by_role, record
+from recorded import LIBTORCHES, PROGRAMS, compile_with_libtorch, figures_of, line_of, lines_by_role, record, record_unchanged
 
 line = partial(line_of, "libtorch.cpp")
 
@@ -45,3 +46,16 @@ def test_a_slice_of_a_small_buffer_and_an_overrun_are_found(run):
     assert run("small").only("dangling-alias")["frames"][0]["line"] == line("small-view")
     finding = run("overrun").only("dangling-alias")
     assert finding["frames"][0]["line"] == line("overrun") and "past its end" in finding["title"]
+
+
+def test_a_guarded_tensor_serves_system_calls_and_threads_that_block_signals(program):
+    scenarios = ["system_calls", "blocked_signals", "too_many"]
+    result = record_unchanged(program, sys.executable, PROGRAMS / "guarded_calls.py", *scenarios)
+    assert result.done.returncode == 0, result.done.stderr
+    assert result.done.stdout.endswith("reads 1000 True\nreads 1000 True\nreads 1000 False\nreads 1000\n")
+    findings = result.all("dangling-alias")
+    assert sum(int(figures_of(finding).get("Such uses", "1").split()[0]) for finding in findings) == 13 + 3
+    assert line_of("guarded_calls.py", "write") in [lines_by_role(finding).get("Read") for finding in findings]
+    notices = " ".join(result.report["notices"])
+    assert "only 4,096" in notices and "ignores or blocks SIGSEGV" in notices
+    assert "dangling-alias" in result.partly_measured

@@ -2,12 +2,12 @@
 
 import os
 import signal
-import subprocess
+import shutil
 import sys
 from functools import partial
 
 import pytest
-from recorded import compile_program, figures_of, line_of, lines_by_role, needs_oneflow, record
+from recorded import compile_program, figures_of, line_of, lines_by_role, needs_oneflow, record, record_unchanged
 
 line = partial(line_of, "native.cpp")
 
@@ -35,6 +35,31 @@ def test_a_small_block_gets_the_second_free_and_with_all_allocations_the_first(r
     assert "--all-allocations" in finding["message"]
     finding = run("small-double-free", options=["--all-allocations"]).only("double-free")
     assert lines_by_role(finding)["First freed"] == line("small-first")
+
+
+def test_a_double_free_is_found_though_the_allocator_lets_it_pass(run):
+    result = run("across-threads")
+    assert result.done.returncode == 0
+    assert lines_by_role(result.only("double-free"))["Freed again"] == line("other-thread")
+
+
+@pytest.fixture(scope="module")
+def plugin_host(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plugin")
+    compile_program("plugin", folder, "-fPIC", libraries=["-shared"])
+    return compile_program("plugin_host", folder, libraries=["-Wl,-rpath,$ORIGIN"])
+
+
+@pytest.mark.parametrize(("source", "first_bytes"), [("deep", 24), ("libc", 24), ("libc", 5000), ("libc", 64 << 20)])
+def test_a_block_that_was_allocated_unseen_is_not_taken_for_a_freed_one(program, plugin_host, source, first_bytes):
+    environment = {**os.environ, "FIRST_BYTES": str(first_bytes)}
+    result = record_unchanged(program, plugin_host, source, env=environment, cwd=plugin_host.parent)
+    assert (result.done.stdout, result.report["findings"]) == ("many reused\n", [])
+    (notice,) = result.report["notices"]
+    assert "RTLD_DEEPBIND" in notice and "double-free" in result.partly_measured
+
+    faulty = record(program, plugin_host, source, "twice", env=environment, cwd=plugin_host.parent)
+    assert lines_by_role(faulty.only("double-free"))["Freed again"] == line_of("plugin_host.cpp", "again")
 
 
 def test_a_stale_free_is_a_double_free_though_its_address_was_reused(run):
@@ -93,12 +118,19 @@ def test_sound_threads_and_forks_raise_no_alarm(run, options):
     assert not {"double-free", "mismatched-free"} & set(result.report["not_measured"])
 
 
-def test_the_program_cannot_tell_from_its_allocator_or_signals(native, run):
-    bare = subprocess.run([native, "behaviour"], capture_output=True, text=True, check=False)
-    result = run("behaviour")
-    assert "bad_alloc after 2 handlers" in bare.stdout
-    assert (result.done.stdout, result.done.returncode) == (bare.stdout, bare.returncode)
+def test_the_program_cannot_tell_from_its_allocator_or_signals(program, native):
+    result = record_unchanged(program, native, "behaviour")
+    assert "bad_alloc after 2 handlers" in result.done.stdout
     assert result.kinds == []
+
+
+def test_the_question_to_a_silent_thread_ends_none_of_its_waits(program):
+    lines = record_unchanged(program, compile_program("probed_waits", program.scratch)).done.stdout.splitlines()
+    assert len(lines) > 10 and all(line.endswith("whole") for line in lines[:-1]) and lines[-1].endswith("early")
+
+
+def test_signals_past_the_limit_are_owned_up_to(run):
+    assert "crash" in run("handled-signals").partly_measured
 
 
 @pytest.mark.parametrize("allocator", ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"])
@@ -115,6 +147,19 @@ def test_a_programs_own_operators_still_get_every_call(program):
     result = record(program, compile_program("own_operators", program.scratch))
     assert (result.done.stdout, result.kinds) == ("4 calls\n", [])
     assert "operator new" in result.report["not_measured_reasons"]["mismatched-free"]
+
+
+def test_an_installed_tools_allocator_is_no_gap_but_that_of_a_program_behind_it_is(program, native):
+    own = compile_program("own_operators", program.scratch)
+    (program.scratch / "bin").mkdir()
+    compiler = shutil.copy(own, program.scratch / "bin/compiler")
+    helped = record(program, "sh", "-c", '"$0"; "$1" mismatches; exec "$0"', compiler, native)
+    assert helped.report["notices"] == [] and "mismatched-free" not in helped.partly_measured
+
+    environment = {**os.environ, "LD_PRELOAD": "libjemalloc.so.2"}
+    wrapped = record(program, "sh", "-c", 'ls; "$0" mismatches; date', native, env=environment)
+    (notice,) = wrapped.report["notices"]
+    assert notice.startswith("native allocates through") and "double-free" in wrapped.partly_measured
 
 
 def test_a_static_program_is_not_called_clean(program):

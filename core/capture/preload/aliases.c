@@ -1,17 +1,18 @@
 #include "core/capture/preload/aliases.h"
 
 #include "core/capture/log.h"
+#include "core/capture/preload/guards.h"
 #include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/preload/shadow.h"
 #include "core/capture/preload/sites.h"
+#include "core/capture/preload/unseen_blocks.h"
 #include "core/capture/system.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { BUCKETS = 1 << 16, PAGE_BITS = 12, MAX_GUARDS = 4096, MAX_GUARD_BYTES = 256 << 20, KEPT_ALIGNMENT = 64 };
+enum { BUCKETS = 1 << 16, PAGE_BITS = 12 };
 
 struct chain {
     struct alias* next;
@@ -29,15 +30,6 @@ struct alias {
     ls_id batch;
     struct site_stack made_at;
 };
-
-/* Read without the lock, by the signal handler. */
-static struct guard {
-    char* start; /* Null while it is unused. */
-    size_t bytes;
-    size_t data_offset;
-    void* storage;
-    bool was_used;
-} guards[MAX_GUARDS];
 
 static pthread_mutex_t alias_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct alias* buckets[2][BUCKETS];
@@ -92,7 +84,7 @@ static bool still_looks_at_its_data(const struct alias* alias) {
 /* For the holder of the log's lock. */
 static void append_alias(const struct alias* alias) {
     APPEND_NUMBERS(slot_of(alias->made_at), LS_LOG_ALIASED, (uintptr_t)alias->storage, (uintptr_t)alias->data,
-                   alias->bytes, alias->batch);
+                   alias->bytes, alias->batch, is_heap_bypassed());
 }
 
 static void log_unlogged(void) {
@@ -150,8 +142,7 @@ void end_alias(void* storage) {
     if (alias) {
         take_out(alias, BY_STORAGE);
         take_out(alias, BY_PAGE);
-        if (alias->guard)
-            unmap_pages(__atomic_exchange_n(&alias->guard->start, NULL, __ATOMIC_RELAXED), alias->guard->bytes);
+        if (alias->guard) remove_guard(alias->guard);
     }
     if (!was_locked) unlock_aliases();
     free(alias);
@@ -159,24 +150,12 @@ void end_alias(void* storage) {
 }
 
 static void guard_alias(struct alias* alias, const char* block, size_t block_bytes) {
-    static size_t last_taken;
     take_out(alias, BY_PAGE);
     if (alias == unlogged) log_unlogged();
     reveal_scratch_blocks();
     LOG_NUMBERS(LS_LOG_ALIAS_ORPHANED, (uintptr_t)alias->storage, (uintptr_t)block, block_bytes);
-    size_t tries = 0;
-    while (tries++ < MAX_GUARDS && guards[last_taken].start) last_taken = (last_taken + 1) % MAX_GUARDS;
-    const size_t offset = (uintptr_t)alias->data % KEPT_ALIGNMENT;
-    char* copy = tries <= MAX_GUARDS && alias->bytes <= MAX_GUARD_BYTES ? map_zeros(offset + alias->bytes) : NULL;
-    if (!copy) return;
-
     const size_t available = block_bytes - (size_t)(alias->data - block);
-    memcpy(copy + offset, alias->data, alias->bytes < available ? alias->bytes : available);
-    alias->guard = &guards[last_taken];
-    *alias->guard = (struct guard){NULL, offset + alias->bytes, offset, alias->storage, false};
-    __atomic_store_n(&alias->guard->start, copy, __ATOMIC_RELEASE);
-    mprotect(copy, alias->guard->bytes, PROT_NONE);
-    *alias->data_word = copy + offset;
+    alias->guard = add_guard(alias->storage, alias->data_word, alias->bytes, available);
 }
 
 /* Returns whether there were any. */
@@ -208,29 +187,4 @@ bool is_aliased(const void* block, size_t bytes) {
 
 void guard_aliases_into(const void* block, size_t bytes) {
     find_aliases_into(block, bytes, true);
-}
-
-static bool is_write(const ucontext_t* context) {
-#ifdef __x86_64__
-    return context->uc_mcontext.gregs[REG_ERR] & 2;
-#else
-    (void)context;
-    return false;
-#endif
-}
-
-bool catch_alias_use(const void* address, const ucontext_t* context) {
-    for (struct guard* guard = guards; guard < guards + MAX_GUARDS; ++guard) {
-        char* start = __atomic_load_n(&guard->start, __ATOMIC_ACQUIRE);
-        /* Vector code may read from the aligned address before the data, or past its end within the page. */
-        const size_t offset = (uintptr_t)address - (uintptr_t)start;
-        if (!start || offset >> PAGE_BITS > (guard->bytes - 1) >> PAGE_BITS) continue;
-        if (!__atomic_exchange_n(&guard->was_used, true, __ATOMIC_RELAXED)) {
-            struct stack user;
-            LOG_NUMBERS_AT(capture_interrupted_stack(&user, context), LS_LOG_ALIAS_USED, (uintptr_t)guard->storage,
-                           offset > guard->data_offset ? offset - guard->data_offset : 0, is_write(context));
-        }
-        return mprotect(start, guard->bytes, PROT_READ | PROT_WRITE) == 0;
-    }
-    return false;
 }

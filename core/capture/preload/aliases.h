@@ -7,7 +7,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <ucontext.h>
 
 /* `data_word` is where the storage object keeps its pointer. An alias that fits a block which is not in the log may be
  * logged only once something comes of it. */
@@ -24,8 +23,6 @@ static inline bool has_aliases(void) {
 bool is_aliased(const void* block, size_t bytes);
 /* The block is about to be freed. */
 void guard_aliases_into(const void* block, size_t bytes);
-/* For a SIGSEGV handler. If the address is in a protected copy, logs the use and opens the copy. */
-bool catch_alias_use(const void* address, const ucontext_t* context);
 
 /* Not null while the thread makes such a tensor. One of the objects that it then allocates is the storage. */
 extern _Thread_local struct tensor_parts* tensor_parts;

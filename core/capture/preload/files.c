@@ -96,10 +96,12 @@ static int note_opening(int folder, const char* path, int flags, int descriptor)
     }
 
 /* Programs that were built against a C library before 2.33 call __xstat, and newer ones stat. A newer library hides
- * the old name from dlsym. */
+ * the old name from dlsym, and an older one lacks the new. */
 #define DEFINE_STATS(suffix)                                                                                           \
     EXPORTED int stat##suffix(const char* path, struct stat##suffix* status) {                                         \
-        return note_status("stat", path, NEXT(stat##suffix)(path, status));                                            \
+        __typeof__(&stat##suffix) next = NEXT(stat##suffix);                                                           \
+        return note_status("stat", path,                                                                               \
+                           next ? next(path, status) : (int)syscall(SYS_newfstatat, AT_FDCWD, path, status, 0));       \
     }                                                                                                                  \
     EXPORTED int __xstat##suffix(int version, const char* path, struct stat##suffix* status) {                         \
         __typeof__(&__xstat##suffix) next = NEXT(__xstat##suffix);                                                     \

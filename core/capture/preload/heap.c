@@ -1,11 +1,13 @@
 #include "core/capture/preload/heap.h"
 
-#include "core/capture/log.h"
 #include "core/capture/log_detail.h"
 #include "core/capture/preload/aliases.h"
+#include "core/capture/preload/gaps.h"
+#include "core/capture/preload/glibc_chunks.h"
 #include "core/capture/preload/next.h"
 #include "core/capture/preload/scratch_blocks.h"
 #include "core/capture/preload/shadow.h"
+#include "core/capture/preload/unseen_blocks.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -71,7 +73,7 @@ const char* heap_module_name(void) {
 
 static bool starts_live_block(const void* memory) {
     const uint8_t* shadow = memory && (uintptr_t)memory % SHADOW_GRAIN_BYTES == 0 ? shadow_of(memory) : NULL;
-    return shadow && !(*shadow & SHADOW_FREED) && (*shadow & SHADOW_FAMILY) != LS_FAMILY_UNKNOWN;
+    return shadow && is_live(*shadow);
 }
 
 bool is_heap_seen(void) {
@@ -107,9 +109,14 @@ void* note_block(void* memory, size_t bytes, enum ls_family family) {
     return memory;
 }
 
-size_t bytes_of_block_at(const void* memory) {
+static size_t usable_bytes_of(const void* memory) {
     /* Another allocator's answer may itself allocate. */
     return next.is_plain && starts_live_block(memory) ? next.usable_size((void*)memory) : 0;
+}
+
+size_t bytes_of_block_at(const void* memory) {
+    /* The block may have been freed unseen, and its header be gone. */
+    return is_heap_bypassed() && bytes_of_chunk_in_use(memory) == 0 ? 0 : usable_bytes_of(memory);
 }
 
 void record_block_at(const void* memory) {
@@ -120,34 +127,82 @@ void record_block_at(const void* memory) {
         *shadow |= SHADOW_RECORDED;
 }
 
-static __attribute__((noinline)) void log_release(void* memory, unsigned family, const uint8_t* shadow) {
-    static unsigned unknown_releases;
-    if ((*shadow & SHADOW_WATCHED) && release_watched_block(memory, family)) return;
-    const unsigned state = *shadow;
-    if (state & SHADOW_STORAGE) end_alias(memory);
-    const unsigned held_family = state & SHADOW_FAMILY;
+static enum ls_log_verdict verdict_on(unsigned state) {
     const bool recorded = state & SHADOW_RECORDED;
-    enum ls_log_verdict verdict = recorded ? LS_LOG_WAS_RECORDED : LS_LOG_WAS_SMALL;
-    if (state & SHADOW_FREED) verdict = recorded ? LS_LOG_WAS_FREED_RECORDED : LS_LOG_WAS_FREED_SMALL;
-    if (held_family == LS_FAMILY_UNKNOWN) verdict = LS_LOG_WAS_UNKNOWN;
+    if ((state & SHADOW_FAMILY) == LS_FAMILY_UNKNOWN) return LS_LOG_WAS_UNKNOWN;
+    if (state & SHADOW_FREED) return recorded ? LS_LOG_WAS_FREED_RECORDED : LS_LOG_WAS_FREED_SMALL;
+    return recorded ? LS_LOG_WAS_RECORDED : LS_LOG_WAS_SMALL;
+}
 
-    if (verdict != LS_LOG_WAS_RECORDED && !next.is_plain) return;
-    if (verdict == LS_LOG_WAS_SMALL && held_family == family) return;
-    if (verdict == LS_LOG_WAS_UNKNOWN &&
-        __atomic_fetch_add(&unknown_releases, 1, __ATOMIC_RELAXED) >= MAX_UNKNOWN_RELEASES)
-        return;
+/* A release that the shadow calls wrong, and the allocator's headers do not. It is a fault only if that aborts. */
+static _Thread_local struct {
+    const void* memory; /* Null unless the thread is in the allocator with one. */
+    unsigned family;
+    unsigned state;
+} doubted;
+
+void log_refused_release(const ucontext_t* context) {
+    if (!doubted.memory) return;
+    struct stack callers;
+    LOG_NUMBERS_AT(capture_interrupted_stack(&callers, context), LS_LOG_FREED, (uintptr_t)doubted.memory,
+                   doubted.family, doubted.state & SHADOW_FAMILY, verdict_on(doubted.state));
+    doubted.memory = NULL;
+}
+
+static void end_doubt(void) {
+    doubted.memory = NULL;
+    note_unseen_block();
+}
+
+static __attribute__((noinline, cold)) void free_doubted_block(void* memory) {
+    next.free(memory);
+    end_doubt();
+}
+
+static bool is_one_too_many_unknown(void) {
+    static unsigned unknown_releases;
+    if (__atomic_fetch_add(&unknown_releases, 1, __ATOMIC_RELAXED) < MAX_UNKNOWN_RELEASES) return false;
+    LOG_GAP_ONCE(LS_EVIDENCE_FREE_FAMILIES,
+                 "a process freed more than 1,000 addresses at which no block began, and the "
+                 "later ones were not recorded; mend the first ones");
+    return true;
+}
+
+/* Returns whether it is doubted. */
+static __attribute__((noinline)) bool log_release(void* memory, unsigned family, const uint8_t* shadow) {
+    const unsigned held_family = *shadow & SHADOW_FAMILY;
+    if (!is_live(*shadow) && next.is_plain && is_unseen_block(memory)) {
+        doubted = (__typeof__(doubted)){memory, family, *shadow};
+        return true;
+    }
+    /* A library that binds to the C++ runtime's own operators shows only the malloc and free beneath them. */
+    if (is_live(*shadow) && held_family != family && is_heap_bypassed() &&
+        (held_family == LS_FAMILY_MALLOC || family == LS_FAMILY_MALLOC)) {
+        note_unseen_block();
+        family = held_family;
+    }
+    if ((*shadow & SHADOW_WATCHED) && release_watched_block(memory, family)) return false;
+    const enum ls_log_verdict verdict = verdict_on(*shadow);
+    if (*shadow & SHADOW_STORAGE) end_alias(memory);
+
+    if (verdict != LS_LOG_WAS_RECORDED && !next.is_plain) return false;
+    if (verdict == LS_LOG_WAS_SMALL && held_family == family) return false;
+    if (verdict == LS_LOG_WAS_UNKNOWN && is_one_too_many_unknown()) return false;
     /* It may point into the middle of one. */
     if (verdict != LS_LOG_WAS_RECORDED) reveal_scratch_blocks();
     if (own_work_depth == 0 && ls_is_recording())
         LOG_NUMBERS(LS_LOG_FREED, (uintptr_t)memory, family, held_family, verdict);
+    return false;
 }
 
-/* Comes before the allocator's own call: that may abort, or hand the address to another thread. */
-static inline void note_release(void* memory, unsigned family) {
+/* Comes before the allocator's own call: that may abort, or hand the address to another thread. If it returns true,
+ * end_doubt() must follow that call. */
+static inline bool note_release(void* memory, unsigned family) {
     uint8_t* shadow = shadow_of(memory);
-    if (!shadow) return;
-    if (__builtin_expect(*shadow != family, 0)) log_release(memory, family, shadow);
+    if (!shadow) return false;
+    const bool is_doubted = __builtin_expect(*shadow != family, 0) && log_release(memory, family, shadow);
     *shadow = (uint8_t)((*shadow & ~SHADOW_STORAGE) | SHADOW_FREED);
+    return is_doubted;
 }
 
 /* Another allocator maps its own pages through this library, and hands out blocks closer than the shadow's grain. */
@@ -171,9 +226,11 @@ void release_block(void* memory, enum ls_family family) {
     if (!memory || is_early(memory) || !has_allocator()) return;
     /* The allocator is about to read the block's header. That wait for memory can overlap the shadow's. */
     __builtin_prefetch((const size_t*)memory - 1);
-    if (has_aliases()) guard_aliases_into(memory, bytes_of_block_at(memory));
-    note_release(memory, family);
-    next.free(memory);
+    if (has_aliases()) guard_aliases_into(memory, usable_bytes_of(memory));
+    if (note_release(memory, family))
+        free_doubted_block(memory);
+    else
+        next.free(memory);
 }
 
 EXPORTED void* malloc(size_t bytes) {
@@ -208,14 +265,16 @@ EXPORTED void* realloc(void* memory, size_t bytes) {
     if (is_early(memory))
         return move_block(memory, (size_t)(early_blocks + sizeof early_blocks - (char*)memory), bytes);
     if (!has_allocator()) return NULL;
-    const size_t old_bytes = bytes_of_block_at(memory);
+    const size_t old_bytes = usable_bytes_of(memory);
     if (has_aliases() && bytes > old_bytes && is_aliased(memory, old_bytes))
         return move_block(memory, old_bytes, bytes);
+    if (has_aliases() && bytes == 0) guard_aliases_into(memory, old_bytes);
 
-    note_release(memory, LS_FAMILY_MALLOC);
+    const bool is_doubted = note_release(memory, LS_FAMILY_MALLOC);
     ++own_work_depth;
     void* resized = next.realloc(memory, bytes > 0 && bytes < SHADOW_GRAIN_BYTES ? SHADOW_GRAIN_BYTES : bytes);
     --own_work_depth;
+    if (is_doubted) end_doubt();
     if (!resized && bytes > 0) note_block(memory, old_bytes, LS_FAMILY_MALLOC);
     return note_block(resized, bytes, LS_FAMILY_MALLOC);
 }

@@ -6,12 +6,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <ucontext.h>
 
 /* `alignment` is 0 for the allocator's own. */
 void* allocate_block(size_t bytes, size_t alignment, enum ls_family family);
 void release_block(void* memory, enum ls_family family);
 /* Notes a block that the allocator has just given out, and returns it. */
 void* note_block(void* memory, size_t bytes, enum ls_family family);
+
+/* For a SIGABRT handler. Logs the release that the allocator is aborting over, if that was given the benefit of the
+ * doubt. */
+void log_refused_release(const ucontext_t* context);
 
 /* 0 unless a live block of the C library's allocator starts there. */
 size_t bytes_of_block_at(const void* memory);

@@ -1,12 +1,12 @@
 #include "core/capture/preload/next.h"
 
 #include "core/capture/log.h"
+#include "core/capture/preload/programs.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 any_function look_up(void* scope, const char* name) {
     const int callers_errno = errno;
@@ -36,11 +36,14 @@ any_function find_next_for(const char* name, const void* caller) {
     abort();
 }
 
+int fail_as_missing(void) {
+    errno = ENOSYS;
+    return -1;
+}
+
 const char* module_name_at(uintptr_t address) {
     Dl_info module;
-    if (!dladdr((void*)address, &module) || !module.dli_fname) return "";
-    const char* slash = strrchr(module.dli_fname, '/');
-    return slash ? slash + 1 : module.dli_fname;
+    return dladdr((void*)address, &module) && module.dli_fname ? file_name_of(module.dli_fname) : "";
 }
 
 EXPORTED int dlclose(void* library) {

@@ -27,6 +27,18 @@ any_function find_next_for(const char* name, const void* caller);
 /* Inside the function `name`, the one that its caller meant. */
 #define NEXT_FOR_CALLER(name) LOOKED_UP_ONCE(name, find_next_for(__func__, __builtin_return_address(0)))
 
+/* Defines next_NAME(), for a function that signal handlers and children of vfork call, where dlsym is not safe. */
+#define LOOK_UP_EARLY(name)                                                                                            \
+    static __typeof__(&(name)) next_##name(void) {                                                                     \
+        return NEXT(name);                                                                                             \
+    }                                                                                                                  \
+    __attribute__((constructor)) static void look_up_##name(void) {                                                    \
+        next_##name();                                                                                                 \
+    }
+
+/* For a function that an older C library lacks, which a program can only have come to by asking whether it is there. */
+int fail_as_missing(void);
+
 /* The name of the file that holds the address, without its folder; empty if none does. */
 const char* module_name_at(uintptr_t address);
 

@@ -2,12 +2,17 @@
 
 #include "core/capture/log.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/signal_masks.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+
+/* PyTorch waits in a signal handler. */
+LOOK_UP_EARLY(wait4)
+LOOK_UP_EARLY(waitpid)
+LOOK_UP_EARLY(waitid)
 
 static pid_t note_wait(pid_t child, int status, int* callers_status) {
     if (child <= 0) return child;
@@ -20,13 +25,13 @@ static pid_t note_wait(pid_t child, int status, int* callers_status) {
 
 EXPORTED pid_t wait4(pid_t wanted, int* callers_status, int options, struct rusage* usage) {
     int status = 0;
-    const pid_t child = NEXT(wait4)(wanted, &status, options, usage);
+    const pid_t child = next_wait4()(wanted, &status, options, usage);
     return note_wait(child, status, callers_status);
 }
 
 EXPORTED pid_t waitpid(pid_t wanted, int* callers_status, int options) {
     int status = 0;
-    const pid_t child = NEXT(waitpid)(wanted, &status, options);
+    const pid_t child = next_waitpid()(wanted, &status, options);
     return note_wait(child, status, callers_status);
 }
 
@@ -39,7 +44,7 @@ EXPORTED pid_t wait(int* callers_status) {
 }
 
 EXPORTED int waitid(idtype_t kind, id_t wanted, siginfo_t* details, int options) {
-    const int result = NEXT(waitid)(kind, wanted, details, options);
+    const int result = next_waitid()(kind, wanted, details, options);
     if (result != 0 || !details) return result;
     if (details->si_code == CLD_EXITED) note_wait(details->si_pid, W_EXITCODE(details->si_status, 0), NULL);
     if (details->si_code == CLD_KILLED || details->si_code == CLD_DUMPED)
@@ -60,27 +65,17 @@ EXPORTED void exit(int status) {
     __builtin_unreachable();
 }
 
-static void (*next_exit_at_once)(int);
+LOOK_UP_EARLY(_exit)  // NOLINT(bugprone-reserved-identifier): the C library's name
 
 EXPORTED void _exit(int status) {  // NOLINT(bugprone-reserved-identifier): the C library's name
     note_exit(status);
-    (next_exit_at_once ? next_exit_at_once : NEXT(_exit))(status);
+    next__exit()(status);
     __builtin_unreachable();
 }
 
 /* The recorder names the library from the stack. */
 EXPORTED int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
-    const int error = NEXT(pthread_create)(thread, attributes, run, argument);
+    const int error = create_thread(thread, attributes, run, argument);
     if (error == 0 && own_work_depth == 0) LOG_NUMBERS(LS_THREAD_STARTED, 0);
     return error;
-}
-
-/* PyTorch calls waitid and _exit from signal handlers, where dlsym is not safe. */
-__attribute__((constructor)) static void look_up_calls_of_handlers(void) {
-    next_exit_at_once = NEXT(_exit);
-    siginfo_t none;
-    const int callers_errno = errno;
-    waitid(P_PID, (id_t)getpid(), &none, WEXITED | WNOHANG);
-    waitpid(getpid(), NULL, WNOHANG);
-    errno = callers_errno;
 }

@@ -1,5 +1,6 @@
 #include "core/capture/preload/shadow.h"
 
+#include "core/capture/preload/gaps.h"
 #include "core/capture/system.h"
 
 #include <errno.h>
@@ -11,6 +12,10 @@ uint8_t* map_shadow_region(size_t region) {
     const int callers_errno = errno;
     uint8_t* fresh = map_zeros(bytes);
     errno = callers_errno;
+    if (!fresh) {
+        LOG_GAP_ONCE(HEAP_CHECKS | LS_EVIDENCE_ALLOCATIONS,
+                     "a process ran out of addresses, so some of its blocks were not recorded; raise `ulimit -v`");
+    }
     uint8_t* present = NULL;
     if (__atomic_compare_exchange_n(&shadow_regions[region], &present, fresh, false, __ATOMIC_ACQ_REL,
                                     __ATOMIC_ACQUIRE))

@@ -3,6 +3,7 @@
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_SHADOW_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_SHADOW_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,6 +18,10 @@ enum {
     SHADOW_REGION_BITS = 26,
     SHADOW_REGIONS = 1 << (48 - SHADOW_REGION_BITS)
 };
+
+static inline bool is_live(unsigned state) {
+    return (state & SHADOW_FAMILY) != 0 && !(state & SHADOW_FREED);
+}
 
 extern uint8_t* shadow_regions[SHADOW_REGIONS];
 uint8_t* map_shadow_region(size_t region);

@@ -1,8 +1,10 @@
 #include "core/capture/preload/signals.h"
 
-#include "core/capture/log.h"
-#include "core/capture/preload/aliases.h"
+#include "core/capture/preload/gaps.h"
+#include "core/capture/preload/guards.h"
+#include "core/capture/preload/heap.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/probes.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -32,19 +34,17 @@ static bool is_fault(int number, const siginfo_t* details) {
 
 static void log_signal(int number, const siginfo_t* details, const ucontext_t* context) {
     static unsigned handled;
-    if (programs[number].sa_handler != SIG_DFL && handled++ >= MAX_HANDLED_SIGNALS) return;
+    if (programs[number].sa_handler != SIG_DFL && handled++ >= MAX_HANDLED_SIGNALS) {
+        LOG_GAP_ONCE(LS_EVIDENCE_SIGNALS, "a process handled more than 64 signals of the deadly kinds by itself, and "
+                                          "the later ones were not recorded; if it died, see what its handler printed");
+        return;
+    }
+    if (number == SIGABRT) log_refused_release(context);
     const struct activity* activity = thread_activity();
     struct stack interrupted;
     LOG_NUMBERS_AT(capture_interrupted_stack(&interrupted, context), LS_SIGNAL_RECEIVED, (uint64_t)number,
                    details->si_code <= 0 ? (uint64_t)details->si_pid : 0,
                    is_fault(number, details) ? (uintptr_t)details->si_addr + 1 : 0, activity->batch,
-                   (uint64_t)activity->sample + 1);
-}
-
-static void answer_probe(const ucontext_t* context) {
-    const struct activity* activity = thread_activity();
-    struct stack interrupted;
-    LOG_NUMBERS_AT(capture_interrupted_stack(&interrupted, context), LS_THREAD_PROBED, activity->batch,
                    (uint64_t)activity->sample + 1);
 }
 
@@ -60,14 +60,14 @@ static void on_signal(int number, siginfo_t* details, void* context) {
     const int callers_errno = errno;
     bool is_ours = false;
     if (number == SIGURG) {
-        is_ours = details->si_code == SI_QUEUE && details->si_value.sival_int == LS_LOG_PROBE_VALUE;
-        if (is_ours) answer_probe(context);
+        is_ours = answer_probe(details, context);
     } else {
-        is_ours = number == SIGSEGV && details->si_code == SEGV_ACCERR && catch_alias_use(details->si_addr, context);
+        is_ours = number == SIGSEGV && details->si_code == SEGV_ACCERR && catch_guard_fault(details->si_addr, context);
         if (!is_ours) log_signal(number, details, context);
     }
-    errno = callers_errno;
     const struct sigaction action = programs[number];
+    note_interruption(number == SIGURG && (is_ours || action.sa_handler == SIG_DFL), context);
+    errno = callers_errno;
     if (is_ours || action.sa_handler == SIG_IGN) return;
     if (action.sa_handler == SIG_DFL) {
         if (number != SIGURG) die_of(number, details);
@@ -84,6 +84,8 @@ static void on_signal(int number, siginfo_t* details, void* context) {
 static int install(int number, struct sigaction action) {
     if (action.sa_handler != SIG_IGN) {
         if (action.sa_handler == SIG_DFL) action.sa_flags = SA_RESTART | SA_ONSTACK;
+        /* Other signals wait, so that it can tell whether it alone ended a call. */
+        if (action.sa_handler == SIG_DFL && number == SIGURG) sigfillset(&action.sa_mask);
         action.sa_flags = (int)((unsigned)(action.sa_flags | SA_SIGINFO) & ~(unsigned)SA_RESETHAND);
         action.sa_sigaction = on_signal;
     }
@@ -109,6 +111,14 @@ EXPORTED sighandler_t signal(int number, sighandler_t handler) {
     struct sigaction previous;
     sigaction(number, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, &previous);
     return previous.sa_handler;
+}
+
+bool can_catch_faults(void) {
+    struct sigaction present;
+    sigset_t blocked = {0};
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, NSIG / 8);
+    return NEXT(sigaction)(SIGSEGV, NULL, &present) == 0 && present.sa_sigaction == on_signal &&
+           sigismember(&blocked, SIGSEGV) == 0;
 }
 
 static void watch_in_child(void) {

@@ -3,6 +3,10 @@
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_SIGNALS_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_SIGNALS_H
 
+#include <stdbool.h>
+
 void start_watching_signals(void);
+/* Whether a SIGSEGV in this thread would come to this library first. */
+bool can_catch_faults(void);
 
 #endif

@@ -49,23 +49,24 @@ struct call_place releasing_for(const struct site* allocator, struct call_place 
     return (struct call_place){place.frame, key_of(mix_hash(place.key, (uintptr_t)allocator))};
 }
 
-static struct trail trail_from(struct call_place place) {
-    uintptr_t slots[TRAIL_CALLS];
-    const size_t count = find_return_slots(slots, TRAIL_CALLS);
+static struct trail trail_from(struct call_place place, const struct stack* callers) {
+    uintptr_t slots[MAX_NATIVE_FRAMES];
+    const size_t count = find_return_slots(slots, COUNT_OF(slots));
     struct trail trail = {0};
-    for (size_t call = 0; call < count; ++call) {
-        const uintptr_t words = (slots[call] - (uintptr_t)place.frame) / sizeof(uintptr_t);
+    for (; trail.count < count; ++trail.count) {
+        const uintptr_t words = (slots[trail.count] - (uintptr_t)place.frame) / sizeof(uintptr_t);
         if (words > UINT16_MAX) break;
-        trail.words[call] = (uint16_t)words;
-        trail.marks[call] = (uint16_t)place.frame[words];
+        trail.calls[trail.count].words = (uint16_t)words;
+        trail.calls[trail.count].mark = (uint16_t)place.frame[words];
     }
+    trail.is_whole = trail.count == callers->native_count;
     return trail;
 }
 
 /* It stops at the first that differs: only the calls before a frame show that the stack reaches so far. */
 static bool is_on_trail(struct call_place place, const struct trail* trail) {
-    for (size_t call = 0; call < TRAIL_CALLS && trail->words[call] != 0; ++call) {
-        if ((uint16_t)place.frame[trail->words[call]] != trail->marks[call]) return false;
+    for (size_t call = 0; call < trail->count; ++call) {
+        if ((uint16_t)place.frame[trail->calls[call].words] != trail->calls[call].mark) return false;
     }
     return true;
 }
@@ -105,7 +106,7 @@ static struct site* room_for(struct call_place place) {
 static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, struct site** learnt) {
     struct stack callers;
     capture_stack(&callers);
-    const struct trail trail = trail_from(place);
+    const struct trail trail = trail_from(place, &callers);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return callers_errno;
     const uint32_t slot = slot_of_stack(&callers);
@@ -114,7 +115,7 @@ static __attribute__((noinline)) int walk_and_enter_log(struct call_place place,
         site = site ? site : room_for(place);
         *site = (struct site){.key = place.key, .stack = {slot, stack_slot_era()}, .trail = trail};
     }
-    site->stack_streak += slot != 0 && site->stack_streak < TRUSTED_STREAK;
+    site->stack_streak += slot != 0 && trail.is_whole && site->stack_streak < TRUSTED_STREAK;
     *learnt = site;
     return callers_errno;
 }

@@ -1,21 +1,19 @@
 /* The places from which a sample allocates, releases and opens, known again without walking the stack.
  *
  * One picture drives everything else out of the caches, so a walk for each of its blocks would cost as much as the rest
- * of this library. A site is told by the depth of the stack, every Python call, and the last few native calls, whose
- * return addresses are looked for where they were before. Once its stack has kept being the same, that is taken as
- * read, except in the samples that are shown whole.
+ * of this library. A site is told by the depth of the stack, every Python call, and every native call, whose return
+ * address is looked for where it was before. Once walks have kept agreeing with that, they are left out, except in the
+ * samples that are shown whole.
  */
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_SITES_H
 
+#include "core/capture/stack.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    /* Pillow allocates for both passes of a resize through the same four calls. */
-    TRAIL_CALLS = 6,
-    TRUSTED_STREAK = 32
-};
+enum { TRUSTED_STREAK = 32 };
 
 struct call_place {
     const uintptr_t* frame; /* Of a function of this library that is still running. */
@@ -24,8 +22,12 @@ struct call_place {
 
 /* Return addresses on the stack, innermost first. */
 struct trail {
-    uint16_t words[TRAIL_CALLS]; /* Above the place's frame; 0 past the last. */
-    uint16_t marks[TRAIL_CALLS]; /* Their low bits. */
+    uint8_t count;
+    bool is_whole; /* Otherwise it does not prove the stack, which must then be walked. */
+    struct {
+        uint16_t words; /* Above the place's frame. */
+        uint16_t mark;  /* Its low bits. */
+    } calls[MAX_NATIVE_FRAMES];
 };
 
 struct site_stack {

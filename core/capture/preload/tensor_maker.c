@@ -1,14 +1,15 @@
 /* Stands in front of at::TensorMaker::make_tensor, which from_blob and from_numpy both call, and finds the new tensor's
  * storage without knowing its layout. */
 
-#include "core/capture/log.h"
 #include "core/capture/preload/aliases.h"
+#include "core/capture/preload/gaps.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/operators.h"
 #include "core/capture/preload/shadow.h"
 
 enum {
-    MAX_PARTS = 8,
+    MAX_PARTS = 16,
     /* A storage's size follows its data pointer, deleter, context and device. */
     SIZE_AFTER_DATA_WORDS = 4
 };
@@ -62,6 +63,8 @@ static void follow_tensor(const struct tensor_parts* made, const void* tensor, c
         begin_alias(storage, data_word, bytes, fits && !(*shadow_of(data) & SHADOW_RECORDED));
         return;
     }
+    LOG_GAP_ONCE(LS_EVIDENCE_ALIASES, "the storage of a from_blob or from_numpy tensor was not found, so it was not "
+                                      "guarded; please report this, with the version of PyTorch");
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): a mangled name
@@ -73,7 +76,7 @@ EXPORTED void** _ZN2at11TensorMaker11make_tensorEv(void** result, void** maker) 
     tensor_parts = &made;
     make_tensor(result, maker);
     tensor_parts = NULL;
-    if (data && is_plain_heap() && ls_is_recording()) follow_tensor(&made, *result, data);
+    if (data && is_plain_heap() && !are_operators_replaced() && ls_is_recording()) follow_tensor(&made, *result, data);
     return result;
 }
 

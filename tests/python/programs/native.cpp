@@ -41,6 +41,17 @@ void smallDoubleFree() {
     std::free(hidden(block));  // [small-second]
 }
 
+/// The allocator does not notice, as the block waits in another thread's cache.
+void doubleFreeAcrossThreads() {
+    void* block = hidden(std::malloc(40));
+    std::free(hidden(block));
+    std::thread([&] {
+        std::free(hidden(std::malloc(500)));
+        std::free(hidden(block));  // [other-thread]
+        _exit(0);
+    }).join();
+}
+
 /// The freed address is handed out again, to a block of another family, before the stale free.
 void staleFree() {
     const Table table;
@@ -195,10 +206,16 @@ void countSignals() {
     std::exit(count);
 }
 
+void handledSignals() {
+    std::signal(SIGFPE, [](int) {});
+    for (int round = 0; round < 100; ++round) std::raise(SIGFPE);
+}
+
 int main(int, char** argv) {
     const std::map<std::string, void (*)()> scenarios = {{"copied-owner", copiedOwner},
                                                          {"small-double-free", smallDoubleFree},
-                                                         {"stale-free", staleFree},
+                                                         {"across-threads", doubleFreeAcrossThreads},
+{"stale-free", staleFree},
                                                          {"mismatches", mismatches},
                                                          {"interior-free", interiorFree},
                                                          {"leak", leak},
@@ -212,6 +229,7 @@ int main(int, char** argv) {
                                                          {"busy", busy},
                                                          {"long-run", longRun},
                                                          {"count-signals", countSignals},
-                                                         {"killed", [] { mismatches(), std::raise(SIGKILL); }}};
+                                                         {"handled-signals", handledSignals},
+{"killed", [] { mismatches(), std::raise(SIGKILL); }}};
     scenarios.at(argv[1])();
 }

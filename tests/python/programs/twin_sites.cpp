@@ -1,10 +1,10 @@
-// Two paths that allocate at the same depth and through the same helper, for twin_sites.py.
+// Two paths that allocate at the same depth and through the same ten helpers, for twin_sites.py.
 #include <cstdlib>
 
 namespace {
 
-[[gnu::noinline]] void* allocate() {
-    return std::malloc(5000);
+[[gnu::noinline]] void* allocate(int helpers = 10) {
+    return helpers > 1 ? allocate(helpers - 1) : std::malloc(5000);
 }
 
 [[gnu::noinline]] void* usualHeader() {
