@@ -1,6 +1,6 @@
 set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c
   log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
-  python_frames.c stack.c stack_slots.c unwind.c)
+  code_lives.c known_walks.c python_frames.c stack.c stack_slots.c unwind.c)
 
 # These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one
 # log. The preload library holds the annotations too, and takes their place in a recorded program.
@@ -10,7 +10,7 @@ function(loaderscope_add_capture_library name)
   set_target_properties(loaderscope_${name} PROPERTIES
     OUTPUT_NAME loaderscope-${name} C_STANDARD 11 C_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
   target_compile_definitions(loaderscope_${name} PRIVATE _GNU_SOURCE)
-  target_link_options(loaderscope_${name} PRIVATE -static-libgcc -Wl,-z,now -Wl,--exclude-libs,ALL)
+  target_link_options(loaderscope_${name} PRIVATE -static-libgcc -Wl,-z,now,-z,nodelete -Wl,--exclude-libs,ALL)
   target_link_libraries(loaderscope_${name} PUBLIC loaderscope::wire PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
@@ -28,7 +28,7 @@ loaderscope_add_capture_library(preload
   preload/unseen_blocks.c preload/wait_calls.c
   preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
   preload/gpu/local_symbols.c preload/gpu/survivors.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
-  preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c)
+  preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c)
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc

@@ -1,5 +1,6 @@
 #include "core/capture/python_frames.h"
 
+#include "core/capture/code_lives.h"
 #include "core/capture/system.h"
 
 #include <limits.h>
@@ -13,9 +14,10 @@ FROM_PYTHON int Py_IsInitialized(void);
 FROM_PYTHON void* PyGILState_GetThisThreadState(void);
 FROM_PYTHON int PyCode_Addr2Line(const void* code, int offset_bytes);
 FROM_PYTHON void _PyEval_EvalFrameDefault(void);  // NOLINT(bugprone-reserved-identifier): Python's name
-FROM_PYTHON extern const char PyCode_Type[];
+FROM_PYTHON extern char PyCode_Type[];
 
 enum { FIRST_MINOR = 9, TYPE_OFFSET = 8, LENGTH_OFFSET = 16, STRING_STATE_OFFSET = 32 };
+enum { TYPE_BYTES_OFFSET = 32, TYPE_DESTRUCTOR_OFFSET = 48 };
 
 /* Offsets in bytes, from each version's headers. */
 static const struct layout {
@@ -25,28 +27,44 @@ static const struct layout {
     int16_t frame_caller;
     int16_t frame_instruction;
     int16_t instruction_bytes; /* Where the frame counts instructions; 0 where it points into the code object. */
-    int16_t code_instructions;
+    int16_t code_bytes;        /* Without the instructions that follow it from 3.11. */
     int16_t code_file;
     int16_t code_name;
     int16_t ascii_text;
     int16_t wide_text;
 } layouts[] = {
-    {24, -1, 32, 24, 104, 1, 0, 104, 112, 48, 72}, /* 3.9 */
-    {24, -1, 32, 24, 96, 2, 0, 104, 112, 48, 72},  /* 3.10 */
-    {56, 8, 32, 48, 56, 0, 184, 112, 128, 48, 72}, /* 3.11 */
-    {56, 0, 0, 8, 56, 0, 192, 112, 128, 40, 56},   /* 3.12 */
-    {72, -1, 0, 8, 56, 0, 200, 112, 128, 40, 56},  /* 3.13 */
-    {72, -1, 0, 8, 56, 0, 208, 112, 128, 40, 56},  /* 3.14 */
+    {24, -1, 32, 24, 104, 1, 176, 104, 112, 48, 72}, /* 3.9 */
+    {24, -1, 32, 24, 96, 2, 176, 104, 112, 48, 72},  /* 3.10 */
+    {56, 8, 32, 48, 56, 0, 184, 112, 128, 48, 72},   /* 3.11 */
+    {56, 0, 0, 8, 56, 0, 192, 112, 128, 40, 56},     /* 3.12 */
+    {72, -1, 0, 8, 56, 0, 200, 112, 128, 40, 56},    /* 3.13 */
+    {72, -1, 0, 8, 56, 0, 208, 112, 128, 40, 56},    /* 3.14 */
 };
 static const struct layout* layout;
 
+static bool has_python(void) {
+    return Py_GetVersion && Py_IsInitialized && PyGILState_GetThisThreadState && PyCode_Addr2Line &&
+           (uintptr_t)PyCode_Type != 0;
+}
+
+/* Null unless the build is known. */
+static const struct layout* find_layout(void) {
+    char* rest = (char*)Py_GetVersion();
+    if (sizeof(void*) != 8 || strncmp(rest, "3.", 2) != 0) return NULL;
+    const size_t index = strtoul(rest + 2, &rest, 10) - FIRST_MINOR;
+    rest += strspn(rest, ".0123456789");
+    /* Layouts still change in alphas and betas. */
+    if (index >= COUNT_OF(layouts) || *rest == 'a' || *rest == 'b') return NULL;
+    /* Free threading and the tracing of references lengthen every object's header, which moves this size too. */
+    return *(const ssize_t*)(PyCode_Type + TYPE_BYTES_OFFSET) == layouts[index].code_bytes ? &layouts[index] : NULL;
+}
+
 __attribute__((constructor)) static void choose_layout(void) {
-    if (!Py_GetVersion || !Py_IsInitialized || !PyGILState_GetThisThreadState || !PyCode_Addr2Line) return;
-    const char* version = Py_GetVersion();
-    const size_t index = strtoul(version + 2, NULL, 10) - FIRST_MINOR;
-    if (sizeof(void*) == 8 && strncmp(version, "3.", 2) == 0 && index < COUNT_OF(layouts) &&
-        !strstr(version, "free-threading"))
-        layout = &layouts[index];
+    if (has_python()) layout = find_layout();
+}
+
+const char* unknown_python_version(void) {
+    return has_python() && !find_layout() ? Py_GetVersion() : NULL;
 }
 
 static const char* pointer_at(const void* object, int offset) {
@@ -69,7 +87,7 @@ static uint64_t hash_calls_from(const char* frame, struct python_calls outer) {
     for (size_t count = 0; frame && count < MAX_PYTHON_FRAMES; ++count) {
         if (frame == outer.frame) return mix_hash(hash, outer.hash);
         const uint64_t instruction = *(const uint32_t*)(frame + layout->frame_instruction);
-        hash = mix_hash(hash, (uintptr_t)pointer_at(frame, layout->frame_code) + (instruction << 32));
+        hash = mix_hash(hash, identity_of_code(pointer_at(frame, layout->frame_code)) + (instruction << 32));
         frame = pointer_at(frame, layout->frame_caller);
     }
     return hash;
@@ -94,17 +112,14 @@ size_t read_python_frames(struct python_frame* frames, size_t room) {
         if (!code || pointer_at(code, TYPE_OFFSET) != PyCode_Type) continue;
         const long offset = layout->instruction_bytes > 0
                                 ? *(const int*)(frame + layout->frame_instruction) * layout->instruction_bytes
-                                : pointer_at(frame, layout->frame_instruction) - (code + layout->code_instructions);
+                                : pointer_at(frame, layout->frame_instruction) - (code + layout->code_bytes);
         frames[count++] = (struct python_frame){code, (int)offset};
     }
     return count;
 }
 
 uint64_t hash_python_frame(struct python_frame frame) {
-    /* A code object's address is soon reused, but hardly together with those of its names. */
-    return mix_hash((uintptr_t)frame.code + ((uint64_t)frame.offset_bytes << 44),
-                    (uintptr_t)pointer_at(frame.code, layout->code_file) +
-                        ((uintptr_t)pointer_at(frame.code, layout->code_name) << 16));
+    return mix_hash(identity_of_code(frame.code), (uint64_t)frame.offset_bytes << 32);
 }
 
 static char* put_utf8(char* out, uint32_t character) {
@@ -141,6 +156,7 @@ static const char* text_of(const char* string, char* room, size_t bytes) {
 struct ls_frame describe_python_frame(struct python_frame frame) {
     static char file[PATH_MAX];
     static char function[256];
+    watch_code_lives((code_destructor*)(PyCode_Type + TYPE_DESTRUCTOR_OFFSET));
     const int line = PyCode_Addr2Line(frame.code, frame.offset_bytes);
     return (struct ls_frame){text_of(pointer_at(frame.code, layout->code_file), file, sizeof file),
                              text_of(pointer_at(frame.code, layout->code_name), function, sizeof function),

@@ -1,11 +1,14 @@
 /* Reads the calling thread's Python frames from the interpreter's own memory, which needs neither the GIL nor the heap.
- * It finds none unless the process runs an ordinary build of CPython 3.9 to 3.14. */
+ * It finds none unless the process runs a release of CPython 3.9 to 3.14 that has the GIL. */
 #ifndef LOADERSCOPE_CAPTURE_PYTHON_FRAMES_H
 #define LOADERSCOPE_CAPTURE_PYTHON_FRAMES_H
 
 #include "core/capture/stack.h"
 
 #include <stdbool.h>
+
+/* Python's `sys.version`, if the process has one whose frames cannot be read, and otherwise null. */
+const char* unknown_python_version(void);
 
 /* Innermost first. They stay valid until the thread returns to Python. */
 size_t read_python_frames(struct python_frame* frames, size_t room);
@@ -22,7 +25,7 @@ struct python_calls calls_of_python_caller(void);
  * their code alone. */
 uint64_t hash_python_calls(struct python_calls outer);
 
-/* Equal for frames that describe_python_frame() would describe alike. */
+/* Equal only for frames that describe_python_frame() would describe alike. */
 uint64_t hash_python_frame(struct python_frame frame);
 /* Its texts last until the next call, so the caller keeps other threads out. */
 struct ls_frame describe_python_frame(struct python_frame frame);

@@ -25,6 +25,7 @@ struct stack {
     size_t native_count;
     size_t python_count;
     size_t given_count;
+    uint64_t native_hash;                /* Of those frames, or 0 if there are none. */
     uintptr_t native[MAX_NATIVE_FRAMES]; /* Return addresses. */
     struct python_frame python[MAX_PYTHON_FRAMES];
     const struct ls_frame* given;

@@ -14,6 +14,7 @@ enum { WAYS = 4, MAX_GIVEN_FRAMES = 128 };
 struct written {
     uint64_t stacks[LS_LOG_STACK_SLOTS];
     uint64_t frames[LS_LOG_STACK_SLOTS];
+    uint64_t tokens[LS_LOG_STACK_SLOTS]; /* Of those frames. */
 };
 static struct written* written;
 static uint32_t era;
@@ -44,24 +45,33 @@ static uint64_t hash_text(uint64_t hash, const char* text) {
     return hash;
 }
 
-static uint64_t token_of(const struct stack* stack, size_t named) {
-    if (named < stack->python_count) return hash_python_frame(stack->python[named]) | LS_LOG_NAMED_FRAME;
-    const struct ls_frame* frame = &stack->given[named - stack->python_count];
-    return hash_text(hash_text(frame->line, frame->file), frame->function) | LS_LOG_NAMED_FRAME;
+/* By what the frame says, so the recorder keeps no more of them however often their code is compiled. */
+static uint64_t token_of(const struct ls_frame* frame) {
+    return hash_text(hash_text(mix_hash(0, frame->line), frame->file), frame->function) | LS_LOG_NAMED_FRAME;
 }
 
-static void write_frame(const struct stack* stack, size_t named, uint64_t token) {
+static uint64_t hash_named_frame(const struct stack* stack, size_t named) {
+    return named < stack->python_count ? hash_python_frame(stack->python[named])
+                                       : token_of(&stack->given[named - stack->python_count]);
+}
+
+/* Gives its token. */
+static uint64_t write_frame(const struct stack* stack, size_t named) {
     static unsigned char room[2 * PATH_MAX];
-    uint64_t* entry = entry_for(written->frames, token);
-    if (*entry == token) return;
+    const uint64_t hash = hash_named_frame(stack, named) | 1;
+    uint64_t* entry = entry_for(written->frames, hash);
+    uint64_t* token = &written->tokens[entry - written->frames];
+    if (*entry == hash) return *token;
     const struct ls_frame frame = named < stack->python_count ? describe_python_frame(stack->python[named])
                                                               : stack->given[named - stack->python_count];
+    *token = token_of(&frame);
     struct fields fields = fields_in(room, sizeof room);
-    put_number(&fields, token);
+    put_number(&fields, *token);
     put_number(&fields, frame.line);
     put_text(&fields, frame.file);
     put_text(&fields, frame.function);
-    if (!fields.failed && append_record(LS_LOG_FRAME, 0, room, fields.size)) *entry = token;
+    *entry = !fields.failed && append_record(LS_LOG_FRAME, 0, room, fields.size) ? hash : 0;
+    return *token;
 }
 
 static bool write_stack(const struct stack* stack, size_t named_count, uint32_t slot) {
@@ -70,10 +80,7 @@ static bool write_stack(const struct stack* stack, size_t named_count, uint32_t 
     words[count++] = slot;
     announce_modules_of(stack->native, stack->native_count);
     for (size_t frame = 0; frame < stack->native_count; ++frame) words[count++] = stack->native[frame];
-    for (size_t named = 0; named < named_count; ++named) {
-        words[count] = token_of(stack, named);
-        write_frame(stack, named, words[count++]);
-    }
+    for (size_t named = 0; named < named_count; ++named) words[count++] = write_frame(stack, named);
     return append_record(LS_LOG_STACK, 0, words, count * sizeof *words);
 }
 
@@ -83,9 +90,8 @@ uint32_t slot_of_stack(const struct stack* stack) {
     if (!written) written = map_zeros(sizeof *written);
     if (!written || stack->native_count + named_count == 0) return 0;
 
-    uint64_t hash = 0;
-    for (size_t frame = 0; frame < stack->native_count; ++frame) hash = mix_hash(hash, stack->native[frame]);
-    for (size_t named = 0; named < named_count; ++named) hash = mix_hash(hash, token_of(stack, named));
+    uint64_t hash = stack->native_hash;
+    for (size_t named = 0; named < named_count; ++named) hash = mix_hash(hash, hash_named_frame(stack, named));
     hash |= 1;
     uint64_t* entry = entry_for(written->stacks, hash);
     const uint32_t slot = (uint32_t)(entry - written->stacks) + 1;

@@ -9,6 +9,8 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _etext[] __attribute__((visibility("hidden")));
 
+uint64_t unwind_era;
+
 static bool is_own_code(uintptr_t address) {
     return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_etext;
 }
@@ -43,7 +45,7 @@ enum frame_base { OUTERMOST, FROM_RSP, FROM_RBP };
 /* One word, so that threads share the table without a lock. */
 union rule {
     struct {
-        uint64_t page : 35; /* The address's; with its place in either table, that gives the whole address. */
+        uint64_t page : 35; /* The address's; with its place in the table, that gives the whole address. */
         uint64_t base : 2;
         uint64_t interprets_python : 1;
         uint64_t rbp_words : 8;    /* Below the caller's stack pointer; 0 if it is unchanged. */
@@ -53,20 +55,13 @@ union rule {
 };
 
 enum { OFFSET_BITS = 12, MAX_FRAME_BYTES = 64 << 20 };
-/* Each step waits for its rule, so those in use are also kept close together, where they stay in the processor's cache.
- */
-static uint64_t recent_rules[1 << OFFSET_BITS];
 static uint64_t rules[1 << 16];
 
-static void clear_rules(uint64_t* table, size_t count) {
-    for (size_t index = 0; index < count; ++index) {
-        if (__atomic_load_n(&table[index], __ATOMIC_RELAXED)) __atomic_store_n(&table[index], 0, __ATOMIC_RELAXED);
-    }
-}
-
 void forget_unwind_rules(void) {
-    clear_rules(rules, COUNT_OF(rules));
-    clear_rules(recent_rules, COUNT_OF(recent_rules));
+    for (size_t index = 0; index < COUNT_OF(rules); ++index) {
+        if (__atomic_load_n(&rules[index], __ATOMIC_RELAXED)) __atomic_store_n(&rules[index], 0, __ATOMIC_RELAXED);
+    }
+    __atomic_add_fetch(&unwind_era, 1, __ATOMIC_RELEASE);
 }
 
 static __attribute__((noinline)) union rule learn_rule(uintptr_t address) {
@@ -89,62 +84,90 @@ static __attribute__((noinline)) union rule learn_rule(uintptr_t address) {
     return rule;
 }
 
-static inline union rule kept_rule(uint64_t* table, size_t count, uintptr_t address, union rule (*find)(uintptr_t)) {
-    uint64_t* entry = &table[(address ^ (address >> OFFSET_BITS)) % count];
+static inline union rule rule_at(uintptr_t address) {
+    uint64_t* entry = &rules[(address ^ (address >> OFFSET_BITS)) % COUNT_OF(rules)];
     union rule rule = {.word = __atomic_load_n(entry, __ATOMIC_RELAXED)};
     if (rule.page != address >> OFFSET_BITS) {
-        rule = find(address);
+        rule = learn_rule(address);
         __atomic_store_n(entry, rule.word, __ATOMIC_RELAXED);
     }
     return rule;
 }
 
-static union rule known_rule(uintptr_t address) {
-    return kept_rule(rules, COUNT_OF(rules), address, learn_rule);
+struct walker {
+    uintptr_t next; /* As a return address: one past the instruction that the frame is at. */
+    uintptr_t rsp;
+    uintptr_t rbp;
+    const uintptr_t* rbp_slot;
+};
+
+static inline READS_STACK struct walker at_caller_of(const uintptr_t* frame) {
+    return (struct walker){.next = frame[1], .rsp = (uintptr_t)(frame + 2), .rbp = frame[0], .rbp_slot = frame};
 }
 
-static inline union rule rule_at(uintptr_t address) {
-    return kept_rule(recent_rules, COUNT_OF(recent_rules), address, known_rule);
+static inline READS_STACK void add_clue(struct clues* clues, const uintptr_t* slot, bool is_shown) {
+    if (!clues) return;
+    const size_t place = (size_t)(slot - clues->frame);
+    const union clue clue = {.place = place, .is_shown = is_shown, .value = *slot};
+    if (clues->count < MAX_CLUES && clue.place == place && clue.value == *slot)
+        clues->words[clues->count++] = clue.word;
+    else
+        clues->are_incomplete = true;
 }
 
 enum wanted { RETURN_ADDRESSES, THEIR_SLOTS };
 
-static __attribute__((noinline, no_sanitize("address", "thread"))) size_t
-walk_stack(const ucontext_t* interrupted, bool stops_at_python, enum wanted wanted, uintptr_t* addresses, size_t room) {
-    uintptr_t next = 0; /* As a return address: one past the instruction that the frame is at. */
-    uintptr_t rsp = 0;
-    uintptr_t rbp = 0;
-    __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0" : "=a"(next), "=c"(rsp), "=d"(rbp));
-    if (interrupted) {
-        next = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RIP] + 1;
-        rsp = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RSP];
-        rbp = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RBP];
-        /* A call through a null pointer has pushed its return address, and nothing else. */
-        if (next == 1) {
-            next = *(const uintptr_t*)rsp;
-            rsp += 8;
-        }
-    }
+/* `clues` may be null. */
+static READS_STACK size_t walk_stack(struct walker* at, bool stops_at_python, enum wanted wanted, uintptr_t* addresses,
+                                     size_t room, struct clues* clues) {
     size_t count = 0;
-    while (count < room && next > 1 && next >> 47 == 0) {
-        const union rule rule = rule_at(next - 1);
-        if (rule.interprets_python && stops_at_python) break;
-        if (!is_own_code(next)) addresses[count++] = wanted == THEIR_SLOTS ? rsp - 8 : next;
-        const uintptr_t callers_rsp = (rule.base == FROM_RBP ? rbp : rsp) + (uintptr_t)rule.frame_words * 8;
-        if (rule.base == OUTERMOST || callers_rsp - rsp - 1 >= MAX_FRAME_BYTES) break;
-        rsp = callers_rsp;
-        next = ((const uintptr_t*)rsp)[-1];
-        if (rule.rbp_words > 0) rbp = *((const uintptr_t*)rsp - rule.rbp_words);
+    while (count < room) {
+        const bool is_code = at->next > 1 && at->next >> 47 == 0;
+        const union rule rule = is_code ? rule_at(at->next - 1) : (union rule){.base = OUTERMOST};
+        const bool stops = !is_code || (rule.interprets_python && stops_at_python);
+        const bool is_shown = !stops && !is_own_code(at->next);
+        add_clue(clues, (const uintptr_t*)at->rsp - 1, is_shown);
+        if (is_shown) addresses[count++] = wanted == THEIR_SLOTS ? at->rsp - 8 : at->next;
+        if (stops || rule.base == OUTERMOST || count == room) break;
+
+        /* Such a frame may have another size each time, as with alloca. Elsewhere rbp holds anything at all. */
+        if (rule.base == FROM_RBP) add_clue(clues, at->rbp_slot, false);
+        const uintptr_t callers_rsp = (rule.base == FROM_RBP ? at->rbp : at->rsp) + (uintptr_t)rule.frame_words * 8;
+        if (callers_rsp - at->rsp - 1 >= MAX_FRAME_BYTES) break;
+        at->rsp = callers_rsp;
+        at->next = ((const uintptr_t*)at->rsp)[-1];
+        if (rule.rbp_words > 0) {
+            at->rbp_slot = (const uintptr_t*)at->rsp - rule.rbp_words;
+            at->rbp = *at->rbp_slot;
+        }
     }
     return count;
 }
 
-size_t unwind(const ucontext_t* interrupted, bool stops_at_python, uintptr_t* addresses, size_t room) {
-    return walk_stack(interrupted, stops_at_python, RETURN_ADDRESSES, addresses, room);
+__attribute__((noinline)) READS_STACK size_t unwind(const ucontext_t* interrupted, bool stops_at_python,
+                                                    uintptr_t* addresses, size_t room) {
+    struct walker at = at_caller_of(__builtin_frame_address(0));
+    if (interrupted) {
+        at.next = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RIP] + 1;
+        at.rsp = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RSP];
+        at.rbp = (uintptr_t)interrupted->uc_mcontext.gregs[REG_RBP];
+        /* A call through a null pointer has pushed its return address, and nothing else. */
+        if (at.next == 1) {
+            at.next = *(const uintptr_t*)at.rsp;
+            at.rsp += 8;
+        }
+    }
+    return walk_stack(&at, stops_at_python, RETURN_ADDRESSES, addresses, room, NULL);
 }
 
-size_t find_return_slots(uintptr_t* slots, size_t room) {
-    return walk_stack(NULL, true, THEIR_SLOTS, slots, room);
+size_t unwind_with_clues(struct clues* clues, bool stops_at_python, uintptr_t* addresses) {
+    struct walker at = at_caller_of(clues->frame);
+    return walk_stack(&at, stops_at_python, RETURN_ADDRESSES, addresses, MAX_NATIVE_FRAMES, clues);
+}
+
+__attribute__((noinline)) size_t find_return_slots(uintptr_t* slots, size_t room) {
+    struct walker at = at_caller_of(__builtin_frame_address(0));
+    return walk_stack(&at, true, THEIR_SLOTS, slots, room, NULL);
 }
 
 #else
@@ -171,6 +194,11 @@ size_t unwind(const ucontext_t* interrupted, bool stops_at_python, uintptr_t* ad
     struct walk walk = {addresses, room, 0, stops_at_python};
     _Unwind_Backtrace(visit_frame, &walk);
     return walk.count;
+}
+
+size_t unwind_with_clues(struct clues* clues, bool stops_at_python, uintptr_t* addresses) {
+    clues->are_incomplete = true;
+    return unwind(NULL, stops_at_python, addresses, MAX_NATIVE_FRAMES);
 }
 
 size_t find_return_slots(uintptr_t* slots, size_t room) {
