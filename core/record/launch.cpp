@@ -56,7 +56,6 @@ Result<std::vector<std::string>> environmentFor(const RecordedProgram& program,
         library = logFolder / library.filename();
     }
     prependTo(environment, "LD_PRELOAD", library);
-    prependTo(environment, "PYTHONPATH", hookFolder());
     return environment;
 }
 
