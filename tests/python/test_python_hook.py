@@ -217,3 +217,9 @@ def test_healthy_training_with_other_libraries_is_unchanged_and_raises_no_alarm(
     assert (run.done.returncode, run.kinds, run.report["notices"]) == (0, [], []), run.done.stderr
     assert run.report["batches"] > 140
     assert run.done.stdout == run_bare(tmp_path, "libraries.py")
+
+
+@pytest.mark.parametrize(("ending", "severities"), [("dies", []), ("breaks", ["note"]), ("goes-on", ["error"])])
+def test_a_prefetched_sample_is_blamed_only_if_the_loop_asks_for_more(program, ending, severities):
+    run = record(program, sys.executable, PROGRAMS / "left_early.py", ending)
+    assert [(found["severity"], found["samples"][0]) for found in run.all("bad-sample")] == [(s, 1) for s in severities]

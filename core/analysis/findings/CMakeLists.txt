@@ -9,6 +9,7 @@ loaderscope_add_library(findings
     kept_verdict.cpp
     level_series.cpp
     limits.cpp
+    load_failures.cpp
     processes.cpp
     registry.cpp
     rule_set.cpp

@@ -10,9 +10,8 @@
 #include <string.h>
 
 enum {
-    ALL_EVIDENCE = HEAP_CHECKS | LS_EVIDENCE_ALLOCATIONS | LS_EVIDENCE_GPU_MEMORY | LS_EVIDENCE_BATCHES |
-                   LS_EVIDENCE_SAMPLES | LS_EVIDENCE_TIMING | LS_EVIDENCE_LAYOUTS | LS_EVIDENCE_SIGNALS |
-                   LS_EVIDENCE_PROCESSES | LS_EVIDENCE_GENERATORS | LS_EVIDENCE_TRANSFERS
+    ALL_EVIDENCE = HEAP_CHECKS | LOADER_EVIDENCE | LS_EVIDENCE_ALLOCATIONS | LS_EVIDENCE_GPU_MEMORY |
+ LS_EVIDENCE_SIGNALS | LS_EVIDENCE_PROCESSES | LS_EVIDENCE_TRANSFERS
 };
 
 /* The child of a vfork has another id, but writes to this process's log. */
@@ -39,12 +38,10 @@ static const char* obstacle_for(enum program_kind kind, bool has_folder, bool is
                "variable " LS_LOG_FOLDER_VARIABLE " on to it";
     if (!is_reachable)
         return "%s was started as another user or under another root, where Loaderscope's files are out of reach, so "
-               "it "
-               "was not recorded; run `loaderscope record` there instead";
+               "it was not recorded; run `loaderscope record` there instead";
     if (kind == PROGRAM_PRIVILEGED)
         return "%s was not recorded, as %s is set-user-ID or set-group-ID; put `loaderscope record` after that "
-               "program, "
-               "or run a copy without the bit";
+               "program, or run a copy without the bit";
     if (kind == PROGRAM_FOREIGN)
         return "%s was not recorded, as %s is built for another processor or C library; use a 64-bit build for glibc";
     return NULL;

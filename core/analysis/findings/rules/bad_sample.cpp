@@ -1,3 +1,4 @@
+#include "core/analysis/findings/load_failures.h"
 #include "core/analysis/findings/rule.h"
 #include "core/analysis/findings/statistics.h"
 #include "core/analysis/findings/wording.h"
@@ -13,7 +14,7 @@ namespace {
 class BadSampleRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const auto* failed = event.as<event::SampleFailed>()) noteFailure(*failed, run);
+        for (const LoadFailure& failure : loadFailures_.observe(event, run)) addFailure(failure, run, failures_);
         if (const auto* seen = event.as<event::NonFiniteSeen>()) noteValue(*seen, run);
         if (const auto* ready = event.as<event::BatchReady>()) {
             if (const BatchRecord* batch = run.deliveries.inFlight(ready->batch))
@@ -28,8 +29,7 @@ public:
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
-        for (const auto& [loader, failures] : failures_)
-            run.loaders.report(loader, describeFailures(failures), judgement.findings);
+        reportFailures(run, judgement.findings);
         for (const auto& [key, flaw] : flaws_) {
             const auto& [loader, field, isNan] = key;
             const auto read = samplesRead_.find(loader);
@@ -86,14 +86,28 @@ private:
         return batch ? batch->start : event::BatchBegan{id};
     }
 
-    void noteFailure(const event::SampleFailed& failure, const RunSoFar& run) {
-        const event::BatchBegan batch = startOf(failure.batch, run);
-        Failures& known =
-            failures_.try_emplace(run.loaders[batch.loader].group, Failures{{}, failure, batch, run.state.now})
-                .first->second;
-        const bool isNew = known.samples.insert(failure.sample).second;
+    static void addFailure(const LoadFailure& failure, const RunSoFar& run, std::map<LoaderId, Failures>& all) {
+        const LoaderId group = run.loaders[failure.batch.loader].group;
+        Failures& known = all.try_emplace(group, Failures{{}, failure.what, failure.batch, failure.at}).first->second;
+        const bool isNew = known.samples.insert(failure.what.sample).second;
         if (isNew && known.samples.size() > 1 && known.others.size() < 4)
-            known.others.push_back({"Also", problemWith(failure)});
+            known.others.push_back({"Also", problemWith(failure.what)});
+    }
+
+    void reportFailures(const RunSoFar& run, std::vector<Finding>& findings) const {
+        std::map<LoaderId, Failures> met = failures_;
+        for (const LoadFailure& failure : loadFailures_.awaited()) addFailure(failure, run, met);
+        for (const auto& [loader, failures] : met) run.loaders.report(loader, describeFailures(failures), findings);
+
+        std::map<LoaderId, Failures> unasked;
+        for (const LoadFailure& failure : loadFailures_.unasked()) addFailure(failure, run, unasked);
+        for (const auto& [loader, failures] : unasked) {
+            if (met.contains(loader)) continue;
+            Finding finding = describeFailures(failures);
+            finding.severity = Severity::Note;
+            finding.message += " A worker was loading ahead, and the loop has not asked for a batch since.";
+            run.loaders.report(loader, std::move(finding), findings);
+        }
     }
 
     void noteValue(const event::NonFiniteSeen& seen, const RunSoFar& run) {
@@ -246,6 +260,7 @@ private:
         return finding;
     }
 
+    LoadFailures loadFailures_;
     std::map<LoaderId, Failures> failures_;
     std::map<std::tuple<LoaderId, std::string, bool>, Flaw> flaws_;
     std::map<LoaderId, std::uint64_t> samplesRead_;

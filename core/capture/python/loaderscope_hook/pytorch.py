@@ -218,8 +218,8 @@ def _iterate(original: Any, loader: Any) -> Any:
     finally:
         _note_start_up(queued_ns)
         _starting.next_pass = running.new_iterator = None
-        running.epoch.stop_waiting()
         _drop(abandoned)
+        running.epoch.stop_waiting()
 
 
 def _measure(original: Any, loader: Any) -> Any:
@@ -301,8 +301,8 @@ def _shut_down_workers(original: Any, iterator: Any) -> None:
     try:
         return original(iterator)
     finally:
-        running.epoch.stop_waiting()
         _drop(_undelivered(iterator, running))
+        running.epoch.stop_waiting()
         running.epoch.end(False)
 
 
