@@ -13,12 +13,21 @@
 namespace loaderscope {
 namespace {
 
-/// Empty once the process has ended.
+/// Libraries start servers and pools that end by themselves a little after their parent, and that load no data.
+bool isHelperOfLibrary(const std::vector<std::string>& command) {
+    const auto isInstalled = [](const std::string& word) { return word.find("-packages/") != std::string::npos; };
+    const auto isMultiprocessing = [](const std::string& word) { return word.starts_with("from multiprocessing."); };
+    return titleOfCommand(command) == "torch_shm_manager" ||
+           std::ranges::any_of(command | std::views::take(2), isInstalled) ||
+           std::ranges::any_of(command, isMultiprocessing);
+}
+
+/// Empty once the process has ended, and for a library's helper.
 std::string titleOfProcess(std::uint32_t process) {
     const std::string words = readSystemFile(fmt::format("/proc/{}/cmdline", process));
     std::vector<std::string> command;
     for (const auto word : std::views::split(words, '\0')) command.emplace_back(word.begin(), word.end());
-    return titleOfCommand(command);
+    return isHelperOfLibrary(command) ? "" : titleOfCommand(command);
 }
 
 }  // namespace
@@ -52,9 +61,8 @@ std::optional<event::EvidenceMissed> Survivors::gap(const std::filesystem::path&
     for (int looksLeft = 50; looksLeft > 0; --looksLeft) {
         titles.clear();
         for (const std::uint32_t process : candidates) {
-            // PyTorch's manager of shared memory always lingers for two seconds.
             const std::string title = workers_.contains(process) ? "" : titleOfProcess(process);
-            if (!title.empty() && title != "torch_shm_manager") titles.insert(title);
+            if (!title.empty()) titles.insert(title);
         }
         if (titles.empty()) return std::nullopt;
         std::this_thread::sleep_for(std::chrono::milliseconds(10));

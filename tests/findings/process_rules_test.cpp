@@ -35,7 +35,7 @@ public:
     }
 
     void finish(BatchId batch) {
-        in(worker, event::SampleRead{batch});
+        in(worker, event::SampleRead{batch, 0, static_cast<std::uint64_t>(batch) - 1000});
         in(worker, event::BatchReady{batch});
         in(loop, event::BatchDelivered{batch});
         in(loop, event::BatchConsumed{batch});

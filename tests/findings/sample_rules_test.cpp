@@ -78,7 +78,7 @@ private Q_SLOTS:
         const MadeRun left = epochOf({.datasetSize = 10, .batchSize = 4}, {batchFrom(0, 4)}, 3, false);
         QCOMPARE(left.kinds(), "");
         VERIFY_CONTAINS(left.whyNotMeasured("missing-samples"), "no epoch has run");
-        VERIFY_CONTAINS(epochOf({.batchSize = 4}, {batchFrom(0, 4)}).whyNotMeasured("missing-samples"), "not known");
+        VERIFY_CONTAINS(epochOf({.batchSize = 4}, {batchFrom(0, 4)}).whyNotMeasured("missing-samples"), "never seen");
     }
 
     void oneRankIsHeldOnlyToTheBatchesItPromised() {

@@ -104,9 +104,3 @@ def test_the_library_needs_nothing_of_a_new_glibc(program):
     assert not too_new, [line for line in listing.splitlines() if any(version in line for version in too_new)]
     assert {"libdl.so.2", "libpthread.so.0"} <= set(re.findall(r"NEEDED +(\S+)", listing))
     assert "old_glibc" not in listing
-
-
-def test_an_isolated_python_is_named_only_if_it_loads_pytorch(program):
-    assert record_unchanged(program, sys.executable, "-I", "-c", "print(1)").report["notices"] == []
-    result = record(program, sys.executable, "-I", "-c", "import torch")
-    assert "as with -I or -E" in result.done.stderr and len(result.report["notices"]) == 1

@@ -48,14 +48,17 @@ def test_a_slice_of_a_small_buffer_and_an_overrun_are_found(run):
     assert finding["frames"][0]["line"] == line("overrun") and "past its end" in finding["title"]
 
 
-def test_a_guarded_tensor_serves_system_calls_and_threads_that_block_signals(program):
-    scenarios = ["system_calls", "blocked_signals", "too_many"]
-    result = record_unchanged(program, sys.executable, PROGRAMS / "guarded_calls.py", *scenarios)
-    assert result.done.returncode == 0, result.done.stderr
-    assert result.done.stdout.endswith("reads 1000 True\nreads 1000 True\nreads 1000 False\nreads 1000\n")
-    findings = result.all("dangling-alias")
-    assert sum(int(figures_of(finding).get("Such uses", "1").split()[0]) for finding in findings) == 13 + 3
-    assert line_of("guarded_calls.py", "write") in [lines_by_role(finding).get("Read") for finding in findings]
+def test_a_guarded_tensor_serves_system_calls(program):
+    result = record_unchanged(program, sys.executable, PROGRAMS / "guarded_calls.py", "system_calls")
+    assert result.done.returncode == 0 and len(result.done.stdout.splitlines()) == 13, result.done.stderr
+    read_at = [lines_by_role(finding).get("Read") for finding in result.all("dangling-alias")]
+    assert line_of("guarded_calls.py", "write") in read_at
+
+
+def test_a_guarded_tensor_serves_threads_that_block_signals_and_the_guards_limits_are_named(program):
+    result = record_unchanged(program, sys.executable, PROGRAMS / "guarded_calls.py", "blocked_signals", "too_many")
+    assert result.done.stdout == "reads 1000 True\nreads 1000 True\nreads 1000 False\nreads 1000\n"
+    assert figures_of(result.only("dangling-alias"))["Such uses"].startswith("3 ")
     notices = " ".join(result.report["notices"])
     assert "only 4,096" in notices and "ignores or blocks SIGSEGV" in notices
     assert "dangling-alias" in result.partly_measured

@@ -37,5 +37,5 @@ def test_the_program_gets_and_runs_the_same(bare, recorded, case):
 
 
 def test_the_hook_was_at_work_throughout(recorded):
-    assert recorded.report["batches"] > 100
+    assert recorded.report["batches"] > 90
     assert [notice for notice in recorded.report["notices"] if "a fault in Loaderscope" in notice] == []

@@ -104,7 +104,7 @@ class Trace:
             cursor = Cursor(payload if kind >= 64 else b"")
             first = cursor.number()
             if kind == 96:
-                loaders[first] = Loader(cursor.text(), cursor.numbers(2)[1])
+                loaders.setdefault(first, Loader(cursor.text(), cursor.numbers(2)[1]))
             elif kind == 98:
                 loaders[first].epochs.append(bool(cursor.numbers(2)[1]))
             elif kind == 99:

@@ -1,7 +1,7 @@
 #include "tests/ui/recorded_python.h"
 
-#include "core/record/recorder.h"
-#include "core/trace/trace_writer.h"
+#include "core/base/units.h"
+#include "core/report/judged_recording.h"
 
 namespace loaderscope::test {
 
@@ -14,8 +14,12 @@ std::filesystem::path recordPython(const Folder& folder, const std::filesystem::
     RecordedProgram program{.command = {testPython(), script}, .injection = Injection{}};
     program.command.insert(program.command.end(), arguments.begin(), arguments.end());
     const std::filesystem::path trace = folder / "run.lstrace";
-    if (valueOf(recordProgram(program, *valueOf(TraceWriter::create(trace)))).exitCode != 0U)
-        throw std::runtime_error(script.string() + " failed");
+    const auto run = valueOf(JudgedRecording::start(program, valueOf(TraceHome::claim(trace, false)), GiB));
+    while (!run->recording().end()) {
+        if (run->advance()) QTest::qSleep(20);
+    }
+    run->finish();
+    if (run->recording().end()->exitCode != 0U) throw std::runtime_error(script.string() + " failed");
     return trace;
 }
 

@@ -23,6 +23,8 @@ std::vector<LoadFailure> LoadFailures::observe(const Event& event, const RunSoFa
         return endWait(ended->loader, loops_[ended->loader].isWaiting);
     } else if (const auto* dropped = event.as<event::BatchConsumed>()) {
         for (auto& [id, loop] : loops_) {
+            // A worker says this too, of a batch that it could not make.
+            if (loop.process != event.stamp.process) continue;
             const auto isDropped = [&](const LoadFailure& failure) { return failure.what.batch == dropped->batch; };
             if (const auto found = std::ranges::find_if(loop.ahead, isDropped);
                 found != loop.ahead.end() && !loop.firstDropped)

@@ -1,6 +1,6 @@
 #include "core/capture/preload/environment.h"
 
-#include "core/capture/preload/gaps.h"
+#include "core/capture/log.h"
 #include "core/capture/preload/next.h"
 
 #include <dlfcn.h>
@@ -118,16 +118,6 @@ static char* behind_hook_folder(const char* users_path) {
     return joined;
 }
 
-static bool was_hook_offered;
-
-void note_python_module(const char* path) {
-    if (was_hook_offered || !strstr(path, "/torch/_C.")) return;
-    log_gap(LOADER_EVIDENCE, LS_EXTENT_PART,
-            "%s ignores Python's environment variables, as with -I or -E, so its loaders were not recorded; start it "
-            "without that option",
-            program_invocation_short_name, NULL);
-}
-
 static bool is_python_starting(const void* caller) {
     return has_python() ? !Py_IsInitialized() : strncmp(module_name_at((uintptr_t)caller), "libpython", 9) == 0;
 }
@@ -142,6 +132,5 @@ EXPORTED char* getenv(const char* name) {
     const int callers_errno = errno;
     char* with_hook = behind_hook_folder(value ? value : "");
     errno = callers_errno;
-    was_hook_offered = with_hook != NULL;
     return with_hook ? with_hook : value;
 }

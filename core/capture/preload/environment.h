@@ -16,8 +16,6 @@ const char* own_library(void);
 const char* own_log_folder(void);
 /* Whether Python is linked into the process. */
 bool has_python(void);
-/* For each library that is opened. Says so if PyTorch arrives in a Python that never read PYTHONPATH. */
-void note_python_module(const char* path);
 
 /* Null if it is not set. A null environment is an empty one. */
 const char* value_in(char* const* environment, const char* name);

@@ -4,11 +4,7 @@
 
 #include "core/capture/log.h"
 
-enum {
-    HEAP_CHECKS = LS_EVIDENCE_CHECKED_MEMORY | LS_EVIDENCE_FREE_FAMILIES | LS_EVIDENCE_ALIASES,
-    LOADER_EVIDENCE =
-        LS_EVIDENCE_BATCHES | LS_EVIDENCE_SAMPLES | LS_EVIDENCE_TIMING | LS_EVIDENCE_LAYOUTS | LS_EVIDENCE_GENERATORS
-};
+enum { HEAP_CHECKS = LS_EVIDENCE_CHECKED_MEMORY | LS_EVIDENCE_FREE_FAMILIES | LS_EVIDENCE_ALIASES };
 
 /* `format` has a %s for the name, and another for the detail if there is one. */
 void log_gap(uint64_t evidence, enum ls_extent extent, const char* format, const char* name, const char* detail);

@@ -1,6 +1,5 @@
 #include "core/capture/preload/unseen_blocks.h"
 
-#include "core/capture/preload/environment.h"
 #include "core/capture/preload/gaps.h"
 #include "core/capture/preload/glibc_chunks.h"
 #include "core/capture/preload/next.h"
@@ -55,6 +54,5 @@ static __attribute__((noinline)) void note_deep_binding(const char* path) {
 /* The dynamic loader searches the folders of whoever calls it, so this must end in a jump rather than a call. */
 EXPORTED void* dlopen(const char* path, int flags) {
     if (path && (flags & (RTLD_DEEPBIND | RTLD_NOLOAD)) == RTLD_DEEPBIND) note_deep_binding(path);
-    if (path) note_python_module(path);
     return NEXT(dlopen)(path, flags);
 }

@@ -238,7 +238,7 @@ def odd_tensors():
 
 
 def compiled(build):
-    """`build` gets torch.compile. Gives its result, the graphs and what the compiler counted."""
+    """`build` gets torch.compile. Gives its result, the graphs and the number of breaks."""
     graphs = []
 
     def backend(graph, _):
@@ -249,7 +249,7 @@ def compiled(build):
     counters = torch._dynamo.utils.counters
     counters.clear()
     result = build(lambda function, **options: torch.compile(function, backend=backend, **options))
-    return result, graphs, dict(counters["frames"]), sum(counters["graph_break"].values())
+    return result, graphs, sum(counters["graph_break"].values())
 
 
 def sums(transform):

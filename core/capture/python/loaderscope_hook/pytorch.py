@@ -80,8 +80,8 @@ _lineages: OrderedDict[Any, _Lineage] = OrderedDict()
 @PYTORCH.guarded
 def _note_creation(loader: Any) -> None:
     _made_at.keep(loader, log.callers())
-    if unrecorded.has_own_loop(loader) and not current.loading:
-        unrecorded.suspect(loader)
+    if not current.loading:
+        unrecorded.note_creation(loader)
 
 
 def _lineage(loader: Any) -> _Lineage:

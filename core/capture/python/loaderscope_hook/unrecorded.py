@@ -44,8 +44,11 @@ def note_iteration(loader: Any) -> None:
         _say(type_name(loader))
 
 
-def suspect(loader: Any) -> None:
-    _suspects[id(loader)] = type_name(loader)
+def note_creation(loader: Any) -> None:
+    if id(loader) in _suspects:  # That one is gone, and was never recorded.
+        _say(_suspects.pop(id(loader)))
+    if has_own_loop(loader):
+        _suspects[id(loader)] = type_name(loader)
 
 
 def clear(loader: Any) -> None:
