@@ -68,7 +68,7 @@ def test_only_a_child_that_might_load_data_is_named_for_its_clean_environment(pr
     assert "double-free" in result.partly_measured
 
 
-EXITS_AS_32_BIT = '.globl _start\n_start: mov $1, %eax; mov $5, %ebx; int $0x80\n'
+EXITS_AS_32_BIT = ".globl _start\n_start: mov $1, %eax; mov $5, %ebx; int $0x80\n"
 
 
 def test_a_child_that_cannot_take_the_library_runs_as_ever_and_is_named(program):

@@ -4,7 +4,16 @@ import sys
 from functools import partial
 
 import pytest
-from recorded import LIBTORCHES, PROGRAMS, compile_with_libtorch, figures_of, line_of, lines_by_role, record, record_unchanged
+from recorded import (
+    LIBTORCHES,
+    PROGRAMS,
+    compile_with_libtorch,
+    figures_of,
+    line_of,
+    lines_by_role,
+    record,
+    record_unchanged,
+)
 
 line = partial(line_of, "libtorch.cpp")
 

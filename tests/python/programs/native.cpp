@@ -215,7 +215,7 @@ int main(int, char** argv) {
     const std::map<std::string, void (*)()> scenarios = {{"copied-owner", copiedOwner},
                                                          {"small-double-free", smallDoubleFree},
                                                          {"across-threads", doubleFreeAcrossThreads},
-{"stale-free", staleFree},
+                                                         {"stale-free", staleFree},
                                                          {"mismatches", mismatches},
                                                          {"interior-free", interiorFree},
                                                          {"leak", leak},
@@ -230,6 +230,6 @@ int main(int, char** argv) {
                                                          {"long-run", longRun},
                                                          {"count-signals", countSignals},
                                                          {"handled-signals", handledSignals},
-{"killed", [] { mismatches(), std::raise(SIGKILL); }}};
+                                                         {"killed", [] { mismatches(), std::raise(SIGKILL); }}};
     scenarios.at(argv[1])();
 }
