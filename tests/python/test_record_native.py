@@ -1,8 +1,8 @@
 """What the recorder finds in plain C++ programs, and that it leaves them as they are."""
 
 import os
-import signal
 import shutil
+import signal
 import sys
 from functools import partial
 

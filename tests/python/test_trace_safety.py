@@ -84,7 +84,8 @@ class TestLogs:
         assert not list(temporary.iterdir())
 
     def test_a_storm_of_blocks_is_left_out_and_said(self, program, start, temporary):
-        storm = "print('ready', flush=True); input()\nfor _ in range(1_500_000): bytes(5000)\nprint('taken', flush=True); input()"
+        storm = "print('ready', flush=True); input()\nfor _ in range(1_500_000): bytes(5000)\n"
+        storm += "print('taken', flush=True); input()"
         recorder = start(sys.executable, "-c", storm)
         recorder.send_signal(signal.SIGSTOP)
         take(recorder, 0)

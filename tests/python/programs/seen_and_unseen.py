@@ -1,4 +1,4 @@
-"""Loaders whose faults are easy to overlook, and loaders that cannot be seen whole. Each is named after its function."""
+"""Loaders whose faults are easy to overlook, or that cannot be seen whole. Each is named after its function."""
 
 import contextlib
 import dataclasses
