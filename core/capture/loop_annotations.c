@@ -30,9 +30,11 @@ static bool arrive(ls_id batch) {
 }
 
 static const char* name_of(enum ls_dtype dtype) {
-    static const char* const names[] = {"unknown", "bool",      "int8",       "int16",  "int32",   "int64",
-                                        "uint8",   "uint16",    "uint32",     "uint64", "float16", "float32",
-                                        "float64", "complex64", "complex128", "uint8",  "string"};
+    static const char* const names[] = {
+        "unknown",         "bool",          "int8",   "int16",    "int32",         "int64",           "uint8",
+        "uint16",          "uint32",        "uint64", "float16",  "float32",       "float64",         "complex64",
+        "complex128",      "uint8",         "string", "bfloat16", "float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2",
+        "float8_e5m2fnuz", "float8_e8m0fnu"};
     return names[(size_t)dtype < COUNT_OF(names) ? dtype : LS_DTYPE_NONE];
 }
 
