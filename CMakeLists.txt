@@ -13,6 +13,7 @@ include(cmake/Targets.cmake)
 include(cmake/Cuda.cmake)
 
 add_subdirectory(include)
+add_subdirectory(python)
 
 if(LOADERSCOPE_FUZZ)
   add_subdirectory(core EXCLUDE_FROM_ALL)

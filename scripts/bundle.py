@@ -77,8 +77,10 @@ def copy_licences(tree: Path, forge: Path, libraries: set[str]) -> None:
 
 def pack_wheel(tree: Path, project: dict[str, str], out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        shutil.copytree(ROOT / "python", scratch, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True)
-        shutil.copytree(tree, Path(scratch) / "loaderscope_native", dirs_exist_ok=True)
+        package = shutil.copytree(tree, Path(scratch) / "loaderscope")
+        # The hook runs from the tree's libexec.
+        unwanted = shutil.ignore_patterns("__pycache__", "hook")
+        shutil.copytree(ROOT / "python/loaderscope", package, ignore=unwanted, dirs_exist_ok=True)
         info = Path(scratch) / f"loaderscope-{project['version']}.dist-info"
         info.mkdir()
         (info / "METADATA").write_text(
@@ -87,7 +89,7 @@ def pack_wheel(tree: Path, project: dict[str, str], out: Path) -> None:
             f"Requires-Python: {project['requires-python']}\n"
         )
         (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-{PLATFORM}\n")
-        (info / "entry_points.txt").write_text("[console_scripts]\nloaderscope = loaderscope_native:main\n")
+        (info / "entry_points.txt").write_text("[console_scripts]\nloaderscope = loaderscope.launcher:main\n")
         subprocess.run([sys.executable, "-m", "wheel", "pack", scratch, "--dest-dir", out], check=True)
 
 

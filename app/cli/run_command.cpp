@@ -3,7 +3,6 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/run_tally.h"
 #include "app/cli/stop_signal.h"
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/loader/loader.h"
 #include "core/loader/training_run.h"
 #include "core/report/json_report.h"
@@ -67,7 +66,7 @@ Result<ExitStatus> RunCommand::execute() {
     LS_TRY(openOutputs());
     const Result<void> outcome = runToEnd();
     tally_.finish();
-    if (trace_) LS_TRY(trace_->finish(encodeVerdict(rules_.verdict())));
+    if (trace_) LS_TRY(trace_->finish(rules_.verdict()));
     // Running out of memory is something found. Any other failure lies in what was asked for.
     if (!outcome && outcome.error().kind != ErrorKind::OutOfMemory) return fail(outcome.error());
     if (!outcome) printError(outcome.error());

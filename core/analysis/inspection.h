@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/batch_detail.h"
-#include "core/analysis/findings/finding.h"
 #include "core/analysis/selection.h"
+#include "core/state/state.h"
 
 namespace loaderscope {
 

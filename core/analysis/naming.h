@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings/finding.h"
+#include "core/state/state.h"
 
 /// What things are called, alike in every view.
 namespace loaderscope {

@@ -1,6 +1,5 @@
 #include "core/analysis/run_index.h"
 
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/events/event.h"
 
 namespace loaderscope {
@@ -23,9 +22,10 @@ bool RunIndex::openFromOutlines() {
     bool isSound = true;
     const bool isCovered = trace_.visitOutlines([&](const Outline& outline) {
         isSound = isSound && history.apply(outline, [&](const Event& event) { outlined.catalog.apply(event); });
-        verdict = decodeVerdict(outline.verdict);
+        verdict = outline.verdict ? std::optional(outline.verdict->verdict) : std::nullopt;
     });
     if (!isCovered || !isSound || !verdict || !trace_.seek(outlined.lastState, trace_.eventCount())) return false;
+    for (Finding& finding : verdict->findings) finding.severity = std::min(finding.severity, Severity::Note);
     outlined.verdict = std::move(*verdict);
     outlined_ = std::move(outlined);
     history_ = std::move(history);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings/finding.h"
+#include "core/state/state.h"
 
 namespace loaderscope {
 

@@ -2,6 +2,14 @@ set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c ga
   log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
   code_lives.c known_walks.c python_frames.c stack.c stack_slots.c unwind.c)
 
+set(c_writers ${PROJECT_BINARY_DIR}/generated/events.h)
+set(python_writers ${PROJECT_BINARY_DIR}/libexec/loaderscope/python/loaderscope/hook/events.py)
+cmake_path(GET python_writers PARENT_PATH hook_folder)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/generated ${hook_folder})
+add_custom_command(OUTPUT ${c_writers} ${python_writers} DEPENDS loaderscope_event_generator
+  COMMAND loaderscope_event_generator ${c_writers} ${python_writers} COMMENT "Generating the events' C and Python writers")
+add_custom_target(loaderscope_event_writers DEPENDS ${c_writers} ${python_writers})
+
 # These run inside users' programs, so they need only libc. Each is shared, so that all of a program's libraries see one
 # log. The preload library holds the annotations too, and takes their place in a recorded program.
 function(loaderscope_add_capture_library name)
@@ -10,6 +18,8 @@ function(loaderscope_add_capture_library name)
   set_target_properties(loaderscope_${name} PROPERTIES
     OUTPUT_NAME loaderscope-${name} C_STANDARD 11 C_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
   target_compile_definitions(loaderscope_${name} PRIVATE _GNU_SOURCE)
+  target_include_directories(loaderscope_${name} PRIVATE ${PROJECT_BINARY_DIR})
+  add_dependencies(loaderscope_${name} loaderscope_event_writers)
   target_link_options(loaderscope_${name} PRIVATE -static-libgcc -Wl,-z,now,-z,nodelete -Wl,--exclude-libs,ALL)
   target_link_libraries(loaderscope_${name} PUBLIC loaderscope::wire PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
@@ -64,18 +74,4 @@ endfunction()
 loaderscope_link_as_before_glibc_2_34(dl 2 dladdr dlerror dlsym dlvsym)
 loaderscope_link_as_before_glibc_2_34(pthread 0 __pthread_key_create pthread_getspecific pthread_key_create
   pthread_mutex_trylock pthread_once pthread_setspecific)
-
-# The Python hook goes where preload/environment.c tells Python to look.
-file(GLOB_RECURSE hook_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} python/*.py)
-foreach(source IN LISTS hook_sources)
-  set(copy ${PROJECT_BINARY_DIR}/libexec/loaderscope/${source})
-  add_custom_command(OUTPUT ${copy} DEPENDS ${source} COMMENT "Copying ${source}"
-    COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${copy})
-  list(APPEND hook_copies ${copy})
-endforeach()
-set(copy ${PROJECT_BINARY_DIR}/libexec/loaderscope/python/loaderscope/__init__.py)
-add_custom_command(OUTPUT ${copy} DEPENDS ${PROJECT_SOURCE_DIR}/python/loaderscope/__init__.py
-  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/python/loaderscope/__init__.py ${copy})
-list(APPEND hook_copies ${copy})
-add_custom_target(loaderscope_python_hook DEPENDS ${hook_copies})
-add_dependencies(loaderscope_preload loaderscope_python_hook)
+add_dependencies(loaderscope_preload loaderscope_python)

@@ -125,7 +125,7 @@ static uint64_t put_header(struct fields* out, const struct batch_values* values
         put_number(&entry, tensor->storage);
         put_number(&entry, tensor->storage_bytes);
         put_number(&entry, tensor->storage_offset);
-        put_optional(&entry, tensor->slot);
+        put_number(&entry, if_known(tensor->slot).coded);
         put_number(&entry, has_data(tensor));
         put_shape(&entry, part.shape, has_data(tensor) ? tensor->rank : 0);
         put_shape(&entry, part.steps, has_data(tensor) ? tensor->rank : 0);
@@ -170,7 +170,7 @@ static void write_for_trace(const struct batch_values* values, struct budget bud
     if (record) {
         unsigned char* start = write_varint(write_varint(record, values->batch), header.size + data_bytes);
         copy_values(start, &header, values, budget);
-        log_bytes(LS_CONTENTS_KEPT, record, (size_t)(start - record) + header.size + data_bytes, NULL);
+        log_bytes(kind_of_contents_kept, record, (size_t)(start - record) + header.size + data_bytes, NULL);
     }
     unmap_pages(record, room_bytes);
     release_fields(&header);

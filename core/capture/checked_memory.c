@@ -123,8 +123,9 @@ void* ls_malloc(size_t bytes) {
         return NULL;
     }
     const struct activity* activity = thread_activity();
-    LOG_NUMBERS(LS_ALLOCATED, id, LS_LOG_HOST_SPACE, 0, start, bytes, bytes, 0, LS_FAMILY_MALLOC, activity->batch,
-                (uint64_t)activity->sample + 1);
+    LOG_EVENT(allocated, .block = id, .space = LS_LOG_HOST_SPACE, .address = start, .bytes = bytes,
+              .requested_bytes = bytes, .family = LS_FAMILY_MALLOC, .batch = activity->batch,
+              .sample = if_known(activity->sample));
     return memory;
 }
 
@@ -135,7 +136,7 @@ void ls_free(void* memory, ls_id by) {
         return;
     }
     /* Logged first, so that no other thread can record a stale use ahead of the free. */
-    LOG_NUMBERS(LS_FREED, place.block, by, LS_FAMILY_MALLOC);
+    LOG_EVENT(freed, .block = place.block, .by = by, .family = LS_FAMILY_MALLOC);
     ls_unlink(by, place.block);
     lock_blocks();
     struct block* block = find_block(memory);
@@ -170,7 +171,8 @@ static bool may_access(const void* memory, size_t bytes, ls_id by, bool is_write
     const struct place place = place_of(memory);
     const bool fits = place.offset <= place.block_bytes && bytes <= place.block_bytes - place.offset;
     if (place.block == 0 || (fits && !place.freed)) return true;
-    LOG_NUMBERS(LS_ACCESS_REFUSED, place.block, by, (uintptr_t)memory, bytes, is_write);
+    LOG_EVENT(access_refused, .block = place.block, .by = by, .address = (uintptr_t)memory, .bytes = bytes,
+              .is_write = is_write);
     return false;
 }
 

@@ -31,12 +31,12 @@ static void put_bytes(struct fields* out, const void* bytes, size_t count) {
 }
 
 void put_number(struct fields* out, uint64_t value) {
+    if (!out->room && out->size + MAX_VARINT_BYTES <= sizeof out->local) {
+        out->size = (size_t)(write_varint(out->local + out->size, value) - out->local);
+        return;
+    }
     unsigned char varint[MAX_VARINT_BYTES];
     put_bytes(out, varint, (size_t)(write_varint(varint, value) - varint));
-}
-
-void put_optional(struct fields* out, int64_t value) {
-    put_number(out, value < 0 ? 0 : (uint64_t)value + 1);
 }
 
 void put_text(struct fields* out, const char* text) {

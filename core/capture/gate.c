@@ -129,8 +129,8 @@ bool gate_holds(void) {
 void gate_wait(void) {
     const int callers_errno = errno;
     struct stack callers;
-    log_bytes(LS_PAUSE_BEGAN, NULL, 0, capture_stack(&callers));
+    LOG_EVENT_AT(capture_stack(&callers), pause_began, 0);
     while (gate_holds()) nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
-    log_bytes(LS_PAUSE_ENDED, NULL, 0, NULL);
+    LOG_EVENT_AT(NULL, pause_ended, 0);
     errno = callers_errno;
 }

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NUMBERS = 16, MAX_COMMAND_BYTES = 2048, MAX_REASON_BYTES = 1024 };
+enum { MAX_COMMAND_BYTES = 2048, MAX_REASON_BYTES = 1024 };
 
 struct ls_log_control* log_control;
 _Thread_local int own_work_depth;
@@ -79,17 +79,17 @@ struct activity* thread_activity(void) {
     return &activity;
 }
 
-static void put_command(struct fields* out) {
-    static char words[MAX_COMMAND_BYTES + 1];
+/* Gives the number of words. */
+static size_t read_command(const char** words, size_t room) {
+    static char text[MAX_COMMAND_BYTES + 1];
     const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
-    const long length = syscall(SYS_read, descriptor, words, MAX_COMMAND_BYTES);
+    const long length = syscall(SYS_read, descriptor, text, MAX_COMMAND_BYTES);
     syscall(SYS_close, descriptor);
-    const char* end = words + (length > 0 ? length : 0);
-    words[end - words] = '\0';
-    uint64_t count = 0;
-    for (const char* word = words; word < end; word += strlen(word) + 1) ++count;
-    put_number(out, count);
-    for (const char* word = words; word < end; word += strlen(word) + 1) put_text(out, word);
+    const char* end = text + (length > 0 ? length : 0);
+    text[end - text] = '\0';
+    size_t count = 0;
+    for (const char* word = text; word < end && count < room; word += strlen(word) + 1) words[count++] = word;
+    return count;
 }
 
 static long number_in_variable(const char* name) {
@@ -104,7 +104,7 @@ static void announce_node(void) {
         const long node = number_in_variable(variables[launcher][0]);
         const long nodes = number_in_variable(variables[launcher][1]);
         if (node < 0 || nodes <= node || nodes == 1) continue;
-        APPEND_NUMBERS(0, LS_LOG_NODE_SEEN, (uint64_t)node, (uint64_t)nodes);
+        APPEND_EVENT(0, node_seen, .node = (uint64_t)node, .nodes = (uint64_t)nodes);
         return;
     }
 }
@@ -114,11 +114,10 @@ static void open_log(void) {
     is_open = true;
     create_log_file(new_id());
     struct fields process = fields_in(room, sizeof room);
-    put_command(&process);
-    put_number(&process, (uint64_t)getppid());
-    put_optional(&process, number_in_variable("RANK"));
-    put_number(&process, is_forked);
-    append_record(LS_PROCESS_STARTED, 0, fields_bytes(&process), process.size);
+    static const char* words[MAX_COMMAND_BYTES / 2];
+    PUT_EVENT(&process, process_started, .command = {words, read_command(words, COUNT_OF(words))},
+              .parent = (uint64_t)getppid(), .rank = if_known(number_in_variable("RANK")), .is_forked = is_forked);
+    append_fields(&process, 0);
     if (!is_forked) announce_node();
 }
 
@@ -157,39 +156,20 @@ void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct sta
     leave_log(callers_errno);
 }
 
-void log_fields(unsigned kind, struct fields* fields, const struct stack* stack) {
-    log_bytes(kind, fields_bytes(fields), fields->failed ? LS_LOG_MAX_RECORD_BYTES : fields->size, stack);
+void log_fields(struct fields* fields, const struct stack* stack) {
+    log_bytes(fields->kind, fields_bytes(fields), fields->failed ? LS_LOG_MAX_RECORD_BYTES : fields->size, stack);
     release_fields(fields);
 }
 
-void append_numbers(unsigned kind, const uint64_t* numbers, size_t count, uint32_t stack_slot) {
-    unsigned char fields[MAX_NUMBERS * MAX_VARINT_BYTES];
-    unsigned char* end = fields;
-    for (size_t index = 0; index < count && index < MAX_NUMBERS; ++index) end = write_varint(end, numbers[index]);
-    const size_t bytes = (size_t)(end - fields);
-    if (!abridge_record(kind, fields, bytes)) append_record(kind, stack_slot, fields, bytes);
-}
-
-void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack) {
-    const int callers_errno = enter_log();
-    if (callers_errno < 0) return;
-    append_numbers(kind, numbers, count, stack ? slot_of_stack(stack) : 0);
-    leave_log(callers_errno);
-}
-
-void log_record(unsigned kind, struct fields* fields) {
-    struct stack callers;
-    log_fields(kind, fields, capture_stack(&callers));
+bool append_fields(const struct fields* fields, uint32_t stack_slot) {
+    return !fields->failed && (abridge_record(fields->kind, fields_bytes(fields), fields->size) ||
+                               append_record(fields->kind, stack_slot, fields_bytes(fields), fields->size));
 }
 
 void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint64_t seen, uint64_t missed) {
     unsigned char room[MAX_REASON_BYTES];
     struct fields gap = fields_in(room, sizeof room);
-    put_text(&gap, why);
-    put_number(&gap, evidence);
-    put_number(&gap, extent);
-    put_number(&gap, 0);
-    put_number(&gap, seen);
-    put_number(&gap, missed);
-    log_fields(LS_EVIDENCE_MISSED, &gap, NULL);
+    PUT_EVENT(&gap, evidence_missed, .why = why, .evidence = evidence, .extent = extent, .seen = seen,
+              .missed = missed);
+    log_fields(&gap, NULL);
 }

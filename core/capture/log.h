@@ -21,19 +21,20 @@ bool is_own(ls_id id);
 
 /* Each does nothing unless the program is being recorded, or inside the recorder's own work. `stack` may be null. */
 void log_bytes(unsigned kind, const void* fields, size_t bytes, const struct stack* stack);
-/* Releases `fields`. */
-void log_fields(unsigned kind, struct fields* fields, const struct stack* stack);
-void log_numbers(unsigned kind, const uint64_t* numbers, size_t count, const struct stack* stack);
-#define NUMBERS_AND_COUNT(...)                                                                                         \
-    (const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t)
-#define LOG_NUMBERS_AT(stack, kind, ...) log_numbers(kind, NUMBERS_AND_COUNT(__VA_ARGS__), stack)
-
+/* Releases `fields`, which holds an event. */
+void log_fields(struct fields* fields, const struct stack* stack);
+/* Takes the event as PUT_EVENT does. Only one of over 128 bytes allocates, which a dozen numbers never are. */
+#define LOG_EVENT_AT(stack, ...)                                                                                       \
+    do {                                                                                                               \
+        struct fields logged = {0};                                                                                    \
+        PUT_EVENT(&logged, __VA_ARGS__);                                                                               \
+        log_fields(&logged, stack);                                                                                    \
+    } while (0)
 /* Likewise, with the caller's stack. */
-void log_record(unsigned kind, struct fields* fields);
-#define LOG_NUMBERS(kind, ...)                                                                                         \
+#define LOG_EVENT(...)                                                                                                 \
     do {                                                                                                               \
         struct stack callers;                                                                                          \
-        LOG_NUMBERS_AT(capture_stack(&callers), kind, __VA_ARGS__);                                                    \
+        LOG_EVENT_AT(capture_stack(&callers), __VA_ARGS__);                                                            \
     } while (0)
 
 /* Says that evidence was capped, sampled or out of sight. See EvidenceMissed in core/events/run_events.h. */
@@ -43,9 +44,14 @@ void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint6
  * written. */
 int enter_log(void);
 void leave_log(int callers_errno);
-/* For the holder of the lock. */
-void append_numbers(unsigned kind, const uint64_t* numbers, size_t count, uint32_t stack_slot);
-#define APPEND_NUMBERS(stack_slot, kind, ...) append_numbers(kind, NUMBERS_AND_COUNT(__VA_ARGS__), stack_slot)
+/* For the holder of the lock, and events that need no heap. False if it was not written. */
+bool append_fields(const struct fields* fields, uint32_t stack_slot);
+#define APPEND_EVENT(stack_slot, ...)                                                                                  \
+    do {                                                                                                               \
+        struct fields appended = {0};                                                                                  \
+        PUT_EVENT(&appended, __VA_ARGS__);                                                                             \
+        append_fields(&appended, stack_slot);                                                                          \
+    } while (0)
 
 /* Opens the log, so that the recorder learns of a process that has nothing else to say. */
 void announce_process(void);

@@ -27,7 +27,7 @@ static uint64_t take_varint(const unsigned char** next, const unsigned char* end
 }
 
 static void write_held_samples(void) {
-    if (abridged.bytes > 0) append_record(LS_LOG_SAMPLES_READ, 0, abridged.held, abridged.bytes);
+    if (abridged.bytes > 0) append_record(kind_of_samples_packed, 0, abridged.held, abridged.bytes);
     abridged.bytes = 0;
 }
 
@@ -64,7 +64,7 @@ static bool gives_up_detail_at(const uint64_t* threshold_bytes) {
 
 bool abridge_record(unsigned kind, const void* fields, size_t bytes) {
     if (!abridged.is_terse) {
-        if (kind == LS_SAMPLE_READ && gives_up_detail_at(&log_control->backlog.terse_bytes) &&
+        if (kind == kind_of_sample_read && gives_up_detail_at(&log_control->backlog.terse_bytes) &&
             thread_activity()->batch != 0) {
             abridged.is_terse = true;
             abridged.open_dropped_stages = 0;
@@ -72,15 +72,15 @@ bool abridge_record(unsigned kind, const void* fields, size_t bytes) {
         }
         return false;
     }
-    if (kind == LS_STAGE_BEGAN) ++abridged.open_dropped_stages;
-    if (kind == LS_STAGE_BEGAN || kind == LS_LOG_STAGE_PASSED || kind == LS_LOG_OPENED) return true;
-    if (kind == LS_STAGE_ENDED && abridged.open_dropped_stages > 0) {
+    if (kind == kind_of_stage_began) ++abridged.open_dropped_stages;
+    if (kind == kind_of_stage_began || kind == kind_of_stage_changed || kind == kind_of_file_opened) return true;
+    if (kind == kind_of_stage_ended && abridged.open_dropped_stages > 0) {
         --abridged.open_dropped_stages;
         return true;
     }
-    if (kind == LS_SAMPLE_READ) return hold_sample(fields, (const unsigned char*)fields + bytes);
+    if (kind == kind_of_sample_read) return hold_sample(fields, (const unsigned char*)fields + bytes);
     write_held_samples();
-    if (kind == LS_BATCH_READY || kind == LS_BATCH_BEGAN) abridged.is_terse = false;
+    if (kind == kind_of_batch_ready || kind == kind_of_batch_began) abridged.is_terse = false;
     return false;
 }
 

@@ -80,7 +80,7 @@ static void show(ls_id batch, bool is_held, const struct ls_shown* shown, size_t
 int64_t ls_wait_begin(ls_id loader) {
     if (!ls_is_recording()) return 0;
     awaited_loader = loader;
-    LOG_NUMBERS(LS_WAIT_BEGAN, loader);
+    LOG_EVENT(wait_began, .loader = loader);
     return now_ns();
 }
 
@@ -90,7 +90,7 @@ void ls_batch_deliver_showing(ls_id batch, int64_t wait_began, const struct ls_s
     const bool is_held = arrive(batch);
     if (tensors && count > 0 && are_values_wanted(is_held))
         show(batch, is_held, tensors, count < MAX_SHOWN ? count : MAX_SHOWN);
-    LOG_NUMBERS(LS_BATCH_DELIVERED, batch, wait_ns);
+    LOG_EVENT(batch_delivered, .batch = batch, .wait_ns = wait_ns);
     if (is_held) gate_wait();
 }
 
@@ -99,9 +99,9 @@ void ls_batch_deliver(ls_id batch, int64_t wait_began) {
 }
 
 void ls_batch_consume(ls_id batch) {
-    if (batch != 0 && ls_is_recording()) LOG_NUMBERS(LS_BATCH_CONSUMED, batch);
+    if (batch != 0 && ls_is_recording()) LOG_EVENT(batch_consumed, .batch = batch);
 }
 
 void ls_wait_end(ls_id loader) {
-    if (ls_is_recording()) LOG_NUMBERS(LS_WAIT_ENDED, loader);
+    if (ls_is_recording()) LOG_EVENT(wait_ended, .loader = loader);
 }

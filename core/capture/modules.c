@@ -1,7 +1,7 @@
 #include "core/capture/modules.h"
 
 #include "core/capture/fields.h"
-#include "core/capture/log_file.h"
+#include "core/capture/log.h"
 #include "core/capture/system.h"
 
 #include <fcntl.h>
@@ -45,11 +45,10 @@ static void announce_mapping(char* line) {
     const uintptr_t end = strtoull(line + 1, &line, 16);
     if (line[3] != 'x' || is_known(start) || known_count == MAX_MODULES) return;
     struct fields module = fields_in(room, sizeof room);
-    put_number(&module, start);
-    put_number(&module, end);
-    put_number(&module, strtoull(line + 5, &line, 16));
-    put_text(&module, strchr(line, '/'));
-    if (module.failed || !append_record(LS_LOG_MODULE, 0, room, module.size)) return;
+    const uint64_t file_offset = strtoull(line + 5, &line, 16);
+    PUT_EVENT(&module, module_mapped, .start = start, .end = end, .file_offset = file_offset,
+              .path = strchr(line, '/'));
+    if (!append_fields(&module, 0)) return;
 
     const size_t index = first_ending_after(start);
     memmove(&known[index + 1], &known[index], (known_count++ - index) * sizeof *known);

@@ -2,18 +2,13 @@
 #include "core/capture/log.h"
 #include "core/capture/tensors.h"
 
+#include <stdlib.h>
+
 ls_id ls_create(enum ls_role role, const char* type, const char* name, enum ls_origin origin, ls_id source) {
     if (!ls_is_recording()) return 0;
     const ls_id object = new_id();
-    struct fields fields = {0};
-    put_number(&fields, object);
-    put_number(&fields, role);
-    put_text(&fields, type);
-    put_text(&fields, name);
-    put_number(&fields, origin);
-    put_number(&fields, source);
-    put_number(&fields, thread_activity()->batch);
-    log_record(LS_OBJECT_CREATED, &fields);
+    LOG_EVENT(object_created, .object = object, .role = role, .type = type, .name = name, .origin = origin,
+              .source = source, .batch = thread_activity()->batch);
     return object;
 }
 
@@ -22,46 +17,38 @@ static bool is_recorded_object(ls_id object) {
 }
 
 void ls_destroy(ls_id object) {
-    if (is_recorded_object(object)) LOG_NUMBERS(LS_OBJECT_DESTROYED, object);
+    if (is_recorded_object(object)) LOG_EVENT(object_destroyed, .object = object);
 }
 
 void ls_link(ls_id holder, ls_id target, enum ls_relation relation) {
-    if (is_recorded_object(holder) && is_own(target)) LOG_NUMBERS(LS_LINKED, holder, target, relation);
+    if (is_recorded_object(holder) && is_own(target))
+        LOG_EVENT(linked, .holder = holder, .target = target, .relation = relation);
 }
 
 void ls_unlink(ls_id holder, ls_id target) {
-    if (is_recorded_object(holder) && is_own(target)) LOG_NUMBERS(LS_UNLINKED, holder, target);
-}
-
-static void log_handle(unsigned kind, const char* type, uint64_t value, ls_id object) {
-    struct fields fields = {0};
-    put_text(&fields, type);
-    put_number(&fields, value);
-    put_number(&fields, object);
-    log_record(kind, &fields);
+    if (is_recorded_object(holder) && is_own(target)) LOG_EVENT(unlinked, .holder = holder, .target = target);
 }
 
 ls_id ls_handle_create(const char* type, const char* name, uint64_t value) {
     const ls_id object = ls_create(LS_ROLE_OWNER, type, name, LS_ORIGIN_NEW, 0);
-    if (object != 0) log_handle(LS_HANDLE_CREATED, type, value, object);
+    if (object != 0) LOG_EVENT(handle_created, .type = type, .value = value, .object = object);
     return object;
 }
 
 /* The recorder knows which object that is. */
 void ls_handle_dispose(const char* type, uint64_t value) {
-    if (ls_is_recording()) log_handle(LS_HANDLE_DISPOSED, type, value, 0);
+    if (ls_is_recording()) LOG_EVENT(handle_disposed, .type = type, .value = value);
 }
 
-static void put_sample(struct fields* out, const struct ls_sample* sample, uint64_t data_bytes, uint64_t slot_bytes) {
+static struct event_sample_placement placement_of(const struct ls_sample* sample, uint64_t data_bytes,
+                                                  uint64_t slot_bytes) {
     const struct place place = place_to_log(sample->data);
-    struct fields group = {0};
-    put_number(&group, place.block);
-    put_number(&group, place.offset);
-    put_shape(&group, sample->extent, sample->rank);
-    put_number(&group, data_bytes);
-    put_number(&group, slot_bytes);
-    put_number(&group, sample->relation);
-    put_group(out, &group);
+    return (struct event_sample_placement){.block = place.block,
+                                           .offset_bytes = place.offset,
+                                           .extent = {sample->extent, sample->rank},
+                                           .data_bytes = data_bytes,
+                                           .slot_bytes = slot_bytes,
+                                           .relation = sample->relation};
 }
 
 /* The start of a list whose samples lie back to back in one block, else null. */
@@ -88,30 +75,30 @@ static void describe(ls_id object, const struct ls_tensor* tensor, enum ls_colla
     int64_t strides[MAX_RANK];
     const bool is_dense = find_strides(tensor, strides);
 
-    struct fields fields = {0};
-    put_number(&fields, object);
-    put_number(&fields, tensor->field ? thread_activity()->batch : 0);
-    put_text(&fields, tensor->field);
-    put_number(&fields, tensor->dtype);
-    put_shape(&fields, tensor->shape, tensor->rank);
-    put_shape(&fields, strides, is_list ? 0 : tensor->rank);
-    put_text(&fields, tensor->layout);
-    put_number(&fields, collation);
-    put_number(&fields, is_list ? data || count == 0 : is_dense);
-    put_number(&fields, place.block);
-    put_number(&fields, place.offset);
-    put_number(&fields, count);
-    for (size_t slot = 0; slot < count && !fields.failed; ++slot) {
+    /* No record holds more, and a malformed shape may claim any number. */
+    const size_t most_samples = LS_LOG_MAX_RECORD_BYTES / 8;
+    ++own_work_depth;
+    struct event_sample_placement* placements = count <= most_samples ? calloc(count + 1, sizeof *placements) : NULL;
+    --own_work_depth;
+    if (!placements) {
+        log_missed("a tensor with millions of samples was not described", LS_EVIDENCE_LAYOUTS, LS_EXTENT_PART, 0, 0);
+        return;
+    }
+    for (size_t slot = 0; slot < count; ++slot) {
         const uint64_t slot_bytes = bytes_of(tensor->dtype, tensor->shape + 1, tensor->rank - 1);
         const uintptr_t offset = slot * (uint64_t)strides[0] * bytes_of(tensor->dtype, NULL, 0);
         const struct ls_sample slice = {data ? (const void*)((uintptr_t)data + offset) : NULL, tensor->rank - 1,
                                         tensor->shape + 1, LS_ALIASES};
         const struct ls_sample* sample = samples ? &samples[slot] : &slice;
         const uint64_t data_bytes = bytes_of(tensor->dtype, sample->extent, sample->rank);
-        put_sample(&fields, sample, data_bytes, is_list ? data_bytes : slot_bytes);
+        placements[slot] = placement_of(sample, data_bytes, is_list ? data_bytes : slot_bytes);
     }
-    put_text(&fields, tensor->device);
-    log_record(LS_TENSOR_DESCRIBED, &fields);
+    LOG_EVENT(tensor_described, .object = object, .batch = tensor->field ? thread_activity()->batch : 0,
+              .field = tensor->field, .dtype = tensor->dtype, .shape = {tensor->shape, tensor->rank},
+              .strides = {strides, is_list ? 0 : tensor->rank}, .layout = tensor->layout, .collation = collation,
+              .contiguous = is_list ? data || count == 0 : is_dense, .block = place.block, .offset_bytes = place.offset,
+              .samples = {placements, count}, .device = tensor->device);
+    free(placements);
 }
 
 void ls_describe(ls_id object, const struct ls_tensor* tensor) {

@@ -1,7 +1,7 @@
 #include "core/capture/stack_slots.h"
 
 #include "core/capture/fields.h"
-#include "core/capture/log_file.h"
+#include "core/capture/log.h"
 #include "core/capture/modules.h"
 #include "core/capture/python_frames.h"
 #include "core/capture/system.h"
@@ -66,11 +66,9 @@ static uint64_t write_frame(const struct stack* stack, size_t named) {
                                                               : stack->given[named - stack->python_count];
     *token = token_of(&frame);
     struct fields fields = fields_in(room, sizeof room);
-    put_number(&fields, *token);
-    put_number(&fields, frame.line);
-    put_text(&fields, frame.file);
-    put_text(&fields, frame.function);
-    *entry = !fields.failed && append_record(LS_LOG_FRAME, 0, room, fields.size) ? hash : 0;
+    PUT_EVENT(&fields, frame_named, .token = *token, .line = frame.line, .file = frame.file,
+              .function = frame.function);
+    *entry = append_fields(&fields, 0) ? hash : 0;
     return *token;
 }
 
@@ -81,7 +79,7 @@ static bool write_stack(const struct stack* stack, size_t named_count, uint32_t 
     announce_modules_of(stack->native, stack->native_count);
     for (size_t frame = 0; frame < stack->native_count; ++frame) words[count++] = stack->native[frame];
     for (size_t named = 0; named < named_count; ++named) words[count++] = write_frame(stack, named);
-    return append_record(LS_LOG_STACK, 0, words, count * sizeof *words);
+    return append_record(kind_of_stack_stored, 0, words, count * sizeof *words);
 }
 
 uint32_t slot_of_stack(const struct stack* stack) {

@@ -19,7 +19,7 @@ void encodeRecord(const Event& event, std::string& out) {
     std::visit(
         [&]<class Kind>(const Kind& body) {
             if constexpr (FieldGroup<Kind>) {
-                header.kind = Kind::recordKind;
+                header.kind = Kind::declaration.number;
                 FieldWriter(out).writeFields(body);
             }
         },
@@ -39,7 +39,7 @@ Result<Event> decodeRecord(std::string_view& in) {
     event.stamp = {header.time_ns, header.process, header.thread, static_cast<StackId>(header.stack)};
     switch (header.kind) {
 #define LOADERSCOPE_DECODE(Name)                                                                                       \
-    case event::Name::recordKind: reader.readFields(event.body.emplace<event::Name>()); break;
+    case event::Name::declaration.number: reader.readFields(event.body.emplace<event::Name>()); break;
         LOADERSCOPE_EACH_EVENT(LOADERSCOPE_DECODE)
 #undef LOADERSCOPE_DECODE
     default: break;

@@ -10,7 +10,7 @@
 #include <variant>
 
 // clang-format off
-/// Every kind of event. A new one is a struct, a line here and a number in core/wire/records.h.
+/// Every kind of event. A new one is a struct and an entry here, from which its C and Python writers are generated.
 #define LOADERSCOPE_EACH_EVENT(X) \
     X(SourceDeclared) X(ClockAnchored) X(ProcessStarted) X(ProcessEnded) X(StackDefined) X(SourceFileKept) \
     X(PauseBegan) X(PauseEnded) X(EventsLost) X(CounterRead) X(RunFailed) X(SpaceDeclared) X(SegmentMapped) \
@@ -53,6 +53,7 @@ struct Event {
     ~Event();
 
     template <class Kind> const Kind* as() const { return std::get_if<Kind>(&body); }
+    const EventDeclaration& declaration() const;
 
     Stamp stamp;
     Body body;

@@ -1,12 +1,6 @@
 #pragma once
 
-#include "core/base/ids.h"
-#include "core/events/fields.h"
-#include "core/wire/records.h"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "core/events/declaration.h"
 
 /// Events about loaders. A batch goes Began, Ready, Delivered, Consumed. An absent worker is the consumer's own thread.
 namespace loaderscope {
@@ -21,7 +15,8 @@ enum class Repetition : std::uint8_t {
 namespace event {
 
 struct LoaderCreated {
-    static constexpr auto recordKind = LS_LOADER_CREATED;
+    static constexpr EventDeclaration declaration{
+        .number = 96, .retention = Retention::Always, .proves = Evidence::Batches};
     LoaderId loader{};
     std::string name;
     std::optional<std::uint64_t> datasetSize;
@@ -47,7 +42,7 @@ struct LoaderCreated {
 };
 
 struct EpochBegan {
-    static constexpr auto recordKind = LS_EPOCH_BEGAN;
+    static constexpr EventDeclaration declaration{.number = 97, .retention = Retention::Always};
     LoaderId loader{};
     std::uint32_t epoch = 0;
     std::optional<std::uint64_t> batches;
@@ -59,7 +54,7 @@ struct EpochBegan {
 };
 
 struct EpochEnded {
-    static constexpr auto recordKind = LS_EPOCH_ENDED;
+    static constexpr EventDeclaration declaration{.number = 98, .retention = Retention::Always};
     LoaderId loader{};
     std::uint32_t epoch = 0;
     bool complete = true;                      ///< False if the epoch was entered late or left early.
@@ -70,7 +65,8 @@ struct EpochEnded {
 
 /// A worker takes up the batch. Comes before every other event that names it.
 struct BatchBegan {
-    static constexpr auto recordKind = LS_BATCH_BEGAN;
+    static constexpr EventDeclaration declaration{
+        .number = 99, .retention = Retention::Overview, .proves = Evidence::Batches};
     BatchId batch{};
     LoaderId loader{};
     std::uint32_t epoch = 0;
@@ -81,7 +77,7 @@ struct BatchBegan {
 
 /// The sample has been loaded and takes `slot` in the batch. One that fails gives SampleFailed instead.
 struct SampleRead {
-    static constexpr auto recordKind = LS_SAMPLE_READ;
+    static constexpr EventDeclaration declaration{.number = 100, .proves = Evidence::Samples};
     BatchId batch{};
     std::uint32_t slot = 0;
     std::uint64_t sample = 0;
@@ -96,7 +92,7 @@ struct SampleRead {
 };
 
 struct SampleFailed {
-    static constexpr auto recordKind = LS_SAMPLE_FAILED;
+    static constexpr EventDeclaration declaration{.number = 101, .proves = Evidence::Samples};
     BatchId batch{};
     std::uint64_t sample = 0;
     std::string file;
@@ -109,7 +105,7 @@ struct SampleFailed {
 };
 
 struct StageBegan {
-    static constexpr auto recordKind = LS_STAGE_BEGAN;
+    static constexpr EventDeclaration declaration{.number = 102, .proves = Evidence::Timing, .seenBy = SeenBy::NoRules};
     std::string stage;  ///< "Read", "Decode", "Collate", "To GPU"
     BatchId batch{};
     std::optional<std::uint64_t> sample;  ///< Absent for a stage that works on the whole batch.
@@ -118,7 +114,7 @@ struct StageBegan {
 };
 
 struct StageEnded {
-    static constexpr auto recordKind = LS_STAGE_ENDED;
+    static constexpr EventDeclaration declaration{.number = 103, .seenBy = SeenBy::NoRules};
     std::string stage;
     BatchId batch{};
     std::optional<std::uint64_t> sample;
@@ -129,7 +125,7 @@ struct StageEnded {
 
 /// The batch enters the prefetch queue.
 struct BatchReady {
-    static constexpr auto recordKind = LS_BATCH_READY;
+    static constexpr EventDeclaration declaration{.number = 104, .retention = Retention::Overview};
     BatchId batch{};
     std::optional<std::uint64_t> cpuNs;     ///< That its thread ran since BatchBegan,
     std::optional<std::uint64_t> queuedNs;  ///< and that it was ready to but had no core.
@@ -138,14 +134,14 @@ struct BatchReady {
 
 /// The consumer asks for its next batch.
 struct WaitBegan {
-    static constexpr auto recordKind = LS_WAIT_BEGAN;
+    static constexpr EventDeclaration declaration{105};
     LoaderId loader{};
     LOADERSCOPE_FIELDS(loader)
 };
 
 /// The consumer has the batch in its final form and place.
 struct BatchDelivered {
-    static constexpr auto recordKind = LS_BATCH_DELIVERED;
+    static constexpr EventDeclaration declaration{.number = 106, .retention = Retention::Overview};
     BatchId batch{};
     std::uint64_t waitNs = 0;
     LOADERSCOPE_FIELDS(batch, waitNs)
@@ -153,14 +149,14 @@ struct BatchDelivered {
 
 /// The training step on the batch is over, whether or not its memory is let go.
 struct BatchConsumed {
-    static constexpr auto recordKind = LS_BATCH_CONSUMED;
+    static constexpr EventDeclaration declaration{.number = 107, .retention = Retention::Overview};
     BatchId batch{};
     LOADERSCOPE_FIELDS(batch)
 };
 
 /// Promised samples that have no index: a shard is absent, or unreadable from some byte on.
 struct DataMissing {
-    static constexpr auto recordKind = LS_DATA_MISSING;
+    static constexpr EventDeclaration declaration{108};
     LoaderId loader{};
     std::string file;
     std::optional<std::uint64_t> offsetBytes;
@@ -172,7 +168,7 @@ struct DataMissing {
 
 /// A random generator has just been drawn from. Only the first few draws of an epoch are recorded.
 struct GeneratorSeen {
-    static constexpr auto recordKind = LS_GENERATOR_SEEN;
+    static constexpr EventDeclaration declaration{109};
     std::string name;
     LoaderId loader{};
     std::uint32_t epoch = 0;
@@ -184,14 +180,14 @@ struct GeneratorSeen {
 
 /// The consumer is back with no batch and the epoch goes on: it has started the workers, or got an exception.
 struct WaitEnded {
-    static constexpr auto recordKind = LS_WAIT_ENDED;
+    static constexpr EventDeclaration declaration{110};
     LoaderId loader{};
     LOADERSCOPE_FIELDS(loader)
 };
 
 /// A sample's part of a collated field holds NaN or infinity.
 struct NonFiniteSeen {
-    static constexpr auto recordKind = LS_NON_FINITE_SEEN;
+    static constexpr EventDeclaration declaration{111};
     BatchId batch{};
     std::uint64_t sample = 0;
     std::string field;
@@ -201,7 +197,7 @@ struct NonFiniteSeen {
 
 /// The stack is where the stage's code is defined.
 struct StageLocated {
-    static constexpr auto recordKind = LS_STAGE_LOCATED;
+    static constexpr EventDeclaration declaration{.number = 112, .retention = Retention::Always};
     LoaderId loader{};
     std::string stage;
     LOADERSCOPE_FIELDS(loader, stage)
@@ -209,7 +205,7 @@ struct StageLocated {
 
 /// The values of a delivered batch, stored because the user asked.
 struct ContentsKept {
-    static constexpr auto recordKind = LS_CONTENTS_KEPT;
+    static constexpr EventDeclaration declaration{113};
     BatchId batch{};
     std::string bytes;
     LOADERSCOPE_FIELDS(batch, bytes)
@@ -217,7 +213,7 @@ struct ContentsKept {
 
 /// The largest container of Python objects that the loader's dataset reaches.
 struct ContainerSeen {
-    static constexpr auto recordKind = LS_CONTAINER_SEEN;
+    static constexpr EventDeclaration declaration{.number = 114, .retention = Retention::Always};
     LoaderId loader{};
     NodeId object{};
     std::string path;  ///< "dataset.paths"

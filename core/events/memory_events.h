@@ -1,11 +1,6 @@
 #pragma once
 
-#include "core/base/ids.h"
-#include "core/events/fields.h"
-#include "core/wire/records.h"
-
-#include <optional>
-#include <string>
+#include "core/events/declaration.h"
 
 /// Events about memory: spaces hold segments, and segments hold blocks.
 namespace loaderscope {
@@ -30,7 +25,7 @@ enum class AllocatorFamily : std::uint8_t {
 namespace event {
 
 struct SpaceDeclared {
-    static constexpr auto recordKind = LS_SPACE_DECLARED;
+    static constexpr EventDeclaration declaration{.number = 32, .retention = Retention::Always};
     SpaceId space{};
     SpaceKind kind = SpaceKind::Host;
     std::string name;  ///< "Host", "Pinned", "Simulated GPU", "GPU 0"
@@ -47,7 +42,7 @@ struct SpaceDeclared {
 };
 
 struct SegmentMapped {
-    static constexpr auto recordKind = LS_SEGMENT_MAPPED;
+    static constexpr EventDeclaration declaration{33};
     SegmentId segment{};
     SpaceId space{};
     std::uint64_t address = 0;
@@ -61,13 +56,16 @@ struct SegmentMapped {
 };
 
 struct SegmentUnmapped {
-    static constexpr auto recordKind = LS_SEGMENT_UNMAPPED;
+    static constexpr EventDeclaration declaration{34};
     SegmentId segment{};
     LOADERSCOPE_FIELDS(segment)
 };
 
 struct Allocated {
-    static constexpr auto recordKind = LS_ALLOCATED;
+    static constexpr EventDeclaration declaration{.number = 35,
+                                                  .proves = Evidence::Allocations | Evidence::CheckedMemory |
+                                                            Evidence::Aliases,
+                                                  .seenBy = SeenBy::MemoryRules};
     NodeId block{};
     SpaceId space{};
     SegmentId segment{};  ///< None where the allocator's segments are not seen, as with malloc.
@@ -85,7 +83,7 @@ struct Allocated {
 
 /// A block's second Freed is a double free.
 struct Freed {
-    static constexpr auto recordKind = LS_FREED;
+    static constexpr EventDeclaration declaration{.number = 36, .seenBy = SeenBy::MemoryRules};
     NodeId block{};
     NodeId by{};  ///< The object responsible, where known.
     AllocatorFamily family = AllocatorFamily::Unknown;
@@ -95,7 +93,7 @@ struct Freed {
 
 /// A read or write that was caught because its block is freed or too short. Sound accesses are not recorded.
 struct AccessRefused {
-    static constexpr auto recordKind = LS_ACCESS_REFUSED;
+    static constexpr EventDeclaration declaration{37};
     NodeId block{};
     NodeId by{};
     std::uint64_t address = 0;
@@ -105,7 +103,7 @@ struct AccessRefused {
 };
 
 struct Copied {
-    static constexpr auto recordKind = LS_COPIED;
+    static constexpr EventDeclaration declaration{38};
     NodeId from{};
     NodeId to{};
     std::uint64_t bytes = 0;
@@ -116,7 +114,7 @@ struct Copied {
 
 /// A request that failed even after the allocator gave back its cache.
 struct OutOfMemory {
-    static constexpr auto recordKind = LS_OUT_OF_MEMORY;
+    static constexpr EventDeclaration declaration{39};
     SpaceId space{};
     std::uint64_t requestedBytes = 0;
     std::optional<std::uint64_t> deviceFreeBytes;
@@ -127,7 +125,7 @@ struct OutOfMemory {
 
 /// Pages are mapped to an expandable segment, or unmapped from it. Its blocks are those within its addresses.
 struct SegmentResized {
-    static constexpr auto recordKind = LS_SEGMENT_RESIZED;
+    static constexpr EventDeclaration declaration{40};
     SegmentId segment{};
     std::uint64_t address = 0;
     std::uint64_t bytes = 0;
@@ -137,7 +135,7 @@ struct SegmentResized {
 
 /// The allocator starts to give back its free memory.
 struct CacheReleased {
-    static constexpr auto recordKind = LS_CACHE_RELEASED;
+    static constexpr EventDeclaration declaration{41};
     SpaceId space{};
     std::uint64_t forRequestBytes = 0;  ///< The request that the device refused; 0 if the program asked for it.
     LOADERSCOPE_FIELDS(space, forRequestBytes)
@@ -145,14 +143,14 @@ struct CacheReleased {
 
 /// The program has let go of the block, which stays allocated until other streams have finished with it.
 struct FreeDeferred {
-    static constexpr auto recordKind = LS_FREE_DEFERRED;
+    static constexpr EventDeclaration declaration{42};
     NodeId block{};
     LOADERSCOPE_FIELDS(block)
 };
 
 /// The training loop has copied host memory to a real GPU.
 struct Transferred {
-    static constexpr auto recordKind = LS_TRANSFERRED;
+    static constexpr EventDeclaration declaration{43};
     SpaceId space{};
     std::uint64_t bytes = 0;
     /// For which the loop was held up. 0 if that could not be told from a wait for earlier kernels.
@@ -166,7 +164,7 @@ struct Transferred {
 
 /// A block turns out to hold a field of this batch, which was not known as it was allocated.
 struct BlockAssigned {
-    static constexpr auto recordKind = LS_BLOCK_ASSIGNED;
+    static constexpr EventDeclaration declaration{44};
     NodeId block{};
     BatchId batch{};
     LOADERSCOPE_FIELDS(block, batch)

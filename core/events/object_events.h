@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/base/ids.h"
 #include "core/base/shape.h"
-#include "core/events/fields.h"
+#include "core/events/declaration.h"
 
 /// Events about objects, what they hold, and how tensors lie in their blocks.
 namespace loaderscope {
@@ -34,7 +33,7 @@ struct SamplePlacement {
 namespace event {
 
 struct ObjectCreated {
-    static constexpr auto recordKind = LS_OBJECT_CREATED;
+    static constexpr EventDeclaration declaration{.number = 64, .proves = Evidence::Ownership};
     NodeId object{};
     Role role = Role::Owner;
     std::string type;  ///< "Batch", "CustomDataset". Objects of one type fold together.
@@ -52,14 +51,14 @@ struct ObjectCreated {
 
 /// Ends every link that the object holds.
 struct ObjectDestroyed {
-    static constexpr auto recordKind = LS_OBJECT_DESTROYED;
+    static constexpr EventDeclaration declaration{65};
     NodeId object{};
     LOADERSCOPE_FIELDS(object)
 };
 
 /// `holder` is an object, `target` an object or a block. Linking the same pair again changes the relation.
 struct Linked {
-    static constexpr auto recordKind = LS_LINKED;
+    static constexpr EventDeclaration declaration{66};
     NodeId holder{};
     NodeId target{};
     Relation relation = Relation::Owns;
@@ -68,7 +67,7 @@ struct Linked {
 };
 
 struct Unlinked {
-    static constexpr auto recordKind = LS_UNLINKED;
+    static constexpr EventDeclaration declaration{67};
     NodeId holder{};
     NodeId target{};
     LOADERSCOPE_FIELDS(holder, target)
@@ -77,7 +76,7 @@ struct Unlinked {
 /// Replaces the object's earlier description. With `batch` and `field` it is that field of the batch; a field is
 /// described again after each copy (pinning, transfer), and the newest description stands. It implies no links.
 struct TensorDescribed {
-    static constexpr auto recordKind = LS_TENSOR_DESCRIBED;
+    static constexpr EventDeclaration declaration{.number = 68, .proves = Evidence::Layouts};
     NodeId object{};
     BatchId batch{};
     std::string field;
@@ -97,7 +96,7 @@ struct TensorDescribed {
 
 /// A binding has acquired a native handle, or one more reference to it. `object` stands for that until it is disposed.
 struct HandleCreated {
-    static constexpr auto recordKind = LS_HANDLE_CREATED;
+    static constexpr EventDeclaration declaration{120};
     std::string type;
     std::uint64_t value = 0;
     NodeId object{};
@@ -105,7 +104,7 @@ struct HandleCreated {
 };
 
 struct HandleDisposed {
-    static constexpr auto recordKind = LS_HANDLE_DISPOSED;
+    static constexpr EventDeclaration declaration{121};
     std::string type;
     std::uint64_t value = 0;
     NodeId object{};  ///< None if the process has no such handle, or no longer.

@@ -1,19 +1,13 @@
 #pragma once
 
-#include "core/base/ids.h"
-#include "core/events/fields.h"
-#include "core/wire/records.h"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "core/events/declaration.h"
 
 /// Events about a recorded program's processes as the system sees them. The stamp names the process and thread.
 namespace loaderscope::event {
 
 /// The recorder was told to end the program, by a signal or its time limit.
 struct StopRequested {
-    static constexpr auto recordKind = LS_STOP_REQUESTED;
+    static constexpr EventDeclaration declaration{.number = 13, .retention = Retention::Always};
     std::uint32_t signal = 0;
     bool timedOut = false;
     LOADERSCOPE_FIELDS(signal, timedOut)
@@ -21,7 +15,7 @@ struct StopRequested {
 
 /// A signal that ends a process unless it is handled. The stack is where the thread stood.
 struct SignalReceived {
-    static constexpr auto recordKind = LS_SIGNAL_RECEIVED;
+    static constexpr EventDeclaration declaration{14};
     std::uint32_t signal = 0;
     std::uint32_t sender = 0;              ///< A process; 0 for the kernel, which speaks for the terminal too.
     std::optional<std::uint64_t> address;  ///< Of a fault.
@@ -32,7 +26,7 @@ struct SignalReceived {
 
 /// The recorder asked a thread that seemed stuck where it stood. The stack is the answer.
 struct ThreadProbed {
-    static constexpr auto recordKind = LS_THREAD_PROBED;
+    static constexpr EventDeclaration declaration{15};
     BatchId batch{};
     std::optional<std::uint64_t> sample;
     LOADERSCOPE_FIELDS(batch, sample)
@@ -41,7 +35,7 @@ struct ThreadProbed {
 /// The last file call that failed before a fatal signal, which follows. Also any that fails for want of descriptors or
 /// of shared memory.
 struct FileCallFailed {
-    static constexpr auto recordKind = LS_FILE_CALL_FAILED;
+    static constexpr EventDeclaration declaration{16};
     std::string call;
     std::string path;
     std::uint32_t error = 0;  ///< Linux's errno.
@@ -52,7 +46,7 @@ struct FileCallFailed {
 };
 
 struct ThreadStarted {
-    static constexpr auto recordKind = LS_THREAD_STARTED;
+    static constexpr EventDeclaration declaration{17};
     std::string library;  ///< The file whose code asked for it: "libgomp.so.1".
     LOADERSCOPE_FIELDS(library)
 };
@@ -60,7 +54,7 @@ struct ThreadStarted {
 /// Times and I/O count from the process's start. The stack is the one that last opened a descriptor of
 /// `descriptorKind`, where that is known.
 struct ProcessRead {
-    static constexpr auto recordKind = LS_PROCESS_READ;
+    static constexpr EventDeclaration declaration{18};
     std::uint64_t anonymousBytes = 0;
     std::uint64_t cpuNs = 0;
     std::optional<std::uint64_t> queuedNs;  ///< That its threads were ready to run but had no core.
@@ -81,7 +75,7 @@ struct ProcessRead {
 
 /// Ends each round of ProcessRead events. Limits and counters are those of the program's control group.
 struct MachineRead {
-    static constexpr auto recordKind = LS_MACHINE_READ;
+    static constexpr EventDeclaration declaration{19};
     std::uint64_t usableMillicores = 0;
     std::optional<std::uint64_t> throttledNs;
     std::optional<std::uint64_t> sharedUsedBytes;  ///< Of the shared-memory mount, by all programs.

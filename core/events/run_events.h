@@ -1,46 +1,9 @@
 #pragma once
 
-#include "core/base/ids.h"
-#include "core/events/fields.h"
-#include "core/wire/records.h"
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "core/events/declaration.h"
 
 /// Events about a run as a whole: its source, processes, clock and code.
 namespace loaderscope {
-
-/// What a source looked for. Absence of an event proves nothing unless its kind of evidence was declared.
-enum class Evidence : std::uint32_t {
-    None = 0,
-    Allocations = LS_EVIDENCE_ALLOCATIONS,
-    GpuMemory = LS_EVIDENCE_GPU_MEMORY,
-    Ownership = LS_EVIDENCE_OWNERSHIP,
-    Batches = LS_EVIDENCE_BATCHES,
-    Samples = LS_EVIDENCE_SAMPLES,  ///< Reads, failed reads and missing files.
-    Timing = LS_EVIDENCE_TIMING,    ///< Stages and waits.
-    Layouts = LS_EVIDENCE_LAYOUTS,
-    CheckedMemory = LS_EVIDENCE_CHECKED_MEMORY,  ///< Stale frees are caught.
-    FreeFamilies = LS_EVIDENCE_FREE_FAMILIES,    ///< Each release is compared with its allocation.
-    Aliases = LS_EVIDENCE_ALIASES,               ///< Uses of freed memory are caught.
-    Signals = LS_EVIDENCE_SIGNALS,               ///< Fatal signals, and how each process ended.
-    Processes = LS_EVIDENCE_PROCESSES,           ///< The system's readings of each process.
-    Generators = LS_EVIDENCE_GENERATORS,         ///< States of the random generators that samples draw from.
-    Transfers = LS_EVIDENCE_TRANSFERS,           ///< Copies to a real GPU are timed.
-    Values = LS_EVIDENCE_VALUES,                 ///< Batches are searched for NaN and infinity.
-    Contents = LS_EVIDENCE_CONTENTS,             ///< Samples are hashed, where their indices do not tell them apart.
-};
-
-constexpr Evidence operator|(Evidence left, Evidence right) {
-    return static_cast<Evidence>(static_cast<std::uint32_t>(left) | static_cast<std::uint32_t>(right));
-}
-constexpr bool covers(Evidence measured, Evidence needed) {
-    return (measured | needed) == measured;
-}
-constexpr bool overlap(Evidence left, Evidence right) {
-    return (static_cast<std::uint32_t>(left) & static_cast<std::uint32_t>(right)) != 0;
-}
 
 /// How much of a kind of evidence is missing.
 enum class Extent : std::uint32_t {
@@ -69,7 +32,7 @@ namespace event {
 
 /// May come again: evidence adds up, and an attribute's newest value stands.
 struct SourceDeclared {
-    static constexpr auto recordKind = LS_SOURCE_DECLARED;
+    static constexpr EventDeclaration declaration{.number = 1, .retention = Retention::Always};
     std::string kind;  ///< For people: "built-in loader", "example".
     std::string title;
     Evidence evidence = Evidence::None;
@@ -79,14 +42,14 @@ struct SourceDeclared {
 
 /// Ties the event's monotonic time to the calendar.
 struct ClockAnchored {
-    static constexpr auto recordKind = LS_CLOCK_ANCHORED;
+    static constexpr EventDeclaration declaration{.number = 2, .retention = Retention::Always};
     std::uint64_t unixNs = 0;
     LOADERSCOPE_FIELDS(unixNs)
 };
 
 /// The first is the program itself. It comes again for a process that runs another program.
 struct ProcessStarted {
-    static constexpr auto recordKind = LS_PROCESS_STARTED;
+    static constexpr EventDeclaration declaration{.number = 3, .retention = Retention::Always};
     std::vector<std::string> command;
     std::uint32_t parent = 0;
     std::optional<std::uint32_t> rank;
@@ -96,7 +59,7 @@ struct ProcessStarted {
 
 /// Has neither field where the process was gone before its status could be read.
 struct ProcessEnded {
-    static constexpr auto recordKind = LS_PROCESS_ENDED;
+    static constexpr EventDeclaration declaration{.number = 4, .retention = Retention::Always};
     std::optional<std::uint32_t> exitCode;
     std::optional<std::uint32_t> signal;
     LOADERSCOPE_FIELDS(exitCode, signal)
@@ -104,7 +67,7 @@ struct ProcessEnded {
 
 /// Comes before the first event that uses the stack.
 struct StackDefined {
-    static constexpr auto recordKind = LS_STACK_DEFINED;
+    static constexpr EventDeclaration declaration{.number = 5, .retention = Retention::Always};
     StackId stack{};
     std::vector<StackFrame> frames;  ///< Innermost first.
     LOADERSCOPE_FIELDS(stack, frames)
@@ -112,7 +75,7 @@ struct StackDefined {
 
 /// A file that frames name, by which a reader can tell whether the one on its own disk is the same.
 struct SourceFileSeen {
-    static constexpr auto recordKind = LS_SOURCE_FILE_SEEN;
+    static constexpr EventDeclaration declaration{.number = 24, .retention = Retention::Always};
     std::string path;
     std::uint64_t bytes = 0;
     std::uint32_t checksum = 0;  ///< CRC-32C.
@@ -121,7 +84,7 @@ struct SourceFileSeen {
 
 /// A line that a finding cites.
 struct SourceLineKept {
-    static constexpr auto recordKind = LS_SOURCE_LINE_KEPT;
+    static constexpr EventDeclaration declaration{.number = 25, .retention = Retention::Always};
     std::string path;
     std::uint32_t line = 0;
     std::string text;
@@ -130,7 +93,7 @@ struct SourceLineKept {
 
 /// The whole text of a file that frames name, so that the trace shows source on any machine.
 struct SourceFileKept {
-    static constexpr auto recordKind = LS_SOURCE_FILE_KEPT;
+    static constexpr EventDeclaration declaration{.number = 6, .retention = Retention::Always};
     std::string path;
     std::string text;
     LOADERSCOPE_FIELDS(path, text)
@@ -138,25 +101,25 @@ struct SourceFileKept {
 
 /// The debugger holds the consumer. Workers may go on until the prefetch queue is full.
 struct PauseBegan {
-    static constexpr auto recordKind = LS_PAUSE_BEGAN;
+    static constexpr EventDeclaration declaration{.number = 7, .retention = Retention::Always};
     LOADERSCOPE_FIELDS()
 };
 
 /// The time since the previous event is cut from the run's clock.
 struct PauseEnded {
-    static constexpr auto recordKind = LS_PAUSE_ENDED;
+    static constexpr EventDeclaration declaration{.number = 8, .retention = Retention::Always};
     LOADERSCOPE_FIELDS()
 };
 
 struct EventsLost {
-    static constexpr auto recordKind = LS_EVENTS_LOST;
+    static constexpr EventDeclaration declaration{.number = 9, .retention = Retention::Always};
     std::uint64_t count = 0;  ///< 0 when unknown.
     std::string reason;
     LOADERSCOPE_FIELDS(count, reason)
 };
 
 struct CounterRead {
-    static constexpr auto recordKind = LS_COUNTER_READ;
+    static constexpr EventDeclaration declaration{10};
     /// Bytes in use on the whole device, by every process.
     static constexpr const char* deviceUsedBytes = "device-used-bytes";
     /// The share of recent time in which any kernel ran on the device, in percent.
@@ -172,7 +135,7 @@ struct CounterRead {
 
 /// An error that ended the run early.
 struct RunFailed {
-    static constexpr auto recordKind = LS_RUN_FAILED;
+    static constexpr EventDeclaration declaration{.number = 11, .retention = Retention::Always};
     std::string message;
     std::string fix;
     BatchId batch{};
@@ -181,7 +144,7 @@ struct RunFailed {
 
 /// Something about the recording itself that its reader should know.
 struct NoticeGiven {
-    static constexpr auto recordKind = LS_NOTICE_GIVEN;
+    static constexpr EventDeclaration declaration{.number = 12, .retention = Retention::Always};
     std::string text;  ///< In the form of Error's cause.
     /// Only in traces of release 0.1, which said so what is now an EvidenceMissed.
     Evidence unmeasured = Evidence::None;
@@ -191,7 +154,7 @@ struct NoticeGiven {
 /// Whatever caps, samples, drops or cannot see evidence says so with this, and no kind of finding that rests on that
 /// evidence is then called clean. Thinning keeps all of them, so a source sends few.
 struct EvidenceMissed {
-    static constexpr auto recordKind = LS_EVIDENCE_MISSED;
+    static constexpr EventDeclaration declaration{.number = 23, .retention = Retention::Always};
     std::string why;  ///< In the form of Error's cause, with what to do after a semicolon.
     Evidence evidence = Evidence::None;
     Extent extent = Extent::Part;

@@ -27,36 +27,23 @@ const KnownFrame* siteOf(const Occasion& occasion) {
 
 }  // namespace
 
-bool HeapLedger::translate(const LogRecord& record, const Occasion& now) {
-    std::uint64_t address = 0;
-    std::uint64_t bytes = 0;
-    AllocatorFamily family{};
-    if (record.header.kind == LS_LOG_ALLOCATED) {
-        bool isShared = false;
-        BatchId batch{};
-        std::optional<std::uint64_t> sample;
-        if (!readLogFields(record, address, bytes, family, isShared, batch, sample)) return false;
-        if (family == AllocatorFamily::Malloc && now.stack && now.stack->allocatesTensor)
-            family = AllocatorFamily::Tensor;
-        event::Allocated allocation = heapBlockAt(address, bytes, family);
-        if (isShared) allocation.space = SpaceId{LS_LOG_SHARED_SPACE};
-        allocation.batch = batch;
-        allocation.sample = sample;
-        allocate(allocation, now);
-    } else if (record.header.kind == LS_LOG_FREED) {
-        AllocatorFamily held{};
-        std::uint32_t verdict = 0;
-        if (!readLogFields(record, address, family, held, verdict) || verdict > LS_LOG_WAS_UNKNOWN) return false;
-        noteRelease(address, family, held, static_cast<ls_log_verdict>(verdict), now);
-    } else if (record.header.kind == LS_LOG_UNMAPPED) {
-        std::uint64_t movedTo = 0;
-        std::uint64_t movedBytes = 0;
-        if (!readLogFields(record, address, bytes, movedTo, movedBytes)) return false;
-        unmap(address, bytes, movedTo, movedBytes, now);
-    } else {
-        return translateAlias(record, now);
-    }
-    return true;
+void HeapLedger::note(const logged::HeapAllocated& what, const Occasion& now) {
+    const bool isTensors = what.family == AllocatorFamily::Malloc && now.stack && now.stack->allocatesTensor;
+    event::Allocated allocation =
+        heapBlockAt(what.address, what.bytes, isTensors ? AllocatorFamily::Tensor : what.family);
+    if (what.isShared) allocation.space = SpaceId{LS_LOG_SHARED_SPACE};
+    allocation.batch = what.batch;
+    allocation.sample = what.sample;
+    allocate(allocation, now);
+}
+
+void HeapLedger::note(const logged::HeapFreed& what, const Occasion& now) {
+    const auto priorState = static_cast<ls_block_state>(std::min<std::uint32_t>(what.priorState, LS_LOG_WAS_UNKNOWN));
+    noteRelease(what.address, what.family, what.allocatedWith, priorState, now);
+}
+
+void HeapLedger::note(const logged::Unmapped& what, const Occasion& now) {
+    unmap(what.address, what.bytes, what.movedTo, what.movedBytes, now);
 }
 
 HeapLedger::Blocks::const_iterator HeapLedger::holding(std::uint64_t address) const {
@@ -126,7 +113,7 @@ void HeapLedger::release(Blocks::const_iterator entry, AllocatorFamily family, s
 }
 
 void HeapLedger::noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held,
-                             ls_log_verdict verdict, const Occasion& now) {
+                             ls_block_state verdict, const Occasion& now) {
     auto live = holding(address);
     // The process knew better what began there, so that block was released by a call or a record that was missed.
     if (live != blocks_.end() && (verdict == LS_LOG_WAS_RECORDED || verdict == LS_LOG_WAS_SMALL) &&

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/record/process_log.h"
+#include "core/events/log_records.h"
 #include "core/record/recording_context.h"
 
 namespace loaderscope {
@@ -16,8 +16,13 @@ public:
 
     explicit HeapLedger(RecordingContext& context) : context_(context) {}
 
-    /// For the kinds from LS_LOG_ALLOCATED to LS_LOG_ALIAS_ENDED. False if the record is malformed.
-    bool translate(const LogRecord& record, const Occasion& now);
+    void note(const logged::HeapAllocated& what, const Occasion& now);
+    void note(const logged::HeapFreed& what, const Occasion& now);
+    void note(const logged::Unmapped& what, const Occasion& now);
+    void note(const logged::AliasMade& what, const Occasion& now);
+    void note(const logged::AliasOrphaned& what, const Occasion& now);
+    void note(const logged::AliasUsed& what, const Occasion& now);
+    void note(const logged::AliasEnded& what, const Occasion& now);
     /// Replaces an id that stands for an address with its block's, or None, and adds the address's offset in that.
     void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
     /// None if no block holds the address.
@@ -52,7 +57,7 @@ private:
 
     Blocks::iterator allocate(event::Allocated allocation, const Occasion& now);
     void release(Blocks::const_iterator block, AllocatorFamily family, std::uint64_t offsetBytes, const Occasion& now);
-    void noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held, ls_log_verdict verdict,
+    void noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held, ls_block_state verdict,
                      const Occasion& now);
     void releaseAgain(Tombstone dead, AllocatorFamily family, const Occasion& now);
     void unmap(std::uint64_t address, std::uint64_t bytes, std::uint64_t movedTo, std::uint64_t movedBytes,
@@ -61,7 +66,6 @@ private:
 
     void beginAlias(std::uint64_t storage, Alias alias, BatchId batch);
     void orphanAlias(Alias& alias, std::uint64_t blockAddress, std::uint64_t blockBytes, const Occasion& now);
-    bool translateAlias(const LogRecord& record, const Occasion& now);
 
     RecordingContext& context_;
     Blocks blocks_;

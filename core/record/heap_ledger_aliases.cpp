@@ -3,39 +3,33 @@
 
 namespace loaderscope {
 
-bool HeapLedger::translateAlias(const LogRecord& record, const Occasion& now) {
-    std::uint64_t storage = 0;
-    std::uint64_t first = 0;
-    std::uint64_t second = 0;
-    BatchId batch{};
-    bool areBlocksInDoubt = false;
-    if (!readLogFields(record, storage, first, second, batch, areBlocksInDoubt)) return false;
-    if (record.header.kind == LS_LOG_ALIASED) {
-        areBlocksInDoubt_ |= areBlocksInDoubt;
-        beginAlias(storage, {.address = first, .bytes = second, .made = now}, batch);
-        return true;
-    }
-    auto found = aliases_.find(storage);
-    if (found == aliases_.end()) {
-        if (record.header.kind != LS_LOG_ALIAS_ORPHANED) return true;
-        // It was made before a fork.
-        beginAlias(storage, {.address = first, .bytes = second, .made = {now.stamp}}, {});
-        found = aliases_.find(storage);
-    }
-    Alias& alias = found->second;
-    if (record.header.kind == LS_LOG_ALIAS_ORPHANED) {
-        orphanAlias(alias, first, second, now);
-    } else if (record.header.kind == LS_LOG_ALIAS_USED) {
-        context_.emit({now.stamp}, event::NoticeGiven{"freed memory was used through a tensor, which was given a copy "
-                                                      "of it, so this run's results may be better than an unrecorded "
-                                                      "run's; --no-guard turns that off"});
-        context_.emit(now,
-                      event::AccessRefused{alias.block, alias.object, alias.address + first, alias.bytes, second != 0});
-    } else {
-        context_.emit({now.stamp}, event::ObjectDestroyed{alias.object});
-        aliases_.erase(found);
-    }
-    return true;
+void HeapLedger::note(const logged::AliasMade& what, const Occasion& now) {
+    areBlocksInDoubt_ |= what.isHeapBypassed;
+    beginAlias(what.storage, {.address = what.address, .bytes = what.bytes, .made = now}, what.batch);
+}
+
+void HeapLedger::note(const logged::AliasOrphaned& what, const Occasion& now) {
+    // One that is not known was made before a fork.
+    if (!aliases_.contains(what.storage))
+        beginAlias(what.storage, {.address = what.blockAddress, .bytes = what.blockBytes, .made = {now.stamp}}, {});
+    orphanAlias(aliases_.at(what.storage), what.blockAddress, what.blockBytes, now);
+}
+
+void HeapLedger::note(const logged::AliasUsed& what, const Occasion& now) {
+    const auto found = aliases_.find(what.storage);
+    if (found == aliases_.end()) return;
+    const Alias& alias = found->second;
+    context_.emit({now.stamp},
+                  event::NoticeGiven{"freed memory was used through a tensor, which was given a copy of it, "
+                                     "so this run's results may be better than an unrecorded run's; "
+                                     "--no-guard turns that off"});
+    context_.emit(now, event::AccessRefused{alias.block, alias.object, alias.address + what.offsetBytes, alias.bytes,
+                                            what.isWrite});
+}
+
+void HeapLedger::note(const logged::AliasEnded& what, const Occasion& now) {
+    if (const auto ended = aliases_.extract(what.storage))
+        context_.emit({now.stamp}, event::ObjectDestroyed{ended.mapped().object});
 }
 
 void HeapLedger::beginAlias(std::uint64_t storage, Alias alias, BatchId batch) {

@@ -1,42 +1,44 @@
 #include "core/record/loading_records.h"
 
-#include "core/record/log_fields.h"
-
 namespace loaderscope {
 namespace {
 
 bool unpackStages(const LogRecord& record, const Stamp& stamp, const std::function<void(Event&)>& visit) {
-    event::StageEnded ended;
-    event::StageBegan began;
-    if (!readLogFields(record, ended.batch, ended.worker, ended.stage, ended.sample, ended.durationNs, began.stage,
-                       began.sample))
-        return false;
-    began.batch = ended.batch;
-    began.worker = ended.worker;
-    if (!ended.stage.empty()) {
-        Event event(stamp, std::move(ended));
+    std::optional<logged::StageChanged> change = decodeAs<logged::StageChanged>(record);
+    if (!change) return false;
+    if (!change->ended.empty()) {
+        Event event(stamp, event::StageEnded{std::move(change->ended), change->batch, change->endedSample,
+                                             change->worker, change->durationNs});
         visit(event);
     }
-    if (!began.stage.empty()) {
-        Event event(stamp, std::move(began));
+    if (!change->begun.empty()) {
+        Event event(stamp,
+                    event::StageBegan{std::move(change->begun), change->batch, change->begunSample, change->worker});
         visit(event);
     }
     return true;
 }
 
+/// All of a SampleRead's fields but the first three.
+struct RestOfSample {
+    auto fields() const {
+        return std::apply([](auto&, auto&, auto&, auto&... rest) { return std::tie(rest...); }, read.fields());
+    }
+
+    event::SampleRead& read;
+};
+
 bool unpackSamples(const LogRecord& record, const Stamp& stamp, const std::function<void(Event&)>& visit) {
     FieldReader reader(record.fields());
-    BatchId batch{};
-    std::uint32_t slot = 0;
-    reader.read(batch);
-    reader.read(slot);
+    logged::SamplesPacked packed;
+    reader.readFields(packed);
+    std::uint32_t slot = packed.firstSlot;
     for (std::uint64_t sample = 0; reader.ok() && !reader.rest().empty();) {
         std::int64_t step = 0;
         reader.read(step);
         sample += static_cast<std::uint64_t>(step);
-        event::SampleRead read{batch, slot++, sample};
-        auto rest = groupOf(read.file, read.offsetBytes, read.bytes, read.isSamplerPadding, read.asked,
-                            read.contentHash, read.key);
+        event::SampleRead read{packed.batch, slot++, sample};
+        RestOfSample rest{read};
         reader.read(rest);
         Event event(stamp, std::move(read));
         if (reader.ok()) visit(event);
@@ -48,7 +50,7 @@ bool unpackSamples(const LogRecord& record, const Stamp& stamp, const std::funct
 
 bool unpackLoading(const LogRecord& record, const std::function<void(Event&)>& visit) {
     const Stamp stamp{record.header.time_ns, record.header.process, record.header.thread};
-    return (record.header.kind == LS_LOG_STAGE_PASSED ? unpackStages : unpackSamples)(record, stamp, visit);
+    return (isOfKind<logged::StageChanged>(record) ? unpackStages : unpackSamples)(record, stamp, visit);
 }
 
 }  // namespace loaderscope

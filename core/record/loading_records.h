@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/events/event.h"
-#include "core/record/process_log.h"
+#include "core/record/log_fields.h"
 
 #include <functional>
 
@@ -9,7 +9,7 @@ namespace loaderscope {
 
 /// Whether it is one of the short forms in which a log has stages and samples, of which there are millions.
 inline bool isPackedLoading(const LogRecord& record) {
-    return record.header.kind == LS_LOG_STAGE_PASSED || record.header.kind == LS_LOG_SAMPLES_READ;
+    return isOfKind<logged::StageChanged>(record) || isOfKind<logged::SamplesPacked>(record);
 }
 
 /// Visits the events that such a record stands for. False if it is malformed.

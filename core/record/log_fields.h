@@ -1,27 +1,21 @@
 #pragma once
 
-#include "core/base/ids.h"
 #include "core/events/field_codec.h"
+#include "core/events/log_records.h"
 #include "core/record/process_log.h"
 
 namespace loaderscope {
 
-template <class... Fields> struct LooseFields {
-    std::tuple<Fields&...> all;
-    std::tuple<Fields&...> fields() { return all; }
-};
-
-/// Lets variables be read as if they were one struct's fields.
-template <class... Fields> LooseFields<Fields...> groupOf(Fields&... fields) {
-    return {{fields...}};
+template <class Kind> bool isOfKind(const LogRecord& record) {
+    return record.header.kind == Kind::declaration.number;
 }
 
-/// Reads a record that exists only in logs. Missing fields keep their values. False if it is malformed.
-template <class... Fields> bool readLogFields(const LogRecord& record, Fields&... fields) {
-    auto group = groupOf(fields...);
+/// Absent if the record is malformed.
+template <class Kind> std::optional<Kind> decodeAs(const LogRecord& record) {
+    Kind decoded;
     FieldReader reader(record.fields());
-    reader.readFields(group);
-    return reader.ok();
+    reader.readFields(decoded);
+    return reader.ok() ? std::optional(std::move(decoded)) : std::nullopt;
 }
 
 /// The id that the trace has for a process which another has named by the id of their own PID namespace.

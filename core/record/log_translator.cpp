@@ -38,38 +38,43 @@ std::string libraryThatAsked(const KnownStack* stack) {
 
 }  // namespace
 
+template <class Kind> bool LogTranslator::take(const LogRecord& record, const Occasion& now) {
+    const std::optional<Kind> what = decodeAs<Kind>(record);
+    if (!what) return false;
+    if constexpr (requires { stacks_.note(*what); }) {
+        stacks_.note(*what);
+    } else if constexpr (requires { heap_.note(*what, now); }) {
+        heap_.note(*what, now);
+    } else if constexpr (requires { gpus_.note(*what, now); }) {
+        gpus_.note(*what, now);
+    } else if constexpr (std::is_same_v<Kind, logged::AutogradThreadSeen>) {
+        backward_.noteAutogradThread(now.stamp.thread);
+    } else if constexpr (std::is_same_v<Kind, logged::BackwardCalled>) {
+        backward_.noteCall(what->isBeginning, now);
+    } else if constexpr (std::is_same_v<Kind, logged::FileOpened>) {
+        if (what->isForReading) sampleFiles_.noteOpened(now.stamp, what->path);
+        openers_[static_cast<int>(what->descriptor)] = {what->path, now.stack};
+    }
+    return true;
+}
+
 bool LogTranslator::translate(const LogRecord& record) {
     const ls_record_header& header = record.header;
-    if (header.kind >= LS_LOG_MODULE && header.kind <= LS_LOG_FRAME) return stacks_.define(record);
-    Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
-    occasion.stack = backward_.complete(occasion);
-    if (header.kind >= LS_LOG_ALLOCATED && header.kind <= LS_LOG_ALIAS_ENDED) return heap_.translate(record, occasion);
+    if (isOfKind<logged::StackStored>(record)) return stacks_.defineStack(record.fields());
     if (isPackedLoading(record)) {
         return unpackLoading(record, [this](Event& event) {
             sampleFiles_.complete(event, context_.streams);
             context_.out(event);
         });
     }
-    if (header.kind >= LS_LOG_GPU_SEEN && header.kind <= LS_LOG_BATCH_UNPINNED)
-        return gpus_.translate(record, occasion);
-    if (header.kind == LS_LOG_AUTOGRAD_THREAD) {
-        backward_.noteAutogradThread(header.thread);
-        return true;
-    }
-    if (header.kind == LS_LOG_BACKWARD_CALLED) {
-        bool isBeginning = false;
-        if (!readLogFields(record, isBeginning)) return false;
-        backward_.noteCall(isBeginning, occasion);
-        return true;
-    }
-    if (header.kind == LS_LOG_OPENED) {
-        std::uint32_t descriptor = 0;
-        std::string path;
-        bool isForReading = false;
-        if (!readLogFields(record, descriptor, path, isForReading)) return false;
-        if (isForReading) sampleFiles_.noteOpened(occasion.stamp, path);
-        openers_[static_cast<int>(descriptor)] = {std::move(path), occasion.stack};
-        return true;
+    Occasion occasion{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
+    occasion.stack = backward_.complete(occasion);
+    switch (header.kind) {
+#define LOADERSCOPE_TAKE(Name)                                                                                         \
+    case logged::Name::declaration.number: return take<logged::Name>(record, occasion);
+        LOADERSCOPE_EACH_LOG_RECORD(LOADERSCOPE_TAKE)
+#undef LOADERSCOPE_TAKE
+    default: break;
     }
     std::string_view bytes = record.whole;
     Result<Event> event = decodeRecord(bytes);

@@ -4,6 +4,7 @@
 #include "core/record/gpu/gpu_translator.h"
 #include "core/record/handle_ledger.h"
 #include "core/record/heap_ledger.h"
+#include "core/record/process_log.h"
 #include "core/record/process_stacks.h"
 #include "core/record/sample_files.h"
 
@@ -29,6 +30,8 @@ private:
         Occasion occasion;
     };
 
+    /// Hands a record that exists only in logs to the part that has a use for it.
+    template <class Kind> bool take(const LogRecord& record, const Occasion& now);
     void resolve(NodeId& block, std::uint64_t& offsetBytes) const;
     void passOn(Event event, Occasion occasion);
     void noteFailure(const event::FileCallFailed& call, const Occasion& occasion);

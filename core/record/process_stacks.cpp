@@ -1,21 +1,16 @@
 #include "core/record/process_stacks.h"
 
-#include "core/record/log_fields.h"
+#include "core/base/bytes.h"
 
 namespace loaderscope {
 
-bool ProcessStacks::define(const LogRecord& record) {
-    if (record.header.kind == LS_LOG_STACK) return defineStack(record.fields());
-    if (record.header.kind == LS_LOG_FRAME) {
-        std::uint64_t token = 0;
-        StackFrame frame;
-        if (!readLogFields(record, token, frame.line, frame.file, frame.function)) return false;
-        entries_[token] = std::vector{frames_.pythonFrame(frame.file, frame.line, frame.function)};
-        return true;
-    }
-    Mapping mapping;
-    std::uint64_t end = 0;
-    if (!readLogFields(record, mapping.start, end, mapping.fileOffset, mapping.path)) return false;
+void ProcessStacks::note(const logged::FrameNamed& frame) {
+    entries_[frame.token] = std::vector{frames_.pythonFrame(frame.file, frame.line, frame.function)};
+}
+
+void ProcessStacks::note(const logged::ModuleMapped& module) {
+    Mapping mapping{module.start, module.fileOffset, module.path};
+    const std::uint64_t end = module.end;
     for (auto old = mappings_.upper_bound(mapping.start); old != mappings_.end() && old->second.start < end;) {
         // Another library has taken the place of one that was unloaded.
         if (old->second.path != mapping.path) {
@@ -26,7 +21,6 @@ bool ProcessStacks::define(const LogRecord& record) {
         old = mappings_.erase(old);
     }
     mappings_.emplace(end, std::move(mapping));
-    return true;
 }
 
 bool ProcessStacks::defineStack(std::string_view words) {

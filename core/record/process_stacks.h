@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/record/process_log.h"
+#include "core/events/log_records.h"
 #include "core/record/stack_table.h"
 
 namespace loaderscope {
@@ -10,8 +10,10 @@ class ProcessStacks {
 public:
     ProcessStacks(FrameTable& frames, StackTable& stacks) : frames_(frames), stacks_(stacks) {}
 
-    /// Takes in a module, frame or stack. False if it is malformed.
-    bool define(const LogRecord& record);
+    void note(const logged::ModuleMapped& module);
+    void note(const logged::FrameNamed& frame);
+    /// Takes a StackStored's words. False if they are malformed.
+    bool defineStack(std::string_view words);
     /// Null for slot 0.
     const KnownStack* inSlot(std::uint32_t slot) const;
 
@@ -22,7 +24,6 @@ private:
         std::string path;
     };
 
-    bool defineStack(std::string_view words);
     const std::vector<const KnownFrame*>& framesAt(std::uint64_t entry);
 
     FrameTable& frames_;

@@ -19,17 +19,6 @@ constexpr std::int64_t minSuspensionNs = 500'000'000;
 constexpr Evidence injectedEvidence = Evidence::Allocations | Evidence::CheckedMemory | Evidence::FreeFamilies |
                                       Evidence::Aliases | Evidence::Signals | Evidence::Processes;
 
-/// A program annotates what it likes, so the first event of a kind is the only sign that it is measured.
-Evidence evidenceIn(const Event& event) {
-    if (event.as<event::Allocated>()) return Evidence::Allocations | Evidence::CheckedMemory | Evidence::Aliases;
-    if (event.as<event::ObjectCreated>()) return Evidence::Ownership;
-    if (event.as<event::LoaderCreated>() || event.as<event::BatchBegan>()) return Evidence::Batches;
-    if (event.as<event::SampleRead>() || event.as<event::SampleFailed>()) return Evidence::Samples;
-    if (event.as<event::StageBegan>()) return Evidence::Timing;
-    if (event.as<event::TensorDescribed>()) return Evidence::Layouts;
-    return Evidence::None;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, EventOut out) {
@@ -93,7 +82,7 @@ void Recording::passOn(const Event& event) {
         pauses_.pass(Event({timeNs}, event::PauseEnded{}));
     }
     lastEventNs_ = std::max(lastEventNs_, timeNs);
-    if (const Evidence shown = evidenceIn(event); !covers(declared_, shown)) {
+    if (const Evidence shown = event.declaration().proves; !covers(declared_, shown)) {
         declared_ = declared_ | shown;
         pauses_.pass(Event({timeNs}, event::SourceDeclared{.evidence = shown}));
     }
@@ -121,9 +110,9 @@ void Recording::passOnStart(const Stamp& stamp, event::ProcessStarted started) {
 }
 
 bool Recording::noteNode(const LogRecord& record) {
-    std::uint32_t node = 0;
-    std::uint32_t nodes = 0;
-    if (!readLogFields(record, node, nodes)) return false;
+    const auto seen = decodeAs<logged::NodeSeen>(record);
+    if (!seen) return false;
+    const auto [node, nodes] = *seen;
     // A recorder that the same launcher has started has one rank, and not a whole node.
     if (node_ || std::getenv("GROUP_RANK") || std::getenv("CROSS_RANK")) return true;
     node_ = node;
@@ -143,7 +132,7 @@ void Recording::passOnDeferred(std::int64_t upToNs) {
 bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
     passOnDeferred(record.header.time_ns);
     const Stamp stamp{record.header.time_ns, record.header.process};
-    if (record.header.kind == LS_PROCESS_STARTED && !openLogs_.contains(log)) {
+    if (isOfKind<event::ProcessStarted>(record) && !openLogs_.contains(log)) {
         closeLogOf(stamp);
         openLogs_.try_emplace(log, context_, gpus_);
         logOfProcess_[stamp.process] = log;
@@ -151,13 +140,11 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
         if (isFirst && stamp.process == child_.id()) return true;
     }
-    if (record.header.kind == LS_LOG_NODE_SEEN) return noteNode(record);
-    if (record.header.kind == LS_LOG_CHILD_ENDED) {
-        std::uint32_t child = 0;
-        event::ProcessEnded end;
-        if (!readLogFields(record, child, end.exitCode, end.signal)) return false;
-        endProcess({stamp.timeNs, processNamedBy(record, child)}, end);
-        return true;
+    if (isOfKind<logged::NodeSeen>(record)) return noteNode(record);
+    if (isOfKind<logged::ChildEnded>(record)) {
+        const auto ended = decodeAs<logged::ChildEnded>(record);
+        if (ended) endProcess({stamp.timeNs, processNamedBy(record, ended->process)}, {ended->exitCode, ended->signal});
+        return ended.has_value();
     }
     const auto open = openLogs_.find(log);
     return open == openLogs_.end() || open->second.translate(record);

@@ -1,6 +1,5 @@
 #include "core/report/judged_recording.h"
 
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/events/event.h"
 #include "core/record/recovery.h"
 
@@ -34,7 +33,7 @@ Result<void> JudgedRecording::store() {
     if (!trace_->isFull()) return {};
     const Verdict verdict = rules_.verdict();
     keepCitedLines(verdict);
-    trace_->append(Event({}, keepVerdict(verdict, false)));
+    trace_->append(Event({}, event::VerdictKept{false, verdict}));
     return trace_->thin();
 }
 
@@ -71,9 +70,9 @@ Report JudgedRecording::finish() {
     if (const Result<event::ProcessEnded> ended = recording_->finish(); !ended) giveUp(ended.error());
     keepCitedLines(rules_.verdict());
     Report report = reportOnRun(rules_);
-    if (trace_ && trace_->wasThinned()) trace_->append(Event({}, keepVerdict(report.verdict, true)));
+    if (trace_ && trace_->wasThinned()) trace_->append(Event({}, event::VerdictKept{true, report.verdict}));
     // A thinned trace has its events in other places than the rules saw them.
-    const std::string verdict = trace_ && !trace_->wasThinned() ? encodeVerdict(report.verdict) : "";
+    const auto verdict = trace_ && !trace_->wasThinned() ? std::optional(report.verdict) : std::nullopt;
     if (const Result<void> closed = trace_ ? trace_->finish(verdict) : Result<void>(); !closed && !failure_)
         failure_ = closed.error();
     if (const Result<void> saved = trace_ ? home_.settle(*trace_) : Result<void>(); !saved) {

@@ -1,6 +1,5 @@
 #include "core/report/merging.h"
 
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/base/locations.h"
 #include "core/events/event.h"
 #include "core/events/field_codec.h"
@@ -107,7 +106,7 @@ public:
         std::vector<event::VerdictKept> verdicts;
         verdicts.reserve(cursors_.size());
         for (const PartCursor& cursor : cursors_)
-            cursor.ids(verdicts.emplace_back(keepVerdict(cursor.part.verdict, false)));
+            cursor.ids(verdicts.emplace_back(event::VerdictKept{false, cursor.part.verdict}));
         out_.append(Event({}, verdictOfParts(parts, std::move(verdicts))));
         return out_.finish();
     }

@@ -43,15 +43,14 @@ std::optional<event::EvidenceMissed> gapOfAbsent(std::span<const RunPart> parts,
                                  .missed = absent.size()};
 }
 
-void addFindingsOfParts(std::span<const RunPart> parts, std::span<event::VerdictKept> verdicts,
-                        event::VerdictKept& all) {
+void addFindingsOfParts(std::span<const RunPart> parts, std::span<event::VerdictKept> verdicts, Verdict& all) {
     std::map<std::tuple<std::string, std::string, StackId>, std::size_t> placeOf;
     std::vector<std::vector<std::string>> names;
     for (std::size_t number = 0; number < parts.size(); ++number) {
         const RunPart& part = parts[number];
-        for (KeptFinding& finding : verdicts[number].findings) {
+        for (Finding& finding : verdicts[number].verdict.findings) {
             if (!isOfOneMachine(finding.kind) && !part.wasThinned) continue;
-            const StackId blamed = finding.sites.empty() ? StackId::None : finding.sites.front().stack;
+            const StackId blamed = finding.sites.empty() ? StackId::None : finding.sites.front().at.stack;
             const auto [place, isNew] = placeOf.try_emplace({finding.kind, finding.title, blamed}, names.size());
             if (isNew) {
                 names.emplace_back();
@@ -66,8 +65,8 @@ void addFindingsOfParts(std::span<const RunPart> parts, std::span<event::Verdict
 }
 
 /// Equal reasons add up.
-void addPartly(event::VerdictKept& all, const PartlyMeasured& entry) {
-    if (std::ranges::count(all.notMeasured, entry.kind, &Attribute::name) > 0) return;
+void addPartly(Verdict& all, const PartlyMeasured& entry) {
+    if (std::ranges::count(all.notMeasured, entry.kind, &NotMeasured::kind) > 0) return;
     const auto same = std::ranges::find_if(all.partlyMeasured, [&](const PartlyMeasured& known) {
         return known.kind == entry.kind && known.why == entry.why;
     });
@@ -76,7 +75,7 @@ void addPartly(event::VerdictKept& all, const PartlyMeasured& entry) {
     same->missed += entry.missed;
 }
 
-void addLimitsOfKind(const std::string& kind, std::span<const RunPart> parts, event::VerdictKept& all) {
+void addLimitsOfKind(const std::string& kind, std::span<const RunPart> parts, Verdict& all) {
     std::vector<std::string> unmeasured;
     std::string reason;
     for (const RunPart& part : parts) {
@@ -128,14 +127,15 @@ std::vector<event::EvidenceMissed> gapsOfBlindParts(std::span<const RunPart> par
 }
 
 event::VerdictKept verdictOfParts(std::span<const RunPart> parts, std::vector<event::VerdictKept> verdicts) {
-    event::VerdictKept all{.settledKinds = {std::begin(kindsOfOneMachine), std::end(kindsOfOneMachine)}};
+    event::VerdictKept kept{.settledKinds = {std::begin(kindsOfOneMachine), std::end(kindsOfOneMachine)}};
+    Verdict& all = kept.verdict;
     addFindingsOfParts(parts, verdicts, all);
     const std::optional<event::EvidenceMissed> absent = gapOfAbsentParts(parts);
-    for (const std::string& kind : all.settledKinds) {
+    for (const std::string& kind : kept.settledKinds) {
         addLimitsOfKind(kind, parts, all);
         if (absent) addPartly(all, {kind, absent->why, absent->seen, absent->missed});
     }
-    return all;
+    return kept;
 }
 
 }  // namespace loaderscope

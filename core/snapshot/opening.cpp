@@ -1,6 +1,5 @@
 #include "core/snapshot/opening.h"
 
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/rule_set.h"
 #include "core/base/bytes.h"
 #include "core/events/relay.h"
@@ -31,7 +30,7 @@ Result<File> traceOfSnapshot(const Snapshot& snapshot, const std::string& title,
     };
     LS_TRY(importSnapshot(snapshot, title, take, progress));
     toWriter.drain();
-    LS_TRY(writer->finish(encodeVerdict(rules.verdict())));
+    LS_TRY(writer->finish(rules.verdict()));
     return writer->reopen();
 }
 

@@ -3,6 +3,7 @@
 #include "core/events/loader_events.h"
 #include "core/events/memory_events.h"
 #include "core/events/object_events.h"
+#include "core/events/verdict.h"
 
 #include <map>
 #include <memory>
@@ -11,16 +12,6 @@ namespace loaderscope {
 
 class Journal;
 struct Event;
-
-/// One event's place in a run.
-struct Moment {
-    Sequence sequence = 0;
-    std::int64_t timeNs = 0;  ///< On the run's clock, which starts at 0 and leaves out pauses.
-    StackId stack{};
-    std::uint32_t thread = 0;
-    std::uint64_t batchesDelivered = 0;
-    LOADERSCOPE_FIELDS(sequence, timeNs, stack, thread, batchesDelivered)
-};
 
 struct Release {
     struct Freer {

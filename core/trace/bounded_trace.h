@@ -13,7 +13,7 @@ public:
 
     void append(const Event& event) { writer_->append(event); }
     Result<void> flush();
-    Result<void> finish(const std::string& verdict) { return writer_->finish(verdict); }
+    Result<void> finish(const std::optional<Verdict>& verdict) { return writer_->finish(verdict); }
     Result<void> sync() const { return writer_->sync(); }
 
     const std::filesystem::path& path() const { return path_; }

@@ -11,11 +11,7 @@ namespace {
 
 /// Raise this whenever what an outline holds, or the layout of a stored verdict, changes, and in a release whose
 /// rules judge otherwise. The window then judges an older trace again, and so agrees with `report`.
-constexpr std::uint32_t outlineRevision = 2;
-
-template <class... Kinds> bool isAnyOf(const Event& event) {
-    return (std::holds_alternative<Kinds>(event.body) || ...);
-}
+constexpr std::uint32_t outlineRevision = 3;
 
 }  // namespace
 
@@ -39,7 +35,7 @@ void visitChangedSpaces(const Event& event, const State& state, const std::funct
     } else if (const auto* counter = event.as<CounterRead>()) {
         if (counter->name == CounterRead::allocatedBytes || counter->name == CounterRead::reservedBytes)
             visit(counter->space);
-    } else if (isAnyOf<SegmentUnmapped, SegmentResized>(event)) {
+    } else if (event.as<SegmentUnmapped>() || event.as<SegmentResized>()) {
         for (const auto& [space, usage] : state.spaces) visit(space);
     }
 }
@@ -47,13 +43,9 @@ void visitChangedSpaces(const Event& event, const State& state, const std::funct
 bool Outliner::belongs(const Event& event) {
     using namespace event;
     if (event.as<Allocated>()) return allocatingStacks_.insert(event.stamp.stack).second;
-    if (event.as<Freed>()) return false;
     if (const auto* ended = event.as<StageEnded>()) return stages_.insert(ended->stage).second;
     if (const auto* counter = event.as<CounterRead>()) return counter->name == CounterRead::deviceUsedBytes;
-    return isAnyOf<SourceDeclared, StackDefined, SourceFileKept, SpaceDeclared, LoaderCreated, StageLocated, RunFailed,
-                   ProcessStarted, ProcessEnded, StopRequested, NoticeGiven, EvidenceMissed, SourceFileSeen,
-                   SourceLineKept, SpanSummarised, EventsLost, EpochBegan, EpochEnded, BatchBegan, BatchReady,
-                   BatchDelivered, BatchConsumed>(event);
+    return event.declaration().retention != Retention::Detail;
 }
 
 void Outliner::add(const Event& event, const State& state) {
@@ -80,7 +72,7 @@ void Outliner::mark(const State& state) {
     outline_.times.push_back(state.now);
 }
 
-std::vector<std::string> Outliner::take(const State& state, const std::string& verdict) {
+std::vector<std::string> Outliner::take(const State& state, const std::optional<Verdict>& verdict) {
     mark(state);
     const Outline outline = std::exchange(outline_, {state.eventCount});
     std::vector<std::string> parts(3);
@@ -92,7 +84,7 @@ std::vector<std::string> Outliner::take(const State& state, const std::string& v
     FieldWriter tail(parts[2]);
     tail.write(outline.usage);
     tail.write(outline.times);
-    tail.write(verdict);
+    tail.write(verdict ? std::optional(event::VerdictKept{true, *verdict}) : std::nullopt);
     return parts;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/events/summary_events.h"
 #include "core/state/state.h"
 
 #include <functional>
@@ -33,8 +34,8 @@ struct Outline {
     /// Declarations, the lives of batches, and the first use of each stage and of each allocating stack.
     std::vector<Entry> entries;
     std::vector<UsageMark> usage;
-    std::vector<Moment> times;  ///< The last is that of the stretch's last event.
-    std::string verdict;        ///< Of the whole run, in the last outline, if its writer had one.
+    std::vector<Moment> times;                  ///< The last is that of the stretch's last event.
+    std::optional<event::VerdictKept> verdict;  ///< Of the whole run, in the last outline, if its writer had one.
     // Outliner::take() writes these one by one.
     LOADERSCOPE_FIELDS(first, entries, usage, times, verdict)
 };
@@ -52,7 +53,7 @@ public:
     void add(const Event& event, const State& state);
     Sequence first() const { return outline_.first; }
     /// The coded outline of the events since the last call, in parts that follow one another.
-    std::vector<std::string> take(const State& state, const std::string& verdict);
+    std::vector<std::string> take(const State& state, const std::optional<Verdict>& verdict);
 
 private:
     struct Level {

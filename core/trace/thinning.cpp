@@ -4,6 +4,7 @@
 #include "core/trace/trace_reader.h"
 #include "core/trace/trace_writer.h"
 
+#include <set>
 #include <unordered_set>
 
 namespace loaderscope {
@@ -11,23 +12,19 @@ namespace {
 
 constexpr std::int64_t maxSpans = 200;
 
-template <class Kind, class... Kinds>
-concept OneOf = (std::same_as<Kind, Kinds> || ...);
-
 /// Whether an event of the middle is needed to get from the state after the head to that before the tail.
 class Sieve {
 public:
     Sieve(const State& head, const State& tail, std::uint64_t maxKeptNodes)
         : head_(head), tail_(tail), maxKeptNodes_(maxKeptNodes) {}
 
-    template <class Kind> bool operator()(const Kind&) {
-        using namespace event;
-        return OneOf<Kind, SourceDeclared, ClockAnchored, ProcessStarted, ProcessEnded, StackDefined, SourceFileKept,
-                     PauseBegan, PauseEnded, EventsLost, RunFailed, NoticeGiven, EvidenceMissed, SourceFileSeen,
-                     SourceLineKept, StopRequested, SpaceDeclared, LoaderCreated, EpochBegan, EpochEnded,
-                     ContainerSeen>;
-    }
+    template <class Kind> bool operator()(const Kind&) { return Kind::declaration.retention == Retention::Always; }
+    bool operator()(std::monostate) { return false; }
 
+    /// Each worker says this again in each epoch.
+    bool operator()(const event::StageLocated& located) {
+        return stages_.emplace(located.loader, located.stage).second;
+    }
     bool operator()(const event::SegmentMapped& mapped) { return tail_.segments.contains(mapped.segment); }
     bool operator()(const event::SegmentResized& resized) {
         return tail_.segments.contains(resized.segment) || head_.segments.contains(resized.absorbed);
@@ -68,6 +65,7 @@ private:
     const State& tail_;
     std::uint64_t maxKeptNodes_;
     std::unordered_set<NodeId> kept_;
+    std::set<std::pair<LoaderId, std::string>> stages_;
 };
 
 /// Adds up the events that are dropped, earlier summaries among them.

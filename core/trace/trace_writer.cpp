@@ -77,7 +77,7 @@ Result<void> TraceWriter::flush() {
     return status_;
 }
 
-Result<void> TraceWriter::finish(const std::string& verdict) {
+Result<void> TraceWriter::finish(const std::optional<Verdict>& verdict) {
     const std::lock_guard lock(mutex_);
     writePending();
     if (std::exchange(finished_, true)) return status_;
@@ -131,7 +131,7 @@ void TraceWriter::writePending() {
     writeIfItFits(ChunkKind::Checkpoint, {encodeCheckpoint(state_)});
 }
 
-void TraceWriter::writeOutline(const std::string& verdict) {
+void TraceWriter::writeOutline(const std::optional<Verdict>& verdict) {
     const std::vector<std::string> parts = outliner_.take(state_, verdict);
     writeIfItFits(ChunkKind::Outline, {parts.begin(), parts.end()});
 }

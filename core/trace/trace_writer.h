@@ -28,7 +28,7 @@ public:
     /// Makes every event so far visible to readers.
     Result<void> flush();
     /// Marks the trace as complete. Later events are dropped. A long trace keeps `verdict` in its outline.
-    Result<void> finish(const std::string& verdict = {});
+    Result<void> finish(const std::optional<Verdict>& verdict = {});
 
     /// Flushes it to the disk, and makes it the file at `path` in one step. If its own name is gone, it is copied.
     Result<void> moveTo(const std::filesystem::path& path);
@@ -44,7 +44,7 @@ public:
 
 private:
     void writePending();
-    void writeOutline(const std::string& verdict);
+    void writeOutline(const std::optional<Verdict>& verdict);
     void writeIfItFits(ChunkKind kind, const std::vector<std::string_view>& parts);
     void writeChunk(const Result<Bytes>& chunk);
 

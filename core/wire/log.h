@@ -5,7 +5,7 @@
  * recorder removes as it reads them. Each holds a ls_log_header, then records as in records.h. All are written through
  * shared mappings, so whatever is committed survives a crash or SIGKILL.
  *
- * In a log, a header's `stack` is the slot of an earlier LS_LOG_STACK. Ids that a process takes are even. An odd one in
+ * In a log, a header's `stack` is the slot of an earlier StackStored. Ids that a process takes are even. An odd one in
  * the place of a block stands for whichever block holds the address `id >> 1`. */
 #ifndef LOADERSCOPE_WIRE_LOG_H
 #define LOADERSCOPE_WIRE_LOG_H
@@ -20,7 +20,7 @@
 #define LS_LOG_ELSEWHERE_FILE "elsewhere"
 #define LS_BOOT_ID_PATH "/proc/sys/kernel/random/boot_id"
 #define LS_PID_NAMESPACE_PATH "/proc/self/ns/pid"
-/* Marks a stack entry as the token of a LS_LOG_FRAME, rather than a return address. */
+/* Marks a stack entry as the token of a FrameNamed, rather than a return address. */
 #define LS_LOG_NAMED_FRAME (UINT64_C(1) << 63)
 
 enum {
@@ -33,7 +33,7 @@ enum {
     /* Linux's ids of processes and threads are below this. Those of another PID namespace are raised by a multiple of
      * it, so that they are never taken for ours. */
     LS_LOG_FOREIGN_TASKS = 1 << 22,
-    /* The value of a queued SIGURG that asks the thread for a LS_THREAD_PROBED. */
+    /* The value of a queued SIGURG that asks the thread for a ThreadProbed. */
     LS_LOG_PROBE_VALUE = 0x4c535052
 };
 
@@ -69,59 +69,8 @@ struct ls_log_header {
     uint64_t filled_bytes; /* What the file adds to the backlog. Set once the log has gone on to the next. */
 };
 
-enum ls_log_record_kind {
-    LS_LOG_MODULE = LS_FIRST_LOG_ONLY_KIND, /* start end file_offset path:text; before the first stack that enters it */
-    LS_LOG_STACK,                           /* slot:uint64 entries:uint64..., unpacked and innermost first */
-    LS_LOG_FRAME,                           /* token line file:text function:text */
-    LS_LOG_ALLOCATED,                       /* address bytes family is_shared batch sample? */
-    LS_LOG_FREED,                           /* address family held_family verdict */
-    LS_LOG_UNMAPPED,                        /* address bytes moved_to moved_bytes */
-    LS_LOG_ALIASED,                         /* storage address bytes batch */
-    LS_LOG_ALIAS_ORPHANED,                  /* storage block_address block_bytes; before the block's release */
-    LS_LOG_ALIAS_USED,                      /* storage offset is_write */
-    LS_LOG_ALIAS_ENDED,                     /* storage */
-    LS_LOG_OPENED,                          /* descriptor path:text is_for_reading */
-    LS_LOG_CHILD_ENDED,                     /* process exit_code? signal? */
-    /* batch worker? ended:text its_sample? its_duration_ns begun:text its_sample?; either stage may be empty */
-    LS_LOG_STAGE_PASSED,
-    /* batch first_slot, and then for each LS_SAMPLE_READ: step:signed rest:text. The step is from the sample before, or
-     * from 0, and `rest` holds the fields after the sample. */
-    LS_LOG_SAMPLES_READ,
-    LS_LOG_NODE_SEEN /* node nodes; a launcher has told the process that its job spans machines */
-};
-
-/* What a process logs about GPUs. A device is CUDA's index, and is seen before anything else names it. */
-enum ls_log_gpu_record_kind {
-    LS_LOG_GPU_SEEN = LS_FIRST_LOG_ONLY_KIND + 256, /* device has_pytorch uuid:text total_bytes? */
-
-    /* From PyTorch's caching allocator. A stream is known only where the requested size is. */
-    LS_LOG_GPU_SETTINGS, /* options:text */
-    LS_LOG_GPU_RESERVED, /* device address bytes is_expandable stream private_pool? */
-    /* address bytes is_inside_request follows_refusal; 0 bytes are a whole segment, which may be released twice */
-    LS_LOG_GPU_RELEASED,
-    LS_LOG_GPU_ALLOCATED, /* device address bytes requested_bytes? stream private_pool? */
-    LS_LOG_GPU_FREED,     /* address is_deferred; a deferred free comes again once it is complete */
-    LS_LOG_GPU_FAILED,    /* device bytes device_free_bytes? stream */
-
-    /* From PyTorch's pinned allocator. */
-    LS_LOG_PINNED_ALLOCATED, /* address requested_bytes handle */
-    LS_LOG_PINNED_FREED,     /* handle */
-
-    /* From calls to the CUDA runtime. */
-    LS_LOG_CUDA_ALLOCATED, /* device address bytes is_by_pytorch */
-    LS_LOG_CUDA_REFUSED,   /* device bytes is_by_pytorch */
-    LS_LOG_CUDA_PINNED,    /* address bytes is_segment */
-    LS_LOG_CUDA_FREED,     /* address; of GPU or pinned memory */
-    LS_LOG_CUDA_RESET,     /* device */
-    LS_LOG_CUDA_COPIED,    /* device to from bytes is_pinned duration_ns; a copy that was not timed has 0 */
-
-    LS_LOG_BATCH_UNPINNED,  /* why:text; of the batch that was just delivered */
-    LS_LOG_BACKWARD_CALLED, /* is_beginning; the end is not logged if it throws */
-    LS_LOG_AUTOGRAD_THREAD
-};
-
 /* What the process knew of an address as it was released. */
-enum ls_log_verdict {
+enum ls_block_state {
     LS_LOG_WAS_RECORDED,
     LS_LOG_WAS_SMALL, /* Logged only if the families differ. */
     LS_LOG_WAS_FREED_RECORDED,

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import sys
-from typing import TypeVar
+
+# Every recorded Python imports this as it starts, and `typing` is slow to import.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    _Loader = TypeVar("_Loader")
 
 __all__ = ["watch"]
-
-_Loader = TypeVar("_Loader")
 
 
 def watch(iterable: _Loader, name: str | None = None) -> _Loader:
@@ -16,5 +20,5 @@ def watch(iterable: _Loader, name: str | None = None) -> _Loader:
     Unless the program is being recorded, this returns `iterable` itself. Otherwise it returns a stand-in with the same
     length, attributes and items. `name` is what reports call the loader; by default, the name of its type.
     """
-    stand_in_for = getattr(sys.modules.get("loaderscope_hook"), "stand_in_for", None)
-    return stand_in_for(iterable, name) if stand_in_for else iterable
+    hook = sys.modules.get("loaderscope.hook")
+    return hook.watch(iterable, name) if hook else iterable

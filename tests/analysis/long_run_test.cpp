@@ -1,4 +1,3 @@
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/loader_groups.h"
 #include "core/analysis/lifetimes.h"
 #include "core/analysis/run_index.h"
@@ -28,7 +27,7 @@ private Q_SLOTS:
     void initTestCase() {
         const std::vector<Event> events = heapRun(3, 150'000);
         const Verdict verdict{{{.kind = "leak", .title = "As its writer found", .at = {.sequence = 77}}}};
-        writeTrace(folder_ / "judged.lstrace", events, events.size(), encodeVerdict(verdict));
+        writeTrace(folder_ / "judged.lstrace", events, events.size(), verdict);
         writeTrace(folder_ / "unjudged.lstrace", events, events.size());
         whole_.emplace(open("unjudged.lstrace", {}));
     }

@@ -1,4 +1,3 @@
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/rule.h"
 #include "tests/findings/made_run.h"
 
@@ -122,14 +121,11 @@ private Q_SLOTS:
         MadeRun whole = healthyRun();
         whole.add(event::EvidenceMissed{"tensors are large", Evidence::Values, Extent::Part, {}, 1, 3});
         const Verdict verdict = whole.rules.verdict();
-        QCOMPARE(decodeVerdict(encodeVerdict(verdict)).value().partlyMeasured.at(0).share(), 0.25);
 
         MadeRun thinned;
-        thinned.add(keepVerdict(verdict, true));
+        thinned.add(event::VerdictKept{true, verdict});
         MadeRun merged = healthyRun();
-        event::VerdictKept ofParts = keepVerdict(verdict, false);
-        ofParts.settledKinds = {"bad-sample"};
-        merged.add(ofParts);
+        merged.add(event::VerdictKept{false, verdict, {"bad-sample"}});
         for (const MadeRun* run : {&thinned, &merged})
             QCOMPARE(run->whyPartlyMeasured("bad-sample"), "tensors are large (25% was seen)");
     }

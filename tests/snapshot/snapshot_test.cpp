@@ -1,8 +1,8 @@
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/flame_graph.h"
 #include "core/analysis/memory_map.h"
 #include "core/analysis/run_index.h"
 #include "core/base/locations.h"
+#include "core/events/codec.h"
 #include "core/predict/comparison.h"
 #include "core/predict/placement_check.h"
 #include "core/snapshot/importer.h"
@@ -91,7 +91,12 @@ private Q_SLOTS:
             if (event.as<event::Allocated>()) ++allocations;
         });
         QCOMPARE(allocations, blocks);
-        QCOMPARE(encodeVerdict(run.verdict()), encodeVerdict(again.verdict()));
+        const auto encoded = [](const Verdict& verdict) {
+            std::string record;
+            encodeRecord(Event({}, event::VerdictKept{true, verdict}), record);
+            return record;
+        };
+        QCOMPARE(encoded(run.verdict()), encoded(again.verdict()));
     }
 
     void readingCanBeCancelled() {

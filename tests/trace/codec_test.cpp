@@ -18,7 +18,7 @@ class CodecTest : public QObject {
 private Q_SLOTS:
     void fieldsLieAsTheWireHeaderSays() {
         const Event event({}, event::SampleRead{BatchId{7}, 2, 300, "ab", 0, 5, true, 3, 8, "k"});
-        QCOMPARE(encoded(event), withPayload(LS_SAMPLE_READ, "\x07\x02\xac\x02\x02\x61\x62\x01\x05\x01\x04\x09\x01k"));
+        QCOMPARE(encoded(event), withPayload(100, "\x07\x02\xac\x02\x02\x61\x62\x01\x05\x01\x04\x09\x01k"));
     }
 
     void nestedFieldsAndTheStampComeBack() {
@@ -48,14 +48,13 @@ private Q_SLOTS:
 
     void recordsOfOtherReleasesStillRead() {
         QVERIFY(valueOf(decoded(withPayload(900, "anything"))).as<std::monostate>());
-        QCOMPARE(valueOf(decoded(withPayload(LS_BATCH_READY, "\x07\x01\x02"))).as<event::BatchReady>()->batch,
-                 BatchId{7});
-        QVERIFY(valueOf(decoded(withPayload(LS_EPOCH_ENDED, "\x01\x02"))).as<event::EpochEnded>()->complete);
+        QCOMPARE(valueOf(decoded(withPayload(104, "\x07\x01\x02"))).as<event::BatchReady>()->batch, BatchId{7});
+        QVERIFY(valueOf(decoded(withPayload(98, "\x01\x02"))).as<event::EpochEnded>()->complete);
     }
 
     void lengthsThatLieAreRefused() {
-        VERIFY_FAILS(decoded(withPayload(LS_BATCH_READY, "\x07").substr(0, 32)), "length");
-        VERIFY_FAILS(decoded(withPayload(LS_PROCESS_STARTED, "\xff\xff\xff\xff\x7f")), "malformed");
+        VERIFY_FAILS(decoded(withPayload(104, "\x07").substr(0, 32)), "length");
+        VERIFY_FAILS(decoded(withPayload(3, "\xff\xff\xff\xff\x7f")), "malformed");
     }
 
     void whateverDecodesEncodesToAFixedPoint() {

@@ -82,7 +82,7 @@ std::string encoded(const Event& event) {
 }
 
 std::filesystem::path writeTrace(const std::filesystem::path& path, const std::vector<Event>& events,
-                                 std::size_t eventsPerChunk, const std::string& verdict) {
+                                 std::size_t eventsPerChunk, const std::optional<Verdict>& verdict) {
     const auto writer = valueOf(TraceWriter::create(path));
     for (std::size_t written = 0; const Event& event : events) {
         writer->append(event);

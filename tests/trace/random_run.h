@@ -15,6 +15,6 @@ std::string encoded(const Event& event);
 
 /// Writes a complete trace, with a chunk for every `eventsPerChunk` events.
 std::filesystem::path writeTrace(const std::filesystem::path& path, const std::vector<Event>& events,
-                                 std::size_t eventsPerChunk = 500, const std::string& verdict = {});
+                                 std::size_t eventsPerChunk = 500, const std::optional<Verdict>& verdict = {});
 
 }  // namespace loaderscope::test

@@ -1,6 +1,6 @@
 #include "ui/data/tool_card.h"
 
-#include "core/analysis/findings/finding.h"
+#include "core/state/state.h"
 
 #include <QBoxLayout>
 #include <QStackedWidget>

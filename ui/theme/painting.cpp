@@ -1,6 +1,6 @@
 #include "ui/theme/painting.h"
 
-#include "core/analysis/findings/finding.h"
+#include "core/state/state.h"
 #include "core/workbench/picture.h"
 #include "ui/theme/text_shaping.h"
 

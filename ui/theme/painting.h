@@ -8,7 +8,7 @@
 
 namespace loaderscope {
 struct Picture;
-enum class Severity;
+enum class Severity : std::uint8_t;
 }  // namespace loaderscope
 
 /// The marks that every view is drawn from.

@@ -6,7 +6,6 @@ loaderscope_add_library(findings
     gpu_levels.cpp gpu_pressure.cpp
     incidents.cpp
     handle_faults.cpp
-    kept_verdict.cpp
     level_series.cpp
     limits.cpp
     load_failures.cpp

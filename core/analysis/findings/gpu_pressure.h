@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/findings/finding.h"
+#include "core/events/verdict.h"
 #include "core/predict/replay.h"
 #include "core/predict/request_log.h"
 #include "core/state/state.h"

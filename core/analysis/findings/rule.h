@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/analysis/findings/deliveries.h"
-#include "core/analysis/findings/finding.h"
 #include "core/analysis/findings/freed_blocks.h"
 #include "core/analysis/findings/gpu_levels.h"
 #include "core/analysis/findings/gpu_pressure.h"
 #include "core/analysis/findings/processes.h"
 #include "core/analysis/findings/sample_ledger.h"
+#include "core/state/state.h"
 
 #include <memory>
 #include <span>

@@ -1,13 +1,11 @@
 #include "core/analysis/findings/rule_set.h"
 
 #include "core/analysis/findings/causes.h"
-#include "core/analysis/findings/kept_verdict.h"
 #include "core/analysis/findings/limits.h"
 #include "core/analysis/findings/rule.h"
 #include "core/events/event.h"
 
 #include <algorithm>
-#include <set>
 
 namespace loaderscope {
 namespace {
@@ -15,6 +13,21 @@ namespace {
 void insertBySeverity(std::vector<Finding>& findings, Finding finding) {
     const auto place = std::ranges::upper_bound(findings, finding.severity, {}, &Finding::severity);
     findings.insert(place, std::move(finding));
+}
+
+/// The trace has dropped or renumbered the events that the findings point at.
+Verdict movedTo(Verdict verdict, const Moment& keptAt) {
+    for (Finding& finding : verdict.findings) {
+        finding.severity = std::min(finding.severity, Severity::Note);
+        finding.at = keptAt;
+        finding.node = {};
+        finding.batch = {};
+        finding.loader = {};
+        if (!finding.cause.empty()) finding.possibleCauses = {finding.cause};
+        for (FindingSite& site : finding.sites)
+            site.at = {keptAt.sequence, keptAt.timeNs, site.at.stack, keptAt.thread, keptAt.batchesDelivered};
+    }
+    return verdict;
 }
 
 /// A kind that was found while all of the evidence was there is not judged again on a part of it.
@@ -32,16 +45,6 @@ void addKeptFindings(Verdict& verdict, const Verdict& kept, const std::vector<st
 }
 
 }  // namespace
-
-std::string_view nameOf(Severity severity) {
-    return severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
-}
-
-std::size_t Verdict::partlyMeasuredKinds() const {
-    std::set<std::string_view> kinds;
-    for (const PartlyMeasured& entry : partlyMeasured) kinds.insert(entry.kind);
-    return kinds.size();
-}
 
 void RunSoFar::apply(const Event& event) {
     catalog.apply(event);
@@ -80,17 +83,15 @@ RuleSet::~RuleSet() = default;
 void RuleSet::apply(const Event& event) {
     run_->apply(event);
     if (const auto* kept = event.as<event::VerdictKept>()) {
-        kept_ = restoreVerdict(*kept, run_->state.now);
+        kept_ = movedTo(kept->verdict, run_->state.now);
         settledKinds_ = kept->settledKinds;
         isKeptFinal_ = kept->isFinal;
     }
     // What the rules have seen does not join up with what follows a gap.
     if (event.as<event::SpanSummarised>()) makeRules();
-    // Nearly all of a recorded program's events are of these four kinds, which most rules have no use for.
-    const bool isReadingDue = run_->deliveries.isReadingDue();
-    if (!isReadingDue && (event.as<event::StageBegan>() || event.as<event::StageEnded>())) return;
-    const bool isOnlyAboutBlocks = !isReadingDue && (event.as<event::Allocated>() || event.as<event::Freed>());
-    for (Rule* rule : isOnlyAboutBlocks ? blockRules_ : allRules_) rule->observe(event, *run_);
+    const SeenBy seenBy = run_->deliveries.isReadingDue() ? SeenBy::AllRules : event.declaration().seenBy;
+    if (seenBy == SeenBy::NoRules) return;
+    for (Rule* rule : seenBy == SeenBy::MemoryRules ? blockRules_ : allRules_) rule->observe(event, *run_);
 }
 
 Verdict RuleSet::verdict() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/findings/finding.h"
 #include "core/base/units.h"
+#include "core/events/verdict.h"
 #include "core/state/catalog.h"
 #include "core/state/state.h"
 

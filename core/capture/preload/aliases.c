@@ -83,8 +83,9 @@ static bool still_looks_at_its_data(const struct alias* alias) {
 
 /* For the holder of the log's lock. */
 static void append_alias(const struct alias* alias) {
-    APPEND_NUMBERS(slot_of(alias->made_at), LS_LOG_ALIASED, (uintptr_t)alias->storage, (uintptr_t)alias->data,
-                   alias->bytes, alias->batch, is_heap_bypassed());
+    APPEND_EVENT(slot_of(alias->made_at), alias_made, .storage = (uintptr_t)alias->storage,
+                 .address = (uintptr_t)alias->data, .bytes = alias->bytes, .batch = alias->batch,
+                 .is_heap_bypassed = is_heap_bypassed());
 }
 
 static void log_unlogged(void) {
@@ -146,14 +147,15 @@ void end_alias(void* storage) {
     }
     if (!was_locked) unlock_aliases();
     free(alias);
-    if (is_logged) LOG_NUMBERS_AT(NULL, LS_LOG_ALIAS_ENDED, (uintptr_t)storage);
+    if (is_logged) LOG_EVENT_AT(NULL, alias_ended, .storage = (uintptr_t)storage);
 }
 
 static void guard_alias(struct alias* alias, const char* block, size_t block_bytes) {
     take_out(alias, BY_PAGE);
     if (alias == unlogged) log_unlogged();
     reveal_scratch_blocks();
-    LOG_NUMBERS(LS_LOG_ALIAS_ORPHANED, (uintptr_t)alias->storage, (uintptr_t)block, block_bytes);
+    LOG_EVENT(alias_orphaned, .storage = (uintptr_t)alias->storage, .block_address = (uintptr_t)block,
+              .block_bytes = block_bytes);
     const size_t available = block_bytes - (size_t)(alias->data - block);
     alias->guard = add_guard(alias->storage, alias->data_word, alias->bytes, available);
 }

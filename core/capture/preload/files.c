@@ -5,7 +5,6 @@
 #undef _FORTIFY_SOURCE
 
 #include "core/capture/log.h"
-#include "core/capture/log_detail.h"
 #include "core/capture/preload/next.h"
 #include "core/capture/preload/sites.h"
 
@@ -40,10 +39,9 @@ static void note_failure(const char* call, const char* path, int error) {
     if (error == EFAULT || !is_worth_noting(path)) return;
     unsigned char room[MAX_PATH_BYTES];
     struct fields fields = fields_in(room, sizeof room);
-    put_text(&fields, call);
-    put_text(&fields, path);
-    put_number(&fields, (uint64_t)error);
-    if (!fields.failed) log_record(LS_FILE_CALL_FAILED, &fields);
+    PUT_EVENT(&fields, file_call_failed, .call = call, .path = path, .error = (uint64_t)error);
+    struct stack callers;
+    if (!fields.failed) log_fields(&fields, capture_stack(&callers));
 }
 
 static int note_status(const char* call, const char* path, int status) {
@@ -60,13 +58,12 @@ static int note_opening(int folder, const char* path, int flags, int descriptor)
     if (note_status("open", path, descriptor) < 0 || !is_worth_noting(path)) return descriptor;
     unsigned char room[MAX_PATH_BYTES];
     struct fields fields = fields_in(room, sizeof room);
-    put_number(&fields, (uint64_t)descriptor);
-    put_text(&fields, path);
-    put_number(&fields, is_for_reading(folder, path, flags));
+    PUT_EVENT(&fields, file_opened, .descriptor = (uint64_t)descriptor, .path = path,
+              .is_for_reading = is_for_reading(folder, path, flags));
     struct site_stack stack = {0};
     const int callers_errno = fields.failed ? -1 : enter_log_from_here(&stack);
     if (callers_errno < 0) return descriptor;
-    if (!abridge_record(LS_LOG_OPENED, room, fields.size)) append_record(LS_LOG_OPENED, stack.slot, room, fields.size);
+    append_fields(&fields, stack.slot);
     leave_log(callers_errno);
     return descriptor;
 }

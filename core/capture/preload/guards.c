@@ -77,8 +77,9 @@ static bool open_guard_at(const void* address, bool is_write, const ucontext_t* 
     if (!__atomic_exchange_n(&guard->was_used, true, __ATOMIC_RELAXED)) {
         const size_t offset = (size_t)((const char*)address - guard->start);
         struct stack user;
-        LOG_NUMBERS_AT(capture_interrupted_stack(&user, context), LS_LOG_ALIAS_USED, (uintptr_t)guard->storage,
-                       offset > guard->data_offset ? offset - guard->data_offset : 0, is_write);
+        LOG_EVENT_AT(capture_interrupted_stack(&user, context), alias_used, .storage = (uintptr_t)guard->storage,
+                     .offset_bytes = offset > guard->data_offset ? offset - guard->data_offset : 0,
+                     .is_write = is_write);
     }
     return mprotect(guard->start, guard->bytes, PROT_READ | PROT_WRITE) == 0;
 }

@@ -88,8 +88,8 @@ bool is_heap_seen(void) {
 static __attribute__((noinline)) bool log_block(const void* memory, size_t bytes, unsigned family) {
     if (own_work_depth > 0 || !ls_is_recording()) return false;
     const struct activity* activity = thread_activity();
-    LOG_NUMBERS(LS_LOG_ALLOCATED, (uintptr_t)memory, bytes, family, false, activity->batch,
-                (uint64_t)activity->sample + 1);
+    LOG_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = family, .is_shared = false,
+              .batch = activity->batch, .sample = if_known(activity->sample));
     return true;
 }
 
@@ -127,7 +127,7 @@ void record_block_at(const void* memory) {
         *shadow |= SHADOW_RECORDED;
 }
 
-static enum ls_log_verdict verdict_on(unsigned state) {
+static enum ls_block_state verdict_on(unsigned state) {
     const bool recorded = state & SHADOW_RECORDED;
     if ((state & SHADOW_FAMILY) == LS_FAMILY_UNKNOWN) return LS_LOG_WAS_UNKNOWN;
     if (state & SHADOW_FREED) return recorded ? LS_LOG_WAS_FREED_RECORDED : LS_LOG_WAS_FREED_SMALL;
@@ -144,8 +144,9 @@ static _Thread_local struct {
 void log_refused_release(const ucontext_t* context) {
     if (!doubted.memory) return;
     struct stack callers;
-    LOG_NUMBERS_AT(capture_interrupted_stack(&callers, context), LS_LOG_FREED, (uintptr_t)doubted.memory,
-                   doubted.family, doubted.state & SHADOW_FAMILY, verdict_on(doubted.state));
+    LOG_EVENT_AT(capture_interrupted_stack(&callers, context), heap_freed, .address = (uintptr_t)doubted.memory,
+                 .family = doubted.family, .allocated_with = doubted.state & SHADOW_FAMILY,
+                 .prior_state = verdict_on(doubted.state));
     doubted.memory = NULL;
 }
 
@@ -182,7 +183,7 @@ static __attribute__((noinline)) bool log_release(void* memory, unsigned family,
         family = held_family;
     }
     if ((*shadow & SHADOW_WATCHED) && release_watched_block(memory, family)) return false;
-    const enum ls_log_verdict verdict = verdict_on(*shadow);
+    const enum ls_block_state verdict = verdict_on(*shadow);
     if (*shadow & SHADOW_STORAGE) end_alias(memory);
 
     if (verdict != LS_LOG_WAS_RECORDED && !next.is_plain) return false;
@@ -191,7 +192,8 @@ static __attribute__((noinline)) bool log_release(void* memory, unsigned family,
     /* It may point into the middle of one. */
     if (verdict != LS_LOG_WAS_RECORDED) reveal_scratch_blocks();
     if (own_work_depth == 0 && ls_is_recording())
-        LOG_NUMBERS(LS_LOG_FREED, (uintptr_t)memory, family, held_family, verdict);
+        LOG_EVENT(heap_freed, .address = (uintptr_t)memory, .family = family, .allocated_with = held_family,
+                  .prior_state = verdict);
     return false;
 }
 

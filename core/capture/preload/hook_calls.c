@@ -72,7 +72,8 @@ EXPORTED int64_t ls_hook_queued_ns(void) {
 
 EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uint64_t number, int64_t worker) {
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
-    LOG_NUMBERS_AT(NULL, LS_BATCH_BEGAN, batch, loader, epoch, number, (uint64_t)(worker + 1));
+    LOG_EVENT_AT(NULL, batch_began, .batch = batch, .loader = loader, .epoch = epoch, .number = number,
+                 .worker = if_known(worker));
     gate_note_batch(loader, batch, number);
     loading.cpu_ns = thread_cpu_ns();
     loading.queued_ns = ls_hook_queued_ns();
@@ -83,26 +84,22 @@ static void change_stage(const char* name, int64_t sample) {
     struct activity* activity = thread_activity();
     unsigned char room[2 * MAX_STAGE_BYTES + 7 * MAX_VARINT_BYTES];
     struct fields fields = fields_in(room, sizeof room);
-    put_number(&fields, activity->batch);
-    put_optional(&fields, activity->worker);
-    put_text(&fields, loading.stage);
-    put_optional(&fields, activity->sample);
-    put_number(&fields, (uint64_t)(now - loading.stage_began_ns));
+    char begun[MAX_STAGE_BYTES];
+    *(char*)mempcpy(begun, name ? name : "", name ? strnlen(name, MAX_STAGE_BYTES - 1) : 0) = '\0';
+    PUT_EVENT(&fields, stage_changed, .batch = activity->batch, .worker = if_known(activity->worker),
+              .ended = loading.stage, .ended_sample = if_known(activity->sample),
+              .duration_ns = (uint64_t)(now - loading.stage_began_ns), .begun = begun,
+              .begun_sample = if_known(sample));
+    const bool is_news = begun[0] != '\0' || loading.stage[0] != '\0';
 
-    const size_t length = name ? strnlen(name, MAX_STAGE_BYTES - 1) : 0;
-    const bool is_news = length > 0 || loading.stage[0] != '\0';
-    if (name) memcpy(loading.stage, name, length);
-    loading.stage[length] = '\0';
+    memcpy(loading.stage, begun, strlen(begun) + 1);
     loading.stage_began_ns = now;
     if (sample != activity->sample) {
         pass_to_sample(sample >= 0);
         log_surviving_aliases();
     }
     activity->sample = sample;
-
-    put_text(&fields, loading.stage);
-    put_optional(&fields, sample);
-    if (is_news) log_fields(LS_LOG_STAGE_PASSED, &fields, NULL);
+    if (is_news) log_fields(&fields, NULL);
 }
 
 void pass_to_stage(const char* name, int64_t sample) {
@@ -116,18 +113,8 @@ void pass_to_transform(const char* name) {
 
 static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t content_hash, const char* key) {
     struct activity* activity = thread_activity();
-    struct fields fields = {0};
-    put_number(&fields, activity->batch);
-    put_number(&fields, activity->next_slot++);
-    put_number(&fields, sample);
-    put_text(&fields, file);
-    put_optional(&fields, LS_UNKNOWN);
-    put_number(&fields, 0);
-    put_number(&fields, false);
-    put_optional(&fields, asked);
-    put_optional(&fields, content_hash);
-    put_text(&fields, key);
-    log_fields(LS_SAMPLE_READ, &fields, NULL);
+    LOG_EVENT_AT(NULL, sample_read, .batch = activity->batch, .slot = activity->next_slot++, .sample = sample,
+                 .file = file, .asked = if_known(asked), .content_hash = if_known(content_hash), .key = key);
     gate_note_sample(sample);
 }
 
@@ -150,10 +137,8 @@ EXPORTED void ls_hook_resume_batch(ls_id batch) {
 EXPORTED void ls_hook_batch_ready(void) {
     pass_to_stage(NULL, LS_UNKNOWN);
     const int64_t queued_ns = ls_hook_queued_ns();
-    struct fields fields = {0};
-    put_number(&fields, thread_activity()->batch);
-    put_optional(&fields, thread_cpu_ns() - loading.cpu_ns);
-    put_optional(&fields, loading.queued_ns < 0 ? -1 : queued_ns - loading.queued_ns);
-    log_fields(LS_BATCH_READY, &fields, NULL);
+    LOG_EVENT_AT(NULL, batch_ready, .batch = thread_activity()->batch,
+                 .cpu_ns = if_known(thread_cpu_ns() - loading.cpu_ns),
+                 .queued_ns = loading.queued_ns < 0 ? absent() : if_known(queued_ns - loading.queued_ns));
     *thread_activity() = (struct activity){.worker = LS_UNKNOWN, .sample = LS_UNKNOWN};
 }

@@ -36,8 +36,8 @@ EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int d
         note_mapped_file(memory, bytes, descriptor, offset);
     } else if ((protection & PROT_WRITE) && !(flags & (MAP_NORESERVE | MAP_STACK))) {
         const struct activity* activity = thread_activity();
-        LOG_NUMBERS(LS_LOG_ALLOCATED, (uintptr_t)memory, bytes, LS_FAMILY_MAPPING, is_shared, activity->batch,
-                    (uint64_t)activity->sample + 1);
+        LOG_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = LS_FAMILY_MAPPING,
+                  .is_shared = is_shared, .batch = activity->batch, .sample = if_known(activity->sample));
     }
     return memory;
 }
@@ -45,7 +45,7 @@ EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int d
 EXPORTED int munmap(void* memory, size_t bytes) {
     if (log_control && is_programs_call()) {
         forget_mapped_files(memory, bytes);
-        LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, bytes);
+        LOG_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = bytes);
     }
     return (int)syscall(SYS_munmap, memory, bytes);
 }
@@ -61,6 +61,7 @@ EXPORTED void* mremap(void* memory, size_t old_bytes, size_t bytes, int flags, .
     if (log_control && is_programs_call()) forget_mapped_files(memory, old_bytes);
     void* moved = (void*)syscall(SYS_mremap, memory, old_bytes, bytes, (long)flags, wanted);
     if (moved != MAP_FAILED && log_control && is_programs_call())
-        LOG_NUMBERS(LS_LOG_UNMAPPED, (uintptr_t)memory, old_bytes, (uintptr_t)moved, bytes);
+        LOG_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = old_bytes, .moved_to = (uintptr_t)moved,
+                  .moved_bytes = bytes);
     return moved;
 }

@@ -8,8 +8,8 @@ bool answer_probe(const siginfo_t* details, const ucontext_t* context) {
     if (details->si_code != SI_QUEUE || details->si_value.sival_int != LS_LOG_PROBE_VALUE) return false;
     const struct activity* activity = thread_activity();
     struct stack interrupted;
-    LOG_NUMBERS_AT(capture_interrupted_stack(&interrupted, context), LS_THREAD_PROBED, activity->batch,
-                   (uint64_t)activity->sample + 1);
+    LOG_EVENT_AT(capture_interrupted_stack(&interrupted, context), thread_probed, .batch = activity->batch,
+                 .sample = if_known(activity->sample));
     return true;
 }
 

@@ -17,9 +17,10 @@ LOOK_UP_EARLY(waitid)
 static pid_t note_wait(pid_t child, int status, int* callers_status) {
     if (child <= 0) return child;
     if (callers_status) *callers_status = status;
-    if (WIFEXITED(status)) LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)child, (uint64_t)WEXITSTATUS(status) + 1);
+    if (WIFEXITED(status))
+        LOG_EVENT_AT(NULL, child_ended, .process = (uint64_t)child, .exit_code = if_known(WEXITSTATUS(status)));
     if (WIFSIGNALED(status))
-        LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)child, 0, (uint64_t)WTERMSIG(status) + 1);
+        LOG_EVENT_AT(NULL, child_ended, .process = (uint64_t)child, .signal = if_known(WTERMSIG(status)));
     return child;
 }
 
@@ -56,7 +57,7 @@ EXPORTED int waitid(idtype_t kind, id_t wanted, siginfo_t* details, int options)
 static void note_exit(int status) {
     const struct activity* activity = thread_activity();
     if (status != 0 && activity->batch != 0)
-        LOG_NUMBERS(LS_THREAD_PROBED, activity->batch, (uint64_t)activity->sample + 1);
+        LOG_EVENT(thread_probed, .batch = activity->batch, .sample = if_known(activity->sample));
 }
 
 EXPORTED void exit(int status) {
@@ -76,6 +77,6 @@ EXPORTED void _exit(int status) {  // NOLINT(bugprone-reserved-identifier): the 
 /* The recorder names the library from the stack. */
 EXPORTED int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(void*), void* argument) {
     const int error = create_thread(thread, attributes, run, argument);
-    if (error == 0 && own_work_depth == 0) LOG_NUMBERS(LS_THREAD_STARTED, 0);
+    if (error == 0 && own_work_depth == 0) LOG_EVENT(thread_started, 0);
     return error;
 }

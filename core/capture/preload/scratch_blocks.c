@@ -37,13 +37,15 @@ __attribute__((constructor)) static void leave_watched_blocks_to_parent(void) {
 static void log_allocation(const struct watched* block) {
     uint8_t* shadow = shadow_of(block->memory);
     if (*shadow & SHADOW_RECORDED) return;
-    APPEND_NUMBERS(slot_of(block->allocated_at), LS_LOG_ALLOCATED, (uintptr_t)block->memory, block->bytes,
-                   *shadow & SHADOW_FAMILY, false, block->batch, (uint64_t)block->sample + 1);
+    APPEND_EVENT(slot_of(block->allocated_at), heap_allocated, .address = (uintptr_t)block->memory,
+                 .bytes = block->bytes, .family = *shadow & SHADOW_FAMILY, .is_shared = false, .batch = block->batch,
+                 .sample = if_known(block->sample));
     *shadow |= SHADOW_RECORDED;
 }
 
 static void log_sound_release(const void* memory, unsigned family, struct site_stack stack) {
-    APPEND_NUMBERS(slot_of(stack), LS_LOG_FREED, (uintptr_t)memory, family, family, LS_LOG_WAS_RECORDED);
+    APPEND_EVENT(slot_of(stack), heap_freed, .address = (uintptr_t)memory, .family = family, .allocated_with = family,
+                 .prior_state = LS_LOG_WAS_RECORDED);
 }
 
 /* A block that the recorder's own work releases stays among the live ones. */

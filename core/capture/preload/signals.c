@@ -42,15 +42,15 @@ static void log_signal(int number, const siginfo_t* details, const ucontext_t* c
     if (number == SIGABRT) log_refused_release(context);
     const struct activity* activity = thread_activity();
     struct stack interrupted;
-    LOG_NUMBERS_AT(capture_interrupted_stack(&interrupted, context), LS_SIGNAL_RECEIVED, (uint64_t)number,
-                   details->si_code <= 0 ? (uint64_t)details->si_pid : 0,
-                   is_fault(number, details) ? (uintptr_t)details->si_addr + 1 : 0, activity->batch,
-                   (uint64_t)activity->sample + 1);
+    LOG_EVENT_AT(capture_interrupted_stack(&interrupted, context), signal_received, .signal = (uint64_t)number,
+                 .sender = details->si_code <= 0 ? (uint64_t)details->si_pid : 0,
+                 .address = is_fault(number, details) ? present((uintptr_t)details->si_addr) : absent(),
+                 .batch = activity->batch, .sample = if_known(activity->sample));
 }
 
 static void die_of(int number, const siginfo_t* details) {
     /* Its parent may not be recorded, or may never wait. */
-    LOG_NUMBERS_AT(NULL, LS_LOG_CHILD_ENDED, (uint64_t)getpid(), 0, (uint64_t)number + 1);
+    LOG_EVENT_AT(NULL, child_ended, .process = (uint64_t)getpid(), .signal = if_known(number));
     NEXT(sigaction)(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     /* A fault comes again by itself, and leaves a core file that points at its instruction. */
     if (!is_fault(number, details)) raise(number);

@@ -25,9 +25,7 @@ __attribute__((constructor)) static void explain_unknown_python(void) {
              "of CPython 3.9 to 3.14 that has the GIL",
              length, version);
     if (is_before_3_9(version)) {
-        struct fields notice = {0};
-        put_text(&notice, text);
-        log_fields(LS_NOTICE_GIVEN, &notice, NULL);
+        LOG_EVENT_AT(NULL, notice_given, .text = text);
     } else {
         /* Growth is sought line by line, so a leak may hide among other blocks. */
         log_missed(text, LS_EVIDENCE_ALLOCATIONS | LS_EVIDENCE_GPU_MEMORY, LS_EXTENT_PART, 0, 0);

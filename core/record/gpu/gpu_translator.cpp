@@ -17,165 +17,124 @@ std::uint64_t bytesOfField(const event::TensorDescribed& tensor) {
 
 }  // namespace
 
-bool GpuTranslator::translate(const LogRecord& record, const Occasion& now) {
-    switch (record.header.kind) {
-    case LS_LOG_GPU_SEEN: return readDevice(record);
-    case LS_LOG_GPU_SETTINGS: return readSettings(record);
-    case LS_LOG_GPU_RESERVED:
-    case LS_LOG_GPU_RELEASED: return readSegmentChange(record, now);
-    case LS_LOG_GPU_ALLOCATED:
-    case LS_LOG_GPU_FAILED: return readRequest(record, now);
-    case LS_LOG_CUDA_ALLOCATED:
-    case LS_LOG_CUDA_REFUSED: return readUncachedRequest(record, now);
-    case LS_LOG_GPU_FREED:
-    case LS_LOG_CUDA_FREED:
-    case LS_LOG_CUDA_RESET: return readFree(record, now);
-    case LS_LOG_PINNED_ALLOCATED:
-    case LS_LOG_PINNED_FREED:
-    case LS_LOG_CUDA_PINNED: return readPinning(record, now);
-    case LS_LOG_CUDA_COPIED: return readCopy(record, now);
-    case LS_LOG_BATCH_UNPINNED: return readLogFields(record, whyPageable_);
-    default: return false;
-    }
+void GpuTranslator::note(const logged::GpuSeen& what, const Occasion&) {
+    Device& device = devices_[what.device];
+    device.description = {.kind = SpaceKind::Gpu,
+                          .name = fmt::format("GPU {}", what.device),
+                          .capacityBytes = what.totalBytes,
+                          .uuid = what.uuid};
+    device.hasPyTorch = what.hasPytorch;
 }
 
-bool GpuTranslator::readDevice(const LogRecord& record) {
-    std::uint32_t index = 0;
-    bool hasPyTorch = false;
-    event::SpaceDeclared description{.kind = SpaceKind::Gpu};
-    if (!readLogFields(record, index, hasPyTorch, description.uuid, description.capacityBytes)) return false;
-    description.name = fmt::format("GPU {}", index);
-    Device& device = devices_[index];
-    device.description = std::move(description);
-    device.hasPyTorch = hasPyTorch;
-    return true;
-}
-
-bool GpuTranslator::readSettings(const LogRecord& record) {
-    std::string options;
-    if (!readLogFields(record, options)) return false;
-    settings_ = settings_.changedBy(options);
-    collectsGarbage_ = options.find("garbage_collection_threshold") != std::string::npos;
+void GpuTranslator::note(const logged::GpuSettingsChanged& what, const Occasion&) {
+    settings_ = settings_.changedBy(what.options);
+    collectsGarbage_ = what.options.find("garbage_collection_threshold") != std::string::npos;
     for (auto& [index, device] : devices_) {
         if (device.cached) device.cached->changeSettings(settings_);
     }
-    return true;
 }
 
-bool GpuTranslator::readSegmentChange(const LogRecord& record, const Occasion& now) {
+void GpuTranslator::note(const logged::GpuReserved& what, const Occasion& now) {
     SnapshotSegment segment;
-    if (record.header.kind == LS_LOG_GPU_RELEASED) {
-        bool isInsideRequest = false;
-        bool followsRefusal = false;
-        if (!readLogFields(record, segment.address, segment.bytes, isInsideRequest, followsRefusal)) return false;
-        // No refusal is seen with expandable segments, or under a memory fraction.
-        using enum CachingLedger::Reason;
-        const auto reason = followsRefusal || (isInsideRequest && !collectsGarbage_) ? Retry
-                            : isInsideRequest                                        ? GarbageCollection
-                                                                                     : ProgramAsked;
-        for (auto& [index, device] : devices_) {
-            if (device.cached && device.cached->release(segment.address, segment.bytes, reason, now)) return true;
-        }
-        // PyTorch also frees what it allocated while its cache was turned off.
-        if (const auto block = blocks_.find(segment.address);
-            block != blocks_.end() && block->second.family != AllocatorFamily::Tensor)
-            free(block, now);
-        return true;
-    }
-    std::uint32_t index = 0;
-    std::optional<std::uint64_t> privatePool;
-    if (!readLogFields(record, index, segment.address, segment.bytes, segment.expandable, segment.stream, privatePool))
-        return false;
-    segment.privatePool = privatePool.value_or(0);
-    if (Device* device = deviceAt(index)) cachedOn(*device, now.stamp).reserve(segment, now);
-    return true;
+    segment.address = what.address;
+    segment.bytes = what.bytes;
+    segment.expandable = what.isExpandable;
+    segment.stream = what.stream;
+    segment.privatePool = what.privatePool.value_or(0);
+    if (Device* device = deviceAt(what.device)) cachedOn(*device, now.stamp).reserve(segment, now);
 }
 
-bool GpuTranslator::readRequest(const LogRecord& record, const Occasion& now) {
-    std::uint32_t index = 0;
-    if (record.header.kind == LS_LOG_GPU_FAILED) {
-        event::OutOfMemory failure{.batch = fields_.inUse()};
-        if (!readLogFields(record, index, failure.requestedBytes, failure.deviceFreeBytes, failure.stream))
-            return false;
-        if (Device* device = deviceAt(index)) cachedOn(*device, now.stamp).fail(failure, now);
-        return true;
+void GpuTranslator::note(const logged::GpuReleased& what, const Occasion& now) {
+    // No refusal is seen with expandable segments, or under a memory fraction.
+    using enum CachingLedger::Reason;
+    const auto reason = what.followsRefusal || (what.isInsideRequest && !collectsGarbage_) ? Retry
+                        : what.isInsideRequest                                             ? GarbageCollection
+                                                                                           : ProgramAsked;
+    for (auto& [index, device] : devices_) {
+        if (device.cached && device.cached->release(what.address, what.bytes, reason, now)) return;
     }
-    std::uint64_t address = 0;
-    std::uint64_t bytes = 0;
-    CachingLedger::Request request;
-    if (!readLogFields(record, index, address, bytes, request.bytes, request.stream, request.privatePool)) return false;
-    if (Device* device = deviceAt(index)) {
-        makeRoomFor(address, bytes, now.stamp);
-        blocks_[address] = cachedOn(*device, now.stamp).allocate(address, bytes, request, now);
-    }
-    return true;
-}
-
-bool GpuTranslator::readUncachedRequest(const LogRecord& record, const Occasion& now) {
-    const bool isRefused = record.header.kind == LS_LOG_CUDA_REFUSED;
-    std::uint32_t index = 0;
-    std::uint64_t address = 0;
-    std::uint64_t bytes = 0;
-    bool isByPyTorch = false;
-    if (isRefused ? !readLogFields(record, index, bytes, isByPyTorch)
-                  : !readLogFields(record, index, address, bytes, isByPyTorch))
-        return false;
-    Device* device = deviceAt(index);
-    if (!device) return true;
-    const SpaceId space = uncachedOn(*device, isByPyTorch, now.stamp);
-    if (isRefused) {
-        context_.emit(now, event::OutOfMemory{.space = space, .requestedBytes = bytes, .batch = fields_.inUse()});
-        return true;
-    }
-    makeRoomFor(address, bytes, now.stamp);
-    context_.emit(
-        now,
-        blocks_[address] = {
-            .block = context_.newNode(), .space = space, .address = address, .bytes = bytes, .requestedBytes = bytes});
-    return true;
-}
-
-bool GpuTranslator::readFree(const LogRecord& record, const Occasion& now) {
-    std::uint64_t subject = 0;
-    bool isDeferred = false;
-    if (!readLogFields(record, subject, isDeferred)) return false;
-    if (record.header.kind == LS_LOG_CUDA_RESET) {
-        const Device* device = deviceAt(static_cast<std::uint32_t>(subject));
-        for (auto block = blocks_.begin(); device && block != blocks_.end();)
-            block = block->second.space == device->uncached ? free(block, now) : std::next(block);
-    } else if (const auto block = blocks_.find(subject); block == blocks_.end()) {
-        pinned_.unpin(subject, now);
-    } else if (isDeferred) {
-        context_.emit(now, event::FreeDeferred{block->second.block});
-    } else {
+    // PyTorch also frees what it allocated while its cache was turned off.
+    if (const auto block = blocks_.find(what.address);
+        block != blocks_.end() && block->second.family != AllocatorFamily::Tensor)
         free(block, now);
-    }
-    return true;
 }
 
-bool GpuTranslator::readPinning(const LogRecord& record, const Occasion& now) {
-    std::uint64_t first = 0;
-    std::uint64_t bytes = 0;
-    std::uint64_t last = 0;
-    if (!readLogFields(record, first, bytes, last)) return false;
-    if (record.header.kind == LS_LOG_CUDA_PINNED) pinned_.pin(first, bytes, last != 0, now);
-    if (record.header.kind == LS_LOG_PINNED_ALLOCATED) pinned_.allocate(first, bytes, last, now);
-    if (record.header.kind == LS_LOG_PINNED_FREED) pinned_.free(first, now);
-    return true;
+void GpuTranslator::note(const logged::GpuAllocated& what, const Occasion& now) {
+    Device* device = deviceAt(what.device);
+    if (!device) return;
+    makeRoomFor(what.address, what.bytes, now.stamp);
+    const CachingLedger::Request request{
+        .bytes = what.requestedBytes, .stream = what.stream, .privatePool = what.privatePool};
+    blocks_[what.address] = cachedOn(*device, now.stamp).allocate(what.address, what.bytes, request, now);
 }
 
-bool GpuTranslator::readCopy(const LogRecord& record, const Occasion& now) {
+void GpuTranslator::note(const logged::GpuRefused& what, const Occasion& now) {
+    if (Device* device = deviceAt(what.device))
+        cachedOn(*device, now.stamp).fail({{}, what.bytes, what.deviceFreeBytes, fields_.inUse(), what.stream}, now);
+}
+
+void GpuTranslator::note(const logged::GpuFreed& what, const Occasion& now) {
+    if (const auto block = blocks_.find(what.address); block == blocks_.end())
+        pinned_.unpin(what.address, now);
+    else if (what.isDeferred)
+        context_.emit(now, event::FreeDeferred{block->second.block});
+    else
+        free(block, now);
+}
+
+void GpuTranslator::note(const logged::PinnedAllocated& what, const Occasion& now) {
+    pinned_.allocate(what.address, what.requestedBytes, what.handle, now);
+}
+
+void GpuTranslator::note(const logged::PinnedFreed& what, const Occasion& now) {
+    pinned_.free(what.handle, now);
+}
+
+void GpuTranslator::note(const logged::CudaAllocated& what, const Occasion& now) {
+    Device* device = deviceAt(what.device);
+    if (!device) return;
+    const SpaceId space = uncachedOn(*device, what.isByPytorch, now.stamp);
+    makeRoomFor(what.address, what.bytes, now.stamp);
+    context_.emit(now, blocks_[what.address] = {.block = context_.newNode(),
+                                                .space = space,
+                                                .address = what.address,
+                                                .bytes = what.bytes,
+                                                .requestedBytes = what.bytes});
+}
+
+void GpuTranslator::note(const logged::CudaRefused& what, const Occasion& now) {
+    Device* device = deviceAt(what.device);
+    if (!device) return;
+    const SpaceId space = uncachedOn(*device, what.isByPytorch, now.stamp);
+    context_.emit(now, event::OutOfMemory{.space = space, .requestedBytes = what.bytes, .batch = fields_.inUse()});
+}
+
+void GpuTranslator::note(const logged::CudaPinned& what, const Occasion& now) {
+    pinned_.pin(what.address, what.bytes, what.isSegment, now);
+}
+
+void GpuTranslator::note(const logged::CudaFreed& what, const Occasion& now) {
+    note(logged::GpuFreed{what.address}, now);
+}
+
+void GpuTranslator::note(const logged::CudaReset& what, const Occasion& now) {
+    const Device* device = deviceAt(what.device);
+    for (auto block = blocks_.begin(); device && block != blocks_.end();)
+        block = block->second.space == device->uncached ? free(block, now) : std::next(block);
+}
+
+void GpuTranslator::note(const logged::BatchNotPinned& what, const Occasion&) {
+    whyPageable_ = what.why;
+}
+
+void GpuTranslator::note(const logged::CudaCopied& what, const Occasion& now) {
     constexpr std::uint64_t leastNotableBytes = 1 * MiB;
-    std::uint32_t index = 0;
-    std::uint64_t to = 0;
-    std::uint64_t from = 0;
-    event::Transferred copy;
-    if (!readLogFields(record, index, to, from, copy.bytes, copy.pinned, copy.durationNs)) return false;
+    event::Transferred copy{.bytes = what.bytes, .durationNs = what.durationNs, .pinned = what.isPinned};
     if (!std::exchange(hasCopied_, true)) context_.emit({}, event::SourceDeclared{.evidence = Evidence::Transfers});
-    const BatchFields::Field* field = fields_.at(from, hostBlockAt(from));
-    const auto target = rangeHolding(blocks_, to);
-    Device* device = deviceAt(index);
-    if (!device || (!field && copy.bytes < leastNotableBytes)) return true;
+    const BatchFields::Field* field = fields_.at(what.source, hostBlockAt(what.source));
+    const auto target = rangeHolding(blocks_, what.target);
+    Device* device = deviceAt(what.device);
+    if (!device || (!field && copy.bytes < leastNotableBytes)) return;
     copy.space = target != blocks_.end() ? target->second.space
                  : device->cached        ? device->cached->space()
                                          : uncachedOn(*device, false, now.stamp);
@@ -188,7 +147,6 @@ bool GpuTranslator::readCopy(const LogRecord& record, const Occasion& now) {
         target->second.requestedBytes < 2 * copy.bytes + AllocatorSettings::minBlockBytes)
         context_.emit({now.stamp}, event::BlockAssigned{target->second.block, field->batch});
     context_.emit(now, std::move(copy));
-    return true;
 }
 
 /// Null if the record that announced it was lost.

@@ -12,8 +12,22 @@ public:
     GpuTranslator(RecordingContext& context, GpuSpaces& spaces, HeapLedger& heap)
         : context_(context), spaces_(spaces), heap_(heap), pinned_(context, spaces, heap) {}
 
-    /// For the kinds from LS_LOG_GPU_SEEN to LS_LOG_BATCH_UNPINNED. False if the record is malformed.
-    bool translate(const LogRecord& record, const Occasion& now);
+    void note(const logged::GpuSeen& what, const Occasion& now);
+    void note(const logged::GpuSettingsChanged& what, const Occasion& now);
+    void note(const logged::GpuReserved& what, const Occasion& now);
+    void note(const logged::GpuReleased& what, const Occasion& now);
+    void note(const logged::GpuAllocated& what, const Occasion& now);
+    void note(const logged::GpuRefused& what, const Occasion& now);
+    void note(const logged::GpuFreed& what, const Occasion& now);
+    void note(const logged::PinnedAllocated& what, const Occasion& now);
+    void note(const logged::PinnedFreed& what, const Occasion& now);
+    void note(const logged::CudaAllocated& what, const Occasion& now);
+    void note(const logged::CudaRefused& what, const Occasion& now);
+    void note(const logged::CudaPinned& what, const Occasion& now);
+    void note(const logged::CudaFreed& what, const Occasion& now);
+    void note(const logged::CudaReset& what, const Occasion& now);
+    void note(const logged::CudaCopied& what, const Occasion& now);
+    void note(const logged::BatchNotPinned& what, const Occasion& now);
     /// Call before its addresses are resolved.
     void noteTensor(const event::TensorDescribed& tensor, const Stamp& stamp);
     void noteDelivery(BatchId batch) { fields_.noteDelivery(batch); }
@@ -30,15 +44,6 @@ private:
         SpaceId uncached{};
     };
     using Blocks = std::map<std::uint64_t, event::Allocated>;
-
-    bool readDevice(const LogRecord& record);
-    bool readSettings(const LogRecord& record);
-    bool readSegmentChange(const LogRecord& record, const Occasion& now);
-    bool readRequest(const LogRecord& record, const Occasion& now);
-    bool readUncachedRequest(const LogRecord& record, const Occasion& now);
-    bool readFree(const LogRecord& record, const Occasion& now);
-    bool readPinning(const LogRecord& record, const Occasion& now);
-    bool readCopy(const LogRecord& record, const Occasion& now);
 
     Device* deviceAt(std::uint32_t index);
     CachingLedger& cachedOn(Device& device, const Stamp& stamp);

@@ -131,7 +131,7 @@ def paused():
         if step == 0:
             first = {"batch": held}
         if step == 3:
-            sys.modules["loaderscope_hook.keepers"].explain_now()
+            sys.modules["loaderscope.hook.retention.retained_batches"].explain_now()
     return first
 
 

@@ -4,7 +4,7 @@ import collections
 import math
 import types
 
-from loaderscope_hook.prediction import predicted_length
+from loaderscope.hook.inspection.static_evaluation import predicted_length
 
 ROWS = 12
 ran = []

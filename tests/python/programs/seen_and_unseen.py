@@ -259,7 +259,7 @@ def loaders_of_other_kinds():
 
 @scenario
 def unseen_after_a_fault():
-    values = sys.modules["loaderscope_hook.values"]
+    values = sys.modules["loaderscope.hook.batches.non_finite"]
     original, values._is_flawed = values._is_flawed, None
     take(
         DataLoader(rows(lambda n: None if n == 13 else float(n)), 4, collate_fn=lambda s: torch.tensor(without_none(s)))

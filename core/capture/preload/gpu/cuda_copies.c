@@ -62,8 +62,8 @@ static int copy(enum cuda_call call, void* to, const void* from, size_t bytes, i
     const int device =
         status == CUDA_SUCCESS && (source == UNREGISTERED || source == PINNED) ? current_device(caller) : -1;
     if (device >= 0)
-        LOG_NUMBERS(LS_LOG_CUDA_COPIED, (uint64_t)device, (uintptr_t)to, (uintptr_t)from, bytes, source == PINNED,
-                    duration_ns);
+        LOG_EVENT(cuda_copied, .device = (uint64_t)device, .target = (uintptr_t)to, .source = (uintptr_t)from,
+                  .bytes = bytes, .is_pinned = source == PINNED, .duration_ns = duration_ns);
     return status;
 }
 

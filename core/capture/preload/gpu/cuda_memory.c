@@ -25,10 +25,11 @@ static int note_allocation(int status, void* const* memory, size_t bytes, const 
     const int device = is_news && is_gpu_recorded() ? current_device(caller) : -1;
     if (device < 0) return status;
     if (status == CUDA_SUCCESS)
-        LOG_NUMBERS(LS_LOG_CUDA_ALLOCATED, (uint64_t)device, (uintptr_t)*memory, bytes,
-                    cuda_runtime_of(caller)->is_for_pytorch_allocator);
+        LOG_EVENT(cuda_allocated, .device = (uint64_t)device, .address = (uintptr_t)*memory, .bytes = bytes,
+                  .is_by_pytorch = cuda_runtime_of(caller)->is_for_pytorch_allocator);
     else
-        LOG_NUMBERS(LS_LOG_CUDA_REFUSED, (uint64_t)device, bytes, cuda_runtime_of(caller)->is_for_pytorch_allocator);
+        LOG_EVENT(cuda_refused, .device = (uint64_t)device, .bytes = bytes,
+                  .is_by_pytorch = cuda_runtime_of(caller)->is_for_pytorch_allocator);
     return status;
 }
 
@@ -62,7 +63,7 @@ static int free_memory(enum cuda_call call, void* memory, void* stream, const vo
         if (call == CALL_cudaFree && is_for_pytorchs_cache(runtime))
             log_segment_release(memory, 0);
         else
-            LOG_NUMBERS(LS_LOG_CUDA_FREED, (uintptr_t)memory);
+            LOG_EVENT(cuda_freed, .address = (uintptr_t)memory);
     }
     return CALL_CUDA(runtime, call, memory, stream);
 }
@@ -80,7 +81,7 @@ DEFINE_RELEASE(cudaHostUnregister)
 
 EXPORTED int cudaDeviceReset(void) {
     const int device = is_any_device_announced() && is_gpu_recorded() ? current_device(CALLER) : -1;
-    if (device >= 0) LOG_NUMBERS(LS_LOG_CUDA_RESET, (uint64_t)device);
+    if (device >= 0) LOG_EVENT(cuda_reset, .device = (uint64_t)device);
     return CALL_CUDA(cuda_runtime_of(CALLER), CALL_cudaDeviceReset, 0);
 }
 
@@ -94,7 +95,8 @@ static int pin(enum cuda_call call, void* subject, size_t bytes, unsigned flags,
     --own_work_depth;
     const bool is_registered = call == CALL_cudaHostRegister;
     if (status == CUDA_SUCCESS && bytes > 0 && is_gpu_recorded())
-        LOG_NUMBERS(LS_LOG_CUDA_PINNED, (uintptr_t)(is_registered ? subject : *(void**)subject), bytes, is_segment);
+        LOG_EVENT(cuda_pinned, .address = (uintptr_t)(is_registered ? subject : *(void**)subject), .bytes = bytes,
+                  .is_segment = is_segment);
     return status;
 }
 

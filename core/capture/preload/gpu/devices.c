@@ -37,8 +37,8 @@ bool is_gpu_recorded(void) {
 static void append_allocator_settings(void) {
     unsigned char room[sizeof allocator_settings + MAX_VARINT_BYTES];
     struct fields fields = fields_in(room, sizeof room);
-    put_text(&fields, allocator_settings);
-    append_record(LS_LOG_GPU_SETTINGS, 0, room, fields.size);
+    PUT_EVENT(&fields, gpu_settings_changed, .options = allocator_settings);
+    append_fields(&fields, 0);
 }
 
 void note_allocator_settings(const char* text) {
@@ -50,13 +50,12 @@ void note_allocator_settings(const char* text) {
 }
 
 /* As NVML spells it. */
-static void put_uuid(struct fields* out, const unsigned char* uuid) {
-    char text[64] = "GPU";
+static void spell_uuid(const unsigned char* uuid, char* text, size_t room) {
+    snprintf(text, room, "GPU");
     for (size_t byte = 0, end = strlen(text); byte < UUID_BYTES; ++byte) {
         const bool starts_group = byte == 0 || byte == 4 || byte == 6 || byte == 8 || byte == 10;
-        end += (size_t)snprintf(text + end, sizeof text - end, starts_group ? "-%02x" : "%02x", uuid[byte]);
+        end += (size_t)snprintf(text + end, room - end, starts_group ? "-%02x" : "%02x", uuid[byte]);
     }
-    put_text(out, text);
 }
 
 static bool is_pytorch_loaded(void) {
@@ -73,17 +72,16 @@ void announce_device(int device, const void* caller) {
     const struct cuda_runtime* runtime = cuda_runtime_of(caller);
     struct device_properties properties = {0};
     const bool is_described = CALL_CUDA(runtime, CALL_cudaGetDeviceProperties, &properties, device) == CUDA_SUCCESS;
+    char uuid[64] = "";
+    if (is_described) spell_uuid(properties.uuid, uuid, sizeof uuid);
     struct fields fields = {0};
-    put_number(&fields, (uint64_t)device);
-    put_number(&fields, runtime->is_for_pytorch_allocator || is_pytorch_loaded());
-    if (is_described) {
-        put_uuid(&fields, properties.uuid);
-        put_optional(&fields, (int64_t)properties.total_bytes);
-    }
+    PUT_EVENT(&fields, gpu_seen, .device = (uint64_t)device,
+              .has_pytorch = runtime->is_for_pytorch_allocator || is_pytorch_loaded(), .uuid = uuid,
+              .total_bytes = is_described ? present(properties.total_bytes) : absent());
     const int callers_errno = enter_log();
     if (callers_errno < 0) return;
     if (!is_any_announced && *allocator_settings) append_allocator_settings();
-    if (!is_announced[device]) append_record(LS_LOG_GPU_SEEN, 0, fields_bytes(&fields), fields.size);
+    if (!is_announced[device]) append_fields(&fields, 0);
     __atomic_store_n(&is_announced[device], true, __ATOMIC_RELEASE);
     __atomic_store_n(&is_any_announced, true, __ATOMIC_RELAXED);
     leave_log(callers_errno);

@@ -23,9 +23,9 @@ static _Thread_local struct {
 
 static bool are_entries_doubted;
 
-static uint64_t optional_pool_of(const struct trace_entry* entry) {
+static struct optional optional_pool_of(const struct trace_entry* entry) {
     const bool is_pool = (entry->pool[0] | entry->pool[1]) >> 32 == 0 && (entry->pool[0] == 0 || entry->pool[1] == 0);
-    return is_pool ? (entry->pool[0] << 32 | entry->pool[1]) + 1 : 0;
+    return is_pool ? present(entry->pool[0] << 32 | entry->pool[1]) : absent();
 }
 
 void note_segment_request(const void* segment, size_t bytes) {
@@ -37,8 +37,8 @@ void note_segment_request(const void* segment, size_t bytes) {
 void log_segment_release(const void* segment, size_t bytes) {
     struct stack callers;
     capture_stack(&callers);
-    LOG_NUMBERS_AT(&callers, LS_LOG_GPU_RELEASED, (uintptr_t)segment, bytes, is_inside_request(&callers),
-                   pending.was_refused);
+    LOG_EVENT_AT(&callers, gpu_released, .address = (uintptr_t)segment, .bytes = bytes,
+                 .is_inside_request = is_inside_request(&callers), .follows_refusal = pending.was_refused);
 }
 
 void note_trace_entry(const struct trace_entry* entry) {
@@ -53,7 +53,7 @@ void note_trace_entry(const struct trace_entry* entry) {
             pending.entry.address == entry->address)
             pending.entry.bytes = 0;
         else
-            LOG_NUMBERS_AT(NULL, LS_LOG_GPU_FREED, entry->address);
+            LOG_EVENT_AT(NULL, gpu_freed, .address = entry->address);
         break;
     /* A pool with an allocator of its own does not go through cudaMalloc and cudaFree. */
     case TRACED_SEGMENT_ALLOCATION:
@@ -63,8 +63,8 @@ void note_trace_entry(const struct trace_entry* entry) {
     case TRACED_SEGMENT_MAP:
         if (!is_whole_pages) break;
         announce_device(entry->device, allocators_code());
-        LOG_NUMBERS(LS_LOG_GPU_RESERVED, (uint64_t)entry->device, entry->address, entry->bytes, true, entry->stream,
-                    optional_pool_of(entry));
+        LOG_EVENT(gpu_reserved, .device = (uint64_t)entry->device, .address = entry->address, .bytes = entry->bytes,
+                  .is_expandable = true, .stream = entry->stream, .private_pool = optional_pool_of(entry));
         break;
     case TRACED_SEGMENT_UNMAP:
         if (is_whole_pages) log_segment_release((const void*)entry->address, entry->bytes);
@@ -89,7 +89,7 @@ static void log_gpu_allocation(int device, uintptr_t block, size_t bytes) {
         entry = NULL;
     }
     const uint64_t stream = entry ? entry->stream : 0;
-    const uint64_t pool = entry ? optional_pool_of(entry) : 0;
+    const struct optional pool = entry ? optional_pool_of(entry) : absent();
     const bool has_new_segment = (uintptr_t)pending.new_segment == block;
     pending.new_segment = NULL;
 
@@ -99,10 +99,11 @@ static void log_gpu_allocation(int device, uintptr_t block, size_t bytes) {
     if (callers_errno < 0) return;
     const uint32_t slot = slot_of_stack(&callers);
     if (has_new_segment)
-        APPEND_NUMBERS(slot, LS_LOG_GPU_RESERVED, (uint64_t)device, block, pending.new_segment_bytes, false, stream,
-                       pool);
-    APPEND_NUMBERS(slot, LS_LOG_GPU_ALLOCATED, (uint64_t)device, block, bytes, entry ? entry->bytes + 1 : 0, stream,
-                   pool);
+        APPEND_EVENT(slot, gpu_reserved, .device = (uint64_t)device, .address = block,
+                     .bytes = pending.new_segment_bytes, .is_expandable = false, .stream = stream,
+                     .private_pool = pool);
+    APPEND_EVENT(slot, gpu_allocated, .device = (uint64_t)device, .address = block, .bytes = bytes,
+                 .requested_bytes = entry ? present(entry->bytes) : absent(), .stream = stream, .private_pool = pool);
     add_possible_survivor(block, bytes);
     leave_log(callers_errno);
 }
@@ -114,7 +115,8 @@ static void log_free(uintptr_t block) {
     capture_stack(&callers);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return;
-    APPEND_NUMBERS(slot_of_stack(&callers), LS_LOG_GPU_FREED, block, unfinished && unfinished->address == block);
+    APPEND_EVENT(slot_of_stack(&callers), gpu_freed, .address = block,
+                 .is_deferred = unfinished && unfinished->address == block);
     remove_possible_survivor(block);
     leave_log(callers_errno);
 }
@@ -142,8 +144,8 @@ EXPORTED void _ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE(int64_t bytes,
         struct trace_entry room;
         const struct trace_entry* entry = take_entry(TRACED_FAILURE, &room);
         if (entry && entry->device != device.index) entry = NULL;
-        LOG_NUMBERS(LS_LOG_GPU_FAILED, (uint64_t)device.index, (uint64_t)bytes, entry ? entry->address + 1 : 0,
-                    entry ? entry->stream : 0);
+        LOG_EVENT(gpu_refused, .device = (uint64_t)device.index, .bytes = (uint64_t)bytes,
+                  .device_free_bytes = entry ? present(entry->address) : absent(), .stream = entry ? entry->stream : 0);
     }
     NEXT_FOR_CALLER(_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE)(bytes, allocated_bytes, reserved_bytes,
                                                                          device);

@@ -16,10 +16,10 @@ struct gradients {
 EXPORTED struct gradients EXECUTE(void* engine, const void* roots, const void* inputs, bool keeps_graph,
                                   bool creates_graph, bool accumulates, const void* outputs) {
     const bool is_logged = is_any_device_announced() && is_gpu_recorded();
-    if (is_logged) LOG_NUMBERS(LS_LOG_BACKWARD_CALLED, true);
+    if (is_logged) LOG_EVENT(backward_called, .is_beginning = true);
     const struct gradients result =
         NEXT_FOR_CALLER(EXECUTE)(engine, roots, inputs, keeps_graph, creates_graph, accumulates, outputs);
-    if (is_logged) LOG_NUMBERS_AT(NULL, LS_LOG_BACKWARD_CALLED, false);
+    if (is_logged) LOG_EVENT_AT(NULL, backward_called, .is_beginning = false);
     return result;
 }
 
@@ -27,7 +27,7 @@ EXPORTED struct gradients EXECUTE(void* engine, const void* roots, const void* i
 #define RUN_THREAD _ZN5torch8autograd6Engine11thread_initEiRKSt10shared_ptrINS0_10ReadyQueueEEb
 EXPORTED void
 RUN_THREAD(void* engine, int device, const void* queue, bool is_counted) {
-    if (is_gpu_recorded()) log_bytes(LS_LOG_AUTOGRAD_THREAD, NULL, 0, NULL);
+    if (is_gpu_recorded()) LOG_EVENT_AT(NULL, autograd_thread_seen, 0);
     NEXT_FOR_CALLER(RUN_THREAD)(engine, device, queue, is_counted);
 }
 

@@ -36,7 +36,7 @@ bool take_pinned_request(void) {
 }
 
 static void release(void* handle) {
-    if (is_gpu_recorded()) LOG_NUMBERS(LS_LOG_PINNED_FREED, (uintptr_t)handle);
+    if (is_gpu_recorded()) LOG_EVENT(pinned_freed, .handle = (uintptr_t)handle);
     __atomic_load_n(&next_release, __ATOMIC_RELAXED)(handle);
 }
 
@@ -58,7 +58,8 @@ static struct data_pointer allocate(struct allocator* allocator, size_t bytes) {
     struct data_pointer block = next_allocate(allocator, bytes);
     is_requesting = false;
     if (block.data && block.handle && is_gpu_recorded() && is_its_release(block.release)) {
-        LOG_NUMBERS(LS_LOG_PINNED_ALLOCATED, (uintptr_t)block.data, bytes, (uintptr_t)block.handle);
+        LOG_EVENT(pinned_allocated, .address = (uintptr_t)block.data, .requested_bytes = bytes,
+                  .handle = (uintptr_t)block.handle);
         block.release = release;
     }
     return block;

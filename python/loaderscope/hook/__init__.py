@@ -1,0 +1,37 @@
+"""Records a program's data loaders from inside its Python. See docs/python-hook.md."""
+
+from .imports import after_import, is_recording
+
+# Each library's module, and the module of ours whose patch() takes it.
+ADAPTERS = {
+    "torch.utils.data.dataloader": "adapters.pytorch.dataloader",
+    "torch.utils.data.sampler": "inspection.lengths",
+    "torch.utils.data.distributed": "inspection.lengths",
+    "torch.optim.optimizer": "adapters.pytorch.optimizers",
+    "torch.distributed.algorithms.join": "loaders.ranks",
+    "torchvision.transforms.transforms": "adapters.torchvision",
+    "torchvision.transforms.v2._container": "adapters.torchvision",
+    "nvidia.dali.pipeline": "adapters.dali",
+    "nvidia.dali.plugin.base_iterator": "adapters.dali",
+    "nvidia.dali.plugin.pytorch": "adapters.dali",
+    "tensorflow.python.data.ops.dataset_ops": "adapters.tf_data",
+    "tensorflow.python.data.ops.iterator_ops": "adapters.tf_data",
+}
+
+
+def install() -> None:
+    """Loads nothing more until the program imports one of the libraries."""
+    for library, ours in ADAPTERS.items():
+        after_import(library, f"{__name__}.{ours}")
+
+
+def watch(iterable: object, name: object) -> object:
+    """What loaderscope.watch() calls. Programs may keep their own copies of that, so this signature stays as it is."""
+    if not is_recording():
+        return iterable
+    from . import faults, torch_compile
+    from .adapters.watch import stand_in_for
+
+    faults.COMPILER.run(0, torch_compile.hide_hook)
+    stand_in = stand_in_for(iterable, name)
+    return iterable if stand_in is None else stand_in

@@ -1,0 +1,1 @@
+"""One for each library. Each has a patch(), which `hook.ADAPTERS` names."""

@@ -1,0 +1,339 @@
+"""Patches torch.utils.data.DataLoader and its iterators."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import sys
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any
+
+from ... import events, log
+from ...events import Evidence
+from ...faults import BATCHES, FaultBoundary
+from ...inspection.lengths import note_length, told_length
+from ...inspection.objects import attributes, type_name
+from ...loaders import unrecorded
+from ...loaders.epochs import Epoch, Loader
+from ...loaders.loading import current
+from ...patching import replace_method
+from ...retention import containers, retained_batches
+from ...side_table import SideTable
+from ...sink import Frame
+from . import fetchers, optimizers
+from .fetchers import EpochShare, batch_at
+from .sampling import dataset_of, index_sampler_of, length_of, plan_of, settings_of, workers_of
+
+_ADAPTER = FaultBoundary("the recording of PyTorch's loaders", log.LOADER_EVIDENCE)
+
+_IDS_PER_EPOCH = 1 << 28
+_MAX_REMEMBERED_LOADERS = 64
+
+
+class _Lineage:
+    """A DataLoader and those that replace it, made by the same call with the same settings."""
+
+    def __init__(self, loader: Loader) -> None:
+        self.loader = loader
+        self.holder: Callable[[], Any] = lambda: None
+        self._dataset: Callable[[], Any] = lambda: None
+        self._optimizers = 0
+
+    def starts_afresh(self, dataset: Any) -> bool:
+        is_fresh = self._optimizers != optimizers.made
+        self._optimizers = optimizers.made
+        with contextlib.suppress(TypeError):  # A list has no weak references.
+            previous, self._dataset = self._dataset, weakref.ref(dataset)
+            is_fresh |= previous() is not dataset
+        return is_fresh
+
+
+class _Pass:
+    """What is kept on an iterator."""
+
+    def __init__(self, epoch: Epoch, share: EpochShare) -> None:
+        self.epoch = epoch
+        self.share = share
+        self.has_delivered = False
+        self.asked: dict[int, int] = {}  # How many samples each batch under way has, by its position.
+        self.new_iterator: Any = None  # Only while that is being made.
+        self.last_received = 0
+        self.is_waiting = False
+
+
+class _Carrier(functools.partial):  # type: ignore[type-arg]
+    """Calls a collate function, and has an attribute for the fetchers. It unpickles in a Python without the hook."""
+
+    loaderscope: Any
+
+    def __reduce__(self) -> Any:
+        # multiprocessing would pickle a plain partial without its attributes.
+        return functools.partial, *super().__reduce__()[1:]
+
+
+class _Starting(threading.local):
+    next_pass: _Pass | None = None
+
+
+_starting = _Starting()
+_made_at: SideTable[tuple[Frame, ...]] = SideTable()
+_lineage_of: SideTable[_Lineage] = SideTable()
+_lineages: OrderedDict[Any, _Lineage] = OrderedDict()
+
+
+@_ADAPTER.guarded
+def _note_creation(loader: Any) -> None:
+    _made_at.keep(loader, log.callers())
+    if not current.loading:
+        unrecorded.note_creation(loader)
+
+
+def _lineage(loader: Any) -> _Lineage:
+    """A loader is declared when it is first used, by when its rank is known."""
+    if known := _lineage_of.get(loader):
+        return known
+    unrecorded.clear(loader)
+    key = settings_of(loader), _made_at.get(loader) or log.callers()  # A copy was never made.
+    lineage = _lineages.get(key)
+    if not lineage or lineage.holder() is not None:
+        log.sink.write(events.source_declared(evidence=Evidence.GENERATORS))
+        lineage = _lineages[key] = _Lineage(Loader(*key))
+        if key[0].start_method == "fork":
+            containers.note_largest(lineage.loader.id, dataset_of(loader))
+        if len(_lineages) > _MAX_REMEMBERED_LOADERS:
+            _lineages.popitem(last=False)
+    lineage.holder = weakref.ref(loader)
+    return _lineage_of.keep(loader, lineage)
+
+
+def _pass_of(iterator: Any) -> _Pass | None:
+    try:
+        return object.__getattribute__(iterator, "_loaderscope")
+    except AttributeError:
+        return None
+
+
+def _undelivered(iterator: Any, running: _Pass) -> list[int]:
+    return [batch_at(running.share.first_batch, position) for position in getattr(iterator, "_task_info", ())]
+
+
+@_ADAPTER.guarded
+def _drop(batches: list[int]) -> None:
+    """Only once their workers are done with them."""
+    for batch in batches:
+        log.sink.write(events.batch_consumed(batch=batch))
+
+
+@_ADAPTER.guarded
+def _note_start_up(queued_before_ns: int) -> None:
+    queued_ns = max(log.sink.queued_ns() - queued_before_ns, 0)
+    log.sink.write(events.counter_read(name="start-up-queued-ns", value=queued_ns))
+
+
+@_ADAPTER.guarded
+def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
+    lineage = _lineage(loader)
+    if previous:
+        previous.epoch.end(False)
+    declared, dataset = lineage.loader, dataset_of(loader)
+    declared.note_size(length_of(dataset))
+    epoch = Epoch(declared, plan_of(loader, lineage.starts_afresh(dataset)))
+    place = declared.id, epoch.number, log.sink.new_ids(_IDS_PER_EPOCH), epoch.first_batch_number
+    return _Pass(epoch, EpochShare(*place, workers_of(loader), declared.settings.is_stream, declared.world_size > 1))
+
+
+@_ADAPTER.guarded
+def _attach(iterator: Any, running: _Pass) -> None:
+    carrier = _Carrier(iterator._collate_fn)
+    carrier.loaderscope = iterator._collate_fn, tuple(running.share)
+    iterator._collate_fn = carrier
+    iterator._loaderscope = running
+    running.new_iterator = iterator
+
+
+@_ADAPTER.guarded
+def _detach(running: _Pass, loader: Any) -> None:
+    """Once the iterator's fetcher is made, or its workers started."""
+    if (iterator := running.new_iterator) is None:
+        unrecorded.note_iteration(loader)
+    elif type(iterator._collate_fn) is _Carrier:
+        iterator._collate_fn = iterator._collate_fn.loaderscope[0]
+
+
+@_ADAPTER.guarded
+def _record_fetcher(fetcher: Any, first_share: Any) -> None:
+    share = EpochShare(*first_share)
+    if share.workers:
+        frame: Any = sys._getframe()
+        while frame.f_code.co_name != "_worker_loop":
+            frame = frame.f_back
+        # A persistent worker has just been sent the message that begins another epoch.
+        if (message := frame.f_locals.get("r")) is not None:
+            if not hasattr(message, "loaderscope"):
+                return
+            share = EpochShare(*message.loaderscope)
+        _note_start_up(0)
+    fetchers.record(fetcher, share)
+
+
+def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
+    if running.share.workers:
+        position = iterator._rcvd_idx - 1 if getattr(iterator, "_in_order", True) else running.last_received
+    else:
+        position = iterator._dataset_fetcher._loaderscope.position
+    if not running.has_delivered:  # The sampler has now asked for the dataset's length, if it ever does.
+        running.has_delivered = True
+        running.epoch.loader.note_size(told_length(iterator._dataset))
+    is_copied = bool(running.share.workers or iterator._pin_memory)
+    samples = running.asked.pop(position if running.share.workers else 0, None)
+    running.epoch.deliver(
+        batch_at(running.share.first_batch, position), position, batch, samples, is_copied, iterator._dataset
+    )
+    if log.sink.uses_gpu():
+        unpinnable = f"the DataLoader could not pin it inside a batch of type {type_name(batch)}"
+        why = unpinnable if iterator._pin_memory else "its DataLoader has pin_memory=False"
+        log.sink.write(events.batch_not_pinned(why=why))
+    retained_batches.note_delivery(batch_at(running.share.first_batch, position), batch)
+
+
+def _initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+    original(self, *arguments, **options)
+    _note_creation(self)
+
+
+def _iterate(original: Any, loader: Any) -> Any:
+    kept = attributes(loader).get("_iterator")
+    previous = _pass_of(kept)
+    # A loader that runs inside another's dataset is a part of that one's Read stage.
+    if current.loading or (kept is not None and not previous):
+        return original(loader)
+    abandoned = _undelivered(kept, previous) if previous else []
+    running = _begin_pass(loader, previous)
+    if not running:
+        return original(loader)
+    if previous and kept is not None:
+        kept._loaderscope = running
+    _starting.next_pass = running
+    running.epoch.wait()
+    queued_ns = log.sink.queued_ns()
+    try:
+        iterator = original(loader)
+        if not previous:
+            _detach(running, loader)
+        return iterator
+    finally:
+        _note_start_up(queued_ns)
+        _starting.next_pass = running.new_iterator = None
+        _drop(abandoned)
+        running.epoch.stop_waiting()
+
+
+def _measure(original: Any, loader: Any) -> Any:
+    length = original(loader)
+    _ADAPTER.run(0, _note_measure, loader, length)
+    return length
+
+
+def _note_measure(loader: Any, batches: int) -> None:
+    if (samples := attributes(loader).get("_IterableDataset_len_called")) is not None:
+        note_length(dataset_of(loader), samples)
+    else:
+        note_length(index_sampler_of(loader), batches)
+
+
+def _initialise_iterator(original: Any, /, self: Any, loader: Any, *arguments: Any, **options: Any) -> None:
+    running, _starting.next_pass = _starting.next_pass, None
+    original(self, loader, *arguments, **options)
+    # Another library's iterator has workers of its own making.
+    if running and type(self).__module__ == original.__module__:
+        _attach(self, running)
+    elif not current.loading:
+        _ADAPTER.run(0, unrecorded.note_iteration, loader)
+
+
+def _initialise_resumption(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+    """Of the message that begins a persistent worker's next epoch."""
+    original(self, *arguments, **options)
+    if running := _starting.next_pass:
+        vars(self)["loaderscope"] = tuple(running.share)
+
+
+def _create_fetcher(
+    original: Any, kind: Any, dataset: Any, auto_collation: Any, collate_fn: Any, drop_last: Any
+) -> Any:
+    if type(collate_fn) not in (_Carrier, functools.partial) or not hasattr(collate_fn, "loaderscope"):
+        return original(kind, dataset, auto_collation, collate_fn, drop_last)
+    function, first_share = collate_fn.loaderscope
+    fetcher = original(kind, dataset, auto_collation, function, drop_last)
+    _record_fetcher(fetcher, first_share)
+    return fetcher
+
+
+def _next(original: Any, iterator: Any) -> Any:
+    running = _pass_of(iterator)
+    if not running or running.epoch.has_ended:
+        return original(iterator)
+    running.epoch.wait()
+    running.is_waiting = True
+    try:
+        batch = original(iterator)
+    except StopIteration:
+        running.epoch.end(True)
+        raise
+    except BaseException:
+        if 0 < iterator._timeout <= running.epoch.waited_ns() / 1e9:
+            running.epoch.end(False)
+        else:
+            running.epoch.stop_waiting()
+        raise
+    finally:
+        running.is_waiting = False
+    BATCHES.run(running.share.loader, _deliver, iterator, running, batch)
+    return batch
+
+
+def _next_index(original: Any, iterator: Any) -> Any:
+    keys = original(iterator)
+    if (running := _pass_of(iterator)) and type(keys) is list:
+        running.asked[iterator._send_idx if running.share.workers else 0] = len(keys)
+    return keys
+
+
+def _get_data(original: Any, iterator: Any) -> Any:
+    received = original(iterator)
+    if running := _pass_of(iterator):
+        running.last_received = received[0]
+    return received
+
+
+def _shut_down_workers(original: Any, iterator: Any) -> None:
+    running = None if sys.is_finalizing() else _pass_of(iterator)
+    if not running or running.is_waiting or iterator._shutdown or not running.epoch.is_ours:
+        return original(iterator)
+    running.epoch.wait()
+    try:
+        return original(iterator)
+    finally:
+        _drop(_undelivered(iterator, running))
+        running.epoch.stop_waiting()
+        running.epoch.end(False)
+
+
+def patch(module: Any) -> None:
+    replacements = (
+        (module.DataLoader, "__init__", _initialise_loader),
+        (module._BaseDataLoaderIter, "__init__", _initialise_iterator),
+        (module._BaseDataLoaderIter, "__next__", _next),
+        (module._BaseDataLoaderIter, "_next_index", _next_index),
+        (module._DatasetKind, "create_fetcher", _create_fetcher),
+        (module._MultiProcessingDataLoaderIter, "_get_data", _get_data),
+        (module._MultiProcessingDataLoaderIter, "_shutdown_workers", _shut_down_workers),
+        (module._utils.worker._ResumeIteration, "__init__", _initialise_resumption),
+        (module.DataLoader, "__len__", _measure),
+        (module.DataLoader, "__iter__", _iterate),
+    )
+    for owner, name, replacement in replacements:
+        replace_method(owner, name, replacement)

@@ -1,0 +1,117 @@
+"""Records what one of PyTorch's fetchers does. The fetcher keeps its own dataset and collate function."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ... import log
+from ...faults import BATCHES
+from ...loaders.loading import COLLATE, READ, Loading
+from ...patching import hide_hook_from
+from ...sink import UNKNOWN
+from .sources import Indexed, Streamed
+
+
+class EpochShare(NamedTuple):
+    """What a fetcher is told about its epoch."""
+
+    loader: int
+    epoch: int
+    first_batch: int  # The ids of the others follow, by their position in the epoch.
+    first_number: int
+    workers: int
+    is_stream: bool
+    has_ranks: bool
+
+
+def batch_at(first_batch: int, position: int) -> int:
+    return first_batch + 2 * position
+
+
+class Fetching:
+    """It does not hold its fetcher, which has to die when it would without the hook."""
+
+    def __init__(self, fetcher: Any, share: EpochShare) -> None:
+        data = sys.modules["torch.utils.data"]
+        self.loader_id = share.loader
+        self.position = -1  # In the epoch, of the last batch fetched.
+        self._share = share
+        self._default_collate = data.default_collate
+        worker = data.get_worker_info().id if share.workers else None
+        roots = {"dataset": fetcher.dataset, "collate_fn": fetcher.collate_fn}
+        self._loading = Loading(share.loader, share.epoch, worker, share.is_stream, share.has_ranks, roots)
+        self._loading.locate(COLLATE, fetcher.collate_fn)
+        self._source: Any = (Streamed if share.is_stream else Indexed)(self._loading, worker or 0, share.workers or 1)
+
+    @BATCHES.guarded_method
+    def _begin(self, fetcher: Any, kind: Any, caller: FrameType) -> Any:
+        """Gives what is to fetch. PyTorch's own code gets a copy of the fetcher, which leads it through the hook."""
+        # Only PyTorch's worker loop knows which of the epoch's batches it was given.
+        self.position = caller.f_locals["idx"] if self._share.workers else self.position + 1
+        share, source = self._share, self._source
+        source.asked_for.clear()
+        view = fetcher
+        if getattr(kind.fetch, "__globals__", None) is vars(sys.modules[kind.__module__]):
+            view = object.__new__(kind)
+            vars(view).update(vars(fetcher))
+            if share.is_stream:
+                view.dataset_iter = source.stand_for(fetcher.dataset, fetcher.dataset_iter)
+            else:
+                view.dataset = source.stand_for(fetcher.dataset, fetcher.auto_collation)
+            asked_for = source.asked_for if fetcher.auto_collation else ()
+            is_custom = fetcher.auto_collation and fetcher.collate_fn is not self._default_collate
+            view.collate_fn = functools.partial(self._loading.collate, fetcher.collate_fn, asked_for, is_custom)
+        self._loading.begin_batch(batch_at(share.first_batch, self.position), share.first_number + self.position)
+        return view
+
+    def _fetch_whole(self, fetcher: Any, kind: Any, keys: Any) -> Any:
+        """The program has put a method of its own in the place of PyTorch's, so only the finished batch is seen."""
+        names = self._source.names_of_batch(keys if fetcher.auto_collation else [keys]) or []
+        log.sink.begin_stage(READ, UNKNOWN)
+        try:
+            batch = kind.fetch(fetcher, keys)
+        except StopIteration:
+            raise
+        except BaseException as error:
+            self._loading.note_failure(error, names)
+            raise
+        self._loading.note_samples(names, None)
+        self._loading.describe(batch, {}, fetcher.auto_collation, [])
+        return batch
+
+    def fetch(self, fetcher: Any, kind: Any, keys: Any, caller: FrameType) -> Any:
+        view = self._begin(fetcher, kind, caller)
+        if view is None:
+            return kind.fetch(fetcher, keys)
+        is_made = False
+        try:
+            batch = self._fetch_whole(fetcher, kind, keys) if view is fetcher else kind.fetch(view, keys)
+            is_made = True
+            return batch
+        finally:
+            if self._share.is_stream:
+                fetcher.ended = view.ended
+            self._loading.end_batch(is_made)
+
+
+_recorded_kinds: dict[type, type] = {}
+
+
+def _subclass_of(kind: Any) -> type:
+    def fetch(fetcher: Any, possibly_batched_index: Any) -> Any:
+        try:
+            return fetcher._loaderscope.fetch(fetcher, kind, possibly_batched_index, sys._getframe(1))
+        except BaseException as error:
+            hide_hook_from(error)
+            raise
+
+    return type(kind.__name__, (kind,), {"fetch": fetch, "__module__": kind.__module__})
+
+
+def record(fetcher: Any, share: EpochShare) -> None:
+    fetcher._loaderscope = Fetching(fetcher, share)
+    kind = type(fetcher)
+    fetcher.__class__ = _recorded_kinds.get(kind) or _recorded_kinds.setdefault(kind, _subclass_of(kind))

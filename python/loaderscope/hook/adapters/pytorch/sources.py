@@ -1,0 +1,183 @@
+"""Stands between one of PyTorch's fetchers and its dataset. The program's own code never sees these objects."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import sys
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from ... import log
+from ...faults import SAMPLES
+from ...inspection.objects import ABSENT, attributes, class_member, function_of
+from ...loaders.keys import MAX_INDEX, Name, as_index, as_keys, name_by_key, nameless
+from ...loaders.loading import READ, Loading
+from ...sink import UNKNOWN
+
+_SUBSET_MEMBERS = ("__getitem__", "__getitems__", "__getattribute__", "dataset", "indices")
+
+
+def _subset_class() -> Any:
+    return sys.modules["torch.utils.data.dataset"].Subset
+
+
+def _is_plain_subset(dataset: Any) -> bool:
+    kind, subset = type(dataset), _subset_class()
+    return kind is subset or all(class_member(kind, name) is class_member(subset, name) for name in _SUBSET_MEMBERS)
+
+
+class Source:
+    def __init__(self, loading: Loading, worker: int, workers: int) -> None:
+        self.asked_for: list[int] = []
+        self.loader_id = loading.loader_id
+        self._loading = loading
+        self._turn = worker - workers
+        self._workers = workers
+
+    def _next_turn(self) -> int:
+        self._turn += self._workers
+        return self._turn
+
+
+class _Indices:
+    """Stands for those of the outermost Subset, to learn what its sampler asked for."""
+
+    def __init__(self, indices: Any, source: Indexed) -> None:
+        self._indices = indices
+        self._source = source
+
+    def __getitem__(self, key: Any) -> Any:
+        self._source.outer_keys.append(key)
+        try:
+            return self._indices[key]
+        except BaseException as error:
+            self._source.note_bad_key(error, key)
+            raise
+
+
+class Indexed(Source):
+    """It asks of the dataset exactly what it is asked."""
+
+    def __init__(self, *source: Any) -> None:
+        super().__init__(*source)
+        self.outer_keys: deque[Any] = deque()  # Those that a Subset has looked up, and is yet to load.
+        self._dataset: Any = ABSENT
+        self._is_batched = True
+
+    def stand_for(self, dataset: Any, is_batched: bool) -> Any:
+        """For one batch. Each Subset on the way is copied, so that its own code leads to this object."""
+        self.outer_keys.clear()
+        self._is_batched = is_batched
+        all_indices = []
+        while _is_plain_subset(dataset):
+            all_indices.append(attributes(dataset)["indices"])
+            dataset = attributes(dataset)["dataset"]
+        if dataset is not self._dataset:
+            self._dataset = dataset
+            loads_many = function_of(dataset, "__getitems__") if is_batched else None
+            self._loading.locate(READ, loads_many or function_of(dataset, "__getitem__"))
+        outer: Any = self
+        for indices in reversed(all_indices):
+            subset = object.__new__(_subset_class())
+            subset.dataset, subset.indices = outer, indices
+            outer = subset
+        if all_indices:
+            outer.indices = _Indices(outer.indices, self)
+        return outer
+
+    def _name(self, key: Any, outer_key: Any) -> Name:
+        index = as_index(key)
+        asked = None if outer_key is ABSENT else as_index(outer_key)
+        if asked is not None:
+            return Name(asked) if index is None else Name(index, asked)
+        return name_by_key(self.loader_id, self._next_turn(), key) if index is None else Name(index)
+
+    @SAMPLES.guarded_method
+    def _next_name(self, key: Any) -> Name | list[Name]:
+        """Several, where a sampler gives a whole batch's indices as one key."""
+        if not self._is_batched and (keys := as_keys(key)) is not None:
+            return self._names(keys)
+        return self._name(key, self.outer_keys.popleft() if self.outer_keys else ABSENT)
+
+    def _names(self, keys: list[Any]) -> list[Name]:
+        outer_keys = list(self.outer_keys)
+        if len(outer_keys) == 1:
+            outer_keys = as_keys(outer_keys[0]) or outer_keys
+        return list(map(self._name, keys, outer_keys if len(outer_keys) == len(keys) else [ABSENT] * len(keys)))
+
+    @SAMPLES.guarded_method
+    def names_of_batch(self, keys: Any) -> list[Name] | None:
+        readable = list(keys) if type(keys) is tuple else as_keys(keys)
+        return None if readable is None else self._names(readable)
+
+    @SAMPLES.guarded_method
+    def note_bad_key(self, error: BaseException, key: Any) -> None:
+        self._loading.note_failure(error, [self._name(key, ABSENT)])
+
+    def __getitem__(self, key: Any) -> Any:
+        sample, asked, text = key, UNKNOWN, None
+        if type(key) is not int or self.outer_keys or not 0 <= key < MAX_INDEX:
+            name = self._next_name(key) or Name(self._next_turn())
+            if isinstance(name, list):
+                return self.load_together(functools.partial(operator.getitem, self._dataset), key, name)
+            sample, asked, text = name
+        self.asked_for.append(sample)
+        log.sink.begin_stage(READ, sample)
+        try:
+            value = self._dataset[key]
+        except BaseException as error:
+            self._loading.note_failure(error, [Name(sample, asked, text)])
+            raise
+        self._loading.note_sample(sample, asked, text, value)
+        return value
+
+    @property
+    def __getitems__(self) -> Any:
+        load = self._dataset.__getitems__
+        return (lambda keys: self.load_together(load, keys, self.names_of_batch(keys))) if callable(load) else load
+
+    def load_together(self, load: Callable[[Any], Any], keys: Any, names: list[Name] | None) -> Any:
+        log.sink.begin_stage(READ, UNKNOWN)
+        try:
+            values = load(keys)
+        except BaseException as error:
+            self._loading.note_failure(error, names or self._nameless(keys, 1) or [])
+            raise
+        if names is None:
+            names = self._nameless(keys, len(values) if type(values) is list else 1) or []
+        self.asked_for += [name.sample for name in names]
+        self._loading.note_samples(names, values)
+        return values
+
+    @SAMPLES.guarded_method
+    def _nameless(self, keys: Any, count: int) -> list[Name]:
+        return [nameless(self.loader_id, self._next_turn(), keys) for _ in range(count)]
+
+
+class Streamed(Source):
+    _stream: Any = ABSENT
+
+    def stand_for(self, dataset: Any, stream: Any) -> Streamed:
+        if stream is not self._stream:
+            self._stream = self._loading.generators.stream = stream
+            self._loading.locate(READ, function_of(stream, "__next__") or function_of(dataset, "__iter__"))
+        return self
+
+    def __next__(self) -> Any:
+        sample = self._next_turn()
+        log.sink.begin_stage(READ, sample)
+        try:
+            value = next(self._stream)
+        except StopIteration:
+            raise
+        except BaseException as error:
+            self._loading.note_failure(error, [Name(sample)])
+            raise
+        self.asked_for.append(sample)
+        self._loading.note_sample(sample, UNKNOWN, None, value)
+        return value
+
+    def names_of_batch(self, keys: Any) -> list[Name]:
+        return [Name(self._next_turn()) for _ in (keys if type(keys) is list else [keys])]

@@ -1,0 +1,1 @@
+"""Finds a batch's fields, and records their layouts and values."""

@@ -1,0 +1,165 @@
+"""Finds the tensors in a batch, and describes them."""
+
+from __future__ import annotations
+
+import array as packed
+import math
+import sys
+from collections import UserDict
+from collections.abc import Collection, Iterator
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from .. import log
+from ..events import Evidence
+from ..inspection.arrays import Array, as_array, is_numpy_array, is_tensor, members, plain_number
+from ..inspection.objects import ABSENT, PLAIN, PLAIN_KINDS, class_member, is_a, path_to, type_name
+
+Extents = list[tuple[int, ...]]  # Of each sample.
+
+MAX_DEPTH = 64
+_MAX_VALUES = 1 << 20
+# An object's attributes may lead out of the batch, into all that the program holds, so they use up the limit sooner.
+_COST_IN_OBJECT = 64
+_MAX_DESCRIBED = 64
+_NEGLIGIBLE_SHARE = 0.1
+_ARRAY_METHODS = ("__array__", "__dlpack__", "__cuda_array_interface__")
+WHOLE_BATCH = -1  # In the place of a slot.
+
+
+class Samples(list):  # type: ignore[type-arg]
+    """An array for each sample, however few they are."""
+
+    is_contiguous = False  # They lie back to back.
+
+
+def is_outside_batch(value: Any) -> bool:
+    """A sample may refer to its dataset or a model, whose tensors are not its own."""
+    dataset = getattr(sys.modules.get("torch.utils.data.dataset"), "Dataset", type)
+    model = getattr(sys.modules.get("torch.nn.modules.module"), "Module", type)
+    return is_a(value, type, FunctionType, MethodType, ModuleType, dataset, model)
+
+
+class Fields:
+    """A batch's arrays by their paths: `image`, `batch[0]`, `meta.boxes`."""
+
+    def __init__(
+        self, batch: Any, samples: int | None, sample_lists: Collection[str] = (), keeps_values: bool = False
+    ) -> None:
+        """`samples` is their number, if the loader knows it. `sample_lists` are paths that held one array for each."""
+        self._samples = samples
+        self._sample_lists = sample_lists
+        # Each array, text and number, with its path and slot.
+        self.values: list[tuple[str, int, Any]] | None = [] if keeps_values else None
+        self.arrays: dict[str, Array] = {}
+        self.lists: dict[str, Samples] = {}
+        self.odd_numbers: dict[str, Array] = {}  # Copies of Python's floats, where any is not finite.
+        self.unseen = ""  # What else it holds that may have numbers.
+        self._kept: dict[int, Any] = {}  # What has been entered, and the copies.
+        self._values_left = _MAX_VALUES
+        self._add(batch, "", 0, 1)
+
+    def all_arrays(self) -> Iterator[tuple[str, Array]]:
+        yield from self.arrays.items()
+        yield from self.odd_numbers.items()
+        yield from ((name, item) for name, items in self.lists.items() for item in items)
+
+    def _name(self, path: str) -> str:
+        """Keys that are neither text nor numbers all give one path."""
+        name = path or "batch"
+        return f"{name} ({self._values_left})" if name in self.arrays or name in self.lists else name
+
+    def _keep_values(self, name: str, values: Any, by_slot: bool) -> None:
+        if self.values is not None:
+            self.values += ((name or "batch", slot if by_slot else WHOLE_BATCH, one) for slot, one in enumerate(values))
+
+    def _arrays_by_sample(self, value: Any, path: str) -> list[Array]:
+        """Empty unless it has one array for each sample, as opposed to a few fields side by side."""
+        is_known = type(value) is Samples or (path or "batch") in self._sample_lists
+        if type(value) not in (Samples, list, tuple) or not (is_known or self._samples in (None, len(value))):
+            return []
+        items: list[Array] = []
+        for item in value:
+            array = as_array(item)
+            if not array or (items and (array.dtype, len(array.shape)) != (items[0].dtype, len(items[0].shape))):
+                return []
+            items.append(array)
+        # Stacked fields all have the number of samples as their first axis.
+        first_axes = {item.shape[:1] for item in items}
+        are_stacks = len(first_axes) == 1 if self._samples is None else first_axes == {(self._samples,)}
+        return items if is_known or not (are_stacks or len(items) == 1) else []
+
+    def _add_floats(self, floats: Any, path: str) -> None:
+        if not math.isfinite(sum(floats)):
+            copy = packed.array("d", floats)
+            self._kept[id(copy)] = copy
+            address, count = copy.buffer_info()
+            self.odd_numbers[path or "batch"] = Array("float64", 8, (count,), (1,), True, address, False)
+
+    def _add(self, value: Any, path: str, depth: int, cost: int) -> None:
+        """The floats of an object that is no record are left out: they are its settings, such as a picture's dpi."""
+        self._values_left -= cost
+        kind = type(value)
+        if kind in PLAIN:
+            self._keep_values(path, (value,), False)
+            if kind is float and cost == 1:
+                self._add_floats((value,), path)
+        elif array := as_array(value):
+            self.arrays[name := self._name(path)] = array
+            self._keep_values(name, (value,), False)
+        elif kind in (list, tuple) and (kinds := set(map(type, value))) <= PLAIN_KINDS:
+            self._keep_values(path, value, True)
+            if float in kinds and cost == 1:
+                self._add_floats(
+                    [item if type(item) is float else 0 for item in value] if len(kinds) > 1 else value, path
+                )
+        elif items := self._arrays_by_sample(value, path):
+            samples = self.lists[name := self._name(path)] = Samples(items)
+            self._keep_values(name, value, True)
+            samples.is_contiguous = kind is Samples and value.is_contiguous
+        elif kind in (dict, list, tuple):
+            self._enter(value, path, depth, cost)
+        elif (plain := plain_number(value)) is not None:
+            self._add(plain, path, depth, cost)
+        elif not is_outside_batch(value):
+            self._add_object(value, path, depth, cost)
+
+    def _add_object(self, value: Any, path: str, depth: int, cost: int) -> None:
+        kind = type(value)
+        numpy = sys.modules.get("numpy")
+        is_container = is_a(value, dict, list, tuple, UserDict) or is_numpy_array(value)
+        if is_container or class_member(kind, "__dataclass_fields__") is not ABSENT:
+            self._enter(value, path, depth, cost)
+        elif not (numpy and issubclass(kind, numpy.generic)) and id(value) not in self._kept:
+            known = len(self.arrays) + len(self.lists)
+            self._enter(value, path, depth, _COST_IN_OBJECT)
+            is_array = is_tensor(value) or any(class_member(kind, name) is not ABSENT for name in _ARRAY_METHODS)
+            if is_array and known == len(self.arrays) + len(self.lists):
+                self.unseen = f"a {type_name(value)}, whose values cannot be read; convert it to a dense tensor"
+
+    def _enter(self, value: Any, path: str, depth: int, cost: int) -> None:
+        if id(value) in self._kept:
+            return
+        self._kept[id(value)] = value
+        for key, part in members(value):
+            if depth == MAX_DEPTH or self._values_left < 0:
+                self.unseen = "more objects, or deeper ones, than are searched; have it hold only the samples' data"
+                return
+            self._add(part, path_to(path, key), depth + 1, cost)
+
+    def say_what_is_unseen(self, loader: int) -> None:
+        if self.unseen:
+            log.miss("a batch holds " + self.unseen, Evidence.VALUES | Evidence.LAYOUTS, loader)
+
+    def keep_largest(self, loader: int) -> None:
+        """Describing a field takes far longer than searching it, and room in the trace."""
+        if len(self.arrays) + len(self.lists) <= _MAX_DESCRIBED:
+            return
+        sizes = {name: array.size_bytes for name, array in self.arrays.items()}
+        sizes |= {name: sum(item.size_bytes for item in items) for name, items in self.lists.items()}
+        rest = sorted(sizes, key=sizes.__getitem__, reverse=True)[_MAX_DESCRIBED:]
+        if sum(map(sizes.__getitem__, rest)) > _NEGLIGIBLE_SHARE * sum(sizes.values()):
+            why = f"only the {_MAX_DESCRIBED} largest tensors of each batch were described; stack the small ones"
+            log.miss(why, Evidence.LAYOUTS, loader)
+        for name in rest:
+            (self.arrays if name in self.arrays else self.lists).pop(name)

@@ -1,0 +1,1 @@
+"""Reads the program's objects without running any of their code."""

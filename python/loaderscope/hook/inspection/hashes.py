@@ -1,0 +1,106 @@
+"""Hashes that agree between processes. Equal values have equal ones, however little of a large array is read."""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from collections import UserDict
+from typing import Any
+
+from .. import log, native
+from ..encoding import utf8
+from .arrays import as_array, is_numpy_array, is_tensor, members, plain_number
+from .objects import ABSENT, PLAIN_KINDS, class_member, is_a, parts, plain_text, type_name
+
+_MAX_DEPTH = 32
+_MAX_PARTS = 1 << 14
+_DATASET_DEPTH = 4
+_DATASET_PARTS = 64
+
+
+def hash_bytes(data: bytes) -> int:
+    return native.library.hash(data, len(data), b"", 0) & log.HASH_MASK
+
+
+def _hash_leaf(value: Any) -> int | None:
+    kind = type(value)
+    if kind is int or kind is bool:
+        return hash((value, value < 0))
+    if kind is float:
+        return hash(value) if value == value else 0
+    if kind is bytes:
+        return hash_bytes(value)
+    if value is None or kind is range or kind is complex:
+        return hash_bytes(utf8(str(value)))
+    if (text := plain_text(value)) is not None:
+        return hash_bytes(utf8(text))
+    if array := as_array(value):
+        return native.library.hash(*array.runs()) if array.address or 0 in array.shape else None
+    if (number := plain_number(value)) is not None:
+        return _hash_leaf(number)
+    numpy = sys.modules.get("numpy")
+    if numpy and is_numpy_array(value) and (plain := numpy.ndarray.view(value, numpy.ndarray)).dtype.kind in "SUMm":
+        return native.library.hash(plain.ctypes.data, plain.nbytes, b"", 0) if plain.flags.c_contiguous else None
+    return hash_bytes(numpy.generic.tobytes(value)) if numpy and issubclass(kind, numpy.generic) else None
+
+
+def _is_record(value: Any) -> bool:
+    if is_a(value, dict, list, tuple, UserDict) or is_tensor(value) or is_numpy_array(value):
+        return True
+    return any(class_member(type(value), name) is not ABSENT for name in ("__dataclass_fields__", "keys"))
+
+
+class _Hasher:
+    def __init__(self, reads_objects: bool) -> None:
+        self.obstacle = ""  # The type of what could not be read.
+        self._reads_objects = reads_objects
+        self._parts_left = _MAX_PARTS
+
+    def hash(self, value: Any, depth: int = 0) -> int | None:
+        if (leaf := _hash_leaf(value)) is not None:
+            return leaf
+        if type(value) is list and PLAIN_KINDS.issuperset(map(type, value)):
+            return hash_bytes(marshal.dumps(value, 2))  # Later versions depend on reference counts.
+        found = members(value) if depth < _MAX_DEPTH and (self._reads_objects or _is_record(value)) else []
+        self._parts_left -= len(found)
+        if self._parts_left < 0 or not (found or type(value) in (dict, tuple)):
+            self.obstacle = type_name(value)
+            return None
+        hashes = []
+        for _, part in found:
+            hashes.append(hashed := self.hash(part, depth + 1))
+            if hashed is None:
+                return None
+        return hash(tuple(hashes))
+
+
+def hash_key(key: Any) -> int | None:
+    hashed = _Hasher(True).hash(key)
+    return None if hashed is None else hashed & log.HASH_MASK
+
+
+def hash_content(sample: Any) -> int | str:
+    """If a part of it cannot be read, that part's type instead, since what remains may be a mere label."""
+    if type(sample) is dict and "__key__" in sample:  # WebDataset's name for it outlasts augmentation.
+        sample = sample["__key__"], sample.get("__url__")
+    hasher = _Hasher(False)
+    hashed = hasher.hash(sample)
+    return hasher.obstacle if hashed is None else hashed & log.HASH_MASK
+
+
+def hash_dataset(dataset: Any, reads_arrays: bool) -> int:
+    """Of its settings, and the start of its lists."""
+    hashes, level = [], [dataset]
+    for _ in range(_DATASET_DEPTH):
+        below: list[Any] = []
+        for value in level[: _DATASET_PARTS * 4]:
+            array = as_array(value)
+            # Ranks on other machines know a mapped file by another place.
+            is_by_shape = array and (not reads_arrays or array.is_mapped)
+            if (leaf := hash(array.shape) if array and is_by_shape else _hash_leaf(value)) is not None:
+                hashes.append(leaf)
+                continue
+            hashes.append(len(value) if type(value) in (list, tuple, dict) else hash_bytes(utf8(type_name(value))))
+            below += [part for _, part in parts(value, 8 if type(value) is list else _DATASET_PARTS)]
+        level = below
+    return hash(tuple(hashes)) & log.HASH_MASK

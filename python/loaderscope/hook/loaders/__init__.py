@@ -1,0 +1,1 @@
+"""Records any loader: its epochs, its workers' loading, and the loop's waits."""

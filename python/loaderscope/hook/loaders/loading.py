@@ -1,0 +1,150 @@
+"""The loading side of a batch, in a worker or the loop's own thread: its samples, stages and collation."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import events, log
+from ..batches import padding
+from ..batches.fields import Fields
+from ..batches.layouts import describe_loaded
+from ..batches.non_finite import check_values
+from ..events import Evidence
+from ..faults import CONTENTS, FIELDS, LAYOUTS, SAMPLES, STAGES, VALUES
+from ..inspection.hashes import hash_content
+from ..inspection.objects import function_behind, is_library
+from ..sink import UNKNOWN
+from . import failures
+from .generators import GeneratorWatch
+from .keys import Name
+
+READ = b"Read"
+COLLATE = b"Collate"
+_EPOCHS_WITH_GENERATORS = 16
+
+
+class _Current(threading.local):
+    loading: Loading | None = None
+
+
+current = _Current()
+
+
+class Loading:
+    """One worker's share of an epoch. It is `current` from begin_batch() to end_batch()."""
+
+    def __init__(
+        self, loader: int, epoch: int, worker: int | None, is_stream: bool, has_ranks: bool, roots: dict[str, Any]
+    ) -> None:
+        """Random generators are looked for in `roots`."""
+        self.batch = 0
+        # A transform of one of these names leaves that stage located where it is.
+        self.transform_stages = {stage.decode(): stage for stage in (READ, COLLATE)}
+        self.loader_id = loader
+        self._epoch = epoch
+        self._worker = worker
+        self._is_stream = is_stream
+        self._hashes_content = is_stream or has_ranks
+        self._samples: list[int] = []
+        self.generators = GeneratorWatch(loader, epoch, worker, roots)
+        if epoch >= _EPOCHS_WITH_GENERATORS:
+            self.generators.samples_left = self.generators.batches_left = 0
+
+    @STAGES.guarded_method
+    def locate(self, stage: bytes, callee: Any) -> None:
+        if (function := function_behind(callee)) and not is_library(function):
+            place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
+            log.sink.write(events.stage_located(loader=self.loader_id, stage=stage.decode()), [place])
+
+    def begin_batch(self, batch: int, number: int) -> None:
+        self.batch = batch
+        self._samples = []
+        current.loading = self
+        log.sink.begin_batch(
+            batch, self.loader_id, self._epoch, number, UNKNOWN if self._worker is None else self._worker
+        )
+        # In a worker, nothing else draws between two batches.
+        if self._worker is None and (self.generators.samples_left or self.generators.batches_left):
+            self.generators.skip_draws()
+
+    def end_batch(self, is_made: bool) -> None:
+        current.loading = None
+        log.sink.end_batch()
+        if not is_made:
+            log.sink.write(events.batch_consumed(batch=self.batch))
+
+    def note_sample(self, sample: int, asked: int, key: bytes | None, value: Any) -> None:
+        """None is how a dataset passes over a sample, which then never reaches the loop."""
+        if value is None:
+            log.sink.begin_stage(None, UNKNOWN)
+            return
+        content = CONTENTS.run(self.loader_id, self._hash, value) if self._hashes_content else None
+        log.sink.end_sample(sample, asked, UNKNOWN if content is None else content, key)
+        self._samples.append(sample)
+        if self.generators.samples_left:
+            self.generators.note_sample()
+
+    def _hash(self, value: Any) -> int | None:
+        content = hash_content(value)
+        if isinstance(content, int):
+            return content
+        if self._is_stream:  # Other samples are known by their indices.
+            why = f"samples hold a {content}, which cannot be compared; yield tensors or arrays, or add a `__key__`"
+            log.miss(why, Evidence.CONTENTS, self.loader_id)
+        return None
+
+    @SAMPLES.guarded_method
+    def note_samples(self, names: Sequence[Name], values: Any) -> None:
+        """For those that one call has loaded."""
+        is_itemised = type(values) is list and len(values) == len(names)
+        if self._is_stream and not is_itemised:
+            log.miss("its fetcher is not PyTorch's, so samples were not compared", Evidence.CONTENTS, self.loader_id)
+        for at, (sample, asked, key) in enumerate(names):
+            if is_itemised and values[at] is None:
+                continue
+            is_hashed = is_itemised and self._hashes_content
+            content = CONTENTS.run(self.loader_id, self._hash, values[at]) if is_hashed else None
+            log.sink.end_sample(sample, asked, UNKNOWN if content is None else content, key)
+            self._samples.append(sample)
+
+    @SAMPLES.guarded_method
+    def note_failure(self, error: BaseException, names: Sequence[Name]) -> None:
+        if issubclass(type(error), Exception) and names:
+            key = (names[0].key or b"").decode() if len(names) == 1 else ""
+            failures.report_failed_read(error, self.batch, [name.sample for name in names], key)
+        elif issubclass(type(error), SystemExit):
+            failures.report_exit(error, self.batch, names[0].sample if len(names) == 1 else None)
+
+    def collate(self, function: Callable[[Any], Any], asked_for: Sequence[int], is_custom: bool, data: Any) -> Any:
+        """`asked_for` is empty unless `data` is a list of samples, and then includes those that came as None."""
+        # The program's own function may sort or empty the list, and pad its samples in place.
+        values = list(data) if asked_for and type(data) is list else []
+        inputs = [value for value in values if value is not None] if is_custom else []
+        extents = LAYOUTS.run(self.loader_id, padding.extents_of, inputs) if inputs else None
+        log.sink.begin_stage(COLLATE, UNKNOWN)
+        try:
+            batch = function(data)
+        except BaseException as error:
+            if issubclass(type(error), Exception) and (samples := asked_for or self._samples):
+                SAMPLES.run(self.loader_id, failures.report_failed_collation, error, self.batch, samples, values)
+            raise
+        self.describe(batch, extents or {}, bool(asked_for), inputs)
+        return batch
+
+    def describe(self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any]) -> None:
+        log.sink.begin_stage(None, UNKNOWN)
+        if fields := FIELDS.run(
+            self.loader_id, Fields, batch, len(self._samples) if is_collated or len(self._samples) > 1 else None
+        ):
+            VALUES.run(self.loader_id, check_values, self.loader_id, self.batch, fields, self._samples, inputs)
+            LAYOUTS.run(self.loader_id, self._describe_fields, fields, extents, is_collated)
+        if self.generators.batches_left:
+            self.generators.note_batch()
+
+    def _describe_fields(self, fields: Fields, extents: dict[str, Any], is_collated: bool) -> None:
+        count = len(self._samples)
+        fields.say_what_is_unseen(self.loader_id)
+        fields.keep_largest(self.loader_id)
+        describe_loaded(self.batch, fields, count, is_collated, padding.find_padding(fields.arrays, extents, count))

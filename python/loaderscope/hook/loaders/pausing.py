@@ -1,0 +1,24 @@
+"""Holds the training loop while a window asks for that. See core/wire/gate.h."""
+
+from __future__ import annotations
+
+from time import sleep
+
+from .. import events, log
+from ..retention import retained_batches
+from . import ranks
+
+_POLL_SECONDS = 0.005
+
+
+def wait() -> None:
+    """Sleeps in Python, so that the program's other threads and its signal handlers still run."""
+    if timeout_seconds := ranks.collective_timeout_seconds():
+        log.sink.set_collective_timeout(ranks.rank_and_world_size()[1], int(timeout_seconds * 1e9))
+    log.sink.write_here(events.pause_began())
+    try:
+        retained_batches.explain_now()
+        while log.sink.is_paused():
+            sleep(_POLL_SECONDS)
+    finally:
+        log.sink.write(events.pause_ended())

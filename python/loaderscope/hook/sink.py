@@ -1,0 +1,84 @@
+"""All that the hook tells the recorder and asks of it."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from .encoding import Event
+
+Frame = tuple[str, str, int]  # File, function and line.
+UNKNOWN = -1
+
+
+class Sink:
+    """This one records nothing and never pauses. `NativeSink` leads to the recorder, and tests have their own."""
+
+    def __init__(self) -> None:
+        self._ids = itertools.count(1)
+
+    def new_ids(self, count: int) -> int:
+        """The first of that many, which go up in twos."""
+        return next(self._ids) << 32
+
+    def write(self, event: Event, stack: Sequence[Frame] = ()) -> None:
+        """The stack's innermost frame comes first."""
+
+    def write_here(self, event: Event) -> None:
+        """With the thread's Python stack."""
+
+    # The recorder keeps each thread's batch, sample and stage, so that it can tag blocks and outlast SIGKILL.
+
+    def begin_batch(self, batch: int, loader: int, epoch: int, number: int, worker: int) -> None: ...
+
+    def resume_batch(self, batch: int) -> None:
+        """Makes it the thread's own again, after a loader inside its loader has had the thread."""
+
+    def end_batch(self) -> None: ...
+
+    def begin_stage(self, name: bytes | None, sample: int) -> None:
+        """Ends the stage before. None begins no other."""
+
+    def begin_transform(self, name: bytes | None) -> None:
+        """A stage inside the current one, to which None returns."""
+
+    def end_sample(self, sample: int, asked: int, content_hash: int, key: bytes | None) -> None: ...
+
+    def add_sample(self, sample: int, file: bytes, key: bytes) -> None:
+        """One that is first seen in its finished batch."""
+
+    def block_at(self, address: int) -> int:
+        """The id of the block that holds the address, which is recorded from now on however small it is."""
+        return 0
+
+    def queued_ns(self) -> int:
+        """For how long the thread has been ready to run with no core."""
+        return UNKNOWN
+
+    # Pausing.
+
+    def add_loader(self, loader: int, rank: int) -> None: ...
+
+    def set_collective_timeout(self, ranks: int, timeout_ns: int) -> None: ...
+
+    def must_pause_at(self, loader: int, batch: int, number: int) -> bool:
+        return False
+
+    def is_paused(self) -> bool:
+        return False
+
+    def wants_values(self, is_paused: bool) -> bool:
+        return False
+
+    def take_values(self, values: Any) -> None:
+        """A pointer to a `batch_values` of core/capture/batch_values.h."""
+
+    # GPU memory.
+
+    def uses_gpu(self) -> bool:
+        return False
+
+    def next_gpu_period(self, survivors: Any, room: int) -> int:
+        """Fills in the address and size of each block that has outlived the period before last. Gives their number."""
+        return 0
