@@ -68,7 +68,7 @@ Result<void> saveScreenshot(const Invocation& call) {
     std::vector<std::string> names;
     for (const auto& [name, view] : ui::viewsOnShow(window)) {
         if (call.view.empty() || name.compare(call.view.c_str(), Qt::CaseInsensitive) == 0)
-            return ui::savePicture(*view, call.output);
+            return ui::preparePicture(*view, call.output)();
         names.push_back(name.toStdString());
     }
     return fail({.cause = fmt::format("the window shows no view called \"{}\"", call.view),

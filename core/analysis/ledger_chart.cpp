@@ -1,5 +1,6 @@
 #include "core/analysis/ledger_chart.h"
 
+#include "core/analysis/findings/finding_kind.h"
 #include "core/analysis/run_index.h"
 #include "core/base/units.h"
 
@@ -16,9 +17,9 @@ bool isWorthRedrawing(std::uint64_t drawnEntries, std::uint64_t entries) {
     return entries != drawnEntries && (entries < cheapEntries || entries > drawnEntries + drawnEntries / 32);
 }
 
-bool isFound(std::string_view kind, const RunIndex& run, const Verdict& verdict, LoaderId loader) {
+bool isFound(ShownIn kind, const RunIndex& run, const Verdict& verdict, LoaderId loader) {
     return std::ranges::any_of(verdict.findings, [&](const Finding& finding) {
-        return finding.kind == kind && run.loaders().mayConcern(finding, loader);
+        return whereShown(finding) == kind && run.loaders().mayConcern(finding, loader);
     });
 }
 
@@ -82,9 +83,9 @@ LedgerChart LedgerCharts::query(const RunIndex& run, const Verdict& verdict, Bat
                       .currentEpoch = life ? life->start.epoch : epochAtCursor(run, group),
                       .currentPosition = life ? positionOf(*life, run.ledger(), group) : std::nullopt,
                       .workers = declared.workers,
-                      .repeatsAreFaults = isFound("duplicate-samples", run, verdict, loader),
-                      .gapsAreFaults = isFound("missing-samples", run, verdict, loader)};
-    const bool orderIsFault = isFound("same-order-every-epoch", run, verdict, loader);
+                      .repeatsAreFaults = isFound(ShownIn::SampleRepeats, run, verdict, loader),
+                      .gapsAreFaults = isFound(ShownIn::SampleGaps, run, verdict, loader)};
+    const bool orderIsFault = isFound(ShownIn::SampleOrder, run, verdict, loader);
 
     std::uint32_t first = chart.currentEpoch;
     std::uint32_t last = first;

@@ -41,6 +41,12 @@ Result<File> File::createScratch(const std::filesystem::path& folder) {
     return File(std::move(descriptor), name);
 }
 
+Result<File> File::duplicate() const {
+    Descriptor copy(::fcntl(descriptor(), F_DUPFD_CLOEXEC, 0));
+    if (!copy) return fail(systemError("open it again", path_, errno));
+    return File(std::move(copy), path_);
+}
+
 Result<std::uint64_t> File::size() const {
     struct stat status{};
     if (::fstat(descriptor(), &status) != 0) return fail(systemError("read its size", path_, errno));

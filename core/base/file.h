@@ -25,8 +25,11 @@ public:
     File(Descriptor descriptor, std::filesystem::path path);
 
     const std::filesystem::path& path() const { return path_; }
+    void noteRenamed(std::filesystem::path path) { path_ = std::move(path); }
     int descriptor() const { return descriptor_.get(); }
     Result<std::uint64_t> size() const;
+    /// The same file through a descriptor of its own, even if its path has since gone.
+    Result<File> duplicate() const;
 
     /// Returns the count read, which is short only at the end of the file.
     Result<std::size_t> readUpTo(std::uint64_t offsetBytes, std::span<std::byte> into) const;

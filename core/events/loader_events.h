@@ -37,8 +37,12 @@ struct LoaderCreated {
     std::uint64_t datasetHash = 0;  ///< Equal where an index seems to mean the same sample.
     std::string startMethod;        ///< Of worker processes: "fork".
     std::string library;            ///< Set where only the consumer's side is seen: "DALI", "tf.data", "watch".
+    /// Its library's own ways, each in the form of a fix, where its adapter knows any.
+    std::string howToLoadMoreAtOnce;
+    std::string howToLoadMoreCheaply;
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
-                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library)
+                       batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library,
+                       howToLoadMoreAtOnce, howToLoadMoreCheaply)
 };
 
 struct EpochBegan {

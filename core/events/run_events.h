@@ -28,6 +28,10 @@ struct StackFrame {
     bool operator==(const StackFrame&) const = default;
 };
 
+// The kinds of source that are treated apart. They are stored in traces, so they never change.
+inline constexpr std::string_view builtInSourceKind = "built-in loader";
+inline constexpr std::string_view snapshotSourceKind = "PyTorch memory snapshot";
+
 namespace event {
 
 /// May come again: evidence adds up, and an attribute's newest value stands.

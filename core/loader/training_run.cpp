@@ -32,7 +32,8 @@ void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& rec
                               Evidence::Timing | Evidence::Layouts |
                               (device.isGpu() ? Evidence::GpuMemory : Evidence::None) |
                               (device.kind == DeviceKind::Cuda ? Evidence::Transfers : Evidence::None);
-    sink.record(event::SourceDeclared{"built-in loader", titleOf(dataset), evidence, std::move(attributes)});
+    sink.record(
+        event::SourceDeclared{std::string(builtInSourceKind), titleOf(dataset), evidence, std::move(attributes)});
     const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     sink.record(event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count())});
     if (wantsKernel(recipe.settings, device) && !device.whyNoKernel.empty())

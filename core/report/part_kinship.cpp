@@ -15,7 +15,7 @@ bool knowsItsPlace(const RunPart& part) {
 
 /// It plays the rank that it is asked to, at any time.
 bool isOfBuiltInLoader(const RunPart& part) {
-    return part.source.kind == "built-in loader";
+    return part.source.kind == builtInSourceKind;
 }
 
 /// "run" for run.lstrace and for run.node1.lstrace.

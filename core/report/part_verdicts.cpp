@@ -1,18 +1,19 @@
 #include "core/report/part_verdicts.h"
 
+#include "core/analysis/findings/finding_kind.h"
+
 #include <algorithm>
 #include <fmt/format.h>
 
 namespace loaderscope {
 namespace {
 
-/// Their rules take all processes for those of one machine.
-constexpr std::string_view kindsOfOneMachine[] = {
-    "copy-on-write-growth",   "crash",       "descriptor-growth",      "hang",
-    "shared-memory-pressure", "worker-died", "thread-oversubscription"};
-
-bool isOfOneMachine(std::string_view kind) {
-    return std::ranges::count(kindsOfOneMachine, kind) > 0;
+std::vector<std::string> kindsOfOneMachine() {
+    std::vector<std::string> names;
+    for (const FindingKind& kind : findingKinds()) {
+        if (kind.scope == Scope::Machine) names.emplace_back(kind.name);
+    }
+    return names;
 }
 
 std::optional<event::EvidenceMissed> gapOfAbsent(std::span<const RunPart> parts, const char* noun,
@@ -46,10 +47,11 @@ std::optional<event::EvidenceMissed> gapOfAbsent(std::span<const RunPart> parts,
 void addFindingsOfParts(std::span<const RunPart> parts, std::span<event::VerdictKept> verdicts, Verdict& all) {
     std::map<std::tuple<std::string, std::string, StackId>, std::size_t> placeOf;
     std::vector<std::vector<std::string>> names;
+    const std::vector<std::string> ofOneMachine = kindsOfOneMachine();
     for (std::size_t number = 0; number < parts.size(); ++number) {
         const RunPart& part = parts[number];
         for (Finding& finding : verdicts[number].verdict.findings) {
-            if (!isOfOneMachine(finding.kind) && !part.wasThinned) continue;
+            if (std::ranges::count(ofOneMachine, finding.kind) == 0 && !part.wasThinned) continue;
             const StackId blamed = finding.sites.empty() ? StackId::None : finding.sites.front().at.stack;
             const auto [place, isNew] = placeOf.try_emplace({finding.kind, finding.title, blamed}, names.size());
             if (isNew) {
@@ -127,7 +129,7 @@ std::vector<event::EvidenceMissed> gapsOfBlindParts(std::span<const RunPart> par
 }
 
 event::VerdictKept verdictOfParts(std::span<const RunPart> parts, std::vector<event::VerdictKept> verdicts) {
-    event::VerdictKept kept{.settledKinds = {std::begin(kindsOfOneMachine), std::end(kindsOfOneMachine)}};
+    event::VerdictKept kept{.settledKinds = kindsOfOneMachine()};
     Verdict& all = kept.verdict;
     addFindingsOfParts(parts, verdicts, all);
     const std::optional<event::EvidenceMissed> absent = gapOfAbsentParts(parts);

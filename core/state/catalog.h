@@ -19,8 +19,6 @@ inline constexpr const char* taskAttribute = "launcher-task";
 inline constexpr const char* taskCountAttribute = "launcher-tasks";
 inline constexpr const char* mergedTracesAttribute = "merged-traces";
 
-/// The `kind` that a snapshot's events declare.
-inline constexpr std::string_view snapshotSourceKind = "PyTorch memory snapshot";
 /// An attribute that is "false" where the file has no times, so that its entries are set `clocklessEntryNs` apart.
 inline constexpr std::string_view snapshotClockAttribute = "has-clock";
 inline constexpr std::int64_t clocklessEntryNs = 1000;
@@ -30,6 +28,8 @@ struct Catalog {
     void apply(const Event& event);
 
     bool measured(Evidence needed) const { return covers(source.evidence, needed) && !coverage.lossOf(needed); }
+    /// Its user has options to change, and no code.
+    bool isBuiltInLoader() const { return source.kind == builtInSourceKind; }
     bool isSnapshot() const { return source.kind == snapshotSourceKind; }
     /// Otherwise its times are made up, and give only the order of events.
     bool hasClock() const { return attribute(snapshotClockAttribute) != "false"; }

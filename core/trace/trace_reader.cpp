@@ -57,6 +57,11 @@ Result<TraceReader> TraceReader::open(const std::filesystem::path& path) {
     return open(std::move(file));
 }
 
+Result<TraceReader> TraceReader::reopen() const {
+    LS_ASSIGN(File file, file_.duplicate());
+    return open(std::move(file));
+}
+
 Result<TraceReader> TraceReader::open(File file) {
     const std::optional<TraceFileHeader> header = readFileHeader(file);
     if (!header) {

@@ -20,6 +20,8 @@ class TraceReader {
 public:
     static Result<TraceReader> open(const std::filesystem::path& path);
     static Result<TraceReader> open(File file);
+    /// Another reader of the same file, for another thread.
+    Result<TraceReader> reopen() const;
 
     /// Takes in the chunks appended since the last look.
     void refresh();

@@ -32,12 +32,6 @@ ByteSpan fileHeaderBytes() {
     return std::as_bytes(std::span(&fileHeader, 1));
 }
 
-Result<Descriptor> duplicate(const File& file) {
-    Descriptor copy(::fcntl(file.descriptor(), F_DUPFD_CLOEXEC, 0));
-    if (!copy) return fail(systemError("open it again", file.path(), errno));
-    return copy;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<TraceWriter>> TraceWriter::create(const std::filesystem::path& path) {
@@ -90,10 +84,9 @@ Result<void> TraceWriter::moveTo(const std::filesystem::path& path) {
     const std::lock_guard lock(mutex_);
     writePending();
     if (isAtItsPath()) {
-        LS_ASSIGN(Descriptor copy, duplicate(file_));
-        if (::fsync(copy.get()) != 0 || ::rename(file_.path().c_str(), path.c_str()) != 0)
+        if (::fsync(file_.descriptor()) != 0 || ::rename(file_.path().c_str(), path.c_str()) != 0)
             return fail(systemError("replace it", path, errno));
-        file_ = File(std::move(copy), path);
+        file_.noteRenamed(path);
         return {};
     }
     LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
@@ -117,8 +110,7 @@ Result<void> TraceWriter::sync() const {
 }
 
 Result<File> TraceWriter::reopen() const {
-    LS_ASSIGN(Descriptor copy, duplicate(file_));
-    return File(std::move(copy), file_.path());
+    return file_.duplicate();
 }
 
 void TraceWriter::writePending() {

@@ -8,11 +8,11 @@
 #include "core/analysis/neighbour_lives.h"
 #include "core/analysis/ownership_graph.h"
 #include "core/device/gpu_watcher.h"
-#include "core/workbench/batch_preview.h"
-#include "core/workbench/dataset_view.h"
-#include "core/workbench/program_status.h"
-#include "core/workbench/source_listing.h"
-#include "core/workbench/what_if_runner.h"
+#include "core/workbench/builders/source_listing.h"
+#include "core/workbench/builders/what_if_runner.h"
+#include "core/workbench/dataset/dataset_view.h"
+#include "core/workbench/program/batch_preview.h"
+#include "core/workbench/program/program_status.h"
 
 namespace loaderscope {
 
@@ -31,6 +31,9 @@ struct Viewport {
 
     MemoryPage memoryPage = MemoryPage::Map;
     BatchPage batchPage = BatchPage::Layout;
+
+    bool showsLedger() const { return workspace == Workspace::Batches && batchPage == BatchPage::Ledger; }
+    bool showsWhatIf() const { return workspace == Workspace::Memory && memoryPage == MemoryPage::WhatIf; }
     bool operator==(const Viewport&) const = default;
 };
 
@@ -56,6 +59,13 @@ struct TransportView {
     std::string notice;
     std::vector<std::string> loaders;  ///< Of one rank.
     std::optional<std::uint32_t> followedLoader;
+};
+
+struct BatchesView {
+    BatchPage page = BatchPage::Layout;
+    std::vector<BatchDetail> adjacent;  ///< The next and the last, so that their pictures can be fetched ahead.
+    QueueDepth queue;
+    std::optional<LedgerChart> ledger;  ///< Only for its page.
 };
 
 struct SpaceView {
@@ -108,13 +118,17 @@ struct RunFrame {
     std::optional<BatchDetail> batch;
     std::shared_ptr<const BatchPreview> values;  ///< Of a recorded program's batch; else `valuesAbsence` says why not.
     std::string valuesAbsence;
-    std::vector<BatchDetail> adjacentBatches;  ///< The next and the last, so that their pictures can be fetched ahead.
-    QueueDepth queue;
-    BatchPage batchPage = BatchPage::Layout;
-    std::optional<LedgerChart> ledger;  ///< Only for its page.
+    BatchesView batches;
     std::optional<MemoryView> memory;
     std::optional<OwnershipView> ownership;
 };
+
+/// Where a finding's evidence is drawn.
+struct Destination {
+    Workspace workspace = Workspace::Batches;
+    std::optional<BatchPage> page;
+};
+Destination destinationOf(const Finding& finding, const RunFrame& run);
 
 /// A long job in the foreground.
 struct Progress {

@@ -1,47 +1,81 @@
 #include "core/workbench/session.h"
 
+#include "core/formats/sharded_dataset.h"
+#include "core/record/examples.h"
 #include "core/report/merging.h"
 #include "core/report/output_guard.h"
+#include "core/snapshot/opening.h"
+#include "core/workbench/builders/builders.h"
+#include "core/workbench/sources/followed_source.h"
+#include "core/workbench/sources/loader_source.h"
+
+#include <algorithm>
+#include <fmt/format.h>
 
 namespace loaderscope {
 namespace {
 
-using namespace std::chrono_literals;
+std::string deviceName(const Catalog& catalog) {
+    const auto gpus =
+        std::ranges::count_if(catalog.spaces, [](const auto& entry) { return entry.second.kind == SpaceKind::Gpu; });
+    const bool isSimulated =
+        std::ranges::any_of(catalog.spaces, [](const auto& entry) { return entry.second.simulated; });
+    if (gpus > 1) return fmt::format("{} {}GPUs", gpus, isSimulated ? "simulated " : "");
+    for (const auto& [id, space] : catalog.spaces) {
+        if (space.kind == SpaceKind::Gpu)
+            return space.capacityBytes ? space.name + ", " + formatBytes(*space.capacityBytes) : space.name;
+    }
+    return catalog.coverage.lossOf(Evidence::GpuMemory) ? "GPU not seen" : "No GPU used";
+}
 
-/// A batch further than this beyond the head is reached sooner by a new run than by sitting through the steps.
-constexpr std::uint64_t batchesWorthWaitingFor = 8;
+std::optional<Error> failureOf(const RunIndex& index) {
+    if (index.damage()) return index.damage();
+    if (const auto& failed = index.catalog().failure)
+        return Error{.cause = "the run stopped: " + failed->message, .fix = failed->fix};
+    return std::nullopt;
+}
+
+Result<std::unique_ptr<RunSource>> openSource(const OpenRequest& request, const ImportProgress& progress,
+                                              bool playsOnceOpen) {
+    // A folder is its traces only if it is no dataset.
+    const bool isInParts = !request.morePaths.empty() ||
+                           (!partsNamedBy(request.path).empty() && !DatasetShards::open(request.path, request.options));
+    const bool isOneTrace = !isInParts && looksLikeTrace(request.path);
+    if (!isInParts && !isOneTrace && (request.options.format || !looksLikeSnapshot(request.path)))
+        return LoaderSource::open(request);
+    std::vector paths = request.morePaths;
+    paths.insert(paths.begin(), request.path);
+    LS_ASSIGN(TraceReader trace, openRun(paths, progress));
+    if (isOneTrace) return std::make_unique<FollowedSource>(request, std::move(trace), playsOnceOpen);
+    return std::make_unique<StoredSource>(std::move(trace), request.batch);
+}
 
 }  // namespace
 
-Result<void> Session::step(StepUnit unit, Direction direction) {
-    const BatchDetail* batch = navigator().batch();
-    const bool beforeRun = run_->live && batch && batch->record.start.number > 0 && navigator().position() <= 1;
-    if (unit == StepUnit::Batch && direction == Direction::Back && beforeRun)
-        return goToBatch(batch->record.start.number - 1);
-    navigator().step(unit, direction);
-    return {};
+Session::Session(std::unique_ptr<RunSource> source, const std::filesystem::path& path)
+    : source_(std::move(source)), number_(run().number) {
+    std::error_code ignored;
+    if (!path.empty()) path_ = std::filesystem::absolute(path, ignored).lexically_normal();
 }
 
-Result<void> Session::goToBatch(std::uint64_t number) {
-    if (run_->live) {
-        const History& history = run_->index.history();
-        const std::uint64_t first =
-            history.deliveries().empty() ? run_->live->firstBatch() : history.delivery(0).start.number;
-        const std::uint64_t next = first + history.deliveries().size();
-        const bool farAhead = run_->live->whyStopped()
-                                  ? number >= next
-                                  : number > next + batchesWorthWaitingFor && !run_->index.trace().complete();
-        if (number < first || farAhead) return startRun(*settings_, number, number);
-    }
-    navigator().goToBatch(number);
-    return {};
+Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const ImportProgress& progress) {
+    LS_ASSIGN(auto source, openSource(request, progress, false));
+    return std::make_unique<Session>(std::move(source), request.path);
 }
 
-Result<void> Session::changeSettings(const LoaderSettings& settings) {
-    if (!run_->live || settings == settings_) return {};
-    const std::uint64_t number =
-        navigator().batch() ? navigator().batch()->record.start.number : run_->live->firstBatch();
-    return startRun(settings, number, number);
+Result<std::unique_ptr<Session>> Session::launch(const LaunchRequest& request, const std::stop_token& stop) {
+    LS_ASSIGN(const std::filesystem::path trace, launchRecording(request, stop));
+    LS_ASSIGN(auto source, openSource({.path = trace}, {}, !request.startsPaused));
+    return std::make_unique<Session>(std::move(source), trace);
+}
+
+Result<std::unique_ptr<Session>> Session::openExample(const std::string& name, bool fixed,
+                                                      const std::stop_token& stop) {
+    LS_ASSIGN(const auto writer, TraceWriter::createScratch());
+    LS_TRY(recordExample(name, fixed, *writer, stop));
+    LS_ASSIGN(File file, writer->reopen());
+    LS_ASSIGN(TraceReader trace, TraceReader::open(std::move(file)));
+    return std::make_unique<Session>(std::make_unique<StoredSource>(std::move(trace), std::nullopt), "");
 }
 
 void Session::toggleFold(const std::string& fold) {
@@ -49,92 +83,126 @@ void Session::toggleFold(const std::string& fold) {
 }
 
 Result<void> Session::saveTrace(const std::filesystem::path& path) {
-    if (dataset_) LS_TRY(checkNotInDataset(path, *dataset_));
-    if (run_->live) LS_TRY(run_->live->publish());
-    run_->index.catchUp();
-    run_->verdict = run_->index.verdict();
-    const TraceReader& trace = run_->index.trace();
-    LS_TRY(trace.saveCopy(path));
-    if (run_->live || trace.complete()) return {};
-    // Only the built-in loader's run ends where it is saved. With an end mark, a cut trace would pass for a whole one.
-    std::error_code failure;
-    std::filesystem::resize_file(path, trace.readableBytes(), failure);
-    return failure ? Result<void>(fail(systemError("write it", path, failure.value()))) : Result<void>();
+    if (const OpenDataset* open = source_->dataset()) LS_TRY(checkNotInDataset(path, *open->dataset));
+    return source_->save(path);
 }
 
-Result<RunComparison> Session::compareWith(const std::filesystem::path& earlier) {
-    LS_ASSIGN(const TraceReader other, openRun({earlier}));
-    RunProfile ours = profileOfTrace(run_->index.trace(), path_);
-    // A run that is still going has lost nothing.
-    ours.report.verdict = run_->verdict;
-    if (run_->live) ours.report.cutShort.reset();
-    RunComparison comparison = compareRuns(profileOfTrace(other, earlier), ours);
-    comparison.before = earlier.filename();
-    comparison.after = "this run";
-    return comparison;
+Result<Session::ComparisonJob> Session::compareWith(const std::filesystem::path& earlier) const {
+    LS_ASSIGN(TraceReader copy, source_->run().index.trace().reopen());
+    return [trace = std::make_shared<TraceReader>(std::move(copy)), verdict = source_->run().verdict,
+            canGoOn = source_->canGoOn(), path = path_, earlier]() -> Result<RunComparison> {
+        LS_ASSIGN(const TraceReader other, openRun({earlier}));
+        RunProfile ours = profileOfTrace(*trace, path);
+        // A run that is still going has lost nothing.
+        ours.report.verdict = verdict;
+        if (canGoOn) ours.report.cutShort.reset();
+        RunComparison comparison = compareRuns(profileOfTrace(other, earlier), ours);
+        comparison.before = earlier.filename();
+        comparison.after = "this run";
+        return comparison;
+    };
 }
 
 Session::Change Session::advance(bool isIdle) {
-    if (run_->live) {
-        if (const Result<void> published = run_->live->publish(); !published) run_->writeFailure = published.error();
+    using namespace std::chrono_literals;
+    const Change read = source_->readMore();
+    bool hasMoved = navigator().advance() || read == Change::Cursor;
+    OpenDataset* open = source_->dataset();
+    if (const std::optional<std::uint64_t> found = open ? open->explorer.takeFoundSample() : std::nullopt) {
+        navigator().select(Selection::ofSample(*found));
+        hasMoved = true;
     }
-    const bool grew = run_->index.catchUp(readingTrace_ ? 100ms : 20ms);
-    if (grew) run_->verdict = run_->index.verdict();
-    const bool programChanged = followTrace();
-    const bool arrived = readingTrace_ && run_->index.caughtUp();
-    if (arrived) arriveInTrace();
-    const bool moved = navigator().advance();
-    if (const BatchDetail* batch = navigator().batch(); batch && run_->slotToRestore) {
-        navigator().select(
-            Selection::ofSlot(batch->record.start.batch, *std::exchange(run_->slotToRestore, std::nullopt)));
-    }
-    const std::optional<std::uint64_t> found = explorer_ ? explorer_->takeFoundSample() : std::nullopt;
-    if (found) navigator().select(Selection::ofSample(*found));
-    const bool jobsRan = std::exchange(jobsWereRunning_, (explorer_ && explorer_->busy()) || run_->whatIf.busy());
-    const bool ranAhead = std::exchange(wasRunningAhead_, runningAhead());
-    if (moved || arrived || found) return Change::Cursor;
     // A move is shown first. These take short turns, so that the next one need not wait.
-    const bool judges = isJudging();
-    if (judges) run_->index.judgeMore(40ms);
-    if (isIdle && !readingTrace_ && run_->index.fillDetail(10ms)) return Change::Cursor;
-    return grew || judges || programChanged || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_
-               ? Change::Background
-               : Change::None;
+    const bool judges = !hasMoved && isJudging();
+    if (judges) run().index.judgeMore(40ms);
+    if (!hasMoved && isIdle && !source_->isOpening()) hasMoved = run().index.fillDetail(10ms);
+
+    run().timeline.update(run().index);
+    showSpaceOfSelection();
+    const bool jobsRan = std::exchange(jobsWereRunning_, tendJobs());
+    const bool ranAhead = std::exchange(wasRunningAhead_, source_->isRunningAhead());
+    if (hasMoved) return Change::Cursor;
+    const bool hasChanged =
+        read != Change::None || judges || jobsRan || jobsWereRunning_ || ranAhead != wasRunningAhead_;
+    return hasChanged ? Change::Background : Change::None;
 }
 
-bool Session::runningAhead() const {
-    const RunIndex& index = run_->index;
-    if (!index.caughtUp()) return true;
-    if (!run_->live || index.trace().complete() || index.damage() || run_->writeFailure) return false;
-    return index.history().deliveries().size() < run_->live->allowedBatches() || !index.newestState().paused ||
-           std::ranges::any_of(
-               index.newestState().batches,
-               [](const auto& entry) { return entry.second.phase == BatchPhase::Loading; });
+void Session::showSpaceOfSelection() {
+    const NodeId selected = run().selection().node;
+    const BlockState* block = run().index.state().block(selected);
+    if (std::exchange(lastSelectedNode_, selected) != selected && block && run().shownSpace != SpaceId::None)
+        run().shownSpace = block->allocation.space;
 }
 
-bool Session::active() const {
-    return readingTrace_ || runningAhead() || isBusy() || run_->navigator.playing() || run_->navigator.waiting() ||
-           jobsWereRunning_ || run_->navigator.lagsBehindHead() || (followed_ && followed_->isGrowing());
+bool Session::tendJobs() {
+    OpenDataset* open = source_->dataset();
+    if (open) open->explorer.setShown(viewport_.workspace == Workspace::Data);
+    const bool wantsWhatIf = viewport_.showsWhatIf() && !source_->isOpening() && !isJudging();
+    if (wantsWhatIf) run().whatIf.update(run().index.gpuRequests(), run().shownSpace);
+    return (open && open->explorer.busy()) || (wantsWhatIf && run().whatIf.busy());
+}
+
+bool Session::isJudging() const {
+    return (viewport_.showsLedger() || viewport_.showsWhatIf()) && source_->run().index.judgedFraction() < 1;
 }
 
 bool Session::isBusy() const {
-    return !run_->index.caughtUp() || isJudging() || run_->index.lacksDetailAtCursor();
+    const RunIndex& index = source_->run().index;
+    return !index.caughtUp() || isJudging() || index.lacksDetailAtCursor();
+}
+
+bool Session::active() const {
+    const Navigator& moves = source_->run().navigator;
+    return source_->isOpening() || source_->isRunningAhead() || source_->isGrowing() || isBusy() || moves.playing() ||
+           moves.waiting() || moves.lagsBehindHead() || jobsWereRunning_;
 }
 
 std::optional<Progress> Session::progress() const {
-    const RunIndex& index = run_->index;
-    if (readingTrace_)
-        return Progress{"Reading the trace",
-                        static_cast<double>(index.eventCount()) /
-                            static_cast<double>(std::max<std::uint64_t>(index.trace().eventCount(), 1))};
-    if (isJudging()) return Progress{"Reading every event for this view", index.judgedFraction()};
-    if (explorer_ && explorer_->lookup()) return Progress{"Looking for sample " + explorer_->lookup()->text()};
-    if (!run_->navigator.waiting() || run_->writeFailure || followed_) return std::nullopt;
-    if (const IndexProgress indexed = dataset_ ? dataset_->progress() : IndexProgress{.complete = true};
-        !indexed.complete) {
-        return Progress{"Indexing the dataset", indexed.fraction};
+    if (source_->isOpening()) return source_->progress();
+    if (isJudging()) return Progress{"Reading every event for this view", source_->run().index.judgedFraction()};
+    if (const OpenDataset* open = source_->dataset(); open && open->explorer.lookup())
+        return Progress{"Looking for sample " + open->explorer.lookup()->text()};
+    return source_->progress();
+}
+
+RunFrame Session::frame() const {
+    const OpenRun& run = source_->run();
+    const RunIndex& index = run.index;
+    const Catalog& catalog = index.catalog();
+    const OpenDataset* open = source_->dataset();
+    const FrameInputs inputs{run, viewport_, open ? open->dataset.get() : nullptr, source_->isOpening(), isJudging()};
+    const std::filesystem::path named = path_.has_filename() ? path_ : path_.parent_path();
+    RunFrame frame{.sessionNumber = number_,
+                   .runNumber = run.number,
+                   .title = catalog.source.title.empty() ? named.filename().string() : catalog.source.title,
+                   .device = deviceName(catalog),
+                   .settings = source_->settings(),
+                   .evidence = catalog.source.evidence,
+                   .failure = failureOf(index),
+                   .runningAhead = source_->isRunningAhead(),
+                   .fillingIn = index.lacksDetailAtCursor() || inputs.isJudging,
+                   .workspace = viewport_.workspace,
+                   .selection = run.selection(),
+                   .transport = buildTransport(run, source_->isGrowing() || source_->canGoOn()),
+                   .timeline = queryTimeline(index, run.verdict, run.timeline.range(), viewport_.timelineColumns,
+                                             run.batch() ? run.batch()->record.rank : 0),
+                   .inspection = buildInspection(inputs),
+                   .verdict = run.verdict,
+                   .notices = catalog.noticesAndGaps(),
+                   .whyNoLoader = catalog.whyNoLoader()};
+    frame.program = buildProgramView(inputs, path_, frame.inspection);
+    if (run.batch()) frame.batch = *run.batch();
+    if (open) frame.dataset = open->explorer.view();
+    if (open) frame.dataset.contents = open->contents;
+    source_->describe(frame);
+    frame.batches.page = viewport_.batchPage;
+    switch (viewport_.workspace) {
+    case Workspace::Data: break;
+    case Workspace::Batches: frame.batches = buildBatchesView(inputs); break;
+    case Workspace::Memory: frame.memory = buildMemoryView(inputs); break;
+    case Workspace::Ownership: frame.ownership = buildOwnershipView(run, openedFolds_); break;
     }
-    return Progress{"Loading the batch"};
+    return frame;
 }
 
 }  // namespace loaderscope

@@ -2,6 +2,7 @@
 
 #include "core/base/locations.h"
 #include "core/formats/demo_dataset.h"
+#include "core/report/output_guard.h"
 
 #include <algorithm>
 
@@ -61,7 +62,7 @@ void Workbench::tryWithSession(std::function<Result<void>(Session&)> use) {
 
 void Workbench::withExplorer(std::function<void(DatasetExplorer&)> use) {
     withSession([use = std::move(use)](Session& session) {
-        if (session.explorer()) use(*session.explorer());
+        if (OpenDataset* open = session.source().dataset()) use(open->explorer);
     });
 }
 
@@ -72,10 +73,10 @@ void Workbench::serve(const std::stop_token& stop) {
         std::deque<Command> commands;
         {
             const bool awaited = session_ && session_->progress();
-            const auto interval = session_ && session_->isBusy()              ? 0ms
-                                  : awaited                                   ? awaitedInterval
-                                  : stale || (session_ && session_->active()) ? activeInterval
-                                                                              : restingInterval;
+            const auto interval = session_ && session_->isBusy()                                ? 0ms
+                                  : awaited                                                     ? awaitedInterval
+                                  : stale || !jobs_.empty() || (session_ && session_->active()) ? activeInterval
+                                                                                                : restingInterval;
             std::unique_lock lock(mutex_);
             posted_.wait_for(lock, stop, interval, [&] { return !commands_.empty() || gpusChanged_; });
             commands.swap(commands_);
@@ -92,12 +93,15 @@ void Workbench::serve(const std::stop_token& stop) {
             }
             ++commandsDone_;
         }
+        const bool hasJobEnded = finishJobs();
+        if (session_) session_->setViewport(viewport_);
         const Session::Change change = session_ ? session_->advance(commands.empty()) : Session::Change::None;
         stale = stale || change != Session::Change::None;
         const auto now = std::chrono::steady_clock::now();
-        if (!commands.empty() || change == Session::Change::Cursor ||
+        if (!commands.empty() || hasJobEnded || change == Session::Change::Cursor ||
             (stale && now - lastFrameAt >= backgroundFrameInterval)) {
-            publish(session_ ? session_->progress() : std::nullopt);
+            const std::optional<Progress> awaited = session_ ? session_->progress() : std::nullopt;
+            publish(awaited || jobs_.empty() ? awaited : Progress{jobs_.front().label});
             lastFrameAt = now;
             stale = false;
         }
@@ -113,7 +117,7 @@ void Workbench::publish(std::optional<Progress> progress) {
     }
     if (session_) {
         frame->openPath = session_->path();
-        frame->run = session_->frame(viewport_);
+        frame->run = session_->frame();
     }
     listener_(std::move(frame));
 }
@@ -171,7 +175,7 @@ void Workbench::launch(const LaunchRequest& request) {
 }
 
 void Workbench::endProgram() {
-    withSession(&Session::endProgram);
+    withSession([](Session& session) { session.source().endProgram(); });
 }
 
 void Workbench::close() {
@@ -183,10 +187,12 @@ void Workbench::cancel() {
         const std::lock_guard lock(mutex_);
         cancelOpening_.request_stop();
     }
+    post([this] { std::ranges::move(std::exchange(jobs_, {}), std::back_inserter(cancelledJobs_)); });
     withSession([this](Session& session) {
-        if (session.explorer() && session.explorer()->lookup()) return session.explorer()->cancelLookup();
+        if (OpenDataset* open = session.source().dataset(); open && open->explorer.lookup())
+            return open->explorer.cancelLookup();
         if (!session.progress()) return;
-        if (session.navigator().batch())
+        if (session.run().batch())
             session.navigator().goToNewestBatch();
         else
             session_.reset();
@@ -213,11 +219,11 @@ void Workbench::setPlaying(bool playing) {
 }
 
 void Workbench::step(StepUnit unit, Direction direction) {
-    tryWithSession([unit, direction](Session& session) { return session.step(unit, direction); });
+    tryWithSession([unit, direction](Session& session) { return session.source().step(unit, direction); });
 }
 
 void Workbench::goToBatch(std::uint64_t number) {
-    tryWithSession([number](Session& session) { return session.goToBatch(number); });
+    tryWithSession([number](Session& session) { return session.source().goToBatch(number); });
 }
 
 void Workbench::goToNewestBatch() {
@@ -237,7 +243,7 @@ void Workbench::seekEvent(Sequence sequence) {
 }
 
 void Workbench::askWhatIf(const WhatIf& question) {
-    withSession([question](Session& session) { session.askWhatIf(question); });
+    withSession([question](Session& session) { session.run().whatIf.ask(question); });
 }
 
 void Workbench::select(const Selection& selection) {
@@ -249,19 +255,19 @@ void Workbench::reveal(NodeId node) {
 }
 
 void Workbench::zoomTimeline(double factor, double anchor) {
-    withSession([factor, anchor](Session& session) { session.timeline().zoom(factor, anchor); });
+    withSession([factor, anchor](Session& session) { session.run().timeline.zoom(factor, anchor); });
 }
 
 void Workbench::panTimeline(double distance) {
-    withSession([distance](Session& session) { session.timeline().pan(distance); });
+    withSession([distance](Session& session) { session.run().timeline.pan(distance); });
 }
 
 void Workbench::showWholeTimeline() {
-    withSession([](Session& session) { session.timeline().showAll(); });
+    withSession([](Session& session) { session.run().timeline.showAll(); });
 }
 
 void Workbench::showSpace(SpaceId space) {
-    withSession([space](Session& session) { session.showSpace(space); });
+    withSession([space](Session& session) { session.run().shownSpace = space; });
 }
 
 void Workbench::toggleFold(const std::string& fold) {
@@ -269,13 +275,14 @@ void Workbench::toggleFold(const std::string& fold) {
 }
 
 void Workbench::changeSettings(const LoaderSettings& settings) {
-    tryWithSession([settings](Session& session) { return session.changeSettings(settings); });
+    tryWithSession([settings](Session& session) { return session.source().changeSettings(settings); });
 }
 
 void Workbench::openSplit(const std::string& split) {
-    withSession([this, split](const Session& session) {
-        if (!session.dataset()) return;
-        OpenRequest request = session.request();
+    withSession([this, split](Session& session) {
+        const OpenDataset* shown = session.source().dataset();
+        if (!shown) return;
+        OpenRequest request{shown->dataset->info().path, shown->options, *session.source().settings()};
         request.options.split = split;
         open(request);
     });
@@ -294,9 +301,10 @@ void Workbench::goToSample(const std::string& indexOrKey) {
 }
 
 void Workbench::saveSample(const SaveRequest& request) {
-    tryWithSession([this, request](const Session& session) -> Result<void> {
-        if (!session.dataset()) return {};
-        return loaderscope::saveSample(*session.dataset(), request).map([&] {
+    tryWithSession([this, request](Session& session) -> Result<void> {
+        const OpenDataset* open = session.source().dataset();
+        if (!open) return {};
+        return loaderscope::saveSample(*open->dataset, request).map([&] {
             confirmation_ = "Saved " + request.path.string();
         });
     });
@@ -311,19 +319,44 @@ void Workbench::cancelCheck() {
 }
 
 void Workbench::compareWith(const std::filesystem::path& earlier) {
-    tryWithSession([this, earlier](Session& session) {
-        publish(Progress{"Comparing with " + earlier.string()});
-        return session.compareWith(earlier).map([&](RunComparison comparison) {
-            comparison_ = std::make_shared<const RunComparison>(std::move(comparison));
+    tryWithSession([this, earlier](const Session& session) {
+        return session.compareWith(earlier).map([&](Session::ComparisonJob compare) {
+            startJob("Comparing with " + earlier.string(), [compare = std::move(compare)] {
+                return compare().map([](RunComparison done) {
+                    return Outcome{{}, std::make_shared<const RunComparison>(std::move(done))};
+                });
+            });
         });
     });
 }
 
-void Workbench::announce(const Result<std::string>& outcome) {
-    post([this, outcome] {
-        error_ = outcome ? std::nullopt : std::optional(outcome.error());
-        confirmation_ = outcome.value_or("");
+void Workbench::saveFile(const std::filesystem::path& path, std::function<Result<void>()> write) {
+    post([this, path, write = std::move(write)] {
+        const OpenDataset* open = session_ ? session_->source().dataset() : nullptr;
+        startJob("Saving " + path.string(),
+                 [path, write, dataset = open ? open->dataset : nullptr]() -> Result<Outcome> {
+                     LS_TRY(dataset ? checkNotInDataset(path, *dataset) : checkNotARun(path));
+                     LS_TRY(write());
+                     return Outcome{"Saved " + path.string()};
+                 });
     });
+}
+
+void Workbench::startJob(std::string label, std::function<Result<Outcome>()> job) {
+    jobs_.push_back({std::move(label), std::async(std::launch::async, std::move(job))});
+}
+
+bool Workbench::finishJobs() {
+    const auto hasEnded = [](const Job& job) { return job.outcome.wait_for(0s) == std::future_status::ready; };
+    std::erase_if(cancelledJobs_, hasEnded);
+    const auto job = std::ranges::find_if(jobs_, hasEnded);
+    if (job == jobs_.end()) return false;
+    const Result<Outcome> outcome = job->outcome.get();
+    jobs_.erase(job);
+    error_ = outcome ? std::nullopt : std::optional(outcome.error());
+    confirmation_ = outcome ? outcome->confirmation : "";
+    if (outcome && outcome->comparison) comparison_ = outcome->comparison;
+    return true;
 }
 
 void Workbench::saveTrace(const std::filesystem::path& path) {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/workbench/dataset/sample_saving.h"
 #include "core/workbench/frame.h"
 #include "core/workbench/job_pool.h"
-#include "core/workbench/sample_saving.h"
 #include "core/workbench/session.h"
 
 namespace loaderscope {
@@ -60,9 +60,10 @@ public:
     void checkDataset();
     void cancelCheck();
     void saveTrace(const std::filesystem::path& path);
+    // These two run on threads of their own, so that stepping goes on.
     void compareWith(const std::filesystem::path& earlier);
-    /// For a front end's own work, whose outcome is shown like that of a command.
-    void announce(const Result<std::string>& outcome);
+    /// For a front end's own file. `write` is not called if the path is in the dataset, or is a trace or snapshot.
+    void saveFile(const std::filesystem::path& path, std::function<Result<void>()> write);
 
     /// A frame whose commandsDone equals this reflects every command so far.
     std::uint64_t commandsPosted() const;
@@ -73,7 +74,19 @@ private:
     using Command = std::function<void()>;
     using Opener = std::function<Result<std::unique_ptr<Session>>(const std::stop_token&)>;
 
+    struct Outcome {
+        std::string confirmation;
+        std::shared_ptr<const RunComparison> comparison;
+    };
+    struct Job {
+        std::string label;
+        std::future<Result<Outcome>> outcome;
+    };
+
     void post(Command command);
+    void startJob(std::string label, std::function<Result<Outcome>()> job);
+    /// Returns whether one has ended.
+    bool finishJobs();
     void withSession(std::function<void(Session&)> use);
     void tryWithSession(std::function<Result<void>(Session&)> use);
     void withExplorer(std::function<void(DatasetExplorer&)> use);
@@ -99,6 +112,8 @@ private:
     std::optional<Error> error_;
     std::string confirmation_;
     std::shared_ptr<const RunComparison> comparison_;
+    std::vector<Job> jobs_;
+    std::vector<Job> cancelledJobs_;  ///< Nobody waits for their outcomes.
     std::uint64_t commandsDone_ = 0;
 
     GpuWatcher gpuWatcher_;

@@ -1,5 +1,6 @@
 #include "core/events/event.h"
 #include "core/trace/trace_writer.h"
+#include "core/workbench/program/program_output.h"
 #include "core/workbench/session.h"
 #include "tests/support/suite.h"
 
@@ -43,7 +44,7 @@ private:
 RunFrame frameAtRest(Session& session) {
     do session.advance();
     while (session.progress() || session.navigator().lagsBehindHead());
-    return session.frame({});
+    return session.frame();
 }
 
 }  // namespace
@@ -64,7 +65,7 @@ private Q_SLOTS:
         QCOMPARE(frame.status.text, "Running elsewhere");
         QVERIFY(frame.transport.playing && !frame.status.isControlled);
 
-        VERIFY_OK(session->step(StepUnit::Batch, Direction::Back));
+        VERIFY_OK(session->source().step(StepUnit::Batch, Direction::Back));
         run.deliver(3);
         QCOMPARE(frameAtRest(*session).transport.position, "batch 3, rank 0");
         session->navigator().setPlaying(true);

@@ -81,13 +81,12 @@ class TestWatch:
         assert record(program, sys.executable, "-c", f"{code}; list(w(l)); list(w(iter(l)))").report["batches"] == 6
 
     @pytest.mark.parametrize("is_copied", [False, True])
-    def test_the_programs_own_copy_is_used_and_a_mere_folder_is_not(self, program, tmp_path, is_copied):
+    def test_a_copy_or_a_folder_of_the_packages_name_does_not_hide_the_hook(self, program, tmp_path, is_copied):
         (tmp_path / "loaderscope").mkdir()
         if is_copied:
             shutil.copy(PACKAGE / "loaderscope/__init__.py", tmp_path / "loaderscope")
-        code = "import loaderscope; print(loaderscope.__file__, sum(loaderscope.watch(range(3))))"
-        run = record(program, sys.executable, "-c", code)
-        assert (run.done.stdout.startswith(str(tmp_path)), run.report["batches"]) == (is_copied, 3)
+        run = record(program, sys.executable, "-c", "import loaderscope; print(sum(loaderscope.watch(range(3))))")
+        assert (run.done.stdout.split()[0], run.report["batches"]) == ("3", 3)
 
 
 ONEFLOW_LOADER = """\

@@ -1,8 +1,8 @@
 #include "core/base/file.h"
 #include "core/formats/tfrecord_writer.h"
-#include "core/workbench/sample_contents.h"
-#include "core/workbench/sample_saving.h"
-#include "core/workbench/tensor_slice.h"
+#include "core/workbench/dataset/sample_contents.h"
+#include "core/workbench/dataset/sample_saving.h"
+#include "core/workbench/dataset/tensor_slice.h"
 #include "tests/support/suite.h"
 
 #include <random>

@@ -1,5 +1,5 @@
 #include "core/base/locations.h"
-#include "core/workbench/program_output.h"
+#include "core/workbench/program/program_output.h"
 #include "tests/ui/driven_window.h"
 #include "tests/ui/recorded_python.h"
 

@@ -87,8 +87,8 @@ private Q_SLOTS:
         QCOMPARE(user.run().subtitle, "2 traces, without rank 1");
         QCOMPARE(user.run().timeline.loops.at(1).name, "Rank 2 batches");
         user.press(Qt::Key_5, Qt::AltModifier);
-        QCOMPARE(user.run().ledger->ranks, (std::vector<std::uint32_t>{0, 2}));
-        QVERIFY(user.run().ledger->rows.at(0).drawing->missing == 0 && user.run().verdict.findings.empty());
+        QCOMPARE(user.run().batches.ledger->ranks, (std::vector<std::uint32_t>{0, 2}));
+        QVERIFY(user.run().batches.ledger->rows.at(0).drawing->missing == 0 && user.run().verdict.findings.empty());
     }
 };
 

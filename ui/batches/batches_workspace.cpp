@@ -45,8 +45,8 @@ void BatchesWorkspace::showFrame(const FramePointer& frame) {
     source_->showFrame(frame);
     cards_->showFrame(frame);
     suitPagesTo(*frame->run);
-    pages_->setCurrentIndex(static_cast<int>(frame->run->batchPage));
-    switch (frame->run->batchPage) {
+    pages_->setCurrentIndex(static_cast<int>(frame->run->batches.page));
+    switch (frame->run->batches.page) {
     case BatchPage::Layout: return layout_->showFrame(frame);
     case BatchPage::Ledger: return ledger_->showFrame(frame);
     case BatchPage::Values: return values_->showFrame(frame);

@@ -83,7 +83,7 @@ LedgerCard::LedgerCard(Workbench& workbench, const PageChoice& pages)
 }
 
 void LedgerCard::showFrame(const FramePointer& frame) {
-    const std::optional<LedgerChart>& chart = frame->run->ledger;
+    const std::optional<LedgerChart>& chart = frame->run->batches.ledger;
     colouring_->setVisible(chart && chart->ranks.size() > 1 && chart->workers > 1);
     RunView::showFrame(frame);
 }
@@ -108,8 +108,8 @@ void LedgerCard::leaveEvent(QEvent* event) {
 
 void LedgerCard::paintHeader(QPainter& painter, const QRectF& area) {
     constexpr std::size_t maxNamedSources = 4;
-    if (!shownRun() || !shownRun()->ledger || shownRun()->ledger->rows.empty()) return;
-    const LedgerChart& chart = *shownRun()->ledger;
+    if (!shownRun() || !shownRun()->batches.ledger || shownRun()->batches.ledger->rows.empty()) return;
+    const LedgerChart& chart = *shownRun()->batches.ledger;
     const auto any = [&](LedgerNote::About about) {
         return std::ranges::any_of(
             chart.rows, [&](const LedgerRow& row) { return std::ranges::count(row.notes, about, &LedgerNote::about); });
@@ -130,14 +130,14 @@ void LedgerCard::paintHeader(QPainter& painter, const QRectF& area) {
 
 double LedgerCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
     const auto hasSamples = [](const LedgerRow& row) { return !row.drawing->marks.empty() || row.drawing->missing; };
-    if (!run.ledger || std::ranges::none_of(run.ledger->rows, hasSamples)) {
+    if (!run.batches.ledger || std::ranges::none_of(run.batches.ledger->rows, hasSamples)) {
         drawHint(painter, area,
-                 run.ledger && run.batch && !run.runningAhead
+                 run.batches.ledger && run.batch && !run.runningAhead
                      ? "Not measured: this loader did not say which samples its batches hold."
                      : "Each epoch's samples are drawn here, once a batch has been delivered.");
         return 0;
     }
-    const LedgerChart& chart = *run.ledger;
+    const LedgerChart& chart = *run.batches.ledger;
     const auto count = static_cast<double>(chart.rows.size());
     const double labelWidth = std::clamp(area.width() * 0.2, 165.0, 200.0);
     const double pitch = std::clamp(std::floor((area.height() - ledgerAxisHeight) / count), 62.0, 320.0);
@@ -190,7 +190,7 @@ void LedgerCard::paintLabel(QPainter& painter, const QRectF& area, const LedgerC
 }
 
 void LedgerCard::paintMarks(QPainter& painter, const QRectF& plot, const RunFrame& run, const EpochDrawing& epoch) {
-    const LedgerChart& chart = *run.ledger;
+    const LedgerChart& chart = *run.batches.ledger;
     fillRounded(painter, plot, theme().background, 4);
     const double radius = epoch.marks.size() > 400 || plot.height() < 60 ? 1.4 : epoch.marks.size() > 100 ? 2 : 2.6;
     // Ranks that deliver the same sample at the same time would cover each other.

@@ -32,7 +32,7 @@ double PipelineStrip::paintRun(QPainter& painter, const QRectF& area, const RunF
     }
     const std::vector<StageTime>& stages = run.batch->stages;
     const std::int64_t slowestNs = std::ranges::max(stages, {}, &StageTime::totalNs).totalNs;
-    const bool queued = run.queue.limit > 0;
+    const bool queued = run.batches.queue.limit > 0;
     const auto cards = static_cast<double>(stages.size() + (queued ? 1 : 0));
     const double gap = area.width() / cards < 150 ? 14 : 22;
     QRectF card(area.topLeft(), QSizeF((area.width() + gap) / cards - gap, area.height()));
@@ -45,7 +45,7 @@ double PipelineStrip::paintRun(QPainter& painter, const QRectF& area, const RunF
     const auto afterQueue = std::ranges::find(stages, true, &StageTime::afterQueue);
     for (auto stage = stages.begin();; ++stage) {
         if (queued && stage == afterQueue) {
-            paintQueue(painter, card.toRect(), run.queue);
+            paintQueue(painter, card.toRect(), run.batches.queue);
             advance();
         }
         if (stage == stages.end()) return 0;

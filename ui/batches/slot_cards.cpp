@@ -169,7 +169,7 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
             paintFailure(painter, cardOf(index), batch.failures[index - batch.slots.size()]);
     }
     // Asking now lets a step show its pictures at once.
-    for (const BatchDetail& adjacent : run.adjacentBatches) {
+    for (const BatchDetail& adjacent : run.batches.adjacent) {
         for (const std::size_t index : shown) {
             if (index >= adjacent.slots.size()) break;
             const auto [key, compute] = requestFor(adjacent, index, side);

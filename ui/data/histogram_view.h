@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workbench/sample_contents.h"
+#include "core/workbench/dataset/sample_contents.h"
 #include "ui/widgets/run_view.h"
 
 namespace loaderscope::ui {

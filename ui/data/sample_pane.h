@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/workbench/sample_contents.h"
-#include "core/workbench/tensor_slice.h"
+#include "core/workbench/dataset/sample_contents.h"
+#include "core/workbench/dataset/tensor_slice.h"
 #include "ui/widgets/canvas.h"
 
 namespace loaderscope::ui {

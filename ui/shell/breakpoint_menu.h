@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workbench/navigator.h"
+#include "core/workbench/navigation/navigator.h"
 
 class QMenu;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workbench/program_launch.h"
+#include "core/workbench/program/program_launch.h"
 #include "ui/shell/preferences.h"
 
 #include <functional>

@@ -37,20 +37,6 @@ QBoxLayout* tightLayout(QBoxLayout::Direction direction, QWidget* parent = nullp
     return layout;
 }
 
-/// Where a finding's evidence is drawn.
-Workspace workspaceFor(const Finding& finding, const RunFrame& run) {
-    if (finding.kind.starts_with("gpu-")) return Workspace::Memory;
-    if (finding.node != NodeId::None && covers(run.evidence, Evidence::CheckedMemory)) return Workspace::Ownership;
-    return !finding.file.empty() && finding.kind != "straggler" && run.dataset.contents ? Workspace::Data
-                                                                                        : Workspace::Batches;
-}
-
-std::optional<BatchPage> batchPageFor(const Finding& finding) {
-    constexpr std::string_view inLedger[] = {"duplicate-samples", "missing-samples", "same-order-every-epoch"};
-    if (std::ranges::count(inLedger, finding.kind) > 0) return BatchPage::Ledger;
-    return finding.kind == "padding-waste" ? std::optional(BatchPage::Layout) : std::nullopt;
-}
-
 QString droppedPath(const QMimeData& data) {
     return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
 }
@@ -198,8 +184,9 @@ void MainWindow::arriveIn(const Frame& frame) {
 void MainWindow::followFinding(const RunFrame& run) {
     const auto finding = std::ranges::find(run.verdict.findings, run.selection.finding, keyOf);
     if (finding == run.verdict.findings.end() || workspaceRequested_) return;
-    workspaceActions_[static_cast<std::size_t>(workspaceFor(*finding, run))]->setChecked(true);
-    if (const std::optional<BatchPage> page = batchPageFor(*finding)) batches_->choosePage(*page);
+    const auto [workspace, page] = destinationOf(*finding, run);
+    workspaceActions_[static_cast<std::size_t>(workspace)]->setChecked(true);
+    if (page) batches_->choosePage(*page);
 }
 
 void MainWindow::showWorkspace(Workspace workspace) {

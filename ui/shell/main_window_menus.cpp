@@ -72,10 +72,7 @@ void MainWindow::choosePictureFile(QWidget& view, const QString& name) {
             [&](const QString& filter) { dialog.setDefaultSuffix(filter.left(3).toLower()); });
     if (dialog.exec() != QDialog::Accepted || !chosenView) return;
     const std::filesystem::path path = QFile::encodeName(dialog.selectedFiles().front()).toStdString();
-    const auto& contents = frame_->run ? frame_->run->dataset.contents : nullptr;
-    Result<void> saved = contents ? checkNotInDataset(path, contents->dataset()) : checkNotARun(path);
-    if (saved) saved = savePicture(view, path);
-    workbench_.announce(saved.map([&] { return "Saved " + path.string(); }));
+    workbench_.saveFile(path, preparePicture(view, path));
 }
 
 void MainWindow::chooseProgram() {

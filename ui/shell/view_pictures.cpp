@@ -9,6 +9,24 @@
 #include <QSvgGenerator>
 
 namespace loaderscope::ui {
+namespace {
+
+QByteArray svgOf(QWidget& view) {
+    QBuffer bytes;
+    QSvgGenerator drawing;
+    drawing.setOutputDevice(&bytes);
+    drawing.setSize(view.size());
+    drawing.setViewBox(view.rect());
+    drawing.setResolution(view.logicalDpiX());
+    drawing.setTitle("Loaderscope");
+    drawing.setDescription("A view of a data loader's run");
+    QPainter painter(&drawing);
+    view.render(&painter);
+    painter.end();
+    return bytes.data();
+}
+
+}  // namespace
 
 std::vector<NamedView> viewsOnShow(QWidget& window) {
     std::vector<NamedView> views{{"Window", &window}};
@@ -20,22 +38,17 @@ std::vector<NamedView> viewsOnShow(QWidget& window) {
     return views;
 }
 
-Result<void> savePicture(QWidget& view, const std::filesystem::path& path) {
-    QBuffer bytes;
-    if (QString::fromStdString(path.extension()).toLower() == ".svg") {
-        QSvgGenerator drawing;
-        drawing.setOutputDevice(&bytes);
-        drawing.setSize(view.size());
-        drawing.setViewBox(view.rect());
-        drawing.setResolution(view.logicalDpiX());
-        drawing.setTitle("Loaderscope");
-        drawing.setDescription("A view of a data loader's run");
-        QPainter painter(&drawing);
-        view.render(&painter);
-    } else {
-        view.grab().save(&bytes, "PNG");
-    }
-    return writeFileAtomically(path, std::as_bytes(std::span(bytes.data().data(), bytes.data().size())));
+std::function<Result<void>()> preparePicture(QWidget& view, const std::filesystem::path& path) {
+    const auto write = [path](const QByteArray& bytes) {
+        return writeFileAtomically(path, std::as_bytes(std::span(bytes.data(), bytes.size())));
+    };
+    if (QString::fromStdString(path.extension()).toLower() == ".svg")
+        return [write, drawing = svgOf(view)] { return write(drawing); };
+    return [write, image = view.grab().toImage()] {
+        QBuffer bytes;
+        image.save(&bytes, "PNG");
+        return write(bytes.data());
+    };
 }
 
 }  // namespace loaderscope::ui

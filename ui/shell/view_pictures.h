@@ -4,6 +4,7 @@
 
 #include <QString>
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 class QWidget;
@@ -18,7 +19,8 @@ struct NamedView {
 /// The window, its workspace, and each painted view on show.
 std::vector<NamedView> viewsOnShow(QWidget& window);
 
-/// As SVG if the name ends so, and otherwise as PNG.
-Result<void> savePicture(QWidget& view, const std::filesystem::path& path);
+/// Draws the view now, as SVG if the name ends so and otherwise as PNG. The function returned compresses the picture
+/// and writes the file, and any thread may call it.
+std::function<Result<void>()> preparePicture(QWidget& view, const std::filesystem::path& path);
 
 }  // namespace loaderscope::ui

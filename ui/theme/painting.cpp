@@ -1,7 +1,7 @@
 #include "ui/theme/painting.h"
 
 #include "core/state/state.h"
-#include "core/workbench/picture.h"
+#include "core/workbench/dataset/picture.h"
 #include "ui/theme/text_shaping.h"
 
 #include <QPaintEngine>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/workbench/contents.h"
+#include "core/workbench/dataset/contents.h"
 #include "core/workbench/job_pool.h"
 #include "ui/widgets/canvas.h"
 

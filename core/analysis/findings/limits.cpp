@@ -46,7 +46,7 @@ std::string_view whyEvidenceIsMissing(const Catalog& catalog, Evidence needed) {
     for (const Lack& lack : lacks) {
         if (!covers(needed, lack.evidence) || catalog.measured(lack.evidence)) continue;
         if (catalog.isSnapshot()) return "a snapshot holds only GPU memory; use `loaderscope record`";
-        if (isBuiltInLoader(catalog) && !lack.inBuiltInLoader.empty()) return lack.inBuiltInLoader;
+        if (catalog.isBuiltInLoader() && !lack.inBuiltInLoader.empty()) return lack.inBuiltInLoader;
         if (lack.evidence == Evidence::Samples && !catalog.measured(Evidence::Batches)) return noLoaderSeen;
         const bool isRecorded = covers(catalog.source.evidence, Evidence::Processes);
         return isRecorded ? lack.inRecordedProgram : lack.inAnnotatedProgram;
@@ -92,7 +92,7 @@ std::vector<Coverage::Gap> gapsInEvidence(const RunSoFar& run) {
     for (const auto& [loader, totals] : run.deliveries.totals()) {
         followed += totals.batches;
         // A picture that it normalises cannot hold NaN.
-        if (isBuiltInLoader(catalog) && totals.mostFloatFields > (catalog.attribute("normalize") == "true" ? 1U : 0U))
+        if (catalog.isBuiltInLoader() && totals.mostFloatFields > (catalog.attribute("normalize") == "true" ? 1U : 0U))
             gaps.push_back({"the built-in loader does not look for NaN; use `loaderscope check`", Evidence::Values});
         if (totals.batches < minBatchesToMatter) continue;
         if (totals.samples == 0)
@@ -146,7 +146,7 @@ void addGapsIfWaitedFor(std::vector<Coverage::Gap> gaps, double minShare, const 
 
 void addGapOfAbsentRanks(const Catalog& catalog, Judgement& judgement) {
     // The built-in loader is asked to play one rank, so only a merged run of it can lack any.
-    if (isBuiltInLoader(catalog) && catalog.attribute(mergedTracesAttribute).empty()) return;
+    if (catalog.isBuiltInLoader() && catalog.attribute(mergedTracesAttribute).empty()) return;
     const std::vector<std::uint32_t> absent = catalog.missingRanks();
     if (absent.empty()) return;
     std::uint32_t ranks = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/findings/deliveries.h"
+#include "core/analysis/findings/finding_kind.h"
 #include "core/analysis/findings/freed_blocks.h"
 #include "core/analysis/findings/gpu_levels.h"
 #include "core/analysis/findings/gpu_pressure.h"
@@ -49,15 +50,8 @@ public:
     virtual Judgement judge(const RunSoFar& run) const = 0;
 };
 
-struct FindingKind {
-    std::string_view name;
-    std::unique_ptr<Rule> (*makeRule)() = nullptr;
-    /// Unless it includes evidence about blocks, Allocated and Freed may be kept from the rule.
-    Evidence needs = Evidence::None;
-    /// Without this the rule still finds some faults of its kind, so a gap in it leaves the kind partly measured.
-    Evidence alsoUses = Evidence::None;
-};
-
-std::span<const FindingKind> findingKinds();
+template <class Kind> std::unique_ptr<Rule> makeRule() {
+    return std::make_unique<Kind>();
+}
 
 }  // namespace loaderscope

@@ -31,10 +31,6 @@ bool isInPython(const Catalog& catalog, StackId stack) {
     });
 }
 
-bool isBuiltInLoader(const Catalog& catalog) {
-    return catalog.source.kind == "built-in loader";
-}
-
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback) {
     if (object.object == NodeId::None) return std::string(fallback);
     if (object.name.empty()) return object.type;
@@ -109,8 +105,8 @@ std::string withThreshold(std::string_view value, std::string_view threshold) {
 }
 
 std::string howToGetAllRanks(const Catalog& catalog) {
-    return isBuiltInLoader(catalog) ? "save a run of each --rank, and name their traces together"
-                                    : "record their launcher, such as torchrun, or name the traces of all";
+    return catalog.isBuiltInLoader() ? "save a run of each --rank, and name their traces together"
+                                     : "record their launcher, such as torchrun, or name the traces of all";
 }
 
 std::string tooFew(std::uint64_t needed, std::string_view batches) {

@@ -17,8 +17,6 @@ std::string inFunction(const Catalog& catalog, StackId stack);
 /// Whether Python is importing a module there.
 bool isInImport(const Catalog& catalog, StackId stack);
 bool isInPython(const Catalog& catalog, StackId stack);
-/// Its user has options to change, and no code.
-bool isBuiltInLoader(const Catalog& catalog);
 /// `Tensor "weights"`, or `fallback` for an unknown object.
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback);
 /// "SIGSEGV", by Linux's numbers.

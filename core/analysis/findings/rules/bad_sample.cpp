@@ -270,8 +270,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeBadSampleRule() {
-    return std::make_unique<BadSampleRule>();
-}
+extern const FindingKind badSampleKind{.name = "bad-sample",
+                                       .makeRule = makeRule<BadSampleRule>,
+                                       .needs = Evidence::Samples,
+                                       .alsoUses = Evidence::Batches | Evidence::Layouts | Evidence::Values};
 
 }  // namespace loaderscope

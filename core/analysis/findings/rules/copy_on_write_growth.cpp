@@ -132,8 +132,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeCopyOnWriteGrowthRule() {
-    return std::make_unique<CopyOnWriteGrowthRule>();
-}
+extern const FindingKind copyOnWriteGrowthKind{.name = "copy-on-write-growth",
+                                               .makeRule = makeRule<CopyOnWriteGrowthRule>,
+                                               .needs = Evidence::Batches | Evidence::Processes,
+                                               .scope = Scope::Machine};
 
 }  // namespace loaderscope

@@ -120,8 +120,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeCrashRule() {
-    return std::make_unique<CrashRule>();
-}
+extern const FindingKind crashKind{
+    .name = "crash", .makeRule = makeRule<CrashRule>, .needs = Evidence::Signals, .scope = Scope::Machine};
 
 }  // namespace loaderscope

@@ -82,8 +82,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeDanglingAliasRule() {
-    return std::make_unique<DanglingAliasRule>();
-}
+extern const FindingKind danglingAliasKind{
+    .name = "dangling-alias", .makeRule = makeRule<DanglingAliasRule>, .needs = Evidence::Aliases};
 
 }  // namespace loaderscope

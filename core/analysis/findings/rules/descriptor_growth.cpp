@@ -118,8 +118,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeDescriptorGrowthRule() {
-    return std::make_unique<DescriptorGrowthRule>();
-}
+extern const FindingKind descriptorGrowthKind{.name = "descriptor-growth",
+                                              .makeRule = makeRule<DescriptorGrowthRule>,
+                                              .needs = Evidence::Processes,
+                                              .scope = Scope::Machine};
 
 }  // namespace loaderscope

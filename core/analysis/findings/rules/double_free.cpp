@@ -140,8 +140,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeDoubleFreeRule() {
-    return std::make_unique<DoubleFreeRule>();
-}
+extern const FindingKind doubleFreeKind{
+    .name = "double-free", .makeRule = makeRule<DoubleFreeRule>, .needs = Evidence::CheckedMemory};
 
 }  // namespace loaderscope

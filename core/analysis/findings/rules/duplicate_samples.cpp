@@ -252,8 +252,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeDuplicateSamplesRule() {
-    return std::make_unique<DuplicateSamplesRule>();
-}
+extern const FindingKind duplicateSamplesKind{.name = "duplicate-samples",
+                                              .makeRule = makeRule<DuplicateSamplesRule>,
+                                              .needs = Evidence::Batches | Evidence::Samples,
+                                              .alsoUses = Evidence::Contents,
+                                              .shownIn = ShownIn::SampleRepeats};
 
 }  // namespace loaderscope

@@ -59,7 +59,7 @@ private:
                         {"Retries in the run", formatCount(history.recorded.retries)}},
             .at = shortage.at,
             .node = shortage.pinners.empty() ? NodeId::None : shortage.pinners.front().largest};
-        if (isBuiltInLoader(run.catalog))
+        if (run.catalog.isBuiltInLoader())
             finding.fix = "give batches one shape, as --resize and --crop do for pictures";
         for (const LineHolding& pinner : shortage.pinners)
             finding.sites.push_back(
@@ -73,8 +73,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeGpuFragmentationRule() {
-    return std::make_unique<GpuFragmentationRule>();
-}
+extern const FindingKind gpuFragmentationKind{.name = "gpu-fragmentation",
+                                              .makeRule = makeRule<GpuFragmentationRule>,
+                                              .needs = Evidence::GpuMemory,
+                                              .shownIn = ShownIn::GpuMemory};
 
 }  // namespace loaderscope

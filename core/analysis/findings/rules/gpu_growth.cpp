@@ -113,8 +113,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeGpuGrowthRule() {
-    return std::make_unique<GpuGrowthRule>();
-}
+extern const FindingKind gpuGrowthKind{.name = "gpu-growth",
+                                       .makeRule = makeRule<GpuGrowthRule>,
+                                       .needs = Evidence::GpuMemory,
+                                       .shownIn = ShownIn::GpuMemory};
 
 }  // namespace loaderscope

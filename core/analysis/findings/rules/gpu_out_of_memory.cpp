@@ -155,7 +155,7 @@ private:
         finding.message += ' ' + cause.sentence + (found && uneven ? ' ' + uneven->sentence : "");
         finding.fix = cause.fix;
         // Neither the program's code nor PyTorch's allocator is there to be changed.
-        if (isBuiltInLoader(run.catalog)) {
+        if (run.catalog.isBuiltInLoader()) {
             if (!cause.isOutside)
                 finding.fix =
                     "use a smaller batch (--batch-size), less --prefetch, or smaller samples (--resize, --crop)";
@@ -229,8 +229,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeGpuOutOfMemoryRule() {
-    return std::make_unique<GpuOutOfMemoryRule>();
-}
+extern const FindingKind gpuOutOfMemoryKind{.name = "gpu-out-of-memory",
+                                            .makeRule = makeRule<GpuOutOfMemoryRule>,
+                                            .needs = Evidence::GpuMemory,
+                                            .shownIn = ShownIn::FullGpu};
 
 }  // namespace loaderscope

@@ -292,8 +292,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeHangRule() {
-    return std::make_unique<HangRule>();
-}
+extern const FindingKind hangKind{.name = "hang",
+                                  .makeRule = makeRule<HangRule>,
+                                  .needs = Evidence::Batches | Evidence::Timing | Evidence::Processes,
+                                  .alsoUses = Evidence::Signals,
+                                  .scope = Scope::Machine};
 
 }  // namespace loaderscope

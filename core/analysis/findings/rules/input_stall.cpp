@@ -109,8 +109,8 @@ private:
 
     static std::string whyNoStep(const Catalog& catalog) {
         return fmt::format("the loop does next to nothing between batches; {}",
-                           isBuiltInLoader(catalog) ? "give --step-ms the time of your training step"
-                                                    : "run it with its training step");
+                           catalog.isBuiltInLoader() ? "give --step-ms the time of your training step"
+                                                     : "run it with its training step");
     }
 
     static bool waitsForIo(const Loader& loader) { return loader.cpuNs && 2 * *loader.cpuNs < loader.ownNs; }
@@ -139,14 +139,13 @@ private:
                                        : fmt::format("cache or speed up the {} stage", stage);
         const bool hasIdleWorkers = declared.library.empty() && loader.busyWorkers.size() < declared.workers;
         if (hasIdleWorkers) return "split the data into at least as many shards as there are workers on all ranks";
-        const std::string onGpu = declared.library == "DALI" ? ", or decode with device=\"mixed\"" : "";
+        const std::string cheaper =
+            declared.howToLoadMoreCheaply.empty() ? "" : ", or " + declared.howToLoadMoreCheaply;
         if (lacksFreeCore(loader, declared, catalog))
-            return faster + onGpu + "; no core is free, so loading more at once would not help";
-        if (declared.library == "DALI") return "raise the pipeline's num_threads or prefetch_queue_depth" + onGpu;
-        if (declared.library == "tf.data")
-            return "give map() and interleave() num_parallel_calls=tf.data.AUTOTUNE, and end with prefetch()";
+            return faster + cheaper + "; no core is free, so loading more at once would not help";
+        if (!declared.howToLoadMoreAtOnce.empty()) return declared.howToLoadMoreAtOnce + cheaper;
         if (!declared.library.empty()) return "load ahead in other threads or processes, or " + faster;
-        if (isBuiltInLoader(catalog)) return "raise --workers, or " + faster;
+        if (catalog.isBuiltInLoader()) return "raise --workers, or " + faster;
         if (declared.workers > 0) return "add workers, or " + faster;
         return isInPython(catalog, loader.longestWait.first.stack)
                    ? "load in workers, with num_workers=2 or more; or " + faster
@@ -209,8 +208,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeInputStallRule() {
-    return std::make_unique<InputStallRule>();
-}
+extern const FindingKind inputStallKind{
+    .name = "input-stall", .makeRule = makeRule<InputStallRule>, .needs = Evidence::Batches | Evidence::Timing};
 
 }  // namespace loaderscope

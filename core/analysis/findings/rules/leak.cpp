@@ -295,8 +295,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeLeakRule() {
-    return std::make_unique<LeakRule>();
-}
+extern const FindingKind leakKind{
+    .name = "leak", .makeRule = makeRule<LeakRule>, .needs = Evidence::Allocations, .alsoUses = Evidence::Processes};
 
 }  // namespace loaderscope

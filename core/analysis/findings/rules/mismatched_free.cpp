@@ -84,8 +84,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeMismatchedFreeRule() {
-    return std::make_unique<MismatchedFreeRule>();
-}
+extern const FindingKind mismatchedFreeKind{
+    .name = "mismatched-free", .makeRule = makeRule<MismatchedFreeRule>, .needs = Evidence::FreeFamilies};
 
 }  // namespace loaderscope

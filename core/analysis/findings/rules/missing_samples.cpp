@@ -212,8 +212,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeMissingSamplesRule() {
-    return std::make_unique<MissingSamplesRule>();
-}
+extern const FindingKind missingSamplesKind{.name = "missing-samples",
+                                            .makeRule = makeRule<MissingSamplesRule>,
+                                            .needs = Evidence::Batches | Evidence::Samples,
+                                            .shownIn = ShownIn::SampleGaps};
 
 }  // namespace loaderscope

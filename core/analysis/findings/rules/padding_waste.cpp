@@ -40,7 +40,7 @@ public:
             if (2 * regroupedBytes > field.paddingBytes) continue;
             Finding finding = describe(key.second, field, regroupedBytes);
             finding.sites = {{"Collated", stageSite(run.catalog, key.first, "Collate", field.worst.collated).at}};
-            if (isBuiltInLoader(run.catalog))
+            if (run.catalog.isBuiltInLoader())
                 finding.fix = "give pictures one size with --resize and --crop, or use --collate list; in training, "
                               "group samples by size";
             byWaste.emplace(field.paddingBytes, std::pair(key.first, std::move(finding)));
@@ -208,8 +208,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makePaddingWasteRule() {
-    return std::make_unique<PaddingWasteRule>();
-}
+extern const FindingKind paddingWasteKind{.name = "padding-waste",
+                                          .makeRule = makeRule<PaddingWasteRule>,
+                                          .needs = Evidence::Batches | Evidence::Layouts,
+                                          .shownIn = ShownIn::Layout};
 
 }  // namespace loaderscope

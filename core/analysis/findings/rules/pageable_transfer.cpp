@@ -47,7 +47,7 @@ public:
         all.ns += static_cast<std::uint64_t>(leastNsPerByte_ * static_cast<double>(all.untimedBytes));
         if (shareOf(all.ns, loopNs_) < minShare) return {};
         Finding finding = describe(all, *worst);
-        if (isBuiltInLoader(run.catalog))
+        if (run.catalog.isBuiltInLoader())
             finding.fix = "pin batches with --pin-memory, and measure again, since pinning has its own cost";
         if (isInBackground_) {
             finding.severity = Severity::Note;
@@ -132,8 +132,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makePageableTransferRule() {
-    return std::make_unique<PageableTransferRule>();
-}
+extern const FindingKind pageableTransferKind{.name = "pageable-transfer",
+                                              .makeRule = makeRule<PageableTransferRule>,
+                                              .needs = Evidence::Batches | Evidence::Transfers};
 
 }  // namespace loaderscope

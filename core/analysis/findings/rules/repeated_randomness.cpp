@@ -152,8 +152,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeRepeatedRandomnessRule() {
-    return std::make_unique<RepeatedRandomnessRule>();
-}
+extern const FindingKind repeatedRandomnessKind{.name = "repeated-randomness",
+                                                .makeRule = makeRule<RepeatedRandomnessRule>,
+                                                .needs = Evidence::Batches | Evidence::Generators};
 
 }  // namespace loaderscope

@@ -230,8 +230,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeRetainedBatchesRule() {
-    return std::make_unique<RetainedBatchesRule>();
-}
+extern const FindingKind retainedBatchesKind{.name = "retained-batches",
+                                             .makeRule = makeRule<RetainedBatchesRule>,
+                                             .needs = Evidence::Allocations | Evidence::Batches | Evidence::Layouts};
 
 }  // namespace loaderscope

@@ -122,8 +122,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeSameOrderEveryEpochRule() {
-    return std::make_unique<SameOrderEveryEpochRule>();
-}
+extern const FindingKind sameOrderEveryEpochKind{.name = "same-order-every-epoch",
+                                                 .makeRule = makeRule<SameOrderEveryEpochRule>,
+                                                 .needs = Evidence::Batches | Evidence::Samples,
+                                                 .alsoUses = Evidence::Contents,
+                                                 .shownIn = ShownIn::SampleOrder};
 
 }  // namespace loaderscope

@@ -158,8 +158,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeSharedMemoryPressureRule() {
-    return std::make_unique<SharedMemoryPressureRule>();
-}
+extern const FindingKind sharedMemoryPressureKind{.name = "shared-memory-pressure",
+                                                  .makeRule = makeRule<SharedMemoryPressureRule>,
+                                                  .needs = Evidence::Processes,
+                                                  .alsoUses = Evidence::Allocations | Evidence::Signals,
+                                                  .scope = Scope::Machine};
 
 }  // namespace loaderscope

@@ -256,8 +256,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeStragglerRule() {
-    return std::make_unique<StragglerRule>();
-}
+extern const FindingKind stragglerKind{.name = "straggler",
+                                       .makeRule = makeRule<StragglerRule>,
+                                       .needs = Evidence::Batches | Evidence::Samples | Evidence::Timing,
+                                       .shownIn = ShownIn::Timing};
 
 }  // namespace loaderscope

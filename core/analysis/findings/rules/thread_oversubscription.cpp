@@ -122,8 +122,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeThreadOversubscriptionRule() {
-    return std::make_unique<ThreadOversubscriptionRule>();
-}
+extern const FindingKind threadOversubscriptionKind{.name = "thread-oversubscription",
+                                                    .makeRule = makeRule<ThreadOversubscriptionRule>,
+                                                    .needs = Evidence::Processes,
+                                                    .scope = Scope::Machine};
 
 }  // namespace loaderscope

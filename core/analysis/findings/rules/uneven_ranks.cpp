@@ -163,8 +163,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeUnevenRanksRule() {
-    return std::make_unique<UnevenRanksRule>();
-}
+extern const FindingKind unevenRanksKind{.name = "uneven-ranks",
+                                         .makeRule = makeRule<UnevenRanksRule>,
+                                         .needs = Evidence::Batches,
+                                         .alsoUses = Evidence::Timing};
 
 }  // namespace loaderscope

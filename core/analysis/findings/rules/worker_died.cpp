@@ -146,8 +146,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeWorkerDiedRule() {
-    return std::make_unique<WorkerDiedRule>();
-}
+extern const FindingKind workerDiedKind{.name = "worker-died",
+                                        .makeRule = makeRule<WorkerDiedRule>,
+                                        .needs = Evidence::Batches | Evidence::Signals,
+                                        .alsoUses = Evidence::Processes,
+                                        .scope = Scope::Machine};
 
 }  // namespace loaderscope

@@ -153,8 +153,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Rule> makeWorkerRestartCostRule() {
-    return std::make_unique<WorkerRestartCostRule>();
-}
+extern const FindingKind workerRestartCostKind{.name = "worker-restart-cost",
+                                               .makeRule = makeRule<WorkerRestartCostRule>,
+                                               .needs = Evidence::Batches | Evidence::Timing};
 
 }  // namespace loaderscope

@@ -44,7 +44,14 @@ _iterators: SideTable[_Iterator] = SideTable()
 
 def _settings(pipelines: list[Any], name: str) -> Settings:
     batch_size = sum(pipeline.max_batch_size for pipeline in pipelines)
-    return Settings(name, batch_size=batch_size, is_stream=True, library="DALI")
+    return Settings(
+        name,
+        batch_size=batch_size,
+        is_stream=True,
+        library="DALI",
+        how_to_load_more_at_once="raise the pipeline's num_threads or prefetch_queue_depth",
+        how_to_load_more_cheaply='decode with device="mixed"',
+    )
 
 
 def _as_field(output: Any, device_id: int | None) -> Array | Samples:

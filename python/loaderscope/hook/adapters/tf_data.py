@@ -34,7 +34,15 @@ def _settings(dataset: Any) -> Settings:
     sizes: list[Any] = [attributes(step).get("_batch_size") for step in chain]
     batch_size = next((int(size) for size in sizes if hasattr(size, "numpy")), 0)
     name = type(chain[-1]).__name__.lstrip("_").removesuffix("V2") if chain else "Iterator"
-    return Settings(name, batch_size=max(batch_size, 0), is_stream=True, library="tf.data")
+    return Settings(
+        name,
+        batch_size=max(batch_size, 0),
+        is_stream=True,
+        library="tf.data",
+        how_to_load_more_at_once=(
+            "give map() and interleave() num_parallel_calls=tf.data.AUTOTUNE, and end with prefetch()"
+        ),
+    )
 
 
 @_ADAPTER.guarded

@@ -38,6 +38,8 @@ class Settings(NamedTuple):
     dataset_hash: int = 0
     start_method: str = ""
     library: str = ""
+    how_to_load_more_at_once: str = ""
+    how_to_load_more_cheaply: str = ""
 
 
 class EpochPlan(NamedTuple):

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/survey/sample_facts.h"
+#include "core/workbench/dataset/picture.h"
+
+namespace loaderscope {
+
+struct FieldContents {
+    std::string type;                 ///< "JPEG 375×490×3", "int64 [1]"
+    std::optional<Field> pixels;      ///< An encoded picture, decoded.
+    ValueRange range;                 ///< Of `pixels` if there are any.
+    std::optional<std::string> text;  ///< If it reads as text. The strings of a list get a line each.
+    std::optional<std::string> json;  ///< Indented.
+    bool textIsCut = false;
+};
+
+/// All of one sample, ready to be looked into.
+struct SampleContents {
+    static constexpr std::uint64_t mostTextBytes = 64 * KiB;
+    static constexpr std::uint64_t mostStoredBytes = 16 * MiB;
+
+    /// Its `facts.error` is also set by a picture that does not decode.
+    static SampleContents load(const Dataset& dataset, std::uint64_t index);
+    /// Values that belong to no dataset.
+    static SampleContents of(Sample sample);
+    /// No sample, but the bytes of a file around a problem that belongs to none.
+    static SampleContents around(const Error& problem);
+
+    /// The field's numbers: its pixels if it is a picture. Null if it has none.
+    const Field* numbersOf(std::size_t position) const;
+
+    SampleFacts facts;
+    bool isSample = true;
+    std::vector<FieldContents> fields;  ///< One for each of `facts.sample.fields`.
+    Bytes stored;                       ///< The start of its record; empty where the format has no records.
+    std::vector<StoredRange> framing;
+    std::optional<std::string> storedJson;  ///< The record, indented, if it is JSON and not too long.
+};
+
+/// "JPEG 375×490×3", "int64 [1]"
+std::string describeType(const Field& field);
+/// The strings of a field, a line each.
+std::string linesOf(const Field& field, std::uint64_t mostBytes);
+/// Changes white space only, so numbers and the order of keys stay as stored, and a cut text is no obstacle.
+std::string indentJson(std::string_view json);
+
+}  // namespace loaderscope

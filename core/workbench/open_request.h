@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/base/units.h"
+#include "core/formats/dataset.h"
+#include "core/loader/settings.h"
+
+namespace loaderscope {
+
+struct OpenRequest {
+    std::filesystem::path path;
+    OpenOptions options;
+    LoaderSettings settings = LoaderSettings::forWindow();
+    std::optional<std::uint64_t> batch;
+    std::vector<std::filesystem::path> morePaths;  ///< The traces of a run's other ranks.
+    std::uint64_t scratchLimitBytes = GiB;         ///< Of each run of the built-in loader.
+};
+
+}  // namespace loaderscope

@@ -1,0 +1,37 @@
+#include "core/workbench/program/captured_batches.h"
+
+#include "core/wire/gate.h"
+
+#include <algorithm>
+
+namespace loaderscope {
+
+void CapturedBatches::takeFrom(const std::filesystem::path& folder) {
+    std::error_code failure;
+    for (std::filesystem::directory_iterator entry(folder, failure), end; !failure && entry != end;
+         entry.increment(failure)) {
+        const std::filesystem::path& path = entry->path();
+        if (path.extension() != LS_VALUES_EXTENSION) continue;
+        Result<File> file = File::openForReading(path);
+        std::error_code ignored;
+        std::filesystem::remove(path, ignored);
+        const std::uint64_t bytes = file ? file->size().value_or(0) : 0;
+        if (bytes == 0 || bytes > budgetBytes) continue;
+        entries_.push_back({BatchId{std::strtoull(path.filename().c_str(), nullptr, 10)}, std::move(*file), bytes});
+        for (bytes_ += bytes; bytes_ > budgetBytes || entries_.size() > mostBatches; entries_.pop_front())
+            bytes_ -= entries_.front().bytes;
+    }
+}
+
+bool CapturedBatches::has(BatchId batch) const {
+    return std::ranges::find(entries_, batch, &Entry::batch) != entries_.end();
+}
+
+std::optional<Bytes> CapturedBatches::read(BatchId batch) const {
+    const auto entry = std::ranges::find(entries_, batch, &Entry::batch);
+    if (entry == entries_.end()) return std::nullopt;
+    Bytes bytes(entry->bytes);
+    return entry->file.readExactly(0, bytes) ? std::optional(std::move(bytes)) : std::nullopt;
+}
+
+}  // namespace loaderscope
