@@ -27,14 +27,6 @@ if(LOADERSCOPE_GUI)
   add_subdirectory(bench)
 endif()
 add_subdirectory(app)
-# These spend their time in Qt and in the other libraries, so optimising them harder only delays the first start.
-# None may go down to -O0: the whole program gets the first copy of each template that the linker meets, std::string's
-# included. Without the second flag GCC refuses the precompiled header.
-foreach(target loaderscope loaderscope_export loaderscope_options loaderscope_report loaderscope_ui loaderscope_workbench)
-  if(TARGET ${target})
-    target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1;-fexpensive-optimizations>")
-  endif()
-endforeach()
 include(cmake/Install.cmake)
 if(LOADERSCOPE_TESTS)
   enable_testing()

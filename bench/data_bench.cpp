@@ -1,8 +1,8 @@
 // Times the Data workspace at 1920×1080 on a dataset that it makes. It needs a display, such as Xvfb's.
 
 #include "core/base/atomic_file.h"
-#include "core/formats/landscape.h"
-#include "core/formats/tfrecord_writer.h"
+#include "core/datasets/writers/landscape.h"
+#include "core/datasets/writers/tfrecord_writer.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/canvas.h"
 
@@ -121,7 +121,7 @@ void measure(const std::filesystem::path& folder) {
     window.resize(1920, 1080);
     window.show();
     millisecondsUntil([&] { return window.answered(); });
-    const auto dataset = [&]() -> const DatasetView& { return window.frame()->run->dataset; };
+    const auto dataset = [&]() -> const DatasetView& { return window.viewState()->run->dataset; };
     const double emptyMegabytes = residentMegabytes();
 
     QElapsedTimer sinceOpening;

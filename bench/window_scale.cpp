@@ -1,9 +1,9 @@
 // The window on long traces, large graphs and long runs.
 
 #include "bench/window_timing.h"
-#include "core/events/event.h"
-#include "core/events/sink.h"
-#include "core/trace/trace_writer.h"
+#include "core/trace/events/event.h"
+#include "core/trace/events/sink.h"
+#include "core/trace/file/trace_writer.h"
 
 #include <QTemporaryDir>
 #include <fmt/format.h>
@@ -62,8 +62,8 @@ void measureTrace(const char* path) {
     const auto rest = [&] { waitUntil([&] { return window.settled(); }); };
     window.workbench().showWholeTimeline();
     rest();
-    fmt::print("{}\n", window.frame()->run->transport.eventPosition);
-    const TimeRange whole = window.frame()->run->timeline.range;
+    fmt::print("{}\n", window.viewState()->run->transport.eventPosition);
+    const TimeRange whole = window.viewState()->run->timeline.range;
     std::mt19937 random(1);
     for (const auto& [workspace, name] : {std::pair{Workspace::Batches, "Batches"},
                                           {Workspace::Memory, "Memory"},
@@ -88,7 +88,7 @@ void measureGraph(std::uint64_t objects) {
     window.showWorkspace(Workspace::Ownership);
     show(window, {.path = path});
     fmt::print("{} objects and their buffers fold to {} nodes\n", objects,
-               window.frame()->run->ownership->graph.nodes.size());
+               window.viewState()->run->ownership->graph.nodes.size());
     for (const bool selects : {false, true}) {
         // The newest of the first buffers lives to the end.
         if (selects) window.workbench().select(Selection::ofNode(blockOf(objects - 1)));
@@ -114,7 +114,7 @@ void measureLongPlay(const char* dataset) {
         window.workbench().goToBatch(batch);
         waitUntil([&] { return window.answered(); });
         if (batch % (batchesInHour / 6) != 0) continue;
-        fmt::print("{} minutes' batches, {}: {} MiB\n", batch / 600, window.frame()->run->transport.eventPosition,
+        fmt::print("{} minutes' batches, {}: {} MiB\n", batch / 600, window.viewState()->run->transport.eventPosition,
                    memoryMebibytes("VmRSS"));
     }
 }
@@ -128,8 +128,8 @@ void measureFollowing(std::vector<std::string> command) {
     window.workbench().launch({.command = std::move(command), .folder = path, .startsPaused = false});
     std::vector<double> agesMs;
     waitUntil([&] {
-        if (window.frame()->error) qFatal("%s", window.frame()->error->describe().c_str());
-        const std::optional<RunFrame>& run = window.frame()->run;
+        if (window.viewState()->error) qFatal("%s", window.viewState()->error->describe().c_str());
+        const std::optional<RunViewState>& run = window.viewState()->run;
         if (!run || !run->transport.batchNumber) return false;
         std::int64_t gotNs = 0;
         const Result<File> stamps = File::openForReading(path / "stamps");

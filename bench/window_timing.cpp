@@ -37,7 +37,7 @@ void show(ui::MainWindow& window, const OpenRequest& request) {
     window.resize(1920, 1080);
     window.show();
     waitUntil([&] { return window.answered(); });
-    if (!window.frame()->run) qFatal("%s does not open", request.path.c_str());
+    if (!window.viewState()->run) qFatal("%s does not open", request.path.c_str());
 }
 
 void measureRepaint(ui::MainWindow& window, std::string_view name) {

@@ -11,7 +11,7 @@ endif()
 # One command, since CUDA as a language of the project would get every compile option meant for the host.
 set(nvcc_command ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -arch=all-major -Wno-deprecated-gpu-targets --fmad=false
   -ccbin ${CMAKE_CXX_COMPILER} -Xcompiler -fPIC -I ${PROJECT_SOURCE_DIR}
-  -c ${PROJECT_SOURCE_DIR}/core/device/picture_kernel.cu)
+  -c ${PROJECT_SOURCE_DIR}/core/engine/device/picture_kernel.cu)
 
 # A toolkit often refuses the system's compiler or C library as too new.
 if(NOT LOADERSCOPE_TRIED_NVCC STREQUAL "${CUDAToolkit_VERSION};${nvcc_command}")

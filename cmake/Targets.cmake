@@ -17,9 +17,24 @@ set(LOADERSCOPE_COMMON_HEADERS
   <fmt/format.h> <tl/expected.hpp>)
 loaderscope_add_precompiled_header(loaderscope_core_pch HEADERS ${LOADERSCOPE_COMMON_HEADERS} LINKS loaderscope_common)
 
-# A Qt-free static library, loaderscope_NAME, also known as loaderscope::NAME.
+# The .cpp files in this folder and below it, except in folders that have a CMakeLists.txt of their own.
+function(loaderscope_find_sources result)
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE others RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CMakeLists.txt)
+  list(FILTER others INCLUDE REGEX /)
+  foreach(other ${others})
+    cmake_path(GET other PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX ^${folder}/)
+  endforeach()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# A Qt-free static library, loaderscope_NAME, also known as loaderscope::NAME. SOURCES defaults to the folder's.
 function(loaderscope_add_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
+  if(NOT ARG_SOURCES)
+    loaderscope_find_sources(ARG_SOURCES)
+  endif()
   add_library(loaderscope_${name} STATIC ${ARG_SOURCES})
   add_library(loaderscope::${name} ALIAS loaderscope_${name})
   target_link_libraries(loaderscope_${name} PUBLIC loaderscope_common ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})

@@ -1,4 +1,4 @@
-# Each folder links only folders before it.
-foreach(folder wire base events capture device memory data formats survey loader state trace snapshot predict record analysis report export workbench)
-  add_subdirectory(${folder})
+# The layers. Each includes only those before it, which scripts/check_layers.py enforces from this list.
+foreach(layer base trace capture datasets engine findings sources views output workbench)
+  add_subdirectory(${layer})
 endforeach()

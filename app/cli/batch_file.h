@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/npz_writer.h"
-#include "core/loader/loaded_batch.h"
+#include "core/datasets/writers/npz_writer.h"
+#include "core/engine/loader/loaded_batch.h"
 
 namespace loaderscope::cli {
 

@@ -2,8 +2,8 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/stop_signal.h"
 #include "core/base/units.h"
-#include "core/formats/shard_check.h"
-#include "core/formats/shared_check.h"
+#include "core/datasets/check/shard_check.h"
+#include "core/datasets/check/shared_check.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

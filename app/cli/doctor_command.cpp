@@ -4,10 +4,10 @@
 #include "core/base/file.h"
 #include "core/base/locations.h"
 #include "core/base/units.h"
-#include "core/device/device.h"
-#include "core/device/gpu_monitor.h"
-#include "core/record/child_process.h"
-#include "core/record/temporary_folder.h"
+#include "core/engine/device/device.h"
+#include "core/engine/device/gpu_monitor.h"
+#include "core/sources/record/launch/child_process.h"
+#include "core/sources/record/launch/temporary_folder.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

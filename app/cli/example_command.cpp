@@ -1,11 +1,11 @@
 #include "app/cli/commands.h"
 #include "app/cli/stop_signal.h"
 #include "app/cli/terminal.h"
-#include "core/record/examples.h"
-#include "core/report/json_report.h"
-#include "core/report/text_report.h"
-#include "core/trace/trace_reader.h"
-#include "core/trace/trace_writer.h"
+#include "core/output/json_report.h"
+#include "core/output/text_report.h"
+#include "core/sources/record/examples.h"
+#include "core/trace/file/trace_reader.h"
+#include "core/trace/file/trace_writer.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/dataset_output.h"
 #include "core/base/units.h"
-#include "core/formats/field_summary.h"
+#include "core/datasets/field_summary.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

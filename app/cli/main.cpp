@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 #include "app/cli/terminal.h"
-#include "core/snapshot/opening.h"
-#include "core/trace/trace_reader.h"
+#include "core/sources/snapshot/opening.h"
+#include "core/trace/file/trace_reader.h"
 
 #include <cerrno>
 #include <cstdio>

@@ -2,10 +2,10 @@
 #include "app/cli/signal_relay.h"
 #include "app/cli/terminal.h"
 #include "core/base/launcher.h"
-#include "core/record/command_names.h"
-#include "core/record/recovery.h"
-#include "core/report/judged_recording.h"
-#include "core/report/text_report.h"
+#include "core/output/text_report.h"
+#include "core/sources/record/files/recovery.h"
+#include "core/sources/record/judged_recording.h"
+#include "core/sources/record/launch/command_names.h"
 
 #include <fmt/format.h>
 #include <thread>

@@ -3,12 +3,12 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/run_tally.h"
 #include "app/cli/stop_signal.h"
-#include "core/loader/loader.h"
-#include "core/loader/training_run.h"
-#include "core/report/json_report.h"
-#include "core/report/output_guard.h"
-#include "core/report/text_report.h"
-#include "core/trace/trace_writer.h"
+#include "core/engine/loader/loader.h"
+#include "core/engine/loader/training_run.h"
+#include "core/output/json_report.h"
+#include "core/output/output_guard.h"
+#include "core/output/text_report.h"
+#include "core/trace/file/trace_writer.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,6 @@
 #include "app/cli/run_files.h"
 
-#include "core/report/merging.h"
+#include "core/sources/merging/merging.h"
 
 namespace loaderscope::cli {
 

@@ -2,8 +2,8 @@
 
 #include "app/cli/terminal.h"
 #include "app/options/invocation.h"
-#include "core/snapshot/snapshot.h"
-#include "core/trace/trace_reader.h"
+#include "core/sources/snapshot/snapshot.h"
+#include "core/trace/file/trace_reader.h"
 
 #include <filesystem>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/loader/loaded_batch.h"
+#include "core/engine/loader/loaded_batch.h"
 
 #include <map>
 

@@ -1,9 +1,9 @@
 #include "app/cli/commands.h"
 #include "app/cli/dataset_output.h"
 #include "core/base/units.h"
-#include "core/formats/checker.h"
-#include "core/formats/field_summary.h"
-#include "core/formats/image.h"
+#include "core/datasets/check/checker.h"
+#include "core/datasets/field_summary.h"
+#include "core/datasets/images/image.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

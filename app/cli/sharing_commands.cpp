@@ -2,9 +2,9 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/run_files.h"
 #include "core/base/atomic_file.h"
-#include "core/export/exports.h"
-#include "core/report/output_guard.h"
-#include "core/report/run_comparison.h"
+#include "core/output/compare/run_comparison.h"
+#include "core/output/exports/exports.h"
+#include "core/output/output_guard.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -3,9 +3,9 @@
 #include "app/cli/run_files.h"
 #include "app/cli/terminal.h"
 #include "core/base/units.h"
-#include "core/snapshot/importer.h"
-#include "core/snapshot/opening.h"
-#include "core/snapshot/summary.h"
+#include "core/sources/snapshot/importer.h"
+#include "core/sources/snapshot/opening.h"
+#include "core/sources/snapshot/summary.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

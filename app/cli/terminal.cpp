@@ -1,6 +1,6 @@
 #include "app/cli/terminal.h"
 
-#include "core/formats/field_summary.h"
+#include "core/datasets/field_summary.h"
 
 #include <algorithm>
 #include <bit>

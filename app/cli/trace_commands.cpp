@@ -2,12 +2,12 @@
 #include "app/cli/run_files.h"
 #include "app/cli/terminal.h"
 #include "core/base/atomic_file.h"
-#include "core/export/exports.h"
-#include "core/report/json_report.h"
-#include "core/report/output_guard.h"
-#include "core/report/text_report.h"
-#include "core/snapshot/importer.h"
-#include "core/trace/trace_reader.h"
+#include "core/output/exports/exports.h"
+#include "core/output/json_report.h"
+#include "core/output/output_guard.h"
+#include "core/output/text_report.h"
+#include "core/sources/snapshot/importer.h"
+#include "core/trace/file/trace_reader.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

@@ -1,5 +1,5 @@
 #include "app/options/invocation.h"
-#include "core/report/output_guard.h"
+#include "core/output/output_guard.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_pictures.h"
 #include "ui/theme/icons.h"
@@ -38,9 +38,9 @@ ui::ThemeChoice themeFor(const Invocation& call, ui::ThemeChoice otherwise) {
     return call.theme == "dark" ? ui::ThemeChoice::Dark : ui::ThemeChoice::Light;
 }
 
-bool isProgramOnWayTo(std::optional<std::uint64_t> batch, const Frame& frame) {
-    return batch && frame.run && frame.run->status.isControlled && frame.run->status.isLive() &&
-           frame.run->transport.batchNumber < batch;
+bool isProgramOnWayTo(std::optional<std::uint64_t> batch, const ViewState& viewState) {
+    return batch && viewState.run && viewState.run->status.isControlled && viewState.run->status.isLive() &&
+           viewState.run->transport.batchNumber < batch;
 }
 
 Result<void> saveScreenshot(const Invocation& call) {
@@ -49,17 +49,18 @@ Result<void> saveScreenshot(const Invocation& call) {
     window.setMinimumSize(1, 1);
     window.resize(call.width, call.height);
     start(window, call);
-    const auto isCalm = [&] { return window.settled() && !isProgramOnWayTo(call.batch, *window.frame()); };
+    const auto isCalm = [&] { return window.settled() && !isProgramOnWayTo(call.batch, *window.viewState()); };
     // Painting is what asks for samples, and a sample's arrival can lead to asking for more.
     for (int calmRounds = 0; calmRounds < 3; calmRounds = isCalm() ? calmRounds + 1 : 0) {
         QThread::msleep(10);
         QApplication::processEvents();
     }
-    const Frame& frame = *window.frame();
-    if (frame.error) return fail(*frame.error);
-    if (frame.run->dataset.contents) LS_TRY(checkNotInDataset(call.output, frame.run->dataset.contents->dataset()));
-    if (call.batch && frame.run->transport.batchNumber != call.batch) {
-        if (frame.run->failure) return fail(*frame.run->failure);
+    const ViewState& viewState = *window.viewState();
+    if (viewState.error) return fail(*viewState.error);
+    if (viewState.run->dataset.contents)
+        LS_TRY(checkNotInDataset(call.output, viewState.run->dataset.contents->dataset()));
+    if (call.batch && viewState.run->transport.batchNumber != call.batch) {
+        if (viewState.run->failure) return fail(*viewState.run->failure);
         return fail({.cause = fmt::format("the run has no batch {}", *call.batch),
                      .fix = "choose a lower --batch",
                      .file = call.path});
@@ -94,7 +95,7 @@ int runProgram(const Invocation& call, char** argv) {
     if (window.height() >= window.screen()->availableSize().height()) window.setWindowState(Qt::WindowMaximized);
     start(window, call);
     const int status = QApplication::exec();
-    if (const Frame& last = *window.frame(); last.run && last.run->status.isControlled)
+    if (const ViewState& last = *window.viewState(); last.run && last.run->status.isControlled)
         fmt::print(stderr, "The program runs on. To attach again: loaderscope {}\n", last.openPath.string());
     return status;
 }

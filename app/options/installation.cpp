@@ -1,7 +1,7 @@
 #include "app/options/installation.h"
 
 #include "core/base/locations.h"
-#include "core/device/device.h"
+#include "core/engine/device/device.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/formats/dataset.h"
-#include "core/loader/settings.h"
+#include "core/datasets/dataset.h"
+#include "core/engine/loader/settings.h"
 
 #include <variant>
 

@@ -7,7 +7,7 @@
 #include <random>
 #include <unistd.h>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 namespace fs = std::filesystem;
 
@@ -58,4 +58,4 @@ Result<void> writeFileAtomically(const fs::path& destination, ByteSpan bytes) {
     return {};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// Builds a file under a temporary name. The destination changes only at commit(), and all at once.
 class AtomicFile {
@@ -30,4 +30,4 @@ private:
 
 Result<void> writeFileAtomically(const std::filesystem::path& destination, ByteSpan bytes);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

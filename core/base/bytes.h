@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 static_assert(std::endian::native == std::endian::little, "stored numbers are copied without swapping");
 
@@ -29,4 +29,4 @@ template <class T> T loadUnaligned(const std::byte* source) {
     return value;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

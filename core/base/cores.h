@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <thread>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// Those that this process may run on, whatever quota its control group has.
 inline unsigned usableCores() {
@@ -13,4 +13,4 @@ inline unsigned usableCores() {
     return std::max(std::thread::hardware_concurrency(), 1U);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

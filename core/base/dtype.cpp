@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 namespace {
 
 struct DTypeFacts {
@@ -101,4 +101,4 @@ double elementAsDouble(DType dtype, const std::byte* element) {
     return factsOf(dtype).load(element);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

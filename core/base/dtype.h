@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/wire/records.h"
+#include "core/base/wire/records.h"
 
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 enum class DType : std::uint8_t {
     None = LS_DTYPE_NONE,
@@ -70,4 +70,4 @@ template <> inline constexpr DType dtypeOf<std::uint64_t> = DType::UInt64;
 template <> inline constexpr DType dtypeOf<float> = DType::Float32;
 template <> inline constexpr DType dtypeOf<double> = DType::Float64;
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

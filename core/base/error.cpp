@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <system_error>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 namespace {
 
 std::atomic<ErrorHandler> unreturnableHandler{nullptr};
@@ -58,4 +58,4 @@ ErrorHandler setUnreturnableErrorHandler(ErrorHandler handler) noexcept {
     return unreturnableHandler.exchange(handler);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

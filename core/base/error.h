@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 enum class ErrorKind { Invalid, NotFound, Damaged, Unsupported, System, OutOfMemory, TimedOut, Cancelled };
 
@@ -35,4 +35,4 @@ using ErrorHandler = void (*)(const Error&);
 /// Returns the previous handler; null restores printing.
 ErrorHandler setUnreturnableErrorHandler(ErrorHandler handler) noexcept;
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

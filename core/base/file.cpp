@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 Result<void> DescriptorTraits::free(Raw descriptor) noexcept {
     if (::close(descriptor) != 0 && errno != EINTR) return fail(systemError("close a file", {}, errno));
@@ -110,4 +110,4 @@ Result<Bytes> readWholeFile(const std::filesystem::path& path, std::uint64_t lim
     return bytes;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

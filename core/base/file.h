@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 struct DescriptorTraits {
     using Raw = int;
@@ -45,4 +45,4 @@ private:
 /// Refuses a file larger than `limitBytes` before reading any of it.
 Result<Bytes> readWholeFile(const std::filesystem::path& path, std::uint64_t limitBytes);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// Sole owner of one native resource. Traits supplies `Raw`, the empty value `none` and `Result<void> free(Raw)`.
 template <class Traits> class Handle {
@@ -36,4 +36,4 @@ private:
     std::atomic<Raw> raw_{Traits::none};
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

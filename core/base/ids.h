@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 // An id is never reused within a trace, unlike an address. Zero means none.
 
@@ -18,4 +18,4 @@ enum class StackId : std::uint32_t { None };
 /// An event's position in its trace, counted from 0.
 using Sequence = std::uint64_t;
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

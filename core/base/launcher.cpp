@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 namespace {
 
 std::optional<std::uint32_t> numberInVariable(const char* name) {
@@ -43,4 +43,4 @@ std::optional<LauncherTask> launcherTask() {
     return std::nullopt;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// This process's place among those that one launcher has started.
 struct LauncherTask {
@@ -16,4 +16,4 @@ struct LauncherTask {
 /// From the variables that torchrun, Open MPI, MPICH or srun set. The innermost of them counts.
 std::optional<LauncherTask> launcherTask();
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// Counted from 1, and without its line break. Empty if there is no such line.
 inline std::string_view lineOfText(std::string_view text, std::uint32_t line) {
@@ -14,4 +14,4 @@ inline std::string_view lineOfText(std::string_view text, std::uint32_t line) {
     return text.substr(0, text.find_first_of("\r\n"));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 namespace fs = std::filesystem;
 
@@ -23,4 +23,4 @@ fs::path scratchFolder() {
     return chosen && *chosen ? chosen : "/tmp";
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// The folder above the running program's own: it holds bin/, lib/ and libexec/.
 std::filesystem::path installationFolder();
@@ -13,4 +13,4 @@ std::filesystem::path cacheFolder();
 /// Where short-lived files go: $TMPDIR, or /tmp.
 std::filesystem::path scratchFolder();
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

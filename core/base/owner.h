@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// A native resource together with the ones that depend on it, which must go first. For one thread at a time.
 template <class Traits> class Owner {
@@ -43,4 +43,4 @@ private:
     std::vector<std::function<Result<void>()>> childReleases_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -5,7 +5,7 @@
 #include <tl/expected.hpp>
 #include <utility>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 template <class T> using Result = tl::expected<T, Error>;
 
@@ -17,7 +17,7 @@ inline void reportIfFailed(const Result<void>& result) noexcept {
     if (!result) reportUnreturnable(result.error());
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base
 
 /// Returns the error of a failed Result from the enclosing function.
 #define LS_TRY(...)                                                                                                    \

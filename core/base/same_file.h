@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// False once the file has been removed, moved or replaced.
 inline bool isStillAtItsPath(const File& file) {
@@ -14,4 +14,4 @@ inline bool isStillAtItsPath(const File& file) {
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

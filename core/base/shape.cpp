@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 namespace {
 
 Result<std::uint64_t> scaledCount(const Shape& shape, std::int64_t unit) {
@@ -48,4 +48,4 @@ std::string formatExtent(const Shape& shape) {
     return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "×"));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

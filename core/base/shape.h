@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 /// Extents, outermost first. A scalar has none.
 using Shape = std::vector<std::int64_t>;
@@ -23,4 +23,4 @@ std::string formatShape(const Shape& shape);
 /// "672×256×3", or "scalar"
 std::string formatExtent(const Shape& shape);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 namespace {
 
 /// One decimal below 100, and none where it would be zero.
@@ -70,4 +70,4 @@ std::string formatPercent(double fraction) {
     return fmt::format("{:.0f}%", fraction * 100);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace loaderscope {
+namespace loaderscope::inline base {
 
 inline constexpr std::uint64_t KiB = 1024;
 inline constexpr std::uint64_t MiB = 1024 * KiB;
@@ -24,4 +24,4 @@ std::string formatNumbered(std::string_view noun, std::span<const std::uint32_t>
 /// "37%" for 0.37
 std::string formatPercent(double fraction);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline base

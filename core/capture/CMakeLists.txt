@@ -1,4 +1,4 @@
-set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c gate.c loader_annotations.c log.c
+set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c pause_control.c loader_annotations.c log.c
   log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
   code_lives.c known_walks.c python_frames.c stack.c stack_slots.c unwind.c)
 
@@ -29,7 +29,7 @@ loaderscope_add_capture_library(annotations)
 target_link_options(loaderscope_annotations INTERFACE LINKER:--no-as-needed)
 
 loaderscope_add_capture_library(preload
-  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_gate.c preload/hook_values.c
+  preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_pausing.c preload/hook_values.c
   preload/hook_mapped_files.c
   preload/hook_builtins.c preload/mappings.c preload/next.c preload/operators.c preload/processes.c
   preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c

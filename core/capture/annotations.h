@@ -4,7 +4,7 @@
 
 #define LS_IS_RECORDER
 #define LS_API
-#include "core/wire/records.h"
+#include "core/base/wire/records.h"
 #include "include/loaderscope/annotate.h"
 
 #endif

@@ -1,6 +1,6 @@
 #include "core/capture/batch_values.h"
 
-#include "core/capture/gate.h"
+#include "core/capture/pause_control.h"
 #include "core/capture/system.h"
 
 #include <errno.h>
@@ -159,7 +159,7 @@ static void write_for_window(const struct batch_values* values, struct budget bu
     finish_new_file(unfinished, file ? finished : NULL);
     --own_work_depth;
     release_fields(&header);
-    COUNT_SHARED(log_control->gate.untaken_values);
+    COUNT_SHARED(log_control->pausing.untaken_values);
 }
 
 static void write_for_trace(const struct batch_values* values, struct budget budget) {
@@ -177,21 +177,21 @@ static void write_for_trace(const struct batch_values* values, struct budget bud
 }
 
 static bool does_window_want(bool is_held) {
-    const struct ls_gate* gate = &log_control->gate;
-    return LOAD_SHARED(gate->is_watched) &&
-           (is_held || (wanted_ns >= next_preview_ns && LOAD_SHARED(gate->untaken_values) < LS_VALUES_MAX_UNTAKEN));
+    const struct ls_pause_control* pausing = &log_control->pausing;
+    return LOAD_SHARED(pausing->is_watched) &&
+           (is_held || (wanted_ns >= next_preview_ns && LOAD_SHARED(pausing->untaken_values) < LS_VALUES_MAX_UNTAKEN));
 }
 
 bool are_values_wanted(bool is_held) {
     if (!ls_is_recording()) return false;
     wanted_ns = now_ns();
-    return LOAD_SHARED(log_control->gate.keeps_values) || does_window_want(is_held);
+    return LOAD_SHARED(log_control->pausing.keeps_values) || does_window_want(is_held);
 }
 
 void hand_over_values(const struct batch_values* values) {
     const int callers_errno = errno;
     const struct budget preview = {LS_VALUES_PREVIEW_BYTES, total_bytes(values), values->count};
-    if (LOAD_SHARED(log_control->gate.keeps_values)) write_for_trace(values, preview);
+    if (LOAD_SHARED(log_control->pausing.keeps_values)) write_for_trace(values, preview);
     if (values->is_held && does_window_want(true)) {
         write_for_window(values, (struct budget){LS_VALUES_HELD_BYTES, preview.wanted_bytes, preview.tensors});
     } else if (does_window_want(false)) {

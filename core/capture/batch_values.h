@@ -1,4 +1,4 @@
-/* Copies a batch's values for a window or a trace, as core/wire/gate.h describes. */
+/* Copies a batch's values for a window or a trace, as core/base/wire/pause_control.h describes. */
 #ifndef LOADERSCOPE_CAPTURE_BATCH_VALUES_H
 #define LOADERSCOPE_CAPTURE_BATCH_VALUES_H
 

@@ -1,7 +1,7 @@
 #include "core/capture/checked_memory.h"
 
+#include "core/base/wire/log.h"
 #include "core/capture/log.h"
-#include "core/wire/log.h"
 
 #include <errno.h>
 #include <pthread.h>

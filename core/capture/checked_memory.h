@@ -12,7 +12,7 @@ struct place {
 };
 
 struct place place_of(const void* memory);
-/* Likewise, but other memory gets the id that stands for its address. See core/wire/log.h. */
+/* Likewise, but other memory gets the id that stands for its address. See core/base/wire/log.h. */
 struct place place_to_log(const void* memory);
 
 #endif

@@ -1,4 +1,4 @@
-/* Encodes the fields of one record, as core/wire/records.h describes. */
+/* Encodes the fields of one record, as core/base/wire/records.h describes. */
 #ifndef LOADERSCOPE_CAPTURE_FIELDS_H
 #define LOADERSCOPE_CAPTURE_FIELDS_H
 

@@ -15,7 +15,7 @@ enum { ORIGIN, NATIVE_HASH, CLUE_COUNT, FIRST_CLUE };
 static struct notebook {
     /* A thread that finds it taken just walks. So does a signal's handler, and the child of an unlucky fork. */
     bool is_taken;
-    uint64_t era;
+    uint64_t generation;
     size_t used_words;
     uint16_t index[INDEX_ENTRIES]; /* Where walks have their first clue; 0 in an empty entry. */
     uint64_t words[NOTEBOOK_WORDS];
@@ -34,10 +34,10 @@ static struct notebook* threads_notebook(void) {
     return notebook;
 }
 
-static void begin_again(struct notebook* notebook, uint64_t era) {
+static void begin_again(struct notebook* notebook, uint64_t generation) {
     memset(notebook->index, 0, sizeof notebook->index);
     notebook->used_words = 0;
-    notebook->era = era;
+    notebook->generation = generation;
 }
 
 /* False at the first clue that fails, with a hash of what it found and where. It reads no further, since only the calls
@@ -62,9 +62,9 @@ static READS_STACK bool retrace(const uint64_t* walk, const uintptr_t* frame, st
 
 static bool recall_or_learn(struct notebook* notebook, const uintptr_t* frame, bool stops_at_python,
                             struct stack* stack) {
-    const uint64_t era = __atomic_load_n(&unwind_era, __ATOMIC_ACQUIRE);
-    if (notebook->era != era || notebook->used_words + FIRST_CLUE + MAX_CLUES > NOTEBOOK_WORDS)
-        begin_again(notebook, era);
+    const uint64_t generation = __atomic_load_n(&unwind_generation, __ATOMIC_ACQUIRE);
+    if (notebook->generation != generation || notebook->used_words + FIRST_CLUE + MAX_CLUES > NOTEBOOK_WORDS)
+        begin_again(notebook, generation);
 
     /* The depth of the stack tells most walks apart. Where it does not, the word that differs leads to the next one. */
     const uint64_t origin = (uintptr_t)frame | stops_at_python;

@@ -1,5 +1,5 @@
-#include "core/capture/gate.h"
 #include "core/capture/loop_annotations.h"
+#include "core/capture/pause_control.h"
 
 ls_id ls_loader_create(const struct ls_loader* loader) {
     if (!loader || !ls_is_recording()) return 0;
@@ -9,7 +9,7 @@ ls_id ls_loader_create(const struct ls_loader* loader) {
               .shuffle = loader->shuffle, .drop_last = loader->drop_last, .rank = loader->rank,
               .world_size = loader->world_size > 0 ? loader->world_size : 1, .sampler = loader->sampler,
               .repetition = loader->repetition);
-    gate_add_loader(id, loader->rank);
+    pause_add_loader(id, loader->rank);
     return id;
 }
 
@@ -33,7 +33,7 @@ ls_id ls_batch_begin(ls_id loader, uint32_t epoch, uint64_t number, int32_t work
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
     LOG_EVENT(batch_began, .batch = batch, .loader = loader, .epoch = epoch, .number = number,
               .worker = if_known(worker));
-    gate_note_batch(loader, batch, number);
+    pause_note_batch(loader, batch, number);
     expect_batch(loader, batch, number);
     return batch;
 }
@@ -62,7 +62,7 @@ void ls_sample_read(const char* file, int64_t offset, uint64_t bytes) {
     if (!activity) return;
     LOG_EVENT(sample_read, .batch = activity->batch, .slot = activity->next_slot++,
               .sample = (uint64_t)activity->sample, .file = file, .offset_bytes = if_known(offset), .bytes = bytes);
-    gate_note_sample((uint64_t)activity->sample);
+    pause_note_sample((uint64_t)activity->sample);
 }
 
 void ls_sample_fail(const char* file, int64_t offset, const char* cause, const char* fix) {
@@ -82,7 +82,7 @@ void ls_batch_samples(const uint64_t* indices, size_t count) {
     if (!indices || activity->batch == 0 || activity->next_slot > 0) return;
     for (size_t at = 0; at < count; ++at) {
         LOG_EVENT_AT(NULL, sample_read, .batch = activity->batch, .slot = activity->next_slot++, .sample = indices[at]);
-        gate_note_sample(indices[at]);
+        pause_note_sample(indices[at]);
     }
 }
 

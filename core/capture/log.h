@@ -37,7 +37,7 @@ void log_fields(struct fields* fields, const struct stack* stack);
         LOG_EVENT_AT(capture_stack(&callers), __VA_ARGS__);                                                            \
     } while (0)
 
-/* Says that evidence was capped, sampled or out of sight. See EvidenceMissed in core/events/run_events.h. */
+/* Says that evidence was capped, sampled or out of sight. See EvidenceMissed in core/trace/events/run_events.h. */
 void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint64_t seen, uint64_t missed);
 
 /* Takes the log's lock. Gives the errno for leave_log() to restore, or -1, without the lock, if nothing is to be

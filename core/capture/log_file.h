@@ -1,8 +1,8 @@
-/* The files of this process's log, as core/wire/log.h describes. The caller keeps other threads out. */
+/* The files of this process's log, as core/base/wire/log.h describes. The caller keeps other threads out. */
 #ifndef LOADERSCOPE_CAPTURE_LOG_FILE_H
 #define LOADERSCOPE_CAPTURE_LOG_FILE_H
 
-#include "core/wire/log.h"
+#include "core/base/wire/log.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,18 +1,18 @@
 #include "core/capture/loop_annotations.h"
 
 #include "core/capture/batch_values.h"
-#include "core/capture/gate.h"
+#include "core/capture/pause_control.h"
 #include "core/capture/system.h"
 #include "core/capture/tensors.h"
 
 enum { MAX_EXPECTED = 1024, MAX_SHOWN = 4096 };
 
-static struct ls_gate_mark expected[MAX_EXPECTED]; /* A ring. */
+static struct ls_pause_mark expected[MAX_EXPECTED]; /* A ring. */
 static uint64_t expected_count;
 static _Thread_local ls_id awaited_loader;
 
 void expect_batch(ls_id loader, ls_id batch, uint64_t number) {
-    struct ls_gate_mark* mark = &expected[COUNT_SHARED(expected_count) % MAX_EXPECTED];
+    struct ls_pause_mark* mark = &expected[COUNT_SHARED(expected_count) % MAX_EXPECTED];
     STORE_SHARED(mark->loader, loader);
     STORE_SHARED(mark->batch_number, number);
     STORE_SHARED(mark->batch, batch);
@@ -21,12 +21,12 @@ void expect_batch(ls_id loader, ls_id batch, uint64_t number) {
 static bool arrive(ls_id batch) {
     const uint64_t count = LOAD_SHARED(expected_count);
     for (uint64_t age = 1; age <= count && age <= MAX_EXPECTED; ++age) {
-        const struct ls_gate_mark* mark = &expected[(count - age) % MAX_EXPECTED];
+        const struct ls_pause_mark* mark = &expected[(count - age) % MAX_EXPECTED];
         if (LOAD_SHARED(mark->batch) == batch)
-            return gate_arrive(LOAD_SHARED(mark->loader), batch, (int64_t)LOAD_SHARED(mark->batch_number));
+            return pause_arrive(LOAD_SHARED(mark->loader), batch, (int64_t)LOAD_SHARED(mark->batch_number));
     }
     /* Another process loaded it. */
-    return gate_arrive(awaited_loader, batch, LS_UNKNOWN);
+    return pause_arrive(awaited_loader, batch, LS_UNKNOWN);
 }
 
 static const char* name_of(enum ls_dtype dtype) {
@@ -91,7 +91,7 @@ void ls_batch_deliver_showing(ls_id batch, int64_t wait_began, const struct ls_s
     if (tensors && count > 0 && are_values_wanted(is_held))
         show(batch, is_held, tensors, count < MAX_SHOWN ? count : MAX_SHOWN);
     LOG_EVENT(batch_delivered, .batch = batch, .wait_ns = wait_ns);
-    if (is_held) gate_wait();
+    if (is_held) pause_wait();
 }
 
 void ls_batch_deliver(ls_id batch, int64_t wait_began) {

@@ -4,7 +4,7 @@
 
 #include "core/capture/log.h"
 
-/* Remembers what the gate needs to know of the batch, since its delivery gives only its id. */
+/* Remembers what the pause control needs to know of the batch, since its delivery gives only its id. */
 void expect_batch(ls_id loader, ls_id batch, uint64_t number);
 
 #endif

@@ -17,16 +17,16 @@ struct written {
     uint64_t tokens[LS_LOG_STACK_SLOTS]; /* Of those frames. */
 };
 static struct written* written;
-static uint32_t era;
+static uint32_t generation;
 
-uint32_t stack_slot_era(void) {
-    return era;
+uint32_t stack_slot_generation(void) {
+    return generation;
 }
 
 void forget_stack_slots(void) {
     unmap_pages(written, sizeof *written);
     written = NULL;
-    ++era;
+    ++generation;
     forget_modules();
 }
 
@@ -94,7 +94,7 @@ uint32_t slot_of_stack(const struct stack* stack) {
     uint64_t* entry = entry_for(written->stacks, hash);
     const uint32_t slot = (uint32_t)(entry - written->stacks) + 1;
     if (*entry != hash) {
-        if (*entry != 0) ++era;
+        if (*entry != 0) ++generation;
         if (!write_stack(stack, named_count, slot)) return 0;
         *entry = hash;
     }

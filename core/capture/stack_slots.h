@@ -8,6 +8,6 @@
 uint32_t slot_of_stack(const struct stack* stack);
 void forget_stack_slots(void);
 /* Changes whenever a slot may have come to mean another stack. */
-uint32_t stack_slot_era(void);
+uint32_t stack_slot_generation(void);
 
 #endif

@@ -9,7 +9,7 @@
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _etext[] __attribute__((visibility("hidden")));
 
-uint64_t unwind_era;
+uint64_t unwind_generation;
 
 static bool is_own_code(uintptr_t address) {
     return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_etext;
@@ -61,7 +61,7 @@ void forget_unwind_rules(void) {
     for (size_t index = 0; index < COUNT_OF(rules); ++index) {
         if (__atomic_load_n(&rules[index], __ATOMIC_RELAXED)) __atomic_store_n(&rules[index], 0, __ATOMIC_RELAXED);
     }
-    __atomic_add_fetch(&unwind_era, 1, __ATOMIC_RELEASE);
+    __atomic_add_fetch(&unwind_generation, 1, __ATOMIC_RELEASE);
 }
 
 static __attribute__((noinline)) union rule learn_rule(uintptr_t address) {

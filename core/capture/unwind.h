@@ -31,7 +31,7 @@ union clue {
 enum { MAX_CLUES = 2 * MAX_NATIVE_FRAMES + 32 };
 
 /* All that decided a walk, in the order in which it was read. Another walk from that frame which finds the same words
- * gives the same addresses, as long as `unwind_era` has not changed. */
+ * gives the same addresses, as long as `unwind_generation` has not changed. */
 struct clues {
     const uintptr_t* frame; /* The frame address of a function of this library that is still running. */
     uint64_t* words;        /* With room for MAX_CLUES. */
@@ -41,8 +41,8 @@ struct clues {
 /* Like unwind(), from `clues->frame` and with room for MAX_NATIVE_FRAMES. */
 size_t unwind_with_clues(struct clues* clues, bool stops_at_python, uintptr_t* addresses);
 
-extern uint64_t unwind_era;
-/* Call when code is unloaded. It begins a new era. */
+extern uint64_t unwind_generation;
+/* Call when code is unloaded. It begins a new generation. */
 void forget_unwind_rules(void);
 
 #endif

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 JobPool::JobPool(unsigned threads) {
     for (unsigned count = 0; count < threads; ++count)
@@ -46,4 +46,4 @@ void JobPool::work(const std::stop_token& stop) {
     }
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

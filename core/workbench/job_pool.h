@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Background threads for views. Each view has a channel, where its newest request replaces what has not started.
 class JobPool {
@@ -34,4 +34,4 @@ private:
     std::vector<std::jthread> threads_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/base/units.h"
-#include "core/formats/dataset.h"
-#include "core/loader/settings.h"
+#include "core/datasets/dataset.h"
+#include "core/engine/loader/settings.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct OpenRequest {
     std::filesystem::path path;
@@ -15,4 +15,4 @@ struct OpenRequest {
     std::uint64_t scratchLimitBytes = GiB;         ///< Of each run of the built-in loader.
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
 #include "core/workbench/session.h"
 
-#include "core/formats/sharded_dataset.h"
-#include "core/record/examples.h"
-#include "core/report/merging.h"
-#include "core/report/output_guard.h"
-#include "core/snapshot/opening.h"
+#include "core/datasets/opening/sharded_dataset.h"
+#include "core/output/output_guard.h"
+#include "core/sources/merging/merging.h"
+#include "core/sources/record/examples.h"
+#include "core/sources/snapshot/opening.h"
 #include "core/workbench/builders/builders.h"
 #include "core/workbench/sources/followed_source.h"
 #include "core/workbench/sources/loader_source.h"
@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 std::string deviceName(const Catalog& catalog) {
@@ -115,7 +115,7 @@ Session::Change Session::advance(bool isIdle) {
     // A move is shown first. These take short turns, so that the next one need not wait.
     const bool judges = !hasMoved && isJudging();
     if (judges) run().index.judgeMore(40ms);
-    if (!hasMoved && isIdle && !source_->isOpening()) hasMoved = run().index.fillDetail(10ms);
+    if (!hasMoved && isIdle && !source_->isOpening()) hasMoved = run().index.indexAroundCursor(10ms);
 
     run().timeline.update(run().index);
     showSpaceOfSelection();
@@ -148,7 +148,7 @@ bool Session::isJudging() const {
 
 bool Session::isBusy() const {
     const RunIndex& index = source_->run().index;
-    return !index.caughtUp() || isJudging() || index.lacksDetailAtCursor();
+    return !index.caughtUp() || isJudging() || index.lacksIndexAtCursor();
 }
 
 bool Session::active() const {
@@ -165,44 +165,45 @@ std::optional<Progress> Session::progress() const {
     return source_->progress();
 }
 
-RunFrame Session::frame() const {
+RunViewState Session::viewState() const {
     const OpenRun& run = source_->run();
     const RunIndex& index = run.index;
     const Catalog& catalog = index.catalog();
     const OpenDataset* open = source_->dataset();
-    const FrameInputs inputs{run, viewport_, open ? open->dataset.get() : nullptr, source_->isOpening(), isJudging()};
+    const BuilderInputs inputs{run, viewport_, open ? open->dataset.get() : nullptr, source_->isOpening(), isJudging()};
     const std::filesystem::path named = path_.has_filename() ? path_ : path_.parent_path();
-    RunFrame frame{.sessionNumber = number_,
-                   .runNumber = run.number,
-                   .title = catalog.source.title.empty() ? named.filename().string() : catalog.source.title,
-                   .device = deviceName(catalog),
-                   .settings = source_->settings(),
-                   .evidence = catalog.source.evidence,
-                   .failure = failureOf(index),
-                   .runningAhead = source_->isRunningAhead(),
-                   .fillingIn = index.lacksDetailAtCursor() || inputs.isJudging,
-                   .workspace = viewport_.workspace,
-                   .selection = run.selection(),
-                   .transport = buildTransport(run, source_->isGrowing() || source_->canGoOn()),
-                   .timeline = queryTimeline(index, run.verdict, run.timeline.range(), viewport_.timelineColumns,
+    RunViewState viewState{.sessionNumber = number_,
+                           .runNumber = run.number,
+                           .title = catalog.source.title.empty() ? named.filename().string() : catalog.source.title,
+                           .device = deviceName(catalog),
+                           .settings = source_->settings(),
+                           .evidence = catalog.source.evidence,
+                           .failure = failureOf(index),
+                           .runningAhead = source_->isRunningAhead(),
+                           .fillingIn = index.lacksIndexAtCursor() || inputs.isJudging,
+                           .workspace = viewport_.workspace,
+                           .selection = run.selection(),
+                           .transport = buildTransport(run, source_->isGrowing() || source_->canGoOn()),
+                           .timeline =
+                               queryTimeline(index, run.verdict, run.timeline.range(), viewport_.timelineColumns,
                                              run.batch() ? run.batch()->record.rank : 0),
-                   .inspection = buildInspection(inputs),
-                   .verdict = run.verdict,
-                   .notices = catalog.noticesAndGaps(),
-                   .whyNoLoader = catalog.whyNoLoader()};
-    frame.program = buildProgramView(inputs, path_, frame.inspection);
-    if (run.batch()) frame.batch = *run.batch();
-    if (open) frame.dataset = open->explorer.view();
-    if (open) frame.dataset.contents = open->contents;
-    source_->describe(frame);
-    frame.batches.page = viewport_.batchPage;
+                           .inspection = buildInspection(inputs),
+                           .verdict = run.verdict,
+                           .notices = catalog.noticesAndGaps(),
+                           .whyNoLoader = catalog.whyNoLoader()};
+    viewState.program = buildProgramView(inputs, path_, viewState.inspection);
+    if (run.batch()) viewState.batch = *run.batch();
+    if (open) viewState.dataset = open->explorer.view();
+    if (open) viewState.dataset.contents = open->contents;
+    source_->describe(viewState);
+    viewState.batches.page = viewport_.batchPage;
     switch (viewport_.workspace) {
     case Workspace::Data: break;
-    case Workspace::Batches: frame.batches = buildBatchesView(inputs); break;
-    case Workspace::Memory: frame.memory = buildMemoryView(inputs); break;
-    case Workspace::Ownership: frame.ownership = buildOwnershipView(run, openedFolds_); break;
+    case Workspace::Batches: viewState.batches = buildBatchesView(inputs); break;
+    case Workspace::Memory: viewState.memory = buildMemoryView(inputs); break;
+    case Workspace::Ownership: viewState.ownership = buildOwnershipView(run, openedFolds_); break;
     }
-    return frame;
+    return viewState;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/report/run_comparison.h"
-#include "core/snapshot/snapshot.h"
+#include "core/output/compare/run_comparison.h"
+#include "core/sources/snapshot/snapshot.h"
 #include "core/workbench/program/program_launch.h"
 #include "core/workbench/sources/run_source.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// One open dataset or trace, and what the window shows of it. For one thread.
 class Session {
@@ -41,7 +41,7 @@ public:
     bool active() const;
     std::optional<Progress> progress() const;
     /// As of the last advance().
-    RunFrame frame() const;
+    RunViewState viewState() const;
 
 private:
     /// Whether the viewport needs every event, which a trace that opened from its summaries has yet to read.
@@ -60,4 +60,4 @@ private:
     bool wasRunningAhead_ = true;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,12 +1,12 @@
 #include "core/workbench/workbench.h"
 
 #include "core/base/locations.h"
-#include "core/formats/demo_dataset.h"
-#include "core/report/output_guard.h"
+#include "core/datasets/writers/demo_dataset.h"
+#include "core/output/output_guard.h"
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -16,7 +16,7 @@ constexpr auto awaitedInterval = 3ms;
 constexpr auto activeInterval = 16ms;
 constexpr auto restingInterval = 500ms;
 /// Events that only lengthen the timeline do not deserve every frame.
-constexpr auto backgroundFrameInterval = 80ms;
+constexpr auto backgroundPublishInterval = 80ms;
 
 }  // namespace
 
@@ -67,7 +67,7 @@ void Workbench::withExplorer(std::function<void(DatasetExplorer&)> use) {
 }
 
 void Workbench::serve(const std::stop_token& stop) {
-    auto lastFrameAt = std::chrono::steady_clock::now();
+    auto publishedAt = std::chrono::steady_clock::now();
     bool stale = true;
     while (!stop.stop_requested()) {
         std::deque<Command> commands;
@@ -99,27 +99,27 @@ void Workbench::serve(const std::stop_token& stop) {
         stale = stale || change != Session::Change::None;
         const auto now = std::chrono::steady_clock::now();
         if (!commands.empty() || hasJobEnded || change == Session::Change::Cursor ||
-            (stale && now - lastFrameAt >= backgroundFrameInterval)) {
+            (stale && now - publishedAt >= backgroundPublishInterval)) {
             const std::optional<Progress> awaited = session_ ? session_->progress() : std::nullopt;
             publish(awaited || jobs_.empty() ? awaited : Progress{jobs_.front().label});
-            lastFrameAt = now;
+            publishedAt = now;
             stale = false;
         }
     }
 }
 
 void Workbench::publish(std::optional<Progress> progress) {
-    auto frame = std::make_shared<Frame>(Frame{commandsDone_, std::move(progress), error_, confirmation_});
-    frame->comparison = comparison_;
+    auto viewState = std::make_shared<ViewState>(ViewState{commandsDone_, std::move(progress), error_, confirmation_});
+    viewState->comparison = comparison_;
     {
         const std::lock_guard lock(mutex_);
-        frame->gpus = gpus_;
+        viewState->gpus = gpus_;
     }
     if (session_) {
-        frame->openPath = session_->path();
-        frame->run = session_->frame();
+        viewState->openPath = session_->path();
+        viewState->run = session_->viewState();
     }
-    listener_(std::move(frame));
+    listener_(std::move(viewState));
 }
 
 void Workbench::openWith(std::string label, Opener opener) {
@@ -146,11 +146,11 @@ void Workbench::openWith(std::string label, Opener opener) {
 void Workbench::open(const OpenRequest& request) {
     const std::string label = "Opening " + request.path.string();
     openWith(label, [this, label, request](const std::stop_token& stop) {
-        auto nextFrameAt = std::chrono::steady_clock::now() + backgroundFrameInterval;
+        auto nextPublishAt = std::chrono::steady_clock::now() + backgroundPublishInterval;
         return Session::open(request, [&](double fraction) {
-            if (std::chrono::steady_clock::now() >= nextFrameAt) {
+            if (std::chrono::steady_clock::now() >= nextPublishAt) {
                 publish(Progress{label, fraction});
-                nextFrameAt = std::chrono::steady_clock::now() + backgroundFrameInterval;
+                nextPublishAt = std::chrono::steady_clock::now() + backgroundPublishInterval;
             }
             return !stop.stop_requested();
         });
@@ -365,4 +365,4 @@ void Workbench::saveTrace(const std::filesystem::path& path) {
     });
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

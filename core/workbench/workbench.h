@@ -1,17 +1,18 @@
 #pragma once
 
+#include "core/sources/record/examples.h"
 #include "core/workbench/dataset/sample_saving.h"
-#include "core/workbench/frame.h"
 #include "core/workbench/job_pool.h"
 #include "core/workbench/session.h"
+#include "core/workbench/view_state.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// All that a front end calls. Commands return at once and are carried out in order on the workbench's thread, which
-/// answers with a new Frame. A command that needs something open does nothing otherwise.
+/// answers with a new ViewState. A command that needs something open does nothing otherwise.
 class Workbench {
 public:
-    using Listener = std::function<void(std::shared_ptr<const Frame>)>;
+    using Listener = std::function<void(std::shared_ptr<const ViewState>)>;
 
     /// `listener` is called on the workbench's thread.
     explicit Workbench(Listener listener);
@@ -120,4 +121,4 @@ private:
     std::jthread thread_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,7 +1,7 @@
 #include "tests/capture/recorded.h"
 
 #include "core/base/locations.h"
-#include "core/trace/trace_reader.h"
+#include "core/trace/file/trace_reader.h"
 
 namespace loaderscope::test {
 

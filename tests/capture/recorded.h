@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/analysis/findings/rule_set.h"
-#include "core/events/event.h"
-#include "core/record/recorder.h"
-#include "core/trace/trace_writer.h"
+#include "core/findings/rule_set.h"
+#include "core/sources/record/recorder.h"
+#include "core/trace/events/event.h"
+#include "core/trace/file/trace_writer.h"
 #include "tests/support/suite.h"
 
 namespace loaderscope::test {

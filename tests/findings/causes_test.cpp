@@ -1,4 +1,4 @@
-#include "core/analysis/findings/causes.h"
+#include "core/findings/causes.h"
 #include "tests/findings/made_run.h"
 
 namespace loaderscope::test {

@@ -1,4 +1,4 @@
-#include "core/analysis/findings/rule.h"
+#include "core/findings/rule.h"
 #include "tests/findings/made_run.h"
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
-#include "core/predict/replay.h"
-#include "core/state/catalog.h"
+#include "core/findings/predict/replay.h"
+#include "core/trace/state/catalog.h"
 #include "tests/findings/made_run.h"
 #include "tests/support/suite.h"
 

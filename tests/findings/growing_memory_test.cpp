@@ -1,5 +1,5 @@
-#include "core/analysis/findings/statistics.h"
-#include "core/events/frame_marks.h"
+#include "core/findings/evidence/statistics.h"
+#include "core/trace/events/frame_marks.h"
 #include "tests/findings/made_run.h"
 
 #include <deque>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/findings/rule_set.h"
 #include "core/base/units.h"
-#include "core/events/event.h"
+#include "core/findings/rule_set.h"
+#include "core/trace/events/event.h"
 #include "tests/support/suite.h"
 
 namespace loaderscope::test {

@@ -1,4 +1,4 @@
-#include "core/events/frame_marks.h"
+#include "core/trace/events/frame_marks.h"
 #include "tests/findings/made_run.h"
 
 #include <cerrno>

@@ -1,5 +1,5 @@
 # A libFuzzer program for each family of parsers. scripts/fuzz builds and runs them.
-loaderscope_add_library(fuzz_support SOURCES fuzz_support.cpp PUBLIC loaderscope::formats)
+loaderscope_add_library(fuzz_support SOURCES fuzz_support.cpp PUBLIC loaderscope::datasets)
 
 foreach(name arrays filter messages names npz pickle pictures records replies snapshot text webdataset)
   add_executable(fuzz_${name} ${name}.cpp)

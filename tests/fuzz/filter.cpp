@@ -1,4 +1,4 @@
-#include "core/survey/filter.h"
+#include "core/datasets/survey/filter.h"
 
 #include "tests/fuzz/fuzz_support.h"
 

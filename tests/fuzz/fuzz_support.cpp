@@ -1,7 +1,7 @@
 #include "tests/fuzz/fuzz_support.h"
 
 #include "core/base/locations.h"
-#include "core/formats/field_summary.h"
+#include "core/datasets/field_summary.h"
 
 #include <algorithm>
 #include <cstdio>

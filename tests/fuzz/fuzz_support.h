@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/dataset.h"
+#include "core/datasets/dataset.h"
 
 /// Defines libFuzzer's entry point as the block that follows, in which `input` is the bytes to try.
 #define LOADERSCOPE_FUZZ(input)                                                                                        \

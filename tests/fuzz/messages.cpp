@@ -1,5 +1,5 @@
-#include "core/formats/readers/features.h"
-#include "core/formats/tables/caffe_messages.h"
+#include "core/datasets/formats/features.h"
+#include "core/datasets/formats/tables/caffe_messages.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;

@@ -1,6 +1,6 @@
-#include "core/formats/foreign_files.h"
-#include "core/formats/opening/splits.h"
-#include "core/formats/shard_names.h"
+#include "core/datasets/opening/foreign_files.h"
+#include "core/datasets/opening/shard_names.h"
+#include "core/datasets/opening/splits.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;
@@ -17,6 +17,6 @@ LOADERSCOPE_FUZZ(input) {
     findMissingShards({}, names);
     std::ignore = selectParts({}, names, {.prefix = names.front()});
     std::vector<std::filesystem::path> files(names.begin(), names.end());
-    Source source;
+    DatasetLocation source;
     fuzz::require(keepOneSplit(files, source) && !files.empty(), "the default split has files");
 }

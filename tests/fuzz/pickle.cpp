@@ -1,4 +1,4 @@
-#include "core/formats/pickle/pickle.h"
+#include "core/datasets/formats/pickle/pickle.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;

@@ -1,4 +1,4 @@
-#include "core/formats/image.h"
+#include "core/datasets/images/image.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;

@@ -1,4 +1,4 @@
-#include "core/formats/tables/reader_protocol.h"
+#include "core/datasets/formats/tables/protocol/reader_protocol.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;

@@ -1,9 +1,9 @@
-#include "core/analysis/findings/rule_set.h"
 #include "core/base/locations.h"
-#include "core/predict/comparison.h"
-#include "core/predict/placement_check.h"
-#include "core/snapshot/importer.h"
-#include "core/state/state.h"
+#include "core/findings/predict/comparison.h"
+#include "core/findings/predict/placement_check.h"
+#include "core/findings/rule_set.h"
+#include "core/sources/snapshot/importer.h"
+#include "core/trace/state/state.h"
 #include "tests/fuzz/fuzz_support.h"
 
 using namespace loaderscope;

@@ -1,4 +1,4 @@
-"""Reads what a trace says about loaders, by the layouts in docs/trace-format.md and core/wire/records.h."""
+"""Reads what a trace says about loaders, by the layouts in docs/trace-format.md and core/base/wire/records.h."""
 
 import struct
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-#include "core/events/codec.h"
+#include "core/trace/events/codec.h"
 #include "tests/trace/random_run.h"
 
 #include <random>

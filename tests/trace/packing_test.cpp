@@ -1,4 +1,4 @@
-#include "core/trace/event_packing.h"
+#include "core/trace/file/event_packing.h"
 #include "tests/trace/random_run.h"
 
 #include <random>

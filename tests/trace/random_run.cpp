@@ -1,7 +1,7 @@
 #include "tests/trace/random_run.h"
 
-#include "core/events/codec.h"
-#include "core/trace/trace_writer.h"
+#include "core/trace/events/codec.h"
+#include "core/trace/file/trace_writer.h"
 
 #include <random>
 

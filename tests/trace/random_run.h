@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/events/event.h"
+#include "core/trace/events/event.h"
 #include "tests/support/suite.h"
 
 namespace loaderscope::test {

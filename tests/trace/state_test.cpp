@@ -1,6 +1,6 @@
-#include "core/state/journal.h"
-#include "core/state/state.h"
-#include "core/trace/checkpoint.h"
+#include "core/trace/file/checkpoint.h"
+#include "core/trace/state/state.h"
+#include "core/trace/state/undo_log.h"
 #include "tests/trace/random_run.h"
 
 #include <random>
@@ -55,15 +55,15 @@ private Q_SLOTS:
         }
     }
 
-    void aJournalTakesAStateBackToWhatItWas() {
+    void anUndoLogTakesAStateBackToWhatItWas() {
         for (const std::vector<Event>& events : {randomRun(4, 12'000), heapRun(4, 12'000)}) {
             std::mt19937 random(4);
-            Journal journal;
+            UndoLog undoLog;
             State state;
             for (int round = 0; round < 6; ++round) {
-                while (state.eventCount < events.size()) journal.apply(state, events[state.eventCount]);
+                while (state.eventCount < events.size()) undoLog.apply(state, events[state.eventCount]);
                 const std::uint64_t wanted = random() % events.size();
-                QVERIFY(journal.rewind(state, wanted));
+                QVERIFY(undoLog.rewind(state, wanted));
                 QVERIFY(state.eventCount <= wanted);
                 State replayed;
                 while (replayed.eventCount < state.eventCount) replayed.apply(events[replayed.eventCount]);
@@ -72,14 +72,14 @@ private Q_SLOTS:
         }
     }
 
-    void aJournalRefusesWhatItDidNotSee() {
-        const std::vector<Event> events = heapRun(5, 2 * Journal::reachEvents);
-        Journal journal;
+    void anUndoLogRefusesWhatItDidNotSee() {
+        const std::vector<Event> events = heapRun(5, 2 * UndoLog::reachEvents);
+        UndoLog undoLog;
         State state;
-        for (const Event& event : events) journal.apply(state, event);
-        QVERIFY(!journal.rewind(state, 10));
+        for (const Event& event : events) undoLog.apply(state, event);
+        QVERIFY(!undoLog.rewind(state, 10));
         state.apply({{}, event::WaitBegan{}});
-        QVERIFY(!journal.rewind(state, events.size()));
+        QVERIFY(!undoLog.rewind(state, events.size()));
         QCOMPARE(state.eventCount, events.size() + 1);
     }
 };

@@ -1,6 +1,6 @@
-#include "core/trace/thinning.h"
-#include "core/trace/trace_reader.h"
-#include "core/trace/trace_writer.h"
+#include "core/trace/file/thinning.h"
+#include "core/trace/file/trace_reader.h"
+#include "core/trace/file/trace_writer.h"
 #include "tests/trace/random_run.h"
 
 #include <random>

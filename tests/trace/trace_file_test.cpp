@@ -1,7 +1,7 @@
-#include "core/state/journal.h"
-#include "core/trace/checkpoint.h"
-#include "core/trace/trace_reader.h"
-#include "core/trace/trace_writer.h"
+#include "core/trace/file/checkpoint.h"
+#include "core/trace/file/trace_reader.h"
+#include "core/trace/file/trace_writer.h"
+#include "core/trace/state/undo_log.h"
 #include "tests/trace/random_run.h"
 
 #include <QFile>
@@ -31,9 +31,9 @@ class TraceFileTest : public QObject {
 private Q_SLOTS:
     void anySeekGivesTheStateOfAPlainReplay() {
         std::vector<Event> events = randomRun(2, 30'000);
-        // From the middle on, the state is large enough for the journal.
+        // From the middle on, the state is large enough for the undo log.
         std::vector<Event> ballast;
-        for (std::uint64_t id = 1 << 20; ballast.size() < Journal::worthwhileNodes; ++id)
+        for (std::uint64_t id = 1 << 20; ballast.size() < UndoLog::worthwhileNodes; ++id)
             ballast.emplace_back(events[15'000].stamp, event::Allocated{NodeId{id}, SpaceId{1}, {}, id * 8192, 16});
         events.insert(events.begin() + 15'000, ballast.begin(), ballast.end());
         std::mt19937 random(2);
@@ -47,10 +47,10 @@ private Q_SLOTS:
         }
         TraceReader trace = valueOf(TraceReader::open(writeTrace(folder_ / "seek.lstrace", events)));
         QVERIFY(trace.complete());
-        Journal journal;
-        for (Journal* journalOrNone : {static_cast<Journal*>(nullptr), &journal}) {
+        UndoLog undoLog;
+        for (UndoLog* undoLogOrNone : {static_cast<UndoLog*>(nullptr), &undoLog}) {
             for (const std::uint64_t stop : stops) {
-                VERIFY_OK(trace.seek(state, stop, journalOrNone));
+                VERIFY_OK(trace.seek(state, stop, undoLogOrNone));
                 QVERIFY(encodeCheckpoint(state) == expected[stop]);
             }
         }

@@ -1,6 +1,6 @@
 #include "core/base/file.h"
-#include "core/formats/npz_writer.h"
-#include "core/formats/tfrecord_writer.h"
+#include "core/datasets/writers/npz_writer.h"
+#include "core/datasets/writers/tfrecord_writer.h"
 #include "tests/ui/driven_window.h"
 
 #include <QClipboard>

@@ -1,6 +1,6 @@
 #include "tests/ui/driven_window.h"
 
-#include "core/formats/tfrecord_writer.h"
+#include "core/datasets/writers/tfrecord_writer.h"
 
 #include <QApplication>
 #include <QFileDialog>
@@ -48,7 +48,8 @@ LoaderSettings DrivenWindow::quickSettings() {
 
 void DrivenWindow::waitUntil(const std::function<bool()>& condition) {
     if (QTest::qWaitFor(condition, 60'000)) return;
-    const std::string status = frame().run ? frame().run->status.text + ", at " + frame().run->transport.position : "";
+    const std::string status =
+        viewState().run ? viewState().run->status.text + ", at " + viewState().run->transport.position : "";
     giveUpOn(ui::qs("the window never answered. " + status + " " + message()));
 }
 

@@ -13,8 +13,8 @@ public:
     explicit DrivenWindow(std::optional<ui::Preferences> preferences = std::nullopt, QSize size = {1600, 960});
 
     ui::MainWindow& window() { return window_; }
-    const Frame& frame() const { return *window_.frame(); }
-    const RunFrame& run() const { return frame().run.value(); }
+    const ViewState& viewState() const { return *window_.viewState(); }
+    const RunViewState& run() const { return viewState().run.value(); }
     std::uint64_t batch() const { return run().transport.batchNumber.value(); }
 
     /// The window's defaults, but with short steps and a simulated GPU.

@@ -63,9 +63,9 @@ public:
 
 void awaitPause(DrivenWindow& user, std::optional<std::uint64_t> batch = std::nullopt) {
     user.waitUntil([&] {
-        if (user.frame().error) throw std::runtime_error(user.frame().error->describe());
-        if (!user.frame().run) return false;
-        const RunFrame& run = user.run();
+        if (user.viewState().error) throw std::runtime_error(user.viewState().error->describe());
+        if (!user.viewState().run) return false;
+        const RunViewState& run = user.run();
         if (run.status.phase == Phase::Failed) throw std::runtime_error(*run.status.output);
         return run.status.phase == Phase::Paused && run.batch && !run.batch->record.consumed &&
                batch.value_or(user.batch()) == user.batch();
@@ -74,7 +74,7 @@ void awaitPause(DrivenWindow& user, std::optional<std::uint64_t> batch = std::nu
 }
 
 void awaitPhase(DrivenWindow& user, Phase phase) {
-    user.waitUntil([&] { return user.frame().run && user.run().status.phase == phase; });
+    user.waitUntil([&] { return user.viewState().run && user.run().status.phase == phase; });
 }
 
 void setBreakpoint(DrivenWindow& user, const QString& field, const QString& value) {
@@ -145,9 +145,9 @@ private Q_SLOTS:
             QCOMPARE(QApplication::clipboard()->text(), "<b>9.png");
             user.click("Inspector", "pictures/9.png");
             auto& viewer = dynamic_cast<ui::MainWindow&>(*user.window().findChild<QMainWindow*>());
-            user.waitUntil([&] { return viewer.frame()->error || (viewer.frame()->run && viewer.settled()); });
-            QVERIFY(viewer.frame()->run && viewer.frame()->run->workspace == Workspace::Data);
-            QCOMPARE(viewer.frame()->openPath, training.folder / "pictures/9.png");
+            user.waitUntil([&] { return viewer.viewState()->error || (viewer.viewState()->run && viewer.settled()); });
+            QVERIFY(viewer.viewState()->run && viewer.viewState()->run->workspace == Workspace::Data);
+            QCOMPARE(viewer.viewState()->openPath, training.folder / "pictures/9.png");
             viewer.close();
 
             user.press(Qt::Key_Left);
@@ -274,7 +274,7 @@ private Q_SLOTS:
         DrivenWindow user;
         user.window().workbench().launch(training.request({"WORKERS=0"}));
         awaitPause(user, 0);
-        const std::filesystem::path trace = user.frame().openPath;
+        const std::filesystem::path trace = user.viewState().openPath;
         for (const Qt::Key key : {Qt::Key_Q, Qt::Key_W, Qt::Key_D}) {
             user.press(key, Qt::ControlModifier);
             user.click("Cancel");
@@ -286,7 +286,7 @@ private Q_SLOTS:
 
         user.press(Qt::Key_W, Qt::ControlModifier);
         user.click("Let it run on");
-        QVERIFY(!user.frame().run);
+        QVERIFY(!user.viewState().run);
         awaitFact([&] { return training.steps() > 0; });
 
         user.open(trace);

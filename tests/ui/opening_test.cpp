@@ -1,4 +1,4 @@
-#include "core/formats/demo_dataset.h"
+#include "core/datasets/writers/demo_dataset.h"
 #include "tests/ui/driven_window.h"
 
 #include <QAbstractButton>
@@ -30,13 +30,13 @@ private Q_SLOTS:
         {
             DrivenWindow user(ui::Preferences::load());
             user.answerFileDialog(Qt::Key_O, Qt::ControlModifier | Qt::ShiftModifier, dataset);
-            QCOMPARE(user.frame().openPath, dataset);
+            QCOMPARE(user.viewState().openPath, dataset);
             user.press(Qt::Key_W, Qt::ControlModifier);
-            QVERIFY(!user.frame().run);
+            QVERIFY(!user.viewState().run);
         }
         DrivenWindow later(ui::Preferences::load());
         later.click("Start screen", dataset.c_str());
-        QCOMPARE(later.frame().openPath, dataset);
+        QCOMPARE(later.viewState().openPath, dataset);
     }
 
     void settingsOfTheFirstReleaseStillLoad() {

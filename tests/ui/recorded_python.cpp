@@ -1,7 +1,7 @@
 #include "tests/ui/recorded_python.h"
 
 #include "core/base/units.h"
-#include "core/report/judged_recording.h"
+#include "core/sources/record/judged_recording.h"
 
 namespace loaderscope::test {
 

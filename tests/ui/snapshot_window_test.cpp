@@ -1,4 +1,4 @@
-#include "tests/snapshot/made_snapshot.h"
+#include "tests/sources/snapshot/made_snapshot.h"
 #include "tests/support/suite.h"
 #include "tests/ui/driven_window.h"
 

@@ -1,6 +1,6 @@
 #include "core/base/checksum.h"
-#include "core/events/event.h"
-#include "core/trace/trace_writer.h"
+#include "core/trace/events/event.h"
+#include "core/trace/file/trace_writer.h"
 #include "tests/ui/driven_window.h"
 
 #include <sys/stat.h>

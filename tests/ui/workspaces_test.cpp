@@ -1,7 +1,7 @@
 #include "core/base/locations.h"
-#include "core/record/examples.h"
-#include "core/record/recorder.h"
-#include "core/trace/trace_writer.h"
+#include "core/sources/record/examples.h"
+#include "core/sources/record/recorder.h"
+#include "core/trace/file/trace_writer.h"
 #include "tests/ui/driven_window.h"
 
 namespace loaderscope::test {
@@ -126,10 +126,11 @@ private Q_SLOTS:
         const Folder folder;
         DrivenWindow user;
         user.open(writeTokenDataset(folder, 20));
-        user.waitUntil([&] { return user.frame().gpus != nullptr; });
+        user.waitUntil([&] { return user.viewState().gpus != nullptr; });
         qunsetenv("LOADERSCOPE_NVML_LIBRARY");
         user.click("Memory");
-        VERIFY_CONTAINS(user.describe("Real GPUs, now"), "GPU 0: " + user.frame().gpus->value().front().name.value());
+        VERIFY_CONTAINS(user.describe("Real GPUs, now"),
+                        "GPU 0: " + user.viewState().gpus->value().front().name.value());
     }
 
     void panelsCollapseAndTheThemeSwitches() {

@@ -39,18 +39,18 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<voi
     column->addWidget(split(Qt::Vertical, upper, 50, pages_, 50), 1);
 }
 
-void BatchesWorkspace::showFrame(const FramePointer& frame) {
-    settings_->showFrame(frame);
-    pipeline_->showFrame(frame);
-    source_->showFrame(frame);
-    cards_->showFrame(frame);
-    suitPagesTo(*frame->run);
-    pages_->setCurrentIndex(static_cast<int>(frame->run->batches.page));
-    switch (frame->run->batches.page) {
-    case BatchPage::Layout: return layout_->showFrame(frame);
-    case BatchPage::Ledger: return ledger_->showFrame(frame);
-    case BatchPage::Values: return values_->showFrame(frame);
-    case BatchPage::Output: return output_->showFrame(frame);
+void BatchesWorkspace::present(const ViewStatePointer& viewState) {
+    settings_->present(viewState);
+    pipeline_->present(viewState);
+    source_->present(viewState);
+    cards_->present(viewState);
+    suitPagesTo(*viewState->run);
+    pages_->setCurrentIndex(static_cast<int>(viewState->run->batches.page));
+    switch (viewState->run->batches.page) {
+    case BatchPage::Layout: return layout_->present(viewState);
+    case BatchPage::Ledger: return ledger_->present(viewState);
+    case BatchPage::Values: return values_->present(viewState);
+    case BatchPage::Output: return output_->present(viewState);
     }
 }
 
@@ -59,7 +59,7 @@ void BatchesWorkspace::choosePage(BatchPage page) {
     choice_->choose(page);
 }
 
-void BatchesWorkspace::suitPagesTo(const RunFrame& run) {
+void BatchesWorkspace::suitPagesTo(const RunViewState& run) {
     if (const std::uint64_t before = std::exchange(session_, run.sessionNumber); before != 0 && before != session_) {
         suggested_.reset();
         hasUserChosen_ = false;

@@ -16,7 +16,7 @@ class BatchesWorkspace final : public WorkspacePage {
 public:
     BatchesWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     SettingsBar& settings() const { return *settings_; }
     PageChoice& pages() const { return *choice_; }
 
@@ -24,7 +24,7 @@ public:
     void choosePage(BatchPage page);
 
 private:
-    void suitPagesTo(const RunFrame& run);
+    void suitPagesTo(const RunViewState& run);
 
     PageChoice* choice_;
     QStackedWidget* pages_;  ///< In the order of BatchPage.

@@ -1,6 +1,6 @@
 #include "ui/batches/layout_card.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/widgets/page_choice.h"
 
 #include <cmath>
@@ -94,7 +94,7 @@ void LayoutCard::paintHeader(QPainter& painter, const QRectF& area) {
                 {"shared with another owner", theme().teal, LegendEntry::Swatch::Outline}});
 }
 
-double LayoutCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double LayoutCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     if (!run.batch || run.batch->fields.empty()) {
         const bool measured = covers(run.evidence, Evidence::Layouts) || run.runningAhead;
         drawHint(painter, area,
@@ -128,7 +128,7 @@ double LayoutCard::paintRun(QPainter& painter, const QRectF& area, const RunFram
     return y + figuresHeight - area.top();
 }
 
-void LayoutCard::paintBuffers(QPainter& painter, const QRectF& bar, const FieldDetail& field, const RunFrame& run,
+void LayoutCard::paintBuffers(QPainter& painter, const QRectF& bar, const FieldDetail& field, const RunViewState& run,
                               bool withOffsets) {
     const auto blocks = static_cast<double>(field.blocks.size());
     const double gap = blocks > bar.width() / 16 ? 0 : 5;
@@ -173,7 +173,7 @@ void LayoutCard::paintBuffers(QPainter& painter, const QRectF& bar, const FieldD
 }
 
 void LayoutCard::paintSlot(QPainter& painter, const QRectF& box, const FieldDetail& field, std::uint32_t slot,
-                           const RunFrame& run) {
+                           const RunViewState& run) {
     const SamplePlacement& place = field.tensor.samples[slot];
     const BatchId batch = run.batch->record.start.batch;
     const bool selected = run.selection.slot == slot && run.selection.batch == batch;

@@ -14,15 +14,15 @@ public:
     void setHovered(std::optional<std::uint32_t> slot);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
     void endHover() override { onHover_(std::nullopt); }
 
 private:
-    void paintBuffers(QPainter& painter, const QRectF& bar, const FieldDetail& field, const RunFrame& run,
+    void paintBuffers(QPainter& painter, const QRectF& bar, const FieldDetail& field, const RunViewState& run,
                       bool withOffsets);
     void paintSlot(QPainter& painter, const QRectF& box, const FieldDetail& field, std::uint32_t slot,
-                   const RunFrame& run);
+                   const RunViewState& run);
 
     SlotHover onHover_;
     std::optional<std::uint32_t> hovered_;

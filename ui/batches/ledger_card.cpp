@@ -82,10 +82,10 @@ LedgerCard::LedgerCard(Workbench& workbench, const PageChoice& pages)
     colouring_->hide();
 }
 
-void LedgerCard::showFrame(const FramePointer& frame) {
-    const std::optional<LedgerChart>& chart = frame->run->batches.ledger;
+void LedgerCard::present(const ViewStatePointer& viewState) {
+    const std::optional<LedgerChart>& chart = viewState->run->batches.ledger;
     colouring_->setVisible(chart && chart->ranks.size() > 1 && chart->workers > 1);
-    RunView::showFrame(frame);
+    RunView::present(viewState);
 }
 
 void LedgerCard::mouseMoveEvent(QMouseEvent* event) {
@@ -128,7 +128,7 @@ void LedgerCard::paintHeader(QPainter& painter, const QRectF& area) {
     drawLegend(painter, area, std::move(legend));
 }
 
-double LedgerCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double LedgerCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const auto hasSamples = [](const LedgerRow& row) { return !row.drawing->marks.empty() || row.drawing->missing; };
     if (!run.batches.ledger || std::ranges::none_of(run.batches.ledger->rows, hasSamples)) {
         drawHint(painter, area,
@@ -189,7 +189,7 @@ void LedgerCard::paintLabel(QPainter& painter, const QRectF& area, const LedgerC
                 epoch.totals.empty() ? std::function<void()>() : [this, end] { workbench().seekEvent(end); }});
 }
 
-void LedgerCard::paintMarks(QPainter& painter, const QRectF& plot, const RunFrame& run, const EpochDrawing& epoch) {
+void LedgerCard::paintMarks(QPainter& painter, const QRectF& plot, const RunViewState& run, const EpochDrawing& epoch) {
     const LedgerChart& chart = *run.batches.ledger;
     fillRounded(painter, plot, theme().background, 4);
     const double radius = epoch.marks.size() > 400 || plot.height() < 60 ? 1.4 : epoch.marks.size() > 100 ? 2 : 2.6;

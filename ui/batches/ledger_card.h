@@ -12,10 +12,10 @@ class PageChoice;
 class LedgerCard final : public RunView {
 public:
     LedgerCard(Workbench& workbench, const PageChoice& pages);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
@@ -24,7 +24,7 @@ protected:
 private:
     bool coloursByRank(const LedgerChart& chart) const { return chart.ranks.size() > 1 && !prefersWorkers_; }
     void paintLabel(QPainter& painter, const QRectF& area, const LedgerChart& chart, const LedgerRow& row);
-    void paintMarks(QPainter& painter, const QRectF& plot, const RunFrame& run, const EpochDrawing& epoch);
+    void paintMarks(QPainter& painter, const QRectF& plot, const RunViewState& run, const EpochDrawing& epoch);
     /// Below `plot`.
     void paintStrip(QPainter& painter, const QRectF& plot, const LedgerChart& chart, const EpochDrawing& epoch);
 

@@ -24,8 +24,8 @@ OutputCard::OutputCard(const PageChoice& pages) : ToolCard("Output card"), text_
     views_->addWidget(text_);
 }
 
-void OutputCard::showFrame(const FramePointer& frame) {
-    const ProgramStatus& status = frame->run->status;
+void OutputCard::present(const ViewStatePointer& viewState) {
+    const ProgramStatus& status = viewState->run->status;
     status_->setText(qs("All of it is in " + status.outputPath));
     const std::shared_ptr<const std::string> before = std::exchange(shown_, status.output);
     if (before == shown_) return;

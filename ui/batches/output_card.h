@@ -13,7 +13,7 @@ class PageChoice;
 class OutputCard final : public ToolCard {
 public:
     explicit OutputCard(const PageChoice& pages);
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
 
 private:
     QPlainTextEdit* text_;

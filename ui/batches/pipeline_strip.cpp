@@ -22,7 +22,7 @@ PipelineStrip::PipelineStrip(Workbench& workbench) : RunView(workbench, "Pipelin
     setFocusPolicy(Qt::NoFocus);
 }
 
-double PipelineStrip::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double PipelineStrip::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     if (!run.batch || run.batch->stages.empty()) {
         fillRounded(painter, area, theme().panel, cardRadius);
         drawHint(painter, area,

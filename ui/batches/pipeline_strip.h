@@ -10,7 +10,7 @@ public:
     explicit PipelineStrip(Workbench& workbench);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     void paintStage(QPainter& painter, const QRectF& card, const StageTime& stage, std::int64_t slowestNs,

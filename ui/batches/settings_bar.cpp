@@ -227,11 +227,11 @@ void SettingsBar::addTo(QMenu& menu) {
     for (const Setting& entry : entries_) menu.addAction(entry.action);
 }
 
-void SettingsBar::showFrame(const FramePointer& frame) {
-    const RunFrame& run = *frame->run;
+void SettingsBar::present(const ViewStatePointer& viewState) {
+    const RunViewState& run = *viewState->run;
     setVisible(run.settings.has_value());
     settings_ = run.settings.value_or(LoaderSettings{});
-    if (frame->gpus) gpus_ = frame->gpus->value_or(std::vector<GpuReading>());
+    if (viewState->gpus) gpus_ = viewState->gpus->value_or(std::vector<GpuReading>());
     for (const Setting& entry : entries_) {
         const bool active = entry.active && entry.active();
         entry.action->setEnabled(run.live);

@@ -13,7 +13,7 @@ class SettingsBar final : public QWidget {
 public:
     explicit SettingsBar(Workbench& workbench);
 
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
     /// Offers the same settings as submenus.
     void addTo(QMenu& menu);
 

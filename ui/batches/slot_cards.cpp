@@ -86,7 +86,7 @@ void paintValues(QPainter& painter, const QRectF& area, const SamplePlacement* p
     painter.fillRect(QRectF(bar.topLeft(), QSizeF(widthOf(place->dataBytes), bar.height())), theme().data);
 }
 
-QString noteOnContents(const RunFrame& run) {
+QString noteOnContents(const RunViewState& run) {
     if (run.values) return qs((run.values->values->isWhole() ? "" : "Previews. ") + run.values->colouring).trimmed();
     if (!run.dataset.contents) return run.status.isControlled ? "Not copied." : "Contents are not kept.";
     return run.settings->normalize ? "Pictures are de-normalised for display." : "";
@@ -109,13 +109,13 @@ SlotCards::SlotCards(Workbench& workbench, SlotHover onHover)
     setMinimumHeight(104);
 }
 
-void SlotCards::showFrame(const FramePointer& frame) {
-    const auto& batch = frame->run->batch;
+void SlotCards::present(const ViewStatePointer& viewState) {
+    const auto& batch = viewState->run->batch;
     setHeading(
-        batch && (!batch->slots.empty() || covers(frame->run->evidence, Evidence::Samples))
+        batch && (!batch->slots.empty() || covers(viewState->run->evidence, Evidence::Samples))
             ? qs(formatCount(batch->slots.size(), "sample") + " in batch " + formatCount(batch->record.start.number))
             : "Samples");
-    RunView::showFrame(frame);
+    RunView::present(viewState);
 }
 
 void SlotCards::setHovered(std::optional<std::uint32_t> slot) {
@@ -123,14 +123,14 @@ void SlotCards::setHovered(std::optional<std::uint32_t> slot) {
 }
 
 void SlotCards::paintHeader(QPainter& painter, const QRectF& area) {
-    const RunFrame* run = shownRun();
+    const RunViewState* run = shownRun();
     if (!run || !run->batch) return;
     const QString note = noteOnContents(*run);
     drawText(painter, area, note, Face::Small, theme().muted, Qt::AlignRight);
     setToolTip(note.isEmpty() ? note : literalToolTip(note));
 }
 
-double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
     if (!run.batch) {
         drawHint(painter, area,
@@ -181,7 +181,8 @@ double SlotCards::paintRun(QPainter& painter, const QRectF& area, const RunFrame
     return count == 0 ? 0 : cardOf(count - 1).bottom() - area.top();
 }
 
-void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunFrame& run, std::uint32_t slot, int side) {
+void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunViewState& run, std::uint32_t slot,
+                          int side) {
     const BatchDetail& batch = *run.batch;
     const std::uint64_t sample = batch.slots[slot].read.sample;
     const FieldDetail* field = mainField(batch, slot);

@@ -12,16 +12,16 @@ class SlotCards final : public RunView {
 public:
     SlotCards(Workbench& workbench, SlotHover onHover);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     void setHovered(std::optional<std::uint32_t> slot);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
     void endHover() override { onHover_(std::nullopt); }
 
 private:
-    void paintSlot(QPainter& painter, const QRectF& card, const RunFrame& run, std::uint32_t slot, int side);
+    void paintSlot(QPainter& painter, const QRectF& card, const RunViewState& run, std::uint32_t slot, int side);
     void paintUnmarkedSlot(QPainter& painter, const QRectF& card, const BatchPreview::Card& values, std::size_t slot);
     void paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure);
 

@@ -53,7 +53,7 @@ std::string shortfallOfCaptured(const CapturedTensor& tensor) {
 
 }  // namespace
 
-std::size_t shownSlot(const RunFrame& run) {
+std::size_t shownSlot(const RunViewState& run) {
     return run.batch && run.selection.batch == run.batch->record.start.batch ? run.selection.slot.value_or(0) : 0;
 }
 
@@ -66,7 +66,7 @@ void TensorsCard::setChosen(const std::string& field) {
     if (std::exchange(chosen_, field) != field) update();
 }
 
-double TensorsCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double TensorsCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     if (!run.values || run.values->values->fields().empty()) {
         drawHint(painter, area,
                  !run.batch   ? "A batch's tensors are listed here."

@@ -5,7 +5,7 @@
 namespace loaderscope::ui {
 
 /// The slot whose values are on show: the selected one, else the first.
-std::size_t shownSlot(const RunFrame& run);
+std::size_t shownSlot(const RunViewState& run);
 
 /// Each tensor of a recorded batch as the loop got it: shape, strides, device, and its place in its storage.
 class TensorsCard final : public RunView {
@@ -16,7 +16,7 @@ public:
     void setChosen(const std::string& field);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     std::function<void(const std::string&)> onChosen_;

@@ -24,9 +24,9 @@ void ValuesPage::hideEvent(QHideEvent*) {
     viewer_->setEnlarged(false);
 }
 
-void ValuesPage::showFrame(const FramePointer& frame) {
-    const RunFrame& run = *frame->run;
-    tensors_->showFrame(frame);
+void ValuesPage::present(const ViewStatePointer& viewState) {
+    const RunViewState& run = *viewState->run;
+    tensors_->present(viewState);
     const std::pair wanted(run.values, shownSlot(run));
     viewer_->setVisible(run.values != nullptr);
     if (std::exchange(shown_, wanted) == wanted || !run.values) return;

@@ -13,7 +13,7 @@ class ValuesPage final : public WorkspacePage {
 public:
     /// `onEnlarged` is told when the viewer wants the whole workspace, and when no longer.
     ValuesPage(Workbench& workbench, const PageChoice& pages, std::function<void(bool)> onEnlarged);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
     void hideEvent(QHideEvent* event) override;

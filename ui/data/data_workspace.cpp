@@ -71,24 +71,24 @@ void DataWorkspace::addTo(QMenu& menu) {
     menu.addActions(overview_->actions());
 }
 
-void DataWorkspace::showFrame(const FramePointer& frame) {
-    search_->showSplits(*frame->run);
-    if (frame->run->workspace != Workspace::Data) return;
-    const FramePointer before = std::exchange(frame_, frame);
-    const DatasetView& dataset = frame->run->dataset;
+void DataWorkspace::present(const ViewStatePointer& viewState) {
+    search_->showSplits(*viewState->run);
+    if (viewState->run->workspace != Workspace::Data) return;
+    const ViewStatePointer before = std::exchange(viewState_, viewState);
+    const DatasetView& dataset = viewState->run->dataset;
     search_->setVisible(dataset.contents != nullptr);
     parts_->setVisible(dataset.contents != nullptr);
     setAccessibleDescription(qs(dataset.absence));
     if (!dataset.contents) return update();
-    if (!before || before->run->sessionNumber != frame->run->sessionNumber || !before->run->dataset.contents) {
+    if (!before || before->run->sessionNumber != viewState->run->sessionNumber || !before->run->dataset.contents) {
         showsProblem_ = false;
         search_->reset();
         browser_->reset();
         viewer_->reset();
     }
-    search_->showFrame(frame);
-    browser_->showFrame(frame);
-    overview_->showFrame(frame);
+    search_->present(viewState);
+    browser_->present(viewState);
+    overview_->present(viewState);
     gridChip_->setProminent(browser_->showsGrid());
     tableChip_->setProminent(!browser_->showsGrid());
     if (const std::optional<std::uint64_t> sample = browser_->currentSample(); sample && !showsProblem_)
@@ -126,11 +126,11 @@ void DataWorkspace::setEnlarged(bool enlarged) {
 
 void DataWorkspace::showSample(std::uint64_t sample) {
     showsProblem_ = false;
-    viewer_->showSample(frame_->run->dataset.contents, sample);
+    viewer_->showSample(viewState_->run->dataset.contents, sample);
 }
 
 void DataWorkspace::showProblem(const Error& problem) {
-    if (problem.sample && *problem.sample < frame_->run->dataset.index.samples) {
+    if (problem.sample && *problem.sample < viewState_->run->dataset.index.samples) {
         browser_->choose(*problem.sample);
         viewer_->showBytesOnce(*problem.sample);
     } else {
@@ -142,9 +142,9 @@ void DataWorkspace::showProblem(const Error& problem) {
 void DataWorkspace::showNote(const CheckNote& note) {
     if (note.samples.empty())
         return search_->applyCondition(
-            qs(spellMeasure({Property::File}, frame_->run->dataset.survey->schema) + " == " + spellText(note.file)),
+            qs(spellMeasure({Property::File}, viewState_->run->dataset.survey->schema) + " == " + spellText(note.file)),
             false);
-    const std::string index = spellMeasure({Property::Index}, frame_->run->dataset.survey->schema);
+    const std::string index = spellMeasure({Property::Index}, viewState_->run->dataset.survey->schema);
     search_->applyCondition(qs(fmt::format("{} in [{}]", index, fmt::join(note.samples, ", "))), false);
     browser_->choose(note.samples.front());
     if (!note.field.empty()) viewer_->chooseField(note.field);
@@ -152,11 +152,12 @@ void DataWorkspace::showNote(const CheckNote& note) {
 
 void DataWorkspace::paintEvent(QPaintEvent* event) {
     WorkspacePage::paintEvent(event);
-    if (!frame_ || frame_->run->dataset.contents || frame_->run->dataset.absence.empty()) return;
+    if (!viewState_ || viewState_->run->dataset.contents || viewState_->run->dataset.absence.empty()) return;
     QPainter painter(this);
     drawHint(painter, rect(),
-             qs(frame_->run->dataset.absence) + "\n\nTo look at samples, open the dataset itself from the File menu. "
-                                                "The other workspaces show all that this trace holds.");
+             qs(viewState_->run->dataset.absence) +
+                 "\n\nTo look at samples, open the dataset itself from the File menu. "
+                 "The other workspaces show all that this trace holds.");
 }
 
 }  // namespace loaderscope::ui

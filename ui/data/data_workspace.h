@@ -18,7 +18,7 @@ public:
     /// `bringForward` asks the window to show this workspace.
     DataWorkspace(Workbench& workbench, std::function<void()> bringForward);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     /// Adds its commands to the window's Data menu.
     void addTo(QMenu& menu);
     /// Returns false unless an enlarged sample was on show.
@@ -37,7 +37,7 @@ private:
     void setGrid(bool grid);
 
     std::function<void()> bringForward_;
-    FramePointer frame_;
+    ViewStatePointer viewState_;
     bool showsProblem_ = false;
     SearchBar* search_ = nullptr;
     SampleBrowser* browser_ = nullptr;

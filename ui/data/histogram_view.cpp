@@ -17,7 +17,7 @@ void HistogramView::endHover() {
     update();
 }
 
-double HistogramView::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double HistogramView::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     constexpr QSizeF smallest(150, 104);
     constexpr QSizeF gap(18, 10);
     const SurveyResult& survey = *run.dataset.survey;

@@ -14,7 +14,7 @@ public:
     void markSample(std::shared_ptr<const SampleContents> contents);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void endHover() override;
 
 private:

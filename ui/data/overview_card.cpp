@@ -66,7 +66,7 @@ OverviewCard::OverviewCard(Workbench& workbench, const Handlers& handlers)
     });
     cancelCheck_ = addCommand("Cancel the check", "Ctrl+Shift+K", [this] { workbench_.cancelCheck(); });
     pauseScan_ = addCommand("Pause the scan", "Ctrl+Shift+P",
-                            [this] { workbench_.setScanPaused(!frame_->run->dataset.scanPaused); });
+                            [this] { workbench_.setScanPaused(!viewState_->run->dataset.scanPaused); });
     header_->addStretch();
     header_->addWidget(checkChip_ = new Chip(*check, Glyph::None));
     header_->addWidget(cancelChip_ = new Chip(*cancelCheck_, Glyph::None));
@@ -82,8 +82,8 @@ OverviewCard::OverviewCard(Workbench& workbench, const Handlers& handlers)
     pauseScan_->setEnabled(false);
 }
 
-void OverviewCard::showFrame(const FramePointer& frame) {
-    frame_ = frame;
+void OverviewCard::present(const ViewStatePointer& viewState) {
+    viewState_ = viewState;
     refresh();
 }
 
@@ -116,11 +116,11 @@ QString OverviewCard::scanStatus(const DatasetView& dataset) const {
 }
 
 void OverviewCard::refresh() {
-    if (!frame_) return;
-    const DatasetView& dataset = frame_->run->dataset;
+    if (!viewState_) return;
+    const DatasetView& dataset = viewState_->run->dataset;
     const SurveyResult& survey = *dataset.survey;
     views_->setCurrentIndex(static_cast<int>(tab_));
-    static_cast<RunView*>(views_->currentWidget())->showFrame(frame_);
+    static_cast<RunView*>(views_->currentWidget())->present(viewState_);
     for (std::size_t place = 0; place < tabs_.size(); ++place)
         tabs_[place]->setProminent(static_cast<Tab>(place) == tab_);
     const std::uint64_t problems = problemCount(dataset);

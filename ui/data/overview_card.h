@@ -24,7 +24,7 @@ public:
 
     OverviewCard(Workbench& workbench, const Handlers& handlers);
 
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
     void markSample(const std::shared_ptr<const SampleContents>& contents);
 
 private:
@@ -35,7 +35,7 @@ private:
     QString scanStatus(const DatasetView& dataset) const;
 
     Workbench& workbench_;
-    FramePointer frame_;
+    ViewStatePointer viewState_;
     Tab tab_ = Tab::Histograms;
     std::optional<std::uint64_t> marked_;
     HistogramView* histograms_;

@@ -1,6 +1,6 @@
 #include "ui/data/problem_list.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/data/grid_keys.h"
 
 namespace loaderscope::ui {
@@ -23,9 +23,9 @@ std::string baseNameOf(const std::string& file) {
 
 }  // namespace
 
-void ProblemList::showFrame(const FramePointer& frame) {
-    if (shownRun() && shownRun()->sessionNumber != frame->run->sessionNumber) chosen_.reset();
-    RunView::showFrame(frame);
+void ProblemList::present(const ViewStatePointer& viewState) {
+    if (shownRun() && shownRun()->sessionNumber != viewState->run->sessionNumber) chosen_.reset();
+    RunView::present(viewState);
 }
 
 std::span<const CheckNote> ProblemList::notes() const {
@@ -53,7 +53,7 @@ ProblemList::Entry ProblemList::entryAt(std::size_t position) const {
             problem.describe()};
 }
 
-double ProblemList::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double ProblemList::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const std::size_t count = problems().size() + notes().size();
     if (count == 0) drawHint(painter, area, hintForNoProblems(run.dataset));
     if (count <= mostEntriesInFull) {
@@ -101,7 +101,7 @@ double ProblemList::paintEntry(QPainter& painter, QPointF topLeft, std::size_t p
 }
 
 void ProblemList::choose(std::size_t position) {
-    if (position >= problems().size() + notes().size()) return;  // A newer frame has come since the paint.
+    if (position >= problems().size() + notes().size()) return;  // A newer view state has come since the paint.
     chosen_ = position;
     revealChosen_ = true;
     setAccessibleDescription(qs(entryAt(position).description));

@@ -12,10 +12,10 @@ public:
         : RunView(workbench, "Problems of the dataset", Backdrop::Panel), onProblem_(std::move(onProblem)),
           onNote_(std::move(onNote)) {}
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:

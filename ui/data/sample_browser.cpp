@@ -46,16 +46,16 @@ void SampleBrowser::reset() {
     scrollToTop();
 }
 
-void SampleBrowser::showFrame(const FramePointer& frame) {
-    RunView::showFrame(frame);
+void SampleBrowser::present(const ViewStatePointer& viewState) {
+    RunView::present(viewState);
     if (std::exchange(filter_, survey().filter) != survey().filter) {
         scrollToTop();
         revealCurrent_ = !survey().matches;
     }
-    // A frame from before our last choice would drag the selection back.
-    const std::optional<std::uint64_t> selected = frame->run->selection.sample;
-    if (frame->commandsDone < lastCommand_ || std::exchange(selected_, selected) == selected) return;
-    if (!selected || *selected >= frame->run->dataset.index.samples) {
+    // A view state from before our last choice would drag the selection back.
+    const std::optional<std::uint64_t> selected = viewState->run->selection.sample;
+    if (viewState->commandsDone < lastCommand_ || std::exchange(selected_, selected) == selected) return;
+    if (!selected || *selected >= viewState->run->dataset.index.samples) {
         selected_.reset();
         return;
     }
@@ -137,7 +137,7 @@ std::shared_ptr<const SampleSummary> SampleBrowser::summaryOf(std::uint64_t samp
     });
 }
 
-double SampleBrowser::paintRun(QPainter& painter, const QRectF&, const RunFrame& run) {
+double SampleBrowser::paintRun(QPainter& painter, const QRectF&, const RunViewState& run) {
     const ContentCache<SampleSummary>::Pass pass(summaries_, run.dataset.contents);
     const QRectF body = bodyRect();
     const bool grid = showsGrid();

@@ -14,7 +14,7 @@ public:
     /// or Enter.
     SampleBrowser(Workbench& workbench, std::function<void(std::uint64_t)> onChosen, std::function<void()> onOpened);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
     /// For another dataset.
     void reset();
@@ -28,7 +28,7 @@ public:
     void step(std::int64_t distance);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     bool event(QEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
@@ -76,7 +76,7 @@ private:
     std::vector<Column> columns_;  ///< Those of the table that are on screen, during a paint.
     std::string filter_;
     std::optional<std::uint64_t> current_;
-    std::optional<std::uint64_t> selected_;  ///< As of the last frame that knew of our own choices.
+    std::optional<std::uint64_t> selected_;  ///< As of the last view state that knew of our own choices.
     std::uint64_t lastCommand_ = 0;
     bool revealCurrent_ = false;
     bool currentWasShown_ = false;

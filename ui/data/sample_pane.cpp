@@ -1,6 +1,6 @@
 #include "ui/data/sample_pane.h"
 
-#include "core/formats/field_summary.h"
+#include "core/workbench/dataset/contents.h"
 
 #include <fmt/format.h>
 

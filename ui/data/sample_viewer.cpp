@@ -1,6 +1,6 @@
 #include "ui/data/sample_viewer.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/data/bytes_pane.h"
 #include "ui/data/numbers_pane.h"
 #include "ui/data/picture_pane.h"

@@ -4,7 +4,7 @@
 
 namespace loaderscope::ui {
 
-double SchemaView::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double SchemaView::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     constexpr double fieldRowHeight = 40;
     const SurveyResult& survey = *run.dataset.survey;
     const Schema& schema = survey.schema;

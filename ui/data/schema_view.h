@@ -11,7 +11,7 @@ public:
         : RunView(workbench, "Fields of the samples", Backdrop::Panel), onField_(std::move(onField)) {}
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     std::function<void(const std::string&)> onField_;

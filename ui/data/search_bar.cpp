@@ -1,6 +1,6 @@
 #include "ui/data/search_bar.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/data/tool_card.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/menu_fields.h"
@@ -121,7 +121,7 @@ void SearchBar::applyCondition(const QString& condition, bool narrow) {
     applyFilter();
 }
 
-void SearchBar::showSplits(const RunFrame& run) {
+void SearchBar::showSplits(const RunViewState& run) {
     splits_.clear();
     if (run.live) {
         const DatasetInfo& info = run.dataset.contents->dataset().info();
@@ -133,13 +133,13 @@ void SearchBar::showSplits(const RunFrame& run) {
     chooseSplit_->setEnabled(splits_.size() > 1);
 }
 
-void SearchBar::showFrame(const FramePointer& frame) {
-    const DatasetView& dataset = frame->run->dataset;
+void SearchBar::present(const ViewStatePointer& viewState) {
+    const DatasetView& dataset = viewState->run->dataset;
     goTo_->setPlaceholderText(dataset.survey->schema.hasKeys() ? "Go to index or key" : "Go to index");
     count_->setText(qs(countOf(dataset)));
     suggestFilter(*dataset.survey);
     showMistake(dataset);
-    if (awaitedLookup_ && frame->commandsDone >= *awaitedLookup_ && !dataset.lookingUp) {
+    if (awaitedLookup_ && viewState->commandsDone >= *awaitedLookup_ && !dataset.lookingUp) {
         awaitedLookup_.reset();
         if (dataset.lookupFailure.empty() && goTo_->hasFocus()) onDone_();
     }

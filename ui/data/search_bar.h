@@ -17,9 +17,9 @@ public:
     /// `onCommand` is called before each of its actions, and `onDone` when a field hands the keyboard back.
     SearchBar(Workbench& workbench, const std::function<void()>& onCommand, std::function<void()> onDone);
 
-    void showFrame(const FramePointer& frame);
-    /// The part of showFrame() that the menu needs while another workspace is shown.
-    void showSplits(const RunFrame& run);
+    void present(const ViewStatePointer& viewState);
+    /// The part of present() that the menu needs while another workspace is shown.
+    void showSplits(const RunViewState& run);
     /// For another dataset.
     void reset();
     void addWidget(QWidget* widget);

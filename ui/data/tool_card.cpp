@@ -1,6 +1,6 @@
 #include "ui/data/tool_card.h"
 
-#include "core/state/state.h"
+#include "core/views/naming.h"
 
 #include <QBoxLayout>
 #include <QStackedWidget>

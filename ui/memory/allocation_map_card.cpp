@@ -58,9 +58,9 @@ AllocationMapCard::AllocationMapCard(Workbench& workbench, const PageChoice& pag
     });
 }
 
-void AllocationMapCard::showFrame(const FramePointer& frame) {
-    spaces_->showSpaces(*frame->run->memory, width() > 1000 ? 5 : 3);
-    RunView::showFrame(frame);
+void AllocationMapCard::present(const ViewStatePointer& viewState) {
+    spaces_->showSpaces(*viewState->run->memory, width() > 1000 ? 5 : 3);
+    RunView::present(viewState);
 }
 
 void AllocationMapCard::showNextSpace() {
@@ -76,7 +76,7 @@ void AllocationMapCard::resizeEvent(QResizeEvent* event) {
     onScaleChanged_();
 }
 
-double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const std::vector<SpaceView>& shown = run.memory->shown;
     double rows = 0;
     double groups = 0;
@@ -141,7 +141,7 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     return top - gap - area.top();
 }
 
-void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunFrame& run) {
+void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunViewState& run) {
     const QString size = qs(formatBytes(row.bytes));
     const double pixelsPerByte = bar.width() / static_cast<double>(std::max<std::uint64_t>(1, row.bytes));
     const auto boxOf = [&](std::uint64_t offsetBytes, std::uint64_t bytes) {
@@ -160,7 +160,7 @@ void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const Map
     }
 }
 
-void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunFrame& run) {
+void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunViewState& run) {
     const QColor colour = theme().category(mark.site);
     const QRectF shape = box.width() > 5 ? box.adjusted(0, 0, -1, 0) : box;
     if (box.width() > 8)

@@ -12,19 +12,19 @@ class AllocationMapCard final : public RunView {
 public:
     /// `onScaleChanged` is called when scale() has a new answer.
     AllocationMapCard(Workbench& workbench, const PageChoice& pages, std::function<void()> onScaleChanged);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     MapScale scale() const;
 
     QAction& fitRowsAction() const { return *fitRows_; }
     void showNextSpace();
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void resizeEvent(QResizeEvent* event) override;
 
 private:
-    void paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunFrame& run);
-    void paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunFrame& run);
+    void paintRow(QPainter& painter, const QRectF& bar, const MapRow& row, const RunViewState& run);
+    void paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunViewState& run);
 
     std::function<void()> onScaleChanged_;
     QAction* fitRows_;

@@ -16,12 +16,12 @@ FlameCard::FlameCard(Workbench& workbench, const PageChoice& pages)
     addHeaderWidget(pages.makeChips());
 }
 
-void FlameCard::showFrame(const FramePointer& frame) {
-    spaces_->showSpaces(*frame->run->memory, width() > 1000 ? 5 : 3);
-    RunView::showFrame(frame);
+void FlameCard::present(const ViewStatePointer& viewState) {
+    spaces_->showSpaces(*viewState->run->memory, width() > 1000 ? 5 : 3);
+    RunView::present(viewState);
 }
 
-double FlameCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double FlameCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     constexpr double spaceBetween = 12;
     const auto rowsOf = [](const SpaceView& space) {
         return space.flames.empty() ? 0 : std::ranges::max(space.flames, {}, &FlameBox::depth).depth + 1;

@@ -12,10 +12,10 @@ class FlameCard final : public RunView {
 public:
     FlameCard(Workbench& workbench, const PageChoice& pages);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     void paintBox(QPainter& painter, const QRectF& box, const FlameBox& flame, std::uint64_t totalBytes);

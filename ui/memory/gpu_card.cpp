@@ -26,9 +26,9 @@ GpuCard::GpuCard() : Canvas("Real GPUs, now", Backdrop::Card) {
     setMinimumSize(190, 84);
 }
 
-void GpuCard::showFrame(const FramePointer& frame) {
-    frame_ = frame;
-    readings_ = frame->gpus;
+void GpuCard::present(const ViewStatePointer& viewState) {
+    viewState_ = viewState;
+    readings_ = viewState->gpus;
     update();
 }
 
@@ -71,9 +71,9 @@ double GpuCard::paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu) 
         line.translate(0, 10);
     }
     addLine("Utilisation", gpu.utilisation ? qs(formatPercent(*gpu.utilisation)) : "unknown", Face::Small);
-    const MemoryView& memory = *frame_->run->memory;
+    const MemoryView& memory = *viewState_->run->memory;
     if (const std::optional<SpaceUsage> usage = usageOn(gpu, memory)) {
-        if (covers(frame_->run->evidence, Evidence::GpuMemory)) {
+        if (covers(viewState_->run->evidence, Evidence::GpuMemory)) {
             addLine("This run: allocated", bytesOrUnknown(usage->allocatedBytes), Face::Small);
             addLine("This run: reserved", bytesOrUnknown(usage->reservedBytes), Face::Small);
         }

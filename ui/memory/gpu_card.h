@@ -8,7 +8,7 @@ namespace loaderscope::ui {
 class GpuCard final : public Canvas {
 public:
     GpuCard();
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
 
 protected:
     double paintBody(QPainter& painter, const QRectF& area) override;
@@ -17,7 +17,7 @@ private:
     double paintGpu(QPainter& painter, QRectF line, const GpuReading& gpu);
 
     std::shared_ptr<const GpuReadings> readings_;  ///< Null until the first reading.
-    FramePointer frame_;
+    ViewStatePointer viewState_;
 };
 
 }  // namespace loaderscope::ui

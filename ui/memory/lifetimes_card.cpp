@@ -1,6 +1,6 @@
 #include "ui/memory/lifetimes_card.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 
 namespace loaderscope::ui {
 
@@ -18,7 +18,7 @@ void LifetimesCard::paintHeader(QPainter& painter, const QRectF& area) {
     drawTextIfItFits(painter, area, across, Face::Small, theme().muted, Qt::AlignRight);
 }
 
-double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const auto bands = static_cast<double>(std::ranges::count(
         run.memory->shown, false, [](const SpaceView& space) { return space.lifetimes.boxes.empty(); }));
     if (bands == 0) {

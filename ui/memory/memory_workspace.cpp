@@ -28,12 +28,12 @@ MemoryWorkspace::MemoryWorkspace(Workbench& workbench, const std::function<void(
     column->addWidget(split(Qt::Vertical, pages_, 62, lower, 38), 1);
 }
 
-void MemoryWorkspace::showFrame(const FramePointer& frame) {
-    pages_->setCurrentIndex(static_cast<int>(frame->run->memory->page));
+void MemoryWorkspace::present(const ViewStatePointer& viewState) {
+    pages_->setCurrentIndex(static_cast<int>(viewState->run->memory->page));
     auto* page = static_cast<RunView*>(pages_->currentWidget());
-    for (RunView* view : {tiles_, static_cast<RunView*>(map_), lifetimes_, sites_}) view->showFrame(frame);
-    if (page != map_) page->showFrame(frame);
-    gpus_->showFrame(frame);
+    for (RunView* view : {tiles_, static_cast<RunView*>(map_), lifetimes_, sites_}) view->present(viewState);
+    if (page != map_) page->present(viewState);
+    gpus_->present(viewState);
 }
 
 }  // namespace loaderscope::ui

@@ -13,7 +13,7 @@ class PageChoice;
 class MemoryWorkspace final : public WorkspacePage {
 public:
     MemoryWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     AllocationMapCard& map() const { return *map_; }
     PageChoice& pages() const { return *choice_; }
 

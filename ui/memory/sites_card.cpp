@@ -6,7 +6,7 @@ SitesCard::SitesCard(Workbench& workbench) : RunView(workbench, "Live bytes by s
     setMinimumSize(200, 84);
 }
 
-double SitesCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double SitesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     constexpr double pitch = 34;
     std::vector<SiteUsage> sites;
     for (const SpaceView& space : run.memory->shown) {

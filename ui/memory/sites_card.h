@@ -10,7 +10,7 @@ public:
     explicit SitesCard(Workbench& workbench);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 };
 
 }  // namespace loaderscope::ui

@@ -50,7 +50,7 @@ UsageTiles::UsageTiles(Workbench& workbench) : RunView(workbench, "Memory use", 
     setFocusPolicy(Qt::NoFocus);
 }
 
-double UsageTiles::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double UsageTiles::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     if (!run.memory) return 0;
     const std::vector<Tile> tiles = tilesOf(run.memory->shown[run.memory->foremost].map, run.verdict);
     const double width = (area.width() + 10) / static_cast<double>(tiles.size()) - 10;

@@ -1,7 +1,7 @@
 #include "ui/memory/what_if_card.h"
 
-#include "core/analysis/naming.h"
 #include "core/base/units.h"
+#include "core/views/naming.h"
 #include "ui/theme/painting.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/menu_fields.h"
@@ -111,17 +111,17 @@ void WhatIfCard::change(const std::function<void(AllocatorSettings&)>& edit) {
     workbench().askWhatIf({settings, shown_.question.capacityBytes});
 }
 
-void WhatIfCard::showFrame(const FramePointer& frame) {
-    shown_ = frame->run->memory->whatIf;
+void WhatIfCard::present(const ViewStatePointer& viewState) {
+    shown_ = viewState->run->memory->whatIf;
     const WhatIf& question = shown_.question;
     capacity_->setLabel(question.capacityBytes ? qs("Capacity: " + formatBytes(*question.capacityBytes))
                                                : "Capacity: as in the run");
     capacity_->setActive(question.capacityBytes.has_value());
     settings_->setActive(question.settings.has_value());
-    RunView::showFrame(frame);
+    RunView::present(viewState);
 }
 
-double WhatIfCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& /*run*/) {
+double WhatIfCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& /*run*/) {
     if (shown_.busy || !shown_.answer) markIncomplete();
     if (!shown_.answer || shown_.answer->empty()) {
         drawHint(painter, area,

@@ -16,10 +16,10 @@ class WhatIfCard final : public RunView {
 public:
     WhatIfCard(Workbench& workbench, const PageChoice& pages);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     Chip* addMenuChip(const QString& name, std::function<void(QMenu&)> fill);

@@ -71,7 +71,7 @@ void GraphCard::paintHeader(QPainter& painter, const QRectF& area) {
         {styleOf(EdgeKind::Owns), styleOf(EdgeKind::Shares), styleOf(EdgeKind::Borrows), styleOf(EdgeKind::Dangles)});
 }
 
-double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const OwnershipGraph& graph = run.ownership->graph;
     if (graph.nodes.empty()) {
         drawHint(painter, area,

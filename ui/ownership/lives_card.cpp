@@ -17,7 +17,7 @@ void LivesCard::paintHeader(QPainter& painter, const QRectF& area) {
                      theme().muted);
 }
 
-double LivesCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double LivesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const NeighbourLives& lives = run.ownership->lives;
     if (lives.bars.empty()) {
         drawHint(painter, area, "Select a node to see when it and its holders began and ended.");

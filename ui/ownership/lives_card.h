@@ -10,7 +10,7 @@ public:
     explicit LivesCard(Workbench& workbench);
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
 
 private:

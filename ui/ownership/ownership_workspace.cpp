@@ -13,9 +13,9 @@ OwnershipWorkspace::OwnershipWorkspace(Workbench& workbench)
     stackInColumn()->addWidget(split(Qt::Vertical, graph_, 71, split(Qt::Horizontal, lives_, 48, source_, 52), 29));
 }
 
-void OwnershipWorkspace::showFrame(const FramePointer& frame) {
+void OwnershipWorkspace::present(const ViewStatePointer& viewState) {
 
-    for (RunView* view : {graph_, lives_, source_}) view->showFrame(frame);
+    for (RunView* view : {graph_, lives_, source_}) view->present(viewState);
 }
 
 }  // namespace loaderscope::ui

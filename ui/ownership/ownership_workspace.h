@@ -7,7 +7,7 @@ namespace loaderscope::ui {
 class OwnershipWorkspace final : public WorkspacePage {
 public:
     explicit OwnershipWorkspace(Workbench& workbench);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 private:
     RunView* graph_;

@@ -1,6 +1,6 @@
 #include "ui/shell/banner.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/theme/painting.h"
 #include "ui/widgets/chip.h"
 
@@ -42,27 +42,27 @@ Banner::Banner(Workbench& workbench)
     hide();
 }
 
-void Banner::showFrame(const std::shared_ptr<const Frame>& frame) {
-    if (frame->progress && !(frame_ && frame_->progress)) patience_.start(patienceMs);
-    frame_ = frame;
+void Banner::present(const std::shared_ptr<const ViewState>& viewState) {
+    if (viewState->progress && !(viewState_ && viewState_->progress)) patience_.start(patienceMs);
+    viewState_ = viewState;
     refresh();
 }
 
 void Banner::refresh() {
-    const Frame& frame = *frame_;
+    const ViewState& viewState = *viewState_;
     QString text;
-    if (frame.error) {
-        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*frame.error));
-    } else if (frame.progress && !patience_.isActive()) {
-        std::tie(kind_, text) = std::pair(Kind::Job, qs(frame.progress->label) + "…");
-        bar_->setMaximum(frame.progress->fraction ? progressSteps : 0);
-        bar_->setValue(qRound(frame.progress->fraction.value_or(0) * progressSteps));
-    } else if (!frame.confirmation.empty()) {
-        std::tie(kind_, text) = std::pair(Kind::Notice, qs(frame.confirmation));
-    } else if (frame.run && frame.run->failure) {
-        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*frame.run->failure));
-    } else if (frame.run) {
-        std::tie(kind_, text) = std::pair(Kind::Notice, qs(frame.run->transport.notice));
+    if (viewState.error) {
+        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*viewState.error));
+    } else if (viewState.progress && !patience_.isActive()) {
+        std::tie(kind_, text) = std::pair(Kind::Job, qs(viewState.progress->label) + "…");
+        bar_->setMaximum(viewState.progress->fraction ? progressSteps : 0);
+        bar_->setValue(qRound(viewState.progress->fraction.value_or(0) * progressSteps));
+    } else if (!viewState.confirmation.empty()) {
+        std::tie(kind_, text) = std::pair(Kind::Notice, qs(viewState.confirmation));
+    } else if (viewState.run && viewState.run->failure) {
+        std::tie(kind_, text) = std::pair(Kind::Error, wordsFor(*viewState.run->failure));
+    } else if (viewState.run) {
+        std::tie(kind_, text) = std::pair(Kind::Notice, qs(viewState.run->transport.notice));
     }
     if (text != dismissed_) dismissed_.clear();
     label_->setText(text);
@@ -74,8 +74,8 @@ void Banner::refresh() {
 }
 
 void Banner::dismiss() {
-    if (frame_ && frame_->error) return workbench_.dismissError();
-    if (frame_ && frame_->progress) return workbench_.cancel();
+    if (viewState_ && viewState_->error) return workbench_.dismissError();
+    if (viewState_ && viewState_->progress) return workbench_.cancel();
     dismissed_ = label_->text();
     hide();
 }

@@ -16,7 +16,7 @@ class Chip;
 class Banner final : public QWidget {
 public:
     explicit Banner(Workbench& workbench);
-    void showFrame(const std::shared_ptr<const Frame>& frame);
+    void present(const std::shared_ptr<const ViewState>& viewState);
     /// Cancels the job, or puts the message away.
     void dismiss();
 
@@ -32,7 +32,7 @@ private:
     QProgressBar* bar_;
     Chip* button_;
     QTimer patience_;  ///< Runs while a job is too young to be worth showing.
-    std::shared_ptr<const Frame> frame_;
+    std::shared_ptr<const ViewState> viewState_;
     Kind kind_ = Kind::Notice;
     QString dismissed_;
 };

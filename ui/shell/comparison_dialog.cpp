@@ -1,6 +1,5 @@
 #include "ui/shell/comparison_dialog.h"
 
-#include "core/report/run_comparison.h"
 #include "ui/widgets/canvas.h"
 
 #include <QBoxLayout>

@@ -1,12 +1,10 @@
 #pragma once
 
+#include "core/workbench/view_state.h"
+
 #include <memory>
 
 class QWidget;
-
-namespace loaderscope {
-struct RunComparison;
-}
 
 namespace loaderscope::ui {
 

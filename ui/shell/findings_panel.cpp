@@ -1,6 +1,6 @@
 #include "ui/shell/findings_panel.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/widgets/editor.h"
 
 namespace loaderscope::ui {
@@ -47,12 +47,12 @@ struct FindingCard {
     int messageLines;
 };
 
-bool mayYetShowLoader(const RunFrame& run) {
+bool mayYetShowLoader(const RunViewState& run) {
     return run.runningAhead || run.status.isLive();
 }
 
 /// What the run did not see, in the form of notes.
-std::vector<Finding> remarksOn(const RunFrame& run) {
+std::vector<Finding> remarksOn(const RunViewState& run) {
     std::vector<Finding> remarks;
     std::vector<std::string> told{run.whyNoLoader};
     const auto tell = [&](const std::string& title, const std::string& clause, const std::string& shown) {
@@ -77,7 +77,7 @@ std::vector<Finding> remarksOn(const RunFrame& run) {
 }
 
 /// Empty where cards say it all.
-QString hintOf(const RunFrame& run) {
+QString hintOf(const RunViewState& run) {
     if (!run.verdict.findings.empty()) return {};
     if (!run.whyNoLoader.empty()) return mayYetShowLoader(run) ? "No loader has been seen yet." : "";
     return run.live ? "Nothing is wrong in the batches loaded so far. Play to look at more."
@@ -94,8 +94,8 @@ FindingsPanel::FindingsPanel(Workbench& workbench) : RunView(workbench, "Finding
     setHeading("Findings");
 }
 
-void FindingsPanel::showFrame(const FramePointer& frame) {
-    RunView::showFrame(frame);
+void FindingsPanel::present(const ViewStatePointer& viewState) {
+    RunView::present(viewState);
     fitHeight();
 }
 
@@ -135,7 +135,7 @@ void FindingsPanel::paintHeader(QPainter& painter, const QRectF& area) {
         drawText(painter, area, QString::number(verdict.findings.size()), Face::Strong, theme().text);
 }
 
-double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     double top = area.top();
     if (const QString hint = hintOf(run); !hint.isEmpty()) {
         top += drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted) + findingGap;

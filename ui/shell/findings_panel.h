@@ -8,12 +8,12 @@ namespace loaderscope::ui {
 class FindingsPanel final : public RunView {
 public:
     explicit FindingsPanel(Workbench& workbench);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     void selectNext();
     void fitHeight();
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
 
 private:

@@ -54,10 +54,10 @@ InspectorPanel::InspectorPanel(Workbench& workbench, std::function<void(const st
     : RunView(workbench, "Inspector", Backdrop::Panel), openDataFile_(std::move(openDataFile)),
       stored_(*this, workbench.pool(), 8), stages_(*this, workbench.pool(), 8) {}
 
-void InspectorPanel::showFrame(const FramePointer& frame) {
-    if (shownRun() && shownRun()->selection.kind != frame->run->selection.kind) scrollToTop();
-    RunView::showFrame(frame);
-    setAccessibleDescription(qs(frame->run->inspection.title));
+void InspectorPanel::present(const ViewStatePointer& viewState) {
+    if (shownRun() && shownRun()->selection.kind != viewState->run->selection.kind) scrollToTop();
+    RunView::present(viewState);
+    setAccessibleDescription(qs(viewState->run->inspection.title));
 }
 
 QString InspectorPanel::text() const {
@@ -84,7 +84,7 @@ void InspectorPanel::openSource() {
     Editor::of(*this).open(place.value_or(SourcePlace{program.sourcePath, 1}), program.sourceFolder);
 }
 
-double InspectorPanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double InspectorPanel::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const ContentCache<SampleSummary>::Pass storedPass(stored_, run.dataset.contents);
     const ContentCache<std::vector<SampleSummary>>::Pass stagesPass(stages_, run.dataset.contents);
     QRectF rest = area.translated(0, 13);

@@ -9,14 +9,14 @@ namespace loaderscope::ui {
 class InspectorPanel final : public RunView {
 public:
     InspectorPanel(Workbench& workbench, std::function<void(const std::string&)> openDataFile);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     /// What it says, as plain text.
     QString text() const;
     /// In the user's editor: the chosen frame, or else the first line that it names.
     void openSource();
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
 
 private:
     // Each paints from the top of `rest`, and moves that top down past what it painted.

@@ -1,6 +1,6 @@
 #include "ui/shell/launch_dialog.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/data/tool_card.h"
 #include "ui/widgets/chip.h"
 

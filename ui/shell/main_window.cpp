@@ -1,6 +1,6 @@
 #include "ui/shell/main_window.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "ui/batches/batches_workspace.h"
 #include "ui/batches/settings_bar.h"
 #include "ui/data/data_workspace.h"
@@ -45,7 +45,7 @@ QString droppedPath(const QMimeData& data) {
 
 MainWindow::MainWindow(std::optional<Preferences> preferences)
     : remembers_(preferences.has_value()), preferences_(std::move(preferences).value_or(Preferences{})),
-      workbench_([this](std::shared_ptr<const Frame> frame) { receive(std::move(frame)); }) {
+      workbench_([this](std::shared_ptr<const ViewState> viewState) { receive(std::move(viewState)); }) {
     setWindowTitle("Loaderscope");
     setAcceptDrops(true);
     setMinimumSize(1060, 620);
@@ -76,7 +76,7 @@ MainWindow::MainWindow(std::optional<Preferences> preferences)
     batches_->settings().addTo(*loaderMenu_);
     data_->addTo(*dataMenu_);
     fillHelpMenu(*menuBar()->addMenu("&Help"));
-    showFrame(std::make_shared<Frame>());
+    present(std::make_shared<ViewState>());
     start_->setFocus();
     if (!restoreGeometry(preferences_.geometry)) resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
 }
@@ -118,70 +118,72 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     return page;
 }
 
-void MainWindow::receive(std::shared_ptr<const Frame> frame) {
+void MainWindow::receive(std::shared_ptr<const ViewState> viewState) {
     const std::lock_guard lock(arrivingMutex_);
-    if (std::exchange(arriving_, std::move(frame))) return;  // The call that is queued already will take the newer one.
+    if (std::exchange(arriving_, std::move(viewState)))
+        return;  // The call that is queued already will take the newer one.
     const auto take = [this] {
         std::unique_lock taking(arrivingMutex_);
-        const std::shared_ptr<const Frame> newest = std::exchange(arriving_, nullptr);
+        const std::shared_ptr<const ViewState> newest = std::exchange(arriving_, nullptr);
         taking.unlock();
-        showFrame(newest);
+        present(newest);
     };
     QMetaObject::invokeMethod(this, take, Qt::QueuedConnection);
 }
 
-void MainWindow::showFrame(const std::shared_ptr<const Frame>& frame) {
-    const std::shared_ptr<const Frame> previous = std::exchange(frame_, frame);
-    banner_->showFrame(frame);
-    if (frame->comparison && frame->comparison != previous->comparison) showComparison(*this, frame->comparison);
-    for (QAction* action : runActions_) action->setEnabled(frame->run.has_value());
-    loaderMenu_->setEnabled(frame->run && frame->run->live);
-    dataMenu_->setEnabled(frame->run && frame->run->dataset.contents);
-    switchVersion_->setEnabled(frame->run && !frame->run->program.example.empty());
-    switchVersion_->setText(frame->run && frame->run->program.fixed ? "Run the faulty version"
-                                                                    : "Run the fixed version");
-    if (const int screen = frame->run ? 1 : 0; screen != screens_->currentIndex()) {
+void MainWindow::present(const std::shared_ptr<const ViewState>& viewState) {
+    const std::shared_ptr<const ViewState> previous = std::exchange(viewState_, viewState);
+    banner_->present(viewState);
+    if (viewState->comparison && viewState->comparison != previous->comparison)
+        showComparison(*this, viewState->comparison);
+    for (QAction* action : runActions_) action->setEnabled(viewState->run.has_value());
+    loaderMenu_->setEnabled(viewState->run && viewState->run->live);
+    dataMenu_->setEnabled(viewState->run && viewState->run->dataset.contents);
+    switchVersion_->setEnabled(viewState->run && !viewState->run->program.example.empty());
+    switchVersion_->setText(viewState->run && viewState->run->program.fixed ? "Run the faulty version"
+                                                                            : "Run the fixed version");
+    if (const int screen = viewState->run ? 1 : 0; screen != screens_->currentIndex()) {
         screens_->setCurrentIndex(screen);
         screens_->currentWidget()->setFocus();
     }
-    setWindowTitle(frame->run ? qs(frame->run->title) + " – Loaderscope" : "Loaderscope");
-    if (!frame->run) return;
+    setWindowTitle(viewState->run ? qs(viewState->run->title) + " – Loaderscope" : "Loaderscope");
+    if (!viewState->run) return;
 
-    const RunFrame& run = *frame->run;
-    const RunFrame* before = previous && previous->run ? &*previous->run : nullptr;
-    if (!before || previous->openPath != frame->openPath) arriveIn(*frame);
+    const RunViewState& run = *viewState->run;
+    const RunViewState* before = previous && previous->run ? &*previous->run : nullptr;
+    if (!before || previous->openPath != viewState->openPath) arriveIn(*viewState);
     if (!before || before->selection.finding != run.selection.finding || before->runNumber != run.runNumber)
         followFinding(run);
     if (run.transport.batchNumber) workspaceRequested_ = false;
 
     pages_->setCurrentIndex(static_cast<int>(run.workspace));
-    static_cast<WorkspacePage*>(pages_->currentWidget())->showFrame(frame);
-    if (run.workspace != Workspace::Batches) batches_->settings().showFrame(frame);
-    if (run.workspace != Workspace::Data) data_->showFrame(frame);
-    topBar_->showFrame(frame);
-    programBar_->showFrame(frame);
-    transport_->showFrame(frame);
-    timeline_->showFrame(frame);
-    inspector_->showFrame(frame);
-    findings_->showFrame(frame);
+    static_cast<WorkspacePage*>(pages_->currentWidget())->present(viewState);
+    if (run.workspace != Workspace::Batches) batches_->settings().present(viewState);
+    if (run.workspace != Workspace::Data) data_->present(viewState);
+    topBar_->present(viewState);
+    programBar_->present(viewState);
+    transport_->present(viewState);
+    timeline_->present(viewState);
+    inspector_->present(viewState);
+    findings_->present(viewState);
     sendViewport();
 }
 
-void MainWindow::arriveIn(const Frame& frame) {
-    if (frame.openPath.empty()) return;
-    const Evidence evidence = frame.run->evidence;
+void MainWindow::arriveIn(const ViewState& viewState) {
+    if (viewState.openPath.empty()) return;
+    const Evidence evidence = viewState.run->evidence;
     const bool onlyGpuMemory =
         covers(evidence, Evidence::GpuMemory) && covers(Evidence::GpuMemory | Evidence::Batches, evidence);
     if (!workspaceRequested_)
         workspaceActions_[static_cast<std::size_t>(onlyGpuMemory ? Workspace::Memory : Workspace::Batches)]->setChecked(
             true);
-    preferences_.noteOpened(
-        QFile::decodeName((frame.openPath.has_filename() ? frame.openPath : frame.openPath.parent_path()).c_str()));
+    preferences_.noteOpened(QFile::decodeName(
+        (viewState.openPath.has_filename() ? viewState.openPath : viewState.openPath.parent_path()).c_str()));
     start_->setRecentPaths(preferences_.recentPaths);
     savePreferences();
 }
 
-void MainWindow::followFinding(const RunFrame& run) {
+void MainWindow::followFinding(const RunViewState& run) {
     const auto finding = std::ranges::find(run.verdict.findings, run.selection.finding, keyOf);
     if (finding == run.verdict.findings.end() || workspaceRequested_) return;
     const auto [workspace, page] = destinationOf(*finding, run);
@@ -190,7 +192,7 @@ void MainWindow::followFinding(const RunFrame& run) {
 }
 
 void MainWindow::showWorkspace(Workspace workspace) {
-    workspaceRequested_ = !frame_->run;
+    workspaceRequested_ = !viewState_->run;
     workspaceActions_[static_cast<std::size_t>(workspace)]->setChecked(true);
     sendViewport();
 }
@@ -222,13 +224,14 @@ bool MainWindow::answered() {
         const auto* canvas = dynamic_cast<const Canvas*>(widget);
         return canvas && !canvas->complete() && !canvas->visibleRegion().isEmpty();
     };
-    return frame_->commandsDone == workbench_.commandsPosted() && !frame_->progress &&
+    return viewState_->commandsDone == workbench_.commandsPosted() && !viewState_->progress &&
            std::ranges::none_of(findChildren<QWidget*>(), lacksSamples);
 }
 
 bool MainWindow::settled() {
     return answered() && workbench_.pool().idle() &&
-           !(frame_->run && (frame_->run->runningAhead || frame_->run->fillingIn || frame_->run->dataset.fillingIn));
+           !(viewState_->run &&
+             (viewState_->run->runningAhead || viewState_->run->fillingIn || viewState_->run->dataset.fillingIn));
 }
 
 void MainWindow::resizeEvent(QResizeEvent* event) {

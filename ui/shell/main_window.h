@@ -23,7 +23,7 @@ class Transport;
 class WorkspacePage;
 class WorkspaceRail;
 
-/// Hands each of the workbench's frames to the views.
+/// Hands each of the workbench's view states to the views.
 class MainWindow final : public QMainWindow {
 public:
     /// With no `preferences` it starts from the defaults and saves nothing.
@@ -36,9 +36,9 @@ public:
     void showMemoryPage(MemoryPage page);
     void showBatchPage(BatchPage page);
 
-    /// The frame on show; null before the first.
-    const Frame* frame() const { return frame_.get(); }
-    /// Whether the frame reflects every command, and every view has painted the samples that it shows.
+    /// The view state on show; null before the first.
+    const ViewState* viewState() const { return viewState_.get(); }
+    /// Whether the view state reflects every command, and every view has painted the samples that it shows.
     bool answered();
     /// Also, whether the loader and all background work have come to rest.
     bool settled();
@@ -57,13 +57,13 @@ private:
     QAction* addRunAction(QMenu& menu, const QString& name, const QKeySequence& key, std::function<void()> act);
     void addPanelToggle(QMenu& menu, const QString& name, const QKeySequence& key, QWidget& panel, bool& shown);
 
-    void receive(std::shared_ptr<const Frame> frame);
-    void showFrame(const std::shared_ptr<const Frame>& frame);
-    void arriveIn(const Frame& frame);
-    void followFinding(const RunFrame& run);
+    void receive(std::shared_ptr<const ViewState> viewState);
+    void present(const std::shared_ptr<const ViewState>& viewState);
+    void arriveIn(const ViewState& viewState);
+    void followFinding(const RunViewState& run);
     void sendViewport();
 
-    bool holdsProgram() const { return frame_->run && frame_->run->status.isHeld(); }
+    bool holdsProgram() const { return viewState_->run && viewState_->run->status.isHeld(); }
     /// For whatever closes the open run. If that would let a paused program go, it asks first.
     void leaveRun(const std::function<void()>& leave);
     void open(const OpenRequest& request);
@@ -79,9 +79,9 @@ private:
 
     bool remembers_;
     Preferences preferences_;
-    std::shared_ptr<const Frame> frame_;
+    std::shared_ptr<const ViewState> viewState_;
     std::mutex arrivingMutex_;
-    std::shared_ptr<const Frame> arriving_;
+    std::shared_ptr<const ViewState> arriving_;
     Viewport viewport_;
     bool workspaceRequested_ = false;
     bool mayLeaveProgram_ = false;

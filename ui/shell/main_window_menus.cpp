@@ -1,5 +1,3 @@
-#include "core/record/examples.h"
-#include "core/report/output_guard.h"
 #include "ui/batches/batches_workspace.h"
 #include "ui/data/data_workspace.h"
 #include "ui/memory/allocation_map_card.h"
@@ -118,7 +116,7 @@ void MainWindow::fillFileMenu(QMenu& menu) {
     }
     switchVersion_->setShortcut(QKeySequence("Ctrl+R"));
     connect(switchVersion_, &QAction::triggered, this,
-            [this] { workbench_.openExample(frame_->run->program.example, !frame_->run->program.fixed); });
+            [this] { workbench_.openExample(viewState_->run->program.example, !viewState_->run->program.fixed); });
     menu.addAction(switchVersion_);
     menu.addSeparator();
     addRunAction(menu, "&Save the run as…", QKeySequence("Ctrl+S"), [this] { chooseWhereToSave(); });
@@ -165,7 +163,7 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     addRunAction(menu, "&Copy the inspector's text", QKeySequence("Ctrl+Shift+C"),
                  [this] { QApplication::clipboard()->setText(inspector_->text()); });
     menu.addAction("Cancel, dismiss or deselect", Qt::Key_Escape, this, [this] {
-        if (banner_->isVisible() || frame_->progress)
+        if (banner_->isVisible() || viewState_->progress)
             banner_->dismiss();
         else if (!data_->shrinkSample())
             workbench_.select({});
@@ -173,7 +171,7 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     menu.addSeparator();
     addRunAction(menu, "Zoom the timeline in", QKeySequence("Ctrl+="), [this] {
         workbench_.zoomTimeline(
-            2, std::clamp(frame_->run->timeline.range.fractionAt(frame_->run->timeline.cursorNs), 0.0, 1.0));
+            2, std::clamp(viewState_->run->timeline.range.fractionAt(viewState_->run->timeline.cursorNs), 0.0, 1.0));
     })->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
     addRunAction(menu, "Zoom the timeline out", QKeySequence("Ctrl+-"), [this] { workbench_.zoomTimeline(0.5, 0.5); });
     addRunAction(menu, "Show the whole timeline", QKeySequence("Ctrl+0"), [this] { workbench_.showWholeTimeline(); });
@@ -189,7 +187,7 @@ void MainWindow::fillViewMenu(QMenu& menu) {
         connect(page, &QAction::triggered, this, [this] { showWorkspace(Workspace::Batches); });
     }
     addRunAction(menu, "Next kind of memory", Qt::Key_M, [this] {
-        if (frame_->run->workspace == Workspace::Memory)
+        if (viewState_->run->workspace == Workspace::Memory)
             memory_->map().showNextSpace();
         else
             showWorkspace(Workspace::Memory);

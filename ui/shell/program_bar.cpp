@@ -65,9 +65,9 @@ ProgramBar::ProgramBar(Workbench& workbench, QMenu& runMenu, std::function<void(
     hide();
 }
 
-void ProgramBar::showFrame(const FramePointer& frame) {
-    const bool isSameSession = std::exchange(session_, frame->run->sessionNumber) == frame->run->sessionNumber;
-    if (std::exchange(status_, frame->run->status) == frame->run->status && isSameSession) return;
+void ProgramBar::present(const ViewStatePointer& viewState) {
+    const bool isSameSession = std::exchange(session_, viewState->run->sessionNumber) == viewState->run->sessionNumber;
+    if (std::exchange(status_, viewState->run->status) == viewState->run->status && isSameSession) return;
     end_->setEnabled(status_.isControlled);
     endChip_->setVisible(status_.isControlled);
     outputChip_->setVisible(status_.output != nullptr);

@@ -17,7 +17,7 @@ class TextLine;
 class ProgramBar final : public QWidget {
 public:
     ProgramBar(Workbench& workbench, QMenu& runMenu, std::function<void()> showOutput);
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
     /// Asks what is to become of the program that the window holds. Calls `leave` once it has ended or may run on.
     void askBeforeLeaving(const std::function<void()>& leave);
 

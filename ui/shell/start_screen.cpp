@@ -1,6 +1,5 @@
 #include "ui/shell/start_screen.h"
 
-#include "core/record/examples.h"
 #include "core/workbench/workbench.h"
 #include "ui/theme/icons.h"
 

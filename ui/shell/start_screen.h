@@ -4,7 +4,7 @@
 
 #include <QStringList>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 class Workbench;
 }
 

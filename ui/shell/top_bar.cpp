@@ -25,8 +25,8 @@ TopBar::TopBar(QWidget* transport, QAction& switchVersion)
             [this, &switchVersion] { version_->setLabel(switchVersion.text()); });
 }
 
-void TopBar::showFrame(const FramePointer& frame) {
-    const RunFrame& run = *frame->run;
+void TopBar::present(const ViewStatePointer& viewState) {
+    const RunViewState& run = *viewState->run;
     version_->setVisible(!run.program.example.empty());
     const std::tuple texts{qs(run.title), qs(run.subtitle), qs(run.device)};
     if (texts == std::tie(title_, subtitle_, device_)) return;

@@ -11,7 +11,7 @@ class TopBar final : public QWidget {
 public:
     /// `switchVersion` swaps an example's faulty and fixed versions.
     TopBar(QWidget* transport, QAction& switchVersion);
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
 
 protected:
     void paintEvent(QPaintEvent* event) override;

@@ -122,8 +122,8 @@ QMenu* Transport::makeBreakpointMenu(QMenu& runMenu) {
     return menu;
 }
 
-void Transport::showFrame(const FramePointer& frame) {
-    shown_ = frame->run->transport;
+void Transport::present(const ViewStatePointer& viewState) {
+    shown_ = viewState->run->transport;
     for (QAction* action : backwards_) action->setEnabled(shown_.canGoBack);
     for (QAction* action : forwards_) action->setEnabled(shown_.canGoForward);
     play_->setEnabled(shown_.canGoForward || shown_.playing);

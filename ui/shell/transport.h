@@ -13,7 +13,7 @@ class Transport final : public QWidget {
 public:
     /// `onUnitChanged` is called when unit() has a new answer.
     Transport(Workbench& workbench, QMenu& runMenu, std::function<void()> onUnitChanged);
-    void showFrame(const FramePointer& frame);
+    void present(const ViewStatePointer& viewState);
     StepUnit unit() const { return unit_; }
 
 private:

@@ -1,6 +1,6 @@
 #include "ui/theme/painting.h"
 
-#include "core/state/state.h"
+#include "core/views/naming.h"
 #include "core/workbench/dataset/picture.h"
 #include "ui/theme/text_shaping.h"
 

@@ -6,10 +6,12 @@
 #include <string_view>
 #include <vector>
 
-namespace loaderscope {
-struct Picture;
+namespace loaderscope::inline trace {
 enum class Severity : std::uint8_t;
-}  // namespace loaderscope
+}
+namespace loaderscope::inline workbench {
+struct Picture;
+}
 
 /// The marks that every view is drawn from.
 namespace loaderscope::ui {

@@ -36,8 +36,8 @@ QColor curveColour(SpaceKind kind) {
 
 TimelinePanel::TimelinePanel(Workbench& workbench) : RunView(workbench, "Timeline", Backdrop::Panel) {}
 
-void TimelinePanel::showFrame(const FramePointer& frame) {
-    RunView::showFrame(frame);
+void TimelinePanel::present(const ViewStatePointer& viewState) {
+    RunView::present(viewState);
     fitHeight();
 }
 
@@ -84,7 +84,7 @@ QRectF TimelinePanel::boxOf(const TimelineMark& mark, const QRectF& row) const {
     return {left, row.top(), std::max(1.0, std::min(std::round(xOf(mark.endNs)), row.right()) - left), row.height()};
 }
 
-double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const TimelineView& view = run.timeline;
     const RowHeights heights = rowHeights();
     painter.fillRect(QRectF(0, 0, width(), 1), theme().background);
@@ -115,7 +115,7 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunF
     return y + 2 + footerHeight - area.top();
 }
 
-void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFrame& run) {
+void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunViewState& run) {
     const TimelineView& view = run.timeline;
     const std::int64_t stepNs = std::max(tickStepNs(view), view.hasClock ? 1 : clocklessEntryNs);
     if (!view.hasClock) {
@@ -147,7 +147,8 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunFra
     }
 }
 
-void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunFrame& run) {
+void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop,
+                                 const RunViewState& run) {
     if (!covers(run.evidence, Evidence::Batches) && loop.steps.empty() && !run.runningAhead) {
         drawText(painter, row, "Not measured: this run recorded no batches.", Face::Small, theme().muted);
     }
@@ -175,7 +176,7 @@ void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const Tim
     }
 }
 
-void TimelinePanel::paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunFrame& run) {
+void TimelinePanel::paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunViewState& run) {
     for (const TimelineMark& mark : lane.marks) {
         const QRectF box = boxOf(mark, row);
         const QColor fill = theme().category(mark.stage);
@@ -220,7 +221,7 @@ void TimelinePanel::paintCurve(QPainter& painter, const QRectF& row, const Memor
                         ". The top is " + formatBytes(curve.scaleBytes) + ".")});
 }
 
-void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunFrame& run) {
+void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunViewState& run) {
     std::vector<LegendEntry> legend{{"step", theme().data}, {"wait", theme().fault, LegendEntry::Swatch::Hatched}};
     for (const std::string& stage : run.timeline.stageNames)
         legend.push_back({qs(stage), theme().category(legend.size() - 2)});

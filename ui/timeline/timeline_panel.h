@@ -10,13 +10,13 @@ class TimelinePanel final : public RunView {
 public:
     explicit TimelinePanel(Workbench& workbench);
 
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
     /// Lower rows, for a small window.
     void setCompact(bool compact);
     int columns() const;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void wheelEvent(QWheelEvent* event) override;
@@ -33,11 +33,11 @@ private:
     double fractionAt(double x) const;
     QRectF boxOf(const TimelineMark& mark, const QRectF& row) const;
 
-    void paintAxis(QPainter& painter, const QRectF& row, const RunFrame& run);
-    void paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunFrame& run);
-    void paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunFrame& run);
+    void paintAxis(QPainter& painter, const QRectF& row, const RunViewState& run);
+    void paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunViewState& run);
+    void paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunViewState& run);
     void paintCurve(QPainter& painter, const QRectF& row, const MemoryCurve& curve);
-    void paintFooter(QPainter& painter, const QRectF& row, const RunFrame& run);
+    void paintFooter(QPainter& painter, const QRectF& row, const RunViewState& run);
 
     bool compact_ = false;
     bool scrubbing_ = false;

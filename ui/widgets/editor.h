@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/selection.h"
+#include "core/views/selection.h"
 #include "ui/widgets/canvas.h"
 
 #include <filesystem>

@@ -6,37 +6,37 @@
 namespace loaderscope::ui {
 
 /// Never null, and always with a run.
-using FramePointer = std::shared_ptr<const Frame>;
+using ViewStatePointer = std::shared_ptr<const ViewState>;
 
-/// A canvas that paints part of the newest frame, and sends what the user does to the workbench.
+/// A canvas that paints part of the newest view state, and sends what the user does to the workbench.
 class RunView : public Canvas {
 public:
     RunView(Workbench& workbench, const QString& name, Backdrop backdrop)
         : Canvas(name, backdrop), workbench_(workbench) {}
 
-    virtual void showFrame(const FramePointer& frame) {
-        frame_ = frame;
+    virtual void present(const ViewStatePointer& viewState) {
+        viewState_ = viewState;
         update();
     }
 
 protected:
-    virtual double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) = 0;
+    virtual double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) = 0;
 
     Workbench& workbench() const { return workbench_; }
-    /// Null before the first frame.
-    const RunFrame* shownRun() const { return frame_ ? &*frame_->run : nullptr; }
-    const Frame& shownFrame() const { return *frame_; }
+    /// Null before the first view state.
+    const RunViewState* shownRun() const { return viewState_ ? &*viewState_->run : nullptr; }
+    const ViewState& shownState() const { return *viewState_; }
     std::function<void()> selecting(Selection selection) const {
         return [this, selection = std::move(selection)] { workbench_.select(selection); };
     }
 
 private:
     double paintBody(QPainter& painter, const QRectF& area) final {
-        return frame_ ? paintRun(painter, area, *frame_->run) : 0;
+        return viewState_ ? paintRun(painter, area, *viewState_->run) : 0;
     }
 
     Workbench& workbench_;
-    FramePointer frame_;
+    ViewStatePointer viewState_;
 };
 
 }  // namespace loaderscope::ui

@@ -23,13 +23,13 @@ void SourceCard::mouseDoubleClickEvent(QMouseEvent* event) {
         openAt(source_->lines[static_cast<std::size_t>(row)].number);
 }
 
-void SourceCard::showFrame(const FramePointer& frame) {
-    if (std::exchange(source_, frame->run->program.source) != frame->run->program.source) {
+void SourceCard::present(const ViewStatePointer& viewState) {
+    if (std::exchange(source_, viewState->run->program.source) != viewState->run->program.source) {
         revealedLine_ = 0;
         scrollToTop();
     }
     setVisible(source_ != nullptr);
-    RunView::showFrame(frame);
+    RunView::present(viewState);
 }
 
 void SourceCard::paintHeader(QPainter& painter, const QRectF& area) {
@@ -48,7 +48,7 @@ double SourceCard::paintNote(QPainter& painter, const QRectF& area) {
     return height + gap;
 }
 
-double SourceCard::paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) {
+double SourceCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     constexpr qsizetype maxShownCharacters = 400;
     if (!source_) return 0;
     noteHeight_ = paintNote(painter, area);

@@ -9,10 +9,10 @@ namespace loaderscope::ui {
 class SourceCard final : public RunView {
 public:
     explicit SourceCard(Workbench& workbench);
-    void showFrame(const FramePointer& frame) override;
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunFrame& run) override;
+    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
     void paintHeader(QPainter& painter, const QRectF& area) override;
     void mouseDoubleClickEvent(QMouseEvent* event) override;
 

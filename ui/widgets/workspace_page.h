@@ -9,7 +9,7 @@ namespace loaderscope::ui {
 /// One of the four workspaces.
 class WorkspacePage : public QWidget {
 public:
-    virtual void showFrame(const FramePointer& frame) = 0;
+    virtual void present(const ViewStatePointer& viewState) = 0;
 
 protected:
     /// Gives the page its layout.

@@ -2,7 +2,7 @@
 #ifndef LOADERSCOPE_CAPTURE_PRELOAD_HEAP_H
 #define LOADERSCOPE_CAPTURE_PRELOAD_HEAP_H
 
-#include "core/wire/records.h"
+#include "core/base/wire/records.h"
 
 #include <stdbool.h>
 #include <stddef.h>

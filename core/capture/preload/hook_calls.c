@@ -2,8 +2,8 @@
 
 #include "core/capture/preload/hook_calls.h"
 
-#include "core/capture/gate.h"
 #include "core/capture/log.h"
+#include "core/capture/pause_control.h"
 #include "core/capture/preload/aliases.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/preload/scratch_blocks.h"
@@ -74,7 +74,7 @@ EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uin
     *thread_activity() = (struct activity){.batch = batch, .worker = worker, .sample = LS_UNKNOWN};
     LOG_EVENT_AT(NULL, batch_began, .batch = batch, .loader = loader, .epoch = epoch, .number = number,
                  .worker = if_known(worker));
-    gate_note_batch(loader, batch, number);
+    pause_note_batch(loader, batch, number);
     loading.cpu_ns = thread_cpu_ns();
     loading.queued_ns = ls_hook_queued_ns();
 }
@@ -115,7 +115,7 @@ static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t
     struct activity* activity = thread_activity();
     LOG_EVENT_AT(NULL, sample_read, .batch = activity->batch, .slot = activity->next_slot++, .sample = sample,
                  .file = file, .asked = if_known(asked), .content_hash = if_known(content_hash), .key = key);
-    gate_note_sample(sample);
+    pause_note_sample(sample);
 }
 
 void end_sample(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {

@@ -117,7 +117,7 @@ bool release_watched_block(const void* memory, unsigned family) {
     const bool is_sound = block && (state & ~(unsigned)SHADOW_RECORDED) == (family | SHADOW_WATCHED);
     if (is_sound) place = releasing_for(block->site, place);
     const struct site* usual_site = is_sound && !(state & SHADOW_RECORDED) ? find_site(place) : NULL;
-    if (usual_site && usual_site->trail.is_whole) block->released_at = usual_site->stack;
+    if (usual_site && usual_site->call_chain.is_whole) block->released_at = usual_site->stack;
     if (block) live &= ~bit_of(block);
     if (block && !usual_site && !(state & SHADOW_RECORDED)) {
         log_allocation(block);

@@ -49,30 +49,30 @@ struct call_place releasing_for(const struct site* allocator, struct call_place 
     return (struct call_place){place.frame, key_of(mix_hash(place.key, (uintptr_t)allocator))};
 }
 
-static struct trail trail_from(struct call_place place, const struct stack* callers) {
+static struct call_chain call_chain_from(struct call_place place, const struct stack* callers) {
     uintptr_t slots[MAX_NATIVE_FRAMES];
     const size_t count = find_return_slots(slots, COUNT_OF(slots));
-    struct trail trail = {0};
-    for (; trail.count < count; ++trail.count) {
-        const uintptr_t words = (slots[trail.count] - (uintptr_t)place.frame) / sizeof(uintptr_t);
+    struct call_chain call_chain = {0};
+    for (; call_chain.count < count; ++call_chain.count) {
+        const uintptr_t words = (slots[call_chain.count] - (uintptr_t)place.frame) / sizeof(uintptr_t);
         if (words > UINT16_MAX) break;
-        trail.calls[trail.count].words = (uint16_t)words;
-        trail.calls[trail.count].mark = (uint16_t)place.frame[words];
+        call_chain.calls[call_chain.count].words = (uint16_t)words;
+        call_chain.calls[call_chain.count].mark = (uint16_t)place.frame[words];
     }
-    trail.is_whole = trail.count == callers->native_count;
-    return trail;
+    call_chain.is_whole = call_chain.count == callers->native_count;
+    return call_chain;
 }
 
 /* It stops at the first that differs: only the calls before a frame show that the stack reaches so far. */
-static bool is_on_trail(struct call_place place, const struct trail* trail) {
-    for (size_t call = 0; call < trail->count; ++call) {
-        if ((uint16_t)place.frame[trail->calls[call].words] != trail->calls[call].mark) return false;
+static bool has_call_chain(struct call_place place, const struct call_chain* call_chain) {
+    for (size_t call = 0; call < call_chain->count; ++call) {
+        if ((uint16_t)place.frame[call_chain->calls[call].words] != call_chain->calls[call].mark) return false;
     }
     return true;
 }
 
 static bool is_current(struct site_stack stack) {
-    return stack.era == stack_slot_era();
+    return stack.generation == stack_slot_generation();
 }
 
 uint32_t slot_of(struct site_stack stack) {
@@ -86,7 +86,7 @@ static struct site* probe(struct call_place place, size_t turn) {
 struct site* find_site(struct call_place place) {
     for (size_t turn = 0; turn < PROBES; ++turn) {
         struct site* site = probe(place, turn);
-        if (site->key == place.key && is_current(site->stack) && is_on_trail(place, &site->trail)) return site;
+        if (site->key == place.key && is_current(site->stack) && has_call_chain(place, &site->call_chain)) return site;
     }
     return NULL;
 }
@@ -106,16 +106,16 @@ static struct site* room_for(struct call_place place) {
 static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, struct site** learnt) {
     struct stack callers;
     capture_stack(&callers);
-    const struct trail trail = trail_from(place, &callers);
+    const struct call_chain call_chain = call_chain_from(place, &callers);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return callers_errno;
     const uint32_t slot = slot_of_stack(&callers);
     struct site* site = find_site(place);
     if (!site || site->stack.slot != slot) {
         site = site ? site : room_for(place);
-        *site = (struct site){.key = place.key, .stack = {slot, stack_slot_era()}, .trail = trail};
+        *site = (struct site){.key = place.key, .stack = {slot, stack_slot_generation()}, .call_chain = call_chain};
     }
-    site->stack_streak += slot != 0 && trail.is_whole && site->stack_streak < TRUSTED_STREAK;
+    site->stack_streak += slot != 0 && call_chain.is_whole && site->stack_streak < TRUSTED_STREAK;
     *learnt = site;
     return callers_errno;
 }
@@ -139,7 +139,7 @@ static __attribute__((noinline)) int enter_log_outside_sample(struct site_stack*
     const int callers_errno = enter_log();
     if (callers_errno < 0) return callers_errno;
     stack->slot = slot_of_stack(&callers);
-    stack->era = stack_slot_era();
+    stack->generation = stack_slot_generation();
     return callers_errno;
 }
 

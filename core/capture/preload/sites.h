@@ -21,7 +21,7 @@ struct call_place {
 };
 
 /* Return addresses on the stack, innermost first. */
-struct trail {
+struct call_chain {
     uint8_t count;
     bool is_whole; /* Otherwise it does not prove the stack, which must then be walked. */
     struct {
@@ -32,7 +32,7 @@ struct trail {
 
 struct site_stack {
     uint32_t slot;
-    uint32_t era; /* The slot holds while this does. */
+    uint32_t generation; /* The slot holds while this does. */
 };
 
 /* Read and written under the log's lock. Its room may go to another site once that is released. */
@@ -41,7 +41,7 @@ struct site {
     uint8_t stack_streak; /* Of walks that found that stack. */
     uint8_t brief_streak; /* Of blocks that died within their sample. */
     struct site_stack stack;
-    struct trail trail;
+    struct call_chain call_chain;
 };
 
 /* Call from the Python function that begins each sample, whose callers stay as they are until it ends. */

@@ -3,9 +3,9 @@
 #include "core/workbench/builders/open_run.h"
 
 /// Each builds one part of a frame, and changes nothing that the user or the run could notice.
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
-struct FrameInputs {
+struct BuilderInputs {
     const OpenRun& run;
     const Viewport& viewport;
     const Dataset* dataset = nullptr;
@@ -14,12 +14,12 @@ struct FrameInputs {
 };
 
 TransportView buildTransport(const OpenRun& run, bool moreMayCome);
-Inspection buildInspection(const FrameInputs& inputs);
+Inspection buildInspection(const BuilderInputs& inputs);
 /// Also puts source beside the inspection's stacks. `trace` is the path that was opened.
-ProgramView buildProgramView(const FrameInputs& inputs, const std::filesystem::path& trace, Inspection& inspection);
+ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace, Inspection& inspection);
 
-BatchesView buildBatchesView(const FrameInputs& inputs);
-MemoryView buildMemoryView(const FrameInputs& inputs);
+BatchesView buildBatchesView(const BuilderInputs& inputs);
+MemoryView buildMemoryView(const BuilderInputs& inputs);
 OwnershipView buildOwnershipView(const OpenRun& run, const std::set<std::string>& openedFolds);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,9 +1,9 @@
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 #include "core/workbench/builders/builders.h"
 
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 Inspection inspectSample(const OpenRun& run, const Dataset* dataset, std::uint64_t sample) {
@@ -15,7 +15,7 @@ Inspection inspectSample(const OpenRun& run, const Dataset* dataset, std::uint64
 
     Inspection inspection{"Sample " + formatCount(sample)};
     InspectionSection facts;
-    if (const std::optional<BatchDetail> batch = queryBatch(run.index, run.index.detail().lastBatchWith(sample))) {
+    if (const std::optional<BatchDetail> batch = queryBatch(run.index, run.index.range().lastBatchWith(sample))) {
         if (const SlotDetail* slot = batch->slotOf(sample))
             return inspectSlot(*batch, static_cast<std::uint32_t>(slot - batch->slots.data()));
         facts.rows.push_back({"Left out of", fmt::format("batch {}", batch->record.start.number),
@@ -42,7 +42,7 @@ Inspection inspectSample(const OpenRun& run, const Dataset* dataset, std::uint64
 
 }  // namespace
 
-Inspection buildInspection(const FrameInputs& inputs) {
+Inspection buildInspection(const BuilderInputs& inputs) {
     const OpenRun& run = inputs.run;
     const Selection& selection = run.selection();
     const BatchDetail* batch = run.batch();
@@ -56,4 +56,4 @@ Inspection buildInspection(const FrameInputs& inputs) {
     return inspectEvent(run.index);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

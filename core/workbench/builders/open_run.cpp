@@ -1,11 +1,11 @@
 #include "core/workbench/builders/open_run.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 
 #include <algorithm>
 #include <atomic>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 std::atomic<std::uint64_t> runsOpened{0};
@@ -48,4 +48,4 @@ std::set<NodeId> OpenRun::highlightedNodes() const {
     return nodes;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -2,10 +2,10 @@
 
 #include "core/workbench/builders/source_files.h"
 #include "core/workbench/builders/timeline_window.h"
-#include "core/workbench/frame.h"
 #include "core/workbench/navigation/navigator.h"
+#include "core/workbench/view_state.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A run's events, with all that the user has chosen in it.
 struct OpenRun {
@@ -40,4 +40,4 @@ struct OpenRun {
     mutable Caches caches;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
-#include "core/analysis/naming.h"
-#include "core/events/event.h"
+#include "core/trace/events/event.h"
+#include "core/views/naming.h"
 #include "core/workbench/builders/builders.h"
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 StackId blamedStack(const Finding& finding, const Catalog& catalog) {
@@ -27,7 +27,7 @@ std::optional<SourcePlace> placeIn(StackId stack, const Catalog& catalog, const 
 
 }  // namespace
 
-ProgramView buildProgramView(const FrameInputs& inputs, const std::filesystem::path& trace, Inspection& inspection) {
+ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace, Inspection& inspection) {
     const OpenRun& run = inputs.run;
     const Workspace workspace = inputs.viewport.workspace;
     const RunIndex& index = run.index;
@@ -69,4 +69,4 @@ ProgramView buildProgramView(const FrameInputs& inputs, const std::filesystem::p
     return program;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

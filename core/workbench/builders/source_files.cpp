@@ -3,13 +3,13 @@
 #include "core/base/checksum.h"
 #include "core/base/file.h"
 #include "core/base/units.h"
-#include "core/record/examples.h"
+#include "core/sources/record/examples.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 #include <ranges>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 constexpr std::uint64_t maxSourceBytes = 2 * MiB;
@@ -135,4 +135,4 @@ std::filesystem::path sourceFolderOf(const Catalog& catalog, const std::filesyst
     return std::filesystem::is_directory(trace, ignored) ? trace : trace.parent_path();
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "core/analysis/inspection.h"
-#include "core/state/catalog.h"
+#include "core/trace/state/catalog.h"
+#include "core/views/inspector/inspection.h"
 #include "core/workbench/builders/source_listing.h"
 
 #include <filesystem>
 #include <memory>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The source files that stacks name: as the trace kept them, or else from this machine's disk if they are unchanged,
 /// or else the few lines that the trace has. What is read from disk stays here, out of the reach of saving and exports.
@@ -35,4 +35,4 @@ private:
 /// The folder that the trace's relative paths start from.
 std::filesystem::path sourceFolderOf(const Catalog& catalog, const std::filesystem::path& trace);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// As much of a source file as can be shown.
 struct SourceListing {
@@ -18,4 +18,4 @@ struct SourceListing {
     bool mayHaveChanged = false;  ///< It was read from disk, and the trace cannot tell whether it is the run's.
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
 #include "core/workbench/builders/timeline_window.h"
 
-#include "core/analysis/run_index.h"
+#include "core/views/index/run_index.h"
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 constexpr std::int64_t batchesInView = 49;
@@ -70,4 +70,4 @@ void TimelineWindow::update(const RunIndex& run) {
     range_.startNs = std::max<std::int64_t>(0, std::min(range_.startNs, lastStartNs));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/timeline.h"
+#include "core/views/timeline.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The stretch of a run that the timeline shows. It follows the cursor, and sizes itself until the user zooms.
 class TimelineWindow {
@@ -30,4 +30,4 @@ private:
     std::int64_t followedNs_ = -1;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

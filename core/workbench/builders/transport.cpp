@@ -1,10 +1,10 @@
-#include "core/analysis/naming.h"
-#include "core/events/event.h"
+#include "core/trace/events/event.h"
+#include "core/views/naming.h"
 #include "core/workbench/builders/builders.h"
 
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 std::vector<std::string> loaderNames(const RunIndex& index) {
@@ -54,4 +54,4 @@ TransportView buildTransport(const OpenRun& run, bool moreMayCome) {
     return view;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

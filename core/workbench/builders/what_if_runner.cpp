@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 void WhatIfRunner::ask(const WhatIf& question) {
     if (std::exchange(question_, question) == question) return;
@@ -46,4 +46,4 @@ WhatIfView WhatIfRunner::view(const Catalog& catalog) const {
     return view;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/predict/comparison.h"
+#include "core/findings/predict/comparison.h"
+#include "core/trace/state/catalog.h"
 
 #include <chrono>
 #include <cstdint>
@@ -11,9 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace loaderscope {
-
-struct Catalog;
+namespace loaderscope::inline workbench {
 
 struct WhatIfView {
     WhatIf question;
@@ -51,4 +50,4 @@ private:
     Answer answer_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,9 +1,9 @@
-#include "core/analysis/findings/finding_kind.h"
+#include "core/findings/finding_kind.h"
 #include "core/workbench/builders/builders.h"
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// None unless the selected finding, or a failure, is about one of them.
@@ -20,7 +20,7 @@ SpaceId spaceAtFault(const OpenRun& run, const std::vector<event::SpaceDeclared>
 
 }  // namespace
 
-BatchesView buildBatchesView(const FrameInputs& inputs) {
+BatchesView buildBatchesView(const BuilderInputs& inputs) {
     const OpenRun& run = inputs.run;
     const BatchDetail* batch = run.batch();
     BatchesView view{.page = inputs.viewport.batchPage};
@@ -40,7 +40,7 @@ BatchesView buildBatchesView(const FrameInputs& inputs) {
     return view;
 }
 
-MemoryView buildMemoryView(const FrameInputs& inputs) {
+MemoryView buildMemoryView(const BuilderInputs& inputs) {
     const OpenRun& run = inputs.run;
     const Viewport& viewport = inputs.viewport;
     constexpr std::size_t mostSpacesShown = 16;
@@ -89,4 +89,4 @@ OwnershipView buildOwnershipView(const OpenRun& run, const std::set<std::string>
             queryNeighbourLives(run.index, centre)};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

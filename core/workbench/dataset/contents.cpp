@@ -1,10 +1,10 @@
 #include "core/workbench/dataset/contents.h"
 
-#include "core/formats/checker.h"
-#include "core/formats/field_summary.h"
+#include "core/datasets/check/checker.h"
+#include "core/datasets/field_summary.h"
 #include "core/workbench/dataset/sample_contents.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 Shape extentOf(const StagedField& staged) {
@@ -72,4 +72,4 @@ std::vector<SampleSummary> Contents::summariseStages(std::uint32_t epoch, std::u
     return summaries;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

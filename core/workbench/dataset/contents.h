@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/loader/recompute.h"
+#include "core/datasets/field_summary.h"
+#include "core/engine/loader/recompute.h"
 #include "core/workbench/dataset/picture.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct FieldSummary {
     std::string name;
@@ -44,4 +45,4 @@ private:
     LoaderSettings settings_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

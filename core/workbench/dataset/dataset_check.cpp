@@ -1,6 +1,6 @@
 #include "core/workbench/dataset/dataset_check.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 DatasetCheck::DatasetCheck(std::shared_ptr<const Dataset> dataset)
     : thread_([this, dataset = std::move(dataset)](const std::stop_token& stop) {
@@ -19,4 +19,4 @@ CheckStatus DatasetCheck::status() const {
     return status_;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

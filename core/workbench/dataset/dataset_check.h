@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/formats/checker.h"
+#include "core/datasets/check/checker.h"
 
 #include <mutex>
 #include <thread>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct CheckStatus {
     bool running = false;
@@ -27,4 +27,4 @@ private:
     std::jthread thread_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,6 +1,6 @@
 #include "core/workbench/dataset/dataset_explorer.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 void DatasetExplorer::setFilter(const std::string& text) {
     filter_ = text;
@@ -79,4 +79,4 @@ void DatasetExplorer::gatherProblems(const DatasetView& view) const {
     problems_ = std::make_shared<const std::vector<Error>>(std::move(problems));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

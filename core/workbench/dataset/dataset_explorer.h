@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/survey/survey.h"
+#include "core/datasets/survey/survey.h"
 #include "core/workbench/dataset/dataset_view.h"
 #include "core/workbench/dataset/sample_lookup.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The background jobs behind the Data workspace: the scan and its filter, the check, and finding a sample. For one
 /// thread.
@@ -46,4 +46,4 @@ private:
     mutable std::tuple<std::size_t, std::size_t, std::shared_ptr<const CheckReport>> problemSources_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

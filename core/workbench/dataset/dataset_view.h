@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/survey/survey_result.h"
+#include "core/datasets/survey/survey_result.h"
 #include "core/workbench/dataset/contents.h"
 #include "core/workbench/dataset/dataset_check.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The part of a frame that is about the dataset rather than the run.
 struct DatasetView {
@@ -24,4 +24,4 @@ struct DatasetView {
     std::string lookupFailure;  ///< Why the last sample that was asked for by index or key was not found.
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

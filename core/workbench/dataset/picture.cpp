@@ -1,12 +1,12 @@
 #include "core/workbench/dataset/picture.h"
 
-#include "core/survey/sample_facts.h"
+#include "core/datasets/survey/sample_facts.h"
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
@@ -153,4 +153,4 @@ Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice
     });
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/formats/image.h"
-#include "core/loader/recompute.h"
+#include "core/datasets/images/image.h"
+#include "core/datasets/survey/sample_facts.h"
+#include "core/engine/loader/recompute.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
-struct Plane;
 class TensorSlice;
 
 /// Pixels ready to paint: 0xAARRGGBB, not premultiplied.
@@ -52,4 +52,4 @@ Picture pictureOf(const Field& field, const Plane& plane, const ChannelScales& s
 /// Values that are not finite are left transparent.
 Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice& slice, int longestSide);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

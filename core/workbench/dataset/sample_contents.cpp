@@ -1,12 +1,12 @@
 #include "core/workbench/dataset/sample_contents.h"
 
 #include "core/base/file.h"
-#include "core/formats/checker.h"
-#include "core/formats/field_summary.h"
+#include "core/datasets/check/checker.h"
+#include "core/datasets/field_summary.h"
 
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 constexpr std::string_view whiteSpace = " \t\r\n";
@@ -142,4 +142,4 @@ const Field* SampleContents::numbersOf(std::size_t position) const {
     return isNumeric(field.dtype) ? &field : nullptr;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "core/base/units.h"
-#include "core/survey/sample_facts.h"
+#include "core/datasets/survey/sample_facts.h"
 #include "core/workbench/dataset/picture.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct FieldContents {
     std::string type;                 ///< "JPEG 375×490×3", "int64 [1]"
@@ -45,4 +45,4 @@ std::string linesOf(const Field& field, std::uint64_t mostBytes);
 /// Changes white space only, so numbers and the order of keys stay as stored, and a cut text is no obstacle.
 std::string indentJson(std::string_view json);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

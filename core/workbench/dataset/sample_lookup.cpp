@@ -5,7 +5,7 @@
 #include <charconv>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// Digits, with any of the marks that the window itself prints around an index.
@@ -54,4 +54,4 @@ std::optional<Result<std::uint64_t>> SampleLookup::outcome() const {
     return outcome_;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/formats/dataset.h"
+#include "core/datasets/dataset.h"
 
 #include <mutex>
 #include <thread>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Finds a sample by its index or key in the background, since either may have to wait for the index. Destroying it
 /// cancels the search.
@@ -24,4 +24,4 @@ private:
     std::jthread thread_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,15 +1,15 @@
 #include "core/workbench/dataset/sample_saving.h"
 
-#include "core/formats/field_summary.h"
-#include "core/formats/image.h"
-#include "core/formats/input_limits.h"
-#include "core/formats/npz_writer.h"
-#include "core/report/output_guard.h"
+#include "core/datasets/field_summary.h"
+#include "core/datasets/images/image.h"
+#include "core/datasets/input_limits.h"
+#include "core/datasets/writers/npz_writer.h"
+#include "core/output/output_guard.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// A new picture or array there could become part of the dataset.
@@ -81,4 +81,4 @@ std::string_view fileSuffixFor(const Field& field) {
     }
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/formats/dataset.h"
+#include "core/datasets/dataset.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct SaveRequest {
     enum class Part {
@@ -23,4 +23,4 @@ Result<void> saveSample(const Dataset& dataset, const SaveRequest& request);
 /// Of the file that a field is saved as: "jpg", "npy", "txt"…
 std::string_view fileSuffixFor(const Field& field);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

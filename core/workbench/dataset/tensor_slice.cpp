@@ -1,13 +1,13 @@
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include "core/base/units.h"
-#include "core/survey/sample_facts.h"
+#include "core/datasets/survey/sample_facts.h"
 
 #include <algorithm>
 #include <charconv>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// From the end if it is negative.
@@ -117,4 +117,4 @@ TensorSlice TensorSlice::stepped(int direction) const {
     return next;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -2,7 +2,7 @@
 
 #include "core/base/shape.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A part of an array with at most two axes, as NumPy's `[0, :, 10:20]`. With one, it is a single row.
 class TensorSlice {
@@ -41,4 +41,4 @@ private:
     std::vector<std::size_t> kept_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

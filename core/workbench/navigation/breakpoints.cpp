@@ -1,11 +1,11 @@
 #include "core/workbench/navigation/breakpoints.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// The first event after `after` at which the space's allocated bytes rise to `level`.
@@ -72,4 +72,4 @@ std::optional<Stop> BreakpointWatch::stopAmong(Sequence after, Sequence upTo, co
                 rise};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

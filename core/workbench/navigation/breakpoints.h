@@ -4,7 +4,7 @@
 
 #include <set>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Where playing stops.
 struct Breakpoints {
@@ -43,4 +43,4 @@ private:
     std::set<std::string> knownFindings_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

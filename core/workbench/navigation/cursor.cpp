@@ -1,11 +1,11 @@
 #include "core/workbench/navigation/cursor.h"
 
-#include "core/analysis/naming.h"
+#include "core/views/naming.h"
 
 #include <algorithm>
 #include <numeric>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 std::size_t Cursor::position() const {
     const std::optional<Moment> delivered = batch_ ? batch_->record.delivered : std::nullopt;
@@ -145,4 +145,4 @@ void Cursor::select(const Selection& selection) {
     completeSelection();
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/analysis/batch_detail.h"
-#include "core/analysis/run_index.h"
-#include "core/analysis/selection.h"
+#include "core/views/batches/batch_detail.h"
+#include "core/views/index/run_index.h"
+#include "core/views/selection.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A place in a run: the event, the batch on show and the selection, which move together.
 class Cursor {
@@ -57,4 +57,4 @@ private:
     std::optional<BatchDetail> batch_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

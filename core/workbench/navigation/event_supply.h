@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 class ProgramControl;
 
@@ -21,4 +21,4 @@ public:
     virtual ProgramControl* program() const { return nullptr; }
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

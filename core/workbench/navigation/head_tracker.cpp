@@ -2,7 +2,7 @@
 
 #include "core/workbench/program/program_control.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// A quick loop has previews of only some batches. One of them may stand in for the newest batch for this long.
@@ -53,4 +53,4 @@ bool HeadTracker::keepUp(const ProgramControl* program) {
     return true;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

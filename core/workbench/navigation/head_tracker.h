@@ -2,7 +2,7 @@
 
 #include "core/workbench/navigation/cursor.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 class ProgramControl;
 
@@ -26,4 +26,4 @@ private:
     bool showsOlderBatch_ = false;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 void Navigator::stopMoving() {
     isReplaying_ = cursor_.tracksHead = false;
@@ -251,4 +251,4 @@ bool Navigator::watchProgram() {
     return true;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -6,7 +6,7 @@
 
 #include <deque>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 enum class StepUnit { Batch, Sample, Event };
 enum class Direction { Back, Forward };
@@ -81,4 +81,4 @@ private:
     bool isReplaying_ = false;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// Playing keeps the run's own pace, within what an eye can follow and will wait for.
@@ -47,4 +47,4 @@ Player::Turn Player::playBatch(bool moreMayCome) {
     return {true, watch_.stopAt(*cursor_.batch())};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -2,7 +2,7 @@
 
 #include "core/workbench/navigation/breakpoints.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Moves the cursor through events that are already there, at the run's own pace.
 class Player {
@@ -28,4 +28,4 @@ private:
     std::chrono::steady_clock::time_point movedAt_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

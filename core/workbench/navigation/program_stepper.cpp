@@ -2,7 +2,7 @@
 
 #include "core/workbench/program/program_control.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 ProgramControl* ProgramStepper::controlled() const {
     ProgramControl* program = supply_.program();
@@ -53,7 +53,7 @@ void ProgramStepper::markLoadedSample() {
     ProgramControl* program = controlled();
     const std::optional<std::uint64_t> sample = watch_.breakpoints.onSample;
     if (!program || !sample) return;
-    const BatchLife* batch = cursor_.run().history().batch(cursor_.run().detail().lastBatchWith(*sample));
+    const BatchLife* batch = cursor_.run().history().batch(cursor_.run().range().lastBatchWith(*sample));
     if (batch && !batch->delivered && !batch->consumed) program->stopAt(batch->start);
 }
 
@@ -82,4 +82,4 @@ std::optional<ProgramStepper::Halt> ProgramStepper::takeHalt() {
     return Halt{sample ? Stop::atSample(*sample) : Stop{}, batch->rank};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

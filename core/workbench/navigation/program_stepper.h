@@ -3,7 +3,7 @@
 #include "core/workbench/navigation/breakpoints.h"
 #include "core/workbench/navigation/event_supply.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Turns steps and breakpoints into orders for a recorded program. Each does nothing unless the window controls one.
 class ProgramStepper {
@@ -49,4 +49,4 @@ private:
     Sequence watchedUpTo_ = 0;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,13 +1,13 @@
 #include "core/workbench/program/batch_preview.h"
 
-#include "core/formats/field_summary.h"
+#include "core/datasets/field_summary.h"
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include <algorithm>
 #include <cmath>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 constexpr std::size_t mostCards = 4096;
@@ -128,4 +128,4 @@ SampleContents BatchPreview::contentsOf(std::size_t slot) const {
     return SampleContents::of(std::move(sample));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -3,7 +3,7 @@
 #include "core/workbench/dataset/sample_contents.h"
 #include "core/workbench/program/batch_values.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A recorded batch's values, ready to be shown.
 struct BatchPreview {
@@ -23,4 +23,4 @@ struct BatchPreview {
     std::string colouring;    ///< How values became colours, as a sentence. Empty if they are the colours.
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,13 +1,13 @@
 #include "core/workbench/program/batch_values.h"
 
-#include "core/events/field_codec.h"
+#include "core/trace/events/field_codec.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 #include <set>
 #include <sstream>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 constexpr std::size_t mostCapturedFields = 256;
@@ -147,4 +147,4 @@ std::optional<Field> BatchValues::valuesOf(const CapturedField& field, std::size
                            tensor.data.subspan(slot * slotBytes, slotBytes));
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

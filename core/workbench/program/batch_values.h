@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/events/fields.h"
-#include "core/formats/sample.h"
+#include "core/datasets/sample.h"
+#include "core/trace/events/fields.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
-/// A tensor or text as a recorded program's loop got it. See core/wire/gate.h.
+/// A tensor or text as a recorded program's loop got it. See core/base/wire/pause_control.h.
 struct CapturedTensor {
     std::string name;
     std::string dtype;
@@ -68,4 +68,4 @@ private:
     std::vector<double> deviation_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

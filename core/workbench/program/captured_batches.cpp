@@ -1,10 +1,10 @@
 #include "core/workbench/program/captured_batches.h"
 
-#include "core/wire/gate.h"
+#include "core/base/wire/pause_control.h"
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 void CapturedBatches::takeFrom(const std::filesystem::path& folder) {
     std::error_code failure;
@@ -34,4 +34,4 @@ std::optional<Bytes> CapturedBatches::read(BatchId batch) const {
     return entry->file.readExactly(0, bytes) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

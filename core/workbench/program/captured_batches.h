@@ -5,7 +5,7 @@
 
 #include <deque>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The values that a running program has copied for this window. They are nameless files, which outlast the recording
 /// and go with the window. The oldest give way to new ones.
@@ -31,4 +31,4 @@ private:
     std::uint64_t bytes_ = 0;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,12 +1,12 @@
 #include "core/workbench/program/followed_trace.h"
 
-#include "core/analysis/run_index.h"
-#include "core/events/sink.h"
+#include "core/trace/events/sink.h"
+#include "core/views/index/run_index.h"
 
 #include <cstring>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 bool FollowedTrace::look(const RunIndex& run) {
     // A recorder takes readings several times within this, so a longer silence is its death or a pause.
@@ -91,4 +91,4 @@ std::string FollowedTrace::rankWarning(const RunIndex& run) const {
                        formatCount(ranks.all - ranks.held, "rank is", "ranks are"), timeout, left);
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "core/analysis/batch_detail.h"
+#include "core/views/batches/batch_detail.h"
+#include "core/views/index/run_index.h"
 #include "core/workbench/program/program_control.h"
 #include "core/workbench/program/program_output.h"
 #include "core/workbench/program/program_status.h"
 
 #include <chrono>
 
-namespace loaderscope {
-
-class RunIndex;
+namespace loaderscope::inline workbench {
 
 /// What goes with a trace file that may still be growing: the program that it is of, and that program's output.
 class FollowedTrace {
@@ -40,4 +39,4 @@ private:
     ProgramStatus status_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

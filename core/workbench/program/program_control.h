@@ -1,22 +1,20 @@
 #pragma once
 
 #include "core/base/ids.h"
-#include "core/record/gate.h"
+#include "core/sources/record/control/pause_control.h"
+#include "core/trace/events/loader_events.h"
+#include "core/trace/state/catalog.h"
 #include "core/workbench/program/captured_batches.h"
 
-namespace loaderscope {
-
-struct Catalog;
-namespace event {
-struct BatchBegan;
-}
+namespace loaderscope::inline workbench {
 
 /// A window's hold on a program that is being recorded on this machine. The program runs on when this goes.
 class ProgramControl {
 public:
     /// Null unless the trace's recorder is running here, as this user.
     static std::unique_ptr<ProgramControl> find(const Catalog& catalog);
-    ProgramControl(Gate gate, std::filesystem::path folder) : gate_(std::move(gate)), folder_(std::move(folder)) {}
+    ProgramControl(PauseControl pausing, std::filesystem::path folder)
+        : pausing_(std::move(pausing)), folder_(std::move(folder)) {}
 
     /// Attaches if no other window has, and takes the values that the program has copied.
     void look();
@@ -35,12 +33,12 @@ public:
     /// For a batch whose sample was read before the breakpoint on it was set.
     void stopAt(const event::BatchBegan& batch);
     /// With SIGTERM the first time, and SIGKILL after that.
-    void end() { ++gate_[&ls_gate::end_requests]; }
+    void end() { ++pausing_[&ls_pause_control::end_requests]; }
 
     /// Whether it is held, or will be at its next batch.
-    bool isHolding() const { return gate_[&ls_gate::is_holding] != 0; }
+    bool isHolding() const { return pausing_[&ls_pause_control::is_holding] != 0; }
     struct Stop {
-        ls_gate_stop cause;
+        ls_pause_stop cause;
         BatchId batch;
     };
     /// The breakpoint that it has met.
@@ -56,13 +54,13 @@ public:
     const CapturedBatches& captured() const { return captured_; }
 
 private:
-    void follow(Followed loader) { gate_[&ls_gate::followed] = loader ? *loader + 1 : 0; }
+    void follow(Followed loader) { pausing_[&ls_pause_control::followed] = loader ? *loader + 1 : 0; }
 
-    Gate gate_;
+    PauseControl pausing_;
     std::filesystem::path folder_;
     CapturedBatches captured_;
     bool isRecording_ = true;
     bool isAttached_ = false;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,9 +1,9 @@
 #include "core/workbench/program/program_launch.h"
 
 #include "core/base/locations.h"
-#include "core/record/child_process.h"
-#include "core/record/launch.h"
-#include "core/trace/trace_reader.h"
+#include "core/sources/record/launch/child_process.h"
+#include "core/sources/record/launch/launch.h"
+#include "core/trace/file/trace_reader.h"
 #include "core/workbench/program/program_output.h"
 
 #include <csignal>
@@ -12,7 +12,7 @@
 #include <thread>
 #include <wordexp.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 Result<void> checkCommandLine(const std::string& line) {
@@ -98,4 +98,4 @@ Result<std::filesystem::path> launchRecording(const LaunchRequest& request, cons
     return trace;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <vector>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 struct LaunchRequest {
     std::vector<std::string> command;
@@ -26,4 +26,4 @@ Result<void> checkLaunch(const LaunchRequest& request);
 /// file. Returns the trace once that can be opened. The program waits at its first batch for a window.
 Result<std::filesystem::path> launchRecording(const LaunchRequest& request, const std::stop_token& stop);
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

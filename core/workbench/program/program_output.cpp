@@ -3,7 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/units.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 std::filesystem::path outputPathFor(const std::filesystem::path& trace) {
     return std::filesystem::path(trace).replace_extension(".output.txt");
@@ -42,4 +42,4 @@ void ProgramOutput::add(char letter) {
     }
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// Where a program that the window has started prints.
 std::filesystem::path outputPathFor(const std::filesystem::path& trace);
@@ -33,4 +33,4 @@ private:
     bool hasReturned_ = false;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

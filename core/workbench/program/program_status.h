@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// How the program stands whose trace is open.
 struct ProgramStatus {
@@ -22,4 +22,4 @@ struct ProgramStatus {
     bool operator==(const ProgramStatus&) const = default;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

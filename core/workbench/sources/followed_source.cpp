@@ -1,8 +1,8 @@
 #include "core/workbench/sources/followed_source.h"
 
-#include "core/report/merging.h"
+#include "core/sources/merging/merging.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 FollowedSource::FollowedSource(const OpenRequest& request, TraceReader trace, bool playsOnceOpen)
     : StoredSource(std::move(trace), request.batch), path_(std::filesystem::absolute(request.path)),
@@ -35,7 +35,7 @@ void FollowedSource::readReplacedTrace() {
     if (!trace || trace->eventCount() == 0) return;
     auto next = std::make_unique<OpenRun>(std::move(*trace), *this);
     next->index.catchUp(std::chrono::milliseconds(1));
-    const auto tokenOf = [](const OpenRun& one) { return one.index.catalog().attribute(gateTokenAttribute); };
+    const auto tokenOf = [](const OpenRun& one) { return one.index.catalog().attribute(controlTokenAttribute); };
     if (tokenOf(*next) != tokenOf(*run_)) followed_ = std::make_unique<FollowedTrace>(path_);
     const Breakpoints breakpoints = run_->navigator.breakpoints();
     const std::optional<std::uint32_t> loader = run_->navigator.cursor().followedLoader;
@@ -61,10 +61,10 @@ std::optional<Bytes> FollowedSource::valuesOf(const BatchDetail& batch) const {
     return copied ? std::move(copied) : StoredSource::valuesOf(batch);
 }
 
-void FollowedSource::describe(RunFrame& frame) const {
-    frame.status = followed_->status();
-    StoredSource::describe(frame);
-    if (!frame.failure) frame.failure = openingWarning_;
+void FollowedSource::describe(RunViewState& viewState) const {
+    viewState.status = followed_->status();
+    StoredSource::describe(viewState);
+    if (!viewState.failure) viewState.failure = openingWarning_;
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

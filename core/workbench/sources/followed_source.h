@@ -3,7 +3,7 @@
 #include "core/workbench/program/followed_trace.h"
 #include "core/workbench/sources/stored_source.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A trace file that may still be growing, and whose program the window may be able to pause.
 class FollowedSource final : public StoredSource {
@@ -15,7 +15,7 @@ public:
 
     void endProgram() override;
     Change readMore() override;
-    void describe(RunFrame& frame) const override;
+    void describe(RunViewState& viewState) const override;
 
 private:
     /// Returns whether the program's status has changed.
@@ -31,4 +31,4 @@ private:
     Sequence openedAt_ = 0;  ///< A cursor that is still there has not been moved by the user.
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 namespace {
 
 /// Enough batches to fill the timeline and for every rule to judge, but no more than about ten seconds of steps.
@@ -48,4 +48,4 @@ Result<void> LiveRun::publish() {
     return run_->finished() ? writer_->finish() : writer_->flush();
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

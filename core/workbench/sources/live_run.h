@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/loader/training_run.h"
-#include "core/trace/trace_reader.h"
-#include "core/trace/trace_writer.h"
+#include "core/engine/loader/training_run.h"
+#include "core/trace/file/trace_reader.h"
+#include "core/trace/file/trace_writer.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The built-in loader writing a scratch trace, held back so that it runs only as far as someone looks. The run
 /// ends when the trace reaches its limit.
@@ -38,4 +38,4 @@ private:
     std::optional<Error> whyStopped_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 Result<std::unique_ptr<LoaderSource>> LoaderSource::open(const OpenRequest& request) {
     // A run asked for an early batch starts from the first, so that the timeline has a past and stepping back is free.
@@ -86,10 +86,10 @@ std::optional<Progress> LoaderSource::progress() const {
     return indexed.complete ? Progress{"Loading the batch"} : Progress{"Indexing the dataset", indexed.fraction};
 }
 
-void LoaderSource::describe(RunFrame& frame) const {
-    frame.live = true;
-    frame.subtitle = dataset_->dataset->info().summary;
-    if (writeFailure_ || !frame.failure) frame.failure = writeFailure_ ? writeFailure_ : live_->whyStopped();
+void LoaderSource::describe(RunViewState& viewState) const {
+    viewState.live = true;
+    viewState.subtitle = dataset_->dataset->info().summary;
+    if (writeFailure_ || !viewState.failure) viewState.failure = writeFailure_ ? writeFailure_ : live_->whyStopped();
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -3,7 +3,7 @@
 #include "core/workbench/sources/live_run.h"
 #include "core/workbench/sources/run_source.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// The built-in loader on a dataset. It starts a new run for other settings, and for a batch that is out of reach.
 class LoaderSource final : public RunSource {
@@ -23,7 +23,7 @@ public:
     Change readMore() override;
     bool isRunningAhead() const override;
     std::optional<Progress> progress() const override;
-    void describe(RunFrame& frame) const override;
+    void describe(RunViewState& viewState) const override;
 
 private:
     Result<void> startRun(const LoaderSettings& settings, std::uint64_t firstBatch, std::uint64_t shownBatch);
@@ -33,4 +33,4 @@ private:
     std::optional<Error> writeFailure_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,6 +1,6 @@
 #include "core/workbench/sources/run_source.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 Result<void> RunSource::step(StepUnit unit, Direction direction) {
     run_->navigator.step(unit, direction);
@@ -12,4 +12,4 @@ Result<void> RunSource::goToBatch(std::uint64_t number) {
     return {};
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -4,7 +4,7 @@
 #include "core/workbench/dataset/dataset_explorer.h"
 #include "core/workbench/open_request.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A dataset from which the window can read the run's samples again.
 struct OpenDataset {
@@ -44,7 +44,7 @@ public:
     /// What the user is waiting for, if anything.
     virtual std::optional<Progress> progress() const = 0;
     /// Fills in what only this kind of source knows.
-    virtual void describe(RunFrame& frame) const = 0;
+    virtual void describe(RunViewState& viewState) const = 0;
 
 protected:
     std::unique_ptr<OpenRun> run_;
@@ -52,4 +52,4 @@ protected:
     std::optional<LoaderSettings> settings_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,13 +1,13 @@
 #include "core/workbench/sources/stored_source.h"
 
-#include "core/analysis/naming.h"
-#include "core/loader/run_recipe.h"
-#include "core/record/gate.h"
+#include "core/engine/loader/run_recipe.h"
+#include "core/sources/record/control/pause_control.h"
+#include "core/views/naming.h"
 
 #include <algorithm>
 #include <fmt/format.h>
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 StoredSource::StoredSource(TraceReader trace, std::optional<std::uint64_t> requestedBatch)
     : requestedBatch_(requestedBatch) {
@@ -119,11 +119,11 @@ std::string StoredSource::subtitle(const ProgramStatus& status) const {
     return status.isLive() ? "live" : run_->index.trace().complete() ? "saved trace" : "unfinished trace";
 }
 
-void StoredSource::describe(RunFrame& frame) const {
-    frame.subtitle = subtitle(frame.status);
-    if (run_->index.catalog().attribute(contentsAttribute) == "kept") frame.subtitle += ", with sample contents";
-    frame.dataset.absence = whyNoDataset_;
-    if (!dataset_ && run_->batch() && frame.workspace == Workspace::Batches) describeValues(frame);
+void StoredSource::describe(RunViewState& viewState) const {
+    viewState.subtitle = subtitle(viewState.status);
+    if (run_->index.catalog().attribute(contentsAttribute) == "kept") viewState.subtitle += ", with sample contents";
+    viewState.dataset.absence = whyNoDataset_;
+    if (!dataset_ && run_->batch() && viewState.workspace == Workspace::Batches) describeValues(viewState);
 }
 
 std::optional<Bytes> StoredSource::valuesOf(const BatchDetail& batch) const {
@@ -131,7 +131,7 @@ std::optional<Bytes> StoredSource::valuesOf(const BatchDetail& batch) const {
     return kept.empty() ? std::nullopt : std::optional(Bytes(kept.begin(), kept.end()));
 }
 
-void StoredSource::describeValues(RunFrame& frame) const {
+void StoredSource::describeValues(RunViewState& viewState) const {
     const BatchDetail& batch = *run_->batch();
     auto& [id, preview] = lastPreview_;
     if (id != batch.record.start.batch) lastPreview_ = {batch.record.start.batch, nullptr};
@@ -139,14 +139,15 @@ void StoredSource::describeValues(RunFrame& frame) const {
         if (Result<std::unique_ptr<BatchValues>> values = BatchValues::read(std::move(*bytes), batch.slots.size()))
             preview = std::make_shared<const BatchPreview>(std::move(*values));
         else
-            frame.valuesAbsence = asSentence(values.error().cause);
+            viewState.valuesAbsence = asSentence(values.error().cause);
     }
-    frame.values = preview;
-    if (frame.values || !frame.valuesAbsence.empty()) return;
-    frame.valuesAbsence = frame.status.isControlled
-                              ? "This batch's values were not copied. Pause, and each batch that you step to is."
-                              : "This trace holds no values. To see them, run the program with `loaderscope debug`, or "
-                                "record it with --keep-contents.";
+    viewState.values = preview;
+    if (viewState.values || !viewState.valuesAbsence.empty()) return;
+    viewState.valuesAbsence =
+        viewState.status.isControlled
+            ? "This batch's values were not copied. Pause, and each batch that you step to is."
+            : "This trace holds no values. To see them, run the program with `loaderscope debug`, or "
+              "record it with --keep-contents.";
 }
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -3,7 +3,7 @@
 #include "core/workbench/program/batch_preview.h"
 #include "core/workbench/sources/run_source.h"
 
-namespace loaderscope {
+namespace loaderscope::inline workbench {
 
 /// A trace that is whole: that of a snapshot, of an example, or of several ranks merged.
 class StoredSource : public RunSource {
@@ -14,7 +14,7 @@ public:
     Change readMore() override;
     bool isOpening() const override { return isOpening_; }
     std::optional<Progress> progress() const override;
-    void describe(RunFrame& frame) const override;
+    void describe(RunViewState& viewState) const override;
 
 protected:
     /// Reads that run's trace from its start, in the place of the present one's.
@@ -33,11 +33,11 @@ private:
     void reopenDataset();
     void goToPeakOfMemory();
     std::string subtitle(const ProgramStatus& status) const;
-    void describeValues(RunFrame& frame) const;
+    void describeValues(RunViewState& viewState) const;
 
     bool isOpening_ = true;
     std::string whyNoDataset_;
     mutable std::pair<BatchId, std::shared_ptr<const BatchPreview>> lastPreview_;
 };
 
-}  // namespace loaderscope
+}  // namespace loaderscope::inline workbench

@@ -1,4 +1,4 @@
-"""Encodes the fields of events, as core/wire/records.h describes. The generated `events` module is made of these."""
+"""Encodes events' fields, as core/base/wire/records.h describes. The generated `events` module is made of these."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from .fields import Extents, Fields
 
 
 def _block_of(array: Array) -> int:
-    """See core/wire/log.h."""
+    """See core/base/wire/log.h."""
     return array.address << 1 | 1 if array.address else 0
 
 

@@ -1,4 +1,4 @@
-"""Holds the training loop while a window asks for that. See core/wire/gate.h."""
+"""Holds the training loop while a window asks for that. See core/base/wire/pause_control.h."""
 
 from __future__ import annotations
 

@@ -65,7 +65,7 @@ def show(drawing: chains.ChainWriter, step: Step, owner: Any, batch: int = 0) ->
     objects, _ = drawing.add(step, events.Role.VIEW if array and array.size_bytes < size else events.Role.TENSOR, batch)
     if array:
         describe_object(objects[-1], array)
-    chains.link(objects[-1], address << 1 | 1)  # See core/wire/log.h.
+    chains.link(objects[-1], address << 1 | 1)  # See core/base/wire/log.h.
     return objects
 
 

@@ -1,0 +1,254 @@
+#include "core/datasets/formats/tables/text_shard.h"
+
+#include "core/datasets/formats/tables/manifest.h"
+#include "core/datasets/input_limits.h"
+#include "core/datasets/io/index_cache.h"
+#include "core/datasets/io/stored_file.h"
+#include "core/datasets/opening/foreign_files.h"
+
+#include <fmt/format.h>
+
+namespace loaderscope::inline datasets {
+namespace {
+
+/// A smaller file is scanned about as quickly as its index would load.
+constexpr std::uint64_t leastCachedTextBytes = 4 * MiB;
+
+/// Not zlib too, as for records: plain text can start with what looks like its header.
+bool isGzip(ByteSpan head) {
+    return detectCompression(head) == Compression::Gzip;
+}
+
+std::optional<Error> explainUnreadableText(const TextFormat& format, ByteSpan head) {
+    if (auto placeholder = explainPlaceholder(head)) return placeholder;
+    const std::string text = textOfHead(head);
+    const bool isWide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+                        (text.size() >= 4 && (text[0] == 0) != (text[1] == 0) && (text[0] == 0) == (text[2] == 0) &&
+                         (text[1] == 0) == (text[3] == 0));
+    if (isWide) {
+        return Error{.cause = "the text is UTF-16 or UTF-32, not UTF-8",
+                     .fix = "save it as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv",
+                     .kind = ErrorKind::Unsupported};
+    }
+    if (text.find('\0') != std::string::npos) {
+        if (auto foreign = explainForeignFile(asBytes(text))) return foreign;
+    }
+    return format.explainOtherText ? format.explainOtherText(text) : std::nullopt;
+}
+
+/// The part of a text that is being looked at, which moves forwards only.
+class TextWindow {
+public:
+    explicit TextWindow(const StoredFile& file) : input_(file) {}
+
+    std::string_view text() const { return std::string_view(buffer_).substr(passed_); }
+    std::uint64_t position() const { return start_ + passed_; }
+    /// How much of the file it has taken to get there.
+    std::uint64_t consumedBytes() const { return input_.consumedBytes(position()); }
+    /// Whether there is no more to be had, for whatever reason.
+    bool isLast() const { return isLast_; }
+    bool reachesEnd() const { return isLast_ && !failure_; }
+    const std::optional<Error>& failure() const { return failure_; }
+
+    void pass(std::size_t bytes) { passed_ += bytes; }
+
+    void extendTo(std::size_t bytes) {
+        buffer_.erase(0, passed_);
+        start_ += std::exchange(passed_, 0);
+        while (buffer_.size() < bytes && !isLast_) {
+            const std::size_t held = buffer_.size();
+            buffer_.resize(std::min(bytes, std::max(2 * held, 64 * KiB)));
+            auto added = input_.readAt(start_ + held, std::as_writable_bytes(std::span(buffer_)).subspan(held));
+            buffer_.resize(held + added.value_or(0));
+            isLast_ = buffer_.size() == held;
+            if (!added) failure_ = std::move(added.error());
+        }
+    }
+
+private:
+    StoredFile::Pass input_;
+    std::string buffer_;
+    std::uint64_t start_ = 0;
+    std::size_t passed_ = 0;
+    bool isLast_ = false;
+    std::optional<Error> failure_;
+};
+
+class TextShard final : public Shard {
+public:
+    TextShard(const TextFormat& format, DataFile file, ReadCaches& caches)
+        : format_(format), file_(std::move(file)), caches_(caches), syntax_(format.syntaxOf(file_.path)) {}
+
+    std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
+        const auto head = readHead(file_.path);
+        if (!head) return {head.error()};
+        if (auto unreadable = explainUnreadableText(format_, *head)) return {std::move(*unreadable)};
+        stored_.emplace(file_.path, isGzip(*head) ? Compression::Gzip : Compression::None, caches_);
+
+        const IndexCache cache(file_.path, file_.stamp, format_.name);
+        const bool isCached = file_.stamp.sizeBytes >= leastCachedTextBytes;
+        if (auto cached = isCached ? cache.load() : std::nullopt) {
+            bounds_ = std::move(*cached);
+            publish(bounds_.size() - 1, 1);
+            return {};
+        }
+        // A damaged file is not cached, so that its problem is found each time.
+        if (auto scanned = scan(publish, stop); !scanned) return {std::move(scanned.error())};
+        if (isCached && !stop.stop_requested()) cache.store(bounds_);
+        return {};
+    }
+
+    Result<std::vector<Field>> read(std::uint64_t sample) const override {
+        LS_ASSIGN(const Bytes row, readRow(sample));
+        return syntax_->decode(asText(row));
+    }
+
+    SampleOrigin locate(std::uint64_t sample) const override {
+        const auto [begin, end] = boundsOf(sample);
+        return {file_.path, stored_->placeOf(begin), end - begin};
+    }
+
+    Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const override {
+        const auto [begin, end] = boundsOf(sample);
+        Bytes bytes(std::min({end - begin, limitBytes, limits::sampleBytes}));
+        LS_TRY(stored_->readExactly(begin, bytes));
+        return bytes;
+    }
+
+    Result<std::vector<StoredRange>> framing(std::uint64_t sample) const override {
+        LS_ASSIGN(const Bytes row, readRow(sample));
+        return syntax_->framing(asText(row));
+    }
+
+private:
+    /// Moves the window past what precedes the samples.
+    Result<void> learnFrom(TextWindow& window) const {
+        window.extendTo(syntax_->headBytes());
+        if (window.text().starts_with(byteOrderMark)) window.pass(byteOrderMark.size());
+        const auto start = syntax_->learn(window.text(), window.reachesEnd());
+        if (!start) return fail(window.failure().value_or(start.error()));
+        window.pass(*start);
+        return {};
+    }
+
+    std::pair<std::uint64_t, std::uint64_t> boundsOf(std::uint64_t sample) const {
+        const std::scoped_lock lock(mutex_);
+        return {bounds_[sample], bounds_[sample + 1]};
+    }
+
+    Result<Bytes> readRow(std::uint64_t sample) const {
+        // With a cached index this is put off until now, so that many shards reopen quickly.
+        std::call_once(learning_, [this] {
+            TextWindow window(*stored_);
+            learned_ = learnFrom(window);
+        });
+        LS_TRY(Result<void>(learned_));
+        return readStored(sample, limits::sampleBytes);
+    }
+
+    /// Notes the start of each row that ends in the window. Returns whether there may be more.
+    Result<bool> scanWindow(TextWindow& window, std::vector<std::uint64_t>& starts) const {
+        const std::uint64_t groupEnd = window.position() + MiB;
+        while (window.position() < groupEnd) {
+            const std::string_view text = window.text();
+            const TextRow row = syntax_->firstRow(text, window.reachesEnd());
+            if (!row.isEnded && !window.isLast()) {
+                if (text.size() > limits::sampleBytes) {
+                    return fail({.cause = fmt::format("a row does not end within {}, the limit for one sample",
+                                                      formatBytes(limits::sampleBytes)),
+                                 .fix = "look for a quote that is not closed, or store the data as smaller samples",
+                                 .kind = ErrorKind::Unsupported});
+                }
+                window.extendTo(std::clamp<std::size_t>(2 * text.size(), MiB, limits::sampleBytes + 1));
+                continue;
+            }
+            if (!row.isEnded && window.failure()) return fail(*window.failure());
+            if (!row.isEnded && !row.isBlank) LS_TRY(requireWholeRow(text));
+            if (!row.isBlank) starts.push_back(window.position());
+            window.pass(row.sizeBytes);
+            if (!row.isEnded) return false;
+        }
+        return true;
+    }
+
+    Result<void> requireWholeRow(std::string_view lastRow) const {
+        const auto fields = syntax_->decode(lastRow);
+        if (fields || fields.error().kind != ErrorKind::Damaged) return {};
+        return fail({.cause = fmt::format("the file ends inside a row, as if cut short: {}", fields.error().cause),
+                     .fix = "download or write this file again; the rows before this one still read",
+                     .kind = ErrorKind::Damaged});
+    }
+
+    Result<void> scan(const Publish& publish, const std::stop_token& stop) {
+        TextWindow window(*stored_);
+        std::call_once(learning_, [&] { learned_ = learnFrom(window); });
+        LS_TRY(Result<void>(learned_));
+
+        Result<bool> hasMore = true;
+        std::vector<std::uint64_t> starts;
+        while (hasMore == true && !stop.stop_requested()) {
+            starts.clear();
+            hasMore = scanWindow(window, starts);
+            if (hasMore == true && bounds_.size() > limits::spareCompressedRecords + window.consumedBytes()) {
+                hasMore = fail({.cause = "the file inflates to more rows than it has bytes, which is over the limit",
+                                .fix = "if it is real data, decompress it and open that",
+                                .kind = ErrorKind::Unsupported});
+            }
+            // A row reaches to the next one's start, so the last so far waits for that.
+            if (hasMore != true) starts.push_back(window.position());
+            {
+                const std::scoped_lock lock(mutex_);
+                bounds_.insert(bounds_.end(), starts.begin(), starts.end());
+                if (hasMore != true) bounds_.shrink_to_fit();
+            }
+            publish(std::max<std::size_t>(bounds_.size(), 1) - 1,
+                    static_cast<double>(window.consumedBytes()) / static_cast<double>(file_.stamp.sizeBytes));
+        }
+        if (!hasMore) {
+            Error& problem = hasMore.error();
+            if (stored_->isCompressed())
+                problem.cause += fmt::format(" (after {})", formatCount(bounds_.size() - 1, "whole row"));
+            else
+                problem.offsetBytes = window.position();
+            return fail(std::move(problem));
+        }
+        if (bounds_.size() > 1 || stop.stop_requested()) return {};
+        return fail(
+            {.cause = "the file is empty of rows of data", .fix = "write it again", .kind = ErrorKind::Damaged});
+    }
+
+    const TextFormat& format_;
+    const DataFile file_;
+    ReadCaches& caches_;
+    const std::unique_ptr<TextSyntax> syntax_;
+    std::optional<StoredFile> stored_;  ///< Set before any sample is published.
+    mutable std::once_flag learning_;
+    mutable Result<void> learned_;
+    mutable std::mutex mutex_;
+    /// Row i lies from bound i to bound i + 1. Only the indexing thread writes it, so that one reads it unlocked.
+    std::vector<std::uint64_t> bounds_;
+};
+
+}  // namespace
+
+std::string textOfHead(ByteSpan head) {
+    std::string text(isGzip(head) ? asText(inflateHead(head, 64 * KiB)) : asText(head));
+    if (text.starts_with(byteOrderMark)) text.erase(0, byteOrderMark.size());
+    return text;
+}
+
+Result<OpenedShards> openTextFiles(const TextFormat& format, const DatasetLocation& source, ReadCaches& caches) {
+    if (source.files.size() == 1) {
+        LS_ASSIGN(const Bytes head, readHead(source.files[0].path));
+        if (auto unreadable = explainUnreadableText(format, head)) {
+            unreadable->file = source.files[0].path;
+            return fail(std::move(*unreadable));
+        }
+    }
+    OpenedShards contents;
+    for (const DataFile& file : source.files)
+        contents.shards.push_back(withListedPictures(std::make_unique<TextShard>(format, file, caches), file.path));
+    return contents;
+}
+
+}  // namespace loaderscope::inline datasets

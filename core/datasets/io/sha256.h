@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/base/bytes.h"
+
+#include <memory>
+#include <string>
+
+struct evp_md_ctx_st;
+
+namespace loaderscope::inline datasets {
+
+class Sha256 {
+public:
+    Sha256();
+
+    void add(ByteSpan bytes);
+    /// In lower-case hexadecimal. Nothing may be added afterwards.
+    std::string finish();
+
+private:
+    std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+}  // namespace loaderscope::inline datasets

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/datasets/dataset.h"
+#include "core/engine/loader/settings.h"
+
+namespace loaderscope::inline engine {
+
+/// What a TrainingRun's SourceDeclared says about it.
+struct RunRecipe {
+    std::filesystem::path datasetPath;  ///< Absolute.
+    OpenOptions openedWith;
+    std::string fingerprint;  ///< Empty until the run has declared it, which may be after its first batch.
+    LoaderSettings settings;
+};
+
+/// Leaves out an empty fingerprint.
+std::vector<Attribute> toAttributes(const RunRecipe& recipe);
+Attribute fingerprintAttribute(std::string fingerprint);
+/// Absent if the attributes come from another kind of source.
+std::optional<RunRecipe> recipeFromAttributes(const std::vector<Attribute>& attributes);
+
+}  // namespace loaderscope::inline engine

@@ -1,0 +1,13 @@
+#include "core/findings/evidence/level_series.h"
+
+#include "core/findings/wording.h"
+
+namespace loaderscope::inline findings {
+
+std::string LevelSeries::whyUndecided(const Deliveries& deliveries) const {
+    if (readings(deliveries) >= GrowthSeries::minReadings) return {};
+    return tooShort(readings(deliveries), GrowthSeries::minReadings,
+                    deliveries.stepName() == "batch" ? "steady batches" : "readings after start-up");
+}
+
+}  // namespace loaderscope::inline findings

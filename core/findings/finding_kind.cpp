@@ -1,0 +1,55 @@
+#include "core/findings/finding_kind.h"
+
+#include <algorithm>
+
+// clang-format off
+/// Findings of one severity are listed in this order.
+#define LOADERSCOPE_EACH_FINDING(X) \
+    X(doubleFreeKind) \
+    X(danglingAliasKind) \
+    X(missingSamplesKind) \
+    X(badSampleKind) \
+    X(retainedBatchesKind) \
+    X(leakKind) \
+    X(gpuOutOfMemoryKind) \
+    X(paddingWasteKind) \
+    X(stragglerKind) \
+    X(inputStallKind) \
+    X(gpuGrowthKind) \
+    X(workerDiedKind) \
+    X(sharedMemoryPressureKind) \
+    X(hangKind) \
+    X(copyOnWriteGrowthKind) \
+    X(sameOrderEveryEpochKind) \
+    X(duplicateSamplesKind) \
+    X(descriptorGrowthKind) \
+    X(repeatedRandomnessKind) \
+    X(unevenRanksKind) \
+    X(workerRestartCostKind) \
+    X(gpuFragmentationKind) \
+    X(pageableTransferKind) \
+    X(threadOversubscriptionKind) \
+    X(crashKind) \
+    X(mismatchedFreeKind)
+// clang-format on
+
+namespace loaderscope::inline findings {
+
+#define LOADERSCOPE_DECLARE(kind) extern const FindingKind kind;
+LOADERSCOPE_EACH_FINDING(LOADERSCOPE_DECLARE)
+#undef LOADERSCOPE_DECLARE
+
+std::span<const FindingKind> findingKinds() {
+#define LOADERSCOPE_LIST(kind) kind,
+    static const FindingKind kinds[] = {LOADERSCOPE_EACH_FINDING(LOADERSCOPE_LIST)};
+#undef LOADERSCOPE_LIST
+    return kinds;
+}
+
+ShownIn whereShown(const Finding& finding) {
+    // A newer release's trace may hold kinds that this one lacks.
+    const auto kind = std::ranges::find(findingKinds(), finding.kind, &FindingKind::name);
+    return kind == findingKinds().end() ? ShownIn::Subject : kind->shownIn;
+}
+
+}  // namespace loaderscope::inline findings

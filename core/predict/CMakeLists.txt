@@ -1,4 +1,0 @@
-loaderscope_add_library(predict
-  SOURCES comparison.cpp lanes.cpp placement_check.cpp replay.cpp request_log.cpp
-  PUBLIC loaderscope::memory loaderscope::state)
-set_target_properties(loaderscope_predict PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/trace/events/event.h"
+
+#include <functional>
+
+namespace loaderscope::inline sources {
+
+/// Where a recording's events go, in order.
+using EventOut = std::function<void(const Event&)>;
+
+}  // namespace loaderscope::inline sources

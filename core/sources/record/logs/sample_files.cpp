@@ -1,0 +1,46 @@
+#include "core/sources/record/logs/sample_files.h"
+
+#include <fmt/format.h>
+
+namespace loaderscope::inline sources {
+
+void SampleFiles::noteOpened(const Stamp& stamp, const std::string& path) {
+    const auto found = threads_.find(stamp.thread);
+    if (found == threads_.end() || !found->second.sample || !found->second.file.empty()) return;
+    if (path.ends_with(".py") || path.ends_with(".so") || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")))
+        return;
+    if (path.starts_with('/')) {
+        found->second.file = path;
+        return;
+    }
+    if (folder_.empty()) {
+        std::error_code gone;
+        folder_ = std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", stamp.process), gone);
+        // A process that has ended most likely never left the folder that it was started in.
+        if (gone) folder_ = std::filesystem::current_path(gone);
+    }
+    found->second.file = folder_ / (path.starts_with("./") ? path.substr(2) : path);
+}
+
+void SampleFiles::complete(Event& event, const std::set<LoaderId>& streams) {
+    const std::uint32_t thread = event.stamp.thread;
+    if (const auto* began = event.as<event::BatchBegan>()) {
+        // A stream may yield a sample long after it has opened its file, and open others meanwhile.
+        if (!streams.contains(began->loader)) threads_[thread] = {};
+        folder_.clear();
+        return;
+    }
+    const auto found = threads_.find(thread);
+    if (found == threads_.end()) return;
+    Loading& loading = found->second;
+    if (const auto* stage = event.as<event::StageBegan>(); stage && stage->sample != loading.sample) {
+        loading = {stage->sample};
+    } else if (auto* read = std::get_if<event::SampleRead>(&event.body)) {
+        if (read->file.empty() && loading.sample == read->sample) read->file = std::move(loading.file);
+        loading = {};
+    } else if (event.as<event::BatchReady>()) {
+        threads_.erase(found);
+    }
+}
+
+}  // namespace loaderscope::inline sources

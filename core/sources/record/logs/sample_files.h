@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/trace/events/event.h"
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace loaderscope::inline sources {
+
+/// Takes a sample's file to be the first that its thread opened for reading while it loaded that sample alone. For one
+/// process.
+class SampleFiles {
+public:
+    void noteOpened(const Stamp& stamp, const std::string& path);
+    /// Fills in the file of a SampleRead that names none.
+    void complete(Event& event, const std::set<LoaderId>& streams);
+
+private:
+    struct Loading {
+        std::optional<std::uint64_t> sample;
+        std::string file;
+    };
+
+    std::map<std::uint32_t, Loading> threads_;
+    std::filesystem::path folder_;  ///< The process's own, as of its newest batch. Empty until it is needed.
+};
+
+}  // namespace loaderscope::inline sources

@@ -1,0 +1,60 @@
+#include "core/trace/events/field_codec.h"
+
+#include <array>
+#include <protozero/exception.hpp>
+
+namespace loaderscope::inline trace {
+
+void FieldWriter::writeVarint(std::uint64_t value) {
+    if (value < 0x80) return out_.push_back(static_cast<char>(value));
+    std::array<char, protozero::max_varint_length> coded;
+    out_.append(coded.data(), static_cast<std::size_t>(protozero::add_varint_to_buffer(coded.data(), value)));
+}
+
+void FieldWriter::fillInLength(std::size_t start) {
+    std::array<char, protozero::max_varint_length> coded;
+    const int bytes = protozero::add_varint_to_buffer(coded.data(), out_.size() - start - 1);
+    out_.replace(start, 1, coded.data(), static_cast<std::size_t>(bytes));
+}
+
+void FieldWriter::write(const std::string& text) {
+    writeVarint(text.size());
+    out_ += text;
+}
+
+std::uint64_t FieldReader::readVarint() {
+    const char* next = in_.data();
+    try {
+        const std::uint64_t value = protozero::decode_varint(&next, in_.data() + in_.size());
+        in_.remove_prefix(static_cast<std::size_t>(next - in_.data()));
+        return value;
+    } catch (const protozero::exception&) {
+        giveUp();
+        return 0;
+    }
+}
+
+std::size_t FieldReader::readLength() {
+    const std::uint64_t length = ok_ ? readVarint() : 0;
+    if (length <= in_.size()) return length;
+    giveUp();
+    return 0;
+}
+
+std::string_view FieldReader::readSized() {
+    const std::size_t length = readLength();
+    const std::string_view taken = in_.substr(0, length);
+    in_.remove_prefix(length);
+    return taken;
+}
+
+void FieldReader::read(std::string& text) {
+    text = readSized();
+}
+
+void FieldReader::giveUp() {
+    ok_ = false;
+    in_ = {};
+}
+
+}  // namespace loaderscope::inline trace

@@ -1,0 +1,4 @@
+add_executable(loaderscope_event_generator main.cpp schema.cpp writers.cpp)
+target_link_libraries(loaderscope_event_generator PRIVATE loaderscope_common)
+target_precompile_headers(loaderscope_event_generator REUSE_FROM loaderscope_core_pch)
+set_target_properties(loaderscope_event_generator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,244 @@
+#include "core/trace/file/trace_reader.h"
+
+#include "core/base/atomic_file.h"
+#include "core/trace/file/checkpoint.h"
+#include "core/trace/file/copying.h"
+#include "core/trace/file/event_packing.h"
+#include "core/trace/file/history_chunk.h"
+#include "core/trace/state/undo_log.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+namespace loaderscope::inline trace {
+namespace {
+
+/// A little over the usual span between two checkpoints, so that stepping back decodes nothing twice.
+constexpr std::size_t maxDecodedEvents = 90'000;
+/// Far more than a writer puts in one, and few enough to hold decoded.
+constexpr std::uint32_t maxEventsInChunk = 1 << 20;
+
+/// In events, of which kept values count as many.
+std::size_t weightOf(const std::vector<Event>& events) {
+    std::size_t weight = events.size();
+    for (const Event& event : events) {
+        if (const auto* kept = event.as<event::ContentsKept>()) weight += kept->bytes.size() / KiB;
+    }
+    return weight;
+}
+
+std::optional<TraceFileHeader> readFileHeader(const File& file) {
+    TraceFileHeader header;
+    const bool whole = file.readExactly(0, std::as_writable_bytes(std::span(&header, 1))).has_value();
+    return whole && header.magic == TraceFileHeader{}.magic ? std::optional(header) : std::nullopt;
+}
+
+Error malformedAt(const File& file, std::uint64_t offsetBytes, std::string cause) {
+    return {.cause = std::move(cause),
+            .fix = "copy or record the trace again",
+            .kind = ErrorKind::Damaged,
+            .file = file.path(),
+            .offsetBytes = offsetBytes};
+}
+
+}  // namespace
+
+bool looksLikeTrace(const std::filesystem::path& path) {
+    if (path.extension() == ".lstrace") return true;
+    const Result<File> file = File::openForReading(path);
+    return file && readFileHeader(*file);
+}
+
+TraceReader::TraceReader(File file, std::uint32_t version) : file_(std::move(file)), version_(version) {}
+
+Result<TraceReader> TraceReader::open(const std::filesystem::path& path) {
+    LS_ASSIGN(File file, File::openForReading(path));
+    return open(std::move(file));
+}
+
+Result<TraceReader> TraceReader::reopen() const {
+    LS_ASSIGN(File file, file_.duplicate());
+    return open(std::move(file));
+}
+
+Result<TraceReader> TraceReader::open(File file) {
+    const std::optional<TraceFileHeader> header = readFileHeader(file);
+    if (!header) {
+        return fail(
+            {.cause = file.size().value_or(1) == 0 ? "the file is empty" : "it does not start like a Loaderscope trace",
+             .fix = "make a trace with `loaderscope run DATASET -o FILE.lstrace`",
+             .kind = ErrorKind::Unsupported,
+             .file = file.path(),
+             .offsetBytes = 0});
+    }
+    if (header->version == 0 || header->version > traceFormatVersion) {
+        return fail({.cause = fmt::format("the trace has format version {}, and this release reads up to {}",
+                                          header->version, traceFormatVersion),
+                     .fix = "open it with a newer Loaderscope",
+                     .kind = ErrorKind::Unsupported,
+                     .file = file.path(),
+                     .offsetBytes = offsetof(TraceFileHeader, version)});
+    }
+    TraceReader reader(std::move(file), header->version);
+    reader.refresh();
+    return reader;
+}
+
+std::uint64_t TraceReader::eventsWithin(std::uint64_t bytes) const {
+    const auto beyond = std::ranges::upper_bound(eventChunks_, bytes, {}, &ChunkEntry::offsetBytes);
+    if (bytes >= indexedBytes_) return eventCount_;
+    return beyond == eventChunks_.begin() ? 0 : std::prev(beyond)->firstSequence;
+}
+
+int TraceReader::writeError() const {
+    return static_cast<int>(readFileHeader(file_).value_or(TraceFileHeader{}).writeError);
+}
+
+bool TraceReader::wasReplaced() const {
+    const Result<File> now = File::openForReading(file_.path());
+    struct stat ours{};
+    struct stat theirs{};
+    return now && ::fstat(file_.descriptor(), &ours) == 0 && ::fstat(now->descriptor(), &theirs) == 0 &&
+           ours.st_ino != theirs.st_ino;
+}
+
+void TraceReader::refresh() {
+    // On a shared file system a file's new size can show before its new bytes.
+    if (damage_ && file_.size().value_or(0) > bytesAtDamage_) damage_.reset();
+    if (!damage_) bytesAtDamage_ = file_.size().value_or(0);
+    while (!complete_ && !damage_) {
+        const Result<bool> indexed = indexNextChunk();
+        if (!indexed) damage_ = indexed.error();
+        if (!indexed.value_or(false)) return;
+    }
+}
+
+Result<bool> TraceReader::indexNextChunk() {
+    LS_ASSIGN(const std::optional<StoredChunk> chunk, readChunk(file_, indexedBytes_));
+    if (!chunk) return false;
+    const ChunkHeader& header = chunk->header;
+    if (header.firstSequence != eventCount_) {
+        return fail(
+            malformedAt(file_, indexedBytes_,
+                        fmt::format("a chunk starts at event {} where {} is due", header.firstSequence, eventCount_)));
+    }
+    if (header.eventCount > maxEventsInChunk)
+        return fail(malformedAt(file_, indexedBytes_, "a chunk declares an impossible number of events"));
+    if (header.kind == ChunkKind::HistoryChunk) historyOffsets_.push_back(indexedBytes_);
+    if ((header.kind == ChunkKind::Events || header.kind == ChunkKind::PackedEvents) && header.eventCount > 0) {
+        eventChunks_.push_back({indexedBytes_, eventCount_});
+        eventCount_ += header.eventCount;
+    }
+    if (header.kind == ChunkKind::Checkpoint) checkpoints_.push_back({indexedBytes_, eventCount_});
+    complete_ = header.kind == ChunkKind::End;
+    indexedBytes_ += chunk->bytes.size();
+    return true;
+}
+
+Result<StoredChunk> TraceReader::reread(std::uint64_t offsetBytes) const {
+    LS_ASSIGN(std::optional<StoredChunk> chunk, readChunk(file_, offsetBytes));
+    if (!chunk) return fail(malformedAt(file_, offsetBytes, "the file has shrunk since it was opened"));
+    return std::move(*chunk);
+}
+
+Result<std::unique_ptr<EventUnpacker>> TraceReader::unpackerOf(const ChunkEntry& entry) const {
+    LS_ASSIGN(const StoredChunk chunk, reread(entry.offsetBytes));
+    if (chunk.header.firstSequence != entry.firstSequence)
+        return fail(malformedAt(file_, entry.offsetBytes, "the file has changed since it was opened"));
+    auto unpacker = EventUnpacker::open(chunk);
+    if (!unpacker) return fail(malformedAt(file_, entry.offsetBytes, unpacker.error().cause));
+    return unpacker;
+}
+
+Result<void> TraceReader::unpackNext(EventUnpacker& unpacker, const ChunkEntry& entry, Event& event) const {
+    const Result<void> unpacked = unpacker.next(event);
+    return unpacked ? unpacked : fail(malformedAt(file_, entry.offsetBytes, unpacked.error().cause));
+}
+
+Result<TraceReader::Events> TraceReader::eventsOf(const ChunkEntry& entry) {
+    for (const auto& [offsetBytes, events] : decoded_) {
+        if (offsetBytes == entry.offsetBytes) return events;
+    }
+    LS_ASSIGN(const auto unpacker, unpackerOf(entry));
+    auto events = std::make_shared<std::vector<Event>>();
+    events->reserve(std::min<std::size_t>(unpacker->left(), maxDecodedEvents));
+    while (unpacker->left() > 0) LS_TRY(unpackNext(*unpacker, entry, events->emplace_back()));
+    for (; !decoded_.empty() && decodedEvents_ > maxDecodedEvents; decoded_.pop_front()) {
+        decodedEvents_ -= weightOf(*decoded_.front().second);
+    }
+    decodedEvents_ += weightOf(*events);
+    return decoded_.emplace_back(entry.offsetBytes, std::move(events)).second;
+}
+
+Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::function<void(const Event&)>& visit) {
+    end = std::min(end, eventCount_);
+    if (first >= end) return {};
+    auto chunk = std::ranges::upper_bound(eventChunks_, first, {}, &ChunkEntry::firstSequence) - 1;
+    for (Sequence next = first; next < end && chunk != eventChunks_.end(); ++chunk) {
+        LS_ASSIGN(const Events events, eventsOf(*chunk));
+        for (; next < end && next - chunk->firstSequence < events->size(); ++next)
+            visit((*events)[next - chunk->firstSequence]);
+    }
+    return {};
+}
+
+Result<void> TraceReader::seek(State& state, std::uint64_t eventCount, UndoLog* undoLog) {
+    if (state.eventCount > eventCount && !(undoLog && undoLog->rewind(state, eventCount))) state = {};
+    const auto after = std::ranges::upper_bound(checkpoints_, eventCount, {}, &ChunkEntry::firstSequence);
+    // Loading a checkpoint costs about as much as replaying one event for each of its nodes.
+    const std::uint64_t worthSkipping = state.blocks.size() + state.objects.size();
+    if (after != checkpoints_.begin() && after[-1].firstSequence > state.eventCount + worthSkipping) {
+        LS_ASSIGN(const StoredChunk chunk, reread(after[-1].offsetBytes));
+        std::optional<State> stored = decodeCheckpoint(chunk.unpack().value_or(""));
+        if (stored && stored->eventCount == after[-1].firstSequence) state = std::move(*stored);
+    }
+    return forEach(state.eventCount, eventCount, [&](const Event& event) {
+        const bool isLarge = state.blocks.size() + state.objects.size() >= UndoLog::worthwhileNodes;
+        if (undoLog && isLarge && eventCount - state.eventCount <= UndoLog::reachEvents)
+            undoLog->apply(state, event);
+        else
+            state.apply(event);
+    });
+}
+
+bool TraceReader::visitHistoryChunks(const std::function<void(const HistoryChunk&)>& visit) const {
+    Sequence covered = 0;
+    for (const std::uint64_t offsetBytes : historyOffsets_) {
+        const Result<StoredChunk> chunk = reread(offsetBytes);
+        const std::optional<HistoryChunk> historyChunk =
+            chunk ? decodeHistoryChunk(chunk->unpack().value_or("")) : std::nullopt;
+        if (!historyChunk || historyChunk->first != covered ||
+            historyChunk->times.back().sequence + 1 != chunk->header.firstSequence)
+            return false;
+        covered = chunk->header.firstSequence;
+        visit(*historyChunk);
+    }
+    return covered == eventCount_ && covered > 0;
+}
+
+Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
+    LS_ASSIGN(AtomicFile copy, AtomicFile::create(path));
+    LS_TRY(appendStartOf(file_, indexedBytes_, copy));
+    if (!complete_) {
+        LS_ASSIGN(const Bytes end, packChunk(ChunkKind::End, eventCount_, 0, ""));
+        LS_TRY(copy.append(end));
+    }
+    LS_TRY(copy.commit());
+    return {};
+}
+
+TraceStream::TraceStream(const TraceReader& trace) : trace_(trace) {}
+TraceStream::TraceStream(TraceStream&& other) noexcept = default;
+TraceStream::~TraceStream() = default;
+
+Result<bool> TraceStream::next(Event& event) {
+    if (!unpacker_ || unpacker_->left() == 0) {
+        if (chunksBegun_ == trace_.eventChunks_.size()) return false;
+        LS_ASSIGN(unpacker_, trace_.unpackerOf(trace_.eventChunks_[chunksBegun_++]));
+    }
+    LS_TRY(trace_.unpackNext(*unpacker_, trace_.eventChunks_[chunksBegun_ - 1], event));
+    return true;
+}
+
+}  // namespace loaderscope::inline trace

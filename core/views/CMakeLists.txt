@@ -1,0 +1,1 @@
+loaderscope_add_library(views PUBLIC loaderscope::findings)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/views/timeline.h"
+
+#include <set>
+#include <tuple>
+
+namespace loaderscope::inline views {
+
+/// A block's life. All four edges run from 0 to 1: time across, and address upwards with unused stretches left out.
+struct LifetimeBox {
+    float left = 0;
+    float right = 0;
+    float bottom = 0;
+    float top = 0;
+    NodeId block{};
+    std::uint64_t bytes = 0;
+    std::int64_t livedNs = 0;
+    std::uint32_t site = 0;
+    bool highlighted = false;
+};
+
+struct LifetimeChart {
+    TimeRange range;  ///< In a long run, no more than what is indexed in detail.
+    double cursor = 0;
+    std::uint64_t heightBytes = 0;
+    std::vector<LifetimeBox> boxes;  ///< Blocks that would cover the same few pixels are drawn once.
+};
+
+LifetimeChart queryLifetimes(const RunIndex& run, SpaceId space, TimeRange range, const std::set<NodeId>& highlighted);
+
+/// Saves the query while only the cursor moves.
+class LifetimeCache {
+public:
+    LifetimeChart query(const RunIndex& run, SpaceId space, TimeRange range, const std::set<NodeId>& highlighted);
+
+private:
+    using Question = std::tuple<SpaceId, std::int64_t, std::int64_t, std::pair<Sequence, Sequence>, std::set<NodeId>>;
+    Question question_;
+    LifetimeChart chart_;
+};
+
+}  // namespace loaderscope::inline views

@@ -1,0 +1,24 @@
+#include "core/workbench/view_state.h"
+
+#include "core/findings/finding_kind.h"
+
+namespace loaderscope::inline workbench {
+
+Destination destinationOf(const Finding& finding, const RunViewState& run) {
+    switch (whereShown(finding)) {
+    case ShownIn::GpuMemory:
+    case ShownIn::FullGpu: return {Workspace::Memory};
+    case ShownIn::Layout: return {Workspace::Batches, BatchPage::Layout};
+    case ShownIn::Timing: return {Workspace::Batches};
+    case ShownIn::SampleOrder:
+    case ShownIn::SampleRepeats:
+    case ShownIn::SampleGaps:
+        return {!finding.file.empty() && run.dataset.contents ? Workspace::Data : Workspace::Batches,
+                BatchPage::Ledger};
+    case ShownIn::Subject: break;
+    }
+    if (finding.node != NodeId::None && covers(run.evidence, Evidence::CheckedMemory)) return {Workspace::Ownership};
+    return {!finding.file.empty() && run.dataset.contents ? Workspace::Data : Workspace::Batches};
+}
+
+}  // namespace loaderscope::inline workbench

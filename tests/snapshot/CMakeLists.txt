@@ -1,1 +1,0 @@
-loaderscope_add_tests(trace_tests SOURCES made_snapshot.cpp snapshot_test.cpp LINKS loaderscope::analysis loaderscope::snapshot)
