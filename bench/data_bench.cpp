@@ -7,6 +7,7 @@
 #include "ui/widgets/canvas.h"
 
 #include <QAbstractButton>
+#include <QAbstractScrollArea>
 #include <QApplication>
 #include <QElapsedTimer>
 #include <QScrollBar>
@@ -79,14 +80,16 @@ void printFigure(std::string_view name, double value, std::string_view unit = "m
 }
 
 template <class Widget> Widget& named(const QWidget& window, const QString& name) {
-    const QList<Widget*> widgets = window.findChildren<Widget*>();
+    QList<Widget*> widgets = window.findChildren<Widget*>();
+    std::ranges::stable_partition(widgets, &QWidget::isVisible);
     return **std::ranges::find(widgets, name, &QWidget::accessibleName);
 }
 
 /// A turn of the wheel and a paint for each frame of a 60 Hz display, then jumps to anywhere.
 void measureScrolling(ui::MainWindow& window, const QString& layout, std::string_view when) {
     named<QAbstractButton>(window, layout).click();
-    auto& list = named<QWidget>(window, "Samples");
+    QWidget* list = &named<QWidget>(window, "Samples");
+    if (const auto* table = qobject_cast<QAbstractScrollArea*>(list)) list = table->viewport();
     auto& bar = named<QScrollBar>(window, "Samples scroll bar");
     millisecondsUntil([&] { return window.answered(); });
     bar.setValue(bar.maximum() / 2);
@@ -97,7 +100,7 @@ void measureScrolling(ui::MainWindow& window, const QString& layout, std::string
         timer.start();
         const double before = threadMilliseconds();
         QWheelEvent turn({50, 50}, {}, {}, {0, -120}, Qt::NoButton, {}, Qt::NoScrollPhase, false);
-        QApplication::sendEvent(&list, &turn);
+        QApplication::sendEvent(list, &turn);
         QApplication::processEvents();
         cpu.push_back(threadMilliseconds() - before);
         wall.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);

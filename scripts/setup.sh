@@ -67,15 +67,26 @@ install_old_torch() {
     export LOADERSCOPE_OLD_TORCH_PYTHON=$cache/old-torch/bin/python
 }
 
-# install_oneflow: its last wheel needs Python 3.10 or older. Where the system has none, conda-forge may.
-install_oneflow() {
-    local python forged=$cache/python3.10
-    for python in "$forged/bin/python" python3.10 python3.9 ""; do "$python" -c 'import ensurepip' 2>/dev/null && break; done
-    if [[ -z $python ]] && command -v micromamba >/dev/null; then
-        say "Installing Python 3.10 from conda-forge into $forged"
-        micromamba create --yes --quiet --prefix "$forged" --override-channels --channel conda-forge python=3.10 >&2
-        python=$forged/bin/python
+# install_pythons: each version of CPython whose frames the recorder reads, from conda-forge.
+install_pythons() {
+    local version
+    export LOADERSCOPE_PYTHONS_FOLDER=$cache
+    if ! command -v micromamba >/dev/null; then
+        say "Testing only the versions of Python on the PATH. The others need micromamba."
+        return
     fi
+    for version in 3.9 3.10 3.11 3.12 3.13 3.14; do
+        [[ -x $cache/python$version/bin/python ]] && continue
+        say "Installing Python $version from conda-forge into $cache/python$version"
+        micromamba create --yes --quiet --prefix "$cache/python$version" --override-channels --channel conda-forge \
+            "python=$version" >&2
+    done
+}
+
+# install_oneflow: its last wheel needs Python 3.10 or older. Call install_pythons first.
+install_oneflow() {
+    local python
+    for python in "$cache/python3.10/bin/python" python3.10 python3.9 ""; do "$python" -c 'import ensurepip' 2>/dev/null && break; done
     if [[ -z $python ]]; then
         say "Skipping OneFlow's tests. They need Python 3.10 or 3.9, or micromamba to get one."
         return

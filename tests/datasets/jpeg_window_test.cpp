@@ -27,9 +27,7 @@ class JpegWindowTest : public QObject {
         const PictureWindow window = decodableWindow(*header, needed).value();
         Bytes pixels(static_cast<std::size_t>(window.height) * window.width * 3);
         if (!decodeWindowInto(asBytes(jpeg), window, pixels)) return std::nullopt;
-        // A fill byte before the end marker leaves the decoding to libjpeg alone.
-        const std::string padded = jpeg.substr(0, jpeg.size() - 2) + "\xFF\xFF\xD9";
-        const Result<Image> whole = decodeImage(asBytes(padded), ImageChannels::Rgb);
+        const Result<Image> whole = decodeImage(asBytes(jpeg), ImageChannels::Rgb);
         for (std::ptrdiff_t row = 0; whole && row < needed.height; ++row) {
             const auto ours = pixels.begin() + (row * window.width + needed.left - window.left) * 3;
             const auto theirs = whole->pixels.begin() + ((row + needed.top) * whole->width + needed.left) * 3;

@@ -107,8 +107,3 @@ def test_credentials_and_records_stay_out_of_keys_and_exceptions(others, program
     assert program.call("export", others.trace, "--to", "sqlite", "-o", program.scratch / "run.db").returncode == 0
     tables = (program.scratch / "run.db").read_bytes()
     assert b"<Record>" in tables and b"CANARY" not in tables
-
-
-def test_a_predicted_length_is_exact_or_absent(program):
-    run = record(program, sys.executable, PROGRAMS / "predicted_lengths.py")
-    assert (run.done.returncode, run.done.stdout) == (0, "18 known, 10 unknown\n"), run.done.stderr

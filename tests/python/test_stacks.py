@@ -47,20 +47,39 @@ def test_a_library_is_not_walked_as_the_one_that_it_replaced(program):
 
 
 def pythons():
-    """This one, and each other version that is on the PATH under a name like python3.13t."""
+    """This one, each that is on the PATH under a name like python3.13t, and each version that the manual claims."""
     found = {Path(sys.executable).resolve().name: sys.executable}
     for folder in map(Path, os.get_exec_path()):
         for path in folder.glob("python3.*"):
             if re.fullmatch(r"python3\.\d+[td]*", path.name):
                 found.setdefault(path.name, str(path))
-    return [pytest.param(path, id=name) for name, path in sorted(found.items())]
+    claimed = [
+        pytest.param(
+            Path(os.environ.get("LOADERSCOPE_PYTHONS_FOLDER", "/none"), name, "bin/python"),
+            id=f"conda-{name}",
+            marks=pytest.mark.heavy,
+        )
+        for name in (f"python3.{minor}" for minor in range(9, 15))
+    ]
+    return [pytest.param(path, id=name) for name, path in sorted(found.items())] + claimed
 
 
-@pytest.mark.parametrize("python", pythons())
-def test_python_lines_are_right_or_said_to_be_missing(program, python):
-    asked = subprocess.run([python, "-c", IS_READABLE], capture_output=True, text=True, check=False)
-    if asked.returncode != 0:
+@pytest.fixture(params=pythons())
+def python(request):
+    if not os.path.exists(request.param) or subprocess.run([request.param, "-c", ""], check=False).returncode != 0:
         pytest.skip("that Python does not start")
+    return request.param
+
+
+def test_lengths_are_predicted_from_each_pythons_bytecode(program, python):
+    if subprocess.run([python, "-c", "import sys; sys.exit(sys.version_info < (3, 9))"], check=False).returncode != 0:
+        pytest.skip("the hook leaves that Python alone")
+    done = record(program, python, PROGRAMS / "predicted_lengths.py").done
+    assert (done.returncode, done.stdout) == (0, "18 known, 10 unknown\n"), done.stderr
+
+
+def test_python_lines_are_right_or_said_to_be_missing(program, python):
+    asked = subprocess.run([python, "-c", IS_READABLE], capture_output=True, text=True, check=True)
     run = record(program, python, PROGRAMS / "passing_code.py")
     stacks = stacks_of_blocks(program, run, 8)
     lines = [[frame for frame in stack if frame[1].endswith(".py")][:2] for stack in stacks]

@@ -1,6 +1,8 @@
 #include "tests/ui/driven_window.h"
 
 #include "core/datasets/writers/tfrecord_writer.h"
+#include "ui/widgets/row_delegates.h"
+#include "ui/widgets/row_view.h"
 
 #include <QApplication>
 #include <QFileDialog>
@@ -126,10 +128,24 @@ void DrivenWindow::answerFileDialog(Qt::Key key, Qt::KeyboardModifiers modifiers
     press(key, modifiers);
 }
 
-const std::vector<ui::Hotspot>& DrivenWindow::hotspotsOf(const QString& view) {
-    auto& canvas = dynamic_cast<ui::Canvas&>(widget(view));
-    canvas.repaint();
-    return canvas.hotspots();
+std::vector<ui::Hotspot> DrivenWindow::hotspotsOf(const QString& view) {
+    QWidget& whole = widget(view);
+    whole.repaint();
+    const auto* canvas = dynamic_cast<ui::Canvas*>(&whole);
+    std::vector<ui::Hotspot> parts = canvas ? canvas->hotspots() : std::vector<ui::Hotspot>();
+    auto* items = canvas ? whole.findChild<QAbstractItemView*>() : qobject_cast<QAbstractItemView*>(&whole);
+    if (!items || !items->isVisible()) return parts;
+    const QRect screen = items->viewport()->rect();
+    const QPoint corner = items->viewport()->mapTo(&whole, QPoint());
+    for (QModelIndex index = items->indexAt({20, 0}); index.isValid();) {
+        const QRect row = items->visualRect(index);
+        parts.push_back({(row & screen).translated(corner), index.data(Qt::AccessibleDescriptionRole).toString()});
+        if (const auto* rows = dynamic_cast<ui::RowView*>(items); rows && rows->rowAt(index).openEditor)
+            parts.push_back(
+                {ui::ParagraphDelegate::editorButtonIn(row).translated(corner), rows->rowAt(index).look.editorTip});
+        index = row.bottom() < screen.bottom() ? items->indexAt({20, row.bottom() + 1}) : QModelIndex();
+    }
+    return parts;
 }
 
 ui::Hotspot DrivenWindow::spot(const QString& view, const QString& words) {
@@ -139,8 +155,11 @@ ui::Hotspot DrivenWindow::spot(const QString& view, const QString& words) {
     giveUpOn(view + " shows no \"" + words + "\", only:\n" + describe(view).c_str());
 }
 
-void DrivenWindow::click(const QString& view, const QString& words) {
-    QTest::mouseClick(&widget(view), Qt::LeftButton, {}, spot(view, words).area.center().toPoint());
+void DrivenWindow::click(const QString& view, const QString& words, Qt::KeyboardModifiers modifiers) {
+    QWidget& whole = widget(view);
+    const QPoint place = spot(view, words).area.center().toPoint();
+    QWidget* target = whole.childAt(place) ? whole.childAt(place) : &whole;
+    QTest::mouseClick(target, Qt::LeftButton, modifiers, target->mapFrom(&whole, place));
     settle();
 }
 

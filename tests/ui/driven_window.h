@@ -35,7 +35,7 @@ public:
     void answerFileDialog(Qt::Key key, Qt::KeyboardModifiers modifiers, const std::filesystem::path& path);
     /// The first part of a view whose description holds `words`.
     ui::Hotspot spot(const QString& view, const QString& words);
-    void click(const QString& view, const QString& words);
+    void click(const QString& view, const QString& words, Qt::KeyboardModifiers modifiers = {});
 
     QWidget& widget(const QString& name) const;
     /// The descriptions of all parts of a view, a line each.
@@ -48,7 +48,8 @@ public:
     void settle();
 
 private:
-    const std::vector<ui::Hotspot>& hotspotsOf(const QString& view);
+    /// An item view's rows on screen count as hotspots too.
+    std::vector<ui::Hotspot> hotspotsOf(const QString& view);
 
     ui::MainWindow window_;
 };

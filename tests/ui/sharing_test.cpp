@@ -20,7 +20,7 @@ private Q_SLOTS:
         user.answerFileDialog(Qt::Key_S, Qt::ControlModifier, folder_ / "faulty.lstrace");
         user.press(Qt::Key_R, Qt::ControlModifier);
         user.answerFileDialog(Qt::Key_M, Qt::ControlModifier, folder_ / "faulty.lstrace");
-        QVERIFY(user.describe("Comparison").starts_with("went: "));
+        QVERIFY(user.describe("Comparison").starts_with("Findings\nwent: "));
         VERIFY_CONTAINS(user.describe("Comparison"), "Host: from ");
     }
 

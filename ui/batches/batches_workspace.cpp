@@ -27,7 +27,7 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<voi
     layout_ = new LayoutCard(workbench, *choice_, hover);
     pages_->addWidget(layout_);
     pages_->addWidget(ledger_ = new LedgerCard(workbench, *choice_));
-    QWidget* upper = split(Qt::Horizontal, cards_, 48, source_, 52);
+    QWidget* upper = new Splitter("samples-source", Qt::Horizontal, cards_, source_, 0.52);
     pages_->addWidget(
         values_ = new ValuesPage(workbench, *choice_, [upper](bool isEnlarged) { upper->setHidden(isEnlarged); }));
     pages_->addWidget(output_ = new OutputCard(*choice_));
@@ -36,7 +36,7 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<voi
     QBoxLayout* column = stackInColumn();
     column->addWidget(settings_);
     column->addWidget(pipeline_);
-    column->addWidget(split(Qt::Vertical, upper, 50, pages_, 50), 1);
+    column->addWidget(new Splitter("samples-pages", Qt::Vertical, upper, pages_), 1);
 }
 
 void BatchesWorkspace::present(const ViewStatePointer& viewState) {

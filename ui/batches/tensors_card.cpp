@@ -58,49 +58,36 @@ std::size_t shownSlot(const RunViewState& run) {
 }
 
 TensorsCard::TensorsCard(Workbench& workbench, std::function<void(const std::string&)> onChosen)
-    : RunView(workbench, "Tensors", Backdrop::Card), onChosen_(std::move(onChosen)) {
+    : RowCard(workbench, "Tensors", Backdrop::Card), onChosen_(std::move(onChosen)) {
     setMinimumSize(380, 130);
+    rowView().leaveFocusOnClick();
 }
 
 void TensorsCard::setChosen(const std::string& field) {
-    if (std::exchange(chosen_, field) != field) update();
+    rowView().select(qs(chosen_ = field));
 }
 
-double TensorsCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
-    if (!run.values || run.values->values->fields().empty()) {
-        drawHint(painter, area,
-                 !run.batch   ? "A batch's tensors are listed here."
-                 : run.values ? "This batch holds no tensors or text."
-                              : qs(run.valuesAbsence));
-        return 0;
-    }
-    double y = area.top();
+void TensorsCard::present(const ViewStatePointer& viewState) {
+    RowCard::present(viewState);
+    const RunViewState& run = *viewState->run;
+    if (!run.values) return showRows({}, run.batch ? qs(run.valuesAbsence) : "A batch's tensors are listed here.");
+    std::vector<Row> rows;
     for (const CapturedField& field : run.values->values->fields()) {
         const CapturedTensor& tensor = field.parts[shownSlot(run) < field.parts.size() ? shownSlot(run) : 0];
-        const std::array<std::pair<QString, QColor>, 3> notes{{{qs(placementOfCaptured(tensor)), theme().muted},
-                                                               {qs(sharingOfCaptured(field)), theme().teal},
-                                                               {qs(shortfallOfCaptured(tensor)), theme().warning}}};
-        double height = 30;
-        for (const auto& [text, ink] : notes)
-            height += text.isEmpty() ? 0 : paragraphHeight(area.width(), text, Face::Small, 3);
-        const QRectF box(area.left() - 8, y, area.width() + 16, height);
-        y += height + 2;
-        if (!isShown(box)) continue;
-        if (field.name() == chosen_) fillRounded(painter, box, withAlpha(theme().accent, 0.12), 6);
-        const QRectF title(area.left(), box.top() + 4, area.width(), 20);
-        const double used = drawText(painter, title.adjusted(0, 0, -title.width() / 2, 0), qs(field.name()),
-                                     Face::Strong, theme().text);
         const QString type = qs(typeOfCaptured(field, tensor));
-        drawText(painter, title.adjusted(used + 10, 0, 0, 0), type, Face::MonoSmall, theme().text);
-        QString description = qs(field.name()) + ": " + type;
-        for (QPointF corner = title.bottomLeft(); const auto& [text, ink] : notes) {
-            if (text.isEmpty()) continue;
-            corner.ry() += drawParagraph(painter, corner, area.width(), text, Face::Small, ink, 3);
-            description += "\n" + text;
-        }
-        addHotspot({box, description, [this, name = field.name()] { onChosen_(name); }});
+        RowLook look{.key = qs(field.name()),
+                     .description = qs(field.name()) + ": " + type,
+                     .cells = {{qs(field.name()), Face::Strong},
+                               {qs(placementOfCaptured(tensor)), Face::Small, &Theme::muted, {}, 3},
+                               {qs(sharingOfCaptured(field)), Face::Small, &Theme::teal, {}, 3},
+                               {qs(shortfallOfCaptured(tensor)), Face::Small, &Theme::warning, {}, 3}},
+                     .aside = {type, Face::MonoSmall}};
+        for (const Cell& note : std::span(look.cells).subspan(1))
+            look.description += note.text.isEmpty() ? "" : "\n" + note.text;
+        rows.push_back({std::move(look), std::bind_front(onChosen_, field.name())});
     }
-    return y - area.top();
+    showRows(std::move(rows), "This batch holds no tensors or text.");
+    rowView().select(qs(chosen_));
 }
 
 }  // namespace loaderscope::ui

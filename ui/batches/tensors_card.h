@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/widgets/run_view.h"
+#include "ui/widgets/row_card.h"
 
 namespace loaderscope::ui {
 
@@ -8,15 +8,13 @@ namespace loaderscope::ui {
 std::size_t shownSlot(const RunViewState& run);
 
 /// Each tensor of a recorded batch as the loop got it: shape, strides, device, and its place in its storage.
-class TensorsCard final : public RunView {
+class TensorsCard final : public RowCard {
 public:
     TensorsCard(Workbench& workbench, std::function<void(const std::string&)> onChosen);
 
-    using RunView::addHeaderWidget;
+    using RowCard::addHeaderWidget;
     void setChosen(const std::string& field);
-
-protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
+    void present(const ViewStatePointer& viewState) override;
 
 private:
     std::function<void(const std::string&)> onChosen_;

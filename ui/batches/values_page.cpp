@@ -17,7 +17,7 @@ ValuesPage::ValuesPage(Workbench& workbench, const PageChoice& pages, std::funct
     viewer_->reset();
     QBoxLayout* column = stackInColumn();
     column->setContentsMargins(0, 0, 0, 0);
-    column->addWidget(split(Qt::Horizontal, viewer_, 54, tensors_, 46));
+    column->addWidget(new Splitter("values-tensors", Qt::Horizontal, viewer_, tensors_, 0.46));
 }
 
 void ValuesPage::hideEvent(QHideEvent*) {

@@ -34,7 +34,8 @@ DataWorkspace::DataWorkspace(Workbench& workbench, std::function<void()> bringFo
     };
     setAccessibleName("Data workspace");
     addListCommands();
-    parts_ = split(Qt::Vertical, browser_, 55, split(Qt::Horizontal, viewer_, 55, overview_, 45), 45);
+    auto* lower = new Splitter("sample-overview", Qt::Horizontal, viewer_, overview_, 0.45);
+    parts_ = new Splitter("list-sample", Qt::Vertical, browser_, lower, 0.45);
     QBoxLayout* column = stackInColumn();
     column->addWidget(search_);
     column->addWidget(parts_, 1);

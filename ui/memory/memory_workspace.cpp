@@ -24,8 +24,9 @@ MemoryWorkspace::MemoryWorkspace(Workbench& workbench, const std::function<void(
     pages_->addWidget(new WhatIfCard(workbench, *choice_));
     QBoxLayout* column = stackInColumn();
     column->addWidget(tiles_);
-    QWidget* lower = split(Qt::Horizontal, lifetimes_, 46, split(Qt::Horizontal, sites_, 57, gpus_, 43), 54);
-    column->addWidget(split(Qt::Vertical, pages_, 62, lower, 38), 1);
+    auto* right = new Splitter("sites-gpus", Qt::Horizontal, sites_, gpus_, 0.43);
+    auto* lower = new Splitter("lifetimes-sites", Qt::Horizontal, lifetimes_, right, 0.54);
+    column->addWidget(new Splitter("map-lifetimes", Qt::Vertical, pages_, lower, 0.38), 1);
 }
 
 void MemoryWorkspace::present(const ViewStatePointer& viewState) {

@@ -2,12 +2,19 @@
 
 namespace loaderscope::ui {
 
-SitesCard::SitesCard(Workbench& workbench) : RunView(workbench, "Live bytes by site", Backdrop::Card) {
+SitesCard::SitesCard(Workbench& workbench)
+    : RowCard(workbench, "Live bytes by site", Backdrop::Card, {"Site", "Blocks", "Bytes"}) {
     setMinimumSize(200, 84);
 }
 
-double SitesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
-    constexpr double pitch = 34;
+void SitesCard::resizeEvent(QResizeEvent* event) {
+    rowView().setColumnHidden(1, width() < 400);
+    RowCard::resizeEvent(event);
+}
+
+void SitesCard::present(const ViewStatePointer& viewState) {
+    RowCard::present(viewState);
+    const RunViewState& run = *viewState->run;
     std::vector<SiteUsage> sites;
     for (const SpaceView& space : run.memory->shown) {
         for (SiteUsage site : space.map.sites) {
@@ -16,25 +23,20 @@ double SitesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewS
         }
     }
     std::ranges::stable_sort(sites, std::greater(), &SiteUsage::bytes);
-    if (sites.empty()) drawHint(painter, area, "No block is alive here at the cursor.");
-    QRectF line(area.topLeft(), QSizeF(area.width(), 18));
+    std::vector<Row> rows;
     for (const SiteUsage& site : sites) {
-        const QRectF row = line.adjusted(0, 0, 0, 10);
-        if (isShown(row)) {
-            const QString amount = qs(formatBytes(site.bytes) + " in " + formatCount(site.blocks, "block"));
-            const double used = drawText(painter, line, area.width() > 380 ? amount : qs(formatBytes(site.bytes)),
-                                         Face::MonoSmall, theme().muted, Qt::AlignRight);
-            drawText(painter, line.adjusted(0, 0, -used - 10, 0), qs(site.name), Face::Mono, theme().text);
-            drawMeter(painter, {line.left(), line.bottom() + 2, line.width(), 7},
-                      static_cast<double>(site.bytes) /
-                          static_cast<double>(std::max<std::uint64_t>(1, sites.front().bytes)),
-                      theme().category(site.site));
-            addHotspot({row, qs(site.name) + ": " + amount + ". Click for its largest block.",
-                        selecting(Selection::ofNode(site.largestBlock))});
-        }
-        line.translate(0, pitch);
+        const auto bytes = static_cast<double>(site.bytes);
+        const std::string amount = formatBytes(site.bytes) + " in " + formatCount(site.blocks, "block");
+        rows.push_back(
+            {{.key = qs(site.name),
+              .description = qs(site.name + ": " + amount + ". Click for its largest block."),
+              .cells = {{qs(site.name), Face::Mono},
+                        {qs(formatCount(site.blocks)), Face::MonoSmall, &Theme::muted, site.blocks},
+                        {qs(formatBytes(site.bytes)), Face::MonoSmall, &Theme::muted, bytes}},
+              .meter = RowLook::Meter{bytes / std::max(1.0, static_cast<double>(sites.front().bytes)), site.site}},
+             selecting(Selection::ofNode(site.largestBlock))});
     }
-    return pitch * static_cast<double>(sites.size()) - 6;
+    showRows(std::move(rows), "No block is alive here at the cursor.");
 }
 
 }  // namespace loaderscope::ui

@@ -1,16 +1,17 @@
 #pragma once
 
-#include "ui/widgets/run_view.h"
+#include "ui/widgets/row_card.h"
 
 namespace loaderscope::ui {
 
 /// Live bytes by the line that allocated them. It is also the legend of the map and the lifetimes.
-class SitesCard final : public RunView {
+class SitesCard final : public RowCard {
 public:
     explicit SitesCard(Workbench& workbench);
+    void present(const ViewStatePointer& viewState) override;
 
 protected:
-    double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
+    void resizeEvent(QResizeEvent* event) override;
 };
 
 }  // namespace loaderscope::ui

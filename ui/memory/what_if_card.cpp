@@ -122,7 +122,7 @@ void WhatIfCard::present(const ViewStatePointer& viewState) {
 }
 
 double WhatIfCard::paintRun(QPainter& painter, const QRectF& area, const RunViewState& /*run*/) {
-    if (shown_.busy || !shown_.answer) markIncomplete();
+    if (shown_.busy || !shown_.answer) setComplete(false);
     if (!shown_.answer || shown_.answer->empty()) {
         drawHint(painter, area,
                  shown_.answer

@@ -10,11 +10,11 @@ namespace loaderscope::ui {
 
 OwnershipWorkspace::OwnershipWorkspace(Workbench& workbench)
     : graph_(new GraphCard(workbench)), lives_(new LivesCard(workbench)), source_(new SourceCard(workbench)) {
-    stackInColumn()->addWidget(split(Qt::Vertical, graph_, 71, split(Qt::Horizontal, lives_, 48, source_, 52), 29));
+    auto* lower = new Splitter("lives-source", Qt::Horizontal, lives_, source_, 0.52);
+    stackInColumn()->addWidget(new Splitter("graph-lives", Qt::Vertical, graph_, lower, 0.29));
 }
 
 void OwnershipWorkspace::present(const ViewStatePointer& viewState) {
-
     for (RunView* view : {graph_, lives_, source_}) view->present(viewState);
 }
 

@@ -9,6 +9,6 @@ class QWidget;
 namespace loaderscope::ui {
 
 /// Opens a window of its own, so that the run can be looked at beside it.
-void showComparison(QWidget& window, std::shared_ptr<const RunComparison> comparison);
+void showComparison(QWidget& window, const RunComparison& comparison);
 
 }  // namespace loaderscope::ui

@@ -2,50 +2,32 @@
 
 #include "core/views/naming.h"
 #include "ui/widgets/editor.h"
+#include "ui/widgets/row_delegates.h"
+#include "ui/widgets/splitter.h"
+
+#include <QResizeEvent>
 
 namespace loaderscope::ui {
 namespace {
 
-constexpr double findingPadding = 10;
-constexpr double findingGap = 8;
+constexpr int hintHeight = 42;
 
 QString withoutFolder(const Finding& finding) {
     if (finding.file.empty()) return qs(finding.message);
     return qs(finding.message).replace(qs(finding.file), qs(finding.file).section('/', -1));
 }
 
-struct FindingCard {
-    FindingCard(const Finding& finding, double cardWidth, bool titleOnly)
-        : title(qs(finding.title)), message(titleOnly ? "" : withoutFolder(finding)),
-          fix(titleOnly || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".")),
-          width(cardWidth - 2 * findingPadding),
-          // A finding is told in full by the inspector, and a remark nowhere else.
-          messageLines(finding.kind.empty() ? 7 : 3) {}
-
-    double titleWidth() const { return width - 20 - editorGlyphWidth; }
-
-    double height() const {
-        return 2 * findingPadding + paragraphHeight(titleWidth(), title, Face::Strong, 2) +
-               (message.isEmpty() ? 0 : 4 + paragraphHeight(width, message, Face::Small, messageLines)) +
-               (fix.isEmpty() ? 0 : paragraphHeight(width, fix, Face::Small, 2));
-    }
-
-    void paint(QPainter& painter, QPointF corner, Severity severity) const {
-        corner += {findingPadding, findingPadding};
-        drawSeverity(painter, corner + QPointF(6, 9), severity);
-        corner.ry() +=
-            drawParagraph(painter, corner + QPointF(20, 0), titleWidth(), title, Face::Strong, theme().text, 2) + 4;
-        if (!message.isEmpty())
-            corner.ry() += drawParagraph(painter, corner, width, message, Face::Small, theme().muted, messageLines);
-        if (!fix.isEmpty()) drawParagraph(painter, corner, width, fix, Face::Small, theme().accent, 2);
-    }
-
-    QString title;
-    QString message;
-    QString fix;
-    double width;
-    int messageLines;
-};
+RowLook lookOf(const Finding& finding, bool titleOnly) {
+    // A finding is told in full by the inspector, and a remark nowhere else.
+    const int messageLines = finding.kind.empty() ? 7 : 3;
+    const QString fix = titleOnly || finding.fix.empty() ? "" : qs("Fix: " + finding.fix + ".");
+    return {.key = qs(finding.kind.empty() ? finding.title : keyOf(finding)),
+            .description = qs(finding.title + "\n" + finding.message),
+            .cells = {{qs(finding.title), Face::Strong, &Theme::text, {}, 2},
+                      {titleOnly ? "" : withoutFolder(finding), Face::Small, &Theme::muted, {}, messageLines},
+                      {fix, Face::Small, &Theme::accent, {}, 2}},
+            .severity = finding.severity};
+}
 
 bool mayYetShowLoader(const RunViewState& run) {
     return run.runningAhead || run.status.isLive();
@@ -84,19 +66,18 @@ QString hintOf(const RunViewState& run) {
                     : "Nothing is wrong in what this run measured.";
 }
 
-void paintBox(QPainter& painter, const QRectF& box) {
-    fillRounded(painter, box, theme().dark ? theme().raised : theme().background, cardRadius);
-}
-
 }  // namespace
 
-FindingsPanel::FindingsPanel(Workbench& workbench) : RunView(workbench, "Findings", Backdrop::Panel) {
+FindingsPanel::FindingsPanel(Workbench& workbench) : RowCard(workbench, "Findings", Backdrop::Panel) {
     setHeading("Findings");
+    setMinimumHeight(40);
 }
 
 void FindingsPanel::present(const ViewStatePointer& viewState) {
-    RunView::present(viewState);
+    RowCard::present(viewState);
     fitHeight();
+    if (std::exchange(revealed_, shownRun()->selection.finding) != shownRun()->selection.finding)
+        rowView().select(qs(revealed_));
 }
 
 /// The inspector tells the selected finding in full, and needs the room for any other selection in a low window.
@@ -106,17 +87,42 @@ bool FindingsPanel::showsTitleOnly(const Finding& finding) const {
            parentWidget()->height() < (selection.kind == Selection::Kind::None ? 560 : 840);
 }
 
+std::vector<Row> FindingsPanel::rowsOf(const RunViewState& run) const {
+    std::vector<Row> rows;
+    for (const Finding& finding : run.verdict.findings) {
+        const std::string key = keyOf(finding);
+        Row& row =
+            rows.emplace_back(Row{lookOf(finding, showsTitleOnly(finding)), selecting(Selection::ofFinding(key))});
+        if (const auto place = run.program.blamedLines.find(key); place != run.program.blamedLines.end()) {
+            const Hotspot button = editorHotspot(*this, {}, place->second, run.program.sourceFolder);
+            std::tie(row.look.editorTip, row.openEditor) = std::pair(button.name, button.activate);
+        }
+    }
+    for (const Finding& remark : remarksOn(run)) rows.push_back({lookOf(remark, showsTitleOnly(remark))});
+    return rows;
+}
+
+QRect FindingsPanel::rowsRect() const {
+    return RowCard::rowsRect().adjusted(2, shownRun() && !hintOf(*shownRun()).isEmpty() ? hintHeight : 0, -2, 0);
+}
+
 void FindingsPanel::fitHeight() {
     if (!shownRun()) return;
-    const double most = parentWidget()->height() * (shownRun()->selection.kind == Selection::Kind::None ? 0.55 : 0.36);
-    double wanted = bodyRect().top() + (hintOf(*shownRun()).isEmpty() ? 4 : 46);
-    for (const Finding& finding : shownRun()->verdict.findings) {
-        if (wanted < most)
-            wanted += FindingCard(finding, bodyRect().width() + 8, showsTitleOnly(finding)).height() + findingGap;
+    showRows(rowsOf(*shownRun()));
+    const int most = parentWidget()->height() * (shownRun()->selection.kind == Selection::Kind::None ? 55 : 36) / 100;
+    int wanted = rowsRect().top() + 4;
+    for (const Row& row : rowView().rows()) {
+        if (wanted < most) wanted += ParagraphDelegate::heightOf(row.look, rowsRect().width());
     }
-    for (const Finding& remark : remarksOn(*shownRun()))
-        wanted += FindingCard(remark, bodyRect().width() + 8, showsTitleOnly(remark)).height() + findingGap;
-    setFixedHeight(qRound(std::min(wanted, most)));
+    Splitter::suggestLength(*this, std::min(wanted, most));
+    rowView().setGeometry(rowsRect());
+}
+
+void FindingsPanel::resizeEvent(QResizeEvent* event) {
+    RowCard::resizeEvent(event);
+    // Not at once, since the splitter is still placing its parts.
+    if (event->size().width() != event->oldSize().width())
+        QMetaObject::invokeMethod(this, [this] { fitHeight(); }, Qt::QueuedConnection);
 }
 
 void FindingsPanel::selectNext() {
@@ -128,7 +134,6 @@ void FindingsPanel::selectNext() {
 }
 
 void FindingsPanel::paintHeader(QPainter& painter, const QRectF& area) {
-    painter.fillRect(QRectF(0, 0, width(), 1), theme().border);
     if (!shownRun()) return;
     const Verdict& verdict = shownRun()->verdict;
     if (!verdict.findings.empty())
@@ -136,43 +141,14 @@ void FindingsPanel::paintHeader(QPainter& painter, const QRectF& area) {
 }
 
 double FindingsPanel::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
-    double top = area.top();
-    if (const QString hint = hintOf(run); !hint.isEmpty()) {
-        top += drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted) + findingGap;
-        QStringList unjudged;
-        for (const NotMeasured& kind : run.verdict.notMeasured) unjudged << qs(kind.kind + ": " + kind.reason);
-        if (!unjudged.isEmpty())
-            addHotspot({QRectF(area.topLeft(), QPointF(area.right(), top)), "Not measured\n" + unjudged.join('\n')});
-    }
-    const bool selectionMoved = std::exchange(revealed_, run.selection.finding) != run.selection.finding;
-    for (const Finding& finding : run.verdict.findings) {
-        const std::string key = keyOf(finding);
-        const bool selected = key == run.selection.finding;
-        const FindingCard card(finding, area.width() + 8, showsTitleOnly(finding));
-        const QRectF box(area.left() - 4, top, area.width() + 8, card.height());
-        top = box.bottom() + findingGap;
-        if (selected && selectionMoved) scrollIntoView(box);
-        if (!isShown(box)) continue;
-        paintBox(painter, box);
-        if (selected) strokeRounded(painter, box, colourOf(finding.severity), cardRadius, 1.5);
-        card.paint(painter, box.topLeft(), finding.severity);
-        addHotspot({box, qs(finding.title + "\n" + finding.message), selecting(Selection::ofFinding(key))});
-        if (const auto place = run.program.blamedLines.find(key); place != run.program.blamedLines.end()) {
-            const QRectF button(box.right() - findingPadding - editorGlyphWidth, box.top() + findingPadding - 2,
-                                editorGlyphWidth, 22);
-            drawEditorGlyph(painter, button);
-            addHotspot(editorHotspot(*this, button, place->second, run.program.sourceFolder));
-        }
-    }
-    for (const Finding& remark : remarksOn(run)) {
-        const FindingCard card(remark, area.width() + 8, showsTitleOnly(remark));
-        const QRectF box(area.left() - 4, top, area.width() + 8, card.height());
-        top = box.bottom() + findingGap;
-        paintBox(painter, box);
-        card.paint(painter, box.topLeft(), remark.severity);
-        addHotspot({box, qs(remark.title + "\n" + remark.message)});
-    }
-    return top - area.top();
+    const QString hint = hintOf(run);
+    if (hint.isEmpty()) return 0;
+    drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted, 2);
+    QStringList unjudged;
+    for (const NotMeasured& kind : run.verdict.notMeasured) unjudged << qs(kind.kind + ": " + kind.reason);
+    if (!unjudged.isEmpty())
+        addHotspot({{area.topLeft(), QSizeF(area.width(), hintHeight)}, "Not measured\n" + unjudged.join('\n')});
+    return 0;
 }
 
 }  // namespace loaderscope::ui

@@ -37,6 +37,14 @@ QBoxLayout* tightLayout(QBoxLayout::Direction direction, QWidget* parent = nullp
     return layout;
 }
 
+/// Panels touch, so their divider is a line. Qt lets it be grabbed from a little to each side.
+Splitter* panelSplitter(const QString& name, Qt::Orientation orientation, QWidget* first, QWidget* second) {
+    auto* splitter = new Splitter(name, orientation, first, second, 0.2);
+    splitter->setHandleWidth(1);
+    splitter->setProperty("lined", true);
+    return splitter;
+}
+
 QString droppedPath(const QMimeData& data) {
     return data.urls().size() == 1 ? data.urls().front().toLocalFile() : QString();
 }
@@ -78,6 +86,7 @@ MainWindow::MainWindow(std::optional<Preferences> preferences)
     fillHelpMenu(*menuBar()->addMenu("&Help"));
     present(std::make_shared<ViewState>());
     start_->setFocus();
+    restoreLayout();
     if (!restoreGeometry(preferences_.geometry)) resize(QSize(1600, 960).boundedTo(screen()->availableSize()));
 }
 
@@ -97,22 +106,21 @@ QWidget* MainWindow::buildRunPage(QMenu& runMenu) {
     pages_->addWidget(batches_ = new BatchesWorkspace(workbench_, [this] { sendViewport(); }));
     pages_->addWidget(memory_ = new MemoryWorkspace(workbench_, [this] { sendViewport(); }));
     pages_->addWidget(new OwnershipWorkspace(workbench_));
-    sidePanel_ = new QWidget;
-    QBoxLayout* side = tightLayout(QBoxLayout::TopToBottom, sidePanel_);
-    side->addWidget(inspector_ = new InspectorPanel(workbench_, std::bind_front(&MainWindow::openBeside, this)), 1);
-    side->addWidget(findings_ = new FindingsPanel(workbench_));
+    inspector_ = new InspectorPanel(workbench_, std::bind_front(&MainWindow::openBeside, this));
+    inspector_->setMinimumSize(240, 80);
+    sidePanel_ =
+        panelSplitter("inspector-findings", Qt::Vertical, inspector_, findings_ = new FindingsPanel(workbench_));
     timeline_ = new TimelinePanel(workbench_);
 
-    QBoxLayout* middle = tightLayout(QBoxLayout::LeftToRight);
-    middle->addWidget(rail_);
-    middle->addWidget(pages_, 1);
-    middle->addWidget(sidePanel_);
+    auto* middle = new QWidget;
+    QBoxLayout* row = tightLayout(QBoxLayout::LeftToRight, middle);
+    row->addWidget(rail_);
+    row->addWidget(panelSplitter("workspace-inspector", Qt::Horizontal, pages_, sidePanel_), 1);
     auto* page = new QWidget;
     QBoxLayout* column = tightLayout(QBoxLayout::TopToBottom, page);
     column->addWidget(topBar_);
     column->addWidget(programBar_);
-    column->addLayout(middle, 1);
-    column->addWidget(timeline_);
+    column->addWidget(panelSplitter("workspace-timeline", Qt::Vertical, middle, timeline_), 1);
     // Focus rests here, so that the keys of the menus work and no button is outlined until Tab is pressed.
     page->setFocusPolicy(Qt::ClickFocus);
     return page;
@@ -135,7 +143,7 @@ void MainWindow::present(const std::shared_ptr<const ViewState>& viewState) {
     const std::shared_ptr<const ViewState> previous = std::exchange(viewState_, viewState);
     banner_->present(viewState);
     if (viewState->comparison && viewState->comparison != previous->comparison)
-        showComparison(*this, viewState->comparison);
+        showComparison(*this, *viewState->comparison);
     for (QAction* action : runActions_) action->setEnabled(viewState->run.has_value());
     loaderMenu_->setEnabled(viewState->run && viewState->run->live);
     dataMenu_->setEnabled(viewState->run && viewState->run->dataset.contents);
@@ -221,8 +229,8 @@ void MainWindow::sendViewport() {
 
 bool MainWindow::answered() {
     const auto lacksSamples = [](const QWidget* widget) {
-        const auto* canvas = dynamic_cast<const Canvas*>(widget);
-        return canvas && !canvas->complete() && !canvas->visibleRegion().isEmpty();
+        const auto* view = dynamic_cast<const PaintsSamples*>(widget);
+        return view && !view->complete() && !widget->visibleRegion().isEmpty();
     };
     return viewState_->commandsDone == workbench_.commandsPosted() && !viewState_->progress &&
            std::ranges::none_of(findChildren<QWidget*>(), lacksSamples);
@@ -236,7 +244,7 @@ bool MainWindow::settled() {
 
 void MainWindow::resizeEvent(QResizeEvent* event) {
     QMainWindow::resizeEvent(event);
-    sidePanel_->setFixedWidth(std::clamp(width() / 5 + 10, 280, 400));
+    Splitter::suggestLength(*sidePanel_, std::clamp(width() / 5 + 10, 280, 400));
     timeline_->setCompact(height() < 860);
     findings_->fitHeight();
     sendViewport();
@@ -265,7 +273,17 @@ void MainWindow::openBeside(const std::string& dataFile) {
     other->show();
 }
 
+void MainWindow::restoreLayout() {
+    for (Splitter* splitter : Splitter::allIn(*centralWidget())) {
+        const auto saved = preferences_.shares.find(splitter->objectName());
+        splitter->chooseShare(saved == preferences_.shares.end() ? std::nullopt : std::optional(saved->second));
+    }
+}
+
 void MainWindow::savePreferences() {
+    for (const Splitter* splitter : Splitter::allIn(*centralWidget())) {
+        if (splitter->chosenShare()) preferences_.shares[splitter->objectName()] = *splitter->chosenShare();
+    }
     if (remembers_) preferences_.save();
 }
 

@@ -75,6 +75,7 @@ private:
     void chooseWhereToSave();
     void choosePictureFile(QWidget& view, const QString& name);
     void chooseEarlierRun();
+    void restoreLayout();
     void savePreferences();
 
     bool remembers_;

@@ -197,6 +197,11 @@ void MainWindow::fillViewMenu(QMenu& menu) {
     menu.addSeparator();
     addPanelToggle(menu, "&Inspector and findings", QKeySequence("Ctrl+I"), *sidePanel_, preferences_.showInspector);
     addPanelToggle(menu, "&Timeline", QKeySequence("Ctrl+T"), *timeline_, preferences_.showTimeline);
+    addRunAction(menu, "Reset the panels' sizes", {}, [this] {
+        preferences_.shares.clear();
+        restoreLayout();
+        savePreferences();
+    });
 
     const auto chooseTheme = [this](ThemeChoice choice) {
         applyTheme(preferences_.theme = choice);

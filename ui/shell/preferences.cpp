@@ -19,7 +19,13 @@ QStringList themeNames() {
 }  // namespace
 
 Preferences Preferences::load() {
-    const QSettings file = settingsFile();
+    QSettings file = settingsFile();
+    std::map<QString, double> shares;
+    file.beginGroup("layout");
+    for (const QString& name : file.childKeys()) {
+        if (const double share = file.value(name).toDouble(); share > 0 && share < 1) shares[name] = share;
+    }
+    file.endGroup();
     return {.theme =
                 static_cast<ThemeChoice>(std::max<qsizetype>(0, themeNames().indexOf(file.value("theme").toString()))),
             .recentPaths = file.value("recent").toStringList(),
@@ -28,7 +34,8 @@ Preferences Preferences::load() {
             .showInspector = file.value("inspector", true).toBool(),
             .showTimeline = file.value("timeline", true).toBool(),
             .launch = {file.value("launch/command").toString(), file.value("launch/folder").toString(),
-                       file.value("launch/environment").toString(), file.value("launch/paused", true).toBool()}};
+                       file.value("launch/environment").toString(), file.value("launch/paused", true).toBool()},
+            .shares = std::move(shares)};
 }
 
 void Preferences::save() const {
@@ -44,6 +51,8 @@ void Preferences::save() const {
     file.setValue("launch/folder", launch.folder);
     file.setValue("launch/environment", launch.environment);
     file.setValue("launch/paused", launch.startsPaused);
+    file.remove("layout");
+    for (const auto& [name, share] : shares) file.setValue("layout/" + name, share);
 }
 
 void Preferences::noteOpened(const QString& path) {

@@ -3,6 +3,7 @@
 #include "ui/theme/theme.h"
 
 #include <QStringList>
+#include <map>
 
 namespace loaderscope::ui {
 
@@ -29,6 +30,7 @@ struct Preferences {
     bool showInspector = true;
     bool showTimeline = true;
     LaunchForm launch;
+    std::map<QString, double> shares;  ///< Of the splitters that the user has dragged, by name.
 };
 
 }  // namespace loaderscope::ui

@@ -32,7 +32,7 @@ std::vector<NamedView> viewsOnShow(QWidget& window) {
     std::vector<NamedView> views{{"Window", &window}};
     for (QWidget* child : window.findChildren<QWidget*>()) {
         if (!child->isVisible() || child->size().isEmpty()) continue;
-        if (dynamic_cast<Canvas*>(child)) views.push_back({child->accessibleName(), child});
+        if (dynamic_cast<PaintsSamples*>(child)) views.push_back({child->accessibleName(), child});
         if (dynamic_cast<WorkspacePage*>(child) && views.size() == 1) views.push_back({"Workspace", child});
     }
     return views;

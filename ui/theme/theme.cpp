@@ -87,12 +87,21 @@ QString styleSheetFor(const Theme& colours) {
         QScrollBar::handle:horizontal { min-width: 28px; }
         QScrollBar::handle:hover { background: @muted; }
         QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
-        QScrollBar::add-page, QScrollBar::sub-page, QSplitter::handle { background: transparent; })";
-    const std::initializer_list<std::pair<const char*, QColor>> names{
-        {"@panel", colours.panel},   {"@text", colours.text},
-        {"@raised", colours.raised}, {"@border", colours.border},
-        {"@muted", colours.muted},   {"@accent", colours.accent},
-        {"@fault", colours.fault},   {"@thumb", withAlpha(colours.muted, 0.45)}};
+        QScrollBar::add-page, QScrollBar::sub-page, QSplitter::handle { background: transparent; }
+        QSplitter[lined="true"] > QSplitterHandle { background: @border; }
+        QAbstractItemView[themed="true"] { background: @panel; border: none; outline: 0; selection-background-color: @chosen; }
+        QAbstractItemView[themed="true"] QHeaderView, QTableCornerButton::section { background: @panel; border: none; }
+        QAbstractItemView[themed="true"] QHeaderView::section {
+            background: @panel; color: @muted; font-size: 12px; border: none; border-bottom: 1px solid @border; padding: 2px 5px; })";
+    const std::initializer_list<std::pair<const char*, QColor>> names{{"@panel", colours.panel},
+                                                                      {"@text", colours.text},
+                                                                      {"@raised", colours.raised},
+                                                                      {"@border", colours.border},
+                                                                      {"@muted", colours.muted},
+                                                                      {"@accent", colours.accent},
+                                                                      {"@fault", colours.fault},
+                                                                      {"@chosen", withAlpha(colours.accent, 0.18)},
+                                                                      {"@thumb", withAlpha(colours.muted, 0.45)}};
     for (const auto& [name, colour] : names) sheet.replace(name, colour.name(QColor::HexArgb));
     return sheet;
 }

@@ -1,5 +1,7 @@
 #include "ui/timeline/timeline_panel.h"
 
+#include "ui/widgets/splitter.h"
+
 #include <QMouseEvent>
 #include <cmath>
 
@@ -10,6 +12,7 @@ constexpr double plotLeft = 176;
 constexpr double plotRightMargin = 16;
 constexpr double axisHeight = 24;
 constexpr double footerHeight = 24;
+constexpr double chromeHeight = axisHeight + footerHeight + 6;
 constexpr double lanesBudget = 72;
 constexpr double loopsBudget = 64;
 
@@ -34,7 +37,9 @@ QColor curveColour(SpaceKind kind) {
 
 }  // namespace
 
-TimelinePanel::TimelinePanel(Workbench& workbench) : RunView(workbench, "Timeline", Backdrop::Panel) {}
+TimelinePanel::TimelinePanel(Workbench& workbench) : RunView(workbench, "Timeline", Backdrop::Panel) {
+    setMinimumHeight(70);
+}
 
 void TimelinePanel::present(const ViewStatePointer& viewState) {
     RunView::present(viewState);
@@ -57,14 +62,17 @@ TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
     return {loop, lane, (compact_ ? 16 : 27) * stretch};
 }
 
-void TimelinePanel::fitHeight() {
-    if (!shownRun() || (shownRun()->runningAhead && !shownRun()->batch && maximumHeight() != QWIDGETSIZE_MAX)) return;
+double TimelinePanel::bodyHeight() const {
     const TimelineView& view = shownRun()->timeline;
     const RowHeights rows = rowHeights();
-    const double body = rows.batches * static_cast<double>(view.loops.size()) +
-                        rows.lane * static_cast<double>(view.lanes.size()) +
-                        rows.curve * static_cast<double>(view.curves.size());
-    setFixedHeight(qRound(axisHeight + std::min(body, compact_ ? 132.0 : 260.0) + footerHeight + 6));
+    return rows.batches * static_cast<double>(view.loops.size()) + rows.lane * static_cast<double>(view.lanes.size()) +
+           rows.curve * static_cast<double>(view.curves.size());
+}
+
+void TimelinePanel::fitHeight() {
+    if (!shownRun() || (shownRun()->runningAhead && !shownRun()->batch && isFitted_)) return;
+    isFitted_ = true;
+    Splitter::suggestLength(*this, qRound(chromeHeight + std::min(bodyHeight(), compact_ ? 132.0 : 260.0)));
 }
 
 int TimelinePanel::columns() const {
@@ -86,8 +94,10 @@ QRectF TimelinePanel::boxOf(const TimelineMark& mark, const QRectF& row) const {
 
 double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) {
     const TimelineView& view = run.timeline;
-    const RowHeights heights = rowHeights();
-    painter.fillRect(QRectF(0, 0, width(), 1), theme().background);
+    RowHeights heights = rowHeights();
+    // The rows share the room of a panel that has been dragged taller.
+    const double stretch = std::clamp((height() - chromeHeight) / std::max(1.0, bodyHeight()), 1.0, 6.0);
+    for (double* row : {&heights.batches, &heights.lane, &heights.curve}) *row = std::floor(*row * stretch);
     double y = area.top() + axisHeight;
     const auto nextRow = [&](double height, const QString& label, double labelWidth = plotLeft - 24) {
         const QRectF row(plotLeft, y, columns(), height - (height > 8 ? 3 : 0));

@@ -28,6 +28,7 @@ private:
         double curve;
     };
     RowHeights rowHeights() const;
+    double bodyHeight() const;
     void fitHeight();
     double xOf(std::int64_t timeNs) const;
     double fractionAt(double x) const;
@@ -40,6 +41,7 @@ private:
     void paintFooter(QPainter& painter, const QRectF& row, const RunViewState& run);
 
     bool compact_ = false;
+    bool isFitted_ = false;
     bool scrubbing_ = false;
     double pannedFromX_ = 0;
 };

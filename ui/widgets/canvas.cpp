@@ -109,7 +109,7 @@ void Canvas::paintFrame(QPainter& painter) {
 void Canvas::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     hotspots_.clear();
-    complete_ = true;
+    setComplete(true);
     paintFrame(painter);
     const QRectF body = bodyRect();
     painter.setClipRect(QRectF(0, body.top(), width(), body.height()).toRect());

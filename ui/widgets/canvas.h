@@ -18,8 +18,19 @@ struct Hotspot {
     std::function<void()> hover;
 };
 
+/// A view that paints samples as they are read.
+class PaintsSamples {
+public:
+    /// Whether the last paint had every sample that it wanted.
+    bool complete() const { return complete_; }
+    void setComplete(bool complete) { complete_ = complete; }
+
+private:
+    bool complete_ = true;
+};
+
 /// A view that paints itself: an optional card and heading around a body that scrolls.
-class Canvas : public QWidget {
+class Canvas : public QWidget, public PaintsSamples {
 public:
     enum class Backdrop { Bare, Card, Panel };
 
@@ -28,9 +39,6 @@ public:
 
     /// Those of the last paint.
     const std::vector<Hotspot>& hotspots() const { return hotspots_; }
-    /// Whether the last paint had every sample that it wanted.
-    bool complete() const { return complete_; }
-    void markIncomplete() { complete_ = false; }
 
 protected:
     /// `area` is the body, moved up by the scroll offset. Returns the height of the whole content.
@@ -76,7 +84,6 @@ private:
     std::vector<Hotspot> hotspots_;
     QString hovered_;
     int focused_ = -1;
-    bool complete_ = true;
 };
 
 }  // namespace loaderscope::ui

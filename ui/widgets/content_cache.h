@@ -13,7 +13,9 @@ public:
     using Key = std::array<std::uint64_t, 3>;
 
     /// Besides what the last paint asked for, it keeps up to `spare` values.
-    ContentCache(Canvas& view, JobPool& pool, std::size_t spare) : view_(view), pool_(pool), spare_(spare) {}
+    ContentCache(QWidget& view, PaintsSamples& progress, JobPool& pool, std::size_t spare)
+        : view_(view), progress_(progress), pool_(pool), spare_(spare) {}
+    ContentCache(Canvas& view, JobPool& pool, std::size_t spare) : ContentCache(view, view, pool, spare) {}
     ContentCache(const ContentCache&) = delete;
     ContentCache& operator=(const ContentCache&) = delete;
     ~ContentCache() { pool_.cancelAndWait(this); }
@@ -35,7 +37,7 @@ public:
     /// Null until it has been computed, and always where contents are not kept.
     std::shared_ptr<const Value> find(const Key& key, std::function<Value(const Contents&)> compute) {
         std::shared_ptr<const Value> value = fetch(key, std::move(compute), true);
-        if (contents_ && !value) view_.markIncomplete();
+        if (contents_ && !value) progress_.setComplete(false);
         return value;
     }
 
@@ -102,7 +104,8 @@ private:
         std::erase_if(store_->entries, [&](const auto& item) { return item.second.lastPass <= passes[spare_]; });
     }
 
-    Canvas& view_;
+    QWidget& view_;
+    PaintsSamples& progress_;
     JobPool& pool_;
     std::size_t spare_;
     std::uint64_t pass_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/widgets/run_view.h"
+#include "ui/widgets/splitter.h"
 
 class QBoxLayout;
 
@@ -14,9 +15,6 @@ public:
 protected:
     /// Gives the page its layout.
     QBoxLayout* stackInColumn();
-    /// Two parts that start with the given shares of the room, with a divider that can be dragged.
-    static QWidget* split(Qt::Orientation orientation, QWidget* first, int firstShare, QWidget* second,
-                          int secondShare);
 
     void paintEvent(QPaintEvent* event) override;
 };

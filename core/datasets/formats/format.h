@@ -23,11 +23,11 @@ struct DatasetLocation {
     std::vector<std::string> pictures;  ///< Where the path names picture files, those; there are no `files` then.
 };
 
-/// What a reader makes of a source.
+/// What a reader makes of a location.
 struct OpenedShards {
-    std::vector<std::unique_ptr<Shard>> shards;  ///< One for each of the source's files, if it has any.
+    std::vector<std::unique_ptr<Shard>> shards;  ///< One for each of the location's files, if it has any.
     std::vector<std::string> classes;
-    /// For a format that has splits inside a file, where the source has none.
+    /// For a format that has splits inside a file, where the location has none.
     std::vector<std::string> splits;
     std::string split;
     std::vector<DataFile> companions;  ///< Other files that samples are read from.
@@ -52,7 +52,6 @@ struct Format {
     bool isOftenSideFile = false;
 };
 
-/// Where a folder holds several formats, the first of these is read.
 std::span<const Format* const> registeredFormats();
 
 }  // namespace loaderscope::inline datasets

@@ -2,31 +2,37 @@
 
 #include <array>
 
+// clang-format off
+/// Each is a function that its format's own file defines. Where a folder holds several formats, the first is read.
+#define LOADERSCOPE_EACH_FORMAT(X) \
+    X(tfRecordFormat) \
+    X(ofRecordFormat) \
+    X(recordIoFormat) \
+    X(idxFormat) \
+    X(cifarFormat) \
+    X(parquetFormat) \
+    X(arrowFormat) \
+    X(lmdbFormat) \
+    X(imageFolderFormat) \
+    X(webDatasetFormat) \
+    X(hdf5Format) \
+    X(npzFormat) \
+    X(npyFormat) \
+    X(jsonLinesFormat) \
+    X(csvFormat) \
+    X(tokensFormat)
+// clang-format on
+
 namespace loaderscope::inline datasets {
 
-// Each is defined in readers/ or tables/.
-const Format& tfRecordFormat();
-const Format& ofRecordFormat();
-const Format& recordIoFormat();
-const Format& idxFormat();
-const Format& cifarFormat();
-const Format& parquetFormat();
-const Format& arrowFormat();
-const Format& lmdbFormat();
-const Format& imageFolderFormat();
-const Format& webDatasetFormat();
-const Format& hdf5Format();
-const Format& npzFormat();
-const Format& npyFormat();
-const Format& jsonLinesFormat();
-const Format& csvFormat();
-const Format& tokensFormat();
+#define LOADERSCOPE_DECLARE(format) const Format& format();
+LOADERSCOPE_EACH_FORMAT(LOADERSCOPE_DECLARE)
+#undef LOADERSCOPE_DECLARE
 
 std::span<const Format* const> registeredFormats() {
-    static const std::array formats{&tfRecordFormat(),    &ofRecordFormat(),   &recordIoFormat(), &idxFormat(),
-                                    &cifarFormat(),       &parquetFormat(),    &arrowFormat(),    &lmdbFormat(),
-                                    &imageFolderFormat(), &webDatasetFormat(), &hdf5Format(),     &npzFormat(),
-                                    &npyFormat(),         &jsonLinesFormat(),  &csvFormat(),      &tokensFormat()};
+#define LOADERSCOPE_LIST(format) &format(),
+    static const std::array formats{LOADERSCOPE_EACH_FORMAT(LOADERSCOPE_LIST)};
+#undef LOADERSCOPE_LIST
     return formats;
 }
 

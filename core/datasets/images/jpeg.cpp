@@ -7,6 +7,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fmt/format.h>
 #include <jpeglib.h>
 #include <utility>
@@ -185,11 +186,23 @@ bool decodeQuickly(ByteSpan encoded, const PixelTarget& target, JDIMENSION left,
 }
 
 Result<void> decodeJpeg(ByteSpan encoded, const PixelTarget& target) {
-    if (decodeQuickly(encoded, target, 0, 0)) return {};
     JpegReading reading;
     LS_TRY(startPixels(reading, encoded, target.channels, target.reduction));
     LS_TRY(readRows(reading, target));
     return reading.guard.run([&] { jpeg_finish_decompress(&reading.codec); });
+}
+
+/// JpegScan relies on a private structure of libjpeg-turbo's, and the library that is loaded need not be the one that
+/// we were built with. So it must give that name, and both ways of decoding must agree on a picture of noise.
+bool suitsLoadedLibjpeg() {
+    if (!std::strstr(JpegGuard().jpeg_message_table[JMSG_COPYRIGHT], "libjpeg-turbo")) return false;
+    constexpr int side = 32;
+    Image noise{side, side, 3, Bytes(std::size_t{side} * side * 3)};
+    for (std::size_t at = 0; at < noise.pixels.size(); ++at) noise.pixels[at] = static_cast<std::byte>(at * at / 7);
+    const Result<Bytes> encoded = encodeJpeg(noise, 90);
+    Bytes ours(noise.pixels.size());
+    return encoded && decodeJpeg(*encoded, {side, side, 3, noise.pixels}) &&
+           decodeQuickly(*encoded, {side, side, 3, ours}, 0, 0) && ours == noise.pixels;
 }
 
 }  // namespace
@@ -213,7 +226,8 @@ std::optional<PictureWindow> decodableWindow(const ImageHeader& header, const Pi
 }
 
 bool decodeWindowInto(ByteSpan encoded, const PictureWindow& window, std::span<std::byte> pixels) try {
-    return decodeQuickly(encoded, {window.height, window.width, 3, pixels}, window.left, window.top);
+    static const bool isUsable = suitsLoadedLibjpeg();
+    return isUsable && decodeQuickly(encoded, {window.height, window.width, 3, pixels}, window.left, window.top);
 } catch (const std::bad_alloc&) {
     return false;
 }

@@ -10,8 +10,9 @@ struct jpeg_decompress_struct;
 
 namespace loaderscope::inline datasets {
 
-/// Decodes the Huffman codes of a baseline JPEG in libjpeg's place. They are two thirds of the work of a decode, and
-/// this is quicker, since it holds the whole scan with its stuffing removed and never has to suspend.
+/// Decodes the Huffman codes of a baseline JPEG in libjpeg's place, for the loader's crops. They are two thirds of the
+/// work of a decode, and this is quicker, since it holds the whole scan with its stuffing removed and never has to
+/// suspend.
 ///
 /// It only ever says that a scan is flawless. Anything else is left to libjpeg, which knows what is harmless. A
 /// thread may use one at a time.

@@ -44,8 +44,8 @@ constexpr bool overlap(Evidence left, Evidence right) {
 /// How long an event stays within reach in a long trace.
 enum class Retention : std::uint8_t {
     Detail,    ///< Thinning keeps it only if the state after the thinned stretch needs it.
-    Overview,  ///< Likewise, but it is also in the summaries from which a long trace opens.
-    Always,    ///< It is in those summaries, and thinning keeps it. There must be few of these.
+    Overview,  ///< Likewise, but it is also in the history chunks from which a long trace opens.
+    Always,    ///< It is in those chunks, and thinning keeps it. There must be few of these.
 };
 
 /// Which rules see an event. Nearly all of a recorded program's events are stages and blocks, which few rules need.

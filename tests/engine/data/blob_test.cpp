@@ -35,8 +35,8 @@ private Q_SLOTS:
     void anotherTypeFailsAndNamesBoth() {
         Blob blob;
         blob.emplace<Tensor>(tensorOf({3}, 0, onDevice()));
-        VERIFY_FAILS(blob.get<int>(), "holds loaderscope::Tensor, not int");
-        VERIFY_FAILS(blob.getMutable<int>(), "holds loaderscope::Tensor, not int");
+        VERIFY_FAILS(blob.get<int>(), "holds loaderscope::engine::Tensor, not int");
+        VERIFY_FAILS(blob.getMutable<int>(), "holds loaderscope::engine::Tensor, not int");
         QCOMPARE(valuesOf(*valueOf(blob.get<Tensor>())), counting(0, 3));
         blob.emplace<int>(1);
         QVERIFY(tally().liveBlocks.empty());

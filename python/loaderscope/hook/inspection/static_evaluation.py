@@ -24,6 +24,7 @@ from .objects import ABSENT, attributes, class_member, globals_of, is_a, is_libr
 
 _MAX_STEPS = 2000
 _MAX_DEPTH = 16
+_SUSPENDS = sum(flag for flag, name in dis.COMPILER_FLAG_NAMES.items() if name.endswith(("GENERATOR", "COROUTINE")))
 _CONTAINERS = (list, tuple, dict, range, str, bytes, bytearray, set, frozenset, deque, array.array)
 _PLAIN_LENGTHS = {id(vars(kind)["__len__"]) for kind in _CONTAINERS}
 _PLAIN_ITEMS = {id(vars(kind)["__getitem__"]) for kind in (list, tuple, dict, range)}
@@ -143,8 +144,7 @@ class _Prediction:
         if type(function) is not FunctionType or self._depth == _MAX_DEPTH:
             raise _Unknown
         code = function.__code__
-        is_generator = any("YIELD" in step.opname for step, _ in _instructions(code).values())
-        if is_generator or len(arguments) != code.co_argcount:
+        if code.co_flags & _SUSPENDS or len(arguments) != code.co_argcount:
             raise _Unknown
         self._depth += 1
         result = self._follow(function, dict(zip(code.co_varnames, arguments)))
