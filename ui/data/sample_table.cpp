@@ -53,7 +53,6 @@ public:
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         using Kind = SampleColumn::Kind;
         const auto& model = static_cast<const SampleTableModel&>(*index.model());
-        if (option.state.testFlag(QStyle::State_Selected)) painter->fillRect(option.rect, option.palette.highlight());
         painter->fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), theme().background);
         const SampleSummary* summary = model.summaryAt(index.row());
         if (!summary || summary->error) return;

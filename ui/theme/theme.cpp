@@ -88,7 +88,7 @@ QString styleSheetFor(const Theme& colours) {
         QScrollBar::handle:hover { background: @muted; }
         QScrollBar::add-line, QScrollBar::sub-line { width: 0; height: 0; }
         QScrollBar::add-page, QScrollBar::sub-page, QSplitter::handle { background: transparent; }
-        QSplitter[lined="true"] > QSplitterHandle { background: @border; }
+        QSplitter[lined="true"]::handle { background: @border; }
         QAbstractItemView[themed="true"] { background: @panel; border: none; outline: 0; selection-background-color: @chosen; }
         QAbstractItemView[themed="true"] QHeaderView, QTableCornerButton::section { background: @panel; border: none; }
         QAbstractItemView[themed="true"] QHeaderView::section {
