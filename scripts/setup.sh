@@ -104,5 +104,9 @@ build() {
         say "Configuring the $1 build. The first one takes a few minutes."
         cmake -S "$root" --preset "$1" --log-level=WARNING >/dev/null
     fi
-    if ! ninja -C "$folder" -n | grep -q 'no work to do'; then ninja -C "$folder" -j "$(nproc)" >&2; fi
+    # Ninja's search for new source files always counts as work. So it comes first, and the dry run goes through a
+    # file that is not its target.
+    ninja -C "$folder" --quiet build.ninja >/dev/null
+    echo 'include build.ninja' >"$folder/dry-run.ninja"
+    if ! ninja -C "$folder" -f dry-run.ninja -n | grep -q 'no work to do'; then ninja -C "$folder" -j "$(nproc)" >&2; fi
 }

@@ -42,7 +42,7 @@ static const struct layout {
 };
 static const struct layout* layout;
 
-static bool has_python(void) {
+static bool can_read_frames(void) {
     return Py_GetVersion && Py_IsInitialized && PyGILState_GetThisThreadState && PyCode_Addr2Line &&
            (uintptr_t)PyCode_Type != 0;
 }
@@ -60,11 +60,11 @@ static const struct layout* find_layout(void) {
 }
 
 __attribute__((constructor)) static void choose_layout(void) {
-    if (has_python()) layout = find_layout();
+    if (can_read_frames()) layout = find_layout();
 }
 
 const char* unknown_python_version(void) {
-    return has_python() && !find_layout() ? Py_GetVersion() : NULL;
+    return can_read_frames() && !find_layout() ? Py_GetVersion() : NULL;
 }
 
 static const char* pointer_at(const void* object, int offset) {

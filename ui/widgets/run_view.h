@@ -25,7 +25,6 @@ protected:
     Workbench& workbench() const { return workbench_; }
     /// Null before the first view state.
     const RunViewState* shownRun() const { return viewState_ ? &*viewState_->run : nullptr; }
-    const ViewState& shownState() const { return *viewState_; }
     std::function<void()> selecting(Selection selection) const {
         return [this, selection = std::move(selection)] { workbench_.select(selection); };
     }

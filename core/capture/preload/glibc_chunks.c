@@ -23,7 +23,7 @@ static bool is_readable(const struct chunk* chunk) {
 }
 
 /* 0 unless it could be a chunk's header. */
-static size_t bytes_of(const struct chunk* chunk) {
+static size_t chunk_bytes(const struct chunk* chunk) {
     const size_t bytes = (uintptr_t)chunk % ALIGNMENT == 0 && is_readable(chunk) ? chunk->bytes_and_flags & ~FLAGS : 0;
     return bytes % ALIGNMENT == 0 && bytes >> ADDRESS_BITS == 0 ? bytes : 0;
 }
@@ -35,16 +35,16 @@ static const struct chunk* chunk_at(uintptr_t address) {
 size_t bytes_of_chunk_in_use(const void* memory) {
     const uintptr_t start = (uintptr_t)memory - sizeof(struct chunk);
     const struct chunk* chunk = chunk_at(start);
-    const size_t bytes = bytes_of(chunk);
+    const size_t bytes = chunk_bytes(chunk);
     if (bytes < 2 * sizeof *chunk) return 0;
     if (chunk->bytes_and_flags & IS_MAPPED)
         return ((start - chunk->previous_bytes) | (start + bytes)) % (size_t)getpagesize() == 0 ? bytes : 0;
     /* A chunk that was merged with the one before it keeps its old header. */
     if (!(chunk->bytes_and_flags & PREVIOUS_IN_USE) &&
-        bytes_of(chunk_at(start - chunk->previous_bytes)) != chunk->previous_bytes)
+        chunk_bytes(chunk_at(start - chunk->previous_bytes)) != chunk->previous_bytes)
         return 0;
     const struct chunk* next = chunk_at(start + bytes);
-    return bytes_of(next) > 0 && (next->bytes_and_flags & PREVIOUS_IN_USE) ? bytes : 0;
+    return chunk_bytes(next) > 0 && (next->bytes_and_flags & PREVIOUS_IN_USE) ? bytes : 0;
 }
 
 static bool was_freed(uintptr_t memory) {

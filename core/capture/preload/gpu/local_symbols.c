@@ -8,17 +8,17 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct mapped_file {
+struct elf_file {
     const char* start;
     size_t bytes;
 };
 
 /* Null unless it lies within the file. */
-static const void* part_of(struct mapped_file file, size_t offset, size_t bytes) {
+static const void* part_of(struct elf_file file, size_t offset, size_t bytes) {
     return offset <= file.bytes && bytes <= file.bytes - offset ? file.start + offset : NULL;
 }
 
-static void search_table(struct mapped_file file, const ElfW(Shdr) * table, const ElfW(Shdr) * strings, uintptr_t base,
+static void search_table(struct elf_file file, const ElfW(Shdr) * table, const ElfW(Shdr) * strings, uintptr_t base,
                          struct local_symbol* symbols, size_t count) {
     const ElfW(Sym)* entries = part_of(file, table->sh_offset, table->sh_size);
     const char* names = part_of(file, strings->sh_offset, strings->sh_size);
@@ -33,7 +33,7 @@ static void search_table(struct mapped_file file, const ElfW(Shdr) * table, cons
     }
 }
 
-static void search_file(struct mapped_file file, uintptr_t base, struct local_symbol* symbols, size_t count) {
+static void search_file(struct elf_file file, uintptr_t base, struct local_symbol* symbols, size_t count) {
     const ElfW(Ehdr)* header = part_of(file, 0, sizeof *header);
     /* The headers differ if the file has been replaced since it was loaded. */
     if (!header || memcmp(header, (const void*)base, sizeof *header) != 0) return;
@@ -53,6 +53,6 @@ void find_local_symbols(uintptr_t address, struct local_symbol* symbols, size_t 
     void* start = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
     if (start == MAP_FAILED) return;
-    search_file((struct mapped_file){start, bytes}, (uintptr_t)library.dli_fbase, symbols, count);
+    search_file((struct elf_file){start, bytes}, (uintptr_t)library.dli_fbase, symbols, count);
     unmap_pages(start, bytes);
 }

@@ -56,7 +56,7 @@ static void replace_period(struct period* period, struct period next) {
     *period = next;
 }
 
-static bool grow(struct period* period) {
+static bool grow_period(struct period* period) {
     struct period larger = {.slot_count = period->slot_count > 0 ? 2 * period->slot_count : FIRST_SLOTS};
     larger.slots = map_zeros(larger.slot_count * sizeof *larger.slots);
     if (!larger.slots) return false;
@@ -68,7 +68,7 @@ static bool grow(struct period* period) {
 }
 
 void add_possible_survivor(uintptr_t address, size_t bytes) {
-    if (has_periods && (2 * current.count < current.slot_count || grow(&current)))
+    if (has_periods && (2 * current.count < current.slot_count || grow_period(&current)))
         add_to(&current, (struct survivor){address, bytes});
 }
 

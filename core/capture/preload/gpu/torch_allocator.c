@@ -5,7 +5,7 @@
 #include "core/capture/preload/gpu/survivors.h"
 #include "core/capture/stack_slots.h"
 
-enum { PAGE_BYTES = 2 << 20 };
+enum { GPU_PAGE_BYTES = 2 << 20 };
 
 /* PyTorch's c10::Device. */
 struct torch_device {
@@ -43,7 +43,7 @@ void log_segment_release(const void* segment, size_t bytes) {
 
 void note_trace_entry(const struct trace_entry* entry) {
     if (__atomic_load_n(&are_entries_doubted, __ATOMIC_RELAXED) || !is_gpu_recorded()) return;
-    const bool is_whole_pages = entry->bytes > 0 && (entry->address | entry->bytes) % PAGE_BYTES == 0;
+    const bool is_whole_pages = entry->bytes > 0 && (entry->address | entry->bytes) % GPU_PAGE_BYTES == 0;
     switch (entry->action) {
     case TRACED_ALLOCATION:
     case TRACED_FREE_REQUEST:

@@ -96,7 +96,7 @@ Result<void> TraceHome::settle(BoundedTrace& trace) {
     lease_.reset();
     std::error_code ignored;
     std::filesystem::create_directories(path_.parent_path(), ignored);
-    const Result<void> atHome = moveInto(trace, path_, Older::Keep, true);
+    Result<void> atHome = moveInto(trace, path_, Older::Keep, true);
     if (!atHome && !moveInto(trace, path_.filename(), Older::Keep, true) &&
         !moveInto(trace, scratchFolder() / path_.filename(), Older::Keep, true))
         return atHome;
