@@ -30,6 +30,7 @@
     X(pageableTransferKind) \
     X(threadOversubscriptionKind) \
     X(crashKind) \
+    X(stepFailedKind) \
     X(mismatchedFreeKind)
 // clang-format on
 

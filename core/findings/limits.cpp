@@ -21,6 +21,7 @@ constexpr std::string_view notPreloaded = "the recorder's library was not loaded
 constexpr std::string_view noLoaderSeen = "no loader was seen";
 constexpr std::string_view samplesUnsaid = "the loader does not say which samples it reads";
 constexpr std::string_view generatorsUnwatched = "random generators are watched only in PyTorch's Python DataLoader";
+constexpr std::string_view noPythonLoader = "exceptions are traced to their batch only where a Python loader is seen";
 
 constexpr Lack lacks[] = {
     {Evidence::CheckedMemory, noProgramWatched, notPreloaded, noProgramWatched},
@@ -38,6 +39,7 @@ constexpr Lack lacks[] = {
     {Evidence::Timing, {}, "no stage of loading was timed", "stages and waits were not timed; annotate them"},
     {Evidence::Layouts, {}, "no tensor was seen in a batch", "batches' tensors were not described; annotate them"},
     {Evidence::Generators, noProgramWatched, generatorsUnwatched, generatorsUnwatched},
+    {Evidence::Exceptions, noProgramWatched, noPythonLoader, noPythonLoader},
 };
 
 /// Empty if the source looked for all of it.

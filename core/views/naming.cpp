@@ -14,8 +14,7 @@ public:
     explicit EventSentence(const RunIndex& run) : run_(run) {}
 
     std::string operator()(const std::monostate&) const { return "An event from a newer release"; }
-    std::string operator()(const event::SourceDeclared&) const { return "The run describes itself"; }
-    std::string operator()(const event::ClockAnchored&) const { return "The clock is tied to the calendar"; }
+    template <class Kind> std::string operator()(const Kind&) const { return std::string(Kind::declaration.sentence); }
     std::string operator()(const event::ProcessStarted& started) const {
         return started.isForked || started.command.empty() ? "A process is forked" : started.command[0] + " starts";
     }
@@ -24,34 +23,26 @@ public:
     }
     std::string operator()(const event::NoticeGiven& notice) const { return "A notice: " + notice.text; }
     std::string operator()(const event::EvidenceMissed& gap) const { return "Something is not seen: " + gap.why; }
-    std::string operator()(const event::StopRequested&) const { return "The program is told to stop"; }
     std::string operator()(const event::SignalReceived& received) const {
         return "A thread gets " + signalName(received.signal);
     }
-    std::string operator()(const event::ThreadProbed&) const { return "A thread says where it is stuck or exits"; }
     std::string operator()(const event::FileCallFailed& call) const { return call.call + " fails on " + call.path; }
-    std::string operator()(const event::ThreadStarted&) const { return "A thread starts"; }
     std::string operator()(const event::ProcessRead& read) const {
         return fmt::format("A process has {} of its own and {}", formatBytes(read.anonymousBytes),
                            formatCount(read.descriptors, "descriptor"));
     }
-    std::string operator()(const event::MachineRead&) const { return "The machine's limits are read"; }
     std::string operator()(const event::SpanSummarised& span) const {
         return fmt::format("{} with {} are left out here", formatCount(span.events, "event"),
                            formatCount(span.batches, "batch", "batches"));
     }
-    std::string operator()(const event::VerdictKept&) const { return "The findings so far are kept"; }
     std::string operator()(const event::BlockRecalled& recalled) const {
         return node(recalled.allocation.block) + " was freed earlier";
     }
-    std::string operator()(const event::StackDefined&) const { return "A call stack is seen for the first time"; }
     std::string operator()(const event::SourceFileKept& kept) const { return "The text of " + kept.path + " is kept"; }
     std::string operator()(const event::SourceFileSeen& seen) const { return "A stack names " + seen.path; }
     std::string operator()(const event::SourceLineKept& kept) const {
         return fmt::format("Line {} of {} is kept", kept.line, kept.path);
     }
-    std::string operator()(const event::PauseBegan&) const { return "The run is paused"; }
-    std::string operator()(const event::PauseEnded&) const { return "The run goes on"; }
     std::string operator()(const event::EventsLost& lost) const { return "Events are lost: " + lost.reason; }
     std::string operator()(const event::CounterRead& read) const {
         return read.name + " is " + formatCount(read.value);
@@ -62,7 +53,6 @@ public:
     std::string operator()(const event::SegmentMapped& mapped) const {
         return fmt::format("{} reserves a segment of {}", space(mapped.space), formatBytes(mapped.bytes));
     }
-    std::string operator()(const event::SegmentUnmapped&) const { return "A free segment is given back"; }
     std::string operator()(const event::SegmentResized& resized) const {
         return "An expandable segment now spans " + formatBytes(resized.bytes);
     }
@@ -129,7 +119,6 @@ public:
         return node(tensor.object) + " is now " + tensorName(tensor);
     }
 
-    std::string operator()(const event::LoaderCreated&) const { return "The loader is created"; }
     std::string operator()(const event::EpochBegan& began) const { return fmt::format("Epoch {} begins", began.epoch); }
     std::string operator()(const event::EpochEnded& ended) const { return fmt::format("Epoch {} ends", ended.epoch); }
     std::string operator()(const event::BatchBegan& began) const {
@@ -148,8 +137,6 @@ public:
         return worker(stage.worker) + " finishes " + work(stage);
     }
     std::string operator()(const event::BatchReady& ready) const { return "The queue gains " + batch(ready.batch); }
-    std::string operator()(const event::WaitBegan&) const { return "The training loop asks for a batch"; }
-    std::string operator()(const event::WaitEnded&) const { return "The training loop stops waiting, with no batch"; }
     std::string operator()(const event::StageLocated& located) const {
         return "The code of " + located.stage + " is noted";
     }

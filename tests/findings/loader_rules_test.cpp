@@ -77,12 +77,26 @@ private Q_SLOTS:
         VERIFY_CONTAINS(stall.fix, "shards");
     }
 
+    void aStallIsFoundUnderGradientAccumulation() {
+        for (const int batchesInStep : {4, 32}) {
+            MadeRun run;
+            for (int number = 1; number <= 256; ++number) {
+                const BatchId batch = run.load({{{.durationNs = 0}}}).batch;
+                run.nowNs += 20 * millisecondNs;
+                run.add(event::BatchDelivered{batch, 20 * millisecondNs});
+                if (number % batchesInStep == 0) run.nowNs += 10 * millisecondNs * batchesInStep;
+            }
+            QCOMPARE(run.kinds(), "warning input-stall");
+        }
+    }
+
     void aLoopThatOnlyDrainsItsLoaderIsNotMeasured() {
         MadeRun run;
         for (int step = 0; step < 60; ++step) {
             const BatchId batch = run.load({{{}}}).batch;
             run.nowNs += 20 * millisecondNs;
             run.add(event::BatchDelivered{batch, 20 * millisecondNs});
+            if (step == 30) run.nowNs += 500 * millisecondNs;  // It saves a file once.
         }
         VERIFY_CONTAINS(run.whyNotMeasured("input-stall"), "next to nothing between batches");
     }

@@ -45,7 +45,7 @@ public:
         for (const auto& [id, loader] : loaders_) {
             const WaitTally& waits = loader.waits;
             mostTimed = std::max(mostTimed, waits.batches);
-            if (waits.batches < WaitTally::minBatches || waits.stepNs.median() < minStepNs) {
+            if (waits.batches < WaitTally::minBatches || waits.usualStepNs() < WaitTally::minStepNs) {
                 const bool isShort = waits.batches < WaitTally::minBatches;
                 unjudged.push_back(
                     {.why = isShort ? tooFew(WaitTally::minBatches) : whyNoStep(run.catalog), .loader = id});
@@ -66,8 +66,6 @@ public:
 private:
     static constexpr double minShare = 0.35;
     static constexpr double minNoteShare = 0.1;
-    /// A loop with a shorter step only drains its loader.
-    static constexpr std::uint64_t minStepNs = 500'000;
     /// Handing a batch over takes about this long, however early it was ready.
     static constexpr std::uint64_t minWaitNs = 2'000'000;
     static constexpr std::uint64_t minLostNs = 250'000'000;
@@ -117,7 +115,7 @@ private:
 
     static bool isSlowThroughout(const Loader& loader) {
         const std::uint64_t supplyNs = loader.loadNs.median() / std::max<std::size_t>(loader.busyWorkers.size(), 1);
-        return 1 - shareOf(loader.waits.stepNs.median(), std::max<std::uint64_t>(supplyNs, 1)) >= minShare;
+        return 1 - shareOf(loader.waits.usualStepNs(), std::max<std::uint64_t>(supplyNs, 1)) >= minShare;
     }
 
     /// The step, other ranks and other programs take cores too. Workers that wait for I/O need hardly any.
@@ -164,7 +162,7 @@ private:
             .message = fmt::format("Over {} steady batches the loop waits {}: {} for each, where its step "
                                    "takes {}.",
                                    formatCount(waits.batches), durationOf(waits.waitNs),
-                                   durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.stepNs.median())),
+                                   durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.usualStepNs())),
             .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
                         {"Time lost", "at most " + durationOf(waits.waitNs) + ", less what a GPU had queued"}},
             .at = loader.longestWait.first,

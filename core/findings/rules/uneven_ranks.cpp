@@ -140,7 +140,7 @@ private:
         const auto [waitNs, id] = byWaitNs.back();
         const std::uint64_t othersNs = byWaitNs[(byWaitNs.size() - 1) / 2].first;
         const Rank& slow = group.ranks.at(id);
-        const double share = shareOf(waitNs - othersNs, slow.waits.stepNs.median());
+        const double share = shareOf(waitNs - othersNs, slow.waits.usualStepNs());
         if (share < minShareOfStep || waitNs - othersNs < minExtraWaitNs) return;
         const std::uint32_t rank = run.loaders[id].declared.rank;
         run.loaders.report(

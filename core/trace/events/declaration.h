@@ -29,6 +29,7 @@ enum class Evidence : std::uint32_t {
     Transfers = LS_EVIDENCE_TRANSFERS,           ///< Copies to a real GPU are timed.
     Values = LS_EVIDENCE_VALUES,                 ///< Batches are searched for NaN and infinity.
     Contents = LS_EVIDENCE_CONTENTS,             ///< Samples are hashed, where their indices do not tell them apart.
+    Exceptions = LS_EVIDENCE_EXCEPTIONS,         ///< One that ends a Python program is traced to its batch.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {
@@ -58,6 +59,8 @@ struct EventDeclaration {
     /// A program annotates what it likes, so its first event of a kind is the only sign that this is measured.
     Evidence proves = Evidence::None;
     SeenBy seenBy = SeenBy::AllRules;
+    /// What the window calls it, unless core/views/naming.cpp words it from its fields.
+    std::string_view sentence = "Something is noted";
 };
 
 }  // namespace loaderscope::inline trace

@@ -24,7 +24,7 @@
     X(HandleCreated) X(HandleDisposed) \
     X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
     X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled) X(EvidenceMissed) \
-    X(SourceFileSeen) X(SourceLineKept)
+    X(SourceFileSeen) X(SourceLineKept) X(StepFailed)
 // clang-format on
 
 namespace loaderscope::inline trace {

@@ -16,7 +16,7 @@ namespace event {
 
 struct LoaderCreated {
     static constexpr EventDeclaration declaration{
-        .number = 96, .retention = Retention::Always, .proves = Evidence::Batches};
+        .number = 96, .retention = Retention::Always, .proves = Evidence::Batches, .sentence = "The loader is created"};
     LoaderId loader{};
     std::string name;
     std::optional<std::uint64_t> datasetSize;
@@ -138,7 +138,7 @@ struct BatchReady {
 
 /// The consumer asks for its next batch.
 struct WaitBegan {
-    static constexpr EventDeclaration declaration{105};
+    static constexpr EventDeclaration declaration{.number = 105, .sentence = "The training loop asks for a batch"};
     LoaderId loader{};
     LOADERSCOPE_FIELDS(loader)
 };
@@ -156,6 +156,17 @@ struct BatchConsumed {
     static constexpr EventDeclaration declaration{.number = 107, .retention = Retention::Overview};
     BatchId batch{};
     LOADERSCOPE_FIELDS(batch)
+};
+
+/// An exception from the training step is ending the process. The stack is the exception's.
+struct StepFailed {
+    static constexpr EventDeclaration declaration{
+        .number = 115, .retention = Retention::Always, .sentence = "The training step fails"};
+    std::string message;
+    BatchId batch{};
+    bool isArgument = false;  ///< The failing call was given the batch's memory. Otherwise it is the newest batch,
+    bool mayBeAhead = false;  ///< which came through a generator, and so may not have reached the model yet.
+    LOADERSCOPE_FIELDS(message, batch, isArgument, mayBeAhead)
 };
 
 /// Promised samples that have no index: a shard is absent, or unreadable from some byte on.
@@ -184,7 +195,8 @@ struct GeneratorSeen {
 
 /// The consumer is back with no batch and the epoch goes on: it has started the workers, or got an exception.
 struct WaitEnded {
-    static constexpr EventDeclaration declaration{110};
+    static constexpr EventDeclaration declaration{.number = 110,
+                                                  .sentence = "The training loop stops waiting, with no batch"};
     LoaderId loader{};
     LOADERSCOPE_FIELDS(loader)
 };

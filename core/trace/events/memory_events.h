@@ -56,7 +56,7 @@ struct SegmentMapped {
 };
 
 struct SegmentUnmapped {
-    static constexpr EventDeclaration declaration{34};
+    static constexpr EventDeclaration declaration{.number = 34, .sentence = "A free segment is given back"};
     SegmentId segment{};
     LOADERSCOPE_FIELDS(segment)
 };

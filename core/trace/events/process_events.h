@@ -7,7 +7,8 @@ namespace loaderscope::inline trace::event {
 
 /// The recorder was told to end the program, by a signal or its time limit.
 struct StopRequested {
-    static constexpr EventDeclaration declaration{.number = 13, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 13, .retention = Retention::Always, .sentence = "The program is told to stop"};
     std::uint32_t signal = 0;
     bool timedOut = false;
     LOADERSCOPE_FIELDS(signal, timedOut)
@@ -26,7 +27,7 @@ struct SignalReceived {
 
 /// The recorder asked a thread that seemed stuck where it stood. The stack is the answer.
 struct ThreadProbed {
-    static constexpr EventDeclaration declaration{15};
+    static constexpr EventDeclaration declaration{.number = 15, .sentence = "A thread says where it is stuck or exits"};
     BatchId batch{};
     std::optional<std::uint64_t> sample;
     LOADERSCOPE_FIELDS(batch, sample)
@@ -46,7 +47,7 @@ struct FileCallFailed {
 };
 
 struct ThreadStarted {
-    static constexpr EventDeclaration declaration{17};
+    static constexpr EventDeclaration declaration{.number = 17, .sentence = "A thread starts"};
     std::string library;  ///< The file whose code asked for it: "libgomp.so.1".
     LOADERSCOPE_FIELDS(library)
 };
@@ -75,7 +76,7 @@ struct ProcessRead {
 
 /// Ends each round of ProcessRead events. Limits and counters are those of the program's control group.
 struct MachineRead {
-    static constexpr EventDeclaration declaration{19};
+    static constexpr EventDeclaration declaration{.number = 19, .sentence = "The machine's limits are read"};
     std::uint64_t usableMillicores = 0;
     std::optional<std::uint64_t> throttledNs;
     std::optional<std::uint64_t> sharedUsedBytes;  ///< Of the shared-memory mount, by all programs.

@@ -36,7 +36,8 @@ namespace event {
 
 /// May come again: evidence adds up, and an attribute's newest value stands.
 struct SourceDeclared {
-    static constexpr EventDeclaration declaration{.number = 1, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 1, .retention = Retention::Always, .sentence = "The run describes itself"};
     std::string kind;  ///< For people: "built-in loader", "example".
     std::string title;
     Evidence evidence = Evidence::None;
@@ -46,7 +47,8 @@ struct SourceDeclared {
 
 /// Ties the event's monotonic time to the calendar.
 struct ClockAnchored {
-    static constexpr EventDeclaration declaration{.number = 2, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 2, .retention = Retention::Always, .sentence = "The clock is tied to the calendar"};
     std::uint64_t unixNs = 0;
     LOADERSCOPE_FIELDS(unixNs)
 };
@@ -71,7 +73,8 @@ struct ProcessEnded {
 
 /// Comes before the first event that uses the stack.
 struct StackDefined {
-    static constexpr EventDeclaration declaration{.number = 5, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 5, .retention = Retention::Always, .sentence = "A call stack is seen for the first time"};
     StackId stack{};
     std::vector<StackFrame> frames;  ///< Innermost first.
     LOADERSCOPE_FIELDS(stack, frames)
@@ -105,13 +108,15 @@ struct SourceFileKept {
 
 /// The debugger holds the consumer. Workers may go on until the prefetch queue is full.
 struct PauseBegan {
-    static constexpr EventDeclaration declaration{.number = 7, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 7, .retention = Retention::Always, .sentence = "The run is paused"};
     LOADERSCOPE_FIELDS()
 };
 
 /// The time since the previous event is cut from the run's clock.
 struct PauseEnded {
-    static constexpr EventDeclaration declaration{.number = 8, .retention = Retention::Always};
+    static constexpr EventDeclaration declaration{
+        .number = 8, .retention = Retention::Always, .sentence = "The run goes on"};
     LOADERSCOPE_FIELDS()
 };
 

@@ -35,7 +35,7 @@ struct SpanSummarised {
 /// What the rules found while they still had every event. It replaces the one before. A trace's last summary
 /// holds one too, and only there are its findings' places those of the trace.
 struct VerdictKept {
-    static constexpr EventDeclaration declaration{21};
+    static constexpr EventDeclaration declaration{.number = 21, .sentence = "The findings so far are kept"};
     bool isFinal = false;
     Verdict verdict;
     std::vector<std::string> settledKinds;  ///< Not to be judged again, whether or not anything was found.

@@ -69,6 +69,7 @@ LAYOUTS = FaultBoundary("the describing of tensors", Evidence.LAYOUTS)
 VALUES = FaultBoundary("the search for NaN and infinity", Evidence.VALUES)
 CONTENTS = FaultBoundary("the hashing of samples", Evidence.CONTENTS)
 GENERATORS = FaultBoundary("the watching of random generators", Evidence.GENERATORS)
+EXCEPTIONS = FaultBoundary("the search for the batch of a failed step", Evidence.EXCEPTIONS)
 
 # These only add detail to what is found without them.
 COMPILER = FaultBoundary("the hiding of the hook from torch.compile")

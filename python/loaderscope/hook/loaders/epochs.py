@@ -17,7 +17,7 @@ from ..events import Repetition
 from ..faults import BATCHES, LAYOUTS, PREVIEWS
 from ..retention import retained_gpu_blocks
 from ..sink import Frame
-from . import pausing, ranks, unrecorded
+from . import failed_steps, pausing, ranks, unrecorded
 
 
 class Settings(NamedTuple):
@@ -63,6 +63,7 @@ class Loader:
         self._sample_lists: set[str] = set()
         self._rank, self.world_size = ranks.rank_and_world_size()
         log.sink.add_loader(self.id, self._rank)
+        log.sink.write(events.source_declared(evidence=events.Evidence.EXCEPTIONS))
         self._declare()
 
     def fields_of(self, batch: Any, samples: int | None, keeps_values: bool = False) -> Fields:
@@ -151,6 +152,7 @@ class Epoch:
             PREVIEWS.run(self.loader_id, self._hand_over, batch, data, samples, is_held, dataset)
         log.sink.write_here(events.batch_delivered(batch=batch, wait_ns=wait_ns))
         retained_gpu_blocks.note_delivery()
+        failed_steps.note_delivery(batch, weakref.ref(self))
         if is_held:
             pausing.wait()
 
@@ -187,5 +189,6 @@ _open_epochs: weakref.WeakSet[Epoch] = weakref.WeakSet()
 
 @atexit.register
 def _end_open_epochs() -> None:
+    failed_steps.report()
     for epoch in list(_open_epochs):
         epoch.end(False)

@@ -48,7 +48,7 @@ def _text_of(error: BaseException) -> str:
     return (plain_text(arguments[0]) or "") if arguments else ""
 
 
-def _message_of(error: BaseException) -> str:
+def message_of(error: BaseException) -> str:
     module = type(error).__module__
     name = type_name(error) if module in ("builtins", "__main__") else f"{module}.{type_name(error)}"
     text = without_secrets(" ".join(_text_of(error)[: 8 * _MAX_MESSAGE].split()))
@@ -81,7 +81,7 @@ def report_failed_read(error: BaseException, batch: int, samples: Sequence[int],
             index = frame.f_locals.get(code.co_varnames[1])
             if type(index) is int and index in samples:
                 samples = [index]
-    _write(error, batch, samples, key, _message_of(error), "")
+    _write(error, batch, samples, key, message_of(error), "")
 
 
 def report_exit(error: BaseException, batch: int, sample: int | None) -> None:
@@ -108,7 +108,7 @@ def report_failed_collation(error: BaseException, batch: int, samples: Sequence[
     described: list[dict[str, str]] = [{} for _ in values]
     for value, forms in zip(values, described):
         _add_forms(value, "", 0, forms)
-    message = _message_of(error)
+    message = message_of(error)
     for name in dict.fromkeys(name for forms in described for name in forms) if len(values) == len(samples) else ():
         column = [forms.get(name, "absent") for forms in described]
         usual, count = Counter(column).most_common(1)[0]

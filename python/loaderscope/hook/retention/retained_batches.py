@@ -29,10 +29,11 @@ _NEWEST_EXPLAINED = 32
 class Memory:
     """Refers weakly to a storage, or to an array that owns its values."""
 
-    __slots__ = ("_array", "_storage", "key")
+    __slots__ = ("_array", "_storage", "is_reused", "key")
 
     def __init__(self, owner: Any) -> None:
         self.key = key_of(owner)
+        self.is_reused = False  # A later batch lay in it too.
         self._array = weakref.ref(owner) if is_numpy_array(owner) else None
         self._storage = None if self._array else sys.modules["torch.multiprocessing.reductions"].StorageWeakRef(owner)
 
@@ -91,7 +92,9 @@ class _Watch:
         memories: list[Memory] = []
         for owner in _owners_in(data):
             known = self._by_key.get(key_of(owner))
-            if len(memories) < _MAX_PARTS and not (known and known.is_alive()):
+            if known and known.is_alive():
+                known.is_reused |= known not in memories
+            elif len(memories) < _MAX_PARTS:
                 memories.append(memory := Memory(owner))
                 self._by_key[memory.key] = memory
         if memories:
@@ -103,6 +106,12 @@ class _Watch:
                 self._deliveries_at_last_search = self._deliveries
                 self._oldest_at_last_search = self._batches[0].id
                 self._explain([batch for batch in self._batches if not self._is_in_use(batch)])
+
+    def batch_among(self, values: list[Any]) -> int:
+        found = {self._by_key.get(key_of(owner)) for value in values for owner in _owners_in(value)}
+        own = {memory for memory in found if memory and memory.is_alive() and not memory.is_reused}
+        batches = [batch.id for batch in self._batches if own.intersection(batch.memories)]
+        return batches[0] if len(batches) == 1 else 0
 
     def explain_all(self) -> None:
         self._sweep()
@@ -161,6 +170,11 @@ def note_delivery(batch: int, data: Any) -> None:
             _watch.add(batch, data)
         finally:
             _lock.release()
+
+
+def batch_among(values: list[Any]) -> int:
+    """The delivered batch whose host memory these hold, or 0 unless there is exactly one."""
+    return _watch.batch_among(values) if "torch.multiprocessing.reductions" in sys.modules else 0
 
 
 @RETENTION.guarded
