@@ -31,7 +31,8 @@ def test_a_loop_waits_gets_and_uses_each_batch(sink):
     step = ["wait_began", "batch_delivered", "batch_consumed"]
     # The last wait begins a batch that never comes.
     assert sink.order_of(*LOOP) == ["epoch_began", *step, *step, "wait_began", "batch_consumed", "epoch_ended"]
-    assert not sink.gaps
+    (gap,) = sink.gaps
+    assert "only finished batches are seen" in gap
 
 
 def test_a_loop_that_is_left_early_ends_its_epoch_as_incomplete(sink):

@@ -10,7 +10,7 @@ loader = DataLoader(TensorDataset(torch.arange(40.0)), batch_size=4, num_workers
 
 def model(values):
     if (values == 22).any():
-        raise ValueError("a value is out of range")  # raises
+        raise ValueError("a value is out of range")  # [raises]
 
 
 def one_ahead(batches):
