@@ -81,9 +81,10 @@ private Q_SLOTS:
         for (const int batchesInStep : {4, 32}) {
             MadeRun run;
             for (int number = 1; number <= 256; ++number) {
-                const BatchId batch = run.load({{{.durationNs = 0}}}).batch;
+                const auto [batch, storage] = run.load({{{.durationNs = 0}}});
                 run.nowNs += 20 * millisecondNs;
                 run.add(event::BatchDelivered{batch, 20 * millisecondNs});
+                run.add(event::Freed{storage});
                 if (number % batchesInStep == 0) run.nowNs += 10 * millisecondNs * batchesInStep;
             }
             QCOMPARE(run.kinds(), "warning input-stall");

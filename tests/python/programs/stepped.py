@@ -34,6 +34,8 @@ class Pictures(Dataset):
 
 
 def collate(samples):
+    if dist.is_initialized():
+        dist.barrier()  # No rank takes its batch before the others have read their samples, and so met a breakpoint.
     images = torch.stack([image for image, _ in samples])
     indices = [index for _, index in samples]
     return {
