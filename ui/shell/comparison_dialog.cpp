@@ -55,7 +55,7 @@ void addFigures(const FigureGroup& group, std::vector<Row>& rows) {
     }
 }
 
-QLabel* plainLabel(const std::string& text) {
+QLabel* selectableLabel(const std::string& text) {
     auto* label = new QLabel;
     label->setTextFormat(Qt::PlainText);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
@@ -76,12 +76,12 @@ void showComparison(QWidget& window, const RunComparison& comparison) {
     auto* tree = new RowView(dialog, "Comparison", {"", "Before", "After", "Change"});
     tree->setRows(std::move(rows));
     auto* column = new QVBoxLayout(dialog);
-    column->addWidget(plainLabel(comparison.before + "  →  " + comparison.after));
+    column->addWidget(selectableLabel(comparison.before + "  →  " + comparison.after));
     column->addWidget(tree, 1);
     for (const FindingChange& change : comparison.findings) {
-        if (!change.doubt.empty()) column->addWidget(plainLabel(change.title + ": " + change.doubt));
+        if (!change.doubt.empty()) column->addWidget(selectableLabel(change.title + ": " + change.doubt));
     }
-    for (const std::string& caveat : comparison.caveats) column->addWidget(plainLabel(caveat));
+    for (const std::string& caveat : comparison.caveats) column->addWidget(selectableLabel(caveat));
     dialog->resize(QSize(860, 760).boundedTo(window.size() * 0.92));
     dialog->show();
 }
