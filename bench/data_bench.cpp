@@ -3,6 +3,7 @@
 #include "core/base/atomic_file.h"
 #include "core/datasets/writers/landscape.h"
 #include "core/datasets/writers/tfrecord_writer.h"
+#include "ui/data/sample_grid.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/canvas.h"
 
@@ -131,7 +132,9 @@ void measure(const std::filesystem::path& folder) {
     sinceOpening.start();
     window.showWorkspace(Workspace::Data);
     window.workbench().open({.path = folder});
-    const auto& list = dynamic_cast<ui::Canvas&>(named<QWidget>(window, "Samples"));
+    const QList<QWidget*> widgets = window.findChildren<QWidget*>();
+    const auto isGrid = [](QWidget* widget) { return dynamic_cast<ui::SampleGrid*>(widget) != nullptr; };
+    const auto& list = dynamic_cast<ui::SampleGrid&>(**std::ranges::find_if(widgets, isGrid));
     printFigure("open, until the first pictures", millisecondsUntil([&] {
                     return !list.hotspots().empty() && list.hotspots().back().name.contains("JPEG");
                 }));
