@@ -1,10 +1,10 @@
 #include "ui/shell/comparison_dialog.h"
 
+#include "ui/widgets/plain_label.h"
 #include "ui/widgets/row_view.h"
 
 #include <QBoxLayout>
 #include <QDialog>
-#include <QLabel>
 
 namespace loaderscope::ui {
 namespace {
@@ -56,11 +56,8 @@ void addFigures(const FigureGroup& group, std::vector<Row>& rows) {
 }
 
 QLabel* selectableLabel(const std::string& text) {
-    auto* label = new QLabel;
-    label->setTextFormat(Qt::PlainText);
+    QLabel* label = plainLabel(qs(text));
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setWordWrap(true);
-    label->setText(qs(text));
     return label;
 }
 

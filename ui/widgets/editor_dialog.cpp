@@ -1,11 +1,12 @@
 #include "ui/widgets/editor_dialog.h"
 
+#include "ui/widgets/plain_label.h"
+
 #include <QBoxLayout>
 #include <QComboBox>
 #include <QDialog>
 #include <QDialogButtonBox>
 #include <QFileInfo>
-#include <QLabel>
 #include <QLineEdit>
 #include <QProcess>
 #include <QStandardPaths>
@@ -49,14 +50,6 @@ QStringList installedEditors() {
         if (!terminal.isEmpty()) offer(program, terminal + ' ' + program + " +{line} {file}");
     }
     return preferred + others;
-}
-
-QLabel* plainLabel(const QString& text) {
-    auto* label = new QLabel;
-    label->setTextFormat(Qt::PlainText);
-    label->setWordWrap(true);
-    label->setText(text);
-    return label;
 }
 
 }  // namespace

@@ -6,6 +6,10 @@
 
 namespace loaderscope::inline findings {
 
+inline bool isFailure(const event::ProcessEnded& ended) {
+    return ended.signal || ended.exitCode.value_or(0) != 0;
+}
+
 /// What is known of one live process of a recorded program.
 struct ProcessRecord {
     template <class Kind> struct Seen {

@@ -36,7 +36,7 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         // Programs probe the machine with children that are expected to crash.
         const auto& exit = run.catalog.exit;
-        const bool hasFailed = exit && (exit->signal || exit->exitCode.value_or(0) != 0);
+        const bool hasFailed = exit && isFailure(*exit);
         return {central_.empty() && hasFailed ? others_ : central_};
     }
 

@@ -27,7 +27,7 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         // A test runner or a notebook keeps an exception that it has shown, and goes on.
         const auto& exit = run.catalog.exit;
-        return {exit && (exit->signal || exit->exitCode.value_or(0) != 0) ? findings_ : std::vector<Finding>()};
+        return {exit && isFailure(*exit) ? findings_ : std::vector<Finding>()};
     }
 
 private:

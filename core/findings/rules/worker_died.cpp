@@ -24,8 +24,7 @@ public:
             whereabouts_.erase(event.stamp.process);
         } else if (const auto* ended = event.as<event::ProcessEnded>()) {
             const ProcessRecord* process = run.processes.find(event.stamp.process);
-            if (process && (ended->signal || ended->exitCode.value_or(0) != 0) && isNeededWorker(*process, run) &&
-                !isTearDown(*process, *ended, run))
+            if (process && isFailure(*ended) && isNeededWorker(*process, run) && !isTearDown(*process, *ended, run))
                 noteDeath(describe(*process, *ended, run));
             whereabouts_.erase(event.stamp.process);
         }

@@ -9,7 +9,6 @@ from __future__ import annotations
 import dis
 import os
 import sys
-import traceback
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -19,7 +18,7 @@ from ..inspection.objects import is_a
 from ..patching import traceback_of
 from ..retention import retained_batches
 from ..retention.references import variables_of
-from .failures import message_of
+from .failures import frames_of, message_of
 
 _FOLDER = os.path.dirname(os.path.dirname(__file__))
 _IS_GENERATOR = 0x20
@@ -80,10 +79,10 @@ def report() -> None:
         entry = entry.tb_next
     if offset == _newest.offset:  # The loader itself failed.
         return
-    calls = list(traceback.walk_tb(traceback_of(error)))[::-1]
+    calls = frames_of(error)
     given = next(filter(None, (retained_batches.batch_among(_arguments_of(frame)) for frame, _ in calls)), 0)
-    is_loop_over = offset is not None and _newest.is_direct and not _is_in_step(_newest, offset)
-    if is_loop_over or not (given or _is_in_step(_newest, offset)):
+    is_loop_seen = offset is not None and _newest.is_direct
+    if not _is_in_step(_newest, offset) and (is_loop_seen or not given):
         return
     failed = events.step_failed(
         message=message_of(error),

@@ -19,13 +19,13 @@ from ..sink import Frame
 _MAX_MESSAGE = 400
 
 
-def _frames_of(error: BaseException) -> list[Any]:
+def frames_of(error: BaseException) -> list[Any]:
     """Innermost first, each with its line."""
     return list(traceback.walk_tb(traceback_of(error)))[::-1]
 
 
 def _stack_of(error: BaseException) -> list[Frame]:
-    return [*(log.frame_of(frame, line) for frame, line in _frames_of(error)), *log.callers()]
+    return [*(log.frame_of(frame, line) for frame, line in frames_of(error)), *log.callers()]
 
 
 def _is_plain(value: Any, depth: int = 0) -> bool:
@@ -59,7 +59,7 @@ def _file_of(error: BaseException) -> str:
     """The file that the error names, or else the nearest one that a variable does."""
     if named := next(map(plain_text, _files_named_by(error)), None):
         return without_url_secrets(named)
-    for frame, _ in _frames_of(error):
+    for frame, _ in frames_of(error):
         for value in frame.f_locals.values() if frame.f_locals is not frame.f_globals else ():
             if (path := plain_text(value)) and os.path.isfile(path):
                 return path
@@ -75,7 +75,7 @@ def _write(error: BaseException, batch: int, samples: Sequence[int], key: str, m
 
 def report_failed_read(error: BaseException, batch: int, samples: Sequence[int], key: str) -> None:
     """One call was to load all of `samples`."""
-    for frame, _ in _frames_of(error) if len(samples) > 1 else ():
+    for frame, _ in frames_of(error) if len(samples) > 1 else ():
         code = frame.f_code
         if code.co_name == "__getitem__" and code.co_argcount == 2:
             index = frame.f_locals.get(code.co_varnames[1])
