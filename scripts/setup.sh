@@ -47,12 +47,20 @@ install_python() {
     touch "$stamp"
 }
 
-# install_heavy_python: the heavy tests' environment sees the usual one's packages, and never changes them.
-install_heavy_python() {
+# install_on_top REQUIREMENTS FOLDER: that environment sees the usual one's packages, and never changes them.
+install_on_top() {
     local where='import sysconfig; print(sysconfig.get_path("purelib"))'
-    [[ -x $heavy_venv/bin/pip ]] || "$venv/bin/python" -m venv "$heavy_venv"
-    "$venv/bin/python" -c "$where" >"$("$heavy_venv/bin/python" -c "$where")/usual.pth"
-    install_python "$root/tests/python/heavy-requirements.txt" "$heavy_venv"
+    [[ -x $2/bin/pip ]] || "$venv/bin/python" -m venv "$2"
+    "$venv/bin/python" -c "$where" >"$("$2/bin/python" -c "$where")/usual.pth"
+    install_python "$1" "$2"
+}
+
+install_heavy_python() { install_on_top "$root/tests/python/heavy-requirements.txt" "$heavy_venv"; }
+
+# install_mosaic: MosaicML Streaming needs older releases of NumPy and Transformers than the other tests.
+install_mosaic() {
+    install_on_top "$root/tests/python/mosaic-requirements.txt" "$cache/mosaic"
+    export LOADERSCOPE_MOSAIC_PYTHON=$cache/mosaic/bin/python
 }
 
 # install_tensorflow: it is kept apart, because Lightning and Hugging Face's libraries import it wherever they find it.

@@ -38,7 +38,7 @@ loaderscope_add_capture_library(preload
   preload/unseen_blocks.c preload/wait_calls.c
   preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
   preload/gpu/local_symbols.c preload/gpu/survivors.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
-  preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c)
+  preload/gpu/hook_copies.c preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c)
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc

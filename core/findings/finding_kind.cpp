@@ -22,6 +22,15 @@
     X(copyOnWriteGrowthKind) \
     X(sameOrderEveryEpochKind) \
     X(duplicateSamplesKind) \
+    X(badResumeKind) \
+    X(splitOverlapKind) \
+    X(poorShuffleKind) \
+    X(randomEvaluationKind) \
+    X(sharedFileOffsetKind) \
+    X(mutatedDatasetKind) \
+    X(staleWorkerStateKind) \
+    X(lostWorkerCacheKind) \
+    X(datasetCopiedToWorkersKind) \
     X(descriptorGrowthKind) \
     X(repeatedRandomnessKind) \
     X(unevenRanksKind) \

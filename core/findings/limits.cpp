@@ -23,6 +23,9 @@ constexpr std::string_view samplesUnsaid = "the loader does not say which sample
 constexpr std::string_view generatorsUnwatched = "random generators are watched only in PyTorch's Python DataLoader";
 constexpr std::string_view noPythonLoader = "exceptions are traced to their batch only where a Python loader is seen";
 
+constexpr std::string_view noModelSeen = "no PyTorch model was seen to get a batch";
+constexpr std::string_view noDatasetSeen = "a dataset's state is watched only in PyTorch's Python DataLoader";
+
 constexpr Lack lacks[] = {
     {Evidence::CheckedMemory, noProgramWatched, notPreloaded, noProgramWatched},
     {Evidence::FreeFamilies, noProgramWatched, notPreloaded, noProgramWatched},
@@ -40,6 +43,8 @@ constexpr Lack lacks[] = {
     {Evidence::Layouts, {}, "no tensor was seen in a batch", "batches' tensors were not described; annotate them"},
     {Evidence::Generators, noProgramWatched, generatorsUnwatched, generatorsUnwatched},
     {Evidence::Exceptions, noProgramWatched, noPythonLoader, noPythonLoader},
+    {Evidence::Model, noProgramWatched, noModelSeen, noModelSeen},
+    {Evidence::DatasetState, noProgramWatched, noDatasetSeen, noDatasetSeen},
 };
 
 /// Empty if the source looked for all of it.

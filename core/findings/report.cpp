@@ -49,6 +49,7 @@ Report reportOnTrace(const TraceReader& trace, const std::filesystem::path& path
 
     Report report = reportOnRun(rules);
     report.events = events;
+    report.checkpoints = rules.checkpoints();
     report.cutShort = cutShort ? std::move(cutShort) : whyPartIsIncomplete(report.catalog);
     return report;
 }

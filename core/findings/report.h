@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/findings/evidence/checkpoints.h"
 #include "core/findings/evidence/gpu_levels.h"
 #include "core/findings/rule_set.h"
 #include "core/trace/file/trace_reader.h"
@@ -29,6 +30,7 @@ struct Report {
     std::optional<Error> cutShort;
     std::map<SpaceId, SpaceUsage> usage;  ///< At the end.
     std::map<SpaceId, GpuPeak> gpuPeaks;  ///< Of the GPUs that held anything.
+    Checkpoints checkpoints;
 };
 
 Report reportOnRun(const RuleSet& rules);

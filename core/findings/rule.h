@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/findings/evidence/checkpoints.h"
 #include "core/findings/evidence/deliveries.h"
 #include "core/findings/evidence/freed_blocks.h"
 #include "core/findings/evidence/gpu_levels.h"
@@ -23,6 +24,7 @@ struct RunSoFar {
     Deliveries deliveries;
     LoaderGroups loaders;
     SampleLedger ledger;
+    Checkpoints checkpoints;
     FreedBlocks freed;
     GpuPressure gpu;
     GpuLevels gpuLevels;

@@ -50,8 +50,9 @@ void RunSoFar::apply(const Event& event) {
     catalog.apply(event);
     state.apply(event);
     deliveries.apply(event, state, catalog);
-    loaders.apply(event, state);
+    loaders.apply(event, state, catalog);
     ledger.apply(event, state, deliveries, loaders);
+    checkpoints.apply(event, state, ledger, loaders);
     freed.apply(event, state);
     gpu.apply(event, state, catalog);
     gpuLevels.apply(event, state, catalog, deliveries);
@@ -126,6 +127,10 @@ const GpuLevels& RuleSet::gpuLevels() const {
 
 const LoaderGroups& RuleSet::loaders() const {
     return run_->loaders;
+}
+
+const Checkpoints& RuleSet::checkpoints() const {
+    return run_->checkpoints;
 }
 
 const SampleLedger& RuleSet::ledger() const {

@@ -7,6 +7,7 @@
 
 namespace loaderscope::inline findings {
 
+class Checkpoints;
 class GpuLevels;
 class LoaderGroups;
 class RequestLog;
@@ -32,6 +33,7 @@ public:
     const RequestLog& gpuRequests() const;
     const GpuLevels& gpuLevels() const;
     const LoaderGroups& loaders() const;
+    const Checkpoints& checkpoints() const;
     const SampleLedger& ledger() const;
     /// See SampleLedger::keepAllEpochs().
     void keepAllEpochs();

@@ -88,6 +88,41 @@ void addBatches(TimelineView& view, const History& history, std::uint32_t chosen
     if (view.loops.empty()) view.loops.push_back({"Batches"});
 }
 
+std::vector<LossPoint> lossesOf(const TrainingHistory& training, const History& history, const TimelineView& view) {
+    const auto timeOf = [&](BatchId batch) { return history.batch(batch)->delivered->timeNs; };
+    const auto countBefore = [&](std::int64_t timeNs) {
+        return static_cast<std::size_t>(std::ranges::lower_bound(training.withLoss, timeNs, {}, timeOf) -
+                                        training.withLoss.begin());
+    };
+    const std::int64_t narrowestNs = view.range.spanNs / view.columns * narrowestMarkPixels;
+    std::vector<LossPoint> points;
+    const std::size_t last = countBefore(view.range.endNs() + 1);
+    for (std::size_t first = countBefore(view.range.startNs); first < last;) {
+        const std::size_t end = std::min(countBefore(timeOf(training.withLoss[first]) + narrowestNs + 1), last);
+        const std::size_t highest = training.lossRanks.findAtLeast(first, training.lossRanks.maxIn(first, end));
+        const BatchLife& batch = *history.batch(training.withLoss[highest]);
+        points.push_back({batch.delivered->timeNs, *batch.loss, batch.start.batch, batch.start.number});
+        first = end;
+    }
+    return points;
+}
+
+void addTraining(TimelineView& view, const RunIndex& run, std::uint32_t chosenRank) {
+    const History& history = run.history();
+    const auto found = history.trainingByRank().find(chosenRank);
+    if (found == history.trainingByRank().end()) return;
+    const TrainingHistory& training = found->second;
+    const auto stepAt = [&](std::size_t index) -> TimelineMark {
+        const OptimizerStep& step = training.steps[index];
+        return {
+            .startNs = step.began.timeNs, .endNs = step.taken.timeNs, .batch = step.first, .batchNumber = index + 1};
+    };
+    view.training = {!training.steps.empty(), !training.withLoss.empty(),
+                     foldSpans(training.steps.size(), stepAt, view), lossesOf(training, history, view)};
+    const std::size_t deliveries = history.deliveriesUpTo(run.cursor());
+    if (deliveries > 0) view.training.lossAtCursor = history.delivery(deliveries - 1).loss;
+}
+
 std::string nameOfLane(const LaneKey& lane, bool hasRanks) {
     if (!hasRanks) return lane.worker ? fmt::format("Worker {}", *lane.worker) : "Loop";
     return lane.worker ? fmt::format("Rank {} worker {}", lane.rank, *lane.worker)
@@ -155,6 +190,7 @@ TimelineView queryTimeline(const RunIndex& run, const Verdict& verdict, TimeRang
                       .cursorNs = run.state().now.timeNs,
                       .hasClock = run.catalog().hasClock()};
     addBatches(view, run.history(), rank);
+    addTraining(view, run, rank);
     addLanes(view, run, rank);
     for (const auto& [id, space] : run.history().spaces()) {
         if (view.curves.size() < mostCurves) view.curves.push_back(curveOf(run, id, space, view));

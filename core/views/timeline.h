@@ -38,6 +38,23 @@ struct TimelineLoop {
     std::vector<TimelineMark> waits;
 };
 
+/// One batch's loss, or the highest of several that were too close to tell apart.
+struct LossPoint {
+    std::int64_t timeNs = 0;
+    float loss = 0;
+    BatchId batch{};
+    std::uint64_t batchNumber = 0;
+};
+
+/// What the chosen rank's model does.
+struct TimelineTraining {
+    bool hasSteps = false;  ///< Anywhere in the run, like the next.
+    bool hasLosses = false;
+    std::vector<TimelineMark> steps;  ///< Of the optimizer. Each has its first batch, and its own number from 1.
+    std::vector<LossPoint> losses;
+    std::optional<float> lossAtCursor;
+};
+
 struct TimelineLane {
     std::string name;
     std::vector<TimelineMark> marks;
@@ -65,6 +82,7 @@ struct TimelineView {
     int columns = 1;
     std::int64_t cursorNs = 0;
     bool hasClock = true;
+    TimelineTraining training;
     std::vector<TimelineLoop> loops;  ///< Never empty.
     std::vector<TimelineLane> lanes;
     std::vector<std::string> stageNames;

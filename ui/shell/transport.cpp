@@ -56,6 +56,7 @@ QMenu* Transport::makeUnitMenu(QMenu& runMenu) {
     auto* menu = new QMenu(this);
     auto* group = new QActionGroup(menu);
     for (const auto& [unit, name, key] : {std::tuple{StepUnit::Batch, "Step by batch", Qt::Key_B},
+                                          {StepUnit::Update, "Step by optimizer step", Qt::Key_U},
                                           {StepUnit::Sample, "Step by sample", Qt::Key_S},
                                           {StepUnit::Event, "Step by event", Qt::Key_E}}) {
         QAction* action = menu->addAction(name, key, this, [this, chosen = unit, label = name] {

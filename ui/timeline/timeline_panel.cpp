@@ -31,6 +31,10 @@ QString tickLabel(std::int64_t timeNs, std::int64_t stepNs) {
     return QString::number(static_cast<double>(timeNs) / unitNs, 'f', decimals) + (seconds ? " s" : " ms");
 }
 
+QString lossText(float loss) {
+    return std::isnan(loss) ? "NaN" : QString::number(loss, 'g', 4);
+}
+
 QColor curveColour(SpaceKind kind) {
     return theme().category(kind == SpaceKind::Gpu ? 1 : kind == SpaceKind::Host ? 3 : 0);
 }
@@ -59,20 +63,22 @@ TimelinePanel::RowHeights TimelinePanel::rowHeights() const {
     const double loop = std::clamp(std::floor(loopsBudget / std::max(loops, 1.0)), 4.0, compact_ ? 22.0 : 26.0);
     // A lone curve, as a snapshot has, is what there is to look at.
     const double stretch = shownRun() && shownRun()->timeline.curves.size() == 1 && lanes <= 1 ? 2.5 : 1;
-    return {loop, lane, (compact_ ? 16 : 27) * stretch};
+    const bool hasSteps = shownRun() && shownRun()->timeline.training.hasSteps;
+    const bool hasLosses = shownRun() && shownRun()->timeline.training.hasLosses;
+    return {loop, lane, (compact_ ? 16 : 27) * stretch, hasSteps ? 17.0 : 0, !hasLosses ? 0 : compact_ ? 26.0 : 40};
 }
 
 double TimelinePanel::bodyHeight() const {
     const TimelineView& view = shownRun()->timeline;
     const RowHeights rows = rowHeights();
     return rows.batches * static_cast<double>(view.loops.size()) + rows.lane * static_cast<double>(view.lanes.size()) +
-           rows.curve * static_cast<double>(view.curves.size());
+           rows.curve * static_cast<double>(view.curves.size()) + rows.steps + rows.loss;
 }
 
 void TimelinePanel::fitHeight() {
     if (!shownRun() || (shownRun()->runningAhead && !shownRun()->batch && isFitted_)) return;
     isFitted_ = true;
-    Splitter::suggestLength(*this, qRound(chromeHeight + std::min(bodyHeight(), compact_ ? 132.0 : 260.0)));
+    Splitter::suggestLength(*this, qRound(chromeHeight + std::min(bodyHeight(), compact_ ? 150.0 : 280.0)));
 }
 
 int TimelinePanel::columns() const {
@@ -97,7 +103,8 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunV
     RowHeights heights = rowHeights();
     // The rows share the room of a panel that has been dragged taller.
     const double stretch = std::clamp((height() - chromeHeight) / std::max(1.0, bodyHeight()), 1.0, 6.0);
-    for (double* row : {&heights.batches, &heights.lane, &heights.curve}) *row = std::floor(*row * stretch);
+    for (double* row : {&heights.batches, &heights.lane, &heights.curve, &heights.loss})
+        *row = std::floor(*row * stretch);
     double y = area.top() + axisHeight;
     const auto nextRow = [&](double height, const QString& label, double labelWidth = plotLeft - 24) {
         const QRectF row(plotLeft, y, columns(), height - (height > 8 ? 3 : 0));
@@ -107,6 +114,8 @@ double TimelinePanel::paintRun(QPainter& painter, const QRectF& area, const RunV
         y += height;
         return row;
     };
+    if (view.training.hasLosses) paintLoss(painter, nextRow(heights.loss, "Loss", 92), run);
+    if (view.training.hasSteps) paintSteps(painter, nextRow(heights.steps, "Optimizer steps"), view);
     if (heights.batches < 12)
         drawText(painter, {area.left(), y, 150, 18}, qs(formatCount(view.loops.size(), "rank")), Face::Small,
                  theme().muted);
@@ -157,6 +166,65 @@ void TimelinePanel::paintAxis(QPainter& painter, const QRectF& row, const RunVie
     }
 }
 
+void TimelinePanel::paintLoss(QPainter& painter, const QRectF& row, const RunViewState& run) {
+    const TimelineTraining& training = run.timeline.training;
+    if (training.lossAtCursor) {
+        drawText(painter, {plotLeft - 82, row.top(), 72, row.height()}, lossText(*training.lossAtCursor),
+                 Face::MonoSmall, theme().text, Qt::AlignRight);
+    }
+    double lowest = HUGE_VAL;
+    double highest = -HUGE_VAL;
+    for (const LossPoint& point : training.losses) {
+        if (!std::isfinite(point.loss)) continue;
+        lowest = std::min<double>(lowest, point.loss);
+        highest = std::max<double>(highest, point.loss);
+    }
+    const auto placeOf = [&](const LossPoint& point) {
+        const double share = !std::isfinite(point.loss) ? 1
+                             : highest > lowest         ? (point.loss - lowest) / (highest - lowest)
+                                                        : 0.5;
+        return QPointF(xOf(point.timeNs), row.bottom() - 3 - share * (row.height() - 6));
+    };
+    QPolygonF line;
+    for (const LossPoint& point : training.losses) line << placeOf(point);
+    painter.save();
+    painter.setPen(QPen(theme().accent, 1));
+    painter.drawPolyline(line);
+    painter.restore();
+    // Each point takes the clicks up to halfway to its neighbours, so that a spike is easy to hit.
+    constexpr double reach = 12;
+    for (qsizetype at = 0; at < line.size(); ++at) {
+        const LossPoint& point = training.losses[static_cast<std::size_t>(at)];
+        const double x = line[at].x();
+        const double left = at == 0 ? x - reach : std::max(x - reach, (x + line[at - 1].x()) / 2);
+        const double right = at + 1 == line.size() ? x + reach : std::min(x + reach, (x + line[at + 1].x()) / 2);
+        const bool isCurrent = run.batch && point.batch == run.batch->record.start.batch;
+        const double radius = isCurrent || !std::isfinite(point.loss) ? 3 : right - left > 6 ? 1.5 : 0;
+        if (radius > 0) {
+            fillRounded(painter, {line[at] - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius)},
+                        std::isfinite(point.loss) ? theme().accent : theme().fault, radius);
+        }
+        addHotspot({{left, row.top(), right - left, row.height()},
+                    "Loss " + lossText(point.loss) + qs(" on batch " + formatCount(point.batchNumber)),
+                    selecting(Selection::ofBatch(point.batch))});
+    }
+}
+
+void TimelinePanel::paintSteps(QPainter& painter, const QRectF& row, const TimelineView& view) {
+    for (const TimelineMark& step : view.training.steps) {
+        QRectF box = boxOf(step, row);
+        const QString label = QString::number(step.batchNumber);
+        addHotspot({box,
+                    step.count > 1 ? qs(formatCount(step.count, "optimizer step"))
+                                   : "Optimizer step " + label + qs(", " + formatDuration(step.endNs - step.startNs)),
+                    selecting(Selection::ofBatch(step.batch))});
+        if (box.width() > 5) box.adjust(0, 0, -1, 0);
+        const bool isCurrent = step.startNs <= view.cursorNs && view.cursorNs <= step.endNs;
+        fillRounded(painter, box, withAlpha(theme().accent, isCurrent ? 0.5 : 0.22), box.width() > 12 ? 3 : 0);
+        if (step.count == 1) drawTextIfItFits(painter, box, label, Face::MonoSmall, theme().text, Qt::AlignHCenter);
+    }
+}
+
 void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop,
                                  const RunViewState& run) {
     if (!covers(run.evidence, Evidence::Batches) && loop.steps.empty() && !run.runningAhead) {
@@ -170,7 +238,7 @@ void TimelinePanel::paintBatches(QPainter& painter, const QRectF& row, const Tim
         const QString label = QString::number(step.batchNumber);
         addHotspot({box,
                     step.count > 1 ? qs(formatCount(step.count, "batch", "batches"))
-                                   : "Batch " + label + qs(": a step of " + formatDuration(step.endNs - step.startNs)),
+                                   : "Batch " + label + qs(", in use for " + formatDuration(step.endNs - step.startNs)),
                     selecting(Selection::ofBatch(step.batch))});
         if (box.width() > 5) box.adjust(0, 0, -1, 0);
         fillRounded(painter, box, current ? theme().accent : ofLoader, box.width() > 12 ? 3 : 0);
@@ -232,7 +300,8 @@ void TimelinePanel::paintCurve(QPainter& painter, const QRectF& row, const Memor
 }
 
 void TimelinePanel::paintFooter(QPainter& painter, const QRectF& row, const RunViewState& run) {
-    std::vector<LegendEntry> legend{{"step", theme().data}, {"wait", theme().fault, LegendEntry::Swatch::Hatched}};
+    std::vector<LegendEntry> legend{{"batch in use", theme().data},
+                                    {"wait", theme().fault, LegendEntry::Swatch::Hatched}};
     for (const std::string& stage : run.timeline.stageNames)
         legend.push_back({qs(stage), theme().category(legend.size() - 2)});
     QRectF rest =

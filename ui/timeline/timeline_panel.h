@@ -4,8 +4,8 @@
 
 namespace loaderscope::ui {
 
-/// Batches, waits, workers, memory and findings against time. Click or drag to move the cursor, use the wheel to
-/// zoom, and drag with the right or middle button, or use Shift and the wheel, to pan.
+/// The loss, steps, batches, waits, workers, memory and findings against time. Click or drag to move the cursor, use
+/// the wheel to zoom, and drag with the right or middle button, or use Shift and the wheel, to pan.
 class TimelinePanel final : public RunView {
 public:
     explicit TimelinePanel(Workbench& workbench);
@@ -26,6 +26,8 @@ private:
         double batches;
         double lane;
         double curve;
+        double steps;
+        double loss;
     };
     RowHeights rowHeights() const;
     double bodyHeight() const;
@@ -35,6 +37,8 @@ private:
     QRectF boxOf(const TimelineMark& mark, const QRectF& row) const;
 
     void paintAxis(QPainter& painter, const QRectF& row, const RunViewState& run);
+    void paintLoss(QPainter& painter, const QRectF& row, const RunViewState& run);
+    void paintSteps(QPainter& painter, const QRectF& row, const TimelineView& view);
     void paintBatches(QPainter& painter, const QRectF& row, const TimelineLoop& loop, const RunViewState& run);
     void paintLane(QPainter& painter, const QRectF& row, const TimelineLane& lane, const RunViewState& run);
     void paintCurve(QPainter& painter, const QRectF& row, const MemoryCurve& curve);

@@ -22,6 +22,10 @@ EXPORTED void ls_hook_pause_note_ranks(uint64_t ranks, uint64_t collective_timeo
     STORE_SHARED(log_control->pausing.ranks, ranks);
 }
 
+EXPORTED bool ls_hook_is_watched(void) {
+    return ls_is_recording() && LOAD_SHARED(log_control->pausing.is_watched);
+}
+
 EXPORTED bool ls_hook_are_values_wanted(bool is_held) {
     return are_values_wanted(is_held);
 }

@@ -46,16 +46,27 @@ static uint64_t hash_run(uint64_t hash, const char* bytes, size_t count, size_t 
     return hash;
 }
 
-/* Of a few KiB, taken from all over. What lies in a mapped file is known by its place there, and is not read. */
-EXPORTED uint64_t ls_hook_hash(const char* data, size_t run_bytes, const struct axis* axes, size_t rank) {
+static uint64_t hash_runs(const char* data, size_t run_bytes, const struct axis* axes, size_t rank) {
     const uint64_t runs = count_runs(axes, rank);
     uint64_t hash = mix_hash(UINT64_MAX, run_bytes * runs);
-    const uint64_t place = ls_hook_place_in_file(data);
-    if (place != 0 || runs == 0) return mix_hash(hash, place);
     const uint64_t step = (runs + MAX_HASHED_RUNS - 1) / MAX_HASHED_RUNS;
     for (uint64_t run = 0; run < runs; run += step)
         hash = hash_run(hash, run_at(data, axes, rank, run), run_bytes, (MAX_HASHED_PIECES + runs - 1) / runs);
     return hash;
+}
+
+/* Of a few KiB, taken from all over. What lies in a mapped file is known by its place there, and is not read. */
+EXPORTED uint64_t ls_hook_hash(const char* data, size_t run_bytes, const struct axis* axes, size_t rank) {
+    const uint64_t place = ls_hook_place_in_file(data);
+    if (place == 0) return hash_runs(data, run_bytes, axes, rank);
+    return mix_hash(mix_hash(UINT64_MAX, run_bytes * count_runs(axes, rank)), place);
+}
+
+/* Mixes the hash of each row into its element of `hashes`. The other arguments describe the first row. */
+EXPORTED void ls_hook_hash_rows(const char* data, size_t run_bytes, const struct axis* axes, size_t rank,
+                                int64_t row_step_bytes, size_t rows, uint64_t* hashes) {
+    for (size_t row = 0; row < rows; ++row)
+        hashes[row] = mix_hash(hashes[row], hash_runs(data + (int64_t)row * row_step_bytes, run_bytes, axes, rank));
 }
 
 struct float_format {

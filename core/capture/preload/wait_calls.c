@@ -39,6 +39,28 @@ static const struct timespec* span_less_passed(const struct timespec* timeout, i
         RETURN_RESUMING(next_##name() arguments, (void)0)                                                              \
     }
 
+/* Python's locks are semaphores, and so its queues and futures wait on one. */
+static _Thread_local int64_t blocked_ns;
+
+/* For how long the thread has waited on semaphores. */
+EXPORTED int64_t ls_hook_blocked_ns(void) {
+    return blocked_ns;
+}
+
+#define DEFINE_SEMAPHORE_WAIT(name, parameters, arguments)                                                             \
+    EXPORTED int name parameters;                                                                                      \
+    LOOK_UP_EARLY(name)                                                                                                \
+    static int resuming_##name parameters {                                                                            \
+        if (!next_##name()) return fail_as_missing();                                                                  \
+        RETURN_RESUMING(next_##name() arguments, (void)0)                                                              \
+    }                                                                                                                  \
+    int name parameters {                                                                                              \
+        const int64_t began_ns = now_ns();                                                                             \
+        const int result = resuming_##name arguments;                                                                  \
+        blocked_ns += now_ns() - began_ns;                                                                             \
+        return result;                                                                                                 \
+    }
+
 #define DEFINE_WAIT_FOR_COUNT(name, unit_ns, parameters, arguments)                                                    \
     EXPORTED int name parameters;                                                                                      \
     LOOK_UP_EARLY(name)                                                                                                \
@@ -62,9 +84,10 @@ static const struct timespec* span_less_passed(const struct timespec* timeout, i
 DEFINE_WAIT(pause, (void), ())
 DEFINE_WAIT(select, (int count, fd_set* reads, fd_set* writes, fd_set* errors, struct timeval* timeout),
             (count, reads, writes, errors, timeout))
-DEFINE_WAIT(sem_timedwait, (sem_t* semaphore, const struct timespec* deadline), (semaphore, deadline))
-DEFINE_WAIT(sem_clockwait, (sem_t* semaphore, clockid_t clock, const struct timespec* deadline),
-            (semaphore, clock, deadline))
+DEFINE_SEMAPHORE_WAIT(sem_wait, (sem_t* semaphore), (semaphore))
+DEFINE_SEMAPHORE_WAIT(sem_timedwait, (sem_t* semaphore, const struct timespec* deadline), (semaphore, deadline))
+DEFINE_SEMAPHORE_WAIT(sem_clockwait, (sem_t* semaphore, clockid_t clock, const struct timespec* deadline),
+                      (semaphore, clock, deadline))
 DEFINE_WAIT(sigwaitinfo, (const sigset_t* wanted, siginfo_t* details), (wanted, details))
 
 DEFINE_WAIT_FOR_COUNT(usleep, NS_PER_US, (useconds_t timeout), (timeout))

@@ -16,6 +16,24 @@ constexpr std::int64_t readingIntervalNs = 100'000'000;
 constexpr std::size_t maxBatchesInFlight = 4096;
 constexpr std::size_t moreInFlightPerRank = 128;
 
+BatchRecord::Sample sampleOf(const event::SampleRead& read) {
+    const std::size_t place =
+        read.file.empty() ? 0 : std::hash<std::string>()(read.file) + read.offsetBytes.value_or(0);
+    return {read.sample,
+            read.bytes,
+            read.asked,
+            read.contentHash,
+            read.key,
+            read.isSamplerPadding,
+            static_cast<std::uint32_t>(place)};
+}
+
+void addHashes(const event::BatchHashed& hashed, BatchRecord& batch) {
+    for (auto& [slot, sample] : batch.samples) {
+        if (slot < hashed.hashes.size()) sample.valuesHash = static_cast<std::uint32_t>(hashed.hashes[slot]);
+    }
+}
+
 }  // namespace
 
 const BatchRecord::Sample* BatchRecord::sampleIn(std::size_t slot) const {
@@ -50,10 +68,9 @@ void Deliveries::apply(const Event& event, const State& state, const Catalog& ca
     if (const auto* ended = event.as<event::StageEnded>()) {
         addStage(*ended, state.now);
     } else if (const auto* read = event.as<event::SampleRead>()) {
-        if (BatchRecord* batch = record(read->batch)) {
-            batch->samples[read->slot] = {read->sample,      read->bytes, read->asked,
-                                          read->contentHash, read->key,   read->isSamplerPadding};
-        }
+        if (BatchRecord* batch = record(read->batch)) batch->samples[read->slot] = sampleOf(*read);
+    } else if (const auto* hashed = event.as<event::BatchHashed>()) {
+        if (BatchRecord* batch = record(hashed->batch)) addHashes(*hashed, *batch);
     } else if (const auto* tensor = event.as<event::TensorDescribed>()) {
         describe(*tensor, state.now);
     } else if (const auto* began = event.as<event::BatchBegan>()) {
@@ -137,6 +154,7 @@ void Deliveries::deliver(const event::BatchDelivered& delivered, const State& st
     delivery.timed = delivery.steady && lastPause_ <= pace.last.sequence;
     delivery.loopNs = static_cast<std::uint64_t>(state.now.timeNs - pace.last.timeNs);
     delivery.waitNs = std::min(delivered.waitNs, delivery.loopNs);
+    delivery.ownWaitNs = delivered.fetchNs.value_or(delivery.waitNs);
     if (totals.batches++ > 0 && pace.epoch == start.epoch) totals.laterWaitNs += delivery.waitNs;
     totals.samples += delivery.batch.samples.size();
     const auto isFloat = [](const auto& field) { return isFloating(field.second.tensor.dtype); };

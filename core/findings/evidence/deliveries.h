@@ -14,6 +14,8 @@ struct BatchRecord {
         std::optional<std::uint64_t> contentHash;
         std::string key;
         bool isSamplerPadding = false;
+        std::uint32_t fileHash = 0;    ///< Of its file's path and its offset there. 0 if it has none.
+        std::uint32_t valuesHash = 0;  ///< See BatchHashed.
     };
     struct Work {
         std::uint64_t totalNs = 0;
@@ -54,7 +56,8 @@ struct Delivery {
     /// Steady, and with no pause since the batch before, which would have let the workers catch up.
     bool timed = false;
     std::uint64_t waitNs = 0;
-    std::uint64_t loopNs = 0;  ///< Since the loader's previous delivery.
+    std::uint64_t ownWaitNs = 0;  ///< For this very batch, which a loop that reads ahead has waited for earlier.
+    std::uint64_t loopNs = 0;     ///< Since the loader's previous delivery.
 };
 
 /// Follows batches from their first event to their delivery, so that rules count only what the loop received.

@@ -9,24 +9,46 @@
 
 namespace loaderscope::inline findings {
 
-void LoaderGroups::apply(const Event& event, const State& state) {
+void LoaderGroups::apply(const Event& event, const State& state, const Catalog& catalog) {
     if (const auto* created = event.as<event::LoaderCreated>()) {
-        const auto [entry, isNew] = members_.try_emplace(created->loader, Member{{}, state.now, created->loader});
-        entry->second.declared = *created;
-        anyShuffles_ |= created->shuffle;
-        if (!isNew || created->worldSize <= 1) return;
-        std::vector<LoaderId>& groups = groupsByCall_[state.now.stack];
-        const std::size_t ordinal = madeByRank_[{state.now.stack, created->rank}]++;
-        if (ordinal == groups.size()) groups.push_back(created->loader);
-        entry->second.group = groups[ordinal];
-    } else if (const auto* began = event.as<event::EpochBegan>(); began && !began->isEvaluation) {
-        anyTrains_ = true;
-        if (const auto member = members_.find(began->loader); member != members_.end())
-            member->second.everTrains = true;
+        declare(*created, state, catalog);
+    } else if (const auto* began = event.as<event::EpochBegan>()) {
+        anyTrains_ |= !began->isEvaluation;
+        if (Member* member = find(began->loader)) {
+            member->everTrains |= !began->isEvaluation;
+            ++member->epochs;
+        }
+    } else if (const auto* used = event.as<event::BatchUsed>()) {
+        anyTrainedOn_ |= used->isTraining;
+        if (Member* member = find(used->loader)) ++(used->isTraining ? member->trainedBatches : member->usedBatches);
     } else if (const auto* seen = event.as<event::GeneratorSeen>()) {
-        if (const auto member = members_.find(seen->loader); member != members_.end())
-            member->second.drawsRandomNumbers = true;
+        if (Member* member = find(seen->loader)) member->drawsRandomNumbers = true;
+    } else if (const auto* located = event.as<event::StageLocated>()) {
+        constexpr std::size_t maxOwnSites = 4;
+        Member* member = find(located->loader);
+        if (member && member->isMadeByLibrary && member->ownCode.size() < maxOwnSites &&
+            std::ranges::count(member->ownCode, located->stage, &FindingSite::role) == 0)
+            member->ownCode.push_back({located->stage, state.now});
     }
+}
+
+void LoaderGroups::declare(const event::LoaderCreated& created, const State& state, const Catalog& catalog) {
+    const auto [entry, isNew] = members_.try_emplace(created.loader, Member{{}, state.now, created.loader});
+    entry->second.declared = created;
+    anyShuffles_ |= created.shuffle;
+    if (!isNew) return;
+    const std::vector<StackFrame>& frames = catalog.frames(state.now.stack);
+    entry->second.isMadeByLibrary = !frames.empty() && !frames.front().isUser;
+    if (created.worldSize <= 1) return;
+    std::vector<LoaderId>& groups = groupsByCall_[state.now.stack];
+    const std::size_t ordinal = madeByRank_[{state.now.stack, created.rank}]++;
+    if (ordinal == groups.size()) groups.push_back(created.loader);
+    entry->second.group = groups[ordinal];
+}
+
+LoaderGroups::Member* LoaderGroups::find(LoaderId loader) {
+    const auto found = members_.find(loader);
+    return found == members_.end() ? nullptr : &found->second;
 }
 
 const LoaderGroups::Member& LoaderGroups::operator[](LoaderId loader) const {
@@ -35,8 +57,19 @@ const LoaderGroups::Member& LoaderGroups::operator[](LoaderId loader) const {
     return found == members_.end() ? blank : found->second;
 }
 
+bool LoaderGroups::isTrainedOn(LoaderId loader) const {
+    // The last batch of an evaluation that leaves gradients on may still be about when training goes on.
+    const Member& member = (*this)[loader];
+    return member.trainedBatches > member.epochs || 2 * member.trainedBatches > member.usedBatches;
+}
+
+bool LoaderGroups::isScored(LoaderId loader) const {
+    return anyTrainedOn_ && (*this)[loader].usedBatches > 0 && !isTrainedOn(loader);
+}
+
 bool LoaderGroups::evaluates(LoaderId loader) const {
     const Member& member = (*this)[loader];
+    if (anyTrainedOn_ && member.usedBatches > 0) return !isTrainedOn(loader);
     return !member.everTrains || (anyShuffles_ && !member.declared.shuffle && !member.declared.isStream);
 }
 
@@ -66,6 +99,9 @@ void LoaderGroups::report(LoaderId loader, Finding finding, std::vector<Finding>
     finding.loader = loader;
     if (hasLine) {
         std::erase_if(finding.sites, [](const FindingSite& site) { return site.at.stack == StackId::None; });
+        for (const FindingSite& own : member.ownCode) {
+            if (std::ranges::count(finding.sites, own.role, &FindingSite::role) == 0) finding.sites.push_back(own);
+        }
         finding.sites.push_back({"Loader made", member.made});
         const std::string rank =
             declared.worldSize > 1 ? fmt::format(", rank {} of {}", declared.rank, declared.worldSize) : "";

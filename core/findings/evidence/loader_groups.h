@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/state/catalog.h"
 #include "core/trace/state/state.h"
 
 namespace loaderscope::inline findings {
@@ -10,17 +11,28 @@ public:
     struct Member {
         event::LoaderCreated declared;
         Moment made;
-        LoaderId group{};  ///< The first to be declared of those that the same call made on each rank.
-        bool everTrains = false;
+        LoaderId group{};         ///< The first to be declared of those that the same call made on each rank.
+        bool everTrains = false;  ///< It has begun an epoch with gradients on.
         bool drawsRandomNumbers = false;
+        std::uint64_t epochs = 0;
+        std::uint64_t usedBatches = 0;  ///< That the model was seen to be called with.
+        std::uint64_t trainedBatches = 0;
+        /// Where a library has made the loader, the user's own code in its stages.
+        std::vector<FindingSite> ownCode;
+        bool isMadeByLibrary = false;
     };
 
-    /// `state` already includes the event.
-    void apply(const Event& event, const State& state);
+    /// `state` and `catalog` already include the event.
+    void apply(const Event& event, const State& state, const Catalog& catalog);
 
     /// A blank for one that was never declared.
     const Member& operator[](LoaderId loader) const;
-    /// Whether it runs only without gradients, or keeps its order beside a loader that shuffles.
+    /// Whether its batches are seen to be followed by backward passes.
+    bool isTrainedOn(LoaderId loader) const;
+    /// Whether the model is seen to get its batches without training on them, though it trains on another's.
+    bool isScored(LoaderId loader) const;
+    /// Where the model is not seen: whether it runs only without gradients, or keeps its order beside one that
+    /// shuffles.
     bool evaluates(LoaderId loader) const;
     /// Whether it evaluates, and another one trains.
     bool validates(LoaderId loader) const { return evaluates(loader) && anyTrains_; }
@@ -34,12 +46,15 @@ public:
     void report(LoaderId loader, Finding finding, std::vector<Finding>& findings) const;
 
 private:
+    void declare(const event::LoaderCreated& created, const State& state, const Catalog& catalog);
+    Member* find(LoaderId loader);
     std::string callOf(LoaderId loader) const;
 
     std::map<LoaderId, Member> members_;
     std::map<std::pair<StackId, std::uint32_t>, std::size_t> madeByRank_;
     std::map<StackId, std::vector<LoaderId>> groupsByCall_;
     bool anyTrains_ = false;
+    bool anyTrainedOn_ = false;
     bool anyShuffles_ = false;
 };
 

@@ -50,6 +50,17 @@ std::string LedgerPass::nameOf(const LedgerEntry& entry) const {
     return key == keys.end() ? fmt::format("sample {}", entry.sample) : fmt::format("sample \"{}\"", key->second);
 }
 
+std::span<const LedgerEntry> LedgerPass::entriesOf(BatchId batch) const {
+    constexpr std::size_t mostLookedAt = 64;
+    std::size_t past = entries.size();
+    for (std::size_t back = 1; back <= std::min(enteredBatches.size(), mostLookedAt); ++back) {
+        const LedgerBatch& entered = enteredBatches[enteredBatches.size() - back];
+        if (entered.id == batch) return std::span(entries).subspan(entered.firstEntry, past - entered.firstEntry);
+        past = entered.firstEntry;
+    }
+    return {};
+}
+
 void SampleLedger::apply(const Event& event, const State& state, const Deliveries& deliveries,
                          const LoaderGroups& loaders) {
     due_.clear();
@@ -75,8 +86,17 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
         for (auto& [key, epoch] : epochs_) {
             if (std::ranges::any_of(epoch.passes, isCutOff)) reviewEnding(epoch);
         }
+    } else if (event.as<event::TrainingResumed>()) {
+        noteResume(event.stamp.process);
     } else if (event.as<event::VerdictKept>()) {
         reviewAwaiting();
+    }
+}
+
+void SampleLedger::noteResume(std::uint32_t process) {
+    begunSinceResume_[process].clear();
+    for (auto& [key, epoch] : epochs_) {
+        for (auto& [loader, pass] : epoch.passes) pass.followsResume |= pass.process == process && pass.batches == 0;
     }
 }
 
@@ -116,6 +136,11 @@ const LedgerEpoch* SampleLedger::find(LoaderId group, std::uint32_t epoch) const
     return found == epochs_.end() ? nullptr : &found->second;
 }
 
+const LedgerPass* SampleLedger::findPass(LoaderId group, LoaderId loader, std::uint32_t epoch) const {
+    const LedgerEpoch* found = find(group, epoch);
+    return found && found->passes.contains(loader) ? &found->passes.at(loader) : nullptr;
+}
+
 const LedgerEpoch* SampleLedger::recall(LoaderId group, std::uint32_t epoch) const {
     const auto found = setAside_.find({group, epoch});
     return found == setAside_.end() ? find(group, epoch) : &found->second;
@@ -134,6 +159,8 @@ void SampleLedger::begin(const event::EpochBegan& began, std::uint32_t process, 
     entries_ -= pass.entries.size();
     entry->second.entries -= pass.entries.size();
     pass = {.start = began, .rank = loader.declared.rank, .process = process};
+    if (const auto resumed = begunSinceResume_.find(process); resumed != begunSinceResume_.end())
+        pass.followsResume = !resumed->second.contains(began.loader);
     if (!isNew) return;
     byAge_.push_back(key);
     forgetOldEpochs(loader.group);
@@ -176,7 +203,7 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
         pass->entries.push_back({sample.index, sample.asked.value_or(sample.index), sample.contentHash.value_or(0),
                                  static_cast<std::uint32_t>(pass->batches),
                                  static_cast<std::uint16_t>(batch.start.worker.value_or(LedgerEntry::noWorker)),
-                                 !sample.key.empty(), sample.isSamplerPadding});
+                                 !sample.key.empty(), sample.isSamplerPadding, sample.fileHash, sample.valuesHash});
         if (!sample.key.empty() && pass->keys.size() < maxLedgerKeys) pass->keys[sample.index] = sample.key;
         ++epoch->entries;
         ++entries_;
@@ -187,12 +214,19 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
     pass->samples += batch.samples.size();
     pass->largestBatch = std::max<std::uint64_t>(pass->largestBatch, batch.samples.size());
     pass->latest = now;
-    if (std::bit_width(epoch->entries) > std::bit_width(before)) due_.push_back(epoch);
+    if (pass->followsResume) begunSinceResume_[pass->process].insert(batch.start.loader);
+    if (pass->comingEnd && --pass->comingEnd->batchesAhead == 0)
+        end(*std::exchange(pass->comingEnd, {}), now, loader.group);
+    if (due_.empty() && std::bit_width(epoch->entries) > std::bit_width(before)) due_.push_back(epoch);
 }
 
 void SampleLedger::end(const event::EpochEnded& ended, const Moment& now, LoaderId group) {
     const auto [epoch, pass] = locate(group, ended.loader, ended.epoch);
     if (!pass) return;
+    if (ended.complete && ended.batchesAhead > 0) {
+        pass->comingEnd = ended;
+        return;
+    }
     pass->end = ended;
     pass->latest = now;
     epoch->fewestBatches = std::min(epoch->fewestBatches, pass->batches);

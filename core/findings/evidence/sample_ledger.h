@@ -3,6 +3,7 @@
 #include "core/findings/evidence/deliveries.h"
 #include "core/findings/evidence/loader_groups.h"
 
+#include <set>
 #include <span>
 
 namespace loaderscope::inline findings {
@@ -21,6 +22,8 @@ struct LedgerEntry {
     std::uint16_t worker = noWorker;
     bool isKeyed = false;
     bool isSamplerPadding = false;
+    std::uint32_t fileHash = 0;  ///< As in BatchRecord::Sample, like the next.
+    std::uint32_t valuesHash = 0;
 };
 
 struct LedgerBatch {
@@ -36,13 +39,18 @@ struct LedgerPass {
     bool isWhole() const { return entries.size() == samples; }
     /// "sample 4", or its key in quotes.
     std::string nameOf(const LedgerEntry& entry) const;
+    /// Empty unless it is one of the newest that were entered.
+    std::span<const LedgerEntry> entriesOf(BatchId batch) const;
 
     event::EpochBegan start;
     std::optional<event::EpochEnded> end;
     std::uint32_t rank = 0;
     std::uint32_t process = 0;
-    bool hasGaps = false;  ///< A batch was delivered whose loading was not recorded.
-    Moment latest;         ///< Its newest delivery, or its end.
+    /// It has ended, but its last batches were read ahead and are yet to be delivered.
+    std::optional<event::EpochEnded> comingEnd;
+    bool followsResume = false;  ///< It is its loader's first since training resumed, so it may have been entered late.
+    bool hasGaps = false;        ///< A batch was delivered whose loading was not recorded.
+    Moment latest;               ///< Its newest delivery, or its end.
     std::uint64_t batches = 0;
     std::uint64_t samples = 0;
     std::uint64_t largestBatch = 0;
@@ -90,6 +98,7 @@ public:
     const std::map<Key, LedgerEpoch>& epochs() const { return epochs_; }
     /// Null for one that is forgotten or has not begun.
     const LedgerEpoch* find(LoaderId group, std::uint32_t epoch) const;
+    const LedgerPass* findPass(LoaderId group, LoaderId loader, std::uint32_t epoch) const;
     /// From now on forgotten epochs are set aside for views, up to Limits::entries more. Rules see no difference.
     void keepAllEpochs() { keepsAll_ = true; }
     /// Like find(), but also among those set aside.
@@ -111,6 +120,7 @@ private:
     void forgetOldEpochs(LoaderId groupInUse);
     void enter(const BatchRecord& batch, const Moment& now, const LoaderGroups::Member& loader);
     void end(const event::EpochEnded& ended, const Moment& now, LoaderId group);
+    void noteResume(std::uint32_t process);
     void reviewEnding(LedgerEpoch& epoch);
     void reviewAwaiting();
     /// Both null if the epoch's beginning was not seen.
@@ -123,7 +133,8 @@ private:
     bool keepsAll_ = false;
     std::vector<Key> byAge_;
     std::uint64_t entries_ = 0;
-    std::map<LoaderId, Intake> intakes_;  ///< By group.
+    std::map<LoaderId, Intake> intakes_;                            ///< By group.
+    std::map<std::uint32_t, std::set<LoaderId>> begunSinceResume_;  ///< By process, for those that have resumed.
     std::vector<const LedgerEpoch*> due_;
 };
 

@@ -1,5 +1,6 @@
 #include "core/findings/evidence/load_failures.h"
 #include "core/findings/evidence/statistics.h"
+#include "core/findings/evidence/swallowed_reads.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -15,6 +16,7 @@ class BadSampleRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
         for (const LoadFailure& failure : loadFailures_.observe(event, run)) addFailure(failure, run, failures_);
+        swallowed_.observe(event, run);
         if (const auto* seen = event.as<event::NonFiniteSeen>()) noteValue(*seen, run);
         if (const auto* ready = event.as<event::BatchReady>()) {
             if (const BatchRecord* batch = run.deliveries.inFlight(ready->batch))
@@ -30,6 +32,7 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         reportFailures(run, judgement.findings);
+        swallowed_.report(run, judgement.findings);
         for (const auto& [key, flaw] : flaws_) {
             const auto& [loader, field, isNan] = key;
             const auto read = samplesRead_.find(loader);
@@ -261,6 +264,7 @@ private:
     }
 
     LoadFailures loadFailures_;
+    SwallowedReads swallowed_;
     std::map<LoaderId, Failures> failures_;
     std::map<std::tuple<LoaderId, std::string, bool>, Flaw> flaws_;
     std::map<LoaderId, std::uint64_t> samplesRead_;

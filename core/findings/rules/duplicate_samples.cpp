@@ -1,3 +1,4 @@
+#include "core/findings/evidence/hidden_repeats.h"
 #include "core/findings/evidence/repeats.h"
 #include "core/findings/evidence/statistics.h"
 #include "core/findings/limits.h"
@@ -13,12 +14,14 @@ namespace {
 /// An epoch delivers the same samples more than once: on several ranks, from several workers, or from one sampler.
 class DuplicateSamplesRule final : public Rule {
 public:
-    void observe(const Event&, const RunSoFar& run) override {
+    void observe(const Event& event, const RunSoFar& run) override {
+        hidden_.observe(event, run);
         for (const LedgerEpoch* epoch : run.ledger.dueForReview()) review(*epoch, run.loaders);
     }
 
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
+        hidden_.report(run, judgement.findings);
         for (const auto& [group, found] : found_) run.loaders.report(group, found.finding, judgement.findings);
         constexpr const char* incomparable =
             "a stream's samples hold objects that cannot be compared; yield arrays or text";
@@ -131,9 +134,10 @@ private:
         for (const auto& [loader, pass] : epoch.passes) {
             const std::uint64_t length = pass.start.samples.value_or(0);
             const std::uint64_t dropped = declared.dropLast && declared.batchSize > 0 ? length % declared.batchSize : 0;
-            if (declared.workers < 2 || length == dropped || !pass.isComplete() ||
-                pass.samples != declared.workers * (length - dropped))
-                continue;
+            // The length of a stream of ready-made batches may count either those or their samples.
+            const std::uint64_t overlong = declared.workers * (length - dropped);
+            const bool isOverlong = pass.samples == overlong || (declared.batchSize == 0 && pass.batches == overlong);
+            if (declared.workers < 2 || length == dropped || !pass.isComplete() || !isOverlong) continue;
             return Finding{.title = "Each worker yields a whole epoch",
                            .message = fmt::format("Epoch {} delivers {}, which is the dataset's length of {} once for "
                                                   "each of its {} workers.",
@@ -245,6 +249,7 @@ private:
         return finding;
     }
 
+    HiddenRepeats hidden_;
     std::map<LoaderId, Found> found_;
     std::set<LoaderId> reviewed_;
     std::set<LoaderId> withUnknownContent_;

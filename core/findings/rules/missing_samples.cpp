@@ -15,7 +15,8 @@ public:
     void observe(const Event& event, const RunSoFar& run) override {
         if (const auto* missing = event.as<event::DataMissing>()) noteFile(*missing, run.state.now);
         for (const LedgerEpoch* epoch : run.ledger.dueForReview()) {
-            if (epoch->isComplete())
+            const auto followsResume = [](const auto& entry) { return entry.second.followsResume; };
+            if (epoch->isComplete() && std::ranges::none_of(epoch->passes, followsResume))
                 review(Shortfall(*epoch, run.loaders), run.loaders[epoch->group].declared, loaders_[epoch->group]);
         }
     }
@@ -63,6 +64,7 @@ private:
         std::vector<std::uint64_t> lastDropped;
         std::vector<std::uint64_t> lastOpening;
         std::uint64_t epochsDropped = 0;
+        std::uint64_t mostBatches = 0;
         std::map<std::string, std::string> files;  ///< With what is wrong with each.
         event::DataMissing firstFile;
         Moment firstFileAt;
@@ -101,7 +103,10 @@ private:
             loader.epochsDropped = isSame && isReshuffled ? loader.epochsDropped + 1 : 1;
             loader.lastDropped = shortfall.unseenSamples;
         }
-        std::optional<Finding> finding = brokenPromise(shortfall, declared);
+        std::optional<Finding> finding = emptyEpoch(shortfall, loader.mostBatches);
+        loader.mostBatches = std::max(loader.mostBatches, shortfall.batches);
+        if (!finding) finding = splitTwice(shortfall, declared);
+        if (!finding) finding = brokenPromise(shortfall, declared);
         if (!finding) finding = neverSampled(shortfall, declared, loader.epochsDropped);
         if (!finding) return;
         loader.shortEpochs += isNew || loader.shortEpochs == 0 ? 1 : 0;
@@ -110,6 +115,34 @@ private:
         finding->onlyIfUnexplained = true;
         loader.found = std::move(finding);
         loader.foundEpoch = shortfall.epoch;
+    }
+
+    static std::optional<Finding> emptyEpoch(const Shortfall& shortfall, std::uint64_t earlierBatches) {
+        if (shortfall.batches > 0 || earlierBatches == 0) return std::nullopt;
+        return Finding{.title = "A later epoch is empty",
+                       .message = fmt::format("Epoch {} ends with no batch, where an earlier one had {}.",
+                                              shortfall.epoch, formatCount(earlierBatches)),
+                       .fix = "start the data anew in each call of __iter__; a generator, a file or a position that is "
+                              "kept from __init__ is used up by the first epoch",
+                       .figures = {{"Batches", withThreshold("0", formatCount(earlierBatches))}},
+                       .at = shortfall.at};
+    }
+
+    /// All ranks together get only what one of them should.
+    static std::optional<Finding> splitTwice(const Shortfall& shortfall, const event::LoaderCreated& declared) {
+        const std::uint64_t size = declared.datasetSize.value_or(0);
+        const std::uint64_t unseen = shortfall.unseen.value_or(0);
+        if (declared.worldSize < 2 || declared.shards != declared.worldSize ||
+            declared.repetition != Repetition::Custom || unseen < shortfall.oneStep ||
+            size - unseen > size / declared.worldSize + shortfall.oneStep)
+            return std::nullopt;
+        // A sampler of the program's own may mean to take just a small part of the data.
+        if (size - unseen + shortfall.oneStep < size / declared.worldSize) return std::nullopt;
+        Finding finding = describeShortfall(shortfall, unseen, size);
+        finding.title = "The data is split over the ranks twice";
+        finding.message += fmt::format(" All {} ranks together get only the share of one.", declared.worldSize);
+        finding.fix = "drop the DistributedSampler where a library shards the loader, as accelerate's prepare() does";
+        return finding;
     }
 
     static std::optional<Finding> brokenPromise(const Shortfall& shortfall, const event::LoaderCreated& declared) {
@@ -150,7 +183,9 @@ private:
         constexpr std::string_view lists[] = {"SubsetRandomSampler", "list", "tuple", "range", "ndarray", "Tensor"};
         if (std::ranges::count(lists, declared.sampler) > 0 || declared.shards > declared.worldSize)
             return std::nullopt;
-        if (unseen < shortfall.oneStep) {
+        // A sampler that sorts samples into buckets drops the rest of each.
+        const bool isDropped = unseen < shortfall.oneStep || (declared.dropLast && 2 * unseen < size);
+        if (isDropped) {
             if (!declared.shuffle || epochsDropped < minEpochsDropped || size < minSamplesToDropByChance)
                 return std::nullopt;
             finding.title = "The same samples are dropped in every epoch";

@@ -44,7 +44,7 @@ private:
         const std::string name = fmt::format("batch {} of epoch {}", batch.start.number, batch.start.epoch);
         finding.loader = batch.start.loader;
         if (failed.mayBeAhead) {
-            finding.message += fmt::format(" The loader's newest was {}, but a wrapper may have read ahead, so which "
+            finding.message += fmt::format(" That was near {}, but a wrapper may have read ahead, so which "
                                            "batch the model had is not known.",
                                            name);
             return;

@@ -118,9 +118,9 @@ private:
         ++loader.timedBatches;
         loader.loopNs += delivery.loopNs;
         if (!worker) return;
-        worker->waitNs += delivery.waitNs;
-        if (delivery.waitNs <= worker->longestWaitNs) return;
-        worker->longestWaitNs = delivery.waitNs;
+        worker->waitNs += delivery.ownWaitNs;
+        if (delivery.ownWaitNs <= worker->longestWaitNs) return;
+        worker->longestWaitNs = delivery.ownWaitNs;
         worker->longestWaitFor = batch.start.batch;
         worker->longestWaitEnded = now;
     }
@@ -128,7 +128,7 @@ private:
     static void examineSamples(const Delivery& delivery, const Moment& now, Loader& loader) {
         const BatchRecord& batch = delivery.batch;
         const std::uint64_t medianNs = loader.sampleNs.median();
-        std::uint64_t unclaimedWaitNs = delivery.timed || !delivery.steady ? delivery.waitNs : 0;
+        std::uint64_t unclaimedWaitNs = delivery.timed || !delivery.steady ? delivery.ownWaitNs : 0;
         for (const auto& [slot, sample] : batch.samples) {
             const auto found = batch.work.find(sample.index);
             if (found == batch.work.end()) continue;

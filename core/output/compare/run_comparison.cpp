@@ -1,6 +1,7 @@
 #include "core/output/compare/run_comparison.h"
 
 #include "core/base/units.h"
+#include "core/findings/evidence/resume_check.h"
 
 #include <algorithm>
 #include <cmath>
@@ -58,6 +59,27 @@ std::vector<FindingChange> compareFindings(const Report& before, const Report& a
     }
     std::ranges::stable_sort(changes, {}, &FindingChange::fate);
     return changes;
+}
+
+/// The second run may have resumed from a checkpoint that the first saved.
+void addResumes(const Report& before, const Report& after, RunComparison& comparison) {
+    for (const Checkpoints::Resume& resume : after.checkpoints.resumes()) {
+        const std::uint32_t rank = resume.pass->declared.rank;
+        if (after.checkpoints.find(resume.checkpoint, rank) || !before.checkpoints.find(resume.checkpoint, rank))
+            continue;
+        const auto [finding, whyUnjudged] = checkResume(resume, before.checkpoints);
+        const std::string opening = "The second run resumes from a checkpoint of the first";
+        comparison.caveats.push_back(
+            finding               ? fmt::format("{}. {} To mend it, {}.", opening, finding->message, finding->fix)
+            : whyUnjudged.empty() ? opening + ", and no sample is repeated or skipped."
+                                  : fmt::format("{}, but {}.", opening, whyUnjudged));
+        if (finding) {
+            comparison.findings.insert(comparison.findings.begin(),
+                                       {Fate::Came, "bad-resume", finding->severity, finding->title,
+                                        lastingNameOf(after.catalog, resume.at.stack)});
+        }
+        return;
+    }
 }
 
 std::vector<FigureChange> sideBySide(const Figures& before, const Figures& after, bool isPartial = false) {
@@ -147,6 +169,7 @@ RunComparison compareRuns(const RunProfile& before, const RunProfile& after) {
             {"stages", "Stages, for each batch", Unit::Nanoseconds, mostChanged(ofDetail(&RunProfile::stageNs))},
             {"memory_peaks", "Memory at its peak", Unit::Bytes, std::move(peaks)},
             {"sites", "Most held by a function's blocks", Unit::Bytes, mostChanged(ofDetail(&RunProfile::siteBytes))}}};
+    addResumes(before.report, after.report, comparison);
     addCaveats(comparison.caveats, before, "first");
     addCaveats(comparison.caveats, after, "second");
     return comparison;

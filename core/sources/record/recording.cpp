@@ -44,7 +44,7 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
                      std::int64_t startedNs)
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), pausing_(std::move(pausing)),
       child_(std::move(child)), startedNs_(startedNs),
-      context_([this](const Event& event) { passOn(event); }, program_.sources, hookFolder(), program_.keepsSource),
+      context_([this](const Event& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
       poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
           const auto log = logOfProcess_.find(process);
           return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);

@@ -30,6 +30,8 @@ enum class Evidence : std::uint32_t {
     Values = LS_EVIDENCE_VALUES,                 ///< Batches are searched for NaN and infinity.
     Contents = LS_EVIDENCE_CONTENTS,             ///< Samples are hashed, where their indices do not tell them apart.
     Exceptions = LS_EVIDENCE_EXCEPTIONS,         ///< One that ends a Python program is traced to its batch.
+    Model = LS_EVIDENCE_MODEL,                   ///< The model's calls, backward passes and checkpoints.
+    DatasetState = LS_EVIDENCE_DATASET_STATE,    ///< What a Python dataset holds, in each process.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/trace/events/dataset_events.h"
 #include "core/trace/events/loader_events.h"
 #include "core/trace/events/memory_events.h"
+#include "core/trace/events/model_events.h"
 #include "core/trace/events/object_events.h"
 #include "core/trace/events/process_events.h"
 #include "core/trace/events/run_events.h"
@@ -24,7 +26,10 @@
     X(HandleCreated) X(HandleDisposed) \
     X(NoticeGiven) X(StopRequested) X(SignalReceived) X(ThreadProbed) X(FileCallFailed) X(ThreadStarted) \
     X(ProcessRead) X(MachineRead) X(SpanSummarised) X(VerdictKept) X(BlockRecalled) X(EvidenceMissed) \
-    X(SourceFileSeen) X(SourceLineKept) X(StepFailed)
+    X(SourceFileSeen) X(SourceLineKept) X(StepFailed) \
+    X(BatchUsed) X(LossSeen) X(StepTaken) X(CheckpointSaved) X(TrainingResumed) \
+    X(BatchHashed) X(ClassesCounted) X(DatasetChanged) X(CacheFilled) X(SampleDrifted) X(SampleOverwritten) \
+    X(DatasetPickled) X(FileOffsetMoved) X(SampleFileMissed)
 // clang-format on
 
 namespace loaderscope::inline trace {

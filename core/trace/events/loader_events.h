@@ -40,9 +40,10 @@ struct LoaderCreated {
     /// Its library's own ways, each in the form of a fix, where its adapter knows any.
     std::string howToLoadMoreAtOnce;
     std::string howToLoadMoreCheaply;
+    std::uint64_t datasetNumber = 0;  ///< Equal for one process's loaders of the very same object. 0 if unknown.
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
                        batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library,
-                       howToLoadMoreAtOnce, howToLoadMoreCheaply)
+                       howToLoadMoreAtOnce, howToLoadMoreCheaply, datasetNumber)
 };
 
 struct EpochBegan {
@@ -54,7 +55,8 @@ struct EpochBegan {
     std::optional<std::uint64_t> samplerEpoch;  ///< What set_epoch() last gave it.
     bool isEvaluation = false;                  ///< Gradients are off.
     bool isFreshStart = false;                  ///< The dataset or optimizer is new, as in a sweep.
-    LOADERSCOPE_FIELDS(loader, epoch, batches, samples, samplerEpoch, isEvaluation, isFreshStart)
+    std::uint32_t optimizers = 0;               ///< That its process has made. Another means another model.
+    LOADERSCOPE_FIELDS(loader, epoch, batches, samples, samplerEpoch, isEvaluation, isFreshStart, optimizers)
 };
 
 struct EpochEnded {
@@ -64,7 +66,8 @@ struct EpochEnded {
     bool complete = true;                      ///< False if the epoch was entered late or left early.
     std::optional<std::uint64_t> collectives;  ///< That the rank took part in during the epoch.
     bool isJoined = false;                     ///< It stands in for the collectives of ranks that have more data.
-    LOADERSCOPE_FIELDS(loader, epoch, complete, collectives, isJoined)
+    std::uint64_t batchesAhead = 0;            ///< That have left the loader, and are yet to be delivered.
+    LOADERSCOPE_FIELDS(loader, epoch, complete, collectives, isJoined, batchesAhead)
 };
 
 /// A worker takes up the batch. Comes before every other event that names it.
@@ -143,12 +146,15 @@ struct WaitBegan {
     LOADERSCOPE_FIELDS(loader)
 };
 
-/// The consumer has the batch in its final form and place.
+/// The consumer has the batch in its final form and place. Where something between the loader and the model reads
+/// ahead, this comes only once the model is called with it, and the wait that fetched it has ended with WaitEnded.
 struct BatchDelivered {
     static constexpr EventDeclaration declaration{.number = 106, .retention = Retention::Overview};
     BatchId batch{};
-    std::uint64_t waitNs = 0;
-    LOADERSCOPE_FIELDS(batch, waitNs)
+    std::uint64_t waitNs = 0;              ///< Of the model's thread, since the delivery before.
+    std::optional<std::uint64_t> fetchNs;  ///< Of one that was read ahead: how long the loader took to give it.
+    bool isGuess = false;                  ///< The model's inputs could not be traced, so it is only the next in line.
+    LOADERSCOPE_FIELDS(batch, waitNs, fetchNs, isGuess)
 };
 
 /// The training step on the batch is over, whether or not its memory is let go.
@@ -193,7 +199,8 @@ struct GeneratorSeen {
     LOADERSCOPE_FIELDS(name, loader, epoch, worker, stateHash, isLocal)
 };
 
-/// The consumer is back with no batch and the epoch goes on: it has started the workers, or got an exception.
+/// The consumer is back with no batch and the epoch goes on: it has started the workers, read ahead, or got an
+/// exception.
 struct WaitEnded {
     static constexpr EventDeclaration declaration{.number = 110,
                                                   .sentence = "The training loop stops waiting, with no batch"};

@@ -60,6 +60,10 @@ void History::applyAtHead(const Event& event) {
         const auto user = std::ranges::find_if(defined->frames, &StackFrame::isUser);
         const StackFrame& site = user == defined->frames.end() ? defined->frames.front() : *user;
         siteOfStack_[defined->stack] = fmt::format("{}:{}:{}", site.file, site.line, site.function);
+    } else if (const auto* seen = event.as<event::LossSeen>()) {
+        addLoss(*seen);
+    } else if (const auto* taken = event.as<event::StepTaken>()) {
+        addStep(*taken);
     } else {
         applyToBatches(event);
     }
@@ -81,6 +85,7 @@ void History::applyToBatches(const Event& event) {
         BatchLife* record = entryOf(batches_, delivered->batch);
         if (!record || record->delivered) return;
         record->delivered = head_;
+        record->isGuess = delivered->isGuess;
         record->waitNs =
             static_cast<std::int64_t>(std::min(delivered->waitNs, static_cast<std::uint64_t>(head_.timeNs)));
         deliveries_.push_back(delivered->batch);
@@ -92,12 +97,41 @@ void History::applyToBatches(const Event& event) {
         loaders_[epoch->loader].batchesPerEpoch = epoch->batches;
     } else if (const auto* finished = event.as<event::EpochEnded>(); finished && finished->complete) {
         LoaderRecord& loader = loaders_[finished->loader];
-        if (!loader.batchesPerEpoch) loader.batchesPerEpoch = loader.delivered;
+        if (!loader.batchesPerEpoch) loader.batchesPerEpoch = loader.delivered + finished->batchesAhead;
     } else if (const auto* created = event.as<event::LoaderCreated>()) {
         const auto [loader, isNew] = loaders_.try_emplace(created->loader, LoaderRecord{created->rank});
         if (isNew) loader->second.number = loadersByRank_[created->rank]++;
         if (created->batchesPerEpoch) loader->second.batchesPerEpoch = created->batchesPerEpoch;
     }
+}
+
+void History::addLoss(const event::LossSeen& seen) {
+    BatchLife* record = entryOf(batches_, seen.batch);
+    if (!record || !record->delivered || record->loss) return;
+    record->loss = seen.loss();
+    TrainingHistory& training = trainingByRank_[record->rank];
+    if (!training.withLoss.empty() &&
+        batches_.at(training.withLoss.back()).delivered->sequence > record->delivered->sequence)
+        return;
+    training.withLoss.push_back(seen.batch);
+    // The bits of floats of one sign are in the order of their magnitudes.
+    constexpr std::uint32_t signBit = 1U << 31;
+    const std::uint32_t rank = seen.loss() < 0 ? ~seen.bits : seen.bits | signBit;
+    training.lossRanks.append(rank);
+}
+
+void History::addStep(const event::StepTaken& taken) {
+    const BatchLife* first = batch(taken.first);
+    if (first && first->delivered && batch(taken.last))
+        trainingByRank_[first->rank].steps.push_back({taken.first, taken.last, *first->delivered, head_});
+}
+
+bool History::hasStepBetween(const BatchLife& earlier, const BatchLife& later) const {
+    const TrainingHistory* training = entryOf(trainingByRank_, earlier.rank);
+    if (!training) return false;
+    const auto next = std::ranges::upper_bound(training->steps, earlier.delivered->sequence, {},
+                                               [](const OptimizerStep& step) { return step.taken.sequence; });
+    return next != training->steps.end() && next->taken.sequence < later.delivered->sequence;
 }
 
 const BatchLife* History::batch(BatchId id) const {

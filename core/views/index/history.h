@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/model_events.h"
 #include "core/trace/events/run_events.h"
 #include "core/views/index/usage_curve.h"
 
@@ -20,6 +21,23 @@ struct BatchLife {
     std::int64_t waitNs = 0;
     std::uint32_t rank = 0;
     std::uint32_t loaderNumber = 0;  ///< Among its rank's loaders, in order of first use.
+    std::optional<float> loss;
+    bool isGuess = false;  ///< See BatchDelivered.
+};
+
+/// From the delivery of its first batch to the optimizer's update.
+struct OptimizerStep {
+    BatchId first{};
+    BatchId last{};
+    Moment began;
+    Moment taken;
+};
+
+/// What one rank's model has done.
+struct TrainingHistory {
+    std::vector<OptimizerStep> steps;
+    std::vector<BatchId> withLoss;  ///< In order of delivery.
+    MaxPyramid lossRanks;           ///< For each of those a number that rises with the loss, and is greatest for NaN.
 };
 
 /// A thread of work. The consumer's own has no worker.
@@ -67,6 +85,10 @@ public:
     /// As in BatchLife, for a loader that has been declared.
     std::uint32_t loaderNumber(LoaderId loader) const { return loaders_.at(loader).number; }
 
+    const std::map<std::uint32_t, TrainingHistory>& trainingByRank() const { return trainingByRank_; }
+    /// Whether an optimizer step lies between the deliveries of the two, which are of one rank.
+    bool hasStepBetween(const BatchLife& earlier, const BatchLife& later) const;
+
     const std::vector<std::string>& stageNames() const { return stageNames_; }
     std::uint32_t stageNumber(const std::string& name) const;
     /// A span for the loading of each batch, with no stage.
@@ -89,6 +111,8 @@ private:
 
     void applyAtHead(const Event& event);
     void applyToBatches(const Event& event);
+    void addLoss(const event::LossSeen& seen);
+    void addStep(const event::StepTaken& taken);
 
     Moment head_;
     std::vector<UsageCurve::Change> sparseTimes_;
@@ -98,6 +122,7 @@ private:
     std::map<LoaderId, LoaderRecord> loaders_;
     std::map<std::uint32_t, std::uint32_t> loadersByRank_;
     std::map<std::uint32_t, std::vector<BatchId>> deliveriesByRank_;
+    std::map<std::uint32_t, TrainingHistory> trainingByRank_;
     std::vector<std::string> stageNames_;
     Lanes loads_;
     std::map<SpaceId, SpaceHistory> spaces_;

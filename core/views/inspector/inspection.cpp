@@ -62,6 +62,8 @@ Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch) {
         facts.rows.push_back({"In the queue for", formatDuration(record.delivered->timeNs - record.ready->timeNs)});
     facts.rows.push_back(record.delivered ? InspectionRow{"The loop waited", formatDuration(record.waitNs)}
                                           : InspectionRow{"Delivered", "no"});
+    if (record.loss) facts.rows.push_back({"Loss", fmt::format("{:.6g}", *record.loss)});
+    if (record.isGuess) facts.rows.push_back({"Given to the model", "a guess, by its order"});
     Inspection inspection{fmt::format("Batch {}", formatCount(record.start.number)), {facts}};
 
     InspectionSection fields{.heading = "Fields"};

@@ -42,9 +42,10 @@ void Navigator::step(StepUnit unit, Direction direction) {
     if (direction == Direction::Back && program_.isStepping()) giveUpMoves();
     if (moves_.size() >= maxWaitingMoves) return;
     if (moves_.empty()) stopMoving();
-    moves_.emplace_back([=, this] {
+    moves_.emplace_back([=, this, origin = BatchId::None]() mutable {
         if (!program_.isStepping()) cursor_.tracksHead = false;
         if (!hasBatches()) return stepEvent(direction);
+        if (unit == StepUnit::Update) return stepUpdate(direction, origin);
         if (unit == StepUnit::Sample) return stepSample(direction);
         return unit == StepUnit::Batch ? stepBatch(direction) : stepEvent(direction);
     });
@@ -73,6 +74,38 @@ bool Navigator::stepBatch(Direction direction) {
     cursor_.tracksHead |= program_.isInControl();
     program_.beginStep();
     return program_.hasStepEnded();
+}
+
+bool Navigator::areOfOneUpdate(const BatchLife& earlier, const BatchLife& later) const {
+    const History& history = run_.history();
+    const bool hasOptimizer = history.trainingByRank().contains(earlier.rank) || program_.isInControl();
+    return hasOptimizer && run_.catalog().measured(Evidence::Model) && earlier.delivered && later.delivered &&
+           earlier.start.loader == later.start.loader && !history.hasStepBetween(earlier, later);
+}
+
+bool Navigator::stepUpdate(Direction direction, BatchId& origin) {
+    const History& history = run_.history();
+    if (!cursor_.batch()) return stepBatch(direction);
+    if (direction == Direction::Back) {
+        stepBatch(direction);
+        const BatchLife& last = *history.batch(cursor_.batch()->record.start.batch);
+        std::optional<std::size_t> first;
+        for (std::size_t position = cursor_.position(); position-- > 0;) {
+            if (!cursor_.isStepTarget(history.delivery(position))) continue;
+            if (!areOfOneUpdate(history.delivery(position), last)) break;
+            first = position;
+        }
+        if (first) cursor_.moveToDelivery(*first);
+        return true;
+    }
+    if (origin == BatchId::None) origin = cursor_.batch()->record.start.batch;
+    while (true) {
+        const std::size_t before = cursor_.position();
+        if (!stepBatch(direction)) return false;
+        const BatchLife& reached = *history.batch(cursor_.batch()->record.start.batch);
+        if (cursor_.position() == before || !areOfOneUpdate(*history.batch(origin), reached)) return true;
+        program_.endStep();
+    }
 }
 
 bool Navigator::stepSample(Direction direction) {

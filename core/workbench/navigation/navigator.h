@@ -8,7 +8,8 @@
 
 namespace loaderscope::inline workbench {
 
-enum class StepUnit { Batch, Sample, Event };
+/// An update is the batches of one optimizer step, or one batch where no model is seen.
+enum class StepUnit { Batch, Update, Sample, Event };
 enum class Direction { Back, Forward };
 
 /// Carries out the user's moves. One that goes past the head asks the supply for more events, and waits for a later
@@ -63,6 +64,9 @@ private:
     void giveUpMoves();
     void stopAt(const Stop& stop);
     bool stepBatch(Direction direction);
+    /// `origin` is the batch that the step has set out from, once it has.
+    bool stepUpdate(Direction direction, BatchId& origin);
+    bool areOfOneUpdate(const BatchLife& earlier, const BatchLife& later) const;
     bool stepSample(Direction direction);
     bool stepEvent(Direction direction);
     bool reachBatch(std::uint64_t number);

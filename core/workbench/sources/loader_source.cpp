@@ -37,7 +37,7 @@ Result<void> LoaderSource::startRun(const LoaderSettings& settings, std::uint64_
 Result<void> LoaderSource::step(StepUnit unit, Direction direction) {
     const BatchDetail* batch = run_->batch();
     const bool hasEarlierOnes = batch && batch->record.start.number > 0 && run_->navigator.cursor().position() <= 1;
-    if (unit == StepUnit::Batch && direction == Direction::Back && hasEarlierOnes)
+    if ((unit == StepUnit::Batch || unit == StepUnit::Update) && direction == Direction::Back && hasEarlierOnes)
         return goToBatch(batch->record.start.number - 1);
     return RunSource::step(unit, direction);
 }

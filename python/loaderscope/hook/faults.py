@@ -10,11 +10,10 @@ from typing import Any, TypeVar, cast
 from . import log
 from .events import Evidence
 from .inspection.objects import type_name
+from .patching import HOOK_FOLDER
 from .signal_handlers import raise_if_from_handler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-_FOLDER = os.path.dirname(__file__)
 
 
 class FaultBoundary:
@@ -54,7 +53,7 @@ class FaultBoundary:
         entry = error.__traceback__
         while entry:
             code = entry.tb_frame.f_code
-            if code.co_filename.startswith(_FOLDER):
+            if code.co_filename.startswith(HOOK_FOLDER):
                 place = f"{os.path.basename(code.co_filename)}:{entry.tb_lineno}"
             entry = entry.tb_next
         # The error's own text may quote the program's data.
@@ -70,6 +69,10 @@ VALUES = FaultBoundary("the search for NaN and infinity", Evidence.VALUES)
 CONTENTS = FaultBoundary("the hashing of samples", Evidence.CONTENTS)
 GENERATORS = FaultBoundary("the watching of random generators", Evidence.GENERATORS)
 EXCEPTIONS = FaultBoundary("the search for the batch of a failed step", Evidence.EXCEPTIONS)
+MODEL = FaultBoundary("the following of the model's calls", Evidence.MODEL)
+CHECKPOINTS = FaultBoundary("the following of checkpoints", Evidence.MODEL)
+CLASSES = FaultBoundary("the counting of classes", Evidence.MODEL)
+DATASETS = FaultBoundary("the watching of the dataset's state", Evidence.DATASET_STATE)
 
 # These only add detail to what is found without them.
 COMPILER = FaultBoundary("the hiding of the hook from torch.compile")

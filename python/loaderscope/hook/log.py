@@ -20,6 +20,8 @@ LOADER_EVIDENCE = (
     | Evidence.GENERATORS
     | Evidence.VALUES
     | Evidence.CONTENTS
+    | Evidence.MODEL
+    | Evidence.DATASET_STATE
 )
 _MAX_FRAMES = 128
 

@@ -39,6 +39,10 @@ class Library:
         return self.function("hash", c_uint64, c_void_p, c_size_t, c_char_p, c_size_t)
 
     @functools.cached_property
+    def hash_rows(self) -> Any:
+        return self.function("hash_rows", None, c_void_p, c_size_t, c_char_p, c_size_t, c_int64, c_size_t, c_void_p)
+
+    @functools.cached_property
     def has_non_finite(self) -> Any:
         return self.function("has_non_finite", c_bool, c_void_p, c_size_t, c_char_p, c_size_t, c_int, c_bool)
 
@@ -58,6 +62,10 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "add_sample": ("sample_found", None, c_uint64, c_char_p, c_char_p),
     "block_at": ("block_at", c_uint64, c_void_p),
     "queued_ns": ("queued_ns", c_int64),
+    "blocked_ns": ("blocked_ns", c_int64),
+    "is_watched": ("is_watched", c_bool),
+    "source_of_copy": ("source_of_copy", c_uint64, c_uint64, c_uint64, c_void_p),
+    "read_later": ("read_later", c_void_p, c_void_p, c_size_t, c_void_p),
     "add_loader": ("pause_add_loader", None, c_uint64, c_uint32),
     "set_collective_timeout": ("pause_note_ranks", None, c_uint64, c_uint64),
     "must_pause_at": ("pause_arrive", c_bool, c_uint64, c_uint64, c_int64),

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
-_FOLDER = os.path.dirname(__file__)
+HOOK_FOLDER = os.path.dirname(__file__)
 
 # The program's exceptions may have a __getattribute__ or __setattr__ of their own, as a frozen dataclass has.
 traceback_of: Callable[[BaseException], TracebackType | None] = vars(BaseException)["__traceback__"].__get__
@@ -21,7 +21,7 @@ def hide_hook_from(error: BaseException) -> None:
     kept: list[TracebackType] = []
     entry = traceback_of(error)
     while entry:
-        if not entry.tb_frame.f_code.co_filename.startswith(_FOLDER):
+        if not entry.tb_frame.f_code.co_filename.startswith(HOOK_FOLDER):
             kept.append(entry)
         entry = entry.tb_next
     for outer, inner in zip(kept, [*kept[1:], None]):

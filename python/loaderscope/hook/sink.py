@@ -56,6 +56,10 @@ class Sink:
         """For how long the thread has been ready to run with no core."""
         return UNKNOWN
 
+    def blocked_ns(self) -> int:
+        """For how long the thread has waited on locks, and so on queues and futures."""
+        return 0
+
     # Pausing.
 
     def add_loader(self, loader: int, rank: int) -> None: ...
@@ -68,6 +72,10 @@ class Sink:
     def is_paused(self) -> bool:
         return False
 
+    def is_watched(self) -> bool:
+        """By a window."""
+        return False
+
     def wants_values(self, is_paused: bool) -> bool:
         return False
 
@@ -78,6 +86,14 @@ class Sink:
 
     def uses_gpu(self) -> bool:
         return False
+
+    def source_of_copy(self, address: int, size_bytes: int, time_ns: Any) -> int:
+        """The host address that a GPU's block was last copied from, or 0. Fills in when that was."""
+        return 0
+
+    def read_later(self, address: int, size_bytes: int, stream: int) -> int | None:
+        """Where a few bytes of a GPU's memory will arrive. See core/capture/preload/gpu/hook_copies.c."""
+        return None
 
     def next_gpu_period(self, survivors: Any, room: int) -> int:
         """Fills in the address and size of each block that has outlived the period before last. Gives their number."""

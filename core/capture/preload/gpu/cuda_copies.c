@@ -2,23 +2,13 @@
 
 #include "core/capture/log.h"
 #include "core/capture/preload/gpu/devices.h"
+#include "core/capture/preload/gpu/hook_copies.h"
 
 enum { HOST_TO_DEVICE = 1, BY_ADDRESSES = 4 };        /* Of cudaMemcpyKind. */
 enum { UNREGISTERED = 0, PINNED = 1, ON_DEVICE = 2 }; /* Of cudaMemoryType. */
-enum { RELAXED_CAPTURE_MODE = 2, LEAST_TIMED_BYTES = 1 << 20 };
+enum { LEAST_TIMED_BYTES = 1 << 20 };
 
 #define PER_THREAD_STREAM ((void*)2)
-
-/* Each question is put only while the thread has no error pending, and takes back any that it causes, so the program's
- * next look at the last error finds what it would have. */
-static bool may_ask(const struct cuda_runtime* runtime) {
-    return CALL_CUDA(runtime, CALL_cudaPeekAtLastError, 0) == CUDA_SUCCESS;
-}
-
-static bool is_answered(const struct cuda_runtime* runtime, int status) {
-    if (status != CUDA_SUCCESS) CALL_CUDA(runtime, CALL_cudaGetLastError, 0);
-    return status == CUDA_SUCCESS;
-}
 
 /* Negative if unknown. */
 static int type_of_memory(const struct cuda_runtime* runtime, const void* memory) {
@@ -61,6 +51,7 @@ static int copy(enum cuda_call call, void* to, const void* from, size_t bytes, i
     const uint64_t duration_ns = is_timed ? (uint64_t)(now_ns() - began_ns) : 0;
     const int device =
         status == CUDA_SUCCESS && (source == UNREGISTERED || source == PINNED) ? current_device(caller) : -1;
+    if (status == CUDA_SUCCESS) remember_copy(runtime, to, from, bytes);
     if (device >= 0)
         LOG_EVENT(cuda_copied, .device = (uint64_t)device, .target = (uintptr_t)to, .source = (uintptr_t)from,
                   .bytes = bytes, .is_pinned = source == PINNED, .duration_ns = duration_ns);

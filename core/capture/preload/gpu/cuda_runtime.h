@@ -7,6 +7,7 @@
 #include "core/capture/preload/next.h"
 
 enum { CUDA_SUCCESS = 0, CUDA_OUT_OF_MEMORY = 2, CUDA_NO_DRIVER = 35 };
+enum { RELAXED_CAPTURE_MODE = 2 };
 
 /* The calls that this library stands in front of, and those that it makes itself. */
 // clang-format off
@@ -40,5 +41,16 @@ typedef int (*cuda_function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr
 #define CALL_WITH_FIVE(function, a, b, c, d, e, ...)                                                                   \
     ((cuda_function)(function))((uintptr_t)(a), (uintptr_t)(b), (uintptr_t)(c), (uintptr_t)(d), (uintptr_t)(e))
 #define CALL_CUDA(runtime, call, ...) CALL_WITH_FIVE((runtime)->calls[call], __VA_ARGS__, 0, 0, 0, 0, 0)
+
+/* Each call of our own is made only while the thread has no error pending, and takes back any that it causes, so the
+ * program's next look at the last error finds what it would have. */
+static inline bool may_ask(const struct cuda_runtime* runtime) {
+    return CALL_CUDA(runtime, CALL_cudaPeekAtLastError, 0) == CUDA_SUCCESS;
+}
+
+static inline bool is_answered(const struct cuda_runtime* runtime, int status) {
+    if (status != CUDA_SUCCESS) CALL_CUDA(runtime, CALL_cudaGetLastError, 0);
+    return status == CUDA_SUCCESS;
+}
 
 #endif

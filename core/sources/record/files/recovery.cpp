@@ -24,10 +24,11 @@ constexpr const char* traceLinkName = "trace";
 bool standsAlone(const Event& logged) {
     using namespace event;
     const auto isAnyOf = [&]<class... Kinds>() { return (logged.as<Kinds>() || ...); };
-    return isAnyOf.operator()<ProcessStarted, NoticeGiven, EvidenceMissed, RunFailed, SignalReceived, LoaderCreated,
-                              EpochBegan, EpochEnded, BatchBegan, SampleRead, SampleFailed, NonFiniteSeen, DataMissing,
-                              StageBegan, StageEnded, BatchReady, WaitBegan, WaitEnded, BatchDelivered, BatchConsumed,
-                              GeneratorSeen, PauseBegan, PauseEnded>();
+    return isAnyOf.
+    operator()<ProcessStarted, NoticeGiven, EvidenceMissed, RunFailed, SignalReceived, LoaderCreated, EpochBegan,
+               EpochEnded, BatchBegan, SampleRead, SampleFailed, NonFiniteSeen, DataMissing, StageBegan, StageEnded,
+               BatchReady, WaitBegan, WaitEnded, BatchDelivered, BatchConsumed, GeneratorSeen, BatchHashed, BatchUsed,
+               LossSeen, StepTaken, CheckpointSaved, TrainingResumed, PauseBegan, PauseEnded>();
 }
 
 /// Adds chunks of events after a trace's last whole chunk.

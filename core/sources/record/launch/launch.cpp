@@ -2,6 +2,7 @@
 
 #include "core/base/locations.h"
 #include "core/base/wire/log.h"
+#include "core/sources/record/launch/own_packages.h"
 
 #include <algorithm>
 #include <fmt/chrono.h>
@@ -31,6 +32,12 @@ std::filesystem::path freshTracePath(const std::filesystem::path& folder) {
     return path;
 }
 
+SourceFolder sourcesOf(const RecordedProgram& program) {
+    SourceFolder sources = program.sources;
+    sources.ownPackages = ownPackagesOf(program.command);
+    return sources;
+}
+
 std::filesystem::path hookFolder() {
     return installationFolder() / "libexec/loaderscope/python";
 }
@@ -40,6 +47,8 @@ Result<std::vector<std::string>> environmentFor(const RecordedProgram& program,
     std::vector<std::string> environment = program.environment;
     environment.push_back(LS_LOG_FOLDER_VARIABLE "=" + logFolder.string());
     if (!program.injection) return environment;
+    if (const std::vector<std::string> own = ownPackagesOf(program.command); !own.empty())
+        environment.push_back(fmt::format("{}={}", ownPackagesVariable, fmt::join(own, ",")));
 
     std::filesystem::path library = installationFolder() / "lib/libloaderscope-preload.so";
     std::error_code failure;

@@ -29,6 +29,9 @@ struct RecordedProgram {
 /// loaderscope-DATE-TIME.lstrace, under a name that nothing in the folder has.
 std::filesystem::path freshTracePath(const std::filesystem::path& folder);
 
+/// With the packages that its command makes the user's own.
+SourceFolder sourcesOf(const RecordedProgram& program);
+
 /// Holds sitecustomize.py.
 std::filesystem::path hookFolder();
 

@@ -116,6 +116,8 @@ void LogTranslator::passOn(Event event, CallContext where) {
         return handles_.dispose(*disposal, where, context_);
     } else if (auto* thread = std::get_if<event::ThreadStarted>(&event.body)) {
         thread->library = libraryThatAsked(where.stack);
+    } else if (const auto* moved = event.as<event::FileOffsetMoved>()) {
+        where.stack = openerOf(static_cast<int>(moved->descriptor), moved->file);
     } else if (const auto* call = event.as<event::FileCallFailed>()) {
         return noteFailure(*call, where);
     } else if (const auto* signal = event.as<event::SignalReceived>()) {
@@ -133,6 +135,7 @@ void LogTranslator::noteFailure(const event::FileCallFailed& call, const CallCon
     constexpr std::size_t maxThreads = 1024;
     const bool isExhaustion = call.error == EMFILE || (call.error == ENOSPC && call.path.starts_with("/dev/shm/"));
     if (isExhaustion && exhaustions_++ < maxExhaustions) context_.emit(where, call);
+    if (const auto missed = sampleFiles_.missedBy(where.stamp, call)) context_.emit(where, *missed);
     if (failures_.size() == maxThreads) failures_.erase(failures_.begin());
     failures_[where.stamp.thread] = {call, where};
 }

@@ -1,6 +1,7 @@
 #include "core/sources/record/logs/sample_files.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace loaderscope::inline sources {
 
@@ -22,6 +23,15 @@ void SampleFiles::noteOpened(const Stamp& stamp, const std::string& path) {
     found->second.file = folder_ / (path.starts_with("./") ? path.substr(2) : path);
 }
 
+std::optional<event::SampleFileMissed> SampleFiles::missedBy(const Stamp& stamp, const event::FileCallFailed& call) {
+    const auto found = threads_.find(stamp.thread);
+    if (found == threads_.end() || call.call != "open") return std::nullopt;
+    Loading& loading = found->second;
+    // What is missed after the sample's own file is most often optional, such as its labels.
+    if (!loading.sample || !loading.file.empty() || std::exchange(loading.hasMissedFile, true)) return std::nullopt;
+    return event::SampleFileMissed{loading.batch, *loading.sample, call.path, call.error};
+}
+
 void SampleFiles::complete(Event& event, const std::set<LoaderId>& streams) {
     const std::uint32_t thread = event.stamp.thread;
     if (const auto* began = event.as<event::BatchBegan>()) {
@@ -34,7 +44,7 @@ void SampleFiles::complete(Event& event, const std::set<LoaderId>& streams) {
     if (found == threads_.end()) return;
     Loading& loading = found->second;
     if (const auto* stage = event.as<event::StageBegan>(); stage && stage->sample != loading.sample) {
-        loading = {stage->sample};
+        loading = {stage->sample, stage->batch};
     } else if (auto* read = std::get_if<event::SampleRead>(&event.body)) {
         if (read->file.empty() && loading.sample == read->sample) read->file = std::move(loading.file);
         loading = {};

@@ -13,13 +13,17 @@ namespace loaderscope::inline sources {
 class SampleFiles {
 public:
     void noteOpened(const Stamp& stamp, const std::string& path);
+    /// Absent unless the thread is loading one sample, and the call was to open a file for it.
+    std::optional<event::SampleFileMissed> missedBy(const Stamp& stamp, const event::FileCallFailed& call);
     /// Fills in the file of a SampleRead that names none.
     void complete(Event& event, const std::set<LoaderId>& streams);
 
 private:
     struct Loading {
         std::optional<std::uint64_t> sample;
+        BatchId batch{};
         std::string file;
+        bool hasMissedFile = false;
     };
 
     std::map<std::uint32_t, Loading> threads_;

@@ -103,7 +103,11 @@ const FrameTable::Source& FrameTable::classify(const std::string& compiledPath) 
     if (!isNew || compiledPath.empty()) return source;
 
     const std::string relative = partAfter(sources_.compiledAs, compiledPath);
-    if (relative.empty() && isInstalled(compiledPath)) return source;
+    const bool isOwn = std::ranges::any_of(sources_.ownPackages, [&](const std::string& package) {
+        return compiledPath.find("-packages/" + package + '/') != std::string::npos ||
+               compiledPath.ends_with("-packages/" + package + ".py");
+    });
+    if (relative.empty() && !isOwn && isInstalled(compiledPath)) return source;
     if (!relative.empty()) source.shownPath = relative;
     const std::filesystem::path path = sources_.path / source.shownPath;
     std::error_code failure;

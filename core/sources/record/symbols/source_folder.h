@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 namespace loaderscope::inline sources {
 
@@ -13,6 +14,8 @@ struct SourceFolder {
     std::filesystem::path library;
     /// Where the programs built from it are. They are the user's even if installed, as under site-packages.
     std::filesystem::path programs;
+    /// Python packages that are the user's although they are installed.
+    std::vector<std::string> ownPackages;
 };
 
 }  // namespace loaderscope::inline sources

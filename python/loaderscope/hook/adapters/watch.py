@@ -134,11 +134,11 @@ def _stand_in(watch: _Watch) -> Any:
 def _is_recorded_already(iterable: Any) -> bool:
     if is_a(iterable, *recorded_types):
         return True
-    # PyTorch's own iterators carry the hook's attribute; those of subclasses such as torchdata's do not.
+    # The iterators that the hook follows carry its attribute.
     torch = sys.modules.get("torch.utils.data.dataloader")
     if torch and is_a(iterable, torch.DataLoader):
-        is_pytorchs = class_member(type(iterable), "_get_iterator") is vars(torch.DataLoader)["_get_iterator"]
-        return is_pytorchs and not unrecorded.has_own_loop(iterable)
+        makers = (vars(known)["_get_iterator"] for known in (torch.DataLoader, *unrecorded.followed_loaders))
+        return class_member(type(iterable), "_get_iterator") in makers and not unrecorded.has_own_loop(iterable)
     return is_a(iterable, _StandIn) or "_loaderscope" in attributes(iterable)
 
 

@@ -12,6 +12,7 @@ from ..encoding import utf8
 from .arrays import as_array, is_numpy_array, is_tensor, members, plain_number
 from .objects import ABSENT, PLAIN_KINDS, class_member, is_a, parts, plain_text, type_name
 
+LEAST_TELLING_BYTES = 16  # Smaller samples are often equal by chance.
 _MAX_DEPTH = 32
 _MAX_PARTS = 1 << 14
 _DATASET_DEPTH = 4
@@ -53,14 +54,19 @@ def _is_record(value: Any) -> bool:
 class _Hasher:
     def __init__(self, reads_objects: bool) -> None:
         self.obstacle = ""  # The type of what could not be read.
+        self.size_bytes = 0  # Roughly, of what has been read.
         self._reads_objects = reads_objects
         self._parts_left = _MAX_PARTS
 
     def hash(self, value: Any, depth: int = 0) -> int | None:
-        if (leaf := _hash_leaf(value)) is not None:
+        array = None if type(value) in PLAIN_KINDS else as_array(value)
+        if (leaf := _hash_leaf(array or value)) is not None:
+            self.size_bytes += array.size_bytes if array else len(value) if type(value) in (str, bytes) else 4
             return leaf
         if type(value) is list and PLAIN_KINDS.issuperset(map(type, value)):
-            return hash_bytes(marshal.dumps(value, 2))  # Later versions depend on reference counts.
+            coded = marshal.dumps(value, 2)  # Later versions depend on reference counts.
+            self.size_bytes += len(coded)
+            return hash_bytes(coded)
         found = members(value) if depth < _MAX_DEPTH and (self._reads_objects or _is_record(value)) else []
         self._parts_left -= len(found)
         if self._parts_left < 0 or not (found or type(value) in (dict, tuple)):
@@ -86,6 +92,13 @@ def hash_content(sample: Any) -> int | str:
     hasher = _Hasher(False)
     hashed = hasher.hash(sample)
     return hasher.obstacle if hashed is None else hashed & log.HASH_MASK
+
+
+def hash_values(sample: Any) -> int:
+    """0 if it cannot be read, or is too small to be told from others by them."""
+    hasher = _Hasher(False)
+    hashed = hasher.hash(sample)
+    return 0 if hashed is None or hasher.size_bytes < LEAST_TELLING_BYTES else hashed & log.HASH_MASK
 
 
 def hash_dataset(dataset: Any, reads_arrays: bool) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import os
 import sys
 from collections import UserDict
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from typing import Any
 PLAIN = (type(None), bool, int, float, complex, str, bytes)
 PLAIN_KINDS = frozenset(PLAIN)
 ABSENT: Any = object()
+# See core/sources/record/launch/own_packages.h.
+_OWN_PACKAGES = tuple(filter(None, os.environ.get("LOADERSCOPE_OWN_PACKAGES", "").split(",")))
 
 # A metaclass may answer for these too.
 _name_of_class = vars(type)["__name__"].__get__
@@ -25,6 +28,12 @@ _members_of = vars(type)["__dict__"].__get__
 
 def type_name(value: Any) -> str:
     return _name_of_class(type(value))
+
+
+def module_name_of(value: Any) -> str:
+    """Of its class."""
+    name = _module_of_class(type(value))
+    return name if type(name) is str else ""
 
 
 def is_a(value: Any, *bases: type) -> bool:
@@ -89,6 +98,8 @@ def path_to(path: str, key: Any) -> str:
 
 
 def is_library_file(file: str) -> bool:
+    if any(f"-packages/{name}/" in file or file.endswith(f"-packages/{name}.py") for name in _OWN_PACKAGES):
+        return False
     return "/lib/python3" in file or "-packages/" in file or file.startswith("<frozen")
 
 

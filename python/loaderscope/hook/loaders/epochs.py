@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import atexit
+import functools
 import os
+import sys
 import time
 import weakref
 from typing import Any, NamedTuple
 
 from .. import events, log
 from ..batches import previews
+from ..batches.classes import ClassCounter
 from ..batches.fields import Fields
 from ..batches.layouts import describe_received
 from ..batches.normalisation import Normalisation, find_normalisation
 from ..events import Repetition
-from ..faults import BATCHES, LAYOUTS, PREVIEWS
-from ..retention import retained_gpu_blocks
+from ..faults import BATCHES, CLASSES, LAYOUTS, MODEL, PREVIEWS
+from ..model.feeds import Feed, Fetched, Progress
+from ..model.places import places_of
+from ..model.training import training
 from ..sink import Frame
-from . import failed_steps, pausing, ranks, unrecorded
+from . import failed_steps, ranks, takers, unrecorded
+
+# Enough to see whether anything reads ahead.
+_BATCHES_TRACED = 8
 
 
 class Settings(NamedTuple):
@@ -40,6 +48,7 @@ class Settings(NamedTuple):
     library: str = ""
     how_to_load_more_at_once: str = ""
     how_to_load_more_cheaply: str = ""
+    dataset_number: int = 0
 
 
 class EpochPlan(NamedTuple):
@@ -53,15 +62,20 @@ class EpochPlan(NamedTuple):
 
 
 class Loader:
-    def __init__(self, settings: Settings, made_at: tuple[Frame, ...]) -> None:
+    declared = 0  # In this process.
+
+    def __init__(self, settings: Settings, made_at: tuple[Frame, ...], is_for_all_ranks: bool = False) -> None:
+        Loader.declared += 1
         self.id: int = log.sink.new_ids(1)
+        self.feed = Feed(self.id)
+        self.classes: ClassCounter | None = ClassCounter(self.id, settings.workers)
         self.settings = settings
         self.epochs = 0
         self.next_number = 0
         self.normalisation: Normalisation | None = None
         self._made_at = made_at
         self._sample_lists: set[str] = set()
-        self._rank, self.world_size = ranks.rank_and_world_size()
+        self._rank, self.world_size = (0, 1) if is_for_all_ranks else ranks.rank_and_world_size()
         log.sink.add_loader(self.id, self._rank)
         log.sink.write(events.source_declared(evidence=events.Evidence.EXCEPTIONS))
         self._declare()
@@ -72,11 +86,18 @@ class Loader:
         self._sample_lists.update(fields.lists)
         return fields
 
-    def note_size(self, dataset_size: int | None) -> None:
-        """A dataset may grow or shrink, and its length may be seen only once an epoch is under way."""
-        if dataset_size not in (None, self.settings.dataset_size):
-            self.settings = self.settings._replace(dataset_size=dataset_size)
+    def note_dataset(self, size: int | None, number: int = 0) -> None:
+        """A dataset may grow, shrink or be replaced, and its length may be seen only once an epoch is under way."""
+        known = self.settings
+        self.settings = known._replace(
+            dataset_size=known.dataset_size if size is None else size, dataset_number=number or known.dataset_number
+        )
+        if self.settings != known:
             self._declare()
+
+    def hand_over(self, batch: int, data: Any, samples: int | None, dataset: Any, is_held: bool) -> None:
+        self.normalisation = self.normalisation or find_normalisation(dataset)
+        previews.hand_over(batch, self.fields_of(data, samples, True), is_held, self.normalisation)
 
     def _declare(self) -> None:
         created = events.loader_created(
@@ -86,7 +107,7 @@ class Loader:
 
 
 class Epoch:
-    """One pass over a loader. Each wait() is followed by deliver(), stop_waiting() or end()."""
+    """One pass over a loader. Each wait() is followed by receive(), stop_waiting() or end()."""
 
     deliveries = 0  # Of all of them.
 
@@ -99,11 +120,15 @@ class Epoch:
         self._wait_began = events.wait_began(loader=loader.id)
         self._process = os.getpid()
         self._collectives = ranks.collectives()
-        self._in_use = 0
+        self._progress = Progress(self.number)
+        self._promised_batches = promise.batches
+        self._batches = 0
         self._wait_began_ns = 0
         loader.epochs += 1
         loader.next_number += promise.batches or 0
-        log.sink.write_here(events.epoch_began(loader=loader.id, epoch=self.number, **promise._asdict()))
+        log.sink.write_here(
+            events.epoch_began(loader=loader.id, epoch=self.number, optimizers=training.optimizers, **promise._asdict())
+        )
         self.has_ended = False
         _open_epochs.add(self)
         unrecorded.name_suspects()
@@ -123,7 +148,7 @@ class Epoch:
     @BATCHES.guarded_method
     def wait(self, earlier_ns: int = 0) -> None:
         """`earlier_ns` was spent on this batch before it was asked for."""
-        self._finish_step()
+        self.loader.feed.ask(self._progress)
         log.sink.write_here(self._wait_began)
         self._wait_began_ns = time.monotonic_ns() - earlier_ns
 
@@ -132,56 +157,62 @@ class Epoch:
         log.sink.write(events.wait_ended(loader=self.loader_id))
 
     @BATCHES.guarded_method
-    def deliver(
+    def receive(
         self, batch: int, position: int, data: Any, samples: int | None, is_copy: bool = False, dataset: Any = None
     ) -> None:
-        """Returns once a window lets the loop have `data`. `samples` is how many were asked for, if that is known.
+        """The loader gives `data`. `samples` is how many were asked for, if that is known.
 
-        A copy is not in the memory that it was loaded into.
+        A copy is not in the memory that it was loaded into. This returns once a window lets the program go on.
         """
-        wait_ns = self.waited_ns()
+        fetch_ns, loader, feed = self.waited_ns(), self.loader, self.loader.feed
         Epoch.deliveries += 1
-        if is_copy:
-            LAYOUTS.run(
-                self.loader_id, lambda: describe_received(self.loader_id, batch, self.loader.fields_of(data, samples))
-            )
-        self._in_use = batch
-        self.loader.next_number = max(self.loader.next_number, self.first_batch_number + position + 1)
-        is_held = log.sink.must_pause_at(self.loader.id, batch, self.first_batch_number + position)
-        if log.sink.wants_values(is_held):
-            PREVIEWS.run(self.loader_id, self._hand_over, batch, data, samples, is_held, dataset)
-        log.sink.write_here(events.batch_delivered(batch=batch, wait_ns=wait_ns))
-        retained_gpu_blocks.note_delivery()
-        failed_steps.note_delivery(batch, weakref.ref(self))
-        if is_held:
-            pausing.wait()
+        self._batches += 1
+        number = self.first_batch_number + position
+        loader.next_number = max(loader.next_number, number + 1)
+        fields = functools.cache(lambda: loader.fields_of(data, samples)) if is_copy else None
+        if fields:
+            LAYOUTS.run(loader.id, lambda: describe_received(loader.id, batch, fields()))
+        if loader.classes:
+            CLASSES.run(loader.id, loader.classes.add, fields or (lambda: loader.fields_of(data, samples)))
+
+        taker = takers.find_taker()
+        failed_steps.note_fetch(batch, weakref.ref(self), taker, feed)
+        if self._batches == 1 and not feed.given:
+            feed.is_ahead = taker.may_read_ahead and training.optimizers > 0
+        show = functools.partial(PREVIEWS.run, loader.id, loader.hand_over, batch, data, samples, dataset)
+        fetched = Fetched(batch, number, loader.id, self._progress, fetch_ns, show, ranks.dispatching.count_batch())
+        if feed.is_ahead and not log.sink.is_watched():  # Only a window is worth keeping the batch for.
+            fetched.show = None
+            if log.sink.wants_values(False):
+                show(False)
+        may_be_ahead = feed.is_ahead or self._batches <= _BATCHES_TRACED or (feed.unused and feed.given)
+        if may_be_ahead and "torch.multiprocessing.reductions" in sys.modules:
+            fetched.places = MODEL.run(loader.id, places_of, data) or []
+        training.note_fetch(loader.id, feed)
+        feed.receive(fetched)
 
     @BATCHES.guarded_method
     def end(self, complete: bool) -> None:
         if self.has_ended or not self.is_ours:
             return
-        self.has_ended = True
-        self._finish_step()
+        self.has_ended = self._progress.has_ended = True
+        # A trainer that knows the loader's length does not ask for one batch more.
+        self._progress.is_complete = complete or 0 < self._batches == self._promised_batches
+        self.loader.feed.end_epoch(self._progress)
+        if self.loader.classes and self._batches > 1:
+            CLASSES.run(self.loader_id, self.loader.classes.report)
         before, now = self._collectives, ranks.collectives()
         collectives = None if before is None or now is None or now < before else now - before
         log.sink.write_here(
             events.epoch_ended(
                 loader=self.loader_id,
                 epoch=self.number,
-                complete=complete,
+                complete=self._progress.is_complete,
                 collectives=collectives,
                 is_joined=ranks.is_joined(),
+                batches_ahead=len(self.loader.feed.waiting(self._progress)),
             )
         )
-
-    def _hand_over(self, batch: int, data: Any, samples: int | None, is_held: bool, dataset: Any) -> None:
-        self.loader.normalisation = self.loader.normalisation or find_normalisation(dataset)
-        previews.hand_over(batch, self.loader.fields_of(data, samples, True), is_held, self.loader.normalisation)
-
-    def _finish_step(self) -> None:
-        if self._in_use:
-            log.sink.write(events.batch_consumed(batch=self._in_use))
-            self._in_use = 0
 
 
 _open_epochs: weakref.WeakSet[Epoch] = weakref.WeakSet()
@@ -192,3 +223,4 @@ def _end_open_epochs() -> None:
     failed_steps.report()
     for epoch in list(_open_epochs):
         epoch.end(False)
+    MODEL.run(0, training.close)

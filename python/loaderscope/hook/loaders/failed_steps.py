@@ -1,6 +1,6 @@
 """Says which batch the model had when an exception ended the program.
 
-Nothing is patched for this. Python keeps an uncaught exception in `sys.last_value`, and its traceback keeps the
+Python keeps an uncaught exception in `sys.last_value`, and its traceback keeps the
 variables of each call that it left, so they are looked at as the program exits.
 """
 
@@ -9,46 +9,46 @@ from __future__ import annotations
 import dis
 import os
 import sys
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any, NamedTuple
 
 from .. import events, log
 from ..faults import EXCEPTIONS
 from ..inspection.objects import is_a
+from ..model.feeds import Feed, Fetched
+from ..model.training import training
 from ..patching import traceback_of
 from ..retention import retained_batches
 from ..retention.references import variables_of
 from .failures import frames_of, message_of
+from .takers import Taker
 
-_FOLDER = os.path.dirname(os.path.dirname(__file__))
-_IS_GENERATOR = 0x20
 _HAS_ARGS_OR_KWARGS = (0x04, 0x08)
 
 
 class _Taken(NamedTuple):
-    """The newest batch, and the instruction that took it."""
+    """The newest batch to leave a loader."""
 
     batch: int
     epoch: Any
-    code: CodeType
-    offset: int
-    is_direct: bool  # No generator stands between the loader and that instruction, so nothing reads ahead there.
+    taker: Taker
+    feed: Feed
     process: int
 
 
 _newest: _Taken | None = None
+_raised_in_model = 0  # The id of an exception.
 
 
-@EXCEPTIONS.guarded
-def note_delivery(batch: int, epoch: Any) -> None:
+def note_fetch(batch: int, epoch: Any, taker: Taker, feed: Feed) -> None:
     """`epoch` is a weak reference, since an epoch ends when its iterator goes."""
     global _newest
-    frame = sys._getframe()
-    is_direct = True
-    while frame.f_back and (frame.f_code.co_filename.startswith(_FOLDER) or frame.f_code.co_flags & _IS_GENERATOR):
-        is_direct = is_direct and not frame.f_code.co_flags & _IS_GENERATOR
-        frame = frame.f_back
-    _newest = _Taken(batch, epoch, frame.f_code, frame.f_lasti, is_direct, os.getpid())
+    _newest = _Taken(batch, epoch, taker, feed, os.getpid())
+
+
+def note_failure_in_model(error: BaseException) -> None:
+    global _raised_in_model
+    _raised_in_model = id(error)
 
 
 def _arguments_of(frame: FrameType) -> list[Any]:
@@ -59,11 +59,24 @@ def _arguments_of(frame: FrameType) -> list[Any]:
 
 def _is_in_step(taken: _Taken, offset: int | None) -> bool:
     """`offset` is where the exception left the function that took the batch, if it passed through that."""
-    taking = next((step for step in dis.get_instructions(taken.code) if step.offset == taken.offset), None)
+    taker = taken.taker
+    taking = next((step for step in dis.get_instructions(taker.code) if step.offset == taker.offset), None)
     if offset is not None and taking and taking.opname == "FOR_ITER":
-        return taken.offset < offset < int(taking.argval)
+        return taker.offset < offset < int(taking.argval)
     epoch = taken.epoch()
     return epoch is not None and not epoch.has_ended
+
+
+def _batch_of_model(error: BaseException, taken: _Taken, in_arguments: int) -> Fetched | None:
+    """Where batches are read ahead. The failing call may have been about to give the model its next one."""
+    if waiting := [batch for batch in taken.feed.waiting() if batch.id == in_arguments]:
+        return taken.feed.give(waiting, is_guess=False, may_pause=False)[0]
+    return training.given[0] if _raised_in_model == id(error) and training.given else None
+
+
+def _show_values(feed: Feed) -> None:
+    if feed.show_again and log.sink.wants_values(True):
+        feed.show_again(True)
 
 
 @EXCEPTIONS.guarded
@@ -73,21 +86,26 @@ def report() -> None:
     if not _newest or _newest.process != os.getpid() or not is_a(error, Exception):
         return
     assert error is not None
+    taker, feed = _newest.taker, _newest.feed
     entry, offset = traceback_of(error), None
     while entry:
-        offset = entry.tb_lasti if entry.tb_frame.f_code is _newest.code else offset
+        offset = entry.tb_lasti if entry.tb_frame.f_code is taker.code else offset
         entry = entry.tb_next
-    if offset == _newest.offset:  # The loader itself failed.
+    if offset == taker.offset and _raised_in_model != id(error):  # The loader itself failed.
         return
     calls = frames_of(error)
     given = next(filter(None, (retained_batches.batch_among(_arguments_of(frame)) for frame, _ in calls)), 0)
-    is_loop_seen = offset is not None and _newest.is_direct
-    if not _is_in_step(_newest, offset) and (is_loop_seen or not given):
+    had = _batch_of_model(error, _newest, given) if feed.is_ahead else None
+    given = given or (had.id if had and not had.is_guess else 0)
+    is_loop_seen = offset is not None and taker.is_direct
+    if not _is_in_step(_newest, offset) and (is_loop_seen or not (given or had)):
         return
+    is_in_order = not feed.is_ahead and (taker.is_direct or feed.given is not None)
     failed = events.step_failed(
         message=message_of(error),
-        batch=given or _newest.batch,
+        batch=given or (had.id if had else feed.given.id if feed.is_ahead and feed.given else _newest.batch),
         is_argument=bool(given),
-        may_be_ahead=not given and not _newest.is_direct,
+        may_be_ahead=not given and not is_in_order,
     )
+    _show_values(feed)
     log.sink.write(failed, [log.frame_of(frame, line) for frame, line in calls])

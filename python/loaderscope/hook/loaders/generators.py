@@ -2,36 +2,37 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
+import itertools
 import pickle
 import random
 import sys
 import zlib
-from collections import OrderedDict, deque
-from collections.abc import Callable, Iterator
-from types import FunctionType, GeneratorType, MethodType
+from collections.abc import Callable
+from types import GeneratorType
 from typing import Any
 
 from .. import events, log
 from ..events import Evidence
 from ..faults import GENERATORS
 from ..inspection.arrays import as_array
-from ..inspection.objects import PLAIN, attributes, is_library, parts, path_to
+from ..inspection.objects import PLAIN_KINDS
+from ..inspection.reachable import MAX_OBJECTS, Walk
 from ..retention.references import variables_of
 
-_MAX_OBJECTS = 2000
-_MAX_PARTS = 64
 _MAX_GENERATORS = 64
 _SAMPLES_WATCHED = 32
 _SAMPLES_WITH_ALL_WATCHED = 4
 _BATCHES_WATCHED = 8
+_SEED_BYTES = 8
 
 
 def _torch_state(generator: Any) -> int:
     state = generator.get_state()
     array = as_array(state)
-    return zlib.crc32(array.read(0, array.size_bytes)) if array else 0
+    # It begins with the seed, of which the CPU's generator ignores the upper half.
+    skipped = _SEED_BYTES if generator.device.type == "cpu" else 0
+    return zlib.crc32(array.read(skipped, array.size_bytes - skipped)) if array else 0
 
 
 def _state_reader(value: Any) -> Callable[[], int] | None:
@@ -48,56 +49,15 @@ def _state_reader(value: Any) -> Callable[[], int] | None:
     return None
 
 
-def _reachable_from(path: str, value: Any) -> Iterator[tuple[str, Any]]:
-    kind = type(value)
-    if kind is FunctionType:
-        if is_library(value):
-            return
-        code = value.__code__
-        yield from ((name, value.__globals__[name]) for name in code.co_names if name in value.__globals__)
-        yield from ((f"a default of {value.__name__}", default) for default in value.__defaults__ or ())
-        for name, cell in zip(code.co_freevars, value.__closure__ or ()):
-            with contextlib.suppress(ValueError):
-                yield name, cell.cell_contents
-    elif kind is MethodType:
-        yield from ((path, value.__self__), (path, value.__func__))
-    elif kind is functools.partial:
-        yield from ((path, part) for part in (value.func, *value.args, *value.keywords.values()))
-    else:
-        is_container = issubclass(kind, (list, tuple, dict))
-        found = parts(value, _MAX_PARTS if is_container else None)
-        if len(found) < _MAX_PARTS or not is_container:  # A long one holds data.
-            yield from ((path_to(path, key), part) for key, part in found)
-        for base in kind.__mro__ if attributes(value) or not is_library(kind) else ():
-            if not is_library(base):
-                yield from ((f"{base.__name__}.{name}", member) for name, member in vars(base).items())
-
-
-def _may_hold_any(value: Any) -> bool:
-    """Each torch.nn.Module has a dozen empty containers, which would use up the search."""
-    return bool(value) if type(value) in (dict, OrderedDict, list, tuple, set) else type(value) not in PLAIN
-
-
 def _find(loader: int, roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
-    found: dict[str, Callable[[], int]] = {}
-    pending = deque(roots.items())
-    seen: set[int] = set()
-    while pending:
-        path, value = pending.popleft()
-        if id(value) in seen:
-            continue
-        if len(seen) == _MAX_OBJECTS or len(found) == _MAX_GENERATORS:
-            why = (
-                f"the search for random generators stopped at {_MAX_OBJECTS:,} objects or {_MAX_GENERATORS} generators"
-            )
-            log.miss(why, Evidence.GENERATORS, loader)
-            break
-        seen.add(id(value))
-        if reader := _state_reader(value):
-            found[path] = reader
-        else:
-            pending += (part for part in _reachable_from(path, value) if _may_hold_any(part[1]))
-    return found
+    walk = Walk(roots, is_end=_state_reader)
+    found = {
+        path: reader for path, value in walk if type(value) not in PLAIN_KINDS and (reader := _state_reader(value))
+    }
+    if walk.is_cut_short or len(found) > _MAX_GENERATORS:
+        why = f"the search for random generators stopped at {MAX_OBJECTS:,} objects or {_MAX_GENERATORS} generators"
+        log.miss(why, Evidence.GENERATORS, loader)
+    return dict(itertools.islice(found.items(), _MAX_GENERATORS))
 
 
 def _global_generators() -> dict[str, Any]:

@@ -7,14 +7,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import events, log
-from ..batches import padding
+from ..batches import contents, padding
 from ..batches.fields import Fields
 from ..batches.layouts import describe_loaded
 from ..batches.non_finite import check_values
+from ..datasets.overwrites import OverwriteWatch
 from ..events import Evidence
 from ..faults import CONTENTS, FIELDS, LAYOUTS, SAMPLES, STAGES, VALUES
 from ..inspection.hashes import hash_content
 from ..inspection.objects import function_behind, is_library
+from ..inspection.reachable import own_function_in
 from ..sink import UNKNOWN
 from . import failures
 from .generators import GeneratorWatch
@@ -22,7 +24,7 @@ from .keys import Name
 
 READ = b"Read"
 COLLATE = b"Collate"
-_EPOCHS_WITH_GENERATORS = 16
+_EPOCHS_LOOKED_INTO = 16  # For generators and values.
 
 
 class _Current(threading.local):
@@ -49,12 +51,18 @@ class Loading:
         self._hashes_content = is_stream or has_ranks
         self._samples: list[int] = []
         self.generators = GeneratorWatch(loader, epoch, worker, roots)
-        if epoch >= _EPOCHS_WITH_GENERATORS:
+        self._hashes_values = epoch < _EPOCHS_LOOKED_INTO
+        self._overwrites = OverwriteWatch(loader) if epoch == 0 else None
+        if epoch >= _EPOCHS_LOOKED_INTO:
             self.generators.samples_left = self.generators.batches_left = 0
 
     @STAGES.guarded_method
-    def locate(self, stage: bytes, callee: Any) -> None:
-        if (function := function_behind(callee)) and not is_library(function):
+    def locate(self, stage: bytes, callee: Any, wrapper: Any = None) -> None:
+        """Where `callee` is a library's, the program's own code is looked for in `wrapper`."""
+        function = function_behind(callee)
+        if not function or is_library(function):
+            function = own_function_in(wrapper) if wrapper is not None and self._epoch == 0 else None
+        if function:
             place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
             log.sink.write(events.stage_located(loader=self.loader_id, stage=stage.decode()), [place])
 
@@ -70,7 +78,7 @@ class Loading:
             self.generators.skip_draws()
 
     def end_batch(self, is_made: bool) -> None:
-        current.loading = None
+        current.loading = self._overwrites = None
         log.sink.end_batch()
         if not is_made:
             log.sink.write(events.batch_consumed(batch=self.batch))
@@ -85,6 +93,20 @@ class Loading:
         self._samples.append(sample)
         if self.generators.samples_left:
             self.generators.note_sample()
+            if self._overwrites and self._overwrites.samples_left:
+                CONTENTS.run(self.loader_id, self._overwrites.note_sample, sample, value)
+
+    def note_rows(self, samples: Sequence[int], hashes: Sequence[int]) -> None:
+        """For a stream's ready-made batch."""
+        for sample, hashed in zip(samples, hashes):
+            log.sink.end_sample(sample, UNKNOWN, hashed & log.HASH_MASK, None)
+        self._samples += samples
+        if self.generators.samples_left:
+            self.generators.note_sample()
+
+    @property
+    def samples_in_batch(self) -> int:
+        return len(self._samples)
 
     def _hash(self, value: Any) -> int | None:
         content = hash_content(value)
@@ -123,6 +145,9 @@ class Loading:
         values = list(data) if asked_for and type(data) is list else []
         inputs = [value for value in values if value is not None] if is_custom else []
         extents = LAYOUTS.run(self.loader_id, padding.extents_of, inputs) if inputs else None
+        # A row of a batch that such a function has made depends on the other rows, by its padding.
+        if inputs and self._hashes_values:
+            CONTENTS.run(self.loader_id, self._write_hashes, None, inputs)
         log.sink.begin_stage(COLLATE, UNKNOWN)
         try:
             batch = function(data)
@@ -130,10 +155,19 @@ class Loading:
             if issubclass(type(error), Exception) and (samples := asked_for or self._samples):
                 SAMPLES.run(self.loader_id, failures.report_failed_collation, error, self.batch, samples, values)
             raise
-        self.describe(batch, extents or {}, bool(asked_for), inputs)
+        fields = self.describe(batch, extents or {}, bool(asked_for), inputs)
+        if fields and not inputs and self._hashes_values:
+            CONTENTS.run(self.loader_id, self._write_hashes, fields, values if asked_for else [data])
         return batch
 
-    def describe(self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any]) -> None:
+    def _write_hashes(self, fields: Fields | None, samples: Sequence[Any]) -> None:
+        """The rows of `fields` are far quicker to hash, but leave out any text."""
+        rows = len(self._samples)
+        is_by_rows = fields and contents.are_rows_telling(fields, rows)
+        hashes = contents.hash_rows(fields, rows) if fields and is_by_rows else []
+        contents.write(self.batch, hashes or contents.hash_samples(samples if len(samples) == rows else ()))
+
+    def describe(self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any]) -> Fields | None:
         log.sink.begin_stage(None, UNKNOWN)
         if fields := FIELDS.run(
             self.loader_id, Fields, batch, len(self._samples) if is_collated or len(self._samples) > 1 else None
@@ -142,6 +176,7 @@ class Loading:
             LAYOUTS.run(self.loader_id, self._describe_fields, fields, extents, is_collated)
         if self.generators.batches_left:
             self.generators.note_batch()
+        return fields
 
     def _describe_fields(self, fields: Fields, extents: dict[str, Any], is_collated: bool) -> None:
         count = len(self._samples)

@@ -7,16 +7,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .. import events, log
+from ..batches import contents
+from ..batches.fields import Fields
 from ..batches.layouts import describe_opaque
 from ..encoding import utf8
 from ..events import Evidence
-from ..faults import LAYOUTS, FaultBoundary
+from ..faults import CONTENTS, FIELDS, LAYOUTS, FaultBoundary
 from ..sink import UNKNOWN, Frame
 from .epochs import Epoch, EpochPlan, Loader, Settings
 from .loading import current
 
 _MAX_IDLE_LOADERS = 64
 _ONLY_BATCHES = "only finished batches are seen, and not the samples or generators behind them"
+_BY_CONTENT = "only finished batches are seen, and not the generators behind them; samples are known by their values"
 
 
 # Of loaders and iterators that an adapter records by itself, which `watch` then leaves alone.
@@ -91,10 +94,7 @@ class OpaqueIterator:
         finally:
             self.is_waiting = False
         # One that only passes on the batches of a recorded loader hides nothing.
-        if self._feed.is_unexplained and deliveries == Epoch.deliveries:
-            log.miss(_ONLY_BATCHES, Evidence.SAMPLES | Evidence.GENERATORS | Evidence.VALUES, loader)
-        self._feed.is_unexplained = False
-        adapter.run(loader, self._deliver, *begun, see, batch)
+        adapter.run(loader, self._deliver, *begun, see, batch, deliveries == Epoch.deliveries)
         return batch
 
     def end_epoch(self, complete: bool) -> None:
@@ -121,7 +121,13 @@ class OpaqueIterator:
             epoch.stop_waiting()
 
     def _deliver(
-        self, epoch: Epoch, batch: int, number: int, see: Callable[[Any], OpaqueBatch | None], given: Any
+        self,
+        epoch: Epoch,
+        batch: int,
+        number: int,
+        see: Callable[[Any], OpaqueBatch | None],
+        given: Any,
+        is_source: bool,
     ) -> None:
         seen = see(given)
         if seen is None:
@@ -130,10 +136,31 @@ class OpaqueIterator:
         for file, key in seen.sources:
             log.sink.add_sample(self._samples, os.fsencode(file), utf8(key))
             self._samples += 1
-        samples = len(seen.sources) or epoch.loader.settings.batch_size or None
-        LAYOUTS.run(
-            epoch.loader_id,
-            lambda: describe_opaque(epoch.loader_id, batch, epoch.loader.fields_of(seen.data, samples), seen.layouts),
-        )
+        loader = epoch.loader
+        samples = len(seen.sources) or loader.settings.batch_size or None
+        has_samples = bool(seen.sources)
+        if fields := FIELDS.run(loader.id, loader.fields_of, seen.data, samples, True):
+            has_samples = has_samples or CONTENTS.run(loader.id, self._add_rows, batch, fields)
+            LAYOUTS.run(loader.id, describe_opaque, loader.id, batch, fields, seen.layouts)
+        if self._feed.is_unexplained and is_source:
+            unseen = Evidence.GENERATORS | Evidence.VALUES | Evidence.DATASET_STATE
+            is_by_content = has_samples and not seen.sources
+            log.miss(
+                _BY_CONTENT if is_by_content else _ONLY_BATCHES,
+                unseen if is_by_content else unseen | Evidence.SAMPLES,
+                loader.id,
+            )
+        self._feed.is_unexplained = False
+        del fields
         log.sink.end_batch()
-        epoch.deliver(batch, number - epoch.first_batch_number, seen.data, samples)
+        epoch.receive(batch, number - epoch.first_batch_number, seen.data, samples)
+
+    def _add_rows(self, batch: int, fields: Fields) -> bool:
+        """With no index, a sample is known by its values."""
+        hashes = contents.hash_rows(fields, contents.count_rows(fields))
+        for hashed in hashes:
+            log.sink.end_sample(self._samples, UNKNOWN, hashed & log.HASH_MASK, None)
+            self._samples += 1
+        if contents.are_rows_telling(fields, len(hashes)):
+            contents.write(batch, hashes)
+        return bool(hashes)

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 from ..patching import replace_method
+from ..side_table import SideTable
 from ..signal_handlers import raise_if_from_handler
 
 _LAUNCHER_VARIABLES = (
@@ -17,6 +21,35 @@ _LAUNCHER_VARIABLES = (
 )
 
 _joins_entered = 0
+
+
+class _Dispatching(threading.local):
+    """Whether the thread is in a dispatcher, which has the first rank load for all."""
+
+    fetched: int | None = None  # How many batches it has taken there.
+
+    @contextlib.contextmanager
+    def block(self) -> Iterator[None]:
+        self.fetched = 0
+        try:
+            yield
+        finally:
+            self.fetched = None
+
+    def count_batch(self) -> bool:
+        """Whether it is for another rank."""
+        if self.fetched is None:
+            return False
+        self.fetched += 1
+        return self.fetched > 1
+
+
+dispatching = _Dispatching()
+dispatched_loaders: SideTable[bool] = SideTable()
+
+
+def is_dispatched(loader: Any) -> bool:
+    return dispatching.fetched is not None or bool(dispatched_loaders.get(loader))
 
 
 def _world() -> Any:

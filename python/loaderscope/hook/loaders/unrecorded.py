@@ -16,6 +16,9 @@ class _Watching(threading.local):
 
 
 watching = _Watching()
+has_seen_dataloader = False
+# Subclasses of DataLoader with an `__iter__` of their own, which an adapter follows.
+followed_loaders: list[type] = []
 # The type's name, by id. Whether such a loader is ever used cannot be seen, so it is taken to be.
 _suspects: dict[int, str] = {}
 
@@ -24,7 +27,7 @@ def has_own_loop(loader: Any) -> bool:
     """Of a DataLoader: whether its class has an `__iter__` that never leads to PyTorch's."""
     base = sys.modules["torch.utils.data.dataloader"].DataLoader
     kind = type(loader)
-    if class_member(kind, "__iter__") is vars(base)["__iter__"]:
+    if any(class_member(kind, "__iter__") is vars(known)["__iter__"] for known in (base, *followed_loaders)):
         return False
     code = (*code_behind(loader, "__iter__"), *code_behind(loader, "__init__"))
     return not any("__iter__" in part.co_names for part in code)
@@ -44,6 +47,8 @@ def note_iteration(loader: Any) -> None:
 
 
 def note_creation(loader: Any) -> None:
+    global has_seen_dataloader
+    has_seen_dataloader = True
     if id(loader) in _suspects:  # That one is gone, and was never recorded.
         _say(_suspects.pop(id(loader)))
     if has_own_loop(loader):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import io
+import multiprocessing.reduction
 import sys
 import threading
 import weakref
@@ -12,20 +14,33 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import events, log
+from ...datasets import pickling, shared_files
+from ...datasets.stale_state import WorkersCopy
 from ...events import Evidence
-from ...faults import BATCHES, FaultBoundary
+from ...faults import BATCHES, DATASETS, FaultBoundary
 from ...inspection.lengths import note_length, told_length
-from ...inspection.objects import attributes, type_name
-from ...loaders import unrecorded
+from ...inspection.objects import attributes, is_a, type_name
+from ...loaders import ranks, unrecorded
 from ...loaders.epochs import Epoch, Loader
 from ...loaders.loading import current
+from ...model.training import training
 from ...patching import replace_method
 from ...retention import containers, retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
-from . import fetchers, optimizers
+from . import fetchers
 from .fetchers import EpochShare, batch_at
-from .sampling import dataset_of, index_sampler_of, length_of, plan_of, settings_of, workers_of
+from .sampling import (
+    dataset_number_of,
+    dataset_of,
+    index_sampler_of,
+    keeps_workers,
+    length_of,
+    orders_by_own_rule,
+    plan_of,
+    settings_of,
+    workers_of,
+)
 
 _ADAPTER = FaultBoundary("the recording of PyTorch's loaders", log.LOADER_EVIDENCE)
 
@@ -43,8 +58,8 @@ class _Lineage:
         self._optimizers = 0
 
     def starts_afresh(self, dataset: Any) -> bool:
-        is_fresh = self._optimizers != optimizers.made
-        self._optimizers = optimizers.made
+        is_fresh = self._optimizers != training.optimizers
+        self._optimizers = training.optimizers
         with contextlib.suppress(TypeError):  # A list has no weak references.
             previous, self._dataset = self._dataset, weakref.ref(dataset)
             is_fresh |= previous() is not dataset
@@ -62,6 +77,9 @@ class _Pass:
         self.new_iterator: Any = None  # Only while that is being made.
         self.last_received = 0
         self.is_waiting = False
+        self.pickled_bytes = 0  # For one worker.
+        self.workers_copy: WorkersCopy | None = None
+        self.offsets_at_fork: shared_files.Offsets = {}
 
 
 class _Carrier(functools.partial):  # type: ignore[type-arg]
@@ -75,10 +93,12 @@ class _Carrier(functools.partial):  # type: ignore[type-arg]
 
 
 class _Starting(threading.local):
-    next_pass: _Pass | None = None
+    next_pass: _Pass | None = None  # Until its iterator is made.
+    running: _Pass | None = None  # Until its workers are started too.
 
 
 _starting = _Starting()
+_followed_iterators: list[type] = []
 _made_at: SideTable[tuple[Frame, ...]] = SideTable()
 _lineage_of: SideTable[_Lineage] = SideTable()
 _lineages: OrderedDict[Any, _Lineage] = OrderedDict()
@@ -99,8 +119,10 @@ def _lineage(loader: Any) -> _Lineage:
     key = settings_of(loader), _made_at.get(loader) or log.callers()  # A copy was never made.
     lineage = _lineages.get(key)
     if not lineage or lineage.holder() is not None:
-        log.sink.write(events.source_declared(evidence=Evidence.GENERATORS))
-        lineage = _lineages[key] = _Lineage(Loader(*key))
+        log.sink.write(events.source_declared(evidence=Evidence.GENERATORS | Evidence.DATASET_STATE))
+        lineage = _lineages[key] = _Lineage(Loader(*key, is_for_all_ranks=ranks.is_dispatched(loader)))
+        if orders_by_own_rule(loader):
+            lineage.loader.classes = None
         if key[0].start_method == "fork":
             containers.note_largest(lineage.loader.id, dataset_of(loader))
         if len(_lineages) > _MAX_REMEMBERED_LOADERS:
@@ -139,10 +161,24 @@ def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     if previous:
         previous.epoch.end(False)
     declared, dataset = lineage.loader, dataset_of(loader)
-    declared.note_size(length_of(dataset))
+    declared.note_dataset(length_of(dataset), dataset_number_of(loader))
     epoch = Epoch(declared, plan_of(loader, lineage.starts_afresh(dataset)))
     place = declared.id, epoch.number, log.sink.new_ids(_IDS_PER_EPOCH), epoch.first_batch_number
-    return _Pass(epoch, EpochShare(*place, workers_of(loader), declared.settings.is_stream, declared.world_size > 1))
+    kind = workers_of(loader), declared.settings.is_stream, declared.world_size > 1, keeps_workers(loader)
+    running = _Pass(epoch, EpochShare(*place, *kind))
+    DATASETS.run(declared.id, _watch_dataset, loader, running, previous)
+    return running
+
+
+def _watch_dataset(loader: Any, running: _Pass, previous: _Pass | None) -> None:
+    share = running.share
+    if share.are_workers_kept:
+        roots = {"dataset": dataset_of(loader), "collate_fn": attributes(loader).get("collate_fn")}
+        running.workers_copy = previous.workers_copy if previous else WorkersCopy(share.loader, roots)
+        if previous and running.workers_copy:
+            running.workers_copy.compare(share.epoch, roots)
+    if share.workers > 1 and share.epoch < 2 and not previous and running.epoch.loader.settings.start_method == "fork":
+        running.offsets_at_fork = shared_files.read_offsets()
 
 
 @_ADAPTER.guarded
@@ -186,49 +222,60 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
         position = iterator._dataset_fetcher._loaderscope.position
     if not running.has_delivered:  # The sampler has now asked for the dataset's length, if it ever does.
         running.has_delivered = True
-        running.epoch.loader.note_size(told_length(iterator._dataset))
+        running.epoch.loader.note_dataset(told_length(iterator._dataset))
     is_copied = bool(running.share.workers or iterator._pin_memory)
     samples = running.asked.pop(position if running.share.workers else 0, None)
-    running.epoch.deliver(
-        batch_at(running.share.first_batch, position), position, batch, samples, is_copied, iterator._dataset
-    )
+    batch_id = batch_at(running.share.first_batch, position)
+    if running.new_iterator is not None:  # It skips what a checkpoint has had.
+        running.epoch.stop_waiting()
+        return _drop([batch_id])
+    running.epoch.receive(batch_id, position, batch, samples, is_copied, iterator._dataset)
     if log.sink.uses_gpu():
         unpinnable = f"the DataLoader could not pin it inside a batch of type {type_name(batch)}"
         why = unpinnable if iterator._pin_memory else "its DataLoader has pin_memory=False"
         log.sink.write(events.batch_not_pinned(why=why))
-    retained_batches.note_delivery(batch_at(running.share.first_batch, position), batch)
+    retained_batches.note_delivery(batch_id, batch)
 
 
-def _initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
+def initialise_loader(original: Any, /, self: Any, *arguments: Any, **options: Any) -> None:
     original(self, *arguments, **options)
     _note_creation(self)
 
 
 def _iterate(original: Any, loader: Any) -> Any:
-    kept = attributes(loader).get("_iterator")
+    return start_pass(loader, attributes(loader).get("_iterator"), lambda: original(loader))
+
+
+def start_pass(loader: Any, kept: Any, start: Callable[[], Any]) -> Any:
+    """`start` makes an iterator, or else resets `kept`, whose workers persist."""
     previous = _pass_of(kept)
+    is_fed_by_other_rank = ranks.is_dispatched(loader) and ranks.rank_and_world_size()[0] > 0
     # A loader that runs inside another's dataset is a part of that one's Read stage.
-    if current.loading or (kept is not None and not previous):
-        return original(loader)
+    if current.loading or (kept is not None and not previous) or is_fed_by_other_rank:
+        return start()
     abandoned = _undelivered(kept, previous) if previous else []
     running = _begin_pass(loader, previous)
     if not running:
-        return original(loader)
+        return start()
     if previous and kept is not None:
         kept._loaderscope = running
-    _starting.next_pass = running
+    _starting.next_pass = _starting.running = running
     running.epoch.wait()
     queued_ns = log.sink.queued_ns()
     try:
-        iterator = original(loader)
+        iterator = start()
         if not previous:
             _detach(running, loader)
         return iterator
     finally:
         _note_start_up(queued_ns)
-        _starting.next_pass = running.new_iterator = None
+        _starting.next_pass = _starting.running = running.new_iterator = None
         _drop(abandoned)
         running.epoch.stop_waiting()
+        if running.pickled_bytes and running.share.epoch == 0:
+            DATASETS.run(
+                running.share.loader, pickling.report, running.share.loader, running.pickled_bytes, dataset_of(loader)
+            )
 
 
 def _measure(original: Any, loader: Any) -> Any:
@@ -248,9 +295,9 @@ def _initialise_iterator(original: Any, /, self: Any, loader: Any, *arguments: A
     running, _starting.next_pass = _starting.next_pass, None
     original(self, loader, *arguments, **options)
     # Another library's iterator has workers of its own making.
-    if running and type(self).__module__ == original.__module__:
+    if running and is_a(self, *_followed_iterators):
         _attach(self, running)
-    elif not current.loading:
+    elif not current.loading and not ranks.is_dispatched(loader):
         _ADAPTER.run(0, unrecorded.note_iteration, loader)
 
 
@@ -276,6 +323,8 @@ def _next(original: Any, iterator: Any) -> Any:
     running = _pass_of(iterator)
     if not running or running.epoch.has_ended:
         return original(iterator)
+    at_fork, running.offsets_at_fork = running.offsets_at_fork, {}
+    at_wait = DATASETS.run(running.share.loader, shared_files.read_offsets) if at_fork else None
     running.epoch.wait()
     running.is_waiting = True
     try:
@@ -291,6 +340,15 @@ def _next(original: Any, iterator: Any) -> Any:
         raise
     finally:
         running.is_waiting = False
+        if at_wait:  # Garbled bytes may be what has made the batch fail.
+            DATASETS.run(
+                running.share.loader,
+                shared_files.report_moved,
+                running.share.loader,
+                at_fork,
+                at_wait,
+                iterator._dataset,
+            )
     BATCHES.run(running.share.loader, _deliver, iterator, running, batch)
     return batch
 
@@ -322,15 +380,28 @@ def _shut_down_workers(original: Any, iterator: Any) -> None:
         running.epoch.end(False)
 
 
+def _pickle_for_worker(original: Any, value: Any, file: Any, *arguments: Any, **options: Any) -> None:
+    original(value, file, *arguments, **options)
+    if _starting.running and type(file) is io.BytesIO:
+        _starting.running.pickled_bytes = file.tell()
+
+
+def follow_iterators(without_workers: type, with_workers: type) -> None:
+    """They must use PyTorch's fetchers, and have the attributes of its iterators."""
+    _followed_iterators.extend((without_workers, with_workers))
+    replace_method(with_workers, "_get_data", _get_data)
+    replace_method(with_workers, "_shutdown_workers", _shut_down_workers)
+
+
 def patch(module: Any) -> None:
+    follow_iterators(module._SingleProcessDataLoaderIter, module._MultiProcessingDataLoaderIter)
     replacements = (
-        (module.DataLoader, "__init__", _initialise_loader),
+        (module.DataLoader, "__init__", initialise_loader),
         (module._BaseDataLoaderIter, "__init__", _initialise_iterator),
         (module._BaseDataLoaderIter, "__next__", _next),
         (module._BaseDataLoaderIter, "_next_index", _next_index),
         (module._DatasetKind, "create_fetcher", _create_fetcher),
-        (module._MultiProcessingDataLoaderIter, "_get_data", _get_data),
-        (module._MultiProcessingDataLoaderIter, "_shutdown_workers", _shut_down_workers),
+        (multiprocessing.reduction, "dump", _pickle_for_worker),
         (module._utils.worker._ResumeIteration, "__init__", _initialise_resumption),
         (module.DataLoader, "__len__", _measure),
         (module.DataLoader, "__iter__", _iterate),

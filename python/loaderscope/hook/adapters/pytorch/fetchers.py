@@ -8,11 +8,14 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ... import log
-from ...faults import BATCHES
+from ...datasets.caches import CacheWatch
+from ...faults import BATCHES, DATASETS
 from ...loaders.loading import COLLATE, READ, Loading
 from ...patching import hide_hook_from
 from ...sink import UNKNOWN
 from .sources import Indexed, Streamed
+
+_EPOCHS_WITH_STATE_WATCHED = 4
 
 
 class EpochShare(NamedTuple):
@@ -25,6 +28,7 @@ class EpochShare(NamedTuple):
     workers: int
     is_stream: bool
     has_ranks: bool
+    are_workers_kept: bool
 
 
 def batch_at(first_batch: int, position: int) -> int:
@@ -43,8 +47,16 @@ class Fetching:
         worker = data.get_worker_info().id if share.workers else None
         roots = {"dataset": fetcher.dataset, "collate_fn": fetcher.collate_fn}
         self._loading = Loading(share.loader, share.epoch, worker, share.is_stream, share.has_ranks, roots)
-        self._loading.locate(COLLATE, fetcher.collate_fn)
+        self._loading.locate(COLLATE, fetcher.collate_fn, fetcher.collate_fn)
         self._source: Any = (Streamed if share.is_stream else Indexed)(self._loading, worker or 0, share.workers or 1)
+        self._caches: CacheWatch | None = None
+        if share.is_stream or share.epoch >= _EPOCHS_WITH_STATE_WATCHED:
+            return
+        if share.workers and not share.are_workers_kept:
+            self._caches = CacheWatch(share.loader, share.epoch, fetcher.dataset)
+        else:
+            is_collated_by_user = fetcher.collate_fn is not self._default_collate and fetcher.auto_collation
+            self._source.watch_for_drift(is_collated_by_user or not (fetcher.auto_collation or share.workers))
 
     @BATCHES.guarded_method
     def _begin(self, fetcher: Any, kind: Any, caller: FrameType) -> Any:
@@ -58,7 +70,7 @@ class Fetching:
             view = object.__new__(kind)
             vars(view).update(vars(fetcher))
             if share.is_stream:
-                view.dataset_iter = source.stand_for(fetcher.dataset, fetcher.dataset_iter)
+                view.dataset_iter = source.stand_for(fetcher.dataset, fetcher.dataset_iter, fetcher.auto_collation)
             else:
                 view.dataset = source.stand_for(fetcher.dataset, fetcher.auto_collation)
             asked_for = source.asked_for if fetcher.auto_collation else ()
@@ -90,6 +102,8 @@ class Fetching:
         try:
             batch = self._fetch_whole(fetcher, kind, keys) if view is fetcher else kind.fetch(view, keys)
             is_made = True
+            if self._caches and not self._caches.is_done:
+                DATASETS.run(self.loader_id, self._caches.note_batch, self._loading.samples_in_batch)
             return batch
         finally:
             if self._share.is_stream:

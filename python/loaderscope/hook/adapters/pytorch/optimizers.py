@@ -1,19 +1,50 @@
-"""Counts optimizers, since a new one between two epochs means that training has started over."""
+"""Patches backward(), GradScaler and the base class of optimizers."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from ... import torch_compile
+from ...faults import MODEL
+from ...model import checkpoints
+from ...model.training import training
 from ...patching import replace_method
-
-made = 0
+from .modules import run_backward
 
 
 def _initialise(original: Any, /, *arguments: Any, **options: Any) -> None:
-    global made
-    made += 1
+    """A new optimizer between two epochs means that training has started over."""
+    training.optimizers += 1
     original(*arguments, **options)
 
 
-def patch(module: Any) -> None:
-    replace_method(module.Optimizer, "__init__", _initialise)
+def _end_step(original: Any, optimizer: Any) -> None:
+    """PyTorch calls this empty method after every optimizer's step, as a mark for its profiler."""
+    original(optimizer)
+    MODEL.run(0, training.note_step)
+
+
+def _scale(original: Any, scaler: Any, outputs: Any) -> Any:
+    scaled = original(scaler, outputs)
+    if scaled is not outputs:
+        MODEL.run(0, training.losses.note_scaling, outputs, scaled)
+    return scaled
+
+
+def load_state(original: Any, owner: Any, state_dict: Any) -> Any:
+    checkpoints.note_restored(state_dict)
+    return original(owner, state_dict)
+
+
+def patch(torch: Any) -> None:
+    replacements = (
+        (torch.optim.Optimizer, "__init__", _initialise),
+        (torch.optim.Optimizer, "_optimizer_step_code", _end_step),
+        (torch.optim.Optimizer, "load_state_dict", load_state),
+        (getattr(torch.amp, "GradScaler", torch.cuda.amp.GradScaler), "scale", _scale),
+        (torch.autograd, "backward", run_backward),
+    )
+    for owner, name, replacement in replacements:
+        original = getattr(owner, name)
+        replace_method(owner, name, replacement)
+        torch_compile.trace_instead(getattr(owner, name), original)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import multiprocessing
 import sys
 from typing import Any
@@ -10,16 +11,32 @@ from ...events import Repetition
 from ...inspection.arrays import plain_number
 from ...inspection.hashes import hash_dataset
 from ...inspection.lengths import forget_length, told_length
-from ...inspection.objects import ABSENT, attributes, class_member, code_behind, function_of, is_a, type_name
+from ...inspection.objects import (
+    ABSENT,
+    attributes,
+    class_member,
+    code_behind,
+    function_of,
+    is_a,
+    module_name_of,
+    type_name,
+)
 from ...inspection.static_evaluation import predicted_attribute, predicted_length
 from ...loaders.epochs import EpochPlan, Settings
 from ...loaders.ranks import rank_and_world_size
+from ...side_table import SideTable
 
 _SHUFFLES = {"shuffle", "randperm", "permutation", "multinomial"}
+_MAX_LAYERS = 16
+# Their samplers only shard, skip or pass on what another gives.
+_PLAIN_SAMPLERS = ("torch.", "torchdata.", "accelerate.", "lightning", "pytorch_lightning.", "builtins", "numpy")
+
+_dataset_numbers: SideTable[int] = SideTable()
+_datasets_numbered = itertools.count(1)
 
 
 def _is_pytorchs(value: Any) -> bool:
-    return type(value).__module__.startswith("torch.utils.data")
+    return module_name_of(value).startswith(("torch.utils.data", "torchdata.stateful_dataloader"))
 
 
 def _layers(outer: Any) -> list[Any]:
@@ -28,8 +45,8 @@ def _layers(outer: Any) -> list[Any]:
     layers = [outer]
     for layer in layers:
         for name, value in attributes(layer).items():
-            is_layer = is_a(value, data.Sampler, data.IterableDataset) or "sampler" in name
-            if is_layer and class_member(type(value), "__iter__") is not ABSENT and len(layers) < 8:
+            is_layer = is_a(value, data.Sampler, data.IterableDataset) or "sampler" in name or "ex_iterable" in name
+            if is_layer and class_member(type(value), "__iter__") is not ABSENT and len(layers) < _MAX_LAYERS:
                 layers.append(value)
     return layers
 
@@ -58,6 +75,8 @@ def _shuffles(layer: Any) -> bool:
     stated = attributes(layer).get("shuffle")
     if type(stated) is bool:
         return stated
+    if any(word in type_name(layer) for word in ("RandomSampler", "Shuffled")):
+        return True
     return any(_SHUFFLES.intersection(code.co_names) for code in code_behind(layer, "__iter__"))
 
 
@@ -100,14 +119,36 @@ def workers_of(loader: Any) -> int:
     return _count(loader, "num_workers")
 
 
+def keeps_workers(loader: Any) -> bool:
+    return bool(workers_of(loader) and _count(loader, "persistent_workers"))
+
+
+def orders_by_own_rule(loader: Any) -> bool:
+    """Such a sampler may group classes on purpose."""
+    layers = () if _is_stream(loader) else _order_layers(loader)
+    return not all(module_name_of(layer).startswith(_PLAIN_SAMPLERS) for layer in layers)
+
+
+def _whole_dataset_of(loader: Any) -> Any:
+    dataset = dataset_of(loader)
+    while type_name(dataset) == "Subset" and "dataset" in attributes(dataset):
+        dataset = attributes(dataset)["dataset"]
+    return dataset
+
+
+def dataset_number_of(loader: Any) -> int:
+    dataset = _whole_dataset_of(loader)
+    if not type(dataset).__weakrefoffset__:  # A list.
+        return 0
+    return _dataset_numbers.get(dataset) or _dataset_numbers.keep(dataset, next(_datasets_numbered))
+
+
 def settings_of(loader: Any) -> Settings:
     is_stream = _is_stream(loader)
     layers = _order_layers(loader)
     # A list of indices, alone or in PyTorch's sampler, may hold repeats on purpose.
     custom = [layer for layer in layers if not _is_pytorchs(layer) or "indices" in attributes(layer)]
-    dataset = dataset_of(loader)
-    while type_name(dataset) == "Subset" and "dataset" in attributes(dataset):
-        dataset = attributes(dataset)["dataset"]
+    dataset = _whole_dataset_of(loader)
     shards = None if is_stream else _first_number(layers, "num_replicas", "world_size", "num_processes")
     batcher = layers[0] if _is_pytorchs(layers[0]) and not is_stream else None
     workers = workers_of(loader)

@@ -10,12 +10,16 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import log
-from ...faults import SAMPLES
+from ...batches import contents
+from ...batches.fields import Fields
+from ...datasets.drift import DriftWatch
+from ...faults import CONTENTS, DATASETS, SAMPLES
 from ...inspection.objects import ABSENT, attributes, class_member, function_of
 from ...loaders.keys import MAX_INDEX, Name, as_index, as_keys, name_by_key, nameless
 from ...loaders.loading import READ, Loading
 from ...sink import UNKNOWN
 
+_MAX_CHANNELS = 4
 _SUBSET_MEMBERS = ("__getitem__", "__getitems__", "__getattribute__", "dataset", "indices")
 
 
@@ -65,6 +69,11 @@ class Indexed(Source):
         self.outer_keys: deque[Any] = deque()  # Those that a Subset has looked up, and is yet to load.
         self._dataset: Any = ABSENT
         self._is_batched = True
+        self._watches_drift: bool | None = None
+        self._drift: DriftWatch | None = None
+
+    def watch_for_drift(self, is_handed_out: bool) -> None:
+        self._watches_drift = is_handed_out
 
     def stand_for(self, dataset: Any, is_batched: bool) -> Any:
         """For one batch. Each Subset on the way is copied, so that its own code leads to this object."""
@@ -77,7 +86,11 @@ class Indexed(Source):
         if dataset is not self._dataset:
             self._dataset = dataset
             loads_many = function_of(dataset, "__getitems__") if is_batched else None
-            self._loading.locate(READ, loads_many or function_of(dataset, "__getitem__"))
+            self._loading.locate(READ, loads_many or function_of(dataset, "__getitem__"), dataset)
+            if self._watches_drift is not None:
+                self._drift = DATASETS.run(self.loader_id, DriftWatch, self.loader_id, dataset, self._watches_drift)
+        if self._drift:
+            DATASETS.run(self.loader_id, self._drift.note_next_batch)
         outer: Any = self
         for indices in reversed(all_indices):
             subset = object.__new__(_subset_class())
@@ -124,6 +137,8 @@ class Indexed(Source):
                 return self.load_together(functools.partial(operator.getitem, self._dataset), key, name)
             sample, asked, text = name
         self.asked_for.append(sample)
+        drift = self._drift
+        visit = DATASETS.run(self.loader_id, drift.begin, sample) if drift and drift.wants(sample) else None
         log.sink.begin_stage(READ, sample)
         try:
             value = self._dataset[key]
@@ -131,6 +146,8 @@ class Indexed(Source):
             self._loading.note_failure(error, [Name(sample, asked, text)])
             raise
         self._loading.note_sample(sample, asked, text, value)
+        if drift and visit:
+            DATASETS.run(self.loader_id, drift.end, visit)
         return value
 
     @property
@@ -159,10 +176,13 @@ class Indexed(Source):
 class Streamed(Source):
     _stream: Any = ABSENT
 
-    def stand_for(self, dataset: Any, stream: Any) -> Streamed:
+    _may_be_batches = False
+
+    def stand_for(self, dataset: Any, stream: Any, is_batched: bool) -> Streamed:
         if stream is not self._stream:
+            self._may_be_batches = not is_batched
             self._stream = self._loading.generators.stream = stream
-            self._loading.locate(READ, function_of(stream, "__next__") or function_of(dataset, "__iter__"))
+            self._loading.locate(READ, function_of(stream, "__next__") or function_of(dataset, "__iter__"), dataset)
         return self
 
     def __next__(self) -> Any:
@@ -176,8 +196,19 @@ class Streamed(Source):
             self._loading.note_failure(error, [Name(sample)])
             raise
         self.asked_for.append(sample)
-        self._loading.note_sample(sample, UNKNOWN, None, value)
+        if self._may_be_batches and (hashes := CONTENTS.run(self.loader_id, self._hash_rows, value)):
+            self._loading.note_rows([sample, *(self._next_turn() for _ in hashes[1:])], hashes)
+        else:
+            self._may_be_batches = False
+            self._loading.note_sample(sample, UNKNOWN, None, value)
         return value
+
+    def _hash_rows(self, value: Any) -> list[int]:
+        """Empty unless the stream has made a batch itself. One array with a short first axis is rather a picture."""
+        fields = Fields(value, None, keeps_values=True)
+        rows = contents.count_rows(fields)
+        is_picture = self._turn < self._workers and len(fields.arrays) == 1 and rows <= _MAX_CHANNELS
+        return [] if is_picture else contents.hash_rows(fields, rows)
 
     def names_of_batch(self, keys: Any) -> list[Name]:
         return [Name(self._next_turn()) for _ in (keys if type(keys) is list else [keys])]

@@ -1,0 +1,71 @@
+#include "core/capture/preload/gpu/hook_copies.h"
+
+#include "core/capture/pause_control.h"
+#include "core/capture/system.h"
+
+enum { REMEMBERED_COPIES = 1024, READING_SLOTS = 512 };
+enum { DEVICE_TO_HOST = 2, PORTABLE = 1 }; /* Of cudaMemcpyKind, and of cudaHostAlloc's flags. */
+
+static struct copy {
+    uint64_t to;
+    uint64_t from;
+    uint64_t bytes;
+    int64_t time_ns;
+} copies[REMEMBERED_COPIES]; /* A ring. */
+static uint64_t copies_made;
+
+static const struct cuda_runtime* copying_runtime;
+
+void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from, size_t bytes) {
+    struct copy* copy = &copies[COUNT_SHARED(copies_made) % REMEMBERED_COPIES];
+    STORE_SHARED(copy->from, (uintptr_t)from);
+    STORE_SHARED(copy->bytes, bytes);
+    STORE_SHARED(copy->time_ns, now_ns());
+    STORE_SHARED(copy->to, (uintptr_t)to);
+    STORE_SHARED(copying_runtime, runtime);
+}
+
+/* The host address that the newest copy to `to` came from, and its time. 0 unless that copy had the given size. */
+EXPORTED uint64_t ls_hook_source_of_copy(uint64_t to, uint64_t bytes, int64_t* time_ns) {
+    const uint64_t made = LOAD_SHARED(copies_made);
+    for (uint64_t back = 1; back <= made && back <= REMEMBERED_COPIES; ++back) {
+        const struct copy* copy = &copies[(made - back) % REMEMBERED_COPIES];
+        if (LOAD_SHARED(copy->to) != to) continue;
+        *time_ns = LOAD_SHARED(copy->time_ns);
+        return LOAD_SHARED(copy->bytes) == bytes ? LOAD_SHARED(copy->from) : 0;
+    }
+    return 0;
+}
+
+/* Only a copy to pinned memory leaves the caller free to go on. The interpreter's lock guards these. */
+static uint64_t* next_reading_slot(const struct cuda_runtime* runtime) {
+    static uint64_t* slots;
+    static uint64_t taken;
+    if (taken++ == 0) {
+        ++own_work_depth;
+        if (!is_answered(runtime,
+                         CALL_CUDA(runtime, CALL_cudaHostAlloc, &slots, READING_SLOTS * sizeof *slots, PORTABLE)))
+            slots = NULL;
+        --own_work_depth;
+    }
+    return slots ? &slots[taken % READING_SLOTS] : NULL;
+}
+
+/* Queues a copy of up to eight bytes behind the stream's work. Gives where they will arrive, which until then has all
+ * its bits set, or else null. Nothing is added to a graph that is being captured. */
+EXPORTED const void* ls_hook_read_later(const void* from, size_t bytes, void* stream) {
+    const struct cuda_runtime* runtime = LOAD_SHARED(copying_runtime);
+    int mode = RELAXED_CAPTURE_MODE;
+    if (!runtime || bytes > sizeof(uint64_t) || !may_ask(runtime) ||
+        !is_answered(runtime, CALL_CUDA(runtime, CALL_cudaThreadExchangeStreamCaptureMode, &mode)))
+        return NULL;
+    int is_captured = 0;
+    const bool is_plain =
+        is_answered(runtime, CALL_CUDA(runtime, CALL_cudaStreamIsCapturing, stream, &is_captured)) && !is_captured;
+    uint64_t* slot = is_plain ? next_reading_slot(runtime) : NULL;
+    if (slot) *slot = UINT64_MAX;
+    const bool is_queued = slot && is_answered(runtime, CALL_CUDA(runtime, CALL_cudaMemcpyAsync, slot, from, bytes,
+                                                                  DEVICE_TO_HOST, stream));
+    CALL_CUDA(runtime, CALL_cudaThreadExchangeStreamCaptureMode, &mode);
+    return is_queued ? slot : NULL;
+}

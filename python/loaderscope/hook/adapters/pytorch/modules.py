@@ -1,0 +1,89 @@
+"""Patches the calls of torch.nn.Module and backward(), to see which batch the model has.
+
+A module's global hooks would do that too, but they slow every layer, and torch.compile would trace them.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from ... import torch_compile
+from ...faults import MODEL
+from ...inspection.objects import attributes
+from ...loaders import failed_steps, model_inputs
+from ...loaders.loading import current
+from ...model.training import training
+from ...patching import hide_hook_from, put_in_place
+
+_MAX_SEARCHED_MODULES = 64
+
+_is_inside = False  # A call of the model, or a backward pass, in any thread.
+
+
+def _has_parameters(module: Any) -> bool:
+    """Transforms and losses are modules too."""
+    pending = [module]
+    for _ in range(_MAX_SEARCHED_MODULES):
+        if not pending:
+            return False
+        stored = attributes(pending.pop())
+        if stored.get("_parameters"):
+            return True
+        # A scripted module keeps its children in C++.
+        children = stored.get("_modules", {})
+        if not issubclass(type(children), dict):
+            return True
+        pending += reversed(dict.values(children))
+    return True
+
+
+@MODEL.guarded
+def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
+    if not _has_parameters(module):
+        return False
+    has_gradients = sys.modules["torch"].is_grad_enabled()
+    if has_gradients and training.optimizers and not training.has_called_since_backward:
+        model_inputs.note_call(arguments, options)
+    training.note_call((arguments, options), has_gradients)
+    return True
+
+
+def patch(module: Any) -> None:
+    original = module.Module.__call__
+
+    def call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
+        global _is_inside
+        is_outermost = not _is_inside and current.loading is None and _note_call(layer, arguments, options)
+        if is_outermost:
+            _is_inside = True
+        try:
+            return original(layer, *arguments, **options)
+        except BaseException as error:
+            if is_outermost:
+                failed_steps.note_failure_in_model(error)
+            hide_hook_from(error)
+            raise
+        finally:
+            if is_outermost:
+                _is_inside = False
+
+    put_in_place(module.Module, "__call__", call)
+    torch_compile.trace_instead(call, original)
+
+
+def run_backward(original: Any, /, *arguments: Any, **options: Any) -> Any:
+    """A checkpointed model calls its layers again in it, and may run further backward passes."""
+    global _is_inside
+    if _is_inside:
+        return original(*arguments, **options)
+    roots = arguments[0] if arguments else options.get("tensors")
+    MODEL.run(0, training.note_backward, roots[0] if type(roots) in (list, tuple) and roots else roots)
+    _is_inside = True
+    try:
+        return original(*arguments, **options)
+    except BaseException as error:
+        failed_steps.note_failure_in_model(error)
+        raise
+    finally:
+        _is_inside = False

@@ -1,0 +1,1 @@
+"""What the program does with its batches: which one the model has, its loss, optimizer steps and checkpoints."""
