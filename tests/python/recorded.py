@@ -5,12 +5,16 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
+# These depend on how busy the machine is.
+OF_TIMING = {"input-stall", "straggler", "thread-oversubscription", "worker-restart-cost"}
+TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1"]
 LIBTORCHES = ["wheel", pytest.param("debian", marks=pytest.mark.heavy)]
 
 

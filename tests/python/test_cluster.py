@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from program import write_pictures, write_rows
-from recorded import PROGRAMS, figures_of, line_of
+from recorded import PROGRAMS, TORCHRUN, figures_of, line_of
 
 MPIRUN = [
     "mpirun",
@@ -23,7 +23,6 @@ MPIRUN = [
     "--host",
     "localhost",
 ]
-TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1"]
 LAUNCHERS = [
     pytest.param([*MPIRUN, "-np", "3"], id="mpirun", marks=pytest.mark.heavy),
     pytest.param([*TORCHRUN, "--standalone", "--nproc-per-node=3", "--no-python"], id="torchrun"),

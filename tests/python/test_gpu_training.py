@@ -1,13 +1,11 @@
 """Training loops on PyTorch's real CUDA build: their batches' blocks, and the verdicts on them."""
 
 import pytest
-from recorded import figures_of, line_of, lines_by_role
+from recorded import OF_TIMING, figures_of, line_of, lines_by_role
 from stand_in_gpu import MIB, on_both_releases, printed_by
 
 SCRIPT = "gpu_training.py"
 STEPS, BATCH_BYTES = 64, 2 * MIB
-# These depend on how busy the machine is.
-OF_TIMING = {"input-stall", "straggler", "thread-oversubscription"}
 
 
 def faults_in(run):

@@ -54,6 +54,10 @@ class Batch:
     files: list = field(default_factory=list)
     fields: dict = field(default_factory=dict)
     wait_ns: int = 0
+    is_guess: bool = False
+    is_used_at_once: bool = False  # The model got it before any other was delivered.
+    loss: float | None = None
+    ends_step: bool = False
 
 
 @dataclass
@@ -119,8 +123,14 @@ class Trace:
                 batches[batch][1].fields[name] = read_tensor(cursor)
             elif kind == 106:
                 loader, batch = batches[first]
-                batch.wait_ns = cursor.number()
+                batch.wait_ns, _, batch.is_guess = cursor.numbers(3)
                 loader.batches.append(batch)
+            elif kind == 140:
+                batches[first][1].is_used_at_once |= batches[first][0].batches[-1] is batches[first][1]
+            elif kind == 141:
+                (batches[first][1].loss,) = struct.unpack("<f", struct.pack("<I", cursor.number()))
+            elif kind == 142:
+                batches[cursor.number()][1].ends_step = True
             elif kind == 107:
                 self.unconsumed.discard(first)
             elif kind == 64:

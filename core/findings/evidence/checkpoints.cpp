@@ -57,7 +57,10 @@ void Checkpoints::train(Trainer& trainer, const event::BatchUsed& used, const Le
         if (std::optional<Resume> resume = std::exchange(trainer.resume, {})) {
             begun->resumedFrom = resume->checkpoint;
             resume->pass = begun;
-            if (resumes_.size() < maxResumes) resumes_.push_back(*std::move(resume));
+            if (const Saved* saved = find(resume->checkpoint, declared.rank)) resume->saved = *saved;
+            // One rank often saves for all, and then speaks for all.
+            const bool isSavedByOther = !resume->saved && declared.rank > 0;
+            if (resumes_.size() < maxResumes && !isSavedByOther) resumes_.push_back(*std::move(resume));
         }
         trainer.pass = std::move(begun);
     }

@@ -40,6 +40,7 @@ public:
         std::uint64_t checkpoint = 0;
         Moment at;
         std::shared_ptr<const TrainedPass> pass;
+        std::optional<Saved> saved;  ///< Where this run had saved it by then.
     };
 
     /// All of the others already include the event.

@@ -83,11 +83,15 @@ std::optional<Finding> epochForEachWorker(const LedgerPass& pass, const LedgerPa
 void HiddenRepeats::observe(const Event& event, const RunSoFar& run) {
     if (const auto* overwritten = event.as<event::SampleOverwritten>())
         keep(overwritten->loader, describeOverwriting(*overwritten, run));
+    // Only by the next pass has a batch that was read ahead been delivered.
+    if (const auto* began = event.as<event::EpochBegan>()) {
+        if (const LedgerPass* pass =
+                run.ledger.findPass(run.loaders[began->loader].group, began->loader, began->epoch - 1))
+            followStreak(*pass, run);
+    }
     for (const LedgerEpoch* epoch : run.ledger.dueForReview()) {
         for (const auto& [id, pass] : epoch->passes) {
-            if (!pass.end) continue;
             const event::LoaderCreated& declared = run.loaders[id].declared;
-            followStreak(pass, run);
             if (!pass.isComplete() || found_.contains(id)) continue;
             if (!declared.isStream && run.loaders.isTrainedOn(id)) keep(id, equalValues(pass));
             if (declared.isStream && declared.repetition == Repetition::WithReplacement)
@@ -101,7 +105,6 @@ void HiddenRepeats::followStreak(const LedgerPass& pass, const RunSoFar& run) {
     constexpr std::uint64_t minPasses = 10;
     const LoaderGroups::Member& loader = run.loaders[pass.start.loader];
     Streak& streak = streaks_[pass.start.loader];
-    if (std::exchange(streak.newestEpoch, pass.start.epoch) == pass.start.epoch) return;
     std::vector<std::uint64_t> samples;
     if (pass.batches == 1 && !pass.isComplete()) {
         for (const LedgerEntry& entry : pass.entries)
@@ -111,7 +114,7 @@ void HiddenRepeats::followStreak(const LedgerPass& pass, const RunSoFar& run) {
     streak.passes = isKnown && samples == streak.samples ? streak.passes + 1 : 1;
     streak.samples = std::move(samples);
     // A batch that holds all of the data is its whole epoch.
-    if (streak.passes < minPasses || loader.trainedBatches + 1 < streak.passes ||
+    if (streak.passes < minPasses || loader.trainedBatches < streak.passes ||
         loader.declared.datasetSize == pass.samples)
         return;
     found_.insert_or_assign(

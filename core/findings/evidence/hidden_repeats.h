@@ -17,7 +17,6 @@ private:
     struct Streak {
         std::vector<std::uint64_t> samples;
         std::uint64_t passes = 0;
-        std::optional<std::uint32_t> newestEpoch;
     };
 
     void followStreak(const LedgerPass& pass, const RunSoFar& run);

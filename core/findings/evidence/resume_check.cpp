@@ -129,12 +129,9 @@ Finding describe(const Checkpoints::Resume& resume, const Progress& progress, bo
 ResumeCheck checkResume(const Checkpoints::Resume& resume, const Checkpoints& earlier) {
     const TrainedPass& after = *resume.pass;
     if (resume.checkpoint == 0) return {{}, "training resumes from a state that did not come from torch.load"};
-    const Checkpoints::Saved* saved = earlier.find(resume.checkpoint, after.declared.rank);
-    if (!saved) {
-        // One rank saves for all, and speaks for all here.
-        if (earlier.find(resume.checkpoint, 0)) return {};
+    const Checkpoints::Saved* saved = resume.saved ? &*resume.saved : nullptr;
+    if (!saved)
         return {{}, "the checkpoint was not saved in this run; use `loaderscope compare` with the run that saved it"};
-    }
     const TrainedPass& before = *saved->pass;
     if (saved->isAmbiguous) return {{}, "several checkpoints are alike, so it is not known which was loaded"};
     if (!before.isKnown || !after.isKnown) return {{}, "the samples around the checkpoint could not be told apart"};

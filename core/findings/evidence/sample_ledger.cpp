@@ -88,13 +88,15 @@ void SampleLedger::apply(const Event& event, const State& state, const Deliverie
         }
     } else if (event.as<event::TrainingResumed>()) {
         noteResume(event.stamp.process);
+    } else if (const auto* used = event.as<event::BatchUsed>(); used && used->isTraining) {
+        resuming_.erase(event.stamp.process);
     } else if (event.as<event::VerdictKept>()) {
         reviewAwaiting();
     }
 }
 
 void SampleLedger::noteResume(std::uint32_t process) {
-    begunSinceResume_[process].clear();
+    resuming_.insert(process);
     for (auto& [key, epoch] : epochs_) {
         for (auto& [loader, pass] : epoch.passes) pass.followsResume |= pass.process == process && pass.batches == 0;
     }
@@ -159,8 +161,7 @@ void SampleLedger::begin(const event::EpochBegan& began, std::uint32_t process, 
     entries_ -= pass.entries.size();
     entry->second.entries -= pass.entries.size();
     pass = {.start = began, .rank = loader.declared.rank, .process = process};
-    if (const auto resumed = begunSinceResume_.find(process); resumed != begunSinceResume_.end())
-        pass.followsResume = !resumed->second.contains(began.loader);
+    pass.followsResume = resuming_.contains(process);
     if (!isNew) return;
     byAge_.push_back(key);
     forgetOldEpochs(loader.group);
@@ -214,7 +215,6 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
     pass->samples += batch.samples.size();
     pass->largestBatch = std::max<std::uint64_t>(pass->largestBatch, batch.samples.size());
     pass->latest = now;
-    if (pass->followsResume) begunSinceResume_[pass->process].insert(batch.start.loader);
     if (pass->comingEnd && --pass->comingEnd->batchesAhead == 0)
         end(*std::exchange(pass->comingEnd, {}), now, loader.group);
     if (due_.empty() && std::bit_width(epoch->entries) > std::bit_width(before)) due_.push_back(epoch);

@@ -133,8 +133,8 @@ private:
     bool keepsAll_ = false;
     std::vector<Key> byAge_;
     std::uint64_t entries_ = 0;
-    std::map<LoaderId, Intake> intakes_;                            ///< By group.
-    std::map<std::uint32_t, std::set<LoaderId>> begunSinceResume_;  ///< By process, for those that have resumed.
+    std::map<LoaderId, Intake> intakes_;  ///< By group.
+    std::set<std::uint32_t> resuming_;    ///< Processes that have loaded a checkpoint, and are yet to train.
     std::vector<const LedgerEpoch*> due_;
 };
 

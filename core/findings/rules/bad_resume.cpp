@@ -36,8 +36,7 @@ public:
             if (!check.whyUnjudged.empty()) judgement.gaps.push_back({.why = check.whyUnjudged});
             if (!check.finding) continue;
             Finding finding = *check.finding;
-            if (const Checkpoints::Saved* saved = run.checkpoints.find(resume.checkpoint, resume.pass->declared.rank))
-                finding.sites.push_back({"Saved", saved->at});
+            if (resume.saved) finding.sites.push_back({"Saved", resume.saved->at});
             run.loaders.report(resume.pass->start.loader, std::move(finding), judgement.findings);
         }
         if (!reviews_.empty() && judgement.gaps.size() == reviews_.size())

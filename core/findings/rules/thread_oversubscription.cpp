@@ -1,4 +1,5 @@
 #include "core/findings/evidence/statistics.h"
+#include "core/findings/evidence/worker_pools.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -10,6 +11,7 @@ namespace {
 class ThreadOversubscriptionRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
+        pools_.observe(event, run);
         if (event.as<event::LoaderCreated>() && !std::exchange(hasLoader_, true)) total_ = {};
         if (event.as<event::ProcessEnded>()) last_.erase(event.stamp.process);
         isSteady_ |= run.deliveries.isReadingDue() && (run.deliveries.now() || !hasLoader_);
@@ -32,6 +34,13 @@ public:
     }
 
     Judgement judge(const RunSoFar& run) const override {
+        Judgement judgement = judgeQueues(run);
+        if (judgement.findings.empty()) pools_.report(run, judgement.findings);
+        return judgement;
+    }
+
+private:
+    Judgement judgeQueues(const RunSoFar& run) const {
         if (total_.wallNs < minWallNs || total_.cpuNs + total_.queuedNs == 0)
             return {{}, "it takes 2 s of steady running, and a kernel that counts waits for a core; run for longer"};
         const double cores = run.processes.machine().usableMillicores / 1000.0;
@@ -50,9 +59,7 @@ public:
             .message = fmt::format(
                 "On average {:.1f} of the program's threads are ready to run, and together they wait {} for a core.",
                 runnable, queued),
-            .fix = hasPools ? "give each worker one thread (OMP_NUM_THREADS=1, torch.set_num_threads(1), "
-                              "cv2.setNumThreads(0)), and cap the main process's pool too"
-                            : "use no more workers than there are cores",
+            .fix = hasPools ? WorkerPools::fix : "use no more workers than there are cores",
             .figures = {{"Threads for each core",
                          withThreshold(fmt::format("{:.1f}", runnable / cores), fmt::format("{}", minRatio))},
                         {"Time queued", withThreshold(formatPercent(queuedShare), formatPercent(minQueuedShare))},
@@ -66,7 +73,6 @@ public:
         return {{std::move(finding)}};
     }
 
-private:
     static constexpr std::uint64_t minWallNs = 2'000'000'000;
     static constexpr double minRatio = 2;
     static constexpr double certainRatio = 3;
@@ -109,6 +115,7 @@ private:
     }
 
     std::map<std::uint32_t, Times> last_;
+    WorkerPools pools_;
     Times round_;
     Times total_;
     std::int64_t lastRoundNs_ = 0;

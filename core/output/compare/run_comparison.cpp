@@ -63,10 +63,10 @@ std::vector<FindingChange> compareFindings(const Report& before, const Report& a
 
 /// The second run may have resumed from a checkpoint that the first saved.
 void addResumes(const Report& before, const Report& after, RunComparison& comparison) {
-    for (const Checkpoints::Resume& resume : after.checkpoints.resumes()) {
-        const std::uint32_t rank = resume.pass->declared.rank;
-        if (after.checkpoints.find(resume.checkpoint, rank) || !before.checkpoints.find(resume.checkpoint, rank))
-            continue;
+    for (Checkpoints::Resume resume : after.checkpoints.resumes()) {
+        const Checkpoints::Saved* saved = before.checkpoints.find(resume.checkpoint, resume.pass->declared.rank);
+        if (resume.saved || !saved) continue;
+        resume.saved = *saved;
         const auto [finding, whyUnjudged] = checkResume(resume, before.checkpoints);
         const std::string opening = "The second run resumes from a checkpoint of the first";
         comparison.caveats.push_back(

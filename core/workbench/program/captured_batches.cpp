@@ -17,7 +17,13 @@ void CapturedBatches::takeFrom(const std::filesystem::path& folder) {
         std::filesystem::remove(path, ignored);
         const std::uint64_t bytes = file ? file->size().value_or(0) : 0;
         if (bytes == 0 || bytes > budgetBytes) continue;
-        entries_.push_back({BatchId{std::strtoull(path.filename().c_str(), nullptr, 10)}, std::move(*file), bytes});
+        const BatchId batch{std::strtoull(path.filename().c_str(), nullptr, 10)};
+        // A batch whose step has failed comes again, whole.
+        if (const auto preview = std::ranges::find(entries_, batch, &Entry::batch); preview != entries_.end()) {
+            bytes_ -= preview->bytes;
+            entries_.erase(preview);
+        }
+        entries_.push_back({batch, std::move(*file), bytes});
         for (bytes_ += bytes; bytes_ > budgetBytes || entries_.size() > mostBatches; entries_.pop_front())
             bytes_ -= entries_.front().bytes;
     }

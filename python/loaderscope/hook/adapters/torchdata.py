@@ -10,11 +10,6 @@ from .pytorch import dataloader
 from .pytorch.optimizers import load_state
 
 
-def _make_iterator(original: Any, loader: Any) -> Any:
-    """state_dict() makes one too, before the loop asks for it."""
-    return dataloader.start_pass(loader, None, lambda: original(loader))
-
-
 def _reset(original: Any, iterator: Any, loader: Any, first_iter: bool = False, **options: Any) -> None:
     if first_iter:
         return original(iterator, loader, first_iter, **options)
@@ -26,6 +21,6 @@ def patch(module: Any) -> None:
     unrecorded.followed_loaders.append(loader)
     dataloader.follow_iterators(module._StatefulSingleProcessDataLoaderIter, with_workers)
     replace_method(loader, "__init__", dataloader.initialise_loader)
-    replace_method(loader, "_get_iterator", _make_iterator)
+    replace_method(loader, "_get_iterator", dataloader.make_iterator)
     replace_method(loader, "load_state_dict", load_state)
     replace_method(with_workers, "_reset", _reset)

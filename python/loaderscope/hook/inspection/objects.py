@@ -145,6 +145,10 @@ def code_behind(owner: Any, method: str) -> list[CodeType]:
     pending, seen = [method], {method}
     while pending:
         function = function_of(owner, pending.pop())
+        while (
+            function and type(wrapped := vars(function).get("__wrapped__")) is FunctionType and wrapped is not function
+        ):
+            function = wrapped
         for code in nested_code(function.__code__) if function else ():
             found.append(code)
             pending += [name for name in code.co_names if name not in seen]

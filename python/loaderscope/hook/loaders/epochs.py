@@ -177,7 +177,7 @@ class Epoch:
 
         taker = takers.find_taker()
         failed_steps.note_fetch(batch, weakref.ref(self), taker, feed)
-        if self._batches == 1 and not feed.given:
+        if self._batches == 1 and not feed.given and not feed.waiting():
             feed.is_ahead = taker.may_read_ahead and training.optimizers > 0
         show = functools.partial(PREVIEWS.run, loader.id, loader.hand_over, batch, data, samples, dataset)
         fetched = Fetched(batch, number, loader.id, self._progress, fetch_ns, show, ranks.dispatching.count_batch())

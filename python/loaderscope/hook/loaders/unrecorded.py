@@ -30,7 +30,7 @@ def has_own_loop(loader: Any) -> bool:
     if any(class_member(kind, "__iter__") is vars(known)["__iter__"] for known in (base, *followed_loaders)):
         return False
     code = (*code_behind(loader, "__iter__"), *code_behind(loader, "__init__"))
-    return not any("__iter__" in part.co_names for part in code)
+    return not any(name in part.co_names for name in ("__iter__", "_get_iterator") for part in code)
 
 
 def _say(kind: str) -> None:

@@ -21,8 +21,10 @@ from .places import Input, Place
 _MAX_DELIVERED_AND_UNUSED = 64
 _MAX_AHEAD_UNPROVEN = 256
 _MAX_AHEAD = 2048
-# What reads ahead comes straight back for the next batch. A loop that takes longer has worked on the last one.
-_LONGEST_GAP_NS = 5_000_000
+# What reads ahead soon comes back for the next batch. A loop that takes longer works on them, with no model.
+_MAX_IDLE_NS = 1_000_000_000
+_LEAST_IDLE_BATCHES = 3
+_JUST_IN_TIME_NS = 5_000_000
 _UNTIMED_WAITS_TO_MENTION = 10
 
 
@@ -89,9 +91,10 @@ class Feed:
             return self._finish_step(epoch.number)
         was_asked, self.was_asked = self.was_asked, True
         unused = list(self.unused)
-        is_idle = unused and not self.is_proven and time.monotonic_ns() - unused[-1].time_ns > _LONGEST_GAP_NS
+        idle_ns = time.monotonic_ns() - unused[0].time_ns - self._waited_ns if unused else 0
+        is_idle = not self.is_proven and len(unused) >= _LEAST_IDLE_BATCHES and idle_ns > _MAX_IDLE_NS
         if is_idle or len(unused) > (_MAX_AHEAD if self.is_proven else _MAX_AHEAD_UNPROVEN):
-            self.is_ahead = False
+            self.is_ahead, self._waited_ns = False, 0
             for batch in self.waiting():
                 self._finish_steps()
                 self._deliver(batch, batch.fetch_ns, may_pause=False)
@@ -197,7 +200,7 @@ class Feed:
         blocked_before_ns, self._blocked_ns = self._blocked_ns, log.sink.blocked_ns()
         if not self._delivered_ns or batch.time_ns < self._delivered_ns:  # It was ready in time.
             return 0
-        is_just_in_time = time.monotonic_ns() - batch.time_ns < _LONGEST_GAP_NS
+        is_just_in_time = time.monotonic_ns() - batch.time_ns < _JUST_IN_TIME_NS
         self._untimed_waits += is_just_in_time and self._blocked_ns == blocked_before_ns
         if self._untimed_waits == _UNTIMED_WAITS_TO_MENTION:
             why = "the loop seems to poll for another thread's batches, so its waits were not timed; use a queue.Queue"

@@ -22,7 +22,7 @@ class Training:
         self.optimizers = 0
         self.feeds: dict[int, Feed] = {}  # Those that may have batches which the model is yet to get.
         self.given: list[Fetched] = []  # The newest.
-        self.has_called_since_backward = False
+        self.has_called_since_backward = False  # With gradients.
         self.losses = LossReader()
         self._fruitless_calls = 0
         self._awaiting_backward: dict[int, list[Fetched]] = {}  # By loader.
@@ -35,7 +35,7 @@ class Training:
 
     def note_call(self, arguments: Any, has_gradients: bool) -> None:
         """Returns once a window lets the model have its batch."""
-        self.has_called_since_backward = True
+        self.has_called_since_backward |= has_gradients
         if self.feeds and self._fruitless_calls < _MAX_FRUITLESS_CALLS:
             self._fruitless_calls += 1
             self._give(arguments, has_gradients)

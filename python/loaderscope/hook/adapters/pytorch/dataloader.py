@@ -246,6 +246,11 @@ def _iterate(original: Any, loader: Any) -> Any:
     return start_pass(loader, attributes(loader).get("_iterator"), lambda: original(loader))
 
 
+def make_iterator(original: Any, loader: Any) -> Any:
+    """A subclass may call this without PyTorch's `__iter__`."""
+    return original(loader) if _starting.next_pass else start_pass(loader, None, lambda: original(loader))
+
+
 def start_pass(loader: Any, kept: Any, start: Callable[[], Any]) -> Any:
     """`start` makes an iterator, or else resets `kept`, whose workers persist."""
     previous = _pass_of(kept)
@@ -405,6 +410,7 @@ def patch(module: Any) -> None:
         (module._utils.worker._ResumeIteration, "__init__", _initialise_resumption),
         (module.DataLoader, "__len__", _measure),
         (module.DataLoader, "__iter__", _iterate),
+        (module.DataLoader, "_get_iterator", make_iterator),
     )
     for owner, name, replacement in replacements:
         replace_method(owner, name, replacement)
