@@ -168,7 +168,7 @@ def test_what_was_found_outlasts_a_fault_in_the_hook_and_training_goes_on(progra
         sum(range(1000)) + sum(range(500)) + 2 * sum(range(100)),
     )
     stopped = {gap["kind"] for gap in run.report["partly_measured"] if "a fault in Loaderscope" in gap["why"]}
-    assert "bad-sample" in stopped and "duplicate-samples" not in stopped
+    assert "bad-sample" in stopped and not {"input-stall", "missing-samples"} & stopped
     assert run.report["batches"] == 120
     retained = run.only("retained-batches")
     assert retained["severity"] == "warning"

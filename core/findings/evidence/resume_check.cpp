@@ -136,8 +136,7 @@ ResumeCheck checkResume(const Checkpoints::Resume& resume, const Checkpoints& ea
     if (saved->isAmbiguous) return {{}, "several checkpoints are alike, so it is not known which was loaded"};
     if (!before.isKnown || !after.isKnown) return {{}, "the samples around the checkpoint could not be told apart"};
     if (before.declared.name != after.declared.name || before.declared.isStream != after.declared.isStream ||
-        before.declared.worldSize != after.declared.worldSize ||
-        before.declared.batchSize != after.declared.batchSize ||
+        before.declared.worldSize != after.declared.worldSize || before.batchEnds.front() != after.batchEnds.front() ||
         (before.declared.datasetSize && after.declared.datasetSize &&
          before.declared.datasetSize != after.declared.datasetSize))
         return {{}, "training resumes with another dataset, batch size or number of ranks"};

@@ -64,7 +64,7 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "queued_ns": ("queued_ns", c_int64),
     "blocked_ns": ("blocked_ns", c_int64),
     "is_watched": ("is_watched", c_bool),
-    "source_of_copy": ("source_of_copy", c_uint64, c_uint64, c_uint64, c_void_p),
+    "source_of_copy": ("source_of_copy", c_uint64, c_uint64, c_void_p),
     "read_later": ("read_later", c_void_p, c_void_p, c_size_t, c_void_p),
     "add_loader": ("pause_add_loader", None, c_uint64, c_uint32),
     "set_collective_timeout": ("pause_note_ranks", None, c_uint64, c_uint64),

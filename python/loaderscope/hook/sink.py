@@ -87,7 +87,7 @@ class Sink:
     def uses_gpu(self) -> bool:
         return False
 
-    def source_of_copy(self, address: int, size_bytes: int, time_ns: Any) -> int:
+    def source_of_copy(self, address: int, time_ns: Any) -> int:
         """The host address that a GPU's block was last copied from, or 0. Fills in when that was."""
         return 0
 

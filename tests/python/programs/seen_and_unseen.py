@@ -232,7 +232,8 @@ def unseen_generators():
 
 class OwnIterator(DataLoader):
     def _get_iterator(self):
-        return type("Iterator", (data.dataloader._SingleProcessDataLoaderIter,), {})(self)
+        members = {"_next_data": data.dataloader._BaseDataLoaderIter._next_index}
+        return type("Iterator", (data.dataloader._BaseDataLoaderIter,), members)(self)
 
 
 class OwnLoop(DataLoader):

@@ -51,7 +51,7 @@ static int copy(enum cuda_call call, void* to, const void* from, size_t bytes, i
     const uint64_t duration_ns = is_timed ? (uint64_t)(now_ns() - began_ns) : 0;
     const int device =
         status == CUDA_SUCCESS && (source == UNREGISTERED || source == PINNED) ? current_device(caller) : -1;
-    if (status == CUDA_SUCCESS) remember_copy(runtime, to, from, bytes);
+    if (status == CUDA_SUCCESS) remember_copy(runtime, to, from);
     if (device >= 0)
         LOG_EVENT(cuda_copied, .device = (uint64_t)device, .target = (uintptr_t)to, .source = (uintptr_t)from,
                   .bytes = bytes, .is_pinned = source == PINNED, .duration_ns = duration_ns);

@@ -3,38 +3,40 @@
 #include "core/capture/pause_control.h"
 #include "core/capture/system.h"
 
-enum { REMEMBERED_COPIES = 1024, READING_SLOTS = 512 };
+enum { REMEMBERED_COPIES = 4096, READING_SLOTS = 512 };
 enum { DEVICE_TO_HOST = 2, PORTABLE = 1 }; /* Of cudaMemcpyKind, and of cudaHostAlloc's flags. */
 
+/* By where they went. One that takes another's slot only leaves that field of that batch untraced. */
 static struct copy {
     uint64_t to;
     uint64_t from;
-    uint64_t bytes;
     int64_t time_ns;
-} copies[REMEMBERED_COPIES]; /* A ring. */
-static uint64_t copies_made;
+} copies[REMEMBERED_COPIES];
 
 static const struct cuda_runtime* copying_runtime;
 
-void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from, size_t bytes) {
-    struct copy* copy = &copies[COUNT_SHARED(copies_made) % REMEMBERED_COPIES];
+static struct copy* slot_of_copy(uint64_t to) {
+    return &copies[(to * UINT64_C(0x9E3779B97F4A7C15) >> 32) % REMEMBERED_COPIES];
+}
+
+void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from) {
+    struct copy* copy = slot_of_copy((uintptr_t)to);
     STORE_SHARED(copy->from, (uintptr_t)from);
-    STORE_SHARED(copy->bytes, bytes);
     STORE_SHARED(copy->time_ns, now_ns());
     STORE_SHARED(copy->to, (uintptr_t)to);
     STORE_SHARED(copying_runtime, runtime);
 }
 
-/* The host address that the newest copy to `to` came from, and its time. 0 unless that copy had the given size. */
-EXPORTED uint64_t ls_hook_source_of_copy(uint64_t to, uint64_t bytes, int64_t* time_ns) {
-    const uint64_t made = LOAD_SHARED(copies_made);
-    for (uint64_t back = 1; back <= made && back <= REMEMBERED_COPIES; ++back) {
-        const struct copy* copy = &copies[(made - back) % REMEMBERED_COPIES];
-        if (LOAD_SHARED(copy->to) != to) continue;
-        *time_ns = LOAD_SHARED(copy->time_ns);
-        return LOAD_SHARED(copy->bytes) == bytes ? LOAD_SHARED(copy->from) : 0;
-    }
-    return 0;
+void forget_copy(uintptr_t to) {
+    struct copy* copy = slot_of_copy(to);
+    if (LOAD_SHARED(copy->to) == to) STORE_SHARED(copy->to, 0);
+}
+
+/* The host address that the block at `to` was copied from, and when. 0 if it was not. */
+EXPORTED uint64_t ls_hook_source_of_copy(uint64_t to, int64_t* time_ns) {
+    const struct copy* copy = slot_of_copy(to);
+    *time_ns = LOAD_SHARED(copy->time_ns);
+    return LOAD_SHARED(copy->to) == to ? LOAD_SHARED(copy->from) : 0;
 }
 
 /* Only a copy to pinned memory leaves the caller free to go on. The interpreter's lock guards these. */

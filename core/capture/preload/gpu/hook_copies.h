@@ -5,6 +5,8 @@
 #include "core/capture/preload/gpu/cuda_runtime.h"
 
 /* Of one to a GPU. */
-void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from, size_t bytes);
+void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from);
+/* The block there has been freed, so what is put in its place is no copy. */
+void forget_copy(uintptr_t to);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/capture/log.h"
 #include "core/capture/preload/gpu/devices.h"
+#include "core/capture/preload/gpu/hook_copies.h"
 #include "core/capture/preload/gpu/survivors.h"
 #include "core/capture/stack_slots.h"
 
@@ -118,6 +119,7 @@ static void log_free(uintptr_t block) {
     APPEND_EVENT(slot_of_stack(&callers), gpu_freed, .address = block,
                  .is_deferred = unfinished && unfinished->address == block);
     remove_possible_survivor(block);
+    forget_copy(block);
     leave_log(callers_errno);
 }
 

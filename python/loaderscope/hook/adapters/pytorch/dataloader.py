@@ -120,7 +120,8 @@ def _lineage(loader: Any) -> _Lineage:
     lineage = _lineages.get(key)
     if not lineage or lineage.holder() is not None:
         log.sink.write(events.source_declared(evidence=Evidence.GENERATORS | Evidence.DATASET_STATE))
-        lineage = _lineages[key] = _Lineage(Loader(*key, is_for_all_ranks=ranks.is_dispatched(loader)))
+        settings = key[0]._replace(dataset_number=dataset_number_of(loader))
+        lineage = _lineages[key] = _Lineage(Loader(settings, key[1], is_for_all_ranks=ranks.is_dispatched(loader)))
         if orders_by_own_rule(loader):
             lineage.loader.classes = None
         if key[0].start_method == "fork":
@@ -170,13 +171,24 @@ def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     return running
 
 
-def _watch_dataset(loader: Any, running: _Pass, previous: _Pass | None) -> None:
+def _given_to_workers(loader: Any) -> dict[str, Any]:
+    return {"dataset": dataset_of(loader), "collate_fn": attributes(loader).get("collate_fn")}
+
+
+def _note_workers_started(loader: Any, running: _Pass) -> None:
+    """Pickling the dataset has by now moved its tensors to shared memory."""
     share = running.share
     if share.are_workers_kept:
-        roots = {"dataset": dataset_of(loader), "collate_fn": attributes(loader).get("collate_fn")}
-        running.workers_copy = previous.workers_copy if previous else WorkersCopy(share.loader, roots)
-        if previous and running.workers_copy:
-            running.workers_copy.compare(share.epoch, roots)
+        running.workers_copy = WorkersCopy(share.loader, _given_to_workers(loader))
+    if running.pickled_bytes and share.epoch == 0:
+        pickling.report(share.loader, running.pickled_bytes, dataset_of(loader))
+
+
+def _watch_dataset(loader: Any, running: _Pass, previous: _Pass | None) -> None:
+    share = running.share
+    if previous and previous.workers_copy:
+        running.workers_copy = previous.workers_copy
+        running.workers_copy.compare(share.epoch, _given_to_workers(loader))
     if share.workers > 1 and share.epoch < 2 and not previous and running.epoch.loader.settings.start_method == "fork":
         running.offsets_at_fork = shared_files.read_offsets()
 
@@ -271,16 +283,13 @@ def start_pass(loader: Any, kept: Any, start: Callable[[], Any]) -> Any:
         iterator = start()
         if not previous:
             _detach(running, loader)
+            DATASETS.run(running.share.loader, _note_workers_started, loader, running)
         return iterator
     finally:
         _note_start_up(queued_ns)
         _starting.next_pass = _starting.running = running.new_iterator = None
         _drop(abandoned)
         running.epoch.stop_waiting()
-        if running.pickled_bytes and running.share.epoch == 0:
-            DATASETS.run(
-                running.share.loader, pickling.report, running.share.loader, running.pickled_bytes, dataset_of(loader)
-            )
 
 
 def _measure(original: Any, loader: Any) -> Any:
