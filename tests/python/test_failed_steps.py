@@ -25,3 +25,9 @@ def test_no_sample_is_blamed_where_a_wrapper_may_have_read_ahead(program):
 def test_what_ends_no_step_is_no_finding(program, loop):
     run = record(program, sys.executable, PROGRAMS / SCRIPT, loop, 0)
     assert run.kinds == [] and "step-failed" not in run.report["not_measured"]
+
+
+def test_a_spawned_ranks_failure_is_named(program):
+    run = record(program, sys.executable, PROGRAMS / SCRIPT, "spawned", 0)
+    assert run.only("step-failed")["samples"] == [20, 21, 22, 23]
+    assert "loaderscope/hook" not in run.done.stderr

@@ -64,3 +64,22 @@ def test_the_samples_and_counts_are_exact(findings):
 
 def test_mended_jobs_and_look_alikes_have_no_finding(tmp_path_factory):
     assert [finding["message"] for finding in findings_of(tmp_path_factory, "mended")] == []
+
+
+@pytest.mark.parametrize(
+    ("job", "kind", "remedy"),
+    [
+        ("slow_sample", "straggler", "in_order=False"),
+        pytest.param(
+            "augmented",
+            "repeated-randomness",
+            "get_worker_info().dataset.steps.set_random_seed(",
+            marks=pytest.mark.heavy,
+        ),
+        pytest.param("shuffled_shards", "same-order-every-epoch", "not with a constant", marks=pytest.mark.heavy),
+    ],
+)
+def test_a_librarys_own_remedy_is_named_and_works(program, job, kind, remedy):
+    assert remedy in record(program, sys.executable, PROGRAMS / "remedies.py", job).only(kind)["fix"]
+    mended = record(program, sys.executable, PROGRAMS / "remedies.py", job, "mended")
+    assert (mended.done.returncode, mended.all(kind)) == (0, [])

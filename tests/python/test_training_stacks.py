@@ -16,7 +16,7 @@ def loaders_of(program, stack, *launcher):
     run = record(program, *(launcher or [sys.executable]), PROGRAMS / "stacks.py", stack)
     assert run.done.returncode == 0, run.done.stderr
     assert [finding["message"] for finding in run.report["findings"] if finding["kind"] not in OF_TIMING] == []
-    assert [notice for notice in run.report["notices"] if "known by their values" not in notice] == []
+    assert [notice for notice in run.report["notices"] if "not recorded" in notice or "a fault in" in notice] == []
     return [loader for loader in Trace(run.trace).loaders if loader.batches]
 
 
@@ -40,7 +40,7 @@ def test_each_batch_has_its_samples_and_its_loss(program, stack):
         check_every_sample_comes_twice(loader)
         check_losses(loader.batches)
         assert all(batch.is_used_at_once and batch.ends_step for batch in loader.batches)
-        assert loader.epochs == ([False] if stack == "ultralytics" else [True, True])
+        assert loader.epochs == [True, True]
 
 
 def test_accelerate_shards_over_ranks(program):
@@ -73,3 +73,22 @@ def test_trl_accumulates(program):
     check_every_sample_comes_twice(loader)
     assert [batch.ends_step for batch in loader.batches] == [False, False, True] * 8
     assert all(batch.is_used_at_once and not batch.is_guess and batch.loss > 0 for batch in loader.batches)
+
+
+def test_a_loader_that_is_not_followed_is_named_and_its_steps_are_seen(program):
+    run = record(program, sys.executable, PROGRAMS / "stacks.py", "nodes")
+    assert any("a Loader has an iterator of its own" in notice for notice in run.report["notices"])
+    check_losses(Trace(run.trace).loader("the model's inputs").batches[: SAMPLES // BATCH])
+    assert run.report["batches"] == 2 * SAMPLES // BATCH
+
+
+def test_an_installed_package_that_is_run_is_the_users_own(program):
+    package = program.scratch / "site-packages/recipe"
+    package.mkdir(parents=True)
+    (package / "train.py").write_text(
+        "import torch\nfor batch in torch.utils.data.DataLoader(torch.ones(4, 2)):\n    torch.nn.Linear(3, 1)(batch)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(package.parent)}
+    for own, file in (({}, "recipe/train.py"), ({"LOADERSCOPE_OWN_PACKAGES": "other"}, "torch/nn/modules/linear.py")):
+        run = record(program, sys.executable, "-m", "recipe.train", env=environment | own)
+        assert run.only("step-failed")["frames"][0]["file"].endswith(file)

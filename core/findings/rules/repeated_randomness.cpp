@@ -58,6 +58,7 @@ private:
         std::map<std::uint64_t, std::set<Drawer>> drawersByState;
         std::map<std::pair<Drawer, Drawer>, std::size_t> statesInCommon;
         std::map<Across, Repeat> repeats;
+        std::string seedingMethod;
         bool hasDroppedStates = false;
     };
 
@@ -96,6 +97,7 @@ private:
     void add(const event::GeneratorSeen& seen, const RunSoFar& run) {
         constexpr std::size_t maxDrawersPerState = 8;
         Generator& generator = generators_[{run.loaders[seen.loader].group, seen.name}];
+        generator.seedingMethod = seen.seedingMethod;
         if (generator.drawersByState.size() == maxStates && !generator.drawersByState.contains(seen.stateHash)) {
             generator.hasDroppedStates = true;
             return;
@@ -142,6 +144,10 @@ private:
                       : hasWorkers ? "seed it inside each worker from get_worker_info().seed, as in a worker_init_fn, "
                                      "and do not set a constant seed before each epoch"
                                    : "seed it once, or from the epoch's number and the rank";
+        if (hasWorkers && !onlyRanks && !generator.seedingMethod.empty()) {
+            finding.fix = fmt::format("in a worker_init_fn, call get_worker_info().{}(torch.initial_seed() % 2**32)",
+                                      generator.seedingMethod);
+        }
         return finding;
     }
 

@@ -34,6 +34,8 @@ public:
             if (loader.sampleNs.count() == 0)
                 unjudged.push_back({.why = "samples are not timed one by one", .loader = id});
             std::optional<Finding> finding = blameSamples(loader, Severity::Warning, run.catalog);
+            const std::string& passing = run.loaders[id].declared.howToPassSlowBatches;
+            if (finding && !passing.empty()) finding->fix += "; or " + passing;
             if (!finding) finding = blameWorker(loader);
             if (!finding) finding = blameSamples(loader, Severity::Note, run.catalog);
             if (finding)

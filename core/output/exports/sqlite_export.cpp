@@ -14,7 +14,8 @@ CREATE TABLE run (title TEXT, source TEXT, events INTEGER, batches INTEGER, dura
 CREATE TABLE loaders (id INTEGER PRIMARY KEY, name TEXT, rank INTEGER, world_size INTEGER, batch_size INTEGER,
     workers INTEGER, dataset_size INTEGER, stack INTEGER);
 CREATE TABLE batches (id INTEGER PRIMARY KEY, loader INTEGER, epoch INTEGER, number INTEGER, worker INTEGER,
-    began_ns INTEGER, ready_ns INTEGER, delivered_ns INTEGER, wait_ns INTEGER, consumed_ns INTEGER);
+    began_ns INTEGER, ready_ns INTEGER, delivered_ns INTEGER, wait_ns INTEGER, consumed_ns INTEGER, loss REAL,
+    stepped_ns INTEGER);
 CREATE TABLE samples (batch INTEGER, slot INTEGER, sample INTEGER, key TEXT, file TEXT, offset INTEGER, bytes INTEGER,
     error TEXT);
 CREATE TABLE stages (batch INTEGER, sample INTEGER, worker INTEGER, stage TEXT, ended_ns INTEGER, duration_ns INTEGER);
@@ -117,8 +118,8 @@ void insertEvent(Database& tables, const Event& event, const Moment& now) {
                    nameOf(tensor->dtype), fmt::format("[{}]", fmt::join(tensor->shape, ", ")),
                    fmt::format("[{}]", fmt::join(tensor->strides, ", ")), tensor->block, now.timeNs);
     } else if (const auto* began = event.as<event::BatchBegan>()) {
-        tables.run("INSERT OR IGNORE INTO batches VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL)", began->batch,
-                   began->loader, began->epoch, began->number, began->worker, now.timeNs);
+        tables.run("INSERT OR IGNORE INTO batches VALUES (?, ?, ?, ?, ?, ?, NULL, NULL, NULL, NULL, NULL, NULL)",
+                   began->batch, began->loader, began->epoch, began->number, began->worker, now.timeNs);
     } else if (const auto* ready = event.as<event::BatchReady>()) {
         tables.run("UPDATE batches SET ready_ns = ? WHERE id = ?", now.timeNs, ready->batch);
     } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
@@ -126,6 +127,10 @@ void insertEvent(Database& tables, const Event& event, const Moment& now) {
                    delivered->batch);
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
         tables.run("UPDATE batches SET consumed_ns = ? WHERE id = ?", now.timeNs, consumed->batch);
+    } else if (const auto* seen = event.as<event::LossSeen>()) {
+        tables.run("UPDATE batches SET loss = ? WHERE id = ?", double{seen->loss()}, seen->batch);
+    } else if (const auto* taken = event.as<event::StepTaken>()) {
+        tables.run("UPDATE batches SET stepped_ns = ? WHERE id = ?", now.timeNs, taken->last);
     }
 }
 

@@ -40,10 +40,11 @@ struct LoaderCreated {
     /// Its library's own ways, each in the form of a fix, where its adapter knows any.
     std::string howToLoadMoreAtOnce;
     std::string howToLoadMoreCheaply;
+    std::string howToPassSlowBatches;
     std::uint64_t datasetNumber = 0;  ///< Equal for one process's loaders of the very same object. 0 if unknown.
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
                        batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library,
-                       howToLoadMoreAtOnce, howToLoadMoreCheaply, datasetNumber)
+                       howToLoadMoreAtOnce, howToLoadMoreCheaply, howToPassSlowBatches, datasetNumber)
 };
 
 struct EpochBegan {
@@ -196,7 +197,8 @@ struct GeneratorSeen {
     std::optional<std::uint32_t> worker;
     std::uint64_t stateHash = 0;
     bool isLocal = false;  ///< A variable of a stream's __iter__, which may well make the same data in every epoch.
-    LOADERSCOPE_FIELDS(name, loader, epoch, worker, stateHash, isLocal)
+    std::string seedingMethod;  ///< Its library's own, where that has one: "dataset.steps.set_random_seed".
+    LOADERSCOPE_FIELDS(name, loader, epoch, worker, stateHash, isLocal, seedingMethod)
 };
 
 /// The consumer is back with no batch and the epoch goes on: it has started the workers, read ahead, or got an

@@ -70,4 +70,8 @@ def interrupted():
         raise KeyboardInterrupt
 
 
+def spawned():
+    torch.multiprocessing.start_processes(lambda rank: plain(), start_method="fork")
+
+
 globals()[sys.argv[1]]()

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 import webdataset
 from PIL import Image
-from torch.utils.data import DataLoader, random_split
+from torch.utils.data import DataLoader, Subset
 from torchvision import transforms
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
@@ -74,7 +74,7 @@ def with_webdataset():
     with webdataset.ShardWriter("shard-%d.tar", maxcount=30, verbose=0) as shards:
         for index in range(SAMPLES):
             shards.write({"__key__": f"{index}", "png": picture(index), "cls": index % 3})
-    stream = webdataset.WebDataset("shard-{0..3}.tar", shardshuffle=False).shuffle(20, seed=1)
+    stream = webdataset.WebDataset("shard-{0..3}.tar", shardshuffle=False).compose(webdataset.detshuffle(20))
     return train(webdataset.WebLoader(stream.decode("torchrgb").to_tuple("png", "cls").batched(8), None, **WORKERS))
 
 
@@ -93,9 +93,10 @@ def with_a_hugging_face_stream():
 
 
 def with_lightning():
-    training, validation = random_split(
-        folder(transforms.Compose([transforms.RandomCrop(16), transforms.ToTensor()])), [96, 24]
-    )
+    crops = transforms.RandomCrop(16), transforms.CenterCrop(16)
+    augmented, plain = (folder(transforms.Compose([crop, transforms.ToTensor()])) for crop in crops)
+    order = torch.randperm(SAMPLES).tolist()
+    training, validation = Subset(augmented, order[:96]), Subset(plain, order[96:])
     quiet = {
         "logger": False,
         "enable_checkpointing": False,

@@ -57,6 +57,19 @@ def stateful():
     train(StatefulDataLoader(Numbered(), BATCH, shuffle=True, num_workers=2, persistent_workers=True))
 
 
+def nodes():
+    from torchdata import nodes
+
+    train(
+        nodes.Loader(
+            nodes.Mapper(
+                nodes.Batcher(nodes.IterableWrapper(list(map(row, range(SAMPLES)))), BATCH),
+                torch.utils.data.default_collate,
+            )
+        )
+    )
+
+
 def lightning():
     """It reads ahead only where the loader has no length."""
     import lightning

@@ -293,6 +293,41 @@ def a_compiled_loop():
     return compiled(lambda compile: compile(train)(loader)), compiled(lambda compile: compile(step)(iter(loader)))
 
 
+class Calling(torch.nn.Linear):
+    def __call__(self, values):
+        return super().__call__(values).relu()
+
+
+@case
+def compiled_models():
+    def train(compile, part):
+        model = torch.nn.Sequential(Calling(2, 2), torch.nn.Linear(2, 1))
+        model[1].register_forward_hook(lambda *_: None)
+        optimizer = torch.optim.SGD(model.parameters(), 0.1)
+
+        def step(batch):
+            (compile(model) if part == "model" else model)(batch).sum().backward()
+            (compile(optimizer.step) if part == "optimizer" else optimizer.step)()
+
+        for batch in DataLoader(Rows(4, lambda n: torch.ones(2) * n), 2):
+            (compile(step) if part == "step" else step)(batch)
+        return model[1].bias.item()
+
+    return [compiled(lambda compile, part=part: train(compile, part)) for part in ("model", "step", "optimizer")]
+
+
+@case
+def models_in_other_forms():
+    model, values = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.ReLU()), torch.ones(1, 2)
+    graphs = (
+        torch.fx.symbolic_trace(model),
+        torch.export.export(model, (values,)).module(),
+        torch.jit.trace(model, values),
+    )
+    batches = DataLoader(Rows(2, lambda n: torch.ones(2) * n), 1)
+    return [(form.code, [form(batch).tolist() for batch in batches]) for form in (*graphs, torch.jit.script(model))]
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

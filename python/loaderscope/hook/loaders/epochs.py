@@ -48,6 +48,7 @@ class Settings(NamedTuple):
     library: str = ""
     how_to_load_more_at_once: str = ""
     how_to_load_more_cheaply: str = ""
+    how_to_pass_slow_batches: str = ""
     dataset_number: int = 0
 
 
@@ -79,6 +80,10 @@ class Loader:
         log.sink.add_loader(self.id, self._rank)
         log.sink.write(events.source_declared(evidence=events.Evidence.EXCEPTIONS))
         self._declare()
+
+    @property
+    def is_idle(self) -> bool:
+        return all(epoch.has_ended for epoch in list(_open_epochs) if epoch.loader is self)
 
     def fields_of(self, batch: Any, samples: int | None, keeps_values: bool = False) -> Fields:
         """A batch may have fewer samples than were asked for, so what was a list of samples before is one again."""
@@ -141,6 +146,13 @@ class Epoch:
     def is_ours(self) -> bool:
         """A forked child has a copy of its parent's epochs, which is not the child's to report on."""
         return self._process == os.getpid()
+
+    def give_way(self, promise: EpochPlan) -> Epoch:
+        """To the next, in the middle of a wait."""
+        self.end(True)
+        following = Epoch(self.loader, promise)
+        following._wait_began_ns = self._wait_began_ns
+        return following
 
     def waited_ns(self) -> int:
         return time.monotonic_ns() - self._wait_began_ns
@@ -218,9 +230,12 @@ class Epoch:
 _open_epochs: weakref.WeakSet[Epoch] = weakref.WeakSet()
 
 
-@atexit.register
-def _end_open_epochs() -> None:
-    failed_steps.report()
+def finish(error: BaseException | None) -> None:
+    """As the process's work ends, with that exception if any."""
+    failed_steps.report(error)
     for epoch in list(_open_epochs):
         epoch.end(False)
     MODEL.run(0, training.close)
+
+
+atexit.register(lambda: finish(getattr(sys, "last_value", None)))

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import dis
 import os
-import sys
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -80,9 +79,8 @@ def _show_values(feed: Feed) -> None:
 
 
 @EXCEPTIONS.guarded
-def report() -> None:
+def report(error: BaseException | None) -> None:
     """Call it at exit, before the open epochs are ended."""
-    error = getattr(sys, "last_value", None)
     if not _newest or _newest.process != os.getpid() or not is_a(error, Exception):
         return
     assert error is not None

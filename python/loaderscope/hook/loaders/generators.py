@@ -16,7 +16,7 @@ from .. import events, log
 from ..events import Evidence
 from ..faults import GENERATORS
 from ..inspection.arrays import as_array
-from ..inspection.objects import PLAIN_KINDS
+from ..inspection.objects import PLAIN_KINDS, function_of
 from ..inspection.reachable import MAX_OBJECTS, Walk
 from ..retention.references import variables_of
 
@@ -49,15 +49,18 @@ def _state_reader(value: Any) -> Callable[[], int] | None:
     return None
 
 
-def _find(loader: int, roots: dict[str, Any]) -> dict[str, Callable[[], int]]:
+def _find(loader: int, roots: dict[str, Any]) -> tuple[dict[str, Callable[[], int]], list[str]]:
+    """Also gives the paths of what has Albumentations' way to seed its generators."""
     walk = Walk(roots, is_end=_state_reader)
-    found = {
-        path: reader for path, value in walk if type(value) not in PLAIN_KINDS and (reader := _state_reader(value))
-    }
+    objects = [(path, value) for path, value in walk if type(value) not in PLAIN_KINDS]
+    seedable = [
+        path for path, value in objects if path.startswith("dataset.") and function_of(value, "set_random_seed")
+    ]
+    found = {path: reader for path, value in objects if (reader := _state_reader(value))}
     if walk.is_cut_short or len(found) > _MAX_GENERATORS:
         why = f"the search for random generators stopped at {MAX_OBJECTS:,} objects or {_MAX_GENERATORS} generators"
         log.miss(why, Evidence.GENERATORS, loader)
-    return dict(itertools.islice(found.items(), _MAX_GENERATORS))
+    return dict(itertools.islice(found.items(), _MAX_GENERATORS)), seedable
 
 
 def _global_generators() -> dict[str, Any]:
@@ -80,6 +83,7 @@ class GeneratorWatch:
         self._worker = worker
         self._roots = roots
         self._readers: dict[str, Callable[[], int]] = {}
+        self._seedable: list[str] = []
         self._locals: set[str] = set()
         self._drawn: set[str] = set()
         self._states: dict[str, int] = {}
@@ -114,12 +118,15 @@ class GeneratorWatch:
                         worker=self._worker,
                         state_hash=state & log.HASH_MASK,
                         is_local=name in self._locals,
+                        seeding_method=next(
+                            (f"{path}.set_random_seed" for path in self._seedable if name.startswith(f"{path}.")), ""
+                        ),
                     )
                 )
             self._states[name] = state
 
     def _begin(self) -> None:
-        self._readers = _find(self.loader_id, {**_global_generators(), **self._roots})
+        self._readers, self._seedable = _find(self.loader_id, {**_global_generators(), **self._roots})
         frame = self.stream.gi_frame if type(self.stream) is GeneratorType else None
         for name, value in variables_of(frame) if frame else ():
             if reader := _state_reader(value):

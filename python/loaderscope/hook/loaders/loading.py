@@ -51,7 +51,7 @@ class Loading:
         self._hashes_content = is_stream or has_ranks
         self._samples: list[int] = []
         self.generators = GeneratorWatch(loader, epoch, worker, roots)
-        self._hashes_values = epoch < _EPOCHS_LOOKED_INTO
+        self._hashes_values = False
         self._overwrites = OverwriteWatch(loader) if epoch == 0 else None
         if epoch >= _EPOCHS_LOOKED_INTO:
             self.generators.samples_left = self.generators.batches_left = 0
@@ -66,13 +66,13 @@ class Loading:
             place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
             log.sink.write(events.stage_located(loader=self.loader_id, stage=stage.decode()), [place])
 
-    def begin_batch(self, batch: int, number: int) -> None:
+    def begin_batch(self, batch: int, number: int, epoch: int) -> None:
+        """`epoch` is a later one where an endless sampler has gone round."""
+        self._hashes_values = epoch < _EPOCHS_LOOKED_INTO
         self.batch = batch
         self._samples = []
         current.loading = self
-        log.sink.begin_batch(
-            batch, self.loader_id, self._epoch, number, UNKNOWN if self._worker is None else self._worker
-        )
+        log.sink.begin_batch(batch, self.loader_id, epoch, number, UNKNOWN if self._worker is None else self._worker)
         # In a worker, nothing else draws between two batches.
         if self._worker is None and (self.generators.samples_left or self.generators.batches_left):
             self.generators.skip_draws()

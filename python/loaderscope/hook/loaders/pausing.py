@@ -9,6 +9,8 @@ from ..retention import retained_batches
 from . import ranks
 
 _POLL_SECONDS = 0.005
+# The search takes long in a large program, and a pause on the way to the next optimizer step is over before this.
+_POLLS_BEFORE_SEARCH = 20
 
 
 def wait() -> None:
@@ -17,8 +19,11 @@ def wait() -> None:
         log.sink.set_collective_timeout(ranks.rank_and_world_size()[1], int(timeout_seconds * 1e9))
     log.sink.write_here(events.pause_began())
     try:
-        retained_batches.explain_now()
+        polls = 0
         while log.sink.is_paused():
+            if polls == _POLLS_BEFORE_SEARCH:
+                retained_batches.explain_now()
+            polls += 1
             sleep(_POLL_SECONDS)
     finally:
         log.sink.write(events.pause_ended())

@@ -19,18 +19,19 @@ from ...datasets.stale_state import WorkersCopy
 from ...events import Evidence
 from ...faults import BATCHES, DATASETS, FaultBoundary
 from ...inspection.lengths import note_length, told_length
-from ...inspection.objects import attributes, is_a, type_name
+from ...inspection.objects import attributes, is_a, is_library_file, type_name
 from ...loaders import ranks, unrecorded
-from ...loaders.epochs import Epoch, Loader
+from ...loaders.epochs import Epoch, EpochPlan, Loader
 from ...loaders.loading import current
 from ...model.training import training
-from ...patching import replace_method
+from ...patching import HOOK_FOLDER, replace_method
 from ...retention import containers, retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
 from . import fetchers
 from .fetchers import EpochShare, batch_at
 from .sampling import (
+    batches_per_round,
     dataset_number_of,
     dataset_of,
     index_sampler_of,
@@ -118,7 +119,11 @@ def _lineage(loader: Any) -> _Lineage:
     unrecorded.clear(loader)
     key = settings_of(loader), _made_at.get(loader) or log.callers()  # A copy was never made.
     lineage = _lineages.get(key)
-    if not lineage or lineage.holder() is not None:
+    # A trainer keeps the loader of each evaluation, and makes another for the next.
+    is_remade = not key[0].shuffle and is_library_file(
+        next((file for file, *_ in key[1] if not file.startswith(HOOK_FOLDER)), "")
+    )
+    if not lineage or (lineage.holder() is not None and not (is_remade and lineage.loader.is_idle)):
         log.sink.write(events.source_declared(evidence=Evidence.GENERATORS | Evidence.DATASET_STATE))
         settings = key[0]._replace(dataset_number=dataset_number_of(loader))
         lineage = _lineages[key] = _Lineage(Loader(settings, key[1], is_for_all_ranks=ranks.is_dispatched(loader)))
@@ -165,7 +170,13 @@ def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     declared.note_dataset(length_of(dataset), dataset_number_of(loader))
     epoch = Epoch(declared, plan_of(loader, lineage.starts_afresh(dataset)))
     place = declared.id, epoch.number, log.sink.new_ids(_IDS_PER_EPOCH), epoch.first_batch_number
-    kind = workers_of(loader), declared.settings.is_stream, declared.world_size > 1, keeps_workers(loader)
+    kind = (
+        workers_of(loader),
+        declared.settings.is_stream,
+        declared.world_size > 1,
+        keeps_workers(loader),
+        batches_per_round(loader),
+    )
     running = _Pass(epoch, EpochShare(*place, *kind))
     DATASETS.run(declared.id, _watch_dataset, loader, running, previous)
     return running
@@ -241,6 +252,10 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
     if running.new_iterator is not None:  # It skips what a checkpoint has had.
         running.epoch.stop_waiting()
         return _drop([batch_id])
+    if per_round := running.share.batches_per_round:
+        if position and position % per_round == 0:
+            running.epoch = running.epoch.give_way(EpochPlan(per_round))
+        position %= per_round
     running.epoch.receive(batch_id, position, batch, samples, is_copied, iterator._dataset)
     if log.sink.uses_gpu():
         unpinnable = f"the DataLoader could not pin it inside a batch of type {type_name(batch)}"

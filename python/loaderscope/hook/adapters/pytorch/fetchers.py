@@ -29,6 +29,7 @@ class EpochShare(NamedTuple):
     is_stream: bool
     has_ranks: bool
     are_workers_kept: bool
+    batches_per_round: int  # Where one iterator serves all epochs, and otherwise 0.
 
 
 def batch_at(first_batch: int, position: int) -> int:
@@ -76,7 +77,10 @@ class Fetching:
             asked_for = source.asked_for if fetcher.auto_collation else ()
             is_custom = fetcher.auto_collation and fetcher.collate_fn is not self._default_collate
             view.collate_fn = functools.partial(self._loading.collate, fetcher.collate_fn, asked_for, is_custom)
-        self._loading.begin_batch(batch_at(share.first_batch, self.position), share.first_number + self.position)
+        rounds = self.position // share.batches_per_round if share.batches_per_round else 0
+        self._loading.begin_batch(
+            batch_at(share.first_batch, self.position), share.first_number + self.position, share.epoch + rounds
+        )
         return view
 
     def _fetch_whole(self, fetcher: Any, kind: Any, keys: Any) -> Any:

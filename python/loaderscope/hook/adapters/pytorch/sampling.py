@@ -5,11 +5,13 @@ from __future__ import annotations
 import itertools
 import multiprocessing
 import sys
+from types import FunctionType
 from typing import Any
 
+from ...encoding import utf8
 from ...events import Repetition
 from ...inspection.arrays import plain_number
-from ...inspection.hashes import hash_dataset
+from ...inspection.hashes import hash_bytes, hash_dataset
 from ...inspection.lengths import forget_length, told_length
 from ...inspection.objects import (
     ABSENT,
@@ -75,7 +77,9 @@ def _shuffles(layer: Any) -> bool:
     stated = attributes(layer).get("shuffle")
     if type(stated) is bool:
         return stated
-    if any(word in type_name(layer) for word in ("RandomSampler", "Shuffled")):
+    if any(word in type_name(layer) for word in ("RandomSampler", "Shuffled", "detshuffle")):
+        return True
+    if type(stage := attributes(layer).get("f")) is FunctionType and "shuffle" in stage.__name__:  # WebDataset's.
         return True
     return any(_SHUFFLES.intersection(code.co_names) for code in code_behind(layer, "__iter__"))
 
@@ -107,7 +111,7 @@ def _order_layers(loader: Any) -> list[Any]:
     if not _is_stream(loader):
         return _layers(index_sampler_of(loader))
     pipeline = attributes(dataset_of(loader)).get("pipeline")  # WebDataset's.
-    return _layers(dataset_of(loader)) + (pipeline[:1] if type(pipeline) is list else [])
+    return _layers(dataset_of(loader)) + (pipeline[:_MAX_LAYERS] if type(pipeline) is list else [])
 
 
 def _start_method(loader: Any) -> str:
@@ -138,6 +142,9 @@ def _whole_dataset_of(loader: Any) -> Any:
 
 def dataset_number_of(loader: Any) -> int:
     dataset = _whole_dataset_of(loader)
+    # A Trainer makes a new object of a Hugging Face table for each evaluation.
+    if type(fingerprint := attributes(dataset).get("_fingerprint")) is str:
+        return hash_bytes(utf8(fingerprint))
     if not type(dataset).__weakrefoffset__:  # A list.
         return 0
     return _dataset_numbers.get(dataset) or _dataset_numbers.keep(dataset, next(_datasets_numbered))
@@ -172,7 +179,19 @@ def settings_of(loader: Any) -> Settings:
         shards=shards,
         dataset_hash=hash_dataset(dataset, reads_arrays=rank_and_world_size()[1] > 1),
         start_method=_start_method(loader) if workers else "",
+        how_to_pass_slow_batches="set in_order=False if the order of batches does not matter"
+        if workers > 1 and attributes(loader).get("in_order") is True
+        else "",
     )
+
+
+def batches_per_round(loader: Any) -> int:
+    """Of a subclass that keeps its workers by means of an endless sampler, and counts out each epoch. Otherwise 0."""
+    has_own_loop = class_member(type(loader), "__iter__") is not sys.modules["torch.utils.data"].DataLoader.__iter__
+    if not has_own_loop or _is_stream(loader) or attributes(loader).get("in_order") is False:
+        return 0
+    is_endless = class_member(type(index_sampler_of(loader)), "__len__") is ABSENT
+    return (predicted_length(loader) or 0) if is_endless else 0
 
 
 def _samples_promised_by(sampler: Any) -> int | None:
@@ -187,7 +206,7 @@ def plan_of(loader: Any, is_fresh_start: bool) -> EpochPlan:
     if _is_stream(loader):
         samples = length_of(outer)
     else:
-        batches = length_of(outer)
+        batches = batches_per_round(loader) or length_of(outer)
         if function_of(outer, "__iter__") is sys.modules["torch.utils.data"].BatchSampler.__iter__:
             samples = _samples_promised_by(_setting(outer, "sampler"))
         elif _setting(loader, "batch_sampler") is not outer:
