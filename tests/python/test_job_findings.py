@@ -22,6 +22,8 @@ FAULTS = {
     "caches_in_workers": ("lost-worker-cache", "dataset.make"),
     "spawns_with_an_array": ("dataset-copied-to-workers", "Its largest part is dataset.rows"),
     "hides_missing_files": ("bad-sample", "found/60.npy: No such file"),
+    "hides_damaged_files": ("bad-sample", "kept/7.npy, but then gives another sample"),
+    "drops_its_tail": ("missing-samples", "It left out samples 96, 97, 98 and 99"),
     "reuses_its_buffer": ("duplicate-samples", "Sample 1 is loaded into the memory that holds sample 0"),
     "ignores_its_index": ("duplicate-samples", "128 indices, which hold only 1 distinct"),
     "takes_the_first_batch": ("duplicate-samples", "times in a row, and each time takes only its first batch"),

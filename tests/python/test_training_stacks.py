@@ -51,6 +51,12 @@ def test_accelerate_shards_over_ranks(program):
         assert all(batch.is_used_at_once for batch in loader.batches)
 
 
+def test_data_that_is_split_over_ranks_twice_loses_half(program):
+    findings = record(program, *TWO_RANKS, PROGRAMS / "stacks.py", "split_twice").all("missing-samples")
+    assert [finding["title"] for finding in findings] == ["The data is split over the ranks twice"] * 2
+    assert all("24 of its 48 samples never" in finding["message"] for finding in findings)
+
+
 def test_accelerate_dispatches_from_the_first_rank(program):
     (loader,) = loaders_of(program, "dispatched", *TWO_RANKS)
     check_every_sample_comes_twice(loader)

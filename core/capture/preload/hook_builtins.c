@@ -52,13 +52,15 @@ static python_object* call_stage(python_object* self, python_object* const* argu
     return new_none();
 }
 
+/* Gives its second argument back, so that map() can call it between two transforms. */
 static python_object* call_transform(python_object* self, python_object* const* arguments, ssize_t count) {
     (void)self;
-    if (count != 1) return refuse_arguments();
+    if (count != 2) return refuse_arguments();
     const char* name = text_in(arguments[0]);
     if (!name && python.error_occurred()) return NULL;
     pass_to_transform(name);
-    return new_none();
+    python.add_reference(arguments[1]);
+    return arguments[1];
 }
 
 static python_object* call_sample_read(python_object* self, python_object* const* arguments, ssize_t count) {

@@ -7,9 +7,17 @@
 #include "core/capture/unwind.h"
 
 enum { EARLY_SAMPLES = 512, EARLY_SHOWN_INTERVAL = 64, SHOWN_INTERVAL = 256, SITES = 1024, PROBES = 8 };
+enum { CACHE_LINE_BYTES = 64 };
 
-/* Under the log's lock. */
-static struct site sites[SITES];
+/* Under the log's lock. Sites lie side by side in the order of first use, and a small table leads to them, because each
+ * sample drives them out of the caches, and each further page that they touched would cost a walk of the page tables.
+ */
+static struct site sites[SITES + 1]; /* The first stays unused. */
+static uint16_t site_numbers[SITES];
+static uint16_t sites_used;
+/* Samples come to their sites in the same order, so the next one can be fetched while its key is worked out. */
+static struct site* last_found = sites;
+static struct site* expected = sites;
 
 static _Thread_local struct {
     bool is_in_sample;
@@ -42,6 +50,9 @@ static uint32_t key_of(uint64_t hash) {
 }
 
 struct call_place place_at(const void* frame) {
+    const char* next = (const char*)__atomic_load_n(&expected, __ATOMIC_RELAXED);
+    __builtin_prefetch(next);
+    __builtin_prefetch(next + CACHE_LINE_BYTES);
     return (struct call_place){frame, key_of(mix_hash(hash_python_calls(reading.outer_calls), (uintptr_t)frame))};
 }
 
@@ -79,16 +90,28 @@ uint32_t slot_of(struct site_stack stack) {
     return is_current(stack) ? stack.slot : 0;
 }
 
+static uint16_t* number_probed(struct call_place place, size_t turn) {
+    return &site_numbers[(place.key / 2 + turn) % SITES];
+}
+
 static struct site* probe(struct call_place place, size_t turn) {
-    return &sites[(place.key / 2 + turn) % SITES];
+    return &sites[*number_probed(place, turn)];
+}
+
+static bool is_site_of(struct call_place place, const struct site* site) {
+    return site->key == place.key && is_current(site->stack) && has_call_chain(place, &site->call_chain);
 }
 
 struct site* find_site(struct call_place place) {
-    for (size_t turn = 0; turn < PROBES; ++turn) {
-        struct site* site = probe(place, turn);
-        if (site->key == place.key && is_current(site->stack) && has_call_chain(place, &site->call_chain)) return site;
+    struct site* site = expected;
+    for (size_t turn = 0; !is_site_of(place, site); ++turn) {
+        if (turn == PROBES) return NULL;
+        site = probe(place, turn);
     }
-    return NULL;
+    if (site != expected) last_found->next = (uint16_t)(site - sites);
+    last_found = site;
+    __atomic_store_n(&expected, &sites[site->next], __ATOMIC_RELAXED);
+    return site;
 }
 
 static unsigned worth_of(const struct site* site) {
@@ -97,7 +120,8 @@ static unsigned worth_of(const struct site* site) {
 
 static struct site* room_for(struct call_place place) {
     struct site* least = probe(place, 0);
-    for (size_t turn = 1; turn < PROBES; ++turn) {
+    for (size_t turn = 0; turn < PROBES; ++turn) {
+        if (*number_probed(place, turn) == 0) return &sites[*number_probed(place, turn) = ++sites_used];
         if (worth_of(probe(place, turn)) < worth_of(least)) least = probe(place, turn);
     }
     return least;

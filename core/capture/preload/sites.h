@@ -40,6 +40,7 @@ struct site {
     uint32_t key;
     uint8_t stack_streak; /* Of walks that found that stack. */
     uint8_t brief_streak; /* Of blocks that died within their sample. */
+    uint16_t next;        /* The number of the site that was last found after it. */
     struct site_stack stack;
     struct call_chain call_chain;
 };

@@ -36,18 +36,21 @@ std::optional<std::uint64_t> samplesPromised(const event::EpochBegan& start, con
 Shortfall::Shortfall(const LedgerEpoch& finished, const LoaderGroups& loaders) : epoch(finished.number) {
     const event::LoaderCreated& first = loaders[finished.group].declared;
     bool isAllKnown = finished.passes.size() >= first.worldSize;
-    std::uint64_t samples = 0;
+    std::set<std::uint64_t> parts;
     for (const auto& [id, pass] : finished.passes) {
         const event::LoaderCreated& loader = loaders[id].declared;
         if (!loader.isStream) addPromise(pass, loader);
         isAllKnown &=
             loader.datasetHash == first.datasetHash && loader.datasetSize == first.datasetSize && pass.isWhole();
-        samples += pass.samples + pass.failed.size();
+        delivered += pass.samples + pass.failed.size();
+        if (loader.partHash != 0) parts.insert(loader.partHash);
+        sizeOfParts += loader.datasetSize.value_or(0);
         batches += pass.batches;
         oneStep += pass.largestBatch;
         hasFailures |= !pass.failed.empty();
         if (pass.latest.sequence > at.sequence) at = pass.latest;
     }
+    if (parts.size() < std::max(first.worldSize, 2U)) sizeOfParts = 0;
     constexpr std::size_t openingSamples = 20;
     for (const LedgerEntry& entry : finished.passes.begin()->second.entries) {
         if (opening.size() == openingSamples) break;
@@ -60,7 +63,7 @@ Shortfall::Shortfall(const LedgerEpoch& finished, const LoaderGroups& loaders) :
         const std::uint64_t excused = mayDrop ? oneStep * std::max(first.workers, 1U) - 1 : 0;
         hasPromise = true;
         expected = *streamLength;
-        undelivered = samples == 0 || samples + excused < expected ? expected - samples : 0;
+        undelivered = delivered == 0 || delivered + excused < expected ? expected - delivered : 0;
     }
     if (!first.isStream && isAllKnown && first.datasetSize) findUnseen(finished, *first.datasetSize);
 }

@@ -20,6 +20,9 @@ struct Shortfall {
     std::uint64_t batches = 0;
     std::uint64_t oneStep = 0;  ///< The samples of one batch on each rank.
     bool hasFailures = false;
+    /// Where each rank has a part of the data to itself, the sum of those parts' sizes. Otherwise 0.
+    std::uint64_t sizeOfParts = 0;
+    std::uint64_t delivered = 0;
     std::vector<std::uint64_t> opening;  ///< The first samples on one rank, which tell one order from another.
 
     /// Of the dataset, those that no rank got. Absent where that cannot be known.

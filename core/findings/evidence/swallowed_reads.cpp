@@ -34,9 +34,10 @@ void SwallowedReads::review(const LedgerPass& pass, Loader& loader) {
             repeatedValues.insert(entry.valuesHash);
     }
     for (const LedgerEntry& entry : pass.entries) {
-        if (loader.missed.contains(entry.sample) &&
-            (soundFiles.contains(entry.fileHash) || repeatedValues.contains(entry.valuesHash)))
-            loader.replaced.insert(entry.sample);
+        const auto missed = loader.missed.find(entry.sample);
+        if (missed == loader.missed.end()) continue;
+        const bool hasOthersFile = missed->second.first.error != 0 && soundFiles.contains(entry.fileHash);
+        if (hasOthersFile || repeatedValues.contains(entry.valuesHash)) loader.replaced.insert(entry.sample);
     }
 }
 
@@ -57,6 +58,15 @@ void SwallowedReads::report(const RunSoFar& run, std::vector<Finding>& findings)
             .sites = {{"Failed", at}},
             .file = first.file,
             .at = at};
+        if (first.error == 0) {
+            finding.severity = Severity::Note;
+            finding.title = fmt::format("The dataset replaces {}", formatCount(loader.missed.size(), "sample"));
+            finding.message =
+                fmt::format("For sample {} it opens {}, but then gives another sample instead. That file may "
+                            "be damaged, unless it is passed over on purpose.",
+                            first.sample, first.file);
+            finding.figures.erase(finding.figures.begin());
+        }
         for (const auto& [sample, missed] : loader.missed) {
             if (finding.samples.size() < Rule::maxListedSamples) finding.samples.push_back(sample);
         }

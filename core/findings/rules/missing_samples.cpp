@@ -17,7 +17,8 @@ public:
         for (const LedgerEpoch* epoch : run.ledger.dueForReview()) {
             const auto followsResume = [](const auto& entry) { return entry.second.followsResume; };
             if (epoch->isComplete() && std::ranges::none_of(epoch->passes, followsResume))
-                review(Shortfall(*epoch, run.loaders), run.loaders[epoch->group].declared, loaders_[epoch->group]);
+                review(Shortfall(*epoch, run.loaders), run.loaders[epoch->group].declared,
+                       run.loaders.isTrainedOn(epoch->group), loaders_[epoch->group]);
         }
     }
 
@@ -93,14 +94,15 @@ private:
     }
 
     /// An epoch comes again if a rank begins it only after the others have finished.
-    void review(const Shortfall& shortfall, const event::LoaderCreated& declared, Loader& loader) {
+    void review(const Shortfall& shortfall, const event::LoaderCreated& declared, bool isTrainedOn, Loader& loader) {
         loader.isJudged |= shortfall.canBeJudged();
         const bool isNew = std::exchange(loader.lastReviewed, shortfall.epoch) != shortfall.epoch;
         if (shortfall.unseen) {
             const bool isSame = !shortfall.unseenSamples.empty() && shortfall.unseenSamples == loader.lastDropped;
             // An order that never changes is a finding of its own.
             const bool isReshuffled = std::exchange(loader.lastOpening, shortfall.opening) != shortfall.opening;
-            loader.epochsDropped = isSame && isReshuffled ? loader.epochsDropped + 1 : 1;
+            loader.epochsDropped =
+                isSame && (isReshuffled || (!declared.shuffle && isTrainedOn)) ? loader.epochsDropped + 1 : 1;
             loader.lastDropped = shortfall.unseenSamples;
         }
         std::optional<Finding> finding = emptyEpoch(shortfall, loader.mostBatches);
@@ -130,10 +132,12 @@ private:
 
     /// All ranks together get only what one of them should.
     static std::optional<Finding> splitTwice(const Shortfall& shortfall, const event::LoaderCreated& declared) {
-        const std::uint64_t size = declared.datasetSize.value_or(0);
-        const std::uint64_t unseen = shortfall.unseen.value_or(0);
+        const bool hasParts = shortfall.sizeOfParts > 0;
+        const std::uint64_t size = hasParts ? shortfall.sizeOfParts : declared.datasetSize.value_or(0);
+        const std::uint64_t unseen =
+            hasParts ? size - std::min(size, shortfall.delivered) : shortfall.unseen.value_or(0);
         if (declared.worldSize < 2 || declared.shards != declared.worldSize ||
-            declared.repetition != Repetition::Custom || unseen < shortfall.oneStep ||
+            (!hasParts && declared.repetition != Repetition::Custom) || unseen < shortfall.oneStep ||
             size - unseen > size / declared.worldSize + shortfall.oneStep)
             return std::nullopt;
         // A sampler of the program's own may mean to take just a small part of the data.
@@ -141,7 +145,11 @@ private:
         Finding finding = describeShortfall(shortfall, unseen, size);
         finding.title = "The data is split over the ranks twice";
         finding.message += fmt::format(" All {} ranks together get only the share of one.", declared.worldSize);
-        finding.fix = "drop the DistributedSampler where a library shards the loader, as accelerate's prepare() does";
+        if (hasParts)
+            finding.message += " Each has other indices or files in its dataset, and samples only its share of those.";
+        finding.fix =
+            hasParts ? "give every rank the same whole dataset, or drop the DistributedSampler"
+                     : "drop the DistributedSampler where a library shards the loader, as accelerate's prepare() does";
         return finding;
     }
 
@@ -186,11 +194,11 @@ private:
         // A sampler that sorts samples into buckets drops the rest of each.
         const bool isDropped = unseen < shortfall.oneStep || (declared.dropLast && 2 * unseen < size);
         if (isDropped) {
-            if (!declared.shuffle || epochsDropped < minEpochsDropped || size < minSamplesToDropByChance)
-                return std::nullopt;
+            if (epochsDropped < minEpochsDropped || size < minSamplesToDropByChance) return std::nullopt;
             finding.title = "The same samples are dropped in every epoch";
-            finding.message += fmt::format(" So did the {} before it, although the loader shuffles.",
-                                           formatCount(epochsDropped - 1, "epoch"));
+            finding.message += fmt::format(" So did the {} before it{}.", formatCount(epochsDropped - 1, "epoch"),
+                                           declared.shuffle ? ", although the loader shuffles" : "");
+            if (!declared.shuffle) finding.severity = Severity::Note;
             finding.fix = "shuffle the samples before the last batch is dropped";
             return finding;
         }

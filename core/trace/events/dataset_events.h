@@ -86,13 +86,14 @@ struct FileOffsetMoved {
     LOADERSCOPE_FIELDS(loader, descriptor, file, isSure)
 };
 
-/// A file could not be opened while the sample was loaded. The stack is the call's.
+/// While the sample was loaded, its file could not be opened, or the same line went on to another. The stack is the
+/// call's.
 struct SampleFileMissed {
-    static constexpr EventDeclaration declaration{.number = 158, .sentence = "A sample's file cannot be opened"};
+    static constexpr EventDeclaration declaration{.number = 158, .sentence = "A sample's file is not read"};
     BatchId batch{};
     std::uint64_t sample = 0;
     std::string file;
-    std::uint32_t error = 0;  ///< Linux's errno.
+    std::uint32_t error = 0;  ///< Linux's errno, or 0 if it did open.
     LOADERSCOPE_FIELDS(batch, sample, file, error)
 };
 

@@ -42,9 +42,11 @@ struct LoaderCreated {
     std::string howToLoadMoreCheaply;
     std::string howToPassSlowBatches;
     std::uint64_t datasetNumber = 0;  ///< Equal for one process's loaders of the very same object. 0 if unknown.
+    std::uint64_t partHash =
+        0;  ///< On ranks, of its Subset's indices or its files' names, in any order. 0 if it has neither.
     LOADERSCOPE_FIELDS(loader, name, datasetSize, batchSize, workers, maxJobs, shuffle, dropLast, rank, worldSize,
                        batchesPerEpoch, sampler, repetition, isStream, shard, shards, datasetHash, startMethod, library,
-                       howToLoadMoreAtOnce, howToLoadMoreCheaply, howToPassSlowBatches, datasetNumber)
+                       howToLoadMoreAtOnce, howToLoadMoreCheaply, howToPassSlowBatches, datasetNumber, partHash)
 };
 
 struct EpochBegan {

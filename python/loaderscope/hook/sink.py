@@ -40,8 +40,9 @@ class Sink:
     def begin_stage(self, name: bytes | None, sample: int) -> None:
         """Ends the stage before. None begins no other."""
 
-    def begin_transform(self, name: bytes | None) -> None:
-        """A stage inside the current one, to which None returns."""
+    def begin_transform(self, name: bytes | None, transform: Any) -> Any:
+        """A stage inside the current one, to which None returns. Gives `transform` back."""
+        return transform
 
     def end_sample(self, sample: int, asked: int, content_hash: int, key: bytes | None) -> None: ...
 

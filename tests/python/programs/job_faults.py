@@ -209,6 +209,28 @@ def hides_missing_files():
     drain(DataLoader(Made(read, 64), 8), 1)
 
 
+def hides_damaged_files():
+    Path("kept").mkdir()
+    for index in range(64):
+        np.save(f"kept/{index}.npy", np.random.randn(8))
+    if not MENDED:
+        Path("kept/7.npy").write_text("cut")
+
+    def read(index):
+        try:
+            return np.load(f"kept/{index}.npy")
+        except ValueError:
+            return read(index + 1)
+
+    drain(DataLoader(Made(read, 64), 8), 1)
+
+
+def drops_its_tail():
+    loader, learner = DataLoader(table(100), 8, shuffle=MENDED, drop_last=True), Learner()
+    for _ in range(3):
+        learner.train(loader)
+
+
 def reuses_its_buffer():
     buffer = torch.empty(8)
     drain(DataLoader(Made(lambda index: (buffer.clone() if MENDED else buffer).fill_(index)), 8), 1)
@@ -321,6 +343,13 @@ def fills_a_cache():
     drain(DataLoader(Made(read), 8, shuffle=True), 3)
 
 
+def mixes_its_samples():
+    def read(index):
+        return sum(np.load(f"kept/{part}.npy") for part in (index, (7 * index + 1) % 64)) * random.random()
+
+    drain(DataLoader(Made(read, 64), 8), 1)
+
+
 def looks_for_a_cached_copy():
     def read(index):
         try:
@@ -336,10 +365,11 @@ FAULTS = [
     augments_its_evaluation, shares_an_archive, appends_to_its_tokens, scales_in_its_collator, raises_its_level,
     caches_in_workers, spawns_with_an_array, hides_missing_files, reuses_its_buffer, ignores_its_index,
     takes_the_first_batch, uses_up_its_stream, drops_the_same_samples, seeds_only_high_bits,
+    hides_damaged_files, drops_its_tail,
 ]  # fmt: skip
 LOOK_ALIKES = [
     cross_validates, scores_its_training_set, evaluates_with_gradients, resumes_between_epochs, resumes_short_epochs,
-    loads_weights_alone, fills_a_cache, looks_for_a_cached_copy,
+    loads_weights_alone, fills_a_cache, looks_for_a_cached_copy, mixes_its_samples,
 ]  # fmt: skip
 
 if __name__ == "__main__":

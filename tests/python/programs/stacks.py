@@ -16,7 +16,7 @@ os.environ.update(
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, DistributedSampler, Subset
 from witness import Numbered, Witness
 
 SAMPLES, BATCH = 48, 4
@@ -35,11 +35,12 @@ def train(batches, prepare=lambda *parts: parts):
             optimizer.step()
 
 
-def accelerated(**settings):
+def accelerated(make_sampler=lambda _: None, **settings):
     from accelerate import Accelerator, DataLoaderConfiguration
 
     accelerator = Accelerator(cpu=True, dataloader_config=DataLoaderConfiguration(**settings))
-    train(DataLoader(Numbered(), BATCH, shuffle=True, num_workers=1), accelerator.prepare)
+    sampler = make_sampler(data := Numbered())
+    train(DataLoader(data, BATCH, shuffle=sampler is None, sampler=sampler, num_workers=1), accelerator.prepare)
     accelerator.end_training()
 
 
@@ -49,6 +50,14 @@ def sharded():
 
 def dispatched():
     accelerated(dispatch_batches=True)
+
+
+def split_twice():
+    accelerated(lambda data: DistributedSampler(data, shuffle=False))
+    rank = int(os.environ["RANK"])
+    for step in (2, 1):
+        part = Subset(Numbered(), range(rank % step, SAMPLES, step))
+        train(DataLoader(part, BATCH, sampler=DistributedSampler(part, 2, rank, shuffle=False)))
 
 
 def stateful():

@@ -52,7 +52,10 @@ template <class Kind> bool LogTranslator::take(const LogRecord& record, const Ca
     } else if constexpr (std::is_same_v<Kind, logged::BackwardCalled>) {
         backward_.noteCall(what->isBeginning, now);
     } else if constexpr (std::is_same_v<Kind, logged::FileOpened>) {
-        if (what->isForReading) sampleFiles_.noteOpened(now.stamp, what->path);
+        const KnownFrame* site = now.stack ? now.stack->site : nullptr;
+        if (const auto missed =
+                what->isForReading ? sampleFiles_.noteOpened(now.stamp, what->path, site) : std::nullopt)
+            context_.emit(now, *missed);
         openers_[static_cast<int>(what->descriptor)] = {what->path, now.stack};
     }
     return true;

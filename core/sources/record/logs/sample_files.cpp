@@ -5,22 +5,36 @@
 
 namespace loaderscope::inline sources {
 
-void SampleFiles::noteOpened(const Stamp& stamp, const std::string& path) {
+std::optional<event::SampleFileMissed> SampleFiles::noteOpened(const Stamp& stamp, const std::string& path,
+                                                               const void* site) {
+    // A dataset that mixes or pairs its samples does that for each of them.
+    constexpr std::uint32_t maxReopenings = 256;
     const auto found = threads_.find(stamp.thread);
-    if (found == threads_.end() || !found->second.sample || !found->second.file.empty()) return;
+    if (found == threads_.end() || !found->second.sample) return std::nullopt;
     if (path.ends_with(".py") || path.ends_with(".so") || (path.starts_with("/dev/") && !path.starts_with("/dev/shm/")))
-        return;
-    if (path.starts_with('/')) {
-        found->second.file = path;
-        return;
+        return std::nullopt;
+    Loading& loading = found->second;
+    if (loading.file.empty()) {
+        loading.file = pathFrom(path, stamp.process);
+        loading.site = site;
+    } else if (site && site == loading.site && reopenings_ < maxReopenings && !loading.hasMissedFile &&
+               pathFrom(path, stamp.process) != loading.file) {
+        ++reopenings_;
+        loading.hasMissedFile = true;
+        return event::SampleFileMissed{loading.batch, *loading.sample, loading.file};
     }
+    return std::nullopt;
+}
+
+std::string SampleFiles::pathFrom(const std::string& path, std::uint32_t process) {
+    if (path.starts_with('/')) return path;
     if (folder_.empty()) {
         std::error_code gone;
-        folder_ = std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", stamp.process), gone);
+        folder_ = std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", process), gone);
         // A process that has ended most likely never left the folder that it was started in.
         if (gone) folder_ = std::filesystem::current_path(gone);
     }
-    found->second.file = folder_ / (path.starts_with("./") ? path.substr(2) : path);
+    return folder_ / (path.starts_with("./") ? path.substr(2) : path);
 }
 
 std::optional<event::SampleFileMissed> SampleFiles::missedBy(const Stamp& stamp, const event::FileCallFailed& call) {

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import marshal
 import sys
+import zlib
 from collections import UserDict
 from typing import Any
 
 from .. import log, native
 from ..encoding import utf8
 from .arrays import as_array, is_numpy_array, is_tensor, members, plain_number
-from .objects import ABSENT, PLAIN_KINDS, class_member, is_a, parts, plain_text, type_name
+from .objects import ABSENT, PLAIN_KINDS, attributes, class_member, is_a, parts, plain_text, type_name
 
 LEAST_TELLING_BYTES = 16  # Smaller samples are often equal by chance.
 _MAX_DEPTH = 32
 _MAX_PARTS = 1 << 14
+_MAX_PART_ITEMS = 1 << 20
 _DATASET_DEPTH = 4
 _DATASET_PARTS = 64
 
@@ -99,6 +101,23 @@ def hash_values(sample: Any) -> int:
     hasher = _Hasher(False)
     hashed = hasher.hash(sample)
     return 0 if hashed is None or hasher.size_bytes < LEAST_TELLING_BYTES else hashed & log.HASH_MASK
+
+
+def _path_in(item: Any) -> str:
+    return plain_text(item[0] if type(item) is tuple and item else item) or ""
+
+
+def hash_part(dataset: Any, size: int) -> int:
+    """Tells which part of the data it has. See LoaderCreated."""
+    for name, items in attributes(dataset).items() if size <= _MAX_PART_ITEMS else ():
+        if type(items) not in (list, range) or len(items) != size:
+            continue
+        if name == "indices" and type(items[0]) is int:
+            return sum(hash((item, 0)) for item in items if type(item) is int) & log.HASH_MASK
+        # Each machine may have the files in a folder of its own.
+        if _path_in(items[0]):
+            return sum(zlib.crc32(utf8(_path_in(item).rpartition("/")[2])) for item in items)
+    return 0
 
 
 def hash_dataset(dataset: Any, reads_arrays: bool) -> int:

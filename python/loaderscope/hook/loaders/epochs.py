@@ -50,6 +50,7 @@ class Settings(NamedTuple):
     how_to_load_more_cheaply: str = ""
     how_to_pass_slow_batches: str = ""
     dataset_number: int = 0
+    part_hash: int = 0
 
 
 class EpochPlan(NamedTuple):

@@ -44,6 +44,8 @@ class Loading:
         self.batch = 0
         # A transform of one of these names leaves that stage located where it is.
         self.transform_stages = {stage.decode(): stage for stage in (READ, COLLATE)}
+        # By the ids of a Compose's transforms: their stages, and what drops the entry when one of them goes.
+        self.stages_of_composes: dict[tuple[int, ...], tuple[list[bytes], Any]] = {}
         self.loader_id = loader
         self._epoch = epoch
         self._worker = worker

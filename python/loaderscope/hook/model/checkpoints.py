@@ -56,6 +56,9 @@ def note_loaded(archive: Any, loaded: Any) -> None:
 def note_restored(state: Any) -> None:
     mark = _mark_of(state)
     checkpoint = next((checkpoint for known, checkpoint in _loaded if known is mark), 0)
+    others = [entry for entry in _loaded if entry[0] is not mark]
+    _loaded.clear()
+    _loaded.extend(others)
     # A library may give an optimizer its own blank state again, to move that to a device.
     if checkpoint or (mark is not None and (mark is state or dict.get(state, "state"))):
         log.sink.write_here(events.training_resumed(checkpoint=checkpoint))

@@ -23,6 +23,7 @@ class Training:
         self.feeds: dict[int, Feed] = {}  # Those that may have batches which the model is yet to get.
         self.given: list[Fetched] = []  # The newest.
         self.has_called_since_backward = False  # With gradients.
+        self.has_seen_backward = False
         self.losses = LossReader()
         self._fruitless_calls = 0
         self._awaiting_backward: dict[int, list[Fetched]] = {}  # By loader.
@@ -77,7 +78,7 @@ class Training:
     def note_backward(self, loss: Any) -> None:
         if not self.has_called_since_backward:  # The model is a function, or is inside a compiled one.
             self.note_call((), True)
-        self.has_called_since_backward = False
+        self.has_called_since_backward, self.has_seen_backward = False, True
         self._fruitless_calls = 0
         batches = [batch for some in self._awaiting_backward.values() for batch in some]
         self._awaiting_backward.clear()

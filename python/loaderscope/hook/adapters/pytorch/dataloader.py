@@ -18,6 +18,7 @@ from ...datasets import pickling, shared_files
 from ...datasets.stale_state import WorkersCopy
 from ...events import Evidence
 from ...faults import BATCHES, DATASETS, FaultBoundary
+from ...inspection.hashes import hash_part
 from ...inspection.lengths import note_length, told_length
 from ...inspection.objects import attributes, is_a, is_library_file, type_name
 from ...loaders import ranks, unrecorded
@@ -28,7 +29,7 @@ from ...patching import HOOK_FOLDER, replace_method
 from ...retention import containers, retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
-from . import fetchers
+from . import fetchers, modules
 from .fetchers import EpochShare, batch_at
 from .sampling import (
     batches_per_round,
@@ -126,6 +127,8 @@ def _lineage(loader: Any) -> _Lineage:
     if not lineage or (lineage.holder() is not None and not (is_remade and lineage.loader.is_idle)):
         log.sink.write(events.source_declared(evidence=Evidence.GENERATORS | Evidence.DATASET_STATE))
         settings = key[0]._replace(dataset_number=dataset_number_of(loader))
+        if (settings.shards or 0) > 1 and settings.dataset_size:
+            settings = settings._replace(part_hash=hash_part(dataset_of(loader), settings.dataset_size))
         lineage = _lineages[key] = _Lineage(Loader(settings, key[1], is_for_all_ranks=ranks.is_dispatched(loader)))
         if orders_by_own_rule(loader):
             lineage.loader.classes = None
@@ -235,6 +238,7 @@ def _record_fetcher(fetcher: Any, first_share: Any) -> None:
                 return
             share = EpochShare(*message.loaderscope)
         _note_start_up(0)
+        modules.leave_worker_alone()
     fetchers.record(fetcher, share)
 
 

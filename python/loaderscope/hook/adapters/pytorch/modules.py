@@ -18,6 +18,7 @@ from ...patching import hide_hook_from, put_in_place
 
 _MAX_SEARCHED_MODULES = 64
 
+_original_call: Any = None
 _is_inside = False  # A call of the model, or a backward pass, in any thread.
 
 
@@ -43,33 +44,41 @@ def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any])
     if not _has_parameters(module):
         return False
     has_gradients = sys.modules["torch"].is_grad_enabled()
-    if has_gradients and training.optimizers and not training.has_called_since_backward:
-        model_inputs.note_call(arguments, options)
+    if has_gradients and training.optimizers:
+        model_inputs.note_call(module, arguments, options)
     training.note_call((arguments, options), has_gradients)
     return True
 
 
-def patch(module: Any) -> None:
-    original = module.Module.__call__
-
-    def call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
-        global _is_inside
-        is_outermost = not _is_inside and current.loading is None and _note_call(layer, arguments, options)
+def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
+    global _is_inside
+    is_outermost = not _is_inside and current.loading is None and _note_call(layer, arguments, options)
+    if is_outermost:
+        _is_inside = True
+    try:
+        return _original_call(layer, *arguments, **options)
+    except BaseException as error:
         if is_outermost:
-            _is_inside = True
-        try:
-            return original(layer, *arguments, **options)
-        except BaseException as error:
-            if is_outermost:
-                failed_steps.note_failure_in_model(error)
-            hide_hook_from(error)
-            raise
-        finally:
-            if is_outermost:
-                _is_inside = False
+            failed_steps.note_failure_in_model(error)
+        hide_hook_from(error)
+        raise
+    finally:
+        if is_outermost:
+            _is_inside = False
 
-    put_in_place(module.Module, "__call__", call)
-    torch_compile.trace_instead(call, original)
+
+def patch(module: Any) -> None:
+    global _original_call
+    _original_call = module.Module.__call__
+    put_in_place(module.Module, "__call__", _call)
+    torch_compile.trace_instead(_call, _original_call)
+
+
+def leave_worker_alone() -> None:
+    """A worker runs no model, but many transforms are modules. The function stays, since torch.compile knows it."""
+    code = _original_call.__code__
+    if not code.co_freevars and set(code.co_names) <= {"_compiled_call_impl", "_call_impl"}:
+        _call.__code__ = code
 
 
 def run_backward(original: Any, /, *arguments: Any, **options: Any) -> Any:

@@ -207,7 +207,8 @@ class Streamed(Source):
         """Empty unless the stream has made a batch itself. One array with a short first axis is rather a picture."""
         fields = Fields(value, None, keeps_values=True)
         rows = contents.count_rows(fields)
-        is_picture = self._turn < self._workers and len(fields.arrays) == 1 and rows <= _MAX_CHANNELS
+        ranks = [len(array.shape) for array in fields.arrays.values()]
+        is_picture = self._turn < self._workers and ranks == [3] and rows <= _MAX_CHANNELS
         return [] if is_picture else contents.hash_rows(fields, rows)
 
     def names_of_batch(self, keys: Any) -> list[Name]:
