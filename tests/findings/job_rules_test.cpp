@@ -69,7 +69,7 @@ private Q_SLOTS:
     }
 
     void aResumeFromElsewhereIsNotCalledClean() {
-        MadeRun run;
+        MadeRun run({}, MadeRun::everything | Evidence::Model);
         run.add(event::TrainingResumed{7});
         trainOn(run, {0, 1, 2, 3}, 0, 1);
         VERIFY_CONTAINS(run.whyNotMeasured("bad-resume"), "loaderscope compare");

@@ -50,7 +50,7 @@ class _Visit(NamedTuple):
 class DriftWatch:
     """For one epoch, in a process that keeps the dataset for the next. It follows the first samples of the first."""
 
-    def __init__(self, loader: int, dataset: Any, is_handed_out: bool) -> None:
+    def __init__(self, loader: int, is_handed_out: bool, dataset: Any) -> None:
         """`is_handed_out` if the program's own collator or its loop gets the dataset's samples themselves."""
         self.loader_id = loader
         self._watched = _changes.setdefault(loader, {})

@@ -14,10 +14,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import events, log
-from ...datasets import pickling, shared_files
-from ...datasets.stale_state import WorkersCopy
+from ...datasets.hand_off import HandOff
 from ...events import Evidence
-from ...faults import BATCHES, DATASETS, FaultBoundary
+from ...faults import BATCHES, FaultBoundary
 from ...inspection.hashes import hash_part
 from ...inspection.lengths import note_length, told_length
 from ...inspection.objects import attributes, is_a, is_library_file, type_name
@@ -71,17 +70,15 @@ class _Lineage:
 class _Pass:
     """What is kept on an iterator."""
 
-    def __init__(self, epoch: Epoch, share: EpochShare) -> None:
+    def __init__(self, epoch: Epoch, share: EpochShare, hand_off: HandOff) -> None:
         self.epoch = epoch
         self.share = share
+        self.hand_off = hand_off
         self.has_delivered = False
         self.asked: dict[int, int] = {}  # How many samples each batch under way has, by its position.
         self.new_iterator: Any = None  # Only while that is being made.
         self.last_received = 0
         self.is_waiting = False
-        self.pickled_bytes = 0  # For one worker.
-        self.workers_copy: WorkersCopy | None = None
-        self.offsets_at_fork: shared_files.Offsets = {}
 
 
 class _Carrier(functools.partial):  # type: ignore[type-arg]
@@ -172,39 +169,26 @@ def _begin_pass(loader: Any, previous: _Pass | None) -> _Pass:
     declared, dataset = lineage.loader, dataset_of(loader)
     declared.note_dataset(length_of(dataset), dataset_number_of(loader))
     epoch = Epoch(declared, plan_of(loader, lineage.starts_afresh(dataset)))
-    place = declared.id, epoch.number, log.sink.new_ids(_IDS_PER_EPOCH), epoch.first_batch_number
-    kind = (
-        workers_of(loader),
-        declared.settings.is_stream,
-        declared.world_size > 1,
-        keeps_workers(loader),
-        batches_per_round(loader),
+    share = EpochShare(
+        loader=declared.id,
+        epoch=epoch.number,
+        first_batch=log.sink.new_ids(_IDS_PER_EPOCH),
+        first_number=epoch.first_batch_number,
+        workers=workers_of(loader),
+        is_stream=declared.settings.is_stream,
+        has_ranks=declared.world_size > 1,
+        are_workers_kept=keeps_workers(loader),
+        batches_per_round=batches_per_round(loader),
     )
-    running = _Pass(epoch, EpochShare(*place, *kind))
-    DATASETS.run(declared.id, _watch_dataset, loader, running, previous)
-    return running
+    if previous:
+        previous.hand_off.note_next_epoch(epoch.number, _given_to_workers(loader))
+        return _Pass(epoch, share, previous.hand_off)
+    may_share_files = share.workers > 1 and declared.settings.start_method == "fork"
+    return _Pass(epoch, share, HandOff(declared.id, epoch.number, share.are_workers_kept, may_share_files))
 
 
 def _given_to_workers(loader: Any) -> dict[str, Any]:
     return {"dataset": dataset_of(loader), "collate_fn": attributes(loader).get("collate_fn")}
-
-
-def _note_workers_started(loader: Any, running: _Pass) -> None:
-    """Pickling the dataset has by now moved its tensors to shared memory."""
-    share = running.share
-    if share.are_workers_kept:
-        running.workers_copy = WorkersCopy(share.loader, _given_to_workers(loader))
-    if running.pickled_bytes and share.epoch == 0:
-        pickling.report(share.loader, running.pickled_bytes, dataset_of(loader))
-
-
-def _watch_dataset(loader: Any, running: _Pass, previous: _Pass | None) -> None:
-    share = running.share
-    if previous and previous.workers_copy:
-        running.workers_copy = previous.workers_copy
-        running.workers_copy.compare(share.epoch, _given_to_workers(loader))
-    if share.workers > 1 and share.epoch < 2 and not previous and running.epoch.loader.settings.start_method == "fork":
-        running.offsets_at_fork = shared_files.read_offsets()
 
 
 @_ADAPTER.guarded
@@ -223,6 +207,7 @@ def _detach(running: _Pass, loader: Any) -> None:
         unrecorded.note_iteration(loader)
     elif type(iterator._collate_fn) is _Carrier:
         iterator._collate_fn = iterator._collate_fn.loaderscope[0]
+    running.hand_off.note_started(_given_to_workers(loader))
 
 
 @_ADAPTER.guarded
@@ -302,7 +287,6 @@ def start_pass(loader: Any, kept: Any, start: Callable[[], Any]) -> Any:
         iterator = start()
         if not previous:
             _detach(running, loader)
-            DATASETS.run(running.share.loader, _note_workers_started, loader, running)
         return iterator
     finally:
         _note_start_up(queued_ns)
@@ -356,8 +340,8 @@ def _next(original: Any, iterator: Any) -> Any:
     running = _pass_of(iterator)
     if not running or running.epoch.has_ended:
         return original(iterator)
-    at_fork, running.offsets_at_fork = running.offsets_at_fork, {}
-    at_wait = DATASETS.run(running.share.loader, shared_files.read_offsets) if at_fork else None
+    if running.hand_off.offsets_at_fork:
+        running.hand_off.begin_first_wait()
     running.epoch.wait()
     running.is_waiting = True
     try:
@@ -373,15 +357,8 @@ def _next(original: Any, iterator: Any) -> Any:
         raise
     finally:
         running.is_waiting = False
-        if at_wait:  # Garbled bytes may be what has made the batch fail.
-            DATASETS.run(
-                running.share.loader,
-                shared_files.report_moved,
-                running.share.loader,
-                at_fork,
-                at_wait,
-                iterator._dataset,
-            )
+        if running.hand_off.offsets_at_fork:  # Garbled bytes may be what has made the batch fail.
+            running.hand_off.end_first_wait(iterator._dataset)
     BATCHES.run(running.share.loader, _deliver, iterator, running, batch)
     return batch
 
@@ -416,7 +393,7 @@ def _shut_down_workers(original: Any, iterator: Any) -> None:
 def _pickle_for_worker(original: Any, value: Any, file: Any, *arguments: Any, **options: Any) -> None:
     original(value, file, *arguments, **options)
     if _starting.running and type(file) is io.BytesIO:
-        _starting.running.pickled_bytes = file.tell()
+        _starting.running.hand_off.pickled_bytes = file.tell()
 
 
 def follow_iterators(without_workers: type, with_workers: type) -> None:

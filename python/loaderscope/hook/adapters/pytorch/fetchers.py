@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ... import log
 from ...datasets.caches import CacheWatch
+from ...datasets.drift import DriftWatch
 from ...faults import BATCHES, DATASETS
 from ...loaders.loading import COLLATE, READ, Loading
 from ...patching import hide_hook_from
@@ -49,15 +50,15 @@ class Fetching:
         roots = {"dataset": fetcher.dataset, "collate_fn": fetcher.collate_fn}
         self._loading = Loading(share.loader, share.epoch, worker, share.is_stream, share.has_ranks, roots)
         self._loading.locate(COLLATE, fetcher.collate_fn, fetcher.collate_fn)
-        self._source: Any = (Streamed if share.is_stream else Indexed)(self._loading, worker or 0, share.workers or 1)
-        self._caches: CacheWatch | None = None
-        if share.is_stream or share.epoch >= _EPOCHS_WITH_STATE_WATCHED:
-            return
-        if share.workers and not share.are_workers_kept:
-            self._caches = CacheWatch(share.loader, share.epoch, fetcher.dataset)
-        else:
-            is_collated_by_user = fetcher.collate_fn is not self._default_collate and fetcher.auto_collation
-            self._source.watch_for_drift(is_collated_by_user or not (fetcher.auto_collation or share.workers))
+        is_watched = not share.is_stream and share.epoch < _EPOCHS_WITH_STATE_WATCHED
+        is_short_lived = bool(share.workers) and not share.are_workers_kept
+        self._caches = CacheWatch(share.loader, share.epoch, fetcher.dataset) if is_watched and is_short_lived else None
+        is_handed_out = fetcher.collate_fn is not self._default_collate if fetcher.auto_collation else not share.workers
+        drift = (
+            functools.partial(DriftWatch, share.loader, is_handed_out) if is_watched and not is_short_lived else None
+        )
+        turns = self._loading, worker or 0, share.workers or 1
+        self._source: Any = Streamed(*turns) if share.is_stream else Indexed(*turns, drift)
 
     @BATCHES.guarded_method
     def _begin(self, fetcher: Any, kind: Any, caller: FrameType) -> Any:

@@ -64,16 +64,15 @@ class _Indices:
 class Indexed(Source):
     """It asks of the dataset exactly what it is asked."""
 
-    def __init__(self, *source: Any) -> None:
-        super().__init__(*source)
+    def __init__(
+        self, loading: Loading, worker: int, workers: int, make_drift_watch: Callable[[Any], DriftWatch] | None
+    ) -> None:
+        super().__init__(loading, worker, workers)
         self.outer_keys: deque[Any] = deque()  # Those that a Subset has looked up, and is yet to load.
         self._dataset: Any = ABSENT
         self._is_batched = True
-        self._watches_drift: bool | None = None
+        self._make_drift_watch = make_drift_watch
         self._drift: DriftWatch | None = None
-
-    def watch_for_drift(self, is_handed_out: bool) -> None:
-        self._watches_drift = is_handed_out
 
     def stand_for(self, dataset: Any, is_batched: bool) -> Any:
         """For one batch. Each Subset on the way is copied, so that its own code leads to this object."""
@@ -87,8 +86,8 @@ class Indexed(Source):
             self._dataset = dataset
             loads_many = function_of(dataset, "__getitems__") if is_batched else None
             self._loading.locate(READ, loads_many or function_of(dataset, "__getitem__"), dataset)
-            if self._watches_drift is not None:
-                self._drift = DATASETS.run(self.loader_id, DriftWatch, self.loader_id, dataset, self._watches_drift)
+            if self._make_drift_watch:
+                self._drift = DATASETS.run(self.loader_id, self._make_drift_watch, dataset)
         if self._drift:
             DATASETS.run(self.loader_id, self._drift.note_next_batch)
         outer: Any = self
