@@ -7,7 +7,6 @@
 #include "core/capture/unwind.h"
 
 enum { EARLY_SAMPLES = 512, EARLY_SHOWN_INTERVAL = 64, SHOWN_INTERVAL = 256, SITES = 1024, PROBES = 8 };
-enum { CACHE_LINE_BYTES = 64 };
 
 /* Under the log's lock. Sites lie side by side in the order of first use, and a small table leads to them, because each
  * sample drives them out of the caches, and each further page that they touched would cost a walk of the page tables.
@@ -17,7 +16,7 @@ static uint16_t site_numbers[SITES];
 static uint16_t sites_used;
 /* Samples come to their sites in the same order, so the next one can be fetched while its key is worked out. */
 static struct site* last_found = sites;
-static struct site* expected = sites;
+static struct site* expected_site = sites;
 
 static _Thread_local struct {
     bool is_in_sample;
@@ -50,9 +49,9 @@ static uint32_t key_of(uint64_t hash) {
 }
 
 struct call_place place_at(const void* frame) {
-    const char* next = (const char*)__atomic_load_n(&expected, __ATOMIC_RELAXED);
+    const char* next = (const char*)__atomic_load_n(&expected_site, __ATOMIC_RELAXED);
     __builtin_prefetch(next);
-    __builtin_prefetch(next + CACHE_LINE_BYTES);
+    __builtin_prefetch(next + 64); /* Its second cache line. */
     return (struct call_place){frame, key_of(mix_hash(hash_python_calls(reading.outer_calls), (uintptr_t)frame))};
 }
 
@@ -103,14 +102,14 @@ static bool is_site_of(struct call_place place, const struct site* site) {
 }
 
 struct site* find_site(struct call_place place) {
-    struct site* site = expected;
+    struct site* site = expected_site;
     for (size_t turn = 0; !is_site_of(place, site); ++turn) {
         if (turn == PROBES) return NULL;
         site = probe(place, turn);
     }
-    if (site != expected) last_found->next = (uint16_t)(site - sites);
+    if (site != expected_site) last_found->next = (uint16_t)(site - sites);
     last_found = site;
-    __atomic_store_n(&expected, &sites[site->next], __ATOMIC_RELAXED);
+    __atomic_store_n(&expected_site, &sites[site->next], __ATOMIC_RELAXED);
     return site;
 }
 

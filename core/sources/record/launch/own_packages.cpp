@@ -21,7 +21,8 @@ std::filesystem::path fileOfCommand(const std::string& name) {
     if (name.find('/') != std::string::npos) return name;
     std::error_code failure;
     for (const std::string& folder : partsOf(std::getenv("PATH"), ':')) {
-        if (std::filesystem::exists(folder + '/' + name, failure)) return folder + '/' + name;
+        std::filesystem::path file = std::filesystem::path(folder) / name;
+        if (std::filesystem::exists(file, failure)) return file;
     }
     return {};
 }
