@@ -70,8 +70,10 @@ void PipelineStrip::paintStage(QPainter& painter, const QRectF& card, const Stag
 }
 
 void PipelineStrip::paintQueue(QPainter& painter, const QRectF& card, const QueueDepth& queue) {
-    const QRectF meter =
-        paintStageLabels(painter, card, "Queue", QString("%1 of %2").arg(queue.ready).arg(queue.limit));
+    // What a trainer has read ahead waits beyond the loader's own queue.
+    const QString depth = queue.ready > queue.limit ? QString("%1 ready").arg(queue.ready)
+                                                    : QString("%1 of %2").arg(queue.ready).arg(queue.limit);
+    const QRectF meter = paintStageLabels(painter, card, "Queue", depth);
     const double pitch = (meter.width() + 3) / queue.limit;
     if (pitch < 6) drawMeter(painter, meter, static_cast<double>(queue.ready) / queue.limit, theme().accent);
     for (std::uint32_t place = 0; pitch >= 6 && place < queue.limit; ++place) {

@@ -22,6 +22,9 @@ void WorkerPools::observe(const Event& event, const RunSoFar& run) {
         const BatchRecord* batch = run.deliveries.inFlight(ready->batch);
         if (!batch || !batch->start.worker) return;
         Worker& worker = workers_.try_emplace(process, Worker{batch->start.loader}).first->second;
+        // A forked worker has nothing to import, so all of its time counts.
+        if (const ProcessRecord* record = run.processes.find(process); record && record->start.isForked)
+            worker.firstCpuNs = 0;
         if (worker.firstCpuNs) worker.loadingCpuNs += ready->cpuNs.value_or(0);
     } else if (const auto* read = event.as<event::ProcessRead>(); read && workers_.contains(process) && !found_) {
         noteReading(workers_[process], process, read->cpuNs, run);

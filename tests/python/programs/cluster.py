@@ -19,3 +19,5 @@ for _ in DataLoader(rows, 8, sampler=sampler):
         dist.all_reduce(torch.ones(1))
 if "--crash" in sys.argv and rank == 1:
     os.abort()  # [abort]
+if dist.is_initialized():
+    dist.destroy_process_group()  # Otherwise its threads may abort the process as Python exits.
