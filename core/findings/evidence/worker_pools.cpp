@@ -1,5 +1,6 @@
 #include "core/findings/evidence/worker_pools.h"
 
+#include "core/findings/evidence/statistics.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -25,9 +26,11 @@ void WorkerPools::observe(const Event& event, const RunSoFar& run) {
         // A forked worker has nothing to import, so all of its time counts.
         if (const ProcessRecord* record = run.processes.find(process); record && record->start.isForked)
             worker.firstCpuNs = 0;
-        if (worker.firstCpuNs) worker.loadingCpuNs += ready->cpuNs.value_or(0);
-    } else if (const auto* read = event.as<event::ProcessRead>(); read && workers_.contains(process) && !found_) {
-        noteReading(workers_[process], process, read->cpuNs, run);
+        if (!worker.firstCpuNs) return;
+        worker.loadingCpuNs += ready->cpuNs.value_or(0);
+        worker.queuedNs += ready->queuedNs.value_or(0);
+    } else if (const auto* read = event.as<event::ProcessRead>(); read && workers_.contains(process)) {
+        if (!found_ || found_->severity == Severity::Note) noteReading(workers_[process], process, read->cpuNs, run);
     } else if (event.as<event::ProcessEnded>()) {
         workers_.erase(process);
     }
@@ -54,8 +57,10 @@ void WorkerPools::noteReading(Worker& worker, std::uint32_t process, std::uint64
     }
     const double cores = run.processes.machine().usableMillicores / 1000.0;
     if (pools < 2 || cores == 0 || static_cast<double>(threads) < minThreadsForEachCore * cores) return;
+    constexpr double minQueuedShare = 0.25;
+    const bool isHeldUp = shareOf(worker.queuedNs, worker.queuedNs + worker.loadingCpuNs) >= minQueuedShare;
     found_ = Finding{
-        .severity = Severity::Note,
+        .severity = isHeldUp ? Severity::Warning : Severity::Note,
         .title = "Each worker runs a pool of threads",
         .message =
             fmt::format("At least {} each compute on {} of {}, and all share {:.3g} {}. They can hold one another up.",

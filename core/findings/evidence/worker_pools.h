@@ -21,6 +21,7 @@ private:
         LoaderId loader{};
         std::optional<std::uint64_t> firstCpuNs;  ///< Of the process, from when its loading is counted.
         std::uint64_t loadingCpuNs = 0;           ///< Of the thread that loads, since then.
+        std::uint64_t queuedNs = 0;               ///< That it has waited for a core meanwhile.
         std::uint64_t busyThreads = 0;            ///< 0 unless it has a pool at work.
         std::string library;
     };
