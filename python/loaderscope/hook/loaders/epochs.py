@@ -182,11 +182,11 @@ class Epoch:
         self._batches += 1
         number = self.first_batch_number + position
         loader.next_number = max(loader.next_number, number + 1)
-        fields = functools.cache(lambda: loader.fields_of(data, samples)) if is_copy else None
+        fields = LAYOUTS.run(loader.id, loader.fields_of, data, samples) if is_copy else None
         if fields:
-            LAYOUTS.run(loader.id, lambda: describe_received(loader.id, batch, fields()))
+            LAYOUTS.run(loader.id, describe_received, loader.id, batch, fields)
         if loader.classes:
-            CLASSES.run(loader.id, loader.classes.add, fields or (lambda: loader.fields_of(data, samples)))
+            CLASSES.run(loader.id, loader.classes.add, lambda: fields or loader.fields_of(data, samples))
 
         taker = takers.find_taker()
         failed_steps.note_fetch(batch, weakref.ref(self), taker, feed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -57,13 +58,13 @@ def _arrays_in(value: Any, depth: int = 0) -> Iterator[tuple[int, int, Any, bool
 
 
 def places_of(batch: Any) -> list[Place]:
-    found = zip(range(_MAX_PARTS), _arrays_in(batch))
-    return [Place(start, start + size, Memory(owner)) for _, (start, size, owner, _) in found if owner is not None]
+    found = itertools.islice(_arrays_in(batch), _MAX_PARTS)
+    return [Place(start, start + size, Memory(owner)) for start, size, owner, _ in found if owner is not None]
 
 
 def inputs_in(arguments: Any) -> list[Input]:
     inputs = []
-    for _, (address, _, owner, is_on_gpu) in zip(range(_MAX_PARTS), _arrays_in(arguments, -1)):
+    for address, _, owner, is_on_gpu in itertools.islice(_arrays_in(arguments, -1), _MAX_PARTS):
         copied_ns = ctypes.c_int64()
         source = log.sink.source_of_copy(owner.data_ptr(), ctypes.byref(copied_ns)) if is_on_gpu else 0
         inputs.append(Input(address, source, copied_ns.value))
