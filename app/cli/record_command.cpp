@@ -16,7 +16,7 @@ namespace {
 
 using RecordClock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds drainInterval{200};
+constexpr std::chrono::milliseconds drainInterval{500};
 constexpr std::chrono::milliseconds watchedDrainInterval{15};
 /// Between a time limit's SIGTERM and its SIGKILL.
 constexpr std::chrono::seconds timeToTidyUp{10};

@@ -1,6 +1,7 @@
 /* Makes built-in Python functions of the hook's most frequent calls. It uses only Python's stable ABI, and declares
  * that itself, so that one library serves every version and builds without Python's headers. */
 
+#include "core/capture/log.h"
 #include "core/capture/preload/hook_calls.h"
 #include "core/capture/system.h"
 
@@ -23,6 +24,9 @@ static struct {
     void (*add_reference)(python_object*);
     long long (*as_number)(python_object*);
     const char* (*as_bytes)(python_object*);
+    python_object* (*get_item)(python_object*, python_object* key);
+    int (*append)(python_object* list, python_object*);
+    void (*drop_reference)(python_object*);
     python_object* (*error_occurred)(void);
     int (*raise_bad_argument)(void);
     python_object* (*make_function)(struct python_method*, python_object* self, python_object* module);
@@ -75,6 +79,23 @@ static python_object* call_sample_read(python_object* self, python_object* const
     return new_none();
 }
 
+/* Takes a dataset, a list and an index. The index is added to the list once its sample is loaded, even as None. */
+static python_object* call_load_sample(python_object* self, python_object* const* arguments, ssize_t count) {
+    (void)self;
+    if (count != 3) return refuse_arguments();
+    const int64_t sample = python.as_number(arguments[2]);
+    pass_to_stage("Read", sample);
+    python_object* value = python.get_item(arguments[0], arguments[2]);
+    if (!value) return NULL;
+    if (value == python.none)
+        pass_to_stage(NULL, LS_UNKNOWN);
+    else
+        end_sample((uint64_t)sample, LS_UNKNOWN, LS_UNKNOWN, NULL);
+    if (python.append(arguments[1], arguments[2]) == 0) return value;
+    python.drop_reference(value);
+    return NULL;
+}
+
 /* A program may load its Python long after this library. */
 #define FIND(member, name) (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
 
@@ -82,9 +103,11 @@ static python_object* call_sample_read(python_object* self, python_object* const
 EXPORTED python_object* ls_hook_builtin(const char* name) {
     static struct python_method methods[] = {{"stage", call_stage, METH_FASTCALL, NULL},
                                              {"transform", call_transform, METH_FASTCALL, NULL},
-                                             {"sample_read", call_sample_read, METH_FASTCALL, NULL}};
+                                             {"sample_read", call_sample_read, METH_FASTCALL, NULL},
+                                             {"load_sample", call_load_sample, METH_FASTCALL, NULL}};
     if (!FIND(none, "_Py_NoneStruct") || !FIND(add_reference, "Py_IncRef") || !FIND(as_number, "PyLong_AsLongLong") ||
         !FIND(as_bytes, "PyBytes_AsString") || !FIND(error_occurred, "PyErr_Occurred") ||
+        !FIND(get_item, "PyObject_GetItem") || !FIND(append, "PyList_Append") || !FIND(drop_reference, "Py_DecRef") ||
         !FIND(raise_bad_argument, "PyErr_BadArgument") || !FIND(make_function, "PyCFunction_NewEx"))
         return NULL;
     for (size_t index = 0; index < COUNT_OF(methods); ++index) {

@@ -1,18 +1,8 @@
-/* Reads tensors' memory for the Python hook. PyTorch's own operators would show in profiles and start thread pools.
- *
- * A tensor comes as runs of `run_bytes`. The first is at `data`, and `rank` axes lead to the others. */
+#include "core/capture/preload/hook_values.h"
 
 #include "core/capture/preload/hook_mapped_files.h"
-#include "core/capture/system.h"
-#include "include/loaderscope/constants.h"
 
-#include <stdbool.h>
 #include <string.h>
-
-struct axis {
-    int64_t count;
-    int64_t step_bytes;
-};
 
 enum { WORD_BYTES = 8, PIECE_BYTES = 64, MAX_HASHED_PIECES = 64, MAX_HASHED_RUNS = 512 };
 
@@ -122,7 +112,6 @@ WITH_WIDE_VECTORS static uint64_t wide_sums_of(const char* bytes, size_t count, 
     return sums_of(bytes, count, magnitudes, addends);
 }
 
-/* Whether any number is NaN or, unless `only_nan`, infinite. `dtype` is a real floating type. */
 EXPORTED bool ls_hook_has_non_finite(const char* data, size_t run_bytes, const struct axis* axes, size_t rank,
                                      enum ls_dtype dtype, bool only_nan) {
     const struct float_format* format = &float_formats[dtype];

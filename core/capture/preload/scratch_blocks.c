@@ -1,6 +1,7 @@
 #include "core/capture/preload/scratch_blocks.h"
 
 #include "core/capture/log.h"
+#include "core/capture/preload/fresh_values.h"
 #include "core/capture/preload/shadow.h"
 #include "core/capture/preload/sites.h"
 
@@ -146,6 +147,7 @@ static void log_survivors(void) {
         live &= ~bit_of(block);
         block->site->brief_streak = 0;
         if (!is_really_live(block)) continue;
+        search_fresh_block(block->memory, block->bytes);
         log_allocation(block);
         *shadow_of(block->memory) &= (uint8_t)~SHADOW_WATCHED;
     }

@@ -61,6 +61,8 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "end_batch": ("batch_ready", None),
     "add_sample": ("sample_found", None, c_uint64, c_char_p, c_char_p),
     "block_at": ("block_at", c_uint64, c_void_p),
+    "search_fresh_blocks": ("search_fresh_blocks", None, c_size_t, c_int),
+    "are_fresh_blocks_clean": ("are_fresh_blocks_clean", c_bool, c_void_p, c_size_t),
     "queued_ns": ("queued_ns", c_int64),
     "blocked_ns": ("blocked_ns", c_int64),
     "is_watched": ("is_watched", c_bool),
@@ -75,7 +77,12 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "uses_gpu": ("uses_gpu", c_bool),
     "next_gpu_period": ("next_gpu_period", c_size_t, c_void_p, c_size_t),
 }
-_BUILTINS = {"begin_stage": b"stage", "begin_transform": b"transform", "end_sample": b"sample_read"}
+_BUILTINS = {
+    "begin_stage": b"stage",
+    "begin_transform": b"transform",
+    "end_sample": b"sample_read",
+    "load_sample": b"load_sample",
+}
 
 
 class _Frame(ctypes.Structure):

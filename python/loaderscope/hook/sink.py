@@ -46,12 +46,24 @@ class Sink:
 
     def end_sample(self, sample: int, asked: int, content_hash: int, key: bytes | None) -> None: ...
 
+    def load_sample(self, dataset: Any, loaded: list[int], index: int) -> Any:
+        """Gives `dataset[index]`, with its Read stage and end_sample(), and then adds the index to `loaded`."""
+        value = dataset[index]
+        loaded.append(index)
+        return value
+
     def add_sample(self, sample: int, file: bytes, key: bytes) -> None:
         """One that is first seen in its finished batch."""
 
     def block_at(self, address: int) -> int:
         """The id of the block that holds the address, which is recorded from now on however small it is."""
         return 0
+
+    def search_fresh_blocks(self, size_bytes: int, dtype: int) -> None:
+        """See core/capture/preload/fresh_values.c, also for the next."""
+
+    def are_fresh_blocks_clean(self, addresses: Any, count: int) -> bool:
+        return False
 
     def queued_ns(self) -> int:
         """For how long the thread has been ready to run with no core."""

@@ -55,7 +55,7 @@ def patch(module: Any) -> None:
     name = "forward" if "forward" in vars(module.Compose) else "__call__"
     original = getattr(module.Compose, name)
 
-    compiler_callback = torch_compile.callback_reader()
+    compiler_callback, begin_transform = torch_compile.callback_reader(), log.sink.begin_transform
 
     def apply(compose: Any, /, *inputs: Any, **options: Any) -> Any:
         # Inside a compiled function the transforms are one graph, which counts as the dataset's own code.
@@ -69,14 +69,14 @@ def patch(module: Any) -> None:
             if not stages or not transforms:
                 return original(compose, *inputs, **options)
             timed = _TimedCompose()
-            timed._compose, timed.transforms = compose, map(log.sink.begin_transform, stages, transforms)
+            timed._compose, timed.transforms = compose, map(begin_transform, stages, transforms)
             return original(timed, *inputs, **options)
         except BaseException as error:
             hide_hook_from(error)
             raise
         finally:
             if stages:
-                log.sink.begin_transform(None, None)
+                begin_transform(None, None)
 
     put_in_place(module.Compose, name, apply)
     torch_compile.trace_instead(apply, original)

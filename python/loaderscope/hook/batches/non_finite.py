@@ -103,13 +103,19 @@ class _Check:
         self.flaws.update(dict.fromkeys(flaw[:3] for flaw in flaws))
 
 
-def check_values(loader: int, batch: int, fields: Fields, samples: Sequence[int], inputs: Sequence[Any]) -> None:
-    """`samples` are in the order of loading, as are `inputs` if the program's own function collated them."""
+def check_values(
+    loader: int, batch: int, fields: Fields, samples: Sequence[int], inputs: Sequence[Any], clean: str | None = None
+) -> None:
+    """`samples` are in the order of loading, as are `inputs` if the program's own function collated them.
+
+    The field named `clean` has been searched already.
+    """
     if not samples:
         return
     check = _Check(loader, len(samples), inputs if len(inputs) == len(samples) else ())
     for name, array in (*fields.arrays.items(), *fields.odd_numbers.items()):
-        check.check_array(name, array)
+        if name != clean:
+            check.check_array(name, array)
     for name, items in fields.lists.items():
         check.check_list(name, items)
     for slot, name, is_nan in check.flaws:

@@ -62,6 +62,9 @@ class DriftWatch:
     def wants(self, sample: int) -> bool:
         return sample in self._watched or len(self._watched) < _WATCHED_SAMPLES
 
+    def wants_any(self, samples: list[int]) -> bool:
+        return len(self._watched) < _WATCHED_SAMPLES or not self._watched.keys().isdisjoint(samples)
+
     def begin(self, sample: int) -> _Visit:
         self._watched.setdefault(sample, {})
         return _Visit(sample, [_state_in(store, sample) for _, store in self._stores])

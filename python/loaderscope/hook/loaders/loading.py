@@ -9,6 +9,7 @@ from typing import Any
 from .. import events, log
 from ..batches import contents, padding
 from ..batches.fields import Fields
+from ..batches.fresh_values import FreshField, fresh_field_of
 from ..batches.layouts import describe_loaded
 from ..batches.non_finite import check_values
 from ..datasets.overwrites import OverwriteWatch
@@ -54,6 +55,8 @@ class Loading:
         self._samples: list[int] = []
         self.generators = GeneratorWatch(loader, epoch, worker, roots)
         self._hashes_values = False
+        self._fresh_field: FreshField | None = None
+        self._has_collated = False
         self._overwrites = OverwriteWatch(loader) if epoch == 0 else None
         if epoch >= _EPOCHS_LOOKED_INTO:
             self.generators.samples_left = self.generators.batches_left = 0
@@ -75,6 +78,8 @@ class Loading:
         self._samples = []
         current.loading = self
         log.sink.begin_batch(batch, self.loader_id, epoch, number, UNKNOWN if self._worker is None else self._worker)
+        if self._fresh_field:
+            self._fresh_field.begin_batch()
         # In a worker, nothing else draws between two batches.
         if self._worker is None and (self.generators.samples_left or self.generators.batches_left):
             self.generators.skip_draws()
@@ -97,6 +102,14 @@ class Loading:
             self.generators.note_sample()
             if self._overwrites and self._overwrites.samples_left:
                 CONTENTS.run(self.loader_id, self._overwrites.note_sample, sample, value)
+
+    @property
+    def is_routine(self) -> bool:
+        """Whether note_sample() would only record the sample."""
+        return not (self._hashes_content or self.generators.samples_left)
+
+    def note_routine(self, samples: list[int]) -> None:
+        self._samples = samples
 
     def note_rows(self, samples: Sequence[int], hashes: Sequence[int]) -> None:
         """For a stream's ready-made batch."""
@@ -157,10 +170,18 @@ class Loading:
             if issubclass(type(error), Exception) and (samples := asked_for or self._samples):
                 SAMPLES.run(self.loader_id, failures.report_failed_collation, error, self.batch, samples, values)
             raise
-        fields = self.describe(batch, extents or {}, bool(asked_for), inputs)
+        clean = VALUES.run(self.loader_id, self._clean_field, values) if values and not is_custom else None
+        fields = self.describe(batch, extents or {}, bool(asked_for), inputs, clean)
         if fields and not inputs and self._hashes_values:
             CONTENTS.run(self.loader_id, self._write_hashes, fields, values if asked_for else [data])
         return batch
+
+    def _clean_field(self, samples: list[Any]) -> str | None:
+        """The name of a field that need not be searched."""
+        field = self._fresh_field
+        if not self._has_collated:
+            self._has_collated, self._fresh_field = True, fresh_field_of(samples[0])
+        return field.name if field and field.is_clean_in(samples) else None
 
     def _write_hashes(self, fields: Fields | None, samples: Sequence[Any]) -> None:
         """The rows of `fields` are far quicker to hash, but leave out any text."""
@@ -169,12 +190,14 @@ class Loading:
         hashes = contents.hash_rows(fields, rows) if fields and is_by_rows else []
         contents.write(self.batch, hashes or contents.hash_samples(samples if len(samples) == rows else ()))
 
-    def describe(self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any]) -> Fields | None:
+    def describe(
+        self, batch: Any, extents: dict[str, Any], is_collated: bool, inputs: Sequence[Any], clean: str | None = None
+    ) -> Fields | None:
         log.sink.begin_stage(None, UNKNOWN)
         if fields := FIELDS.run(
             self.loader_id, Fields, batch, len(self._samples) if is_collated or len(self._samples) > 1 else None
         ):
-            VALUES.run(self.loader_id, check_values, self.loader_id, self.batch, fields, self._samples, inputs)
+            VALUES.run(self.loader_id, check_values, self.loader_id, self.batch, fields, self._samples, inputs, clean)
             LAYOUTS.run(self.loader_id, self._describe_fields, fields, extents, is_collated)
         if self.generators.batches_left:
             self.generators.note_batch()

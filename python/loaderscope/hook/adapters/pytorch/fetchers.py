@@ -61,7 +61,7 @@ class Fetching:
         self._source: Any = Streamed(*turns) if share.is_stream else Indexed(*turns, drift)
 
     @BATCHES.guarded_method
-    def _begin(self, fetcher: Any, kind: Any, caller: FrameType) -> Any:
+    def _begin(self, fetcher: Any, kind: Any, keys: Any, caller: FrameType) -> Any:
         """Gives what is to fetch. PyTorch's own code gets a copy of the fetcher, which leads it through the hook."""
         # Only PyTorch's worker loop knows which of the epoch's batches it was given.
         self.position = caller.f_locals["idx"] if self._share.workers else self.position + 1
@@ -74,15 +74,19 @@ class Fetching:
             if share.is_stream:
                 view.dataset_iter = source.stand_for(fetcher.dataset, fetcher.dataset_iter, fetcher.auto_collation)
             else:
-                view.dataset = source.stand_for(fetcher.dataset, fetcher.auto_collation)
+                view.dataset = source.stand_for(fetcher.dataset, fetcher.auto_collation, keys)
             asked_for = source.asked_for if fetcher.auto_collation else ()
             is_custom = fetcher.auto_collation and fetcher.collate_fn is not self._default_collate
-            view.collate_fn = functools.partial(self._loading.collate, fetcher.collate_fn, asked_for, is_custom)
+            view.collate_fn = functools.partial(self._collate, fetcher.collate_fn, asked_for, is_custom)
         rounds = self.position // share.batches_per_round if share.batches_per_round else 0
         self._loading.begin_batch(
             batch_at(share.first_batch, self.position), share.first_number + self.position, share.epoch + rounds
         )
         return view
+
+    def _collate(self, function: Any, asked_for: Any, is_custom: bool, data: Any) -> Any:
+        self._source.end_routine(data)
+        return self._loading.collate(function, asked_for, is_custom, data)
 
     def _fetch_whole(self, fetcher: Any, kind: Any, keys: Any) -> Any:
         """The program has put a method of its own in the place of PyTorch's, so only the finished batch is seen."""
@@ -100,7 +104,7 @@ class Fetching:
         return batch
 
     def fetch(self, fetcher: Any, kind: Any, keys: Any, caller: FrameType) -> Any:
-        view = self._begin(fetcher, kind, caller)
+        view = self._begin(fetcher, kind, keys, caller)
         if view is None:
             return kind.fetch(fetcher, keys)
         is_made = False
@@ -110,6 +114,9 @@ class Fetching:
             if self._caches and not self._caches.is_done:
                 DATASETS.run(self.loader_id, self._caches.note_batch, self._loading.samples_in_batch)
             return batch
+        except BaseException as error:
+            self._source.end_routine(None, error)
+            raise
         finally:
             if self._share.is_stream:
                 fetcher.ended = view.ended

@@ -32,6 +32,10 @@ def _is_plain_subset(dataset: Any) -> bool:
     return kind is subset or all(class_member(kind, name) is class_member(subset, name) for name in _SUBSET_MEMBERS)
 
 
+def _are_indices(keys: Any) -> bool:
+    return type(keys) is list and set(map(type, keys)) == {int} and min(keys) >= 0 and max(keys) < MAX_INDEX
+
+
 class Source:
     def __init__(self, loading: Loading, worker: int, workers: int) -> None:
         self.asked_for: list[int] = []
@@ -39,6 +43,8 @@ class Source:
         self._loading = loading
         self._turn = worker - workers
         self._workers = workers
+
+    def end_routine(self, values: Any, error: BaseException | None = None) -> None: ...
 
     def _next_turn(self) -> int:
         self._turn += self._workers
@@ -61,6 +67,25 @@ class _Indices:
             raise
 
 
+class _Routine:
+    """Loads a batch whose samples need only be timed.
+
+    No Python of the hook's runs for each sample. A picture empties the caches, after which every line is slow.
+    """
+
+    __slots__ = ("__getitem__", "_source")
+
+    def __init__(self, source: Indexed, load: Callable[[int], Any]) -> None:
+        self._source = source
+        self.__getitem__ = load
+
+    @property
+    def __getitems__(self) -> Any:
+        if load := self._source.__getitems__:
+            self._source.routine_keys = None
+        return load
+
+
 class Indexed(Source):
     """It asks of the dataset exactly what it is asked."""
 
@@ -70,11 +95,12 @@ class Indexed(Source):
         super().__init__(loading, worker, workers)
         self.outer_keys: deque[Any] = deque()  # Those that a Subset has looked up, and is yet to load.
         self._dataset: Any = ABSENT
+        self.routine_keys: list[int] | None = None  # Until all are loaded.
         self._is_batched = True
         self._make_drift_watch = make_drift_watch
         self._drift: DriftWatch | None = None
 
-    def stand_for(self, dataset: Any, is_batched: bool) -> Any:
+    def stand_for(self, dataset: Any, is_batched: bool, keys: Any) -> Any:
         """For one batch. Each Subset on the way is copied, so that its own code leads to this object."""
         self.outer_keys.clear()
         self._is_batched = is_batched
@@ -90,6 +116,10 @@ class Indexed(Source):
                 self._drift = DATASETS.run(self.loader_id, self._make_drift_watch, dataset)
         if self._drift:
             DATASETS.run(self.loader_id, self._drift.note_next_batch)
+        is_routine = is_batched and not all_indices and self._loading.is_routine and _are_indices(keys)
+        if is_routine and not (self._drift and self._drift.wants_any(keys)):
+            self.routine_keys = keys
+            return _Routine(self, functools.partial(log.sink.load_sample, dataset, self.asked_for))
         outer: Any = self
         for indices in reversed(all_indices):
             subset = object.__new__(_subset_class())
@@ -98,6 +128,15 @@ class Indexed(Source):
         if all_indices:
             outer.indices = _Indices(outer.indices, self)
         return outer
+
+    @SAMPLES.guarded_method
+    def end_routine(self, values: Any, error: BaseException | None = None) -> None:
+        """Once the batch's samples are loaded, or one has failed."""
+        keys, self.routine_keys = self.routine_keys, None
+        if keys and error:
+            self._loading.note_failure(error, [Name(key) for key in keys[len(self.asked_for) :][:1]])
+        elif keys:
+            self._loading.note_routine([key for key, value in zip(keys, values) if value is not None])
 
     def _name(self, key: Any, outer_key: Any) -> Name:
         index = as_index(key)
