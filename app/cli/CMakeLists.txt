@@ -1,6 +1,6 @@
 loaderscope_find_sources(sources)
 add_executable(loaderscope ${sources})
-target_link_libraries(loaderscope PRIVATE loaderscope_options loaderscope::output)
+target_link_libraries(loaderscope PRIVATE loaderscope_options loaderscope::workbench)
 target_precompile_headers(loaderscope REUSE_FROM loaderscope_core_pch)
 add_dependencies(loaderscope loaderscope_examples loaderscope_preload)
 add_dependencies(loaderscope loaderscope_bindings loaderscope_readers)

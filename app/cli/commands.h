@@ -17,6 +17,7 @@ Result<ExitStatus> runExample(const Invocation& call);
 /// The status is the recorded program's.
 Result<ExitStatus> recordCommand(const Invocation& call);
 Result<ExitStatus> reportFindings(const Invocation& call);
+Result<ExitStatus> showBatch(const Invocation& call);
 Result<ExitStatus> compareTraces(const Invocation& call);
 Result<ExitStatus> exportTrace(const Invocation& call);
 Result<ExitStatus> diagnose(const Invocation& call);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 namespace loaderscope::cli {
-namespace {
 
 using namespace std::chrono_literals;
 
@@ -32,8 +31,6 @@ std::string printable(std::string_view text) {
     }
     return safe;
 }
-
-}  // namespace
 
 void printLine(std::string_view text) {
     fmt::print("{}\n", printable(text));

@@ -9,8 +9,10 @@ namespace loaderscope::cli {
 
 using Json = nlohmann::ordered_json;
 
-/// To standard output, with a line end. Control characters other than line ends and tabs are spelled out, so that a
-/// name from a dataset cannot drive the terminal.
+/// With control characters other than line ends and tabs spelled out, so that a name from a dataset cannot drive the
+/// terminal.
+std::string printable(std::string_view text);
+/// To standard output, made printable, with a line end.
 void printLine(std::string_view text = {});
 /// To standard error, likewise.
 void printNote(std::string_view text);

@@ -20,11 +20,20 @@ void start(ui::MainWindow& window, const Invocation& call) {
     const std::map<std::string, MemoryPage> pages{
         {"map", MemoryPage::Map}, {"flame", MemoryPage::Flame}, {"what-if", MemoryPage::WhatIf}};
     if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
-    const std::map<std::string, BatchPage> batchPages{
-        {"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger}, {"values", BatchPage::Values}};
+    const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout},
+                                                      {"ledger", BatchPage::Ledger},
+                                                      {"values", BatchPage::Values},
+                                                      {"text", BatchPage::Text},
+                                                      {"stages", BatchPage::Stages}};
     if (!call.batchView.empty()) window.showBatchPage(batchPages.at(call.batchView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
-    if (!call.path.empty()) window.workbench().open({call.path, call.open, call.loader, call.batch, call.morePaths});
+    if (!call.path.empty())
+        window.workbench().open({.path = call.path,
+                                 .options = call.open,
+                                 .settings = call.loader,
+                                 .batch = call.batch,
+                                 .morePaths = call.morePaths,
+                                 .tokenizer = call.tokenizer});
     if (call.command == Command::Debug)
         window.workbench().launch({.command = call.record.command,
                                    .trace = call.output,

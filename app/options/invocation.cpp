@@ -141,9 +141,12 @@ void addViewOptions(CLI::App& app, Invocation& call) {
               [&](const std::string& text, int) { call.workspace = text; });
     addChoice(app, "--memory-view", {"map", "flame", "what-if"}, "The view to show in the Memory workspace",
               [&](const std::string& text, int) { call.memoryView = text; });
-    addChoice(app, "--batch-view", {"layout", "ledger", "values"}, "The lower view to show in the Batches workspace",
+    addChoice(app, "--batch-view", {"layout", "ledger", "values", "text", "stages"},
+              "The lower view to show in the Batches workspace",
               [&](const std::string& text, int) { call.batchView = text; });
     addThemeOption(app, call);
+    addPath(app, "--tokenizer", call.tokenizer,
+            "A tokenizer.json for a dataset's tokens; default: one beside the data");
     addNumber<std::uint64_t>(app, "--batch", call.batch, "Put the cursor on this batch");
 }
 
@@ -210,6 +213,11 @@ CLI::App& addCommand(CLI::App& app, Invocation& call, Command command, const std
 
 void addTraceCommands(CLI::App& app, Invocation& call) {
     const std::string run = "A .lstrace file, a folder of them, or a PyTorch memory snapshot";
+    CLI::App& show = addCommand(app, call, Command::Show, "show", "Print a recorded batch as the model got it");
+    addPath(show, "trace", call.path, "A .lstrace file, or a folder of them")->required();
+    addMoreTraces(show, call);
+    addNumber<std::uint64_t>(show, "--batch", call.batch, "Counted from 0 through all epochs; default: 0");
+
     CLI::App& report = addCommand(app, call, Command::Report, "report", "Print the findings of a trace or snapshot");
     addPath(report, "trace", call.path, run)->required();
     addMoreTraces(report, call);

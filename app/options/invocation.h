@@ -19,6 +19,7 @@ enum class Command {
     Record,
     Debug,
     Report,
+    Show,
     Compare,
     Export,
     Predict,
@@ -51,6 +52,7 @@ struct Invocation {
     std::filesystem::path output;
     bool json = false;
     OpenOptions open;
+    std::filesystem::path tokenizer;
     LoaderSettings loader;
 
     std::uint64_t sampleIndex = 0;

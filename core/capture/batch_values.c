@@ -132,6 +132,7 @@ static uint64_t put_header(struct fields* out, const struct batch_values* values
         put_group(&header, &entry);
         data_bytes += part.bytes;
     }
+    put_text(&header, values->about);
     put_group(out, &header);
     return data_bytes;
 }
@@ -148,8 +149,9 @@ static void copy_values(unsigned char* out, const struct fields* header, const s
 static void write_for_window(const struct batch_values* values, struct budget budget) {
     char unfinished[64];
     char finished[64];
-    snprintf(unfinished, sizeof unfinished, LS_VALUES_FOLDER "/%" PRIu64, values->batch);
-    snprintf(finished, sizeof finished, LS_VALUES_FOLDER "/%" PRIu64 LS_VALUES_EXTENSION, values->batch);
+    const char* extension = values->is_of_stages ? LS_STAGES_EXTENSION : LS_VALUES_EXTENSION;
+    snprintf(unfinished, sizeof unfinished, LS_VALUES_FOLDER "/%" PRIu64 "%s~", values->batch, extension);
+    snprintf(finished, sizeof finished, LS_VALUES_FOLDER "/%" PRIu64 "%s", values->batch, extension);
     struct fields header = {0};
     const uint64_t data_bytes = put_header(&header, values, budget);
     ++own_work_depth;
@@ -165,12 +167,13 @@ static void write_for_window(const struct batch_values* values, struct budget bu
 static void write_for_trace(const struct batch_values* values, struct budget budget) {
     struct fields header = {0};
     const uint64_t data_bytes = put_header(&header, values, budget);
-    const uint64_t room_bytes = header.size + data_bytes + 2 * (uint64_t)MAX_VARINT_BYTES;
+    const uint64_t room_bytes = header.size + data_bytes + 3 * (uint64_t)MAX_VARINT_BYTES;
     unsigned char* record = header.failed ? NULL : map_zeros(room_bytes);
     if (record) {
         unsigned char* start = write_varint(write_varint(record, values->batch), header.size + data_bytes);
         copy_values(start, &header, values, budget);
-        log_bytes(kind_of_contents_kept, record, (size_t)(start - record) + header.size + data_bytes, NULL);
+        const unsigned char* end = write_varint(start + header.size + data_bytes, values->is_of_stages);
+        log_bytes(kind_of_contents_kept, record, (size_t)(end - record), NULL);
     }
     unmap_pages(record, room_bytes);
     release_fields(&header);
@@ -188,11 +191,23 @@ bool are_values_wanted(bool is_held) {
     return LOAD_SHARED(log_control->pausing.keeps_values) || does_window_want(is_held);
 }
 
+int how_much_are_stages_wanted(uint64_t number) {
+    if (!ls_is_recording()) return 0;
+    const struct ls_pause_control* pausing = &log_control->pausing;
+    const uint64_t run_to = LOAD_SHARED(pausing->run_to_batch);
+    if (LOAD_SHARED(pausing->stop_at_batch) == number + 1 ||
+        (run_to == 0 ? LOAD_SHARED(pausing->is_holding) != 0 : run_to <= number + 1))
+        return 2;
+    return LOAD_SHARED(pausing->is_watched) || LOAD_SHARED(pausing->keeps_values);
+}
+
 void hand_over_values(const struct batch_values* values) {
     const int callers_errno = errno;
     const struct budget preview = {LS_VALUES_PREVIEW_BYTES, total_bytes(values), values->count};
     if (LOAD_SHARED(log_control->pausing.keeps_values)) write_for_trace(values, preview);
-    if (values->is_held && does_window_want(true)) {
+    /* A worker may load its first batches before the window has come. */
+    const bool is_awaited = values->is_of_stages && LOAD_SHARED(log_control->pausing.is_holding);
+    if (is_awaited || (values->is_held && does_window_want(true))) {
         write_for_window(values, (struct budget){LS_VALUES_HELD_BYTES, preview.wanted_bytes, preview.tensors});
     } else if (does_window_want(false)) {
         write_for_window(values, preview);

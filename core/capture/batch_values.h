@@ -23,14 +23,18 @@ struct tensor_values {
 struct batch_values {
     ls_id batch;
     bool is_held;
-    const char* mean; /* What its pictures were normalised with, as numbers between spaces. Null if unknown. */
+    bool is_of_stages; /* They are its samples after each transform. */
+    const char* mean;  /* What its pictures were normalised with, as numbers between spaces. Null if unknown. */
     const char* deviation;
+    const char* about; /* JSON that says how to read them, or null. */
     size_t count;
     const struct tensor_values* tensors;
 };
 
 /* Call for each batch. If it is true, hand the values over next. */
 bool are_values_wanted(bool is_held);
+/* For a batch that is yet to be loaded: 2 if a window is likely to stop at it, 1 if it may be looked at, or else 0. */
+int how_much_are_stages_wanted(uint64_t number);
 void hand_over_values(const struct batch_values* values);
 
 #endif

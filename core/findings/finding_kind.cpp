@@ -9,6 +9,15 @@
     X(danglingAliasKind) \
     X(missingSamplesKind) \
     X(badSampleKind) \
+    X(indexOutOfRangeKind) \
+    X(misalignedLabelsKind) \
+    X(noLossRowsKind) \
+    X(untrainedEosKind) \
+    X(doubledBosKind) \
+    X(wrongValueRangeKind) \
+    X(unmovedTargetsKind) \
+    X(blendedMaskKind) \
+    X(mixedSampleRatesKind) \
     X(retainedBatchesKind) \
     X(leakKind) \
     X(gpuOutOfMemoryKind) \

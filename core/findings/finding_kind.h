@@ -18,6 +18,9 @@ enum class Scope {
 /// What best shows a finding's evidence.
 enum class ShownIn {
     Subject,  ///< Its object, its file or its batch, whichever it has.
+    Sample,   ///< Its first sample's values.
+    Text,     ///< Likewise, as tokens.
+    Stages,   ///< Likewise, after each transform.
     Layout,
     Timing,
     SampleOrder,

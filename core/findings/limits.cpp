@@ -25,6 +25,7 @@ constexpr std::string_view noPythonLoader = "exceptions are traced to their batc
 
 constexpr std::string_view noModelSeen = "no PyTorch model was seen to get a batch";
 constexpr std::string_view noDatasetSeen = "a dataset's state is watched only in PyTorch's Python DataLoader";
+constexpr std::string_view noPythonInputs = "what a model is fed is judged only where a Python loader is seen";
 
 constexpr Lack lacks[] = {
     {Evidence::CheckedMemory, noProgramWatched, notPreloaded, noProgramWatched},
@@ -45,6 +46,7 @@ constexpr Lack lacks[] = {
     {Evidence::Exceptions, noProgramWatched, noPythonLoader, noPythonLoader},
     {Evidence::Model, noProgramWatched, noModelSeen, noModelSeen},
     {Evidence::DatasetState, noProgramWatched, noDatasetSeen, noDatasetSeen},
+    {Evidence::Inputs, noProgramWatched, noPythonInputs, noPythonInputs},
 };
 
 /// Empty if the source looked for all of it.

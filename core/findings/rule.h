@@ -6,6 +6,7 @@
 #include "core/findings/evidence/gpu_levels.h"
 #include "core/findings/evidence/gpu_pressure.h"
 #include "core/findings/evidence/processes.h"
+#include "core/findings/evidence/recent_batches.h"
 #include "core/findings/evidence/sample_ledger.h"
 #include "core/findings/finding_kind.h"
 #include "core/trace/state/state.h"
@@ -22,6 +23,7 @@ struct RunSoFar {
     Catalog catalog;
     State state;
     Deliveries deliveries;
+    RecentBatches recent;
     LoaderGroups loaders;
     SampleLedger ledger;
     Checkpoints checkpoints;

@@ -50,6 +50,7 @@ void RunSoFar::apply(const Event& event) {
     catalog.apply(event);
     state.apply(event);
     deliveries.apply(event, state, catalog);
+    recent.apply(deliveries, state);
     loaders.apply(event, state, catalog);
     ledger.apply(event, state, deliveries, loaders);
     checkpoints.apply(event, state, ledger, loaders);

@@ -13,6 +13,7 @@ struct OpenRequest {
     std::optional<std::uint64_t> batch;
     std::vector<std::filesystem::path> morePaths;  ///< The traces of a run's other ranks.
     std::uint64_t scratchLimitBytes = GiB;         ///< Of each run of the built-in loader.
+    std::filesystem::path tokenizer;               ///< If it is empty, one is looked for beside a dataset.
 };
 
 }  // namespace loaderscope::inline workbench

@@ -195,8 +195,8 @@ RunViewState Session::viewState() const {
     if (run.batch()) viewState.batch = *run.batch();
     if (open) viewState.dataset = open->explorer.view();
     if (open) viewState.dataset.contents = open->contents;
-    source_->describe(viewState);
     viewState.batches.page = viewport_.batchPage;
+    source_->describe(viewState);
     switch (viewport_.workspace) {
     case Workspace::Data: break;
     case Workspace::Batches: viewState.batches = buildBatchesView(inputs); break;

@@ -8,6 +8,10 @@ Destination destinationOf(const Finding& finding, const RunViewState& run) {
     switch (whereShown(finding)) {
     case ShownIn::GpuMemory:
     case ShownIn::FullGpu: return {Workspace::Memory};
+    case ShownIn::Sample:
+        return {Workspace::Batches, run.values && run.values->hasText() ? BatchPage::Text : BatchPage::Values};
+    case ShownIn::Text: return {Workspace::Batches, BatchPage::Text};
+    case ShownIn::Stages: return {Workspace::Batches, BatchPage::Stages};
     case ShownIn::Layout: return {Workspace::Batches, BatchPage::Layout};
     case ShownIn::Timing: return {Workspace::Batches};
     case ShownIn::SampleOrder:

@@ -14,12 +14,13 @@
 #include "core/workbench/dataset/dataset_view.h"
 #include "core/workbench/program/batch_preview.h"
 #include "core/workbench/program/program_status.h"
+#include "core/workbench/program/stage_pictures.h"
 
 namespace loaderscope::inline workbench {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
 enum class MemoryPage { Map, Flame, WhatIf };
-enum class BatchPage { Layout, Ledger, Values, Output };
+enum class BatchPage { Layout, Ledger, Values, Output, Text, Stages };
 
 /// What the front end has room for and wants to see.
 struct Viewport {
@@ -91,6 +92,11 @@ struct OwnershipView {
 
 /// Everything a front end shows of an open dataset or trace, at one moment. Only the viewport's workspace is filled in.
 struct RunViewState {
+    /// The one whose values are on show: the selected one, else the first.
+    std::uint32_t shownSlot() const {
+        return batch && selection.batch == batch->record.start.batch ? selection.slot.value_or(0) : 0;
+    }
+
     std::uint64_t sessionNumber = 0;  ///< Changes whenever something is opened.
     std::uint64_t runNumber = 0;      ///< Changes whenever ids start afresh.
     std::string title;
@@ -117,6 +123,7 @@ struct RunViewState {
     std::optional<BatchDetail> batch;
     std::shared_ptr<const BatchPreview> values;  ///< Of a recorded program's batch; else `valuesAbsence` says why not.
     std::string valuesAbsence;
+    std::shared_ptr<const StagePictures> stages;  ///< Of the shown slot, and only for their page.
     BatchesView batches;
     std::optional<MemoryView> memory;
     std::optional<OwnershipView> ownership;

@@ -36,6 +36,12 @@ private:
     RunView* ledger_ = nullptr;
     WorkspacePage* values_ = nullptr;
     OutputCard* output_ = nullptr;
+    RunView* text_ = nullptr;
+    RunView* stages_ = nullptr;
+    QWidget* upper_ = nullptr;
+    bool isViewerEnlarged_ = false;
+    bool hasText_ = false;  ///< Some batch of the run has had it, like the next.
+    bool hasStages_ = false;
     std::uint64_t session_ = 0;
     std::optional<BatchPage> suggested_;
     bool hasUserChosen_ = false;

@@ -1,5 +1,8 @@
 #include "ui/batches/slot_cards.h"
 
+#include "ui/theme/picture_marks.h"
+#include "ui/widgets/box_format_chip.h"
+
 #include <cmath>
 
 namespace loaderscope::ui {
@@ -41,10 +44,11 @@ auto requestFor(const BatchDetail& batch, std::size_t slot, int side) {
                      [=](const Contents& contents) { return contents.summariseLoaded(epoch, sample, side); });
 }
 
-/// The field that a card stands for: the largest.
-const FieldDetail* mainField(const BatchDetail& batch, std::uint32_t slot) {
+/// The field that a card stands for: the one of that name, or else the largest.
+const FieldDetail* mainField(const BatchDetail& batch, std::uint32_t slot, std::string_view name) {
     const FieldDetail* main = nullptr;
     for (const FieldDetail& field : batch.fields) {
+        if (slot < field.tensor.samples.size() && field.tensor.field == name) return &field;
         if (slot < field.tensor.samples.size() && (!main || field.dataBytes > main->dataBytes)) main = &field;
     }
     return main;
@@ -104,9 +108,11 @@ void paintCaptured(QPainter& painter, const QRectF& area, const Picture& picture
 
 SlotCards::SlotCards(Workbench& workbench, SlotHover onHover)
     : RunView(workbench, "Samples in the batch", Backdrop::Bare), onHover_(std::move(onHover)),
-      summaries_(*this, workbench.pool(), 256) {
+      boxFormat_(new BoxFormatChip), summaries_(*this, workbench.pool(), 256) {
     setHeading("Samples");
     setMinimumHeight(104);
+    boxFormat_->setFixedHeight(22);
+    addHeaderWidget(boxFormat_);
 }
 
 void SlotCards::present(const ViewStatePointer& viewState) {
@@ -115,6 +121,11 @@ void SlotCards::present(const ViewStatePointer& viewState) {
         batch && (!batch->slots.empty() || covers(viewState->run->evidence, Evidence::Samples))
             ? qs(formatCount(batch->slots.size(), "sample") + " in batch " + formatCount(batch->record.start.number))
             : "Samples");
+    const PictureMarks* marks = nullptr;
+    for (const BatchPreview::Card& card :
+         viewState->run->values ? std::span(viewState->run->values->cards) : std::span<const BatchPreview::Card>())
+        marks = card.picture.marks.boxes.empty() ? marks : &card.picture.marks;
+    boxFormat_->present(marks);
     RunView::present(viewState);
 }
 
@@ -185,7 +196,7 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunViewSt
                           int side) {
     const BatchDetail& batch = *run.batch;
     const std::uint64_t sample = batch.slots[slot].read.sample;
-    const FieldDetail* field = mainField(batch, slot);
+    const FieldDetail* field = mainField(batch, slot, run.values ? run.values->field : "");
     const SamplePlacement* place = field ? &field->tensor.samples[slot] : nullptr;
     const auto [key, compute] = requestFor(batch, slot, side);
     const auto summary = summaries_.find(key, compute);
@@ -234,7 +245,8 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunViewSt
         strokeRounded(painter, card, withAlpha(theme().accent, selected ? 1 : 0.55), cardRadius, 2);
     addHotspot({card,
                 QString("Slot %1: sample %2, %3").arg(slot).arg(sample).arg(extent) +
-                    (captured && !captured->label.empty() ? "\n" + qs(captured->label) : ""),
+                    (captured && !captured->label.empty() ? "\n" + qs(captured->label) : "") +
+                    (captured ? describeMarks(captured->picture.marks) : ""),
                 selecting(Selection::ofSlot(batch.record.start.batch, slot)), [this, slot] { onHover_(slot); }});
 }
 

@@ -5,6 +5,8 @@
 
 namespace loaderscope::ui {
 
+class BoxFormatChip;
+
 using SlotHover = std::function<void(std::optional<std::uint32_t>)>;
 
 /// A card for each sample of the batch, as the model gets it: its picture inside its padding, or its values.
@@ -26,6 +28,7 @@ private:
     void paintFailure(QPainter& painter, const QRectF& card, const event::SampleFailed& failure);
 
     SlotHover onHover_;
+    BoxFormatChip* boxFormat_;
     ContentCache<SampleSummary> summaries_;
     std::optional<std::uint32_t> hovered_;
     std::optional<std::uint32_t> revealed_;

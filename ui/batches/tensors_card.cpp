@@ -53,10 +53,6 @@ std::string shortfallOfCaptured(const CapturedTensor& tensor) {
 
 }  // namespace
 
-std::size_t shownSlot(const RunViewState& run) {
-    return run.batch && run.selection.batch == run.batch->record.start.batch ? run.selection.slot.value_or(0) : 0;
-}
-
 TensorsCard::TensorsCard(Workbench& workbench, std::function<void(const std::string&)> onChosen)
     : RowCard(workbench, "Tensors", Backdrop::Card), onChosen_(std::move(onChosen)) {
     setMinimumSize(380, 130);
@@ -73,7 +69,7 @@ void TensorsCard::present(const ViewStatePointer& viewState) {
     if (!run.values) return showRows({}, run.batch ? qs(run.valuesAbsence) : "A batch's tensors are listed here.");
     std::vector<Row> rows;
     for (const CapturedField& field : run.values->values->fields()) {
-        const CapturedTensor& tensor = field.parts[shownSlot(run) < field.parts.size() ? shownSlot(run) : 0];
+        const CapturedTensor& tensor = field.parts[run.shownSlot() < field.parts.size() ? run.shownSlot() : 0];
         const QString type = qs(typeOfCaptured(field, tensor));
         RowLook look{.key = qs(field.name()),
                      .description = qs(field.name()) + ": " + type,

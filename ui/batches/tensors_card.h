@@ -4,9 +4,6 @@
 
 namespace loaderscope::ui {
 
-/// The slot whose values are on show: the selected one, else the first.
-std::size_t shownSlot(const RunViewState& run);
-
 /// Each tensor of a recorded batch as the loop got it: shape, strides, device, and its place in its storage.
 class TensorsCard final : public RowCard {
 public:

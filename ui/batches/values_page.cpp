@@ -27,7 +27,7 @@ void ValuesPage::hideEvent(QHideEvent*) {
 void ValuesPage::present(const ViewStatePointer& viewState) {
     const RunViewState& run = *viewState->run;
     tensors_->present(viewState);
-    const std::pair wanted(run.values, shownSlot(run));
+    const std::pair wanted(run.values, std::size_t{run.shownSlot()});
     viewer_->setVisible(run.values != nullptr);
     if (std::exchange(shown_, wanted) == wanted || !run.values) return;
     viewer_->showValues(QString(run.values->values->isWhole() ? "SLOT %1" : "SLOT %1, PREVIEW").arg(wanted.second),

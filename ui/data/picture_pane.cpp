@@ -1,6 +1,7 @@
 #include "ui/data/picture_pane.h"
 
 #include "ui/data/grid_keys.h"
+#include "ui/theme/picture_marks.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -15,7 +16,14 @@ constexpr double rampWidth = 84;
 Picture renderField(const ShownField& shown) {
     const ValueRange& range = shown.details().range;
     if (shown.view == FieldView::HeatMap) return heatMapOf(*shown.numbers(), range, shown.slice, longestRenderedSide);
-    return pictureOf(*shown.numbers(), shown.plane(), range, shown.channel, longestRenderedSide);
+    if (shown.view == FieldView::Classes) return paletteOf(*shown.numbers(), longestRenderedSide);
+    const Plane plane = shown.plane();
+    Picture picture = pictureOf(*shown.numbers(), plane, range, shown.channel, longestRenderedSide);
+    const SampleContents& contents = *shown.contents;
+    if (shown.view != FieldView::Picture || isCalledMask(shown.stored()->name, contents.hints)) return picture;
+    annotate(picture, {plane.height, plane.width}, *shown.stored(), contents.facts.sample.fields, contents.hints);
+    if (contents.marks) picture.marks = shown.stored()->name == contents.mainField ? *contents.marks : PictureMarks();
+    return picture;
 }
 
 }  // namespace
@@ -142,9 +150,10 @@ double PicturePane::paintBody(QPainter& painter, const QRectF&) {
                        QImage::Format_ARGB32);
     // What shows through is a transparent pixel, or a value that is not finite.
     fillHatched(painter, target.adjusted(1, 1, -1, -1), isHeatMap() ? theme().fault : withAlpha(theme().muted, 0.4));
-    painter.setRenderHint(QPainter::SmoothPixmapTransform, place.m11() < 2 && !isHeatMap());
+    painter.setRenderHint(QPainter::SmoothPixmapTransform, place.m11() < 2 && shown_.view < FieldView::Classes);
     painter.drawImage(target, image, toRendered.mapRect(QRectF(pixels)));
     paintValues(painter, pixels);
+    drawMarks(painter, place.mapRect(QRectF({}, extent_)), picture_->marks);
     if (chosen_) {
         const QRectF mark = place.mapRect(QRectF(*chosen_, QSizeF(1, 1))).adjusted(-3, -3, 3, 3);
         strokeRounded(painter, mark, Qt::black, 2, 3);

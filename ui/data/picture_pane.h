@@ -14,6 +14,8 @@ public:
     QString status() const override;
     QString valueText() const override;
 
+    /// Null until there is a picture.
+    const PictureMarks* marks() const { return picture_ ? &picture_->marks : nullptr; }
     /// Screen pixels for each of its own; absent while it fits the pane.
     std::optional<double> zoom() const { return zoom_; }
     void setZoom(std::optional<double> zoom);

@@ -10,6 +10,11 @@ const Field* ShownField::stored() const {
     return contents && position < contents->fields.size() ? &contents->facts.sample.fields[position] : nullptr;
 }
 
+const Field* ShownField::numbers() const {
+    if (view == FieldView::Frames && stored() && details().frames) return &*details().frames;
+    return contents ? contents->numbersOf(position) : nullptr;
+}
+
 const std::string* ShownField::json() const {
     if (stored() && details().json) return &*details().json;
     return contents && contents->storedJson ? &*contents->storedJson : nullptr;
@@ -17,7 +22,7 @@ const std::string* ShownField::json() const {
 
 Plane ShownField::plane() const {
     const Shape& shape = numbers()->shape;
-    return details().pixels ? Plane{shape[0], shape[1], shape[2]} : planeOf(shape);
+    return details().pixels || view == FieldView::Frames ? Plane{shape[0], shape[1], shape[2]} : planeOf(shape);
 }
 
 std::vector<FieldView> ShownField::views() const {
@@ -25,18 +30,23 @@ std::vector<FieldView> ShownField::views() const {
     const auto offer = [&](FieldView candidate, bool suits) {
         if (suits) suited.push_back(candidate);
     };
-    if (const Field* array = numbers(); array && !array->data.empty()) {
+    if (const Field* array = contents ? contents->numbersOf(position) : nullptr; array && !array->data.empty()) {
         const std::size_t rank = array->shape.size();
         const bool decoded = details().pixels.has_value();
         const bool bytes = array->dtype == DType::UInt8;
         const bool whole = !isFloating(array->dtype) && array->dtype != DType::Bool;
-        const bool onePlane =
-            rank >= 2 && std::cmp_equal(plane().height * plane().width * plane().channels, valueCount(*array));
-        offer(FieldView::Picture, decoded || (onePlane && (plane().channels > 1 || bytes)));
+        const Plane first = rank >= 2 ? planeOf(array->shape) : Plane();
+        const bool onePlane = std::cmp_equal(first.height * first.width * first.channels, valueCount(*array));
+        offer(FieldView::Text, details().text.has_value());
+        offer(FieldView::Sound, details().sound.has_value());
+        offer(FieldView::Frames, details().frames.has_value());
+        offer(FieldView::Classes, details().isClassMask);
+        offer(FieldView::Picture, decoded || (onePlane && (first.channels > 1 || bytes)));
         offer(FieldView::HeatMap, !decoded && rank >= 2);
         offer(FieldView::Tokens, rank == 1 && whole && !bytes && valueCount(*array) > 1);
         offer(FieldView::Numbers, true);
     } else if (stored()) {
+        offer(FieldView::Chat, !details().conversation.empty());
         offer(FieldView::Json, details().json.has_value());
         offer(FieldView::Text, details().text.has_value());
     }
@@ -47,7 +57,7 @@ std::vector<FieldView> ShownField::views() const {
 
 QString ShownField::summary() const {
     const ValueRange& range = details().range;
-    const std::uint64_t count = valueCount(*numbers());
+    const std::uint64_t count = valueCount(*contents->numbersOf(position));
     std::string text = details().type;
     const auto number = [&](double value) {
         return isFloating(numbers()->dtype) ? fmt::format("{:.4g}", value) : fmt::format("{:.0f}", value);

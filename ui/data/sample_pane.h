@@ -6,7 +6,7 @@
 
 namespace loaderscope::ui {
 
-enum class FieldView { Picture, HeatMap, Tokens, Numbers, Json, Text, Bytes };
+enum class FieldView { Picture, Frames, Classes, HeatMap, Sound, Tokens, Numbers, Chat, Json, Text, Bytes };
 
 /// What the sample viewer is pointed at.
 struct ShownField {
@@ -19,11 +19,12 @@ struct ShownField {
     /// Null for a sample without fields.
     const Field* stored() const;
     /// Null for text and other bytes.
-    const Field* numbers() const { return contents ? contents->numbersOf(position) : nullptr; }
+    const Field* numbers() const;
     const FieldContents& details() const { return contents->fields[position]; }
     /// The field's own, or else its record's. Null if neither is JSON.
     const std::string* json() const;
     Plane plane() const;
+    bool isPictured() const { return view <= FieldView::HeatMap; }
     /// Those that suit it, the best first.
     std::vector<FieldView> views() const;
     /// "float32 [3, 4], 0 to 1.5, mean 0.7"

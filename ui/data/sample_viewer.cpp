@@ -4,7 +4,9 @@
 #include "ui/data/bytes_pane.h"
 #include "ui/data/numbers_pane.h"
 #include "ui/data/picture_pane.h"
+#include "ui/data/sound_pane.h"
 #include "ui/data/text_pane.h"
+#include "ui/widgets/box_format_chip.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/menu_fields.h"
 
@@ -19,7 +21,8 @@
 namespace loaderscope::ui {
 namespace {
 
-constexpr std::array fieldViewNames{"Picture", "Heat map", "Tokens", "Numbers", "JSON", "Text", "Bytes"};
+constexpr std::array fieldViewNames{"Picture", "Frames", "Classes", "Heat map", "Sound", "Tokens",
+                                    "Numbers", "Chat",   "JSON",    "Text",     "Bytes"};
 constexpr std::size_t mostFieldsInMenu = 200;
 
 QString channelName(std::optional<int> channel, std::int64_t channels) {
@@ -28,12 +31,18 @@ QString channelName(std::optional<int> channel, std::int64_t channels) {
     return channels > 2 ? colours.at(*channel) : *channel == 0 ? "Grey" : "Alpha";
 }
 
-/// A picture if there is one, else the largest.
+/// What reads as text or a chat, else a picture that is no mask, else the largest.
 std::size_t mainFieldOf(const SampleContents& contents) {
     const std::vector<Field>& fields = contents.facts.sample.fields;
-    if (const auto picture = std::ranges::find_if(fields, isEncodedImage); picture != fields.end())
-        return picture - fields.begin();
-    return std::ranges::max_element(fields, {}, [](const Field& field) { return field.data.size(); }) - fields.begin();
+    const auto weightOf = [&](const Field& field) {
+        const FieldContents& details = contents.fields[&field - fields.data()];
+        const bool isDecoded = !details.conversation.empty() || (isNumeric(field.dtype) && details.text);
+        const bool isPicture = isEncodedImage(field);
+        return std::tuple(isDecoded, field.name == contents.mainField, isPicture,
+                          !isCalledMask(field.name, contents.hints) && !details.isClassMask,
+                          isPicture ? 0 : field.data.size());
+    };
+    return std::ranges::max_element(fields, {}, weightOf) - fields.begin();
 }
 
 }  // namespace
@@ -42,11 +51,12 @@ SampleViewer::SampleViewer(Workbench& workbench, std::function<void(bool)> onEnl
     : ToolCard("Sample viewer"), workbench_(workbench), onEnlarged_(std::move(onEnlarged)),
       heading_(new TextLine("Sample on show", Face::Heading)), fieldChip_(new Chip("Field")),
       fault_(new FaultNote("Damage", 14)), picture_(new PicturePane(workbench.pool())), numbers_(new NumbersPane),
-      text_(new TextPane), bytes_(new BytesPane), sliceField_(new QLineEdit), channelChip_(new Chip("Channel")),
-      zoomChip_(new Chip("Zoom")), loading_(*this, workbench.pool()) {
+      sound_(new SoundPane(workbench.pool())), text_(new TextPane), bytes_(new BytesPane), sliceField_(new QLineEdit),
+      boxFormat_(new BoxFormatChip), channelChip_(new Chip("Channel")), zoomChip_(new Chip("Zoom")),
+      loading_(*this, workbench.pool()) {
     setContextMenuPolicy(Qt::ActionsContextMenu);
     column_->insertWidget(1, fault_);
-    for (SamplePane* pane : {bytes_, static_cast<SamplePane*>(picture_), numbers_, text_}) {
+    for (SamplePane* pane : {bytes_, static_cast<SamplePane*>(picture_), numbers_, sound_, text_}) {
         views_->addWidget(pane);
         pane->onStatusChanged = [this] { refreshControls(); };
     }
@@ -143,6 +153,7 @@ void SampleViewer::addDetailCommands() {
         footer_->addWidget(sliceChips_.emplace_back(new Chip(*step, glyph)));
         sliceChips_.back()->setFixedSize(26, 26);
     }
+    footer_->addWidget(boxFormat_);
     footer_->addWidget(channelChip_);
     footer_->addWidget(zoomChip_);
 }
@@ -176,8 +187,9 @@ void SampleViewer::reset() {
 void SampleViewer::showSample(const std::shared_ptr<const Contents>& contents, std::uint64_t index) {
     const std::pair wanted(&contents->dataset(), index);
     if (std::exchange(requested_, wanted) == wanted) return;
-    loading_.run([contents, index] { return SampleContents::load(contents->dataset(), index); },
-                 std::bind_front(&SampleViewer::take, this));
+    loading_.run(
+        [contents, index] { return SampleContents::load(contents->dataset(), index, contents->tokenizer().get()); },
+        std::bind_front(&SampleViewer::take, this));
 }
 
 void SampleViewer::showValues(const QString& heading, const std::function<SampleContents()>& load) {
@@ -264,10 +276,11 @@ ShownField SampleViewer::choose() const {
     else if (!planar)
         shown.view = views.front();
     else if (shown.details().pixels)
-        shown.view = enlarged_ ? FieldView::Picture : FieldView::Bytes;  // The grid shows it small already.
+        shown.view = enlarged_ || !contents_->isSample ? FieldView::Picture
+                                                       : FieldView::Bytes;  // The grid shows it small already.
     else
         shown.view = valueCount(*shown.numbers()) <= 64 ? FieldView::Numbers : views.front();
-    if (views.front() > FieldView::Numbers) return shown;
+    if (!shown.numbers() || shown.numbers()->data.empty()) return shown;
 
     const Shape& shape = shown.numbers()->shape;
     shown.slice = shown.details().pixels ? *TensorSlice::parse(":, :, 0", shape) : TensorSlice(shape);
@@ -278,7 +291,8 @@ ShownField SampleViewer::choose() const {
 }
 
 SamplePane& SampleViewer::paneFor(FieldView view) const {
-    if (view == FieldView::Picture || view == FieldView::HeatMap) return *picture_;
+    if (view <= FieldView::HeatMap) return *picture_;
+    if (view == FieldView::Sound) return *sound_;
     if (view == FieldView::Tokens || view == FieldView::Numbers) return *numbers_;
     return view == FieldView::Bytes ? *bytes_ : *text_;
 }
@@ -319,6 +333,7 @@ void SampleViewer::refreshControls() {
     channelChip_->setVisible(channelCount() > 1);
     channelChip_->setLabel(channelName(shown_.channel, channelCount()));
     zoomChip_->setVisible(showsPicture());
+    boxFormat_->present(showsPicture() ? picture_->marks() : nullptr);
     zoomChip_->setLabel(picture_->zoom() ? qs(formatPercent(*picture_->zoom())) : "Fit");
     enlargeChip_->setLabel(enlarged_ ? "Shrink" : "Enlarge");
     enlargeChip_->setActive(enlarged_);

@@ -9,6 +9,7 @@ class QLineEdit;
 
 namespace loaderscope::ui {
 
+class BoxFormatChip;
 class Chip;
 class PicturePane;
 
@@ -53,7 +54,7 @@ private:
     void refresh();
     void refreshControls();
     SamplePane& paneFor(FieldView view) const;
-    bool showsPicture() const { return shown_.view == FieldView::Picture || shown_.view == FieldView::HeatMap; }
+    bool showsPicture() const { return shown_.isPictured(); }
     bool showsSlice() const;
     std::int64_t channelCount() const;
     void stepField(int direction);
@@ -80,10 +81,12 @@ private:
     FaultNote* fault_;
     PicturePane* picture_;
     SamplePane* numbers_;
+    SamplePane* sound_;
     SamplePane* text_;
     SamplePane* bytes_;
     QLineEdit* sliceField_;
     std::vector<Chip*> sliceChips_;
+    BoxFormatChip* boxFormat_;
     Chip* channelChip_;
     Chip* zoomChip_;
     Chip* enlargeChip_ = nullptr;

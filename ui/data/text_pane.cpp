@@ -23,6 +23,19 @@ protected:
     }
 };
 
+void writeConversation(QPlainTextEdit& page, const std::vector<ChatTurn>& turns) {
+    QTextCursor cursor(page.document());
+    QTextCharFormat speaker;
+    speaker.setFont(fontOf(Face::Strong));
+    for (const auto& [role, content] : turns) {
+        speaker.setForeground(role == "assistant" || role == "gpt" ? theme().teal
+                              : role == "system"                   ? theme().muted
+                                                                   : theme().accent);
+        cursor.insertText((cursor.atStart() ? "" : "\n\n") + qs(role) + '\n', speaker);
+        cursor.insertText(qs(content), {});
+    }
+}
+
 }  // namespace
 
 TextPane::TextPane() : SamplePane("Text view"), text_(new QPlainTextEdit(this)), jsonColours_(new JsonColours(this)) {
@@ -43,12 +56,18 @@ void TextPane::present(const ShownField& shown) {
     text_->clear();
     jsonColours_->setDocument(json ? text_->document() : nullptr);
     text_->setFont(fontOf(json ? Face::Mono : Face::Body));
-    text_->setPlainText(qs(json ? *shown.json() : *shown.details().text));
+    text_->setCurrentCharFormat({});
+    if (shown.view == FieldView::Chat)
+        writeConversation(*text_, shown.details().conversation);
+    else
+        text_->setPlainText(qs(json ? *shown.json() : *shown.details().text));
 }
 
 QString TextPane::status() const {
     if (showsRecord()) return qs("The whole record, " + formatBytes(shown_.contents->stored.size()));
     const Field& field = *shown_.stored();
+    if (shown_.view == FieldView::Chat) return qs(formatCount(shown_.details().conversation.size(), "message"));
+    if (isNumeric(field.dtype)) return qs(formatCount(valueCount(field), "token") + ", decoded");
     const std::string size = formatBytes(field.data.size());
     if (shown_.details().textIsCut)
         return qs("The first " + formatBytes(SampleContents::mostTextBytes) + " of " + size +
@@ -62,6 +81,8 @@ QString TextPane::status() const {
 QString TextPane::valueText() const {
     QString selected = text_->textCursor().selectedText().replace(QChar::ParagraphSeparator, '\n');
     if (!selected.isEmpty()) return selected;
+    if (shown_.view == FieldView::Chat || (!showsRecord() && isNumeric(shown_.stored()->dtype)))
+        return text_->toPlainText();
     return showsRecord() ? qs(*shown_.json()) : qs(linesOf(*shown_.stored(), UINT64_MAX));
 }
 
@@ -71,6 +92,7 @@ void TextPane::resizeEvent(QResizeEvent*) {
 
 void TextPane::changeEvent(QEvent* event) {
     if (event->type() == QEvent::StyleChange) jsonColours_->rehighlight();
+    if (event->type() == QEvent::StyleChange && shown_.view == FieldView::Chat) present(ShownField(shown_));
 }
 
 }  // namespace loaderscope::ui

@@ -2,6 +2,7 @@
 
 #include "core/views/naming.h"
 #include "core/workbench/dataset/picture.h"
+#include "ui/theme/picture_marks.h"
 #include "ui/theme/text_shaping.h"
 
 #include <QPaintEngine>
@@ -149,6 +150,7 @@ void drawPicture(QPainter& painter, const QRectF& target, const Picture& picture
     // Small pictures keep square pixels, so that each one can be seen.
     painter.setRenderHint(QPainter::SmoothPixmapTransform, target.width() < 2.5 * picture.width);
     painter.drawImage(target, image);
+    drawMarks(painter, target, picture.marks);
 }
 
 QColor colourOf(Severity severity) {

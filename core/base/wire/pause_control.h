@@ -12,10 +12,12 @@
 
 /* In the log folder. A batch's values are a file there, named by its id and the extension:
  *   header:{is_whole mean:text deviation:text tensors:[{name:text dtype:text item_bytes shape:[signed] strides:[signed]
- *   device:text storage storage_bytes storage_offset slot? has_data kept_shape:[signed] steps:[signed]}]}
+ *   device:text storage storage_bytes storage_offset slot? has_data kept_shape:[signed] steps:[signed]}] about:text}
  * and then, for each tensor that has data, every steps-th element along each axis up to kept_shape, in C order. */
 #define LS_VALUES_FOLDER "values"
 #define LS_VALUES_EXTENSION ".values"
+/* The same, for its samples after each transform. */
+#define LS_STAGES_EXTENSION ".stages"
 
 enum {
     LS_PAUSE_LOADERS = 256,

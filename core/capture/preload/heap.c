@@ -93,10 +93,17 @@ static __attribute__((noinline)) bool log_block(const void* memory, size_t bytes
     return true;
 }
 
+/* Unlike own_work_depth it leaves releases logged, since Python's collector may free the program's blocks meanwhile. */
+static _Thread_local int hidden_depth;
+
+EXPORTED void ls_hook_hide_allocations(int change) {
+    hidden_depth += change;
+}
+
 static __attribute__((noinline)) bool is_worth_logging(size_t bytes) {
     if (smallest_bytes == 0 && own_work_depth == 0 && environ)
         smallest_bytes = ls_is_recording() ? log_control->smallest_block_bytes : SIZE_MAX;
-    return smallest_bytes > 0 && bytes >= smallest_bytes && !skips_new_block();
+    return smallest_bytes > 0 && bytes >= smallest_bytes && hidden_depth == 0 && !skips_new_block();
 }
 
 void* note_block(void* memory, size_t bytes, enum ls_family family) {

@@ -30,6 +30,10 @@ EXPORTED bool ls_hook_are_values_wanted(bool is_held) {
     return are_values_wanted(is_held);
 }
 
+EXPORTED int ls_hook_how_much_are_stages_wanted(uint64_t number) {
+    return how_much_are_stages_wanted(number);
+}
+
 EXPORTED void ls_hook_hand_over_values(const struct batch_values* values) {
     hand_over_values(values);
 }

@@ -2,8 +2,6 @@
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
 
-#include <deque>
-
 namespace loaderscope::inline findings {
 namespace {
 
@@ -11,11 +9,6 @@ namespace {
 class StepFailedRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
-        if (const Delivery* delivery = run.deliveries.now()) {
-            if (recent_.size() == rememberedBatches) recent_.pop_front();
-            Delivered& batch = recent_.emplace_back(Delivered{delivery->batch.start, run.state.now});
-            for (const auto& [slot, sample] : delivery->batch.samples) batch.samples.push_back(sample.index);
-        }
         const auto* failed = event.as<event::StepFailed>();
         if (!failed || findings_.size() == maxFindings) return;
         Finding finding = describe(*failed, run);
@@ -31,16 +24,7 @@ public:
     }
 
 private:
-    /// Of all ranks. A trainer that accumulates gradients takes a whole step's batches before it uses the first.
-    static constexpr std::size_t rememberedBatches = 1024;
-
-    struct Delivered {
-        event::BatchBegan start;
-        Moment at;
-        std::vector<std::uint64_t> samples;
-    };
-
-    static void addBatch(const event::StepFailed& failed, const Delivered& batch, Finding& finding) {
+    static void addBatch(const event::StepFailed& failed, const RecentBatches::Batch& batch, Finding& finding) {
         const std::string name = fmt::format("batch {} of epoch {}", batch.start.number, batch.start.epoch);
         finding.loader = batch.start.loader;
         if (failed.mayBeAhead) {
@@ -56,26 +40,25 @@ private:
         finding.samples = batch.samples;
         finding.samples.resize(std::min(finding.samples.size(), maxListedSamples));
         finding.batch = batch.start.batch;
-        finding.at = batch.at;
+        finding.at = batch.delivered;
         finding.fix = "look at that batch's values: run it again under `loaderscope debug`, and go to that batch";
     }
 
     Finding describe(const event::StepFailed& failed, const RunSoFar& run) const {
         const Moment now = run.state.now;
-        Finding finding{.subject = lineOf(run.catalog, now.stack),
-                        .severity = Severity::Error,
-                        .title = "The training step fails",
-                        .message = fmt::format("An exception ends the program{}: {}.",
-                                               inFunction(run.catalog, now.stack), failed.message),
-                        .fix = "run it again under `loaderscope debug`, and step through the last batches",
-                        .sites = {{"Raised", now}},
-                        .at = now,
-                        .possibleCauses = {"gpu-out-of-memory", "bad-sample", "worker-died", "shared-memory-pressure",
-                                           "descriptor-growth", "uneven-ranks", "hang", "crash"},
-                        .onlyIfUnexplained = true};
-        const auto batch =
-            std::ranges::find(recent_, failed.batch, [](const Delivered& one) { return one.start.batch; });
-        if (batch != recent_.end()) addBatch(failed, *batch, finding);
+        Finding finding{
+            .subject = lineOf(run.catalog, now.stack),
+            .severity = Severity::Error,
+            .title = "The training step fails",
+            .message =
+                fmt::format("An exception ends the program{}: {}.", inFunction(run.catalog, now.stack), failed.message),
+            .fix = "run it again under `loaderscope debug`, and step through the last batches",
+            .sites = {{"Raised", now}},
+            .at = now,
+            .possibleCauses = {"gpu-out-of-memory", "index-out-of-range", "bad-sample", "worker-died",
+                               "shared-memory-pressure", "descriptor-growth", "uneven-ranks", "hang", "crash"},
+            .onlyIfUnexplained = true};
+        if (const RecentBatches::Batch* batch = run.recent.find(failed.batch)) addBatch(failed, *batch, finding);
         if (failed.message.find("CUDA error") != std::string::npos) {
             finding.message += " A CUDA error can surface late, so an earlier line or batch may have caused it.";
             finding.fix = "set CUDA_LAUNCH_BLOCKING=1 to get the true line and batch; then " + finding.fix;
@@ -83,7 +66,6 @@ private:
         return finding;
     }
 
-    std::deque<Delivered> recent_;
     std::vector<Finding> findings_;
 };
 

@@ -32,6 +32,7 @@ enum class Evidence : std::uint32_t {
     Exceptions = LS_EVIDENCE_EXCEPTIONS,         ///< One that ends a Python program is traced to its batch.
     Model = LS_EVIDENCE_MODEL,                   ///< The model's calls, backward passes and checkpoints.
     DatasetState = LS_EVIDENCE_DATASET_STATE,    ///< What a Python dataset holds, in each process.
+    Inputs = LS_EVIDENCE_INPUTS,                 ///< The tokens, pictures and sound that a Python loader gives.
 };
 
 constexpr Evidence operator|(Evidence left, Evidence right) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/trace/events/dataset_events.h"
+#include "core/trace/events/input_events.h"
 #include "core/trace/events/loader_events.h"
 #include "core/trace/events/memory_events.h"
 #include "core/trace/events/model_events.h"
@@ -29,7 +30,8 @@
     X(SourceFileSeen) X(SourceLineKept) X(StepFailed) \
     X(BatchUsed) X(LossSeen) X(StepTaken) X(CheckpointSaved) X(TrainingResumed) \
     X(BatchHashed) X(ClassesCounted) X(DatasetChanged) X(CacheFilled) X(SampleDrifted) X(SampleOverwritten) \
-    X(DatasetPickled) X(FileOffsetMoved) X(SampleFileMissed)
+    X(DatasetPickled) X(FileOffsetMoved) X(SampleFileMissed) \
+    X(PictureProbed) X(TargetChecked) X(MaskChecked) X(ClipRead) X(TokensCounted) X(IndexRefused)
 // clang-format on
 
 namespace loaderscope::inline trace {

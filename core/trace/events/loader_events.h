@@ -235,7 +235,8 @@ struct ContentsKept {
     static constexpr EventDeclaration declaration{113};
     BatchId batch{};
     std::string bytes;
-    LOADERSCOPE_FIELDS(batch, bytes)
+    bool isOfStages = false;  ///< They are its samples after each transform instead.
+    LOADERSCOPE_FIELDS(batch, bytes, isOfStages)
 };
 
 /// The largest container of Python objects that the loader's dataset reaches.

@@ -95,7 +95,12 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
         } else if (const auto* failed = event.as<event::SampleFailed>(); failed && failed->batch == batch) {
             detail.failures.push_back(*failed);
         } else if (const auto* kept = event.as<event::ContentsKept>(); kept && kept->batch == batch) {
-            detail.keptValues = std::make_shared<const std::string>(kept->bytes);
+            (kept->isOfStages ? detail.keptStages : detail.keptValues) =
+                std::make_shared<const std::string>(kept->bytes);
+        } else if (const auto* probed = event.as<event::PictureProbed>(); probed && probed->batch == batch) {
+            detail.probes.push_back(*probed);
+        } else if (const auto* clip = event.as<event::ClipRead>(); clip && clip->batch == batch) {
+            detail.clips.push_back(*clip);
         } else if (const auto* tensor = event.as<event::TensorDescribed>();
                    tensor && tensor->batch == batch && !tensor->field.empty()) {
             addDescription(detail.fields, *tensor, blocks);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/input_events.h"
 #include "core/views/index/history.h"
 
 namespace loaderscope::inline views {
@@ -44,7 +45,10 @@ struct BatchDetail {
     std::vector<event::SampleFailed> failures;
     std::vector<StageTime> stages;  ///< In pipeline order.
     std::vector<FieldDetail> fields;
-    std::shared_ptr<const std::string> keptValues;  ///< See ContentsKept.
+    std::shared_ptr<const std::string> keptValues;  ///< See ContentsKept, also for the next.
+    std::shared_ptr<const std::string> keptStages;
+    std::vector<event::PictureProbed> probes;
+    std::vector<event::ClipRead> clips;
 
     const SlotDetail* slotOf(std::uint64_t sample) const;
 };

@@ -15,21 +15,60 @@ Shape extentOf(const StagedField& staged) {
 
 }  // namespace
 
+std::string Contents::valueOf(const Field& field, std::span<const Field> all, std::size_t mostValues) const {
+    const std::size_t mostTokens = 6 * mostValues;
+    if (tokenizer_ && holdsTokens(field, all.size())) {
+        const ByteSpan start =
+            ByteSpan(field.data).first(std::min(field.data.size(), mostTokens * elementBytes(field.dtype)));
+        const std::string text =
+            tokenizer_->decode(wholeNumbersOf({.dtype = field.dtype, .data = {start.begin(), start.end()}}));
+        return previewOf(stringField("", text), mostValues);
+    }
+    std::string chat;
+    for (const auto& [role, content] : conversationIn(field, all))
+        chat += (chat.empty() ? "" : " · ") + role + ": " + content;
+    return previewOf(chat.empty() ? field : stringField("", chat), mostValues);
+}
+
+BatchText Contents::textOf(const std::vector<std::uint64_t>& samples) const {
+    std::vector<Sample> read;
+    read.reserve(samples.size());
+    for (const std::uint64_t index : samples) read.push_back(dataset_->read(index).value_or(Sample()));
+    return BatchText::ofSamples(read, tokenizer_);
+}
+
 SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureSide, std::size_t mostValues) const {
     SampleSummary summary{.stage = sample.stage};
     const std::vector<std::string>& classes = dataset_->info().classes;
+    // A field can be understood only among the others. A lone picture and its label need not be copied for that.
+    std::vector<Field> all;
+    const bool hasTargets =
+        std::ranges::count_if(sample.fields, [](const StagedField& one) { return one.field.data.size() > 8; }) > 1 ||
+        (!sample.fields.empty() && sample.fields.front().layout.empty() &&
+         !isEncodedImage(sample.fields.front().field));
+    for (const StagedField& staged : sample.fields) all.push_back(hasTargets ? staged.field : Field{staged.field.name});
+    const FieldHints hints = hasTargets ? hintsOf(*dataset_, all) : FieldHints();
+    const bool hasOtherThanMask = std::ranges::any_of(sample.fields, [&](const StagedField& one) {
+        return !isCalledMask(one.field.name, hints) && (isEncodedImage(one.field) || one.field.shape.size() > 2);
+    });
     for (const StagedField& staged : sample.fields) {
         const Field& field = staged.field;
         const bool encoded = isEncodedImage(field);
         FieldSummary& text = summary.fields.emplace_back(FieldSummary{field.name, describeType(field)});
-        if (!encoded && staged.layout.empty()) text.value = previewOf(field, mostValues);
+        if (!encoded && staged.layout.empty()) text.value = valueOf(field, all, mostValues);
         if (field.name == "label" && isNumeric(field.dtype) && field.data.size() == elementBytes(field.dtype)) {
             const double label = elementAsDouble(field.dtype, field.data.data());
             if (label >= 0 && label < static_cast<double>(classes.size()))
                 text.value += " (" + classes[static_cast<std::size_t>(label)] + ")";
         }
         if (!summary.picture.empty() || summary.error) continue;
-        if (!encoded) {
+        const bool isTarget = isCalledMask(field.name, hints) || (field.shape.size() == 2 && field.shape[1] <= 5);
+        if (hasOtherThanMask && isTarget) continue;
+        if (const std::optional<Sound> sound = Sound::of(field, hints.sampleRate)) {
+            summary.picture =
+                sound->bands ? sound->spectrogram(pictureSide) : sound->waveform(pictureSide, pictureSide * 2 / 3);
+            summary.pictureExtent = field.shape;
+        } else if (!encoded) {
             summary.picture = pictureOf(staged, pictureSide);
             summary.pictureExtent = extentOf(staged);
         } else if (const Result<Image> image = decodeThumbnail(field.data, pictureSide)) {
@@ -41,6 +80,12 @@ SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureS
         }
         summary.pictureField = field.name;
         summary.denormalised = staged.normalized;
+        // The built-in loader's transforms move only the picture.
+        const bool isAsStored = sample.stage.empty() || (!settings_.resize && !settings_.crop && !settings_.flip);
+        if (hasTargets && isAsStored && !summary.picture.empty() && field.shape.size() < 4) {
+            const Plane plane = summary.pictureExtent.size() < 2 ? Plane() : planeOf(summary.pictureExtent);
+            annotate(summary.picture, {plane.height, plane.width}, field, all, hints);
+        }
     }
     return summary;
 }

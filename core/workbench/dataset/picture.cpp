@@ -1,6 +1,8 @@
 #include "core/workbench/dataset/picture.h"
 
 #include "core/datasets/survey/sample_facts.h"
+#include "core/workbench/dataset/annotations.h"
+#include "core/workbench/dataset/frames.h"
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include <algorithm>
@@ -111,6 +113,10 @@ Picture pictureOf(const Image& image, int longestSide) {
 Picture pictureOf(const StagedField& staged, int longestSide) {
     const Field& field = staged.field;
     if (!isNumeric(field.dtype) || field.shape.size() < 2 || field.data.empty()) return {};
+    if (std::optional<Field> strip = frameStripOf(field, framesOnCard))
+        return pictureOf(StagedField{*std::move(strip)}, longestSide);
+    if (staged.layout.empty() && field.dtype != DType::UInt8 && isClassMask(field))
+        return paletteOf(field, longestSide);
     const Plane plane = planeOf(field.shape, staged.layout == "CHW");
     if (staged.normalized) {
         ChannelScales scales;

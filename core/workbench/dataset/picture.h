@@ -3,6 +3,7 @@
 #include "core/datasets/images/image.h"
 #include "core/datasets/survey/sample_facts.h"
 #include "core/engine/loader/recompute.h"
+#include "core/workbench/dataset/picture_marks.h"
 
 namespace loaderscope::inline workbench {
 
@@ -13,6 +14,7 @@ struct Picture {
     int width = 0;
     int height = 0;
     std::vector<std::uint32_t> pixels;
+    PictureMarks marks;
 
     bool empty() const { return pixels.empty(); }
 };

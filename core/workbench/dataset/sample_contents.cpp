@@ -3,6 +3,8 @@
 #include "core/base/file.h"
 #include "core/datasets/check/checker.h"
 #include "core/datasets/field_summary.h"
+#include "core/workbench/dataset/frames.h"
+#include "core/workbench/text/batch_text.h"
 
 #include <fmt/format.h>
 
@@ -33,13 +35,22 @@ void addText(FieldContents& contents, const Field& field) {
     contents.text = std::move(text);
 }
 
-void addFields(SampleContents& contents) {
-    for (const Field& field : contents.facts.sample.fields) {
+void addFields(SampleContents& contents, const Tokenizer* tokenizer) {
+    constexpr std::int64_t framesInViewer = 8;
+    const std::vector<Field>& fields = contents.facts.sample.fields;
+    for (const Field& field : fields) {
         FieldContents& entry = contents.fields.emplace_back(FieldContents{describeType(field)});
         if (isNumeric(field.dtype)) {
             entry.range = valueRangeOf(field);
+            entry.sound = Sound::of(field, contents.hints.sampleRate);
+            entry.frames = frameStripOf(field, framesInViewer);
+            entry.isClassMask = isClassMask(field) && (field.dtype != DType::UInt8 || entry.range.highest < 64 ||
+                                                       isCalledMask(field.name, contents.hints));
+            if (tokenizer && holdsTokens(field, fields.size()) && valueCount(field) <= BatchText::mostTokens)
+                entry.text = tokenizer->decode(wholeNumbersOf(field));
         } else if (!isEncodedImage(field)) {
             addText(entry, field);
+            entry.conversation = conversationIn(field, fields);
         } else if (Result<Image> image = decodeImage(field.data)) {
             entry.pixels = Field{
                 field.name, DType::UInt8, {image->height, image->width, image->channels}, std::move(image->pixels)};
@@ -61,6 +72,16 @@ std::string describeType(const Field& field) {
     }
     return field.shape.empty() ? std::string(nameOf(field.dtype))
                                : fmt::format("{} {}", nameOf(field.dtype), formatShape(field.shape));
+}
+
+FieldHints hintsOf(const Dataset& dataset, std::span<const Field> fields) {
+    FieldHints hints{.classes = dataset.info().classes};
+    for (const Field& field : fields) {
+        if (!field.name.ends_with("sampling_rate") && !field.name.ends_with("sample_rate")) continue;
+        if (const std::vector<std::int64_t> rate = wholeNumbersOf(field); rate.size() == 1 && rate[0] > 0)
+            hints.sampleRate = rate[0];
+    }
+    return hints;
 }
 
 std::string linesOf(const Field& field, std::uint64_t mostBytes) {
@@ -104,21 +125,22 @@ std::string indentJson(std::string_view json) {
     return indented;
 }
 
-SampleContents SampleContents::load(const Dataset& dataset, std::uint64_t index) {
+SampleContents SampleContents::load(const Dataset& dataset, std::uint64_t index, const Tokenizer* tokenizer) {
     SampleContents contents{.facts = SampleFacts::read(dataset, index),
                             .stored = dataset.readStored(index, mostStoredBytes).value_or(Bytes()),
                             .framing = dataset.framing(index).value_or(std::vector<StoredRange>())};
     const std::string_view record = asText(contents.stored);
     if (record.size() <= mostTextBytes && looksLikeJson(record) && readsAsText(record))
         contents.storedJson = indentJson(record);
-    addFields(contents);
+    contents.hints = hintsOf(dataset, contents.facts.sample.fields);
+    addFields(contents, tokenizer);
     return contents;
 }
 
-SampleContents SampleContents::of(Sample sample) {
-    SampleContents contents{.facts = {.sample = std::move(sample)}, .isSample = false};
+SampleContents SampleContents::of(Sample sample, const FieldHints& hints, const Tokenizer* tokenizer) {
+    SampleContents contents{.facts = {.sample = std::move(sample)}, .isSample = false, .hints = hints};
     contents.facts.pictures.resize(contents.facts.sample.fields.size());
-    addFields(contents);
+    addFields(contents, tokenizer);
     return contents;
 }
 

@@ -1,6 +1,7 @@
 #include "core/workbench/program/batch_preview.h"
 
 #include "core/datasets/field_summary.h"
+#include "core/workbench/dataset/frames.h"
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include <algorithm>
@@ -20,6 +21,11 @@ struct Colouring {
     std::string note;
 };
 
+Field sampleAsPicture(Field sample) {
+    std::optional<Field> strip = frameStripOf(sample, framesOnCard);
+    return strip ? *std::move(strip) : std::move(sample);
+}
+
 /// Some thousands of values with their channels, spread over a few samples.
 std::vector<std::pair<double, std::size_t>> spotCheck(const BatchValues& values, const CapturedField& field) {
     constexpr std::size_t mostSamples = 16;
@@ -27,7 +33,8 @@ std::vector<std::pair<double, std::size_t>> spotCheck(const BatchValues& values,
     std::vector<std::pair<double, std::size_t>> found;
     const std::size_t count = std::clamp<std::size_t>(values.sampleCount(), 1, mostCards);
     for (std::size_t slot = 0; slot < count; slot += (count + mostSamples - 1) / mostSamples) {
-        const std::optional<Field> sample = values.valuesOf(field, slot);
+        std::optional<Field> sample = values.valuesOf(field, slot);
+        if (sample) sample = sampleAsPicture(*std::move(sample));
         if (!sample || !isNumeric(sample->dtype) || sample->shape.size() < 2 || sample->data.empty()) continue;
         const Plane plane = planeOf(sample->shape);
         for (std::int64_t pick = 0; pick < pixelsEach; ++pick) {
@@ -76,14 +83,33 @@ Colouring colouringOf(const BatchValues& values, const CapturedField& field, con
     return {.scales = evenScales(factor, -range.lowest * factor), .note = "Stretched for display, " + span + "."};
 }
 
-const CapturedField* largestField(const BatchValues& values) {
+/// One sample's, before any thinning.
+Shape wholeShapeOf(const BatchValues& values, const CapturedField& field, std::size_t slot) {
+    const Shape& shape = field.parts[slot < field.parts.size() ? slot : 0].shape;
+    return field.isList() || !values.isBySample(field) ? shape : Shape(shape.begin() + 1, shape.end());
+}
+
+/// A mask of wide numbers, or of many objects, takes more bytes than its picture.
+const CapturedField* largestField(const BatchValues& values, const FieldHints& hints) {
     const auto weightOf = [&](const CapturedField& field) {
         std::size_t bytes = 0;
         for (const CapturedTensor& part : field.parts) bytes += part.data.size();
-        return std::pair(bytes > 0 && (values.isBySample(field) || values.sampleCount() <= 1), bytes);
+        const Shape shape = wholeShapeOf(values, field, 0);
+        const std::string& dtype = field.parts.front().dtype;
+        const bool isPicture = shape.size() >= 3 && (dtype == "uint8" || dtype.find("float") != std::string::npos) &&
+                               std::min(planeOf(shape).height, planeOf(shape).width) > 4 &&
+                               !isCalledMask(field.name(), hints);
+        return std::tuple(bytes > 0 && (values.isBySample(field) || values.sampleCount() <= 1), isPicture, bytes);
     };
     const auto largest = std::ranges::max_element(values.fields(), {}, weightOf);
-    return largest != values.fields().end() && weightOf(*largest).first ? &*largest : nullptr;
+    return largest != values.fields().end() && std::get<0>(weightOf(*largest)) ? &*largest : nullptr;
+}
+
+/// One box that cannot be corners shows that none of the batch's are.
+void agreeOnBoxFormat(std::vector<BatchPreview::Card>& cards) {
+    BoxFormat agreed = BoxFormat::Xyxy;
+    for (const BatchPreview::Card& card : cards) agreed = std::max(agreed, card.picture.marks.format);
+    for (BatchPreview::Card& card : cards) card.picture.marks.format = agreed;
 }
 
 const CapturedField* labelField(const BatchValues& values, const CapturedField* main) {
@@ -95,9 +121,14 @@ const CapturedField* labelField(const BatchValues& values, const CapturedField* 
 
 }  // namespace
 
-BatchPreview::BatchPreview(std::unique_ptr<const BatchValues> captured) : values(std::move(captured)) {
+BatchPreview::BatchPreview(std::unique_ptr<const BatchValues> captured, const BatchDetail& batch)
+    : values(std::move(captured)), reading(BatchReading::of(*values)) {
     constexpr double pixelsInAll = 600'000;
-    const CapturedField* main = largestField(*values);
+    for (const event::ClipRead& clip : batch.clips) {
+        if (const SlotDetail* slot = batch.slotOf(clip.sample); slot && clip.fate != ClipFate::Changed)
+            rates_[slot - batch.slots.data()] = clip.rate;
+    }
+    const CapturedField* main = largestField(*values, reading.hints);
     if (!main) return;
     field = main->name();
     cards.resize(std::clamp<std::size_t>(values->sampleCount(), 1, mostCards));
@@ -107,25 +138,68 @@ BatchPreview::BatchPreview(std::unique_ptr<const BatchValues> captured) : values
     for (std::size_t slot = 0; slot < cards.size(); ++slot) {
         if (const std::optional<Field> label = labels ? values->valuesOf(*labels, slot) : std::nullopt)
             cards[slot].label = labels->name() + " = " + previewOf(*label);
-        const std::optional<Field> sample = values->valuesOf(*main, slot);
+        std::optional<Field> sample = values->valuesOf(*main, slot);
         if (!sample) continue;
+        Picture& picture = cards[slot].picture;
+        if (const std::optional<Sound> sound = Sound::of(*sample, rateOf(slot))) {
+            picture = sound->bands ? sound->spectrogram(side) : sound->waveform(side, side * 2 / 3);
+            cards[slot].label += (cards[slot].label.empty() ? "" : "\n") + sound->summary();
+            continue;
+        }
         if (!isNumeric(sample->dtype) || sample->shape.size() < 2 || sample->data.empty()) {
             cards[slot].text = previewOf(*sample, 32);
             continue;
         }
-        if (!colours) colours = colouringOf(*values, *main, *sample);
-        cards[slot].picture = colours->isHeatMap ? heatMapOf(*sample, colours->range, TensorSlice(sample->shape), side)
-                                                 : pictureOf(*sample, planeOf(sample->shape), colours->scales, side);
+        if (!colours) colours = colouringOf(*values, *main, sampleAsPicture(*sample));
+        const bool isClip = sample->shape.size() > 3;
+        sample = sampleAsPicture(*std::move(sample));
+        picture = colours->isHeatMap ? heatMapOf(*sample, colours->range, TensorSlice(sample->shape), side)
+                                     : pictureOf(*sample, planeOf(sample->shape), colours->scales, side);
+        const Plane whole = planeOf(wholeShapeOf(*values, *main, slot));
+        if (!isClip) annotate(picture, {whole.height, whole.width}, *sample, fieldsOf(slot, main), reading.hints);
     }
     if (colours) colouring = colours->note;
+    agreeOnBoxFormat(cards);
+    addTextCards();
+}
+
+void BatchPreview::addTextCards() {
+    constexpr std::size_t tokensOnCard = 40;
+    const BatchText& text = reading.text;
+    for (auto row = text.rows.rbegin(); row != text.rows.rend() && text.tokenizer; ++row) {
+        if (!row->slot || *row->slot >= cards.size()) continue;
+        // What all rows begin with would fill every card alike.
+        const std::size_t skipped =
+            text.sharedPrefix > 4 && text.sharedPrefix < row->attendedIds.size() ? text.sharedPrefix : 0;
+        const auto ids = std::span(row->attendedIds).subspan(skipped);
+        cards[*row->slot].text =
+            (skipped > 0 ? "…" : "") + text.tokenizer->decode(ids.first(std::min(ids.size(), tokensOnCard)));
+        cards[*row->slot].label = row->summary();
+    }
+}
+
+std::optional<std::uint64_t> BatchPreview::rateOf(std::size_t slot) const {
+    return rates_.contains(slot) ? rates_.at(slot) : reading.hints.sampleRate;
+}
+
+std::vector<Field> BatchPreview::fieldsOf(std::size_t slot, const CapturedField* leftOut) const {
+    std::vector<Field> fields;
+    for (const CapturedField& captured : values->fields()) {
+        // What is not by sample, such as all samples' boxes in one array, belongs on no one picture.
+        if (leftOut && (&captured == leftOut || (!values->isBySample(captured) && values->sampleCount() > 1))) continue;
+        if (std::optional<Field> part = values->valuesOf(captured, slot)) fields.push_back(std::move(*part));
+    }
+    return fields;
 }
 
 SampleContents BatchPreview::contentsOf(std::size_t slot) const {
-    Sample sample{.index = slot};
-    for (const CapturedField& captured : values->fields()) {
-        if (std::optional<Field> part = values->valuesOf(captured, slot)) sample.fields.push_back(std::move(*part));
-    }
-    return SampleContents::of(std::move(sample));
+    FieldHints hints = reading.hints;
+    hints.sampleRate = rateOf(slot);
+    SampleContents contents =
+        SampleContents::of({.index = slot, .fields = fieldsOf(slot, nullptr)}, hints, reading.text.tokenizer.get());
+    contents.mainField = field;
+    if (slot < cards.size()) contents.marks = cards[slot].picture.marks;
+    return contents;
 }
 
 }  // namespace loaderscope::inline workbench

@@ -12,14 +12,6 @@ namespace {
 
 constexpr std::size_t mostCapturedFields = 256;
 
-struct ValuesHeader {
-    bool isWhole = false;
-    std::string mean;
-    std::string deviation;
-    std::vector<CapturedTensor> tensors;
-    LOADERSCOPE_FIELDS(isWhole, mean, deviation, tensors)
-};
-
 std::vector<double> numbersIn(const std::string& text) {
     std::istringstream words(text);
     words.imbue(std::locale::classic());
@@ -59,19 +51,29 @@ Field fieldOfCaptured(const CapturedTensor& tensor, Shape shape, ByteSpan data) 
 
 }  // namespace
 
+Field CapturedTensor::row(std::size_t index) const {
+    const std::size_t rowBytes = data.size() / static_cast<std::size_t>(keptShape.front());
+    return fieldOfCaptured(*this, {keptShape.begin() + 1, keptShape.end()}, data.subspan(index * rowBytes, rowBytes));
+}
+
+Result<CapturedTensors> readCapturedTensors(ByteSpan bytes) {
+    FieldReader reader(asText(bytes));
+    CapturedTensors captured;
+    reader.read(captured);
+    ByteSpan rest = asBytes(reader.rest());
+    if (reader.ok() && std::ranges::all_of(captured.tensors, [&](CapturedTensor& one) { return takeData(one, rest); }))
+        return captured;
+    return fail({.cause = "the values that were kept of this batch are damaged", .kind = ErrorKind::Damaged});
+}
+
 Result<std::unique_ptr<BatchValues>> BatchValues::read(Bytes bytes, std::size_t samples) {
-    const Error damaged{.cause = "the values that were kept of this batch are damaged", .kind = ErrorKind::Damaged};
     auto values = std::make_unique<BatchValues>();
     values->bytes_ = std::move(bytes);
-    FieldReader reader(asText(values->bytes_));
-    ValuesHeader header;
-    reader.read(header);
-    if (!reader.ok()) return fail(damaged);
-    ByteSpan rest = asBytes(reader.rest());
+    LS_ASSIGN(CapturedTensors header, readCapturedTensors(values->bytes_));
+    values->about_ = std::move(header.about);
     std::vector<CapturedField>& fields = values->fields_;
     std::uint64_t mostBytes = 0;
     for (CapturedTensor& tensor : header.tensors) {
-        if (!takeData(tensor, rest)) return fail(damaged);
         const bool goesOn = !fields.empty() && fields.back().isList() && tensor.slot == fields.back().parts.size();
         if (!goesOn && fields.size() == mostCapturedFields) break;
         if (!goesOn) fields.emplace_back();
@@ -142,9 +144,7 @@ std::optional<Field> BatchValues::valuesOf(const CapturedField& field, std::size
     if (!tensor.hasData) return std::nullopt;
     if (field.isList() || !isBySample(field)) return fieldOfCaptured(tensor, tensor.keptShape, tensor.data);
     if (std::cmp_greater_equal(slot, tensor.keptShape.front())) return std::nullopt;
-    const std::size_t slotBytes = tensor.data.size() / static_cast<std::size_t>(tensor.keptShape.front());
-    return fieldOfCaptured(tensor, {tensor.keptShape.begin() + 1, tensor.keptShape.end()},
-                           tensor.data.subspan(slot * slotBytes, slotBytes));
+    return tensor.row(slot);
 }
 
 }  // namespace loaderscope::inline workbench

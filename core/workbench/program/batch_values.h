@@ -27,7 +27,21 @@ struct CapturedTensor {
 
     bool isText() const { return dtype == "string"; }
     bool isWhole() const { return hasData && keptShape == shape; }
+    /// One place of its first axis, which must have been kept.
+    Field row(std::size_t index) const;
 };
+
+/// All that a program hands over at once.
+struct CapturedTensors {
+    bool isWhole = false;
+    std::string mean;
+    std::string deviation;
+    std::vector<CapturedTensor> tensors;
+    std::string about;  ///< JSON that says how to read them. See docs/trace-format.md.
+    LOADERSCOPE_FIELDS(isWhole, mean, deviation, tensors, about)
+};
+/// Their data stays in `bytes`.
+Result<CapturedTensors> readCapturedTensors(ByteSpan bytes);
 
 /// One tensor for the whole batch, or a list with one for each sample.
 struct CapturedField {
@@ -49,6 +63,7 @@ public:
     bool isWhole() const { return isWhole_; }
     const std::vector<CapturedField>& fields() const { return fields_; }
     std::size_t sampleCount() const { return sampleCount_; }
+    const std::string& about() const { return about_; }
     /// By channel; both are empty if no normalisation was found.
     const std::vector<double>& mean() const { return mean_; }
     const std::vector<double>& deviation() const { return deviation_; }
@@ -61,6 +76,7 @@ private:
     void noteSharing();
 
     Bytes bytes_;
+    std::string about_;
     bool isWhole_ = false;
     std::vector<CapturedField> fields_;
     std::size_t sampleCount_ = 0;

@@ -55,10 +55,10 @@ void FollowedSource::goToStart() {
     if (std::exchange(playsOnceOpen_, false)) run_->navigator.setPlaying(true);
 }
 
-std::optional<Bytes> FollowedSource::valuesOf(const BatchDetail& batch) const {
+std::optional<Bytes> FollowedSource::valuesOf(const BatchDetail& batch, ValuesOf part) const {
     const ProgramControl* running = followed_->program();
-    std::optional<Bytes> copied = running ? running->captured().read(batch.record.start.batch) : std::nullopt;
-    return copied ? std::move(copied) : StoredSource::valuesOf(batch);
+    std::optional<Bytes> copied = running ? running->captured().read(batch.record.start.batch, part) : std::nullopt;
+    return copied ? std::move(copied) : StoredSource::valuesOf(batch, part);
 }
 
 void FollowedSource::describe(RunViewState& viewState) const {

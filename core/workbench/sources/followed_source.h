@@ -22,7 +22,7 @@ private:
     bool lookAtProgram();
     void readReplacedTrace();
     void goToStart() override;
-    std::optional<Bytes> valuesOf(const BatchDetail& batch) const override;
+    std::optional<Bytes> valuesOf(const BatchDetail& batch, ValuesOf part) const override;
 
     std::filesystem::path path_;
     std::optional<Error> openingWarning_;

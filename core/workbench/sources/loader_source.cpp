@@ -1,5 +1,7 @@
 #include "core/workbench/sources/loader_source.h"
 
+#include "core/views/naming.h"
+
 #include <algorithm>
 
 namespace loaderscope::inline workbench {
@@ -9,7 +11,13 @@ Result<std::unique_ptr<LoaderSource>> LoaderSource::open(const OpenRequest& requ
     constexpr std::uint64_t replayedBatches = 24;
     auto source = std::make_unique<LoaderSource>(request.scratchLimitBytes);
     LS_ASSIGN(std::shared_ptr<const Dataset> dataset, openDataset(request.path, request.options));
-    source->dataset_ = std::make_unique<OpenDataset>(std::move(dataset), request.options, request.settings);
+    // A tokenizer that nobody has asked for does not keep the dataset from opening.
+    const Result<Tokenizer::Pointer> tokenizer =
+        request.tokenizer.empty() ? Tokenizer::loadBeside(request.path) : Tokenizer::load(request.tokenizer);
+    if (!tokenizer && !request.tokenizer.empty()) return fail(tokenizer.error());
+    if (!tokenizer) source->tokenizerFault_ = "Tokens are not decoded. " + asSentence(tokenizer.error().message());
+    source->dataset_ = std::make_unique<OpenDataset>(std::move(dataset), request.options, request.settings,
+                                                     tokenizer.value_or(nullptr));
     const std::uint64_t batch = request.batch.value_or(0);
     LS_TRY(source->startRun(request.settings, batch <= replayedBatches ? 0 : batch, batch));
     return source;
@@ -27,7 +35,7 @@ Result<void> LoaderSource::startRun(const LoaderSettings& settings, std::uint64_
     live_ = std::move(live);
     writeFailure_.reset();
     if (settings_ && settings != settings_)
-        dataset_->contents = std::make_shared<Contents>(dataset_->dataset, settings);
+        dataset_->contents = std::make_shared<Contents>(dataset_->dataset, settings, dataset_->contents->tokenizer());
     settings_ = settings;
     run_->navigator.setBreakpoints(breakpoints);
     run_->navigator.goToBatch(shownBatch, selection.kind == Selection::Kind::Sample ? selection.slot : std::nullopt);
@@ -88,6 +96,7 @@ std::optional<Progress> LoaderSource::progress() const {
 
 void LoaderSource::describe(RunViewState& viewState) const {
     viewState.live = true;
+    if (!tokenizerFault_.empty()) viewState.notices.push_back(tokenizerFault_);
     viewState.subtitle = dataset_->dataset->info().summary;
     if (writeFailure_ || !viewState.failure) viewState.failure = writeFailure_ ? writeFailure_ : live_->whyStopped();
 }

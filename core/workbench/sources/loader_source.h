@@ -31,6 +31,7 @@ private:
     std::uint64_t scratchLimitBytes_;
     std::unique_ptr<LiveRun> live_;
     std::optional<Error> writeFailure_;
+    std::string tokenizerFault_;
 };
 
 }  // namespace loaderscope::inline workbench

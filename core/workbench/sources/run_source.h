@@ -8,9 +8,10 @@ namespace loaderscope::inline workbench {
 
 /// A dataset from which the window can read the run's samples again.
 struct OpenDataset {
-    OpenDataset(std::shared_ptr<const Dataset> opened, OpenOptions openedWith, const LoaderSettings& settings)
+    OpenDataset(std::shared_ptr<const Dataset> opened, OpenOptions openedWith, const LoaderSettings& settings,
+                Tokenizer::Pointer tokenizer)
         : dataset(std::move(opened)), options(std::move(openedWith)), explorer(dataset),
-          contents(std::make_shared<Contents>(dataset, settings)) {}
+          contents(std::make_shared<Contents>(dataset, settings, std::move(tokenizer))) {}
 
     std::shared_ptr<const Dataset> dataset;
     OpenOptions options;

@@ -17,6 +17,7 @@ StoredSource::StoredSource(TraceReader trace, std::optional<std::uint64_t> reque
 void StoredSource::startOver(std::unique_ptr<OpenRun> run) {
     run_ = std::move(run);
     lastPreview_ = {};
+    lastStages_ = {};
     requestedBatch_.reset();
     isOpening_ = true;
 }
@@ -86,7 +87,8 @@ void StoredSource::reopenDataset() {
         whyNoDataset_ = "Sample contents are not kept in a trace, and " + recipe->datasetPath.string() +
                         " has changed since this run.";
     } else {
-        dataset_ = std::make_unique<OpenDataset>(*dataset, recipe->openedWith, recipe->settings);
+        dataset_ = std::make_unique<OpenDataset>(*dataset, recipe->openedWith, recipe->settings,
+                                                 Tokenizer::loadBeside(recipe->datasetPath).value_or(nullptr));
     }
 }
 
@@ -124,10 +126,24 @@ void StoredSource::describe(RunViewState& viewState) const {
     if (run_->index.catalog().attribute(contentsAttribute) == "kept") viewState.subtitle += ", with sample contents";
     viewState.dataset.absence = whyNoDataset_;
     if (!dataset_ && run_->batch() && viewState.workspace == Workspace::Batches) describeValues(viewState);
+    if (!dataset_ && run_->batch() && viewState.batches.page == BatchPage::Stages) describeStages(viewState);
 }
 
-std::optional<Bytes> StoredSource::valuesOf(const BatchDetail& batch) const {
-    const ByteSpan kept = batch.keptValues ? asBytes(*batch.keptValues) : ByteSpan();
+void StoredSource::describeStages(RunViewState& viewState) const {
+    const BatchDetail& batch = *run_->batch();
+    const std::uint32_t slot = viewState.shownSlot();
+    auto& [id, stages] = lastStages_;
+    if (id != batch.record.start.batch || stages->slot != slot || !stages->hasPictures) {
+        const Bytes kept = valuesOf(batch, ValuesOf::Stages).value_or(Bytes());
+        lastStages_ = {batch.record.start.batch,
+                       std::make_shared<const StagePictures>(StagePictures::of(batch, slot, kept))};
+    }
+    viewState.stages = stages;
+}
+
+std::optional<Bytes> StoredSource::valuesOf(const BatchDetail& batch, ValuesOf part) const {
+    const auto& stored = part == ValuesOf::Stages ? batch.keptStages : batch.keptValues;
+    const ByteSpan kept = stored ? asBytes(*stored) : ByteSpan();
     return kept.empty() ? std::nullopt : std::optional(Bytes(kept.begin(), kept.end()));
 }
 
@@ -135,9 +151,9 @@ void StoredSource::describeValues(RunViewState& viewState) const {
     const BatchDetail& batch = *run_->batch();
     auto& [id, preview] = lastPreview_;
     if (id != batch.record.start.batch) lastPreview_ = {batch.record.start.batch, nullptr};
-    if (std::optional<Bytes> bytes = preview ? std::nullopt : valuesOf(batch)) {
+    if (std::optional<Bytes> bytes = preview ? std::nullopt : valuesOf(batch, ValuesOf::Batch)) {
         if (Result<std::unique_ptr<BatchValues>> values = BatchValues::read(std::move(*bytes), batch.slots.size()))
-            preview = std::make_shared<const BatchPreview>(std::move(*values));
+            preview = std::make_shared<const BatchPreview>(std::move(*values), batch);
         else
             viewState.valuesAbsence = asSentence(values.error().cause);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/workbench/program/batch_preview.h"
+#include "core/workbench/program/captured_batches.h"
 #include "core/workbench/sources/run_source.h"
 
 namespace loaderscope::inline workbench {
@@ -25,7 +26,7 @@ protected:
     /// Puts the cursor where the user would first look.
     virtual void goToStart();
     /// The batch's values as they were copied, if they were.
-    virtual std::optional<Bytes> valuesOf(const BatchDetail& batch) const;
+    virtual std::optional<Bytes> valuesOf(const BatchDetail& batch, ValuesOf part) const;
 
     std::optional<std::uint64_t> requestedBatch_;
 
@@ -34,10 +35,12 @@ private:
     void goToPeakOfMemory();
     std::string subtitle(const ProgramStatus& status) const;
     void describeValues(RunViewState& viewState) const;
+    void describeStages(RunViewState& viewState) const;
 
     bool isOpening_ = true;
     std::string whyNoDataset_;
     mutable std::pair<BatchId, std::shared_ptr<const BatchPreview>> lastPreview_;
+    mutable std::pair<BatchId, std::shared_ptr<const StagePictures>> lastStages_;
 };
 
 }  // namespace loaderscope::inline workbench

@@ -73,6 +73,10 @@ MODEL = FaultBoundary("the following of the model's calls", Evidence.MODEL)
 CHECKPOINTS = FaultBoundary("the following of checkpoints", Evidence.MODEL)
 CLASSES = FaultBoundary("the counting of classes", Evidence.MODEL)
 DATASETS = FaultBoundary("the watching of the dataset's state", Evidence.DATASET_STATE)
+PICTURES = FaultBoundary("the following of pictures through transforms", Evidence.INPUTS)
+SOUND = FaultBoundary("the following of clips of sound", Evidence.INPUTS)
+TOKENS = FaultBoundary("the counting of tokens", Evidence.INPUTS)
+INDICES = FaultBoundary("the checking of ids and classes", Evidence.INPUTS)
 
 # These only add detail to what is found without them.
 COMPILER = FaultBoundary("the hiding of the hook from torch.compile")

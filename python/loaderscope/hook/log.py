@@ -22,6 +22,7 @@ LOADER_EVIDENCE = (
     | Evidence.CONTENTS
     | Evidence.MODEL
     | Evidence.DATASET_STATE
+    | Evidence.INPUTS
 )
 _MAX_FRAMES = 128
 

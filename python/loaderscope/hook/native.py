@@ -73,6 +73,8 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "must_pause_at": ("pause_arrive", c_bool, c_uint64, c_uint64, c_int64),
     "is_paused": ("pause_holds", c_bool),
     "wants_values": ("are_values_wanted", c_bool, c_bool),
+    "wants_stages": ("how_much_are_stages_wanted", c_int, c_uint64),
+    "hide_allocations": ("hide_allocations", None, c_int),
     "take_values": ("hand_over_values", None, c_void_p),
     "uses_gpu": ("uses_gpu", c_bool),
     "next_gpu_period": ("next_gpu_period", c_size_t, c_void_p, c_size_t),

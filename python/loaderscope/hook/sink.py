@@ -59,6 +59,9 @@ class Sink:
         """The id of the block that holds the address, which is recorded from now on however small it is."""
         return 0
 
+    def hide_allocations(self, change: int) -> None:
+        """The thread's new blocks stay out of the recording while the changes add up to more than 0."""
+
     def search_fresh_blocks(self, size_bytes: int, dtype: int) -> None:
         """See core/capture/preload/fresh_values.c, also for the next."""
 
@@ -91,6 +94,10 @@ class Sink:
 
     def wants_values(self, is_paused: bool) -> bool:
         return False
+
+    def wants_stages(self, number: int) -> int:
+        """See how_much_are_stages_wanted() in core/capture/batch_values.h."""
+        return 0
 
     def take_values(self, values: Any) -> None:
         """A pointer to a `batch_values` of core/capture/batch_values.h."""

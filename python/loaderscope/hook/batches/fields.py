@@ -13,7 +13,7 @@ from typing import Any
 from .. import log
 from ..events import Evidence
 from ..inspection.arrays import Array, as_array, is_numpy_array, is_tensor, members, plain_number
-from ..inspection.objects import ABSENT, PLAIN, PLAIN_KINDS, class_member, is_a, path_to, type_name
+from ..inspection.objects import ABSENT, PLAIN, PLAIN_KINDS, class_member, is_a, parts, path_to, type_name
 
 Extents = list[tuple[int, ...]]  # Of each sample.
 
@@ -38,6 +38,20 @@ def is_outside_batch(value: Any) -> bool:
     dataset = getattr(sys.modules.get("torch.utils.data.dataset"), "Dataset", type)
     model = getattr(sys.modules.get("torch.nn.modules.module"), "Module", type)
     return is_a(value, type, FunctionType, MethodType, ModuleType, dataset, model)
+
+
+def _kind_of(value: Any) -> Any:
+    array = as_array(value)
+    return (array.dtype, len(array.shape)) if array else type(value)
+
+
+def _shapes_in(record: dict[Any, Any]) -> list[Any]:
+    return [array and array.shape for array in map(as_array, record.values())]
+
+
+def _has_boxes(arrays: list[Array]) -> bool:
+    """Every sample of a small batch may have as many boxes as there are samples."""
+    return any(array.shape[1:] == (4,) and "float" in array.dtype for array in arrays)
 
 
 class Fields:
@@ -87,7 +101,37 @@ class Fields:
         # Stacked fields all have the number of samples as their first axis.
         first_axes = {item.shape[:1] for item in items}
         are_stacks = len(first_axes) == 1 if self._samples is None else first_axes == {(self._samples,)}
-        return items if is_known or not (are_stacks or len(items) == 1) else []
+        is_lone_field = len(items) == 1 and (self._samples != 1 or not path)
+        return items if is_known or not (are_stacks or is_lone_field) else []
+
+    def _columns_by_sample(self, value: Any) -> dict[Any, Samples]:
+        """Empty unless it has one record for each sample, as a list of dicts has. Each of their keys is a field."""
+        if type(value) not in (Samples, list, tuple) or not value or len(set(map(type, value))) > 1:
+            return {}
+        is_dict = is_a(value[0], dict, UserDict)
+        is_counted = type(value) is Samples or self._samples == len(value) or (self._samples is None and is_dict)
+        if not is_counted or not (is_dict or is_a(value[0], tuple, list)) or id(value[0]) in self._kept:
+            return {}
+        records = [dict(parts(record, _MAX_DESCRIBED + 1)) for record in value]
+        if len(records[0]) > _MAX_DESCRIBED or any(record.keys() != records[0].keys() for record in records):
+            return {}
+        if not is_dict and type(value) is not Samples and self._are_fields(records):
+            return {}
+        if type(value) is not Samples and len(value) > 1 and self._are_stacks(records):
+            return {}
+        self._kept[id(value[0])] = value[0]
+        return {key: Samples(record[key] for record in records) for key in records[0]}
+
+    def _are_fields(self, rows: list[dict[Any, Any]]) -> bool:
+        """Whether each has one thing of a kind for each sample, as in `tuple(zip(*samples))`."""
+        return all(len(row) == self._samples and len(set(map(_kind_of, row.values()))) == 1 for row in rows)
+
+    def _are_stacks(self, records: list[dict[Any, Any]]) -> bool:
+        """Whether each is a whole batch, as two views of the same samples are."""
+        arrays = [array for record in records for array in map(as_array, record.values()) if array]
+        shapes = {array.shape[:1] for array in arrays}
+        is_uniform = all(_shapes_in(record) == _shapes_in(records[0]) for record in records)
+        return self._samples is not None and shapes == {(self._samples,)} and is_uniform and not _has_boxes(arrays)
 
     def _add_floats(self, floats: Any, path: str) -> None:
         if not math.isfinite(sum(floats)):
@@ -107,7 +151,7 @@ class Fields:
         elif array := as_array(value):
             self.arrays[name := self._name(path)] = array
             self._keep_values(name, (value,), False)
-        elif kind in (list, tuple) and (kinds := set(map(type, value))) <= PLAIN_KINDS:
+        elif kind in (list, tuple, Samples) and (kinds := set(map(type, value))) <= PLAIN_KINDS:
             self._keep_values(path, value, True)
             if float in kinds and cost == 1:
                 self._add_floats(
@@ -117,7 +161,10 @@ class Fields:
             samples = self.lists[name := self._name(path)] = Samples(items)
             self._keep_values(name, value, True)
             samples.is_contiguous = kind is Samples and value.is_contiguous
-        elif kind in (dict, list, tuple):
+        elif columns := self._columns_by_sample(value):
+            for key, column in columns.items():
+                self._add(column, path_to(path, key), depth + 1, cost)
+        elif kind in (dict, list, tuple, Samples):
             self._enter(value, path, depth, cost)
         elif (plain := plain_number(value)) is not None:
             self._add(plain, path, depth, cost)

@@ -25,6 +25,23 @@ def _numbers(value: Any) -> tuple[float, ...]:
     return tuple(map(float, found)) if len(found) <= _MAX_CHANNELS and None not in found else ()
 
 
+def _stated_by(value: Any) -> Normalisation:
+    members = attributes(value)
+    for mean_name, deviation_name in _NAMES:
+        mean, deviation = _numbers(members.get(mean_name)), _numbers(members.get(deviation_name))
+        if mean and len(mean) == len(deviation):
+            return mean, deviation
+    return (), ()
+
+
+def normalisation_of(transform: Any) -> Normalisation:
+    """In the units of its input, which albumentations first divides by a maximum."""
+    members = attributes(transform)
+    mean, deviation = _stated_by(transform) if members.get("normalization", "standard") == "standard" else ((), ())
+    white = plain_number(members.get("max_pixel_value")) or 1
+    return tuple(one * white for one in mean), tuple(one * white for one in deviation)
+
+
 def find_normalisation(source: Any) -> Normalisation:
     """Empty if there is none in what `source` holds."""
     pending = deque([source])
@@ -34,12 +51,9 @@ def find_normalisation(source: Any) -> Normalisation:
         if id(value) in seen:
             continue
         seen.add(id(value))
-        members = attributes(value)
-        for mean_name, deviation_name in _NAMES:
-            mean, deviation = _numbers(members.get(mean_name)), _numbers(members.get(deviation_name))
-            if mean and len(mean) == len(deviation):
-                return mean, deviation
+        if (stated := _stated_by(value))[0]:
+            return stated
         found = parts(value, _MAX_PARTS)
-        if members or len(found) < _MAX_PARTS:  # A long list holds data.
+        if attributes(value) or len(found) < _MAX_PARTS:  # A long list holds data.
             pending += (part for _, part in found if type(part) not in PLAIN)
     return (), ()

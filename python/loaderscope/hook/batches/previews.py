@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import itertools
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_uint64, c_void_p
 from typing import Any
 
@@ -14,7 +15,8 @@ from .. import log
 from ..encoding import utf8
 from ..inspection.arrays import Array, as_array, is_numpy_array, of_array, of_tensor
 from .fields import Fields
-from .normalisation import Normalisation
+
+Leaf = tuple[str, int, Any]  # A name, a slot and a value.
 
 _MAX_TENSORS = 4096
 _MAX_TEXT = 4096
@@ -37,8 +39,8 @@ class _Batch(ctypes.Structure):
     _fields_ = (
         ("batch", c_uint64),
         ("is_held", c_bool),
-        ("mean", c_char_p),
-        ("deviation", c_char_p),
+        ("is_of_stages", c_bool),
+        *((name, c_char_p) for name in ("mean", "deviation", "about")),
         ("count", c_size_t),
         ("tensors", POINTER(_Tensor)),
     )
@@ -107,12 +109,20 @@ class _Copier:
             tensor.data = None
 
 
-def hand_over(batch: int, fields: Fields, is_held: bool, normalisation: Normalisation) -> None:
-    """Only a batch that is held is copied from a GPU or a mapped file, since that waits for them."""
+def _hand_over(batch: int, leaves: Iterable[Leaf], is_held: bool, is_of_stages: bool, about: dict[str, Any]) -> None:
     copier = _Copier(is_held)
+    found = [copier.describe(*leaf) for leaf in itertools.islice(leaves, _MAX_TENSORS)]
+    mean, deviation = (" ".join(map(repr, about.pop(name, ()))).encode() for name in ("mean", "deviation"))
+    tensors = (_Tensor * len(found))(*found)
+    values = _Batch(batch, is_held, is_of_stages, mean, deviation, json.dumps(about).encode(), len(found), tensors)
+    log.sink.take_values(ctypes.byref(values))
+
+
+def hand_over(batch: int, fields: Fields, is_held: bool, about: dict[str, Any]) -> None:
+    """Only a batch that is held is copied from a GPU or a mapped file, since that waits for them."""
     shown = (leaf for leaf in fields.values or () if leaf[2] is not None and type(leaf[2]) is not complex)
-    found = [copier.describe(*leaf) for leaf in itertools.islice(shown, _MAX_TENSORS)]
-    mean, deviation = (" ".join(map(repr, numbers)).encode() for numbers in normalisation)
-    log.sink.take_values(
-        ctypes.byref(_Batch(batch, is_held, mean, deviation, len(found), (_Tensor * len(found))(*found)))
-    )
+    _hand_over(batch, shown, is_held, False, about)
+
+
+def hand_over_stages(batch: int, pictures: Iterable[Leaf], about: dict[str, Any]) -> None:
+    _hand_over(batch, pictures, True, True, about)

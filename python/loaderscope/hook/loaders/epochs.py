@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 from .. import events, log
 from ..batches import previews
+from ..batches.about import about_batch, about_dataset
 from ..batches.classes import ClassCounter
 from ..batches.fields import Fields
 from ..batches.layouts import describe_received
-from ..batches.normalisation import Normalisation, find_normalisation
 from ..events import Repetition
-from ..faults import BATCHES, CLASSES, LAYOUTS, MODEL, PREVIEWS
+from ..faults import BATCHES, CLASSES, LAYOUTS, MODEL, PREVIEWS, TOKENS
+from ..inspection.numeric import aside
 from ..model.feeds import Feed, Fetched, Progress
 from ..model.places import places_of
 from ..model.training import training
@@ -74,12 +75,12 @@ class Loader:
         self.settings = settings
         self.epochs = 0
         self.next_number = 0
-        self.normalisation: Normalisation | None = None
+        self._about_dataset: dict[str, Any] | None = None
         self._made_at = made_at
         self._sample_lists: set[str] = set()
         self._rank, self.world_size = (0, 1) if is_for_all_ranks else ranks.rank_and_world_size()
         log.sink.add_loader(self.id, self._rank)
-        log.sink.write(events.source_declared(evidence=events.Evidence.EXCEPTIONS))
+        log.sink.write(events.source_declared(evidence=events.Evidence.EXCEPTIONS | events.Evidence.INPUTS))
         self._declare()
 
     @property
@@ -102,8 +103,10 @@ class Loader:
             self._declare()
 
     def hand_over(self, batch: int, data: Any, samples: int | None, dataset: Any, is_held: bool) -> None:
-        self.normalisation = self.normalisation or find_normalisation(dataset)
-        previews.hand_over(batch, self.fields_of(data, samples, True), is_held, self.normalisation)
+        self._about_dataset = self._about_dataset or about_dataset(dataset)
+        fields = self.fields_of(data, samples, True)
+        about = TOKENS.run(self.id, aside, about_batch, fields, self.feed.inputs) or {}
+        previews.hand_over(batch, fields, is_held, self._about_dataset | about)
 
     def _declare(self) -> None:
         created = events.loader_created(
@@ -171,7 +174,14 @@ class Epoch:
 
     @BATCHES.guarded_method
     def receive(
-        self, batch: int, position: int, data: Any, samples: int | None, is_copy: bool = False, dataset: Any = None
+        self,
+        batch: int,
+        position: int,
+        data: Any,
+        samples: int | None,
+        is_copy: bool = False,
+        dataset: Any = None,
+        collate: Any = None,
     ) -> None:
         """The loader gives `data`. `samples` is how many were asked for, if that is known.
 
@@ -182,16 +192,23 @@ class Epoch:
         self._batches += 1
         number = self.first_batch_number + position
         loader.next_number = max(loader.next_number, number + 1)
-        fields = LAYOUTS.run(loader.id, loader.fields_of, data, samples) if is_copy else None
-        if fields:
-            LAYOUTS.run(loader.id, describe_received, loader.id, batch, fields)
+        found: list[Fields] = []
+
+        def fields() -> Fields:
+            if not found:
+                found.append(loader.fields_of(data, samples))
+            return found[0]
+
         if loader.classes:
-            CLASSES.run(loader.id, loader.classes.add, lambda: fields or loader.fields_of(data, samples))
+            CLASSES.run(loader.id, loader.classes.add, fields)
 
         taker = takers.find_taker()
         failed_steps.note_fetch(batch, weakref.ref(self), taker, feed)
         if self._batches == 1 and not feed.given and not feed.waiting():
             feed.is_ahead = taker.may_read_ahead and training.optimizers > 0
+        feed.inputs.receive(batch, fields, [collate, dataset], feed.is_ahead)
+        if is_copy:
+            LAYOUTS.run(loader.id, lambda: describe_received(loader.id, batch, fields()))
         show = functools.partial(PREVIEWS.run, loader.id, loader.hand_over, batch, data, samples, dataset)
         fetched = Fetched(batch, number, loader.id, self._progress, fetch_ns, show, ranks.dispatching.count_batch())
         if feed.is_ahead and not log.sink.is_watched():  # Only a window is worth keeping the batch for.

@@ -12,8 +12,10 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from .. import events, log
-from ..faults import EXCEPTIONS
+from ..faults import EXCEPTIONS, INDICES
+from ..inspection.numeric import aside
 from ..inspection.objects import is_a
+from ..model import indices
 from ..model.feeds import Feed, Fetched
 from ..model.training import training
 from ..patching import traceback_of
@@ -78,6 +80,14 @@ def _show_values(feed: Feed) -> None:
         feed.show_again(True)
 
 
+def _explain_indices(message: str, calls: list[Any], feed: Feed, batch: int) -> None:
+    recent = feed.inputs.recent(batch)
+    if "device-side assert" in message and feed.inputs.traits:
+        indices.explain_assertion(calls, recent, feed.inputs.traits)
+    elif recent:
+        indices.explain_refusal(calls, recent)
+
+
 @EXCEPTIONS.guarded
 def report(error: BaseException | None) -> None:
     """Call it at exit, before the open epochs are ended."""
@@ -99,9 +109,11 @@ def report(error: BaseException | None) -> None:
     if not _is_in_step(_newest, offset) and (is_loop_seen or not (given or had)):
         return
     is_in_order = not feed.is_ahead and (taker.is_direct or feed.given is not None)
+    batch = given or (had.id if had else feed.given.id if feed.is_ahead and feed.given else _newest.batch)
+    INDICES.run(0, aside, _explain_indices, message_of(error), calls, feed, batch)
     failed = events.step_failed(
         message=message_of(error),
-        batch=given or (had.id if had else feed.given.id if feed.is_ahead and feed.given else _newest.batch),
+        batch=batch,
         is_argument=bool(given),
         may_be_ahead=not given and not is_in_order,
     )

@@ -20,8 +20,10 @@ from ..inspection.objects import function_behind, is_library
 from ..inspection.reachable import own_function_in
 from ..sink import UNKNOWN
 from . import failures
+from .clips import ClipWatch
 from .generators import GeneratorWatch
 from .keys import Name
+from .transforms import Probing, StageNames
 
 READ = b"Read"
 COLLATE = b"Collate"
@@ -43,10 +45,9 @@ class Loading:
     ) -> None:
         """Random generators are looked for in `roots`."""
         self.batch = 0
-        # A transform of one of these names leaves that stage located where it is.
-        self.transform_stages = {stage.decode(): stage for stage in (READ, COLLATE)}
-        # By the ids of a Compose's transforms: their stages, and what drops the entry when one of them goes.
-        self.stages_of_composes: dict[tuple[int, ...], tuple[list[bytes], Any]] = {}
+        self.stages = StageNames(loader, epoch == 0, [READ.decode(), COLLATE.decode()])
+        self.probing = Probing(loader, epoch, is_stream)
+        self.clips = ClipWatch(loader)
         self.loader_id = loader
         self._epoch = epoch
         self._worker = worker
@@ -78,6 +79,7 @@ class Loading:
         self._samples = []
         current.loading = self
         log.sink.begin_batch(batch, self.loader_id, epoch, number, UNKNOWN if self._worker is None else self._worker)
+        self.probing.begin_batch(batch, number)
         if self._fresh_field:
             self._fresh_field.begin_batch()
         # In a worker, nothing else draws between two batches.
@@ -86,6 +88,8 @@ class Loading:
 
     def end_batch(self, is_made: bool) -> None:
         current.loading = self._overwrites = None
+        log.sink.begin_stage(None, UNKNOWN)
+        self.probing.end_batch()
         log.sink.end_batch()
         if not is_made:
             log.sink.write(events.batch_consumed(batch=self.batch))
@@ -97,6 +101,10 @@ class Loading:
             return
         content = CONTENTS.run(self.loader_id, self._hash, value) if self._hashes_content else None
         log.sink.end_sample(sample, asked, UNKNOWN if content is None else content, key)
+        if self.probing.probe:
+            self.probing.end_sample(len(self._samples), [sample], [value])
+        if self.clips.clip:
+            self.clips.end_sample(self.batch, sample, value)
         self._samples.append(sample)
         if self.generators.samples_left:
             self.generators.note_sample()
@@ -106,7 +114,9 @@ class Loading:
     @property
     def is_routine(self) -> bool:
         """Whether note_sample() would only record the sample."""
-        return not (self._hashes_content or self.generators.samples_left)
+        return not (
+            self._hashes_content or self.generators.samples_left or self.probing.is_wanted or self.clips.has_heard
+        )
 
     def note_routine(self, samples: list[int]) -> None:
         self._samples = samples
@@ -138,6 +148,7 @@ class Loading:
         is_itemised = type(values) is list and len(values) == len(names)
         if self._is_stream and not is_itemised:
             log.miss("its fetcher is not PyTorch's, so samples were not compared", Evidence.CONTENTS, self.loader_id)
+        first_slot = len(self._samples)
         for at, (sample, asked, key) in enumerate(names):
             if is_itemised and values[at] is None:
                 continue
@@ -145,6 +156,8 @@ class Loading:
             content = CONTENTS.run(self.loader_id, self._hash, values[at]) if is_hashed else None
             log.sink.end_sample(sample, asked, UNKNOWN if content is None else content, key)
             self._samples.append(sample)
+        loaded = [value for value in values if value is not None] if is_itemised else []
+        self.probing.end_sample(first_slot, self._samples[first_slot:], loaded)
 
     @SAMPLES.guarded_method
     def note_failure(self, error: BaseException, names: Sequence[Name]) -> None:

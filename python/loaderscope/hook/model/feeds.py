@@ -16,6 +16,7 @@ from .. import events, log
 from ..events import Evidence
 from ..loaders import pausing
 from ..retention import retained_gpu_blocks
+from .inputs import LoaderInputs
 from .places import Input, Place
 
 _MAX_DELIVERED_AND_UNUSED = 64
@@ -66,6 +67,7 @@ class Feed:
 
     def __init__(self, loader: int) -> None:
         self.unused: deque[Fetched] = deque()  # By the model.
+        self.inputs = LoaderInputs(loader)
         self.is_ahead = False
         self.is_proven = False  # The model has been given one batch while a later one had been fetched.
         self.is_traceable = False

@@ -11,16 +11,15 @@ from typing import Any
 
 from .. import events, log
 from ..inspection.arrays import as_array, of_tensor
+from ..inspection.numeric import float_bits
 
 _FORMATS = {"float16": "<e", "bfloat16": "<f", "float32": "<f", "float64": "<d"}
-_LARGEST_FLOAT32 = 3.4028234e38
 _MAX_UNDER_WAY = 256  # Half of the slots in core/capture/preload/gpu/hook_copies.c.
 
 
 def _write(batch: int, dtype: str, raw: bytes) -> None:
     (loss,) = struct.unpack(_FORMATS[dtype], b"\0\0" + raw if dtype == "bfloat16" else raw)
-    loss = loss * float("inf") if abs(loss) > _LARGEST_FLOAT32 else loss
-    log.sink.write(events.loss_seen(batch=batch, bits=int.from_bytes(struct.pack("<f", loss), "little")))
+    log.sink.write(events.loss_seen(batch=batch, bits=float_bits(loss)))
 
 
 def _read_later(loss: Any, item_bytes: int) -> int | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import events, log
 from .feeds import Feed, Fetched
+from .inputs import GpuIndexWatch
 from .losses import LossReader
 from .places import inputs_in
 
@@ -25,6 +26,7 @@ class Training:
         self.has_called_since_backward = False  # With gradients.
         self.has_seen_backward = False
         self.losses = LossReader()
+        self.indices = GpuIndexWatch()
         self._fruitless_calls = 0
         self._awaiting_backward: dict[int, list[Fetched]] = {}  # By loader.
         self._has_stepped = False  # Since the newest batch was given.
@@ -34,17 +36,17 @@ class Training:
         self.feeds[loader] = feed
         self._fruitless_calls = 0
 
-    def note_call(self, arguments: Any, has_gradients: bool) -> None:
-        """Returns once a window lets the model have its batch."""
+    def note_call(self, model: Any, arguments: Any, options: dict[str, Any], has_gradients: bool) -> None:
+        """`model` is None where only its backward pass is seen. Returns once a window lets the model have its batch."""
         self.has_called_since_backward |= has_gradients
         if self.feeds and self._fruitless_calls < _MAX_FRUITLESS_CALLS:
             self._fruitless_calls += 1
-            self._give(arguments, has_gradients)
+            self._give(model, (arguments, options), has_gradients)
         if has_gradients and self.given and not self.given[0].is_trained:
             for loader in {batch.loader for batch in self.given}:
                 self._awaiting_backward[loader] = [batch for batch in self.given if batch.loader == loader]
 
-    def _give(self, arguments: Any, has_gradients: bool) -> None:
+    def _give(self, model: Any, arguments: tuple[Any, dict[str, Any]], has_gradients: bool) -> None:
         feeds = [feed for feed in list(self.feeds.values()) if feed.unused]
         is_plain = len(feeds) == 1 and len(feeds[0].unused) == 1 and not feeds[0].is_proven
         inputs = inputs_in(arguments) if feeds and not is_plain else []
@@ -57,6 +59,10 @@ class Training:
             return
         self.given = [batch for feed, batches in chosen for batch in feed.give(batches, is_guess=not traced)]
         self._fruitless_calls, self._has_stepped = 0, False
+        for feed, batches in chosen:
+            feed.inputs.give(batches[0].id, model, arguments[1] if len(chosen) == len(batches) == 1 else {})
+            if log.sink.uses_gpu() and (recent := feed.inputs.recent(batches[0].id)):
+                self.indices.note_batch(recent[0], feed.inputs.traits)
         for loader, feed in list(self.feeds.items()):
             if feed.unused:
                 feed.drop_abandoned(but=self.given[0].epoch)
@@ -77,7 +83,7 @@ class Training:
 
     def note_backward(self, loss: Any) -> None:
         if not self.has_called_since_backward:  # The model is a function, or is inside a compiled one.
-            self.note_call((), True)
+            self.note_call(None, (), {}, True)
         self.has_called_since_backward, self.has_seen_backward = False, True
         self._fruitless_calls = 0
         batches = [batch for some in self._awaiting_backward.values() for batch in some]

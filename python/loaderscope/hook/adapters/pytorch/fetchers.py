@@ -67,6 +67,10 @@ class Fetching:
         self.position = caller.f_locals["idx"] if self._share.workers else self.position + 1
         share, source = self._share, self._source
         source.asked_for.clear()
+        rounds = self.position // share.batches_per_round if share.batches_per_round else 0
+        self._loading.begin_batch(
+            batch_at(share.first_batch, self.position), share.first_number + self.position, share.epoch + rounds
+        )
         view = fetcher
         if getattr(kind.fetch, "__globals__", None) is vars(sys.modules[kind.__module__]):
             view = object.__new__(kind)
@@ -78,10 +82,6 @@ class Fetching:
             asked_for = source.asked_for if fetcher.auto_collation else ()
             is_custom = fetcher.auto_collation and fetcher.collate_fn is not self._default_collate
             view.collate_fn = functools.partial(self._collate, fetcher.collate_fn, asked_for, is_custom)
-        rounds = self.position // share.batches_per_round if share.batches_per_round else 0
-        self._loading.begin_batch(
-            batch_at(share.first_batch, self.position), share.first_number + self.position, share.epoch + rounds
-        )
         return view
 
     def _collate(self, function: Any, asked_for: Any, is_custom: bool, data: Any) -> Any:

@@ -18,6 +18,7 @@ from ...patching import hide_hook_from, put_in_place
 
 _MAX_SEARCHED_MODULES = 64
 
+_indices = training.indices
 _original_call: Any = None
 _is_inside = False  # A call of the model, or a backward pass, in any thread.
 
@@ -42,11 +43,12 @@ def _has_parameters(module: Any) -> bool:
 @MODEL.guarded
 def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
     if not _has_parameters(module):
+        _indices.note_layer(module, arguments)
         return False
     has_gradients = sys.modules["torch"].is_grad_enabled()
     if has_gradients and training.optimizers:
         model_inputs.note_call(module, arguments, options)
-    training.note_call((arguments, options), has_gradients)
+    training.note_call(module, arguments, options, has_gradients)
     return True
 
 
@@ -55,6 +57,8 @@ def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
     is_outermost = not _is_inside and current.loading is None and _note_call(layer, arguments, options)
     if is_outermost:
         _is_inside = True
+    if _indices.embedding and _indices.embedding == id(layer):
+        _indices.note_layer(layer, arguments)
     try:
         return _original_call(layer, *arguments, **options)
     except BaseException as error:

@@ -177,6 +177,7 @@ class Indexed(Source):
         self.asked_for.append(sample)
         drift = self._drift
         visit = DATASETS.run(self.loader_id, drift.begin, sample) if drift and drift.wants(sample) else None
+        self._loading.probing.begin_sample()
         log.sink.begin_stage(READ, sample)
         try:
             value = self._dataset[key]
@@ -194,6 +195,7 @@ class Indexed(Source):
         return (lambda keys: self.load_together(load, keys, self.names_of_batch(keys))) if callable(load) else load
 
     def load_together(self, load: Callable[[Any], Any], keys: Any, names: list[Name] | None) -> Any:
+        self._loading.probing.begin_sample(is_whole_batch=True)
         log.sink.begin_stage(READ, UNKNOWN)
         try:
             values = load(keys)
@@ -225,6 +227,7 @@ class Streamed(Source):
 
     def __next__(self) -> Any:
         sample = self._next_turn()
+        self._loading.probing.begin_sample()
         log.sink.begin_stage(READ, sample)
         try:
             value = next(self._stream)

@@ -1,0 +1,1 @@
+"""Follows a sample's pictures, boxes and masks through its transforms."""

@@ -1,0 +1,1 @@
+"""Finds the sequences of tokens in a batch, their tokenizer, and what is trained."""
