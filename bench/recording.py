@@ -1,6 +1,6 @@
-"""Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a sample that does no work, to a step
-on a stand-in GPU, and to a storm of allocations beside heaptrack. All figures are processor time, the recording process
-included.
+"""Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a loader of tokens, to a sample that does
+no work, to a step on a stand-in GPU, and to a storm of allocations beside heaptrack. All figures are processor time,
+the recording process included.
 
 The two runs of a loader's pair go at the same time, with their workers pinned alike, since a virtual machine's cores
 differ in speed from second to second. They are timed from when both have started up, whose cost is given apart.
@@ -20,6 +20,7 @@ from pathlib import Path
 from make_pictures import make_pictures
 
 HERE = Path(__file__).parent
+IMAGE_JOB = ("torch_image_job.py", "--batch-size", "64", "--at-rest", "--pinned", "--on-cue")
 STORM_BLOCKS = 10_000_000
 WARM_UP_TURNS = 5  # A recorder has by then caught up with the imports.
 # Student's t for a 95% interval, by degrees of freedom.
@@ -53,10 +54,9 @@ def finish(process: "subprocess.Popen[bytes]") -> tuple[bytes, float]:
     return output, usage.ru_utime + usage.ru_stime
 
 
-def pairs(record: list[object], rounds: int, *job: object) -> list[tuple[float, float]]:
+def pairs(record: list[object], rounds: int, script: str, *job: object) -> list[tuple[float, float]]:
     """Seconds per sample, bare and recorded."""
-    options = ["--batch-size", 64, "--at-rest", "--pinned", "--on-cue"]
-    command = [sys.executable, HERE / "torch_image_job.py", *job, *options]
+    command = [sys.executable, HERE / script, *job]
     results = []
     for _ in range(rounds):
         both = start(*command), start(*record, *command, "--with-parent")
@@ -70,15 +70,27 @@ def measure_images(record: list[object], args: argparse.Namespace, scratch: Path
     pictures = args.pictures or scratch / "pictures"
     if not args.pictures:
         make_pictures(pictures, 2000)
-    results = pairs(record, args.rounds, pictures, "--workers", 2, "--batches", args.batches)
+    report_share(
+        "Stock image loader",
+        pairs(record, args.rounds, *IMAGE_JOB, pictures, "--workers", 2, "--batches", args.batches),
+    )
+
+
+def measure_tokens(record: list[object], args: argparse.Namespace, _: Path) -> None:
+    report_share(
+        "Token loader", pairs(record, args.rounds, "torch_token_job.py", "--batch-size", 16, "--batches", 1000)
+    )
+
+
+def report_share(job: str, results: list[tuple[float, float]]) -> None:
     bare_ms = 1000 * statistics.mean(bare for bare, _ in results)
     added = [100 * (recorded / bare - 1) for bare, recorded in results]
-    print(f"Stock image loader: {with_interval(added)} % more than {bare_ms:.2f} ms a sample")
+    print(f"{job}: {with_interval(added)} % more than {bare_ms:.2f} ms a sample")
     print("  by pair:", *(f"{share:.2f}" for share in added))
 
 
 def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> None:
-    results = pairs(record, args.rounds, "--workers", 0, "--batches", 3000)
+    results = pairs(record, args.rounds, *IMAGE_JOB, "--workers", 0, "--batches", 3000)
     print(f"No work: {with_interval([1e6 * (recorded - bare) for bare, recorded in results])} µs more a sample")
     load = [sys.executable, "-c", "import torch"]
     both = start(*load), start(*record, *load)
@@ -128,7 +140,13 @@ def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) ->
 
 
 def main() -> None:
-    parts = {"images": measure_images, "idle": measure_idle, "gpu": measure_gpu, "storm": measure_storm}
+    parts = {
+        "images": measure_images,
+        "tokens": measure_tokens,
+        "idle": measure_idle,
+        "gpu": measure_gpu,
+        "storm": measure_storm,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("program", type=lambda text: Path(text).absolute(), help="an optimised loaderscope")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))

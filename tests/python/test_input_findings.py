@@ -68,11 +68,13 @@ def findings_of(tmp_path_factory):
     @functools.cache
     def run(name, *arguments):
         program = Program(Path(os.environ["LOADERSCOPE_PROGRAM"]).absolute(), tmp_path_factory.mktemp("fed"))
-        recorded = record(program, sys.executable, PROGRAMS / name, *arguments)
-        assert recorded.done.returncode == 0, recorded.done.stderr
-        return own_findings(recorded)
+        return record(program, sys.executable, PROGRAMS / name, *arguments)
 
-    return run
+    def findings(*command):
+        assert run(*command).done.returncode == 0, run(*command).done.stderr
+        return own_findings(run(*command))
+
+    return findings
 
 
 def finding_in(findings, job):

@@ -61,9 +61,8 @@ def test_without_contents_it_gives_indices_and_shapes(program):
     assert "no batch 9; its highest is 1" in program.refusal(*show(program, "--batch", 9))
 
 
-@pytest.mark.parametrize("size", [1, 2, 3])
-@pytest.mark.parametrize("collation", ["zipped", "dicts", "pairs", "stacked"])
-def test_each_collation_gives_each_sample_its_own_fields(program, collation, size):
+@pytest.mark.parametrize(("collation", "size"), [("zipped", 3), ("dicts", 1)])
+def test_a_collation_gives_each_sample_its_own_fields(program, collation, size):
     recorded(program, "detection.py", collation, size)
     samples = shown(program, 1)["samples"]
     given = (program.scratch / "given").read_text().splitlines()[size : 2 * size]

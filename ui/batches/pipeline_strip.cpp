@@ -8,7 +8,8 @@ QRectF paintStageLabels(QPainter& painter, const QRectF& card, const QString& na
     fillRounded(painter, card, theme().panel, cardRadius);
     const double inset = card.width() < 150 ? 9 : 14;
     const QRectF line(card.left() + inset, card.top() + 9, card.width() - 2 * inset, 20);
-    const bool stacked = card.width() < 160;
+    const bool stacked =
+        card.width() < 160 || textWidth(name, Face::Strong) + textWidth(value, Face::Mono) + 8 > line.width();
     drawText(painter, line.translated(0, stacked ? -5 : 0), name, Face::Strong, theme().text);
     drawText(painter, line.translated(0, stacked ? 12 : 0), value, stacked ? Face::MonoSmall : Face::Mono,
              theme().muted, stacked ? Qt::AlignLeft : Qt::AlignRight);

@@ -201,14 +201,16 @@ void SlotCards::paintSlot(QPainter& painter, const QRectF& card, const RunViewSt
     const auto [key, compute] = requestFor(batch, slot, side);
     const auto summary = summaries_.find(key, compute);
     const QString index = QString("#%1").arg(sample);
-    const QString extent = place ? qs(formatExtent(place->extent)) : "";
+    const BatchPreview::Card* captured =
+        run.values && slot < run.values->cards.size() ? &run.values->cards[slot] : nullptr;
+    const QString extent = captured && !captured->extent.empty() ? qs(captured->extent)
+                           : place                               ? qs(formatExtent(place->extent))
+                                                                 : "";
     const bool twoLines = card.height() > 110 && card.width() < 118;
 
     fillRounded(painter, card, theme().panel, cardRadius);
     const QRectF stage = card.adjusted(7, 7, -7, twoLines ? -40 : -23);
     const bool plane = place && place->extent.size() >= 2;
-    const BatchPreview::Card* captured =
-        run.values && slot < run.values->cards.size() ? &run.values->cards[slot] : nullptr;
     if (captured && !captured->picture.empty()) {
         paintCaptured(painter, stage, captured->picture, field, slot);
     } else if (captured && !captured->text.empty()) {

@@ -47,9 +47,15 @@ double StagesCard::paintRun(QPainter& painter, const QRectF& area, const RunView
         return 0;
     }
     const std::vector<StagePictures::Track>& tracks = run.stages->tracks;
-    const auto longest = static_cast<double>(std::ranges::max(tracks, {}, &StagePictures::Track::size).size());
-    const double columns = std::clamp(std::floor((area.width() + gutter) / (narrowestStage + gutter)), 1.0, longest);
-    const double rows = std::ceil(longest / columns) * static_cast<double>(tracks.size());
+    const auto fitting = static_cast<std::size_t>(std::max((area.width() + gutter) / (narrowestStage + gutter), 1.0));
+    std::size_t all = 0;
+    for (const StagePictures::Track& track : tracks) all += track.size();
+    // Side by side, a picture and its mask can be larger than one above the other.
+    const bool isOneRow = all <= fitting;
+    const std::size_t longest = std::ranges::max(tracks, {}, &StagePictures::Track::size).size();
+    const auto columns = static_cast<double>(isOneRow ? all : std::min(longest, fitting));
+    const double rows =
+        isOneRow ? 1 : std::ceil(static_cast<double>(longest) / columns) * static_cast<double>(tracks.size());
     const double room = (area.width() + gutter) / columns - gutter;
     const double side =
         run.stages->hasPictures ? std::clamp(area.height() / rows - stageCaptionHeight, 64.0, std::max(room, 64.0)) : 0;
@@ -57,8 +63,11 @@ double StagesCard::paintRun(QPainter& painter, const QRectF& area, const RunView
     QRectF cell(area.left(), area.top() - side - stageCaptionHeight, width, side + stageCaptionHeight);
     for (const StagePictures::Track& track : tracks) {
         for (std::size_t at = 0; at < track.size(); ++at) {
-            const bool beginsRow = at % static_cast<std::size_t>(columns) == 0;
+            const bool beginsRow =
+                at % static_cast<std::size_t>(columns) == 0 && (!isOneRow || &track == &tracks.front());
             cell.moveTopLeft(beginsRow ? QPointF(area.left(), cell.bottom()) : cell.topRight() + QPointF(gutter, 0));
+            if (at == 0 && !beginsRow)
+                painter.fillRect(QRectF(cell.left() - gutter / 2.0 - 1, cell.top(), 1, cell.height()), theme().muted);
             paintStage(painter, cell, track[at], at == 0);
         }
     }

@@ -25,9 +25,9 @@ QColor trainedColour() {
 }
 
 /// The whole row at a glance, on the same scale as the others.
-void paintRowStrip(QPainter& painter, const QRectF& strip, const TextRow& row) {
+void paintRowStrip(QPainter& painter, const QRectF& strip, const TextRow& row, std::size_t longest) {
     const auto xOf = [&](std::size_t at) {
-        return strip.left() + strip.width() * static_cast<double>(at) / static_cast<double>(row.tokens.size());
+        return strip.left() + strip.width() * static_cast<double>(at) / static_cast<double>(longest);
     };
     for (std::size_t first = 0, end = 0; first < row.tokens.size(); first = end) {
         const Token& token = row.tokens[first];
@@ -128,6 +128,9 @@ double TextCard::paintRun(QPainter& painter, const QRectF& area, const RunViewSt
     if (std::shared_ptr<const BatchText> text = textOf(run); text != text_ || width != width_) {
         if (text != text_) unfolded_.clear();
         text_ = std::move(text);
+        longestRow_ = 1;
+        for (std::size_t row = 0; text_ && row < text_->rows.size(); ++row)
+            longestRow_ = std::max(longestRow_, text_->rows[row].tokens.size());
         width_ = width;
         setOutAgain();
     }
@@ -168,7 +171,8 @@ void TextCard::paintRow(QPainter& painter, const QRectF& card, const RunViewStat
                 hasIndex ? selecting(Selection::ofSlot(run.batch->record.start.batch, *row.slot)) : nullptr});
 
     QRectF head(card.left() + rowInset, card.top() + 3, width_ * 0.62, rowHeadHeight - 4);
-    paintRowStrip(painter, {head.right() + gutter, head.center().y() - 5, width_ - head.width() - gutter, 10}, row);
+    paintRowStrip(painter, {head.right() + gutter, head.center().y() - 5, width_ - head.width() - gutter, 10}, row,
+                  longestRow_);
     head.setLeft(head.left() + std::max(drawText(painter, head, name, Face::Strong, theme().text) + gutter, 56.0));
     drawText(painter, head, qs(row.summary()), Face::Small, row.trainsNothing() ? theme().fault : theme().muted);
     painter.setFont(fontOf(Face::Mono));

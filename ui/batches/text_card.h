@@ -33,6 +33,7 @@ private:
     TokenForm form_ = TokenForm::Text;
     ContentCache<BatchText> ofDataset_;
     std::shared_ptr<const BatchText> text_;
+    std::size_t longestRow_ = 1;
     double width_ = 0;
     std::vector<std::optional<TextLayout>> layouts_;  ///< By row.
     std::set<std::size_t> unfolded_;

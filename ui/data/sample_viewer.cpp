@@ -269,6 +269,9 @@ ShownField SampleViewer::choose() const {
         (chosenField_ ? contents_->facts.positionOf(*chosenField_) : std::nullopt).value_or(mainFieldOf(*contents_))};
     const std::vector<FieldView> views = shown.views();
     const bool planar = views.front() == FieldView::Picture || views.front() == FieldView::HeatMap;
+    const bool hasAnnotations = std::ranges::any_of(contents_->facts.sample.fields, [this](const Field& field) {
+        return isCalledAnnotation(field.name, contents_->hints);
+    });
     if (sampleShownAsBytes_ == contents_->facts.sample.index)
         shown.view = FieldView::Bytes;
     else if (chosenView_ && std::ranges::count(views, *chosenView_) > 0)
@@ -276,8 +279,8 @@ ShownField SampleViewer::choose() const {
     else if (!planar)
         shown.view = views.front();
     else if (shown.details().pixels)
-        shown.view = enlarged_ || !contents_->isSample ? FieldView::Picture
-                                                       : FieldView::Bytes;  // The grid shows it small already.
+        shown.view =
+            enlarged_ || hasAnnotations ? FieldView::Picture : FieldView::Bytes;  // The grid shows it small already.
     else
         shown.view = valueCount(*shown.numbers()) <= 64 ? FieldView::Numbers : views.front();
     if (!shown.numbers() || shown.numbers()->data.empty()) return shown;

@@ -22,7 +22,7 @@ QString SoundPane::status() const {
 }
 
 double SoundPane::paintBody(QPainter& painter, const QRectF& area) {
-    constexpr double scaleWidth = 56;
+    constexpr double scaleWidth = 66;
     if (!sound()) return 0;
     QRectF bands = area.adjusted(scaleWidth, 2, 0, -2);
     if (!pictures_->waveform.empty()) {

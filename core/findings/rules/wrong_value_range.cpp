@@ -79,6 +79,8 @@ public:
         if (const Delivery* delivery = run.deliveries.now();
             delivery && loaders_.contains(delivery->batch.start.loader)) {
             Pictures& pictures = loaders_[delivery->batch.start.loader];
+            if (pictures.firstDelivery == 0) pictures.firstDelivery = run.state.now.sequence;
+            pictures.lastDelivery = run.state.now.sequence;
             pictures.flaws.noteDelivery(run);
             pictures.delivered.noteDelivery(run);
         }
@@ -96,7 +98,7 @@ public:
             run.loaders.report(loader, pictures.flaws.pointAt(std::move(finding), run, loader, fault.stage),
                                judgement.findings);
         }
-        if (judgement.findings.empty()) compareWithTraining(run, judgement);
+        compareWithTraining(run, judgement);
         return judgement;
     }
 
@@ -137,22 +139,36 @@ private:
         RangeFault first;
         FlawTally delivered;  ///< Each sample's largest picture, if that is of floats.
         StageValues example;
+        Sequence firstDelivery = 0;
+        Sequence lastDelivery = 0;
         double deviations = 0;
         bool isTransformed = false;
         bool isNormalised = false;
     };
 
+    /// The training loader that began last before the scoring did, or else the first. Null if it, or one that ran
+    /// beside it, has pictures on the same scale.
+    const Pictures* trainingUnlike(const Pictures& scored, const RunSoFar& run) const {
+        std::vector<const Pictures*> training;
+        for (const auto& [loader, pictures] : loaders_) {
+            if (!run.loaders.evaluates(loader)) training.push_back(&pictures);
+        }
+        if (training.empty()) return nullptr;
+        const Pictures* nearest = std::ranges::max(training, {}, [&](const Pictures* one) {
+            return one->firstDelivery < scored.firstDelivery ? one->firstDelivery : 0;
+        });
+        const bool hasLike = std::ranges::any_of(training, [&](const Pictures* one) {
+            return one->lastDelivery >= nearest->firstDelivery && one->firstDelivery <= nearest->lastDelivery &&
+                   (one->isFaulty() || !scored.differsFrom(*one));
+        });
+        return hasLike ? nullptr : nearest;
+    }
+
     void compareWithTraining(const RunSoFar& run, Judgement& judgement) const {
         for (const auto& [loader, scored] : loaders_) {
-            if (!run.loaders.validates(loader)) continue;
-            const Pictures* trained = nullptr;
-            bool hasMatch = false;
-            for (const auto& [other, pictures] : loaders_) {
-                if (run.loaders.evaluates(other)) continue;
-                hasMatch |= !scored.differsFrom(pictures);
-                trained = &pictures;
-            }
-            if (!trained || hasMatch) continue;
+            const Pictures* trained =
+                run.loaders.validates(loader) && !scored.isFaulty() ? trainingUnlike(scored, run) : nullptr;
+            if (!trained) continue;
             Finding finding{
                 .title = "Evaluation's pictures are on another scale than training's",
                 .message = fmt::format(

@@ -27,7 +27,8 @@ struct SamplePlacement {
     std::uint64_t dataBytes = 0;  ///< Of `extent`.
     std::uint64_t slotBytes = 0;  ///< With padding.
     Relation relation = Relation::Aliases;
-    LOADERSCOPE_FIELDS(block, offsetBytes, extent, dataBytes, slotBytes, relation)
+    Shape strides;  ///< Of a tensor of its own. Empty if it is in C order.
+    LOADERSCOPE_FIELDS(block, offsetBytes, extent, dataBytes, slotBytes, relation, strides)
 };
 
 namespace event {

@@ -9,6 +9,15 @@
 namespace loaderscope::inline views {
 namespace {
 
+Shape stridesOfSample(const event::TensorDescribed& tensor, const SamplePlacement& place) {
+    if (tensor.strides.size() != place.extent.size() + 1 || tensor.shape.empty())
+        return place.strides.empty() ? contiguousStrides(place.extent) : place.strides;
+    // pad_sequence puts the batch's axis second.
+    Shape strides = tensor.strides;
+    strides.erase(strides.begin() + (std::cmp_equal(tensor.shape.front(), tensor.samples.size()) ? 0 : 1));
+    return strides;
+}
+
 constexpr std::size_t maxFrameRows = 4;
 constexpr std::size_t maxListedRows = 12;
 
@@ -103,12 +112,8 @@ Inspection inspectSlot(const BatchDetail& batch, std::uint32_t slot) {
         InspectionSection section{
             .heading = "Field " + field.tensor.field,
             .rows = {{"Shape", fmt::format("{} {}", nameOf(field.tensor.dtype), formatShape(place.extent))}}};
-        const Shape& strides = field.tensor.strides;
-        if (place.extent.size() > 1 && elementCount(place.extent)) {
-            section.rows.push_back(
-                {"Strides", formatShape(strides.empty() ? contiguousStrides(place.extent)
-                                                        : Shape(strides.begin() + 1, strides.end()))});
-        }
+        if (place.extent.size() > 1 && elementCount(place.extent))
+            section.rows.push_back({"Strides", formatShape(stridesOfSample(field.tensor, place))});
         if (place.block != NodeId::None) {
             section.rows.push_back(
                 {fmt::format("Buffer ({})", verbFor(place.relation)),

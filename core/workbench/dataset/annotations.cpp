@@ -34,6 +34,10 @@ bool hasRole(const std::string& name, const FieldHints& hints, std::string_view 
     return found != hints.roles.end() && found->second == role;
 }
 
+bool isCalledKeypoints(const std::string& name, const FieldHints& hints) {
+    return hasRole(name, hints, "keypoints") || mentions(name, {"keypoint", "landmark", "joints"});
+}
+
 /// Its planes, rows and columns. A single channel may come last.
 std::array<std::int64_t, 3> planesOf(const Field& field) {
     Shape shape = field.shape;
@@ -88,9 +92,11 @@ std::string labelAt(const Field& labels, std::size_t at, const FieldHints& hints
 void addBoxes(PictureMarks& marks, const Field& boxes, std::span<const Field> fields, const FieldHints& hints) {
     const std::int64_t columns = boxes.shape.back() <= 5 ? boxes.shape.back() : 4;
     const std::int64_t count = countOf(boxes) / columns;
+    // In a list of objects, "objects.2.bbox" goes with "objects.2.category".
+    const std::string_view parent = count == 1 ? std::string_view(boxes.name).substr(0, boxes.name.rfind('.') + 1) : "";
     const auto labels = std::ranges::find_if(fields, [&](const Field& field) {
-        return &field != &boxes && field.shape.size() <= 1 && std::cmp_equal(valueCount(field), count) &&
-               field.dtype != DType::Bytes &&
+        return &field != &boxes && field.name.starts_with(parent) && field.shape.size() <= 1 &&
+               std::cmp_equal(valueCount(field), count) && field.dtype != DType::Bytes &&
                (mentions(field.name, {"label", "class", "categor"}) || field.name.ends_with(']'));
     });
     for (std::int64_t row = 0; row < std::min(count, mostMarks); ++row) {
@@ -154,6 +160,10 @@ bool isCalledMask(const std::string& name, const FieldHints& hints) {
     return hasRole(name, hints, "mask") || mentions(name, {"mask", "seg", "annotation"});
 }
 
+bool isCalledAnnotation(const std::string& name, const FieldHints& hints) {
+    return isCalledMask(name, hints) || isCalledKeypoints(name, hints) || mentions(name, {"box"});
+}
+
 std::uint32_t classColour(std::int64_t number) {
     constexpr std::array<std::uint32_t, 13> colours{0xe6d98a, 0x2aa597, 0xe5a83b, 0x4a90e2, 0xc9648f,
                                                     0x9b7be0, 0x7fcf5a, 0xc4622d, 0x8fd0ee, 0xf29fc0,
@@ -179,12 +189,15 @@ void annotate(Picture& picture, const Shape& extent, const Field& shown, std::sp
     PictureMarks& marks = picture.marks;
     marks = {.width = static_cast<double>(extent[1]), .height = static_cast<double>(extent[0])};
     bool hasMask = false;
+    std::string_view boxesKey;
     for (const Field& field : fields) {
         if (field.name == shown.name || mentions(field.name, {"pixel_mask", "attention"})) continue;
-        if (marks.boxes.empty() && holdsBoxes(field, marks, hints)) {
+        const std::string_view key = std::string_view(field.name).substr(field.name.rfind('.') + 1);
+        if ((boxesKey.empty() || key == boxesKey) && std::ssize(marks.boxes) < mostMarks &&
+            holdsBoxes(field, marks, hints)) {
+            boxesKey = key;
             addBoxes(marks, field, fields, hints);
-        } else if (hasRole(field.name, hints, "keypoints") ||
-                   mentions(field.name, {"keypoint", "landmark", "joints"})) {
+        } else if (isCalledKeypoints(field.name, hints)) {
             addKeypoints(marks, field);
         } else if (!hasMask && (isClassMask(field) || isCalledMask(field.name, hints))) {
             const std::optional<Field> decoded = isEncodedImage(field) ? decodedMask(field) : std::nullopt;

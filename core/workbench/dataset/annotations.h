@@ -18,6 +18,8 @@ struct FieldHints {
 bool isClassMask(const Field& field);
 /// Whether its type or name says that it is a mask, of classes or of one object in each plane.
 bool isCalledMask(const std::string& name, const FieldHints& hints);
+/// Likewise for a mask, boxes or keypoints.
+bool isCalledAnnotation(const std::string& name, const FieldHints& hints);
 /// Opaque. Class 0 is dark, and 255, which losses usually ignore, is light.
 std::uint32_t classColour(std::int64_t number);
 Picture paletteOf(const Field& mask, int longestSide);

@@ -25,7 +25,7 @@ std::string Contents::valueOf(const Field& field, std::span<const Field> all, st
         return previewOf(stringField("", text), mostValues);
     }
     std::string chat;
-    for (const auto& [role, content] : conversationIn(field, all))
+    for (const auto& [role, content] : conversationIn(field, {}))
         chat += (chat.empty() ? "" : " · ") + role + ": " + content;
     return previewOf(chat.empty() ? field : stringField("", chat), mostValues);
 }

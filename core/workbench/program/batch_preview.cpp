@@ -144,6 +144,7 @@ BatchPreview::BatchPreview(std::unique_ptr<const BatchValues> captured, const Ba
         if (const std::optional<Sound> sound = Sound::of(*sample, rateOf(slot))) {
             picture = sound->bands ? sound->spectrogram(side) : sound->waveform(side, side * 2 / 3);
             cards[slot].label += (cards[slot].label.empty() ? "" : "\n") + sound->summary();
+            if (sound->rate) cards[slot].extent = fmt::format("{:.3g} kHz", static_cast<double>(*sound->rate) / 1000);
             continue;
         }
         if (!isNumeric(sample->dtype) || sample->shape.size() < 2 || sample->data.empty()) {

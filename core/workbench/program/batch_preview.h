@@ -10,8 +10,9 @@ namespace loaderscope::inline workbench {
 struct BatchPreview {
     struct Card {
         Picture picture;
-        std::string text;   ///< Its first values, where there is no picture.
-        std::string label;  ///< Of another field that is a single number or a short text.
+        std::string text;    ///< Its first values, where there is no picture.
+        std::string extent;  ///< In the place of its shape, for a clip of sound.
+        std::string label;   ///< Of another field that is a single number or a short text.
     };
 
     BatchPreview(std::unique_ptr<const BatchValues> captured, const BatchDetail& batch);

@@ -2,6 +2,8 @@
 
 #include "core/base/units.h"
 
+#include <charconv>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 namespace loaderscope::inline workbench {
@@ -38,6 +40,29 @@ bool addTurn(const nlohmann::json& message, std::vector<ChatTurn>& turns) {
     return false;
 }
 
+/// Readers spread a list of records over fields such as "messages.0.role" and "messages.0.content.1.text".
+std::vector<ChatTurn> turnsInFields(const std::string& list, std::string_view role, std::string_view content,
+                                    std::span<const Field> fields) {
+    std::map<std::size_t, ChatTurn> byNumber;
+    for (const Field& field : fields) {
+        std::size_t number = 0;
+        if (field.ends.size() != 1 || !field.name.starts_with(list)) continue;
+        const char* end = field.name.data() + field.name.size();
+        const std::string_view key(std::from_chars(field.name.data() + list.size(), end, number).ptr, end);
+        if (!key.starts_with('.')) continue;
+        if (key.substr(1) == role) byNumber[number].role = asText(field.data);
+        const bool isWords = key.substr(1) == content || key.ends_with(".text") || key.find(".function.") != key.npos;
+        if (std::string& words = byNumber[number].content; isWords)
+            words.append(words.empty() ? "" : "\n").append(asText(field.data));
+    }
+    std::vector<ChatTurn> turns;
+    for (auto& [number, turn] : byNumber) {
+        if (turn.role.empty()) return {};
+        turns.push_back(std::move(turn));
+    }
+    return turns;
+}
+
 std::vector<ChatTurn> turnsInJson(const Field& field) {
     std::vector<ChatTurn> turns;
     for (std::size_t at = 0; at < field.ends.size(); ++at) {
@@ -57,15 +82,11 @@ std::vector<ChatTurn> turnsInJson(const Field& field) {
 std::vector<ChatTurn> conversationIn(const Field& field, std::span<const Field> siblings) {
     if (field.ends.empty() || field.data.size() > MiB) return {};
     for (const auto& [role, content] : turnKeys) {
-        if (field.shape.size() != 1 || !field.name.ends_with(content)) continue;
-        const std::string name = field.name.substr(0, field.name.size() - content.size()).append(role);
-        const auto roles = std::ranges::find(siblings, name, &Field::name);
-        if (roles == siblings.end() || roles->ends.size() != field.ends.size()) continue;
-        std::vector<ChatTurn> turns;
-        turns.reserve(field.ends.size());
-        for (std::size_t at = 0; at < field.ends.size(); ++at)
-            turns.push_back({std::string(asText(roles->stringAt(at))), std::string(asText(field.stringAt(at)))});
-        return turns;
+        const std::size_t number = field.name.rfind(fmt::format(".0.{}", content));
+        if (number == std::string::npos) continue;
+        if (std::vector<ChatTurn> turns = turnsInFields(field.name.substr(0, number + 1), role, content, siblings);
+            !turns.empty())
+            return turns;
     }
     return turnsInJson(field);
 }

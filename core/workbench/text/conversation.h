@@ -9,7 +9,7 @@ struct ChatTurn {
     std::string content;
 };
 
-/// Empty unless the field holds chat messages: as JSON, or as the texts that go with a sibling's roles.
+/// Empty unless the field holds chat messages: as JSON, or as the first one's words, with the rest in its siblings.
 std::vector<ChatTurn> conversationIn(const Field& field, std::span<const Field> siblings);
 
 }  // namespace loaderscope::inline workbench

@@ -198,6 +198,11 @@ std::vector<std::string> Tokenizer::pieces(std::span<const std::int64_t> ids) co
 std::string Tokenizer::decode(std::span<const std::int64_t> ids) const {
     std::string text;
     for (const std::string& piece : pieces(ids)) text += piece;
+    // A row may be cut inside a character. Where bytes are tokens of their own, each then counts as one bad character.
+    if (const std::size_t cut = unfinishedBytes(text); std::ranges::count(steps_, "ByteFallback", &Step::type) > 0) {
+        text.resize(text.size() - cut);
+        for (std::size_t byte = 0; byte < cut; ++byte) text += "�";
+    }
     if (cleansUpSpaces_) cleanUpSpaces(text);
     return text;
 }

@@ -106,3 +106,25 @@ def test_equal_contents_hash_alike_and_others_do_not():
     values = np.arange(24.0).reshape(4, 6)
     assert hash_content({"x": values, "y": 3}) == hash_content({"x": values.copy(), "y": 3})
     assert len({hash_content(one) for one in ((values, 3), (values, 4), (values + 1, 3))}) == 3
+
+
+DETECTION_COLLATIONS = {
+    "zipped": (lambda samples: tuple(zip(*samples, strict=True)), "batch[0]", "batch[1].boxes"),
+    "dicts": (lambda samples: [{"image": picture, **target} for picture, target in samples], "image", "boxes"),
+    "pairs": (lambda samples: samples, "batch[0]", "batch[1].boxes"),
+    "stacked": (lambda some: (torch.stack([one[0] for one in some]), [one[1] for one in some]), None, "batch[1].boxes"),
+}
+
+
+@pytest.mark.parametrize("boxes", [1, 2, 3, 4])
+@pytest.mark.parametrize("size", [1, 2, 3, 4])
+@pytest.mark.parametrize("collation", DETECTION_COLLATIONS)
+def test_each_sample_of_a_detection_batch_has_its_own_arrays(collation, size, boxes):
+    collate, pictures_name, boxes_name = DETECTION_COLLATIONS[collation]
+    samples = [
+        (torch.rand(3, 32, 32), {"boxes": torch.rand(boxes, 4), "labels": torch.arange(boxes)}) for _ in range(size)
+    ]
+    lists = Fields(collate(samples), size).lists
+    assert [array.address for array in lists[boxes_name]] == [target["boxes"].data_ptr() for _, target in samples]
+    if pictures_name:
+        assert [array.address for array in lists[pictures_name]] == [picture.data_ptr() for picture, _ in samples]

@@ -87,7 +87,8 @@ def leaves_its_boxes():
         pixels, _, box = scene(index)
         boxes = torch.tensor([box])
         return compose(
-            pixels, tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=(40, 48)) if MENDED else boxes
+            Image.fromarray(pixels),
+            tv_tensors.BoundingBoxes(boxes, format="XYXY", canvas_size=(40, 48)) if MENDED else boxes,
         )
 
     use(DataLoader(Made(make), 4))
@@ -116,7 +117,9 @@ def crops_only_its_picture():
 
     def make(index):
         pixels, mask, _ = scene(index)
-        return compose(pixels, tv_tensors.Mask(mask)) if MENDED else (compose(pixels), torch.tensor(mask))
+        return (
+            compose(Image.fromarray(pixels), tv_tensors.Mask(mask)) if MENDED else (compose(pixels), torch.tensor(mask))
+        )
 
     use(DataLoader(Made(make), 4))
 

@@ -81,7 +81,9 @@ def makes_labels_of_its_padding():
 
 def translator():
     sizes = {"d_model": 8, "d_kv": 4, "d_ff": 8, "num_layers": 1, "num_heads": 1}
-    return T5ForConditionalGeneration(T5Config(len(TOKENIZER), **sizes, decoder_start_token_id=PAD, pad_token_id=PAD))
+    return T5ForConditionalGeneration(
+        T5Config(vocab_size=len(TOKENIZER), **sizes, decoder_start_token_id=PAD, pad_token_id=PAD)
+    )
 
 
 def trains_its_targets_padding():
@@ -91,7 +93,9 @@ def trains_its_targets_padding():
 
 
 def masks_tokens():
-    config = BertConfig(len(TOKENIZER), 8, 1, 1, 8)
+    config = BertConfig(
+        vocab_size=len(TOKENIZER), hidden_size=8, num_hidden_layers=1, num_attention_heads=1, intermediate_size=8
+    )
     rows = [{"input_ids": [*text[:7], STOP]} for text in TEXTS]
     train(DataLoader(rows, 8, collate_fn=DataCollatorForLanguageModeling(TOKENIZER)), BertForMaskedLM(config))
 

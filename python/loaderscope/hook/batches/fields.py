@@ -22,6 +22,7 @@ _MAX_VALUES = 1 << 20
 # An object's attributes may lead out of the batch, into all that the program holds, so they use up the limit sooner.
 _COST_IN_OBJECT = 64
 _MAX_DESCRIBED = 64
+_LEAST_PICTURE_SIDE = 16
 _NEGLIGIBLE_SHARE = 0.1
 _ARRAY_METHODS = ("__array__", "__dlpack__", "__cuda_array_interface__")
 WHOLE_BATCH = -1  # In the place of a slot.
@@ -49,9 +50,11 @@ def _shapes_in(record: dict[Any, Any]) -> list[Any]:
     return [array and array.shape for array in map(as_array, record.values())]
 
 
-def _has_boxes(arrays: list[Array]) -> bool:
-    """Every sample of a small batch may have as many boxes as there are samples."""
-    return any(array.shape[1:] == (4,) and "float" in array.dtype for array in arrays)
+def _is_of_one_sample(array: Array) -> bool:
+    """A batch may have as many samples as a picture has channels, or as each sample has boxes."""
+    is_picture = len(array.shape) == 3 and array.shape[0] in (1, 3) and min(array.shape[1:]) >= _LEAST_PICTURE_SIDE
+    is_boxes = array.shape[1:] == (4,) and array.dtype != "uint8"
+    return (is_picture or is_boxes) and ("float" in array.dtype or array.dtype == "uint8")
 
 
 class Fields:
@@ -101,6 +104,7 @@ class Fields:
         # Stacked fields all have the number of samples as their first axis.
         first_axes = {item.shape[:1] for item in items}
         are_stacks = len(first_axes) == 1 if self._samples is None else first_axes == {(self._samples,)}
+        are_stacks = are_stacks and (self._samples is None or not all(map(_is_of_one_sample, items)))
         is_lone_field = len(items) == 1 and (self._samples != 1 or not path)
         return items if is_known or not (are_stacks or is_lone_field) else []
 
@@ -131,7 +135,12 @@ class Fields:
         arrays = [array for record in records for array in map(as_array, record.values()) if array]
         shapes = {array.shape[:1] for array in arrays}
         is_uniform = all(_shapes_in(record) == _shapes_in(records[0]) for record in records)
-        return self._samples is not None and shapes == {(self._samples,)} and is_uniform and not _has_boxes(arrays)
+        return (
+            self._samples is not None
+            and shapes == {(self._samples,)}
+            and is_uniform
+            and not any(map(_is_of_one_sample, arrays))
+        )
 
     def _add_floats(self, floats: Any, path: str) -> None:
         if not math.isfinite(sum(floats)):

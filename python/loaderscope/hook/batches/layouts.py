@@ -56,6 +56,7 @@ def _write_lists(batch: int, fields: Fields, layouts: Mapping[str, str]) -> None
                 data_bytes=item.size_bytes,
                 slot_bytes=item.size_bytes,
                 relation=Relation.OWNS,
+                strides=() if item.is_contiguous else item.strides,
             )
             for item in items
         )

@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import itertools
 import json
+import struct
 import sys
 from collections.abc import Iterable, Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_uint64, c_void_p
@@ -60,11 +61,7 @@ class _Copier:
         tensor = _Tensor(name=utf8(name), slot=slot)
         array = as_array(value)
         if not array:
-            text = value[:_MAX_TEXT] if type(value) is bytes else utf8(str(value)[:_MAX_TEXT])
-            self._temporaries.append(text)
-            array = Array(
-                "string", 1, (len(text),), (1,), True, ctypes.cast(c_char_p(text), c_void_p).value or 0, False
-            )
+            array = self._array_of_plain(value)
         tensor.dtype, tensor.item_bytes, tensor.rank = utf8(array.dtype), array.item_bytes, len(array.shape)
         tensor.device = utf8(array.device or "cpu")
         tensor.shape, tensor.strides = _longs(array.shape), _longs(array.strides)
@@ -76,6 +73,18 @@ class _Copier:
         if not self._is_held and array.is_mapped:
             tensor.data = None
         return tensor
+
+    def _array_of_plain(self, value: Any) -> Array:
+        if type(value) is float or (type(value) is int and value.bit_length() < 64):
+            dtype, data = (
+                ("float64", struct.pack("d", value)) if type(value) is float else ("int64", struct.pack("q", value))
+            )
+            array = Array(dtype, len(data), (), (), True, 0, False)
+        else:
+            data = value[:_MAX_TEXT] if type(value) is bytes else utf8(str(value)[:_MAX_TEXT])
+            array = Array("string", 1, (len(data),), (1,), True, 0, False)
+        self._temporaries.append(data)
+        return array._replace(address=ctypes.cast(c_char_p(data), c_void_p).value or 0)
 
     @staticmethod
     def _point_at(tensor: _Tensor, array: Array) -> None:

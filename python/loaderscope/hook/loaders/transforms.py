@@ -14,7 +14,7 @@ from .. import events, log
 from ..encoding import utf8
 from ..faults import PICTURES, STAGES
 from ..inspection.numeric import aside, numpy
-from ..inspection.objects import function_behind, is_library, type_name
+from ..inspection.objects import attributes, function_behind, is_library, type_name
 from ..inspection.reachable import own_function_in
 from ..pictures.probe import SampleProbe
 from ..pictures.thumbnails import Thumbnails
@@ -71,6 +71,8 @@ class StageNames:
 
     def _name(self, transform: Any) -> bytes:
         name = transform.__name__ if type(transform) is FunctionType else type_name(transform)
+        if name == "Compose" and type(inner := attributes(transform).get("transforms")) is list:
+            self.name_list(inner)  # So that namesakes are numbered in the order in which they run.
         holders = self._holders.setdefault(name, [])
         held = [id(holder()) for holder in holders]
         place = next((held.index(wanted) for wanted in (id(transform), id(None)) if wanted in held), len(held))
@@ -107,6 +109,7 @@ class Probing:
         self._barren_left = _SAMPLES_WITHOUT_PICTURES
         self._thumbnails: Thumbnails | None = None
         self._began_ns = time.monotonic_ns()
+        self._credit_ns = _FIRST_KEEPING_NS if epoch == 0 else 0
         self._spent_ns = 0
 
     @property
@@ -116,7 +119,7 @@ class Probing:
     def begin_batch(self, batch: int, number: int) -> None:
         self._batch = batch
         if self._barren_left and (want := log.sink.wants_stages(number)):
-            allowed_ns = _FIRST_KEEPING_NS + (time.monotonic_ns() - self._began_ns) // _KEEPING_DIVISOR
+            allowed_ns = self._credit_ns + (time.monotonic_ns() - self._began_ns) // _KEEPING_DIVISOR
             self._thumbnails = Thumbnails() if want > 1 or self._spent_ns < allowed_ns else None
 
     def end_batch(self) -> None:

@@ -18,7 +18,7 @@ _MAX_MODULES = 4096
 class Traits(NamedTuple):
     task: int | None  # None unless it is, or wraps, a model of transformers'.
     is_library_model: bool  # Nothing of the program's own stands between the call and that model's loss.
-    embedding: Callable[[], Any]  # The largest, or None.
+    embedding: Callable[[], Any]  # Of the tokens, or None.
     last_layer: Callable[[], Any]
 
 
@@ -45,16 +45,22 @@ def _task_of(module: Any) -> int | None:
 def _find(model: Any) -> Traits:
     task, is_library_model = None, True
     pending, layers = [model], []
+    of_positions: set[int] = set()
     while pending and len(layers) < _MAX_MODULES:
         layers.append(module := pending.pop())
         if task is None:
             is_library_model &= is_library(type(module))
             task = _task_of(module)
         children = attributes(module).get("_modules")
-        pending += reversed(dict.values(children)) if issubclass(type(children), dict) else ()
+        if issubclass(type(children), dict):
+            pending += reversed(dict.values(children))
+            of_positions.update(id(child) for name, child in dict.items(children) if "pos" in name or name == "wpe")
     weighted = [layer for layer in layers if rows_of(layer)]
     embeddings = [layer for layer in weighted if is_a(layer, sys.modules["torch.nn.modules.sparse"].Embedding)]
-    embedding, last = max(embeddings, key=rows_of, default=None), weighted[-1] if weighted else None
+    embedding, last = (
+        max(embeddings, key=lambda layer: (id(layer) not in of_positions, rows_of(layer)), default=None),
+        weighted[-1] if weighted else None,
+    )
     references = [(lambda: None) if layer is None else weakref.ref(layer) for layer in (embedding, last)]
     return Traits(task, task is not None and is_library_model, *references)
 
