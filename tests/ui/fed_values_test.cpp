@@ -107,7 +107,7 @@ private Q_SLOTS:
         DrivenWindow& user = loader.user;
         const QString guessed = user.spot("Samples in the batch", "Slot 0").name;
         user.click("Box format");
-        user.choose("xywh");
+        user.choose("xywh\tleft, top, width, height");
         const QString changed = user.spot("Samples in the batch", "Slot 0").name;
         QCOMPARE(changed.section(" to ", 0, 0), guessed.section(" to ", 0, 0));
         QVERIFY(changed != guessed);

@@ -53,7 +53,7 @@ private Q_SLOTS:
     }
 
     void aBadFileIsNamedWithItsCause() {
-        VERIFY_FAILS(Tokenizer::load(folder_.write("cut.json", R"({"model": {"vo)")),
+        VERIFY_FAILS(Tokenizer::load(folder_.write("cut.json", "{\"model\": {\"vo")),
                      "cut.json, byte 14: it is not JSON");
         VERIFY_FAILS(Tokenizer::load(folder_.write("config.json", R"({"bos_token": "<s>"})")), "key 'model' not found");
         VERIFY_FAILS(Tokenizer::load(folder_ / "absent.json"), "absent.json");

@@ -59,10 +59,10 @@ TextCard::TextCard(Workbench& workbench, const PageChoice& pages)
     : RunView(workbench, "Text", Backdrop::Card), search_(new QLineEdit), ofDataset_(*this, workbench.pool(), 2) {
     setMinimumHeight(130);
     search_->setAccessibleName("Search the batch");
-    search_->setPlaceholderText("Search the batch");
+    search_->setPlaceholderText("Search (F3)");
     search_->setFixedWidth(140);
     connect(search_, &QLineEdit::textChanged, this, &TextCard::setOutAgain);
-    addAction("Search the batch", QKeySequence::Find, search_, qOverload<>(&QWidget::setFocus));
+    addAction("Search the batch", QKeySequence(Qt::Key_F3), search_, qOverload<>(&QWidget::setFocus));
     addHeaderWidget(search_);
 
     auto* forms = new Chip("As text");

@@ -52,10 +52,14 @@ std::optional<RangeFault> faultIn(std::span<const StageValues> stages) {
         const StageValues& stage = stages[at];
         if (stage.normalReach() > 0 && stage.normalMean() <= 0) return std::nullopt;  // It only scales, or undoes one.
         if (stage.normalMean() <= 0) continue;
-        if (normalised && given.lowest() < 0) {
+        // Twice as far below the expected mean as any picture should lie, and spread as normalised values are.
+        const double deviations = stage.normalReach() - stage.normalMean();
+        const bool looksNormalised = given.lowest() < std::min(stage.normalMean() - 2 * deviations, 0.0) &&
+                                     given.deviation() > 1.25 * deviations && given.highest() < 4;
+        if (looksNormalised || (normalised && given.lowest() < 0)) {
             return RangeFault{stage.stage, "Pictures are normalised twice",
-                              fmt::format("{} is given values from {}, which {} has normalised already.", stage.stage,
-                                          spanOf(given), normalised->stage),
+                              fmt::format("{} is given values from {}, which {} normalised already.", stage.stage,
+                                          spanOf(given), normalised ? normalised->stage + " has" : "seem to be"),
                               "keep only one of the two"};
         }
         if (given.highest() > 32 * stage.normalReach() && given.highest() < 256) {

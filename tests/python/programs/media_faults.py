@@ -74,6 +74,12 @@ def normalises_bytes():
     use(DataLoader(photos(*steps), 4))
 
 
+def normalises_again_in_its_step():
+    normalise = v1.Normalize(MEAN, DEVIATION)
+    for pictures, _ in DataLoader(photos(v1.ToTensor(), *[normalise] * (not MENDED)), 4):
+        normalise(pictures)
+
+
 def evaluates_on_another_scale():
     model, normalise = torch.nn.Linear(1, 1), v1.Normalize(MEAN, DEVIATION)
     use(DataLoader(photos(v1.ToTensor(), normalise, first=100), 4), model)
@@ -97,6 +103,16 @@ def leaves_its_boxes():
 def reads_its_boxes_afterwards():
     compose = v1.Compose([v1.ToTensor(), v1.RandomHorizontalFlip(0 if MENDED else 0.5)])
     use(DataLoader(Made(lambda index: (compose(scene(index)[0]), {"boxes": torch.tensor([scene(index)[2]])})), 4))
+
+
+def flips_by_itself():
+    def make(index):
+        pixels, mask, _ = scene(index)
+        if index % 2:
+            pixels, mask = pixels[:, ::-1], mask[:, ::-1] if MENDED else mask
+        return pixels.copy(), mask.copy()
+
+    use(DataLoader(Made(make), 4))
 
 
 def flips_its_mask_apart():

@@ -47,6 +47,11 @@ def note_fetch(batch: int, epoch: Any, taker: Taker, feed: Feed) -> None:
     _newest = _Taken(batch, epoch, taker, feed, os.getpid())
 
 
+def newest_batch() -> tuple[int, int] | None:
+    """Its loader and its id."""
+    return (_newest.feed.inputs.loader_id, _newest.batch) if _newest else None
+
+
 def note_failure_in_model(error: BaseException) -> None:
     global _raised_in_model
     _raised_in_model = id(error)

@@ -26,7 +26,7 @@ def range_of(picture: Picture) -> tuple[float, float]:
     return float(np.fmin.reduce(picture.values, None)), float(np.fmax.reduce(picture.values, None))
 
 
-def _describe(step: Step) -> bytes:
+def describe_step(step: Step) -> bytes:
     picture = step.picture
     lowest, highest = range_of(picture)
     every = int((picture.values.size / _SPREAD_VALUES) ** 0.5) + 1
@@ -140,7 +140,7 @@ class SampleProbe:
         if largest and not own:
             own = Track([Step(READ, largest)], ())
         for track in [*self.tracks, *([own] if own and not own.stack else [])]:
-            stages = map(_describe, track.steps)
+            stages = map(describe_step, track.steps)
             probed = events.picture_probed(
                 loader=loader, batch=batch, sample=sample, stages=stages, is_largest_of_sample=track is own
             )
@@ -162,8 +162,7 @@ class SampleProbe:
                 log.sink.write(checked, own.stack if own else ())
                 if blend.added:
                     self.remarks[id(own), blend.stage] = f"{blend.added} new values"
-        if not track:
-            return
+        track = track or Track([Step(READ, picture)], ())
         earlier = [one if type(one) is Picture else picture_of(one) for one in self._earlier_masks]
         checks = {
             (path, False): targets.check_mask(mask, own, list(filter(None, earlier)), track)

@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 from ..events import PictureMove
 from ..inspection.numeric import numpy
 from .pixels import Boxes, Picture, is_equal
-from .tracks import MIRRORS, Step, Track
+from .tracks import MIRRORS, READ, Step, Track
 
+_FITTED_SIDE = 128
 _LEAST_FIT = 0.1
 _CLEARLY_BETTER = 4
+_LEAST_BLIND_FIT = 0.25
+_CLEARLY_BETTER_BLIND = 8
 _LEAST_RESIZE = 1.1
 _CENTRED_WITHIN = 0.03
 
@@ -24,8 +27,9 @@ class Check(NamedTuple):
 def _fit(picture: Picture, mask: Any) -> float:
     """How much of the picture's variance the mask's areas explain."""
     np = numpy()
-    grey = picture.values.mean(2, dtype="float64").ravel()
-    areas = np.unique(mask, return_inverse=True)[1].ravel()
+    every = max(picture.extent) // _FITTED_SIDE + 1
+    grey = picture.values[::every, ::every].mean(2, dtype="float64").ravel()
+    areas = np.unique(mask[::every, ::every], return_inverse=True)[1].ravel()
     sizes = np.bincount(areas)
     means = np.bincount(areas, grey) / sizes
     return float((sizes * (means - grey.mean()) ** 2).sum() / (len(grey) * grey.var()))
@@ -47,6 +51,28 @@ def _check_by_fit(track: Track, mask: Any) -> Check | None:
     return None
 
 
+def _check_blindly(picture: Picture, mask: Any) -> Check | None:
+    """Where no stage was seen to move the picture, the dataset's own code may have flipped it. That takes more proof."""
+    if mask.shape[:2] != picture.extent:
+        return None
+    if_moved = max(_fit(picture, mirror(mask)) for mirror in MIRRORS[:3])
+    is_unmoved = if_moved > max(_LEAST_BLIND_FIT, _CLEARLY_BETTER_BLIND * _fit(picture, mask))
+    return Check(Step(READ, picture, PictureMove.FLIP), is_unmoved, is_inferred=True)
+
+
+def _has_chance_moves(track: Track) -> bool:
+    """Whether any of its stages could have moved it, so that the stages tell more than its looks do."""
+    return any(step.move not in (PictureMove.NONE, PictureMove.RESIZE) or "Flip" in step.stage for step in track.steps)
+
+
+def _covered_by(boxes: Boxes, extent: tuple[int, int]) -> Any:
+    np = numpy()
+    covered = np.zeros((*extent, 1), "uint8")
+    for left, top, right, bottom in np.nan_to_num(boxes.values).clip(0, 1 << 20).astype(int).tolist():
+        covered[top:bottom, left:right] = 1
+    return covered
+
+
 def check_mask(mask: Picture, own: Track | None, earlier: list[Picture], track: Track) -> Check | None:
     """`own` is the mask's track, and `earlier` what the dataset held before the transforms. None where it is unclear.
 
@@ -59,7 +85,7 @@ def check_mask(mask: Picture, own: Track | None, earlier: list[Picture], track: 
         if step.move != PictureMove.RESIZE and not (step.mirror and is_equal(step.mirror(source.values), source.values))
     ]
     if not moves:
-        return None
+        return None if _has_chance_moves(track) else _check_blindly(track.last, mask.values)
     if own and own.first.extent == track.first.extent:
         done = {(step.move, step.mirror) for step in own.moves}
         # A small crop or turn can leave a mask's values as they were.
@@ -97,7 +123,7 @@ def check_boxes(boxes: Boxes, earlier: list[Boxes], track: Track) -> Check | Non
     """Like check_mask()."""
     moves = [step for step in track.moves if _would_move(boxes.values, step, track.first)]
     if not moves:
-        return None
+        return None if _has_chance_moves(track) else _check_blindly(track.last, _covered_by(boxes, track.last.extent))
     if any(is_equal(boxes.values, one.values) for one in earlier):
         # A stage that knows boxes has looked at them, and a resize may be undone by the next.
         is_undone = track.first.extent == track.last.extent and all(step.move == PictureMove.RESIZE for step in moves)
@@ -105,8 +131,4 @@ def check_boxes(boxes: Boxes, earlier: list[Boxes], track: Track) -> Check | Non
         return None if boxes.format or is_undone else Check(step, True)
     if boxes.format or any(step.boxes for step in moves):
         return Check(moves[0], False)
-    np = numpy()
-    covered = np.zeros((*track.last.extent, 1), "uint8")
-    for left, top, right, bottom in np.nan_to_num(boxes.values).clip(0, 1 << 20).astype(int).tolist():
-        covered[top:bottom, left:right] = 1
-    return _check_by_fit(track, covered)
+    return _check_by_fit(track, _covered_by(boxes, track.last.extent))

@@ -50,7 +50,7 @@ def _named(ids: str, fields: dict[str, Any], is_encoder_decoder: bool) -> list[S
 
     title = prefix.rstrip("_.").rpartition(".")[2] if not prefix.startswith("batch[") else ""
     mask, labels = beside("attention_mask"), prefix + "labels"
-    if labels in fields and (is_encoder_decoder or not beside("labels")):
+    if labels in fields and (is_encoder_decoder or (not beside("labels") and fields[labels].max() > 1)):
         return [Sequence(title or "source", ids, mask), Sequence("target", labels, labels=labels, is_target=True)]
     labels = beside("shift_labels", "labels", "targets")
     is_shifted = bool(labels) and _is_shifted(fields[ids], fields[labels])
@@ -73,6 +73,8 @@ def sequences_in(numbers: dict[str, Any], has_tokenizer: bool, is_encoder_decode
     fields = {name: one for name, one in numbers.items() if one.ndim == 2 and one.size and one.shape[1] > 1}
     is_encoder_decoder |= any(name.endswith("decoder_" + _IDS) for name in fields)
     named = [name for name in fields if name.endswith(_IDS) and not name.endswith("decoder_" + _IDS)]
+    if not named and "labels" in fields and is_encoder_decoder:
+        return [Sequence("target", "labels", labels="labels", is_target=True)]  # As of speech.
     if named:
         return [sequence for ids in named for sequence in _named(ids, fields, is_encoder_decoder)]
     return (

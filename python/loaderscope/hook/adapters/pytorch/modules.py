@@ -9,12 +9,14 @@ import sys
 from typing import Any
 
 from ... import torch_compile
-from ...faults import MODEL
-from ...inspection.objects import attributes
+from ...faults import MODEL, PICTURES
+from ...inspection.numeric import aside
+from ...inspection.objects import attributes, type_name
 from ...loaders import failed_steps, model_inputs
 from ...loaders.loading import current
 from ...model.training import training
 from ...patching import hide_hook_from, put_in_place
+from ...pictures.in_step import note_normalising
 
 _MAX_SEARCHED_MODULES = 64
 
@@ -44,6 +46,8 @@ def _has_parameters(module: Any) -> bool:
 def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
     if not _has_parameters(module):
         _indices.note_layer(module, arguments)
+        if type_name(module) == "Normalize" and arguments and (newest := failed_steps.newest_batch()):
+            PICTURES.run(newest[0], aside, note_normalising, module, arguments[0], *newest)
         return False
     has_gradients = sys.modules["torch"].is_grad_enabled()
     if has_gradients and training.optimizers:
