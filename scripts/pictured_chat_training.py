@@ -38,7 +38,8 @@ def reversal() -> tuple[str, str]:
 
 
 CHATS = [chance.choice([log_summary, log_summary, product, reversal])() for _ in range(240)]
-PROMPT = "<|start|>system\nYou answer briefly, and say when you are unsure.<|end|><|start|>user\n{}<|end|><|start|>assistant\n"
+SYSTEM = "<|start|>system\nYou answer briefly, and say when you are unsure.<|end|>"
+PROMPT = SYSTEM + "<|start|>user\n{}<|end|><|start|>assistant\n"
 backend = tokenizers.Tokenizer(tokenizers.models.BPE())
 backend.pre_tokenizer, backend.decoder = tokenizers.pre_tokenizers.ByteLevel(False), tokenizers.decoders.ByteLevel()
 learning = tokenizers.trainers.BpeTrainer(special_tokens=["<|start|>", "<|end|>", "<|pad|>"], show_progress=False)

@@ -52,7 +52,7 @@ def _check_by_fit(track: Track, mask: Any) -> Check | None:
 
 
 def _check_blindly(picture: Picture, mask: Any) -> Check | None:
-    """Where no stage was seen to move the picture, the dataset's own code may have flipped it. That takes more proof."""
+    """Where no stage has moved the picture, the dataset's own code may have flipped it. That takes more proof."""
     if mask.shape[:2] != picture.extent:
         return None
     if_moved = max(_fit(picture, mirror(mask)) for mirror in MIRRORS[:3])
