@@ -41,6 +41,7 @@ MEDIA_FAULTS = {
     "reads_its_boxes_afterwards": ("unmoved-targets", "sample[1].boxes fits the picture only as it was before"),
     "flips_its_mask_apart": ("unmoved-targets", "RandomHorizontalFlip flips the picture"),
     "crops_only_its_picture": ("unmoved-targets", "RandomResizedCrop crops or pads the picture"),
+    "resizes_its_picture_alone": ("unmoved-targets", "Resize resizes the picture, but sample[1].boxes stays"),
     "blends_its_mask": ("blended-mask", "Resize 2 puts"),
     "resizes_its_mask_by_itself": ("blended-mask", "The dataset seems to interpolate"),
     "mixes_rates": ("mixed-sample-rates", "8 of 32 clips were read at 22,050 Hz, and most at 8,000 Hz"),
@@ -52,6 +53,8 @@ MEDIA_LOOK_ALIKES = [
     "has_boxes_in_fractions",
     "has_a_soft_mask",
     "turns_its_mask_along",
+    "tosses_its_own_coin",
+    "has_a_matte_and_a_density",
 ]
 HEAVY_FAULTS = {
     "scales_for_albumentations": ("wrong-value-range", "Normalize expects values up to about 240"),

@@ -29,6 +29,7 @@ FAULTS = {
     "takes_the_first_batch": ("duplicate-samples", "times in a row, and each time takes only its first batch"),
     "uses_up_its_stream": ("missing-samples", "Epoch 1 ends with no batch"),
     "drops_the_same_samples": ("missing-samples", "So did the 2 epochs before it"),
+    "makes_its_generator_again": ("repeated-randomness", "in epochs 0 and 3"),
     "seeds_only_high_bits": ("repeated-randomness", "PyTorch's global generator"),
 }
 
@@ -56,6 +57,10 @@ def test_the_fault_is_named_and_no_other(findings, job):
     kind, words = FAULTS[job]
     finding = finding_in(findings, job)
     assert finding["kind"] == kind and words in finding["message"]
+
+
+def test_one_repeated_epoch_is_only_a_note(findings):
+    assert finding_in(findings, "makes_its_generator_again")["severity"] == "note"
 
 
 def test_the_samples_and_counts_are_exact(findings):

@@ -58,6 +58,7 @@ private:
         std::map<std::uint64_t, std::set<Drawer>> drawersByState;
         std::map<std::pair<Drawer, Drawer>, std::size_t> statesInCommon;
         std::map<Across, Repeat> repeats;
+        std::set<std::uint32_t> repeatingEpochs;
         std::string seedingMethod;
         bool hasDroppedStates = false;
     };
@@ -112,6 +113,7 @@ private:
             if (!across || states < minStates) continue;
             Repeat& repeat = generator.repeats.try_emplace(*across, Repeat{pair, 0, run.state.now}).first->second;
             if (repeat.between == pair) repeat.states = states;
+            if (across == Across::Epochs) generator.repeatingEpochs.insert(pair.second.epoch);
         }
         if (drawers.size() < maxDrawersPerState) drawers.insert(drawer);
     }
@@ -135,6 +137,12 @@ private:
                                        withThreshold(formatCount(repeat.states), formatCount(minStates))});
         }
         finding.title = fmt::format("Every {} draws the same random numbers", fmt::join(kinds, " and "));
+        // A trainer may make its transforms anew for its last epochs, which starts their generators again once.
+        const auto& [earlier, later] = generator.repeats.begin()->second.between;
+        if (kinds.size() == 1 && generator.repeatingEpochs.size() == 1 && later.epoch > earlier.epoch + 1) {
+            finding.severity = Severity::Note;
+            finding.title = "One epoch draws the same random numbers as an earlier one";
+        }
         finding.message = fmt::format("Samples draw from {}, which goes through the same states {}. So their random "
                                       "augmentations repeat.",
                                       name, fmt::join(pairs, ", and "));

@@ -1,6 +1,8 @@
 #include "core/findings/tally_rule.h"
 #include "core/findings/wording.h"
 
+#include <cmath>
+
 namespace loaderscope::inline findings {
 namespace {
 
@@ -37,7 +39,8 @@ std::optional<RangeFault> scaledTwice(std::span<const StageValues> stages, std::
             fmt::format("{} expects values up to about {:.0f}, and is given {}.", stage, reach, spanOf(small)),
             "leave the scaling to it, or tell it the range, as with max_pixel_value=1.0"};
     }
-    if (at == 0) return std::nullopt;
+    // A map that is made to sum to 1 shrinks too, but by no such factor.
+    if (at == 0 || std::abs(stages[at - 1].highest() / stages[at].highest() - 255) > 3) return std::nullopt;
     return RangeFault{stages[at].stage, "Pictures are scaled down twice",
                       fmt::format("{} turns values from {} into {}, so the model sees almost no contrast.",
                                   stages[at].stage == "Read" ? "The dataset's own code" : stages[at].stage,

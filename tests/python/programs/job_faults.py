@@ -284,6 +284,15 @@ def seeds_only_high_bits():
     drain(DataLoader(Made(lambda _: torch.randn(8)), 8, shuffle=True, num_workers=2, worker_init_fn=start))
 
 
+def makes_its_generator_again():
+    data = Made(lambda _: np.full(8, data.chance.random()))
+    loader = DataLoader(data, 8, shuffle=True)
+    for epoch in range(4):
+        if epoch == 0 or (epoch == 3 and not MENDED):
+            data.chance = random.Random(0)
+        drain(loader, 1)
+
+
 def cross_validates():
     data = table()
     for fold in range(4):
@@ -365,7 +374,7 @@ FAULTS = [
     augments_its_evaluation, shares_an_archive, appends_to_its_tokens, scales_in_its_collator, raises_its_level,
     caches_in_workers, spawns_with_an_array, hides_missing_files, reuses_its_buffer, ignores_its_index,
     takes_the_first_batch, uses_up_its_stream, drops_the_same_samples, seeds_only_high_bits,
-    hides_damaged_files, drops_its_tail,
+    hides_damaged_files, drops_its_tail, makes_its_generator_again,
 ]  # fmt: skip
 LOOK_ALIKES = [
     cross_validates, scores_its_training_set, evaluates_with_gradients, resumes_between_epochs, resumes_short_epochs,

@@ -160,6 +160,43 @@ def resizes_its_mask_by_itself():
     use(DataLoader(Made(make), 4))
 
 
+def resizes_its_picture_alone():
+    resize = v1.Resize((16, 20))
+
+    def make(index):
+        pixels, _, box = scene(index)
+        boxes = torch.tensor([box]) * (torch.tensor([20 / 48, 16 / 40] * 2) if MENDED else 1)
+        return v1.functional.to_tensor(resize(Image.fromarray(pixels))), {"boxes": boxes}
+
+    use(DataLoader(Made(make), 4, num_workers=1))
+
+
+def tosses_its_own_coin():
+    flip = v1.RandomHorizontalFlip(1)
+
+    def make(index):
+        pixels, mask, _ = scene(index)
+        picture, mask = torch.tensor(pixels).permute(2, 0, 1), torch.tensor(mask)
+        if index % 2:
+            mask = mask.flip(1)
+            picture = flip(picture)
+        return picture, mask
+
+    use(DataLoader(Made(make), 4))
+
+
+def has_a_matte_and_a_density():
+    compose = v1.Compose([v1.Resize(24), v1.PILToTensor()])
+
+    def make(index):
+        pixels, mask, _ = scene(index)
+        matte = compose(Image.fromarray(mask // 9 * 255))
+        density = compose(Image.fromarray(pixels[:, :, 0]))
+        return compose(Image.fromarray(pixels)), matte, density / density.sum()
+
+    use(DataLoader(Made(make), 4))
+
+
 def write_clips():
     for index in range(32):
         rate = 22050 if index % 4 == 1 else 8000

@@ -105,6 +105,7 @@ class Probing:
         self.probe: SampleProbe | None = None
         self._is_stream = is_stream
         self._batch = 0
+        self._depth = 0  # Of stages under way.
         self._judged_left = _SAMPLES_JUDGED if epoch < _EPOCHS_JUDGED else 0
         self._barren_left = _SAMPLES_WITHOUT_PICTURES
         self._thumbnails: Thumbnails | None = None
@@ -138,13 +139,32 @@ class Probing:
         finally:
             self._spent_ns += time.monotonic_ns() - began_ns
 
+    def run_loose(
+        self, stages: StageNames, transform: Any, call: Callable[..., Any], /, *inputs: Any, **named: Any
+    ) -> Any:
+        """For a module that the dataset calls by itself. Most samples do not pass here, so its time stays with Read."""
+        names = stages.name_list([transform]) if not self._depth else None
+        if not names:
+            return call(*inputs, **named)
+        try:
+            return self._run(names[0], None, transform, call, inputs, named)
+        finally:
+            log.sink.begin_transform(None, None)
+
     def run(self, stage: bytes, transform: Any, call: Callable[..., Any], /, *inputs: Any, **named: Any) -> Any:
         """`call` is the transform, or its bound method."""
+        self._depth += 1
+        try:
+            return self._run(stage, stage, transform, call, inputs, named)
+        finally:
+            self._depth -= 1
+
+    def _run(self, stage: bytes, timed_as: bytes | None, transform: Any, call: Any, inputs: Any, named: Any) -> Any:
         probe = self.probe
         log.sink.begin_transform(_BETWEEN_STAGES, None)
         entered = self._work(probe.before, named or inputs) if probe else None
         steps = sum(len(track.steps) for track in probe.tracks) if probe else 0
-        log.sink.begin_transform(stage, None)
+        log.sink.begin_transform(timed_as, None)
         outputs = call(*inputs, **named)
         log.sink.begin_transform(_BETWEEN_STAGES, None)
         # A list of transforms inside another has told its own steps.

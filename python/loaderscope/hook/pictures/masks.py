@@ -9,6 +9,7 @@ from .pixels import Picture
 from .tracks import READ, Track
 
 _MAX_CLASSES = 256
+_OPAQUE = 255
 _LEAST_FLAT_SHARE = 0.6
 _MAX_BLENDED_SHARE = 0.25
 _LEAST_BETWEEN_SHARE = 0.8
@@ -68,6 +69,8 @@ def find_blend(mask: Picture, track: Track | None) -> Blend | None:
     """`mask` is in a finished sample, and has whole numbers. `track` led to it."""
     values = mask.values[:, :, 0]
     blend = _blend_in(track) if track else None
+    if mask.dtype == "uint8" and values.max() == _OPAQUE and (not blend or blend.classes == 2):
+        return None  # It may be a soft mask, which the step scales.
     # The dataset may have rounded it since.
     if blend and len(numpy().unique(values)) > blend.classes:
         return blend

@@ -86,6 +86,8 @@ def check_mask(mask: Picture, own: Track | None, earlier: list[Picture], track: 
     ]
     if not moves:
         return None if _has_chance_moves(track) else _check_blindly(track.last, mask.values)
+    if all(step.mirror and step.is_certain for step in moves):
+        return _check_by_fit(track, mask.values)
     if own and own.first.extent == track.first.extent:
         done = {(step.move, step.mirror) for step in own.moves}
         # A small crop or turn can leave a mask's values as they were.
@@ -119,16 +121,23 @@ def _would_move(boxes: Any, step: Step, source: Picture) -> bool:
     return bool(boxes.max() > 1) and max(factors) >= _LEAST_RESIZE
 
 
+def _check_resize(boxes: Boxes, track: Track, step: Step) -> Check:
+    """The dataset may have scaled the boxes beforehand, so they must also fit the old picture and not the new."""
+    if boxes.values.max() > _LEAST_RESIZE * max(track.last.extent):
+        return Check(step, True)
+    old, new = (_fit(picture, _covered_by(boxes, picture.extent)) for picture in (track.first, track.last))
+    return Check(step, old > max(_LEAST_FIT, _CLEARLY_BETTER * new))
+
+
 def check_boxes(boxes: Boxes, earlier: list[Boxes], track: Track) -> Check | None:
     """Like check_mask()."""
     moves = [step for step in track.moves if _would_move(boxes.values, step, track.first)]
     if not moves:
         return None if _has_chance_moves(track) else _check_blindly(track.last, _covered_by(boxes, track.last.extent))
-    if any(is_equal(boxes.values, one.values) for one in earlier):
-        # A stage that knows boxes has looked at them, and a resize may be undone by the next.
-        is_undone = track.first.extent == track.last.extent and all(step.move == PictureMove.RESIZE for step in moves)
+    is_foreseen = all(step.mirror and step.is_certain for step in moves)
+    if not boxes.format and not is_foreseen and any(is_equal(boxes.values, one.values) for one in earlier):
         step = min(moves, key=lambda step: step.move == PictureMove.RESIZE)
-        return None if boxes.format or is_undone else Check(step, True)
-    if boxes.format or any(step.boxes for step in moves):
+        return _check_resize(boxes, track, step) if step.move == PictureMove.RESIZE else Check(step, True)
+    if boxes.format or (not is_foreseen and any(step.boxes for step in moves)):
         return Check(moves[0], False)
     return _check_by_fit(track, _covered_by(boxes, track.last.extent))

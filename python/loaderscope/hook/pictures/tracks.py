@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from ..batches.normalisation import normalisation_of
 from ..events import PictureMove
-from ..inspection.objects import is_library, type_name
+from ..inspection.arrays import plain_number
+from ..inspection.objects import attributes, is_library, type_name
 from ..sink import Frame
 from .pixels import Boxes, Picture, is_equal
 
@@ -38,6 +39,7 @@ class Step(NamedTuple):
     mean: tuple[float, ...] = ()  # That it has normalised with, in the units of its input.
     deviation: tuple[float, ...] = ()
     boxes: Boxes | None = None
+    is_certain: bool = False  # It was told to apply every time, so the dataset may have tossed the coin itself.
 
 
 class Track(NamedTuple):
@@ -74,4 +76,6 @@ def step_of(stage: str, transform: Any, before: Picture, after: Picture, boxes: 
     move, mirror = _move_between(before, after, type_name(transform) if is_library(type(transform)) else "")
     is_changed = not move and not is_equal(before.values, after.values)
     mean, deviation = normalisation_of(transform) if is_changed and "Normali" in type_name(transform) else ((), ())
-    return Step(stage, after.kept(), move, mirror, mean, deviation, boxes)
+    return Step(
+        stage, after.kept(), move, mirror, mean, deviation, boxes, plain_number(attributes(transform).get("p")) == 1
+    )

@@ -28,7 +28,7 @@ from ...patching import HOOK_FOLDER, replace_method
 from ...retention import containers, retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
-from . import fetchers, modules
+from . import fetchers
 from .fetchers import EpochShare, batch_at
 from .sampling import (
     batches_per_round,
@@ -223,7 +223,6 @@ def _record_fetcher(fetcher: Any, first_share: Any) -> None:
                 return
             share = EpochShare(*message.loaderscope)
         _note_start_up(0)
-        modules.leave_worker_alone()
     fetchers.record(fetcher, share)
 
 

@@ -14,6 +14,7 @@ from ...faults import BATCHES, DATASETS
 from ...loaders.loading import COLLATE, READ, Loading
 from ...patching import hide_hook_from
 from ...sink import UNKNOWN
+from . import modules
 from .sources import Indexed, Streamed
 
 _EPOCHS_WITH_STATE_WATCHED = 4
@@ -71,6 +72,8 @@ class Fetching:
         self._loading.begin_batch(
             batch_at(share.first_batch, self.position), share.first_number + self.position, share.epoch + rounds
         )
+        if share.workers:
+            modules.watch_worker(self._loading.probing.is_wanted)
         view = fetcher
         if getattr(kind.fetch, "__globals__", None) is vars(sys.modules[kind.__module__]):
             view = object.__new__(kind)

@@ -5,13 +5,14 @@ A module's global hooks would do that too, but they slow every layer, and torch.
 
 from __future__ import annotations
 
+import functools
 import sys
 from typing import Any
 
 from ... import torch_compile
 from ...faults import MODEL, PICTURES
 from ...inspection.numeric import aside
-from ...inspection.objects import attributes, type_name
+from ...inspection.objects import attributes, module_name_of, type_name
 from ...loaders import failed_steps, model_inputs
 from ...loaders.loading import current
 from ...model.training import training
@@ -56,14 +57,23 @@ def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any])
     return True
 
 
+def _is_loose_transform(layer: Any) -> bool:
+    is_torchvisions = module_name_of(layer).startswith("torchvision.transforms.")
+    return is_torchvisions and type_name(layer) != "Compose" and torch_compile.callback_reader()() is None
+
+
 def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
     global _is_inside
-    is_outermost = not _is_inside and current.loading is None and _note_call(layer, arguments, options)
+    loading = None if _is_inside else current.loading
+    is_outermost = not _is_inside and loading is None and _note_call(layer, arguments, options)
     if is_outermost:
         _is_inside = True
     if _indices.embedding and _indices.embedding == id(layer):
         _indices.note_layer(layer, arguments)
     try:
+        if loading and loading.probing.probe and _is_loose_transform(layer):
+            call = functools.partial(_original_call, layer)
+            return loading.probing.run_loose(loading.stages, layer, call, *arguments, **options)
         return _original_call(layer, *arguments, **options)
     except BaseException as error:
         if is_outermost:
@@ -82,11 +92,19 @@ def patch(module: Any) -> None:
     torch_compile.trace_instead(_call, _original_call)
 
 
-def leave_worker_alone() -> None:
-    """A worker runs no model, but many transforms are modules. The function stays, since torch.compile knows it."""
+_WATCHING_CODE = _call.__code__
+
+
+def watch_worker(is_wanted: bool) -> None:
+    """A worker runs no model, but many transforms are modules, so it pays for their calls only while it looks at them.
+
+    The function stays, since torch.compile knows it.
+    """
     code = _original_call.__code__
     if not code.co_freevars and set(code.co_names) <= {"_compiled_call_impl", "_call_impl"}:
-        _call.__code__ = code
+        wanted = _WATCHING_CODE if is_wanted else code
+        if _call.__code__ is not wanted:
+            _call.__code__ = wanted
 
 
 def run_backward(original: Any, /, *arguments: Any, **options: Any) -> Any:
