@@ -95,9 +95,9 @@ void foldMiddle(std::vector<TextPiece>& pieces, double width) {
     const auto first = fitting(pieces.begin(), pieces.end(), (linesAtEachEnd - 0.3) * width);
     const auto last = fitting(pieces.rbegin(), pieces.rend(), (linesAtEachEnd - 0.1) * width).base();
     constexpr std::ptrdiff_t fewestFolded = 24;
-    if (last - first < fewestFolded) return;
-    *first = {TextPiece::Kind::Fold, qs("… " + formatCount(last->token - first->token) + " more tokens …"),
-              first->token};
+    if (last - first < fewestFolded || last == pieces.end()) return;
+    *first = {TextPiece::Kind::Fold,
+              qs("… " + formatCount(std::prev(last)->token + 1 - first->token) + " more tokens …"), first->token};
     measure(*first, true);
     pieces.erase(first + 1, last);
 }

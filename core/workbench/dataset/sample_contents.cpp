@@ -75,10 +75,11 @@ std::string describeType(const Field& field) {
 }
 
 FieldHints hintsOf(const Dataset& dataset, std::span<const Field> fields) {
+    constexpr std::int64_t lowestRate = 1000;
     FieldHints hints{.classes = dataset.info().classes};
     for (const Field& field : fields) {
         if (!field.name.ends_with("sampling_rate") && !field.name.ends_with("sample_rate")) continue;
-        if (const std::vector<std::int64_t> rate = wholeNumbersOf(field); rate.size() == 1 && rate[0] > 0)
+        if (const std::vector<std::int64_t> rate = wholeNumbersOf(field); rate.size() == 1 && rate[0] >= lowestRate)
             hints.sampleRate = rate[0];
     }
     return hints;

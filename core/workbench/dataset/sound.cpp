@@ -30,7 +30,9 @@ bool isSmooth(const std::vector<float>& wave) {
 }
 
 bool namesSpectrogram(std::string_view name) {
-    return name.ends_with("input_features") || name.find("mel") != name.npos || name.find("spec") != name.npos;
+    constexpr std::string_view lastWords[] = {"mel", "mels", "logmel", "spec", "specs", "spectrogram", "fbank"};
+    return name.ends_with("input_features") ||
+           std::ranges::count(lastWords, name.substr(name.find_last_of("._") + 1)) > 0;
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ from .normalisation import find_normalisation
 
 _ALBUMENTATIONS_FORMATS = {"coco": "xywh", "pascal_voc": "xyxy", "albumentations": "xyxy", "yolo": "cxcywh"}
 _RATE_NAMES = ("sampling_rate", "sample_rate", "new_freq")
+_LEAST_RATE = 1000  # A video's dataset uses those names for its frames.
 _MAX_CLASSES = 2048
 _ROLES = {"Mask": "mask", "KeyPoints": "keypoints", "BoundingBoxes": "boxes"}
 
@@ -25,7 +26,9 @@ def about_dataset(dataset: Any) -> dict[str, Any]:
         stored = attributes(value)
         if type_name(value) == "BboxParams" and type(stored.get("format")) is str:
             about.setdefault("box_format", _ALBUMENTATIONS_FORMATS.get(stored["format"], ""))
-        if rates := [stored[name] for name in _RATE_NAMES if type(stored.get(name)) is int]:
+        if rates := [
+            stored[name] for name in _RATE_NAMES if type(stored.get(name)) is int and stored[name] >= _LEAST_RATE
+        ]:
             about.setdefault("sample_rate", rates[0])
         classes = stored.get("classes")
         if type(classes) is list and len(classes) <= _MAX_CLASSES and set(map(type, classes)) == {str}:

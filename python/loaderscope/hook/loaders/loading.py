@@ -125,6 +125,7 @@ class Loading:
         """For a stream's ready-made batch."""
         for sample, hashed in zip(samples, hashes):
             log.sink.end_sample(sample, UNKNOWN, hashed & log.HASH_MASK, None)
+        self.probing.end_sample(0, (), ())
         self._samples += samples
         if self.generators.samples_left:
             self.generators.note_sample()

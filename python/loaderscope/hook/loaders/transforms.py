@@ -175,7 +175,9 @@ class Probing:
     def end_sample(self, slot: int, samples: Sequence[int], values: Sequence[Any]) -> None:
         """Several, where one call has loaded them. `slot` is the first one's."""
         probe, self.probe = self.probe, None
-        if probe:
+        if probe and not values:  # The loader's samples cannot be told apart.
+            self._barren_left = 0
+        elif probe:
             self._work(self._finish, probe, slot, samples, values)
 
     def _finish(self, probe: SampleProbe, first_slot: int, samples: Sequence[int], values: Sequence[Any]) -> None:

@@ -44,14 +44,15 @@ def _task_of(module: Any) -> int | None:
 
 def _find(model: Any) -> Traits:
     task, is_library_model = None, True
-    pending, layers = [model], []
+    pending = [model]
+    layers: list[Any] = []
     of_positions: set[int] = set()
     while pending and len(layers) < _MAX_MODULES:
         layers.append(module := pending.pop())
         if task is None:
             is_library_model &= is_library(type(module))
             task = _task_of(module)
-        children = attributes(module).get("_modules")
+        children: Any = attributes(module).get("_modules")
         if issubclass(type(children), dict):
             pending += reversed(dict.values(children))
             of_positions.update(id(child) for name, child in dict.items(children) if "pos" in name or name == "wpe")

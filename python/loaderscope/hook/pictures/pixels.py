@@ -50,7 +50,7 @@ def is_pillow_image(value: Any) -> bool:
 def _pixels_of_pillow(image: Any) -> Any:
     """None until the program has had it decoded."""
     stored = attributes(image)
-    core = stored.get("_im", stored.get("im"))
+    core: Any = stored.get("_im", stored.get("im"))
     if type(core).__name__ != "ImagingCore" or stored.get("tile") or core.size[0] * core.size[1] > _MAX_VALUES // 3:
         return None
     return numpy().asarray(sys.modules["PIL.Image"].Image()._new(core))

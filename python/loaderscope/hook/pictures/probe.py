@@ -17,6 +17,7 @@ from .tracks import READ, Step, Track, step_of
 
 _MAX_STEPS = 32
 _MAX_CALLERS = 3
+_MAX_MASK_BYTES = 16 << 20
 _SPREAD_VALUES = 1 << 14
 
 
@@ -84,7 +85,7 @@ class SampleProbe:
         for name, held in around.items():
             for _, leaf in leaves_of(held):
                 picture = picture_of(leaf)
-                if picture and picture.values.shape[2] == 1:
+                if picture and picture.values.shape[2] == 1 and picture.values.nbytes <= _MAX_MASK_BYTES:
                     self._earlier_masks.append(picture.kept())
                 elif not picture and is_pillow_image(leaf):
                     self._earlier_masks.append(leaf)

@@ -68,7 +68,7 @@ def _of_tokenizers(backend: Any) -> Vocabulary:
 
 def _of_transformers(tokenizer: Any) -> Vocabulary | None:
     stored = attributes(tokenizer)
-    backend = stored.get("_tokenizer")
+    backend: Any = stored.get("_tokenizer")
     if type_name(backend) == "Tokenizer":
         known, id_of = _of_tokenizers(backend), backend.token_to_id
     elif is_library(type(tokenizer)):
