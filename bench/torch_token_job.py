@@ -16,7 +16,7 @@ from torch_image_job import WARM_UP_BATCHES, cpu_seconds, keep_to_core, wait_for
 from transformers import DataCollatorForSeq2Seq, PreTrainedTokenizerFast
 
 
-class Texts(Dataset):  # type: ignore[misc]
+class Texts(Dataset):
     """Of about 500 tokens each."""
 
     def __init__(self) -> None:

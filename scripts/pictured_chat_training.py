@@ -47,7 +47,7 @@ backend.train_from_iterator((PROMPT.format(question) + answer for question, answ
 tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<|end|>", pad_token="<|pad|>")
 
 
-class Chats(Dataset):  # type: ignore[misc]
+class Chats(Dataset):
     def __len__(self) -> int:
         return len(CHATS)
 
