@@ -22,6 +22,8 @@ from make_pictures import make_pictures
 HERE = Path(__file__).parent
 IMAGE_JOB = ("torch_image_job.py", "--batch-size", "64", "--at-rest", "--pinned", "--on-cue")
 STORM_BLOCKS = 10_000_000
+# By then a recorder has written its first history chunk, which holds the stacks of all imports.
+WARM_UP_BATCHES = 48
 WARM_UP_TURNS = 5  # A recorder has by then caught up with the imports.
 # Student's t for a 95% interval, by degrees of freedom.
 STUDENT = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 9: 2.26}
@@ -72,7 +74,18 @@ def measure_images(record: list[object], args: argparse.Namespace, scratch: Path
         make_pictures(pictures, 2000)
     report_share(
         "Stock image loader",
-        pairs(record, args.rounds, *IMAGE_JOB, pictures, "--workers", 2, "--batches", args.batches),
+        pairs(
+            record,
+            args.rounds,
+            *IMAGE_JOB,
+            pictures,
+            "--warm-up",
+            WARM_UP_BATCHES,
+            "--workers",
+            2,
+            "--batches",
+            args.batches,
+        ),
     )
 
 

@@ -56,6 +56,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, required=True)
     parser.add_argument("--batch-size", type=int, required=True)
     parser.add_argument("--batches", type=int, required=True, help="batches to time, after the warm-up")
+    parser.add_argument("--warm-up", type=int, default=WARM_UP_BATCHES, help="batches before those")
     parser.add_argument("--with-parent", action="store_true", help="count the parent process, a recorder, too")
     parser.add_argument("--at-rest", action="store_true", help="start and end with full queues; this spoils the rate")
     parser.add_argument("--on-cue", action="store_true", help="once warm, print a line and wait for the input to end")
@@ -77,7 +78,7 @@ def main() -> None:
         worker_init_fn=keep_to_core if args.pinned else None,
     )
     batches = (images.cuda(non_blocking=True) if on_gpu else images for images, _ in loader)
-    for _ in range(WARM_UP_BATCHES):
+    for _ in range(args.warm_up):
         next(batches)
     if args.at_rest:
         wait_for_rest(args.with_parent)

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int linesAtEachEnd = 2;
 constexpr qsizetype longestToken = 48;
-constexpr double boxPadding = 5;
+constexpr double tokenInset = 5;
 
 QString withVisibleSpace(QString text) {
     for (QChar& letter : text) {
@@ -83,7 +83,7 @@ void measure(TextPiece& piece, bool isBoxed) {
     static const double advance = metrics.horizontalAdvance('0');
     const bool isAscii = std::ranges::all_of(piece.text, [](QChar letter) { return letter.unicode() < 128; });
     piece.width = (isAscii ? advance * static_cast<double>(piece.text.size()) : metrics.horizontalAdvance(piece.text)) +
-                  (isBoxed ? 2 * boxPadding : 0);
+                  (isBoxed ? 2 * tokenInset : 0);
 }
 
 /// Keeps both ends of what would take more lines.

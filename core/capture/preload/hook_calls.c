@@ -108,7 +108,9 @@ void pass_to_stage(const char* name, int64_t sample) {
 }
 
 void pass_to_transform(const char* name) {
-    change_stage(name ? name : loading.outer_stage, thread_activity()->sample);
+    const struct activity* activity = thread_activity();
+    /* A dataset may hand its transforms to threads of its own. */
+    if (activity->batch != 0) change_stage(name ? name : loading.outer_stage, activity->sample);
 }
 
 static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t content_hash, const char* key) {

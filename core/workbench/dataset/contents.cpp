@@ -26,7 +26,7 @@ std::string Contents::valueOf(const Field& field, std::span<const Field> all, st
     }
     std::string chat;
     for (const auto& [role, content] : conversationIn(field, {}))
-        chat += (chat.empty() ? "" : " · ") + role + ": " + content;
+        chat.append(chat.empty() ? "" : " · ").append(role).append(": ").append(content);
     return previewOf(chat.empty() ? field : stringField("", chat), mostValues);
 }
 
@@ -42,6 +42,7 @@ SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureS
     const std::vector<std::string>& classes = dataset_->info().classes;
     // A field can be understood only among the others. A lone picture and its label need not be copied for that.
     std::vector<Field> all;
+    all.reserve(sample.fields.size());
     const bool hasTargets =
         std::ranges::count_if(sample.fields, [](const StagedField& one) { return one.field.data.size() > 8; }) > 1 ||
         (!sample.fields.empty() && sample.fields.front().layout.empty() &&

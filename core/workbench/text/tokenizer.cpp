@@ -184,7 +184,8 @@ std::vector<std::string> Tokenizer::pieces(std::span<const std::int64_t> ids) co
             if (type == "BPEDecoder") replaceAll(piece, from, isLast ? "" : " ");
             if (type == "Strip" && isFirst && flag && piece.starts_with(from)) piece.erase(0, from.size());
             if (type != "WordPiece") continue;
-            if (!isFirst) piece = !from.empty() && piece.starts_with(from) ? piece.substr(from.size()) : ' ' + piece;
+            const bool goesOn = !from.empty() && piece.starts_with(from);
+            if (!isFirst) piece.replace(0, goesOn ? from.size() : 0, goesOn ? "" : " ");
             if (flag) cleanUpSpaces(piece);
         }
         isFirst = false;

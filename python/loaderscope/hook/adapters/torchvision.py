@@ -12,8 +12,10 @@ from typing import Any
 from .. import log, torch_compile
 from ..inspection.objects import attributes
 from ..loaders.loading import current
-from ..loaders.transforms import note_listing
+from ..loaders.transforms import note_listing, settled_stages
 from ..patching import hide_hook_from, put_in_place, replace_method
+
+_MAX_SETTLED = 4
 
 
 class _StandIn:
@@ -43,24 +45,37 @@ def patch(module: Any) -> None:
     compiler_callback, begin_transform = torch_compile.callback_reader(), log.sink.begin_transform
     make_stand_in = _StandIn if set(original.__code__.co_names) <= {"transforms", "len"} else _ForwardingStandIn
 
-    def apply(compose: Any, /, *inputs: Any, **options: Any) -> Any:
+    def stages_of(compose: Any, stand_in: _StandIn) -> list[bytes] | None:
         # Inside a compiled function the transforms are one graph, which counts as the dataset's own code.
         loading = current.loading if compiler_callback() is None else None
-        stages = None
+        transforms = stand_in.transforms
+        if not loading or (type(transforms) is not list and type(transforms) is not tuple):
+            return None
+        known = loading.stages.of_lists.get(tuple(map(id, transforms)))
+        stages: list[bytes] | None = known[0] if known else loading.stages.name_list(transforms)
+        if stages and loading.probing.probe:
+            run = loading.probing.run
+            stand_in.transforms = [functools.partial(run, *pair, pair[1]) for pair in zip(stages, transforms)]
+        elif stages:
+            stand_in.transforms = map(begin_transform, stages, transforms)
+            if known and len(settled_stages) < _MAX_SETTLED and loading.is_routine:
+                settled_stages[id(compose)] = transforms, stages, compose
+        return stages
+
+    def apply(compose: Any, /, *inputs: Any, **options: Any) -> Any:
+        settled = settled_stages.get(id(compose))
+        stages: list[bytes] | None = None
         try:
-            if loading is None:
+            if settled is None and (compiler_callback() is not None or current.loading is None):
                 return original(compose, *inputs, **options)
             stand_in = make_stand_in()
             stand_in.compose = compose
-            stand_in.transforms = transforms = compose.transforms
-            if type(transforms) is list or type(transforms) is tuple:
-                known = loading.stages.of_lists.get(tuple(map(id, transforms)))
-                stages = known[0] if known else loading.stages.name_list(transforms)
-            if stages and loading.probing.probe:
-                run = loading.probing.run
-                stand_in.transforms = [functools.partial(run, *pair, pair[1]) for pair in zip(stages, transforms)]
-            elif stages:
+            transforms = compose.transforms
+            if settled is not None and settled[0] is transforms and len(transforms) == len(stages := settled[1]):
                 stand_in.transforms = map(begin_transform, stages, transforms)
+            else:
+                stand_in.transforms = transforms
+                stages = stages_of(compose, stand_in)
             return original(stand_in, *inputs, **options)
         except BaseException as error:
             hide_hook_from(error)

@@ -36,6 +36,8 @@ _FIRST_KEEPING_NS = 250_000_000
 _KEEPING_DIVISOR = 20
 _BETWEEN_STAGES = b""
 
+# For the rest of a batch, by the id of a Compose that has run in it: its list, their stages, and itself.
+settled_stages: dict[int, tuple[Any, list[bytes], Any]] = {}
 _listed_at: SideTable[tuple[Frame, ...]] = SideTable()
 
 
@@ -124,6 +126,7 @@ class Probing:
             self._thumbnails = Thumbnails() if want > 1 or self._spent_ns < allowed_ns else None
 
     def end_batch(self) -> None:
+        settled_stages.clear()
         thumbnails, self._thumbnails, self.probe = self._thumbnails, None, None
         if thumbnails:
             self._work(thumbnails.hand_over, self._batch)
