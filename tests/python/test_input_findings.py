@@ -123,6 +123,11 @@ def test_the_samples_and_the_line_are_exact(findings_of):
     assert "[compose]" in (PROGRAMS / "media_faults.py").read_text().splitlines()[blamed["line"] - 1]
 
 
+def test_a_dataset_that_is_normalised_in_place_has_one_fault(findings_of):
+    (finding,) = findings_of("media_faults.py", "normalises_in_place")
+    assert (finding["severity"], finding["cause"]) == ("note", "mutated-dataset")
+
+
 INDEX_FAULTS = [("has_an_id_too_many", 42, "input_ids holds"), ("has_a_class_too_many", 21, "label holds 3")]
 
 

@@ -101,7 +101,9 @@ public:
             Finding finding{.title = fault.title,
                             .message = fmt::format("{} That is so in {} that were looked at.", fault.message,
                                                    pictures.flaws.ratio("picture")),
-                            .fix = fault.fix};
+                            .fix = fault.fix,
+                            // A Normalize that works in place meets its own result in the next epoch.
+                            .possibleCauses = {"mutated-dataset"}};
             run.loaders.report(loader, pictures.flaws.pointAt(std::move(finding), run, loader, fault.stage),
                                judgement.findings);
         }

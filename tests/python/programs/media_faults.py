@@ -69,6 +69,20 @@ def normalises_twice():
     use(DataLoader(photos(v1.ToTensor(), *(v1.Normalize(MEAN, DEVIATION) for _ in range(2 - MENDED))), 4))
 
 
+def normalises_in_place():
+    class Resident(Made):
+        def __init__(self):
+            self.pictures = torch.rand(32, 3, 16, 16)
+            self.transform = v1.Compose([v1.Normalize(MEAN, DEVIATION, inplace=True)])
+
+        def __getitem__(self, index):
+            return self.transform(self.pictures[index]), 0
+
+    loader = DataLoader(Resident(), 4)
+    for _ in range(3):
+        use(loader)
+
+
 def normalises_bytes():
     steps = v2.ToImage(), v2.ToDtype(torch.float32, scale=MENDED), v2.Normalize(MEAN, DEVIATION)
     use(DataLoader(photos(*steps), 4))
