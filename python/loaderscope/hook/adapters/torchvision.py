@@ -71,7 +71,8 @@ def patch(module: Any) -> None:
             stand_in = make_stand_in()
             stand_in.compose = compose
             transforms = compose.transforms
-            if settled is not None and settled[0] is transforms and len(transforms) == len(stages := settled[1]):
+            if settled is not None and settled[0] is transforms and len(transforms) == len(settled[1]):
+                stages = settled[1]
                 stand_in.transforms = map(begin_transform, stages, transforms)
             else:
                 stand_in.transforms = transforms
