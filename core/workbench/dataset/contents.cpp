@@ -66,8 +66,7 @@ SampleSummary Contents::summariseFields(const StagedSample& sample, int pictureS
         const bool isTarget = isCalledMask(field.name, hints) || (field.shape.size() == 2 && field.shape[1] <= 5);
         if (hasOtherThanMask && isTarget) continue;
         if (const std::optional<Sound> sound = Sound::of(field, hints.sampleRate)) {
-            summary.picture =
-                sound->bands ? sound->spectrogram(pictureSide) : sound->waveform(pictureSide, pictureSide * 2 / 3);
+            summary.picture = sound->thumbnail(pictureSide);
             summary.pictureExtent = field.shape;
         } else if (!encoded) {
             summary.picture = pictureOf(staged, pictureSide);

@@ -85,6 +85,10 @@ Picture Sound::waveform(int width, int height) const {
     return picture;
 }
 
+Picture Sound::thumbnail(int side) const {
+    return bands ? spectrogram(side) : waveform(side, side * 2 / 3);
+}
+
 Picture Sound::spectrogram(int width) const {
     constexpr int bins = windowFrames / 2;
     constexpr double shownDecibels = 80;

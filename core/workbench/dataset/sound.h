@@ -13,6 +13,8 @@ struct Sound {
     Picture waveform(int width, int height) const;
     /// Low frequencies are at the bottom.
     Picture spectrogram(int width) const;
+    /// For a card: the spectrogram if the program has made one, or else the waveform.
+    Picture thumbnail(int side) const;
     /// "16,000 Hz, 0.50 s, of which 0.10 s is padding"
     std::string summary() const;
     double paddingShare() const;

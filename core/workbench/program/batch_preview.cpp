@@ -142,7 +142,7 @@ BatchPreview::BatchPreview(std::unique_ptr<const BatchValues> captured, const Ba
         if (!sample) continue;
         Picture& picture = cards[slot].picture;
         if (const std::optional<Sound> sound = Sound::of(*sample, rateOf(slot))) {
-            picture = sound->bands ? sound->spectrogram(side) : sound->waveform(side, side * 2 / 3);
+            picture = sound->thumbnail(side);
             cards[slot].label += (cards[slot].label.empty() ? "" : "\n") + sound->summary();
             if (sound->rate) cards[slot].extent = fmt::format("{:.3g} kHz", static_cast<double>(*sound->rate) / 1000);
             continue;

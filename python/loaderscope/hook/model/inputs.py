@@ -101,7 +101,7 @@ class LoaderInputs:
                     view_of(array) if array.address else fields.get(copied_from(value, received.numbers) or "")
                 )
         # The step may have made or mended its own labels. What it has made on a GPU cannot be read.
-        is_direct = given.get("input_ids") is not None and "input_ids" in options
+        is_direct = given.get("input_ids") is not None
         if is_direct:
             kept = {
                 name: one for name, one in fields.items() if "input_ids" in fields and not name.endswith("input_ids")
