@@ -2,8 +2,10 @@
 #include "app/cli/dataset_output.h"
 #include "app/cli/run_files.h"
 #include "core/datasets/field_summary.h"
+#include "core/output/account_report.h"
 #include "core/views/batches/batch_detail.h"
 #include "core/views/index/run_index.h"
+#include "core/views/memory/owner_list.h"
 #include "core/workbench/program/batch_reading.h"
 
 #include <fmt/color.h>
@@ -77,7 +79,7 @@ std::vector<std::pair<std::string, std::string>> previewsOf(const ShownBatch& ba
     return previews;
 }
 
-void printBatchAsJson(const ShownBatch& batch) {
+void printBatchAsJson(const ShownBatch& batch, const RunIndex& run) {
     const event::BatchBegan& start = batch.detail.record.start;
     Json json{{"batch", start.number},
               {"epoch", start.epoch},
@@ -111,6 +113,7 @@ void printBatchAsJson(const ShownBatch& batch) {
             if (!sample.contains(key)) sample[key] = value;
         }
     }
+    json["memory"] = accountAsJson(run);
     printJson(json);
 }
 
@@ -142,7 +145,14 @@ void printTextRow(const TextRow& row, const Tokenizer* tokenizer) {
     printLine("\n");
 }
 
-void printBatch(const ShownBatch& batch) {
+void printAccount(const RunIndex& run) {
+    const MemoryAccount& account = run.owners().account;
+    if (account.roots.empty()) return;
+    printLine(fmt::format("\nMemory: {}\n{}\n", summaryOfAccount(account), noteOnAccount(run, account)));
+    printTable(ownerTable(account));
+}
+
+void printBatch(const ShownBatch& batch, const RunIndex& run) {
     const event::BatchBegan& start = batch.detail.record.start;
     printLine(fmt::format("Batch {} of epoch {}: {}\n", start.number, start.epoch,
                           formatCount(batch.sampleCount(), "sample")));
@@ -174,6 +184,7 @@ void printBatch(const ShownBatch& batch) {
     if (!batch.values) printLine(fmt::format("\n{}", howToGetValues));
     if (!batch.text.rows.empty() && !batch.text.tokenizer)
         printLine("No tokenizer was found in the program, so these are ids.");
+    printAccount(run);
 }
 
 }  // namespace
@@ -184,7 +195,8 @@ Result<ExitStatus> showBatch(const Invocation& call) {
     run.catchUp();
     if (run.damage()) printWarning(*run.damage());
     LS_ASSIGN(const ShownBatch batch, batchToShow(run, call.batch.value_or(0), call.path));
-    (call.json ? printBatchAsJson : printBatch)(batch);
+    run.moveTo(batch.detail.record.delivered.value_or(batch.detail.record.began).sequence);
+    (call.json ? printBatchAsJson : printBatch)(batch, run);
     return AllWell;
 }
 

@@ -17,8 +17,11 @@ void start(ui::MainWindow& window, const Invocation& call) {
                                                       {"batches", Workspace::Batches},
                                                       {"memory", Workspace::Memory},
                                                       {"ownership", Workspace::Ownership}};
-    const std::map<std::string, MemoryPage> pages{
-        {"map", MemoryPage::Map}, {"flame", MemoryPage::Flame}, {"what-if", MemoryPage::WhatIf}};
+    const std::map<std::string, MemoryPage> pages{{"owners", MemoryPage::Owners},
+                                                  {"map", MemoryPage::Map},
+                                                  {"lifetimes", MemoryPage::Lifetimes},
+                                                  {"flame", MemoryPage::Flame},
+                                                  {"what-if", MemoryPage::WhatIf}};
     if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
     const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout},
                                                       {"ledger", BatchPage::Ledger},

@@ -139,7 +139,8 @@ void addThemeOption(CLI::App& app, Invocation& call) {
 void addViewOptions(CLI::App& app, Invocation& call) {
     addChoice(app, "--workspace", {"data", "batches", "memory", "ownership"}, "The workspace to show",
               [&](const std::string& text, int) { call.workspace = text; });
-    addChoice(app, "--memory-view", {"map", "flame", "what-if"}, "The view to show in the Memory workspace",
+    addChoice(app, "--memory-view", {"owners", "map", "lifetimes", "flame", "what-if"},
+              "The view to show in the Memory workspace",
               [&](const std::string& text, int) { call.memoryView = text; });
     addChoice(app, "--batch-view", {"layout", "ledger", "values", "text", "stages"},
               "The lower view to show in the Batches workspace",

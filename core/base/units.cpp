@@ -35,6 +35,11 @@ std::string formatBytes(std::uint64_t bytes) {
     return withUnit(value, units.at(unit));
 }
 
+std::string formatGrowth(std::int64_t bytes) {
+    const auto magnitude = static_cast<std::uint64_t>(bytes);
+    return bytes < 0 ? "−" + formatBytes(-magnitude) : "+" + formatBytes(magnitude);
+}
+
 std::string formatDuration(std::int64_t nanoseconds) {
     const double magnitude = std::abs(static_cast<double>(nanoseconds));
     const std::string sign = nanoseconds < 0 ? "-" : "";

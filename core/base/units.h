@@ -17,6 +17,8 @@ std::string formatCount(std::uint64_t count);
 std::string formatCount(std::uint64_t count, std::string_view singular, std::string_view plural = {});
 /// "512 B", "4 KiB", "36.8 MiB"
 std::string formatBytes(std::uint64_t bytes);
+/// "+36.8 MiB", "−4 KiB"
+std::string formatGrowth(std::int64_t bytes);
 /// "850 ns", "12 µs", "11.8 ms", "1.4 s", "2 min 5 s"
 std::string formatDuration(std::int64_t nanoseconds);
 /// "rank 3", "ranks 0, 4–7 and 9", of numbers in order. Of many runs, only the first few are spelt out.

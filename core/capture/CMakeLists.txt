@@ -2,6 +2,14 @@ set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c pa
   log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
   code_lives.c known_walks.c python_frames.c stack.c stack_slots.c unwind.c)
 
+set(page_reader_sources census/resident_pages.c census/scratch.c)
+
+# The recorder reads other processes' pages with the code that a program reads its own with.
+add_library(loaderscope_page_reader STATIC ${page_reader_sources})
+set_target_properties(loaderscope_page_reader PROPERTIES C_STANDARD 11 UNITY_BUILD OFF POSITION_INDEPENDENT_CODE ON)
+target_compile_definitions(loaderscope_page_reader PRIVATE _GNU_SOURCE)
+target_link_libraries(loaderscope_page_reader PUBLIC loaderscope::wire)
+
 set(c_writers ${PROJECT_BINARY_DIR}/generated/events.h)
 set(python_writers ${PROJECT_BINARY_DIR}/libexec/loaderscope/python/loaderscope/hook/events.py)
 cmake_path(GET python_writers PARENT_PATH hook_folder)
@@ -37,8 +45,9 @@ loaderscope_add_capture_library(preload
   preload/launches.c preload/old_glibc.c preload/probes.c preload/programs.c preload/signal_masks.c
   preload/unseen_blocks.c preload/wait_calls.c
   preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
-  preload/gpu/local_symbols.c preload/gpu/survivors.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
-  preload/gpu/hook_copies.c preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c)
+  preload/gpu/local_symbols.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
+  preload/gpu/hook_copies.c preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c
+  census/claims.c census/hook_census.c census/object_walk.c ${page_reader_sources})
 # It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
 # -fno-builtin the compiler may turn its calls back into the functions that it defines.
 target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc

@@ -9,6 +9,7 @@
 #include "core/findings/evidence/recent_batches.h"
 #include "core/findings/evidence/sample_ledger.h"
 #include "core/findings/finding_kind.h"
+#include "core/findings/owners/census_log.h"
 #include "core/trace/state/state.h"
 
 #include <memory>
@@ -31,6 +32,7 @@ struct RunSoFar {
     GpuPressure gpu;
     GpuLevels gpuLevels;
     Processes processes;
+    CensusLog censuses;
 };
 
 struct Judgement {

@@ -58,6 +58,7 @@ void RunSoFar::apply(const Event& event) {
     gpu.apply(event, state, catalog);
     gpuLevels.apply(event, state, catalog, deliveries);
     processes.apply(event, state);
+    censuses.apply(event, state.now);
 }
 
 RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
@@ -124,6 +125,10 @@ const RequestLog& RuleSet::gpuRequests() const {
 
 const GpuLevels& RuleSet::gpuLevels() const {
     return run_->gpuLevels;
+}
+
+const CensusLog& RuleSet::censuses() const {
+    return run_->censuses;
 }
 
 const LoaderGroups& RuleSet::loaders() const {

@@ -8,6 +8,7 @@
 namespace loaderscope::inline findings {
 
 class Checkpoints;
+class CensusLog;
 class GpuLevels;
 class LoaderGroups;
 class RequestLog;
@@ -32,6 +33,7 @@ public:
     const State& state() const;
     const RequestLog& gpuRequests() const;
     const GpuLevels& gpuLevels() const;
+    const CensusLog& censuses() const;
     const LoaderGroups& loaders() const;
     const Checkpoints& checkpoints() const;
     const SampleLedger& ledger() const;

@@ -17,7 +17,7 @@ struct SourcePlace {
 /// The one thing that all workspaces point at. `kind` says what the inspector describes; the other members carry what
 /// is known to go with it, so that each workspace can light up its own part.
 struct Selection {
-    enum class Kind { None, Sample, Batch, Node, Finding };
+    enum class Kind { None, Sample, Batch, Node, Finding, Owner };
 
     Kind kind = Kind::None;
     std::optional<std::uint64_t> sample;
@@ -25,6 +25,7 @@ struct Selection {
     std::optional<std::uint32_t> slot;
     NodeId node{};
     std::string finding;               ///< See keyOf(const Finding&).
+    std::string owner;                 ///< See AccountOwner::key.
     std::optional<SourcePlace> frame;  ///< Chosen from one of the inspector's stacks.
 
     static Selection ofSample(std::uint64_t sample) { return {.kind = Kind::Sample, .sample = sample}; }
@@ -34,6 +35,7 @@ struct Selection {
     static Selection ofBatch(BatchId batch) { return {.kind = Kind::Batch, .batch = batch}; }
     static Selection ofNode(NodeId node) { return {.kind = Kind::Node, .node = node}; }
     static Selection ofFinding(std::string key) { return {.kind = Kind::Finding, .finding = std::move(key)}; }
+    static Selection ofOwner(std::string key) { return {.kind = Kind::Owner, .owner = std::move(key)}; }
 
     bool operator==(const Selection&) const = default;
 };

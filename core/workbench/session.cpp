@@ -190,7 +190,9 @@ RunViewState Session::viewState() const {
                            .inspection = buildInspection(inputs),
                            .verdict = run.verdict,
                            .notices = catalog.noticesAndGaps(),
-                           .whyNoLoader = catalog.whyNoLoader()};
+                           .whyNoLoader = catalog.whyNoLoader(),
+                           .hasOwners = index.hasOwners(),
+                           .hasCensus = !index.history().censuses().empty()};
     viewState.program = buildProgramView(inputs, path_, viewState.inspection);
     if (run.batch()) viewState.batch = *run.batch();
     if (open) viewState.dataset = open->explorer.view();

@@ -7,6 +7,8 @@
 #include "core/views/memory/flame_graph.h"
 #include "core/views/memory/lifetimes.h"
 #include "core/views/memory/memory_map.h"
+#include "core/views/memory/owner_history.h"
+#include "core/views/memory/owner_list.h"
 #include "core/views/ownership/neighbour_lives.h"
 #include "core/views/ownership/ownership_graph.h"
 #include "core/workbench/builders/source_listing.h"
@@ -19,7 +21,7 @@
 namespace loaderscope::inline workbench {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
-enum class MemoryPage { Map, Flame, WhatIf };
+enum class MemoryPage { Owners, Map, Lifetimes, Flame, WhatIf };
 enum class BatchPage { Layout, Ledger, Values, Output, Text, Stages };
 
 /// What the front end has room for and wants to see.
@@ -74,7 +76,23 @@ struct SpaceView {
     std::vector<FlameBox> flames;
 };
 
+struct AccountView {
+    std::string summary;
+    std::string note;
+    std::vector<AccountPlace> places;  ///< Those that hold anything.
+    std::vector<OwnerRow> owners;
+    std::string since;  ///< The moment that growth is counted from. Empty if there is none.
+    bool isSinceChosen = false;
+    std::int64_t sinceNs = 0;
+    std::int64_t cursorNs = 0;
+    std::int64_t endNs = 0;
+    std::shared_ptr<const OwnerHistory> hostHistory;
+    std::shared_ptr<const OwnerHistory> gpuHistory;
+    MemoryPeaks peaks;
+};
+
 struct MemoryView {
+    std::optional<AccountView> account;        ///< Only for its page.
     std::vector<event::SpaceDeclared> spaces;  ///< To choose from, GPUs first.
     SpaceId chosen{};                          ///< None for all of them.
     std::vector<SpaceView> shown;              ///< Never empty.
@@ -117,6 +135,8 @@ struct RunViewState {
     Verdict verdict;
     std::vector<std::string> notices;
     std::string whyNoLoader;  ///< Empty if the run shows one.
+    bool hasOwners = false;   ///< Its memory has roles, if only inferred ones.
+    bool hasCensus = false;
     DatasetView dataset;
     ProgramView program;
     ProgramStatus status;

@@ -270,6 +270,13 @@ void Workbench::showSpace(SpaceId space) {
     withSession([space](Session& session) { session.run().shownSpace = space; });
 }
 
+void Workbench::compareFromCursor(bool isOn) {
+    withSession([isOn](Session& session) {
+        OpenRun& run = session.run();
+        run.chosenBaseline = isOn ? std::optional(Baseline::atCursor(run.index)) : std::nullopt;
+    });
+}
+
 void Workbench::toggleFold(const std::string& fold) {
     withSession([fold](Session& session) { session.toggleFold(fold); });
 }

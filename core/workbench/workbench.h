@@ -47,6 +47,8 @@ public:
     void showWholeTimeline();
     /// None shows all spaces.
     void showSpace(SpaceId space);
+    /// Owners' growth is counted from the cursor's moment, or with false from the start of training again.
+    void compareFromCursor(bool isOn);
     void askWhatIf(const WhatIf& question);
     void toggleFold(const std::string& fold);
 

@@ -19,7 +19,8 @@
 namespace loaderscope::ui {
 
 BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
-    : choice_(new PageChoice(this, {"Layout", "Ledger", "Values", "Output", "Text", "Stages"}, 4, onViewChanged)),
+    : choice_(
+          new PageChoice(this, {"Layout", "Ledger", "Values", "Output", "Text", "Stages"}, "456789", onViewChanged)),
       pages_(new QStackedWidget), settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)),
       source_(new SourceCard(workbench)) {
     const SlotHover hover = [this](std::optional<std::uint32_t> slot) {

@@ -1,5 +1,6 @@
 #include "ui/memory/allocation_map_card.h"
 
+#include "ui/memory/role_colours.h"
 #include "ui/memory/space_choice.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/page_choice.h"
@@ -23,8 +24,8 @@ QString addressOf(const MapRow& row) {
 
 void paintRowLabel(QPainter& painter, const QRectF& area, const MapRow& row) {
     drawText(painter, {area.topLeft(), QSizeF(addressWidth, area.height())},
-             row.isPacked ? "gaps closed" : addressOf(row), Face::MonoSmall, theme().muted, Qt::AlignLeft,
-             Qt::ElideLeft);
+             row.isPacked ? qs(row.label) : addressOf(row), row.isPacked ? Face::Small : Face::MonoSmall, theme().muted,
+             Qt::AlignLeft, Qt::ElideLeft);
     drawText(painter, area, qs(formatBytes(row.bytes)), Face::MonoSmall, theme().muted, Qt::AlignRight);
 }
 
@@ -82,9 +83,15 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     double groups = 0;
     std::uint64_t longestRowBytes = 1;
     std::uint64_t peakBytes = 1;
+    std::set<MemoryRole> roles;
     for (const SpaceView& space : shown) {
         rows += static_cast<double>(space.map.rows.size());
-        for (const MapRow& row : space.map.rows) groups += startsGroup(space.map, row) ? 1 : 0;
+        for (const MapRow& row : space.map.rows) {
+            groups += startsGroup(space.map, row) ? 1 : 0;
+            for (const MapMark& mark : row.marks) {
+                if (mark.role) roles.insert(*mark.role);
+            }
+        }
         peakBytes += space.map.peakReservedBytes;
         longestRowBytes = std::max(longestRowBytes, space.map.longestRowBytes);
     }
@@ -98,7 +105,10 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     const std::pair subject(run.runNumber, run.memory->chosen);
     mostRows_ = std::max(std::exchange(sizedFor_, subject) == subject ? mostRows_ : 1, rows);
     const double headingHeight = shown.size() > 1 ? 20 : 0;
-    const double height = area.height() - headingHeight * static_cast<double>(shown.size()) - groupHeight * groups;
+    const double legendHeight = roles.empty() ? 0 : 22;
+    drawRoleLegend(painter, {area.topLeft(), QSizeF(area.width(), 16)}, roles);
+    const double height =
+        area.height() - legendHeight - headingHeight * static_cast<double>(shown.size()) - groupHeight * groups;
     const double room = std::floor(height / mostRows_);
     // Where most rows would be out of sight, segments give up their labels and share lines.
     const bool packed = room < labelledPitch * 0.7 && !fitRows_->isChecked();
@@ -110,8 +120,10 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
     const double packedWidth = std::max(area.width() * lines * 0.8 - (packedGap + 1) * mostRows_, area.width());
     const double sharedScale = std::min((area.right() - left) / static_cast<double>(longestRowBytes),
                                         packed ? packedWidth / static_cast<double>(peakBytes) : area.width());
-    const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
-    double top = area.top();
+    const double labelledScale = (area.width() - rowLabelWidth) / static_cast<double>(longestRowBytes);
+    const bool selectionMoved = std::exchange(revealed_, run.selection) != run.selection &&
+                                (run.selection.node != NodeId::None || !run.selection.owner.empty());
+    double top = area.top() + legendHeight;
     for (const SpaceView& space : shown) {
         if (headingHeight > 0)
             paintSpaceHeading(painter, {area.left(), top, area.width(), headingHeight - 2}, space.map);
@@ -124,17 +136,20 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
                 top += groupHeight;
                 nextX = area.right();
             }
-            const double width = fitRows_->isChecked() ? area.right() - left
-                                                       : std::max(3.0, sharedScale * static_cast<double>(row.bytes));
-            if (!packed || nextX + width > area.right()) {
-                nextX = left;
+            // A row that has a role for its label keeps its own line.
+            const bool sharesLine = packed && !row.isPacked;
+            const double scale = sharesLine || !packed ? sharedScale : labelledScale;
+            const double width =
+                fitRows_->isChecked() ? area.right() - left : std::max(3.0, scale * static_cast<double>(row.bytes));
+            if (!sharesLine || nextX + width > area.right()) {
+                nextX = sharesLine ? left : area.left() + rowLabelWidth;
                 top += pitch;
             }
             const QRectF bar(nextX, top - pitch, width, pitch - gap);
-            nextX = bar.right() + packedGap;
+            nextX = sharesLine ? bar.right() + packedGap : area.right();
             if (selectionMoved && std::ranges::any_of(row.marks, &MapMark::highlighted)) scrollIntoView(bar);
             if (!isShown(bar)) continue;
-            if (!packed) paintRowLabel(painter, {area.left(), bar.top(), rowLabelWidth - 10, bar.height()}, row);
+            if (!sharesLine) paintRowLabel(painter, {area.left(), bar.top(), rowLabelWidth - 10, bar.height()}, row);
             paintRow(painter, bar, row, run);
         }
     }
@@ -161,7 +176,7 @@ void AllocationMapCard::paintRow(QPainter& painter, const QRectF& bar, const Map
 }
 
 void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const MapMark& mark, const RunViewState& run) {
-    const QColor colour = theme().category(mark.site);
+    const QColor colour = colourOf(mark.role, mark.site);
     const QRectF shape = box.width() > 5 ? box.adjusted(0, 0, -1, 0) : box;
     if (box.width() > 8)
         fillRounded(painter, shape, colour, 3);
@@ -185,6 +200,7 @@ void AllocationMapCard::paintMark(QPainter& painter, const QRectF& box, const Ma
         while (!shown.isEmpty() && !label(shown.join(", "))) shown.removeLast();
         if (shown.isEmpty()) label(size);
     }
+    if (mark.role) words << qs(nameOf(*mark.role));
     addHotspot({box, words.join(", ") + QString(", at 0x%1").arg(mark.address, 0, 16),
                 selecting(Selection::ofNode(mark.block))});
 }

@@ -29,7 +29,7 @@ private:
     std::function<void()> onScaleChanged_;
     QAction* fitRows_;
     SpaceChoice* spaces_;
-    NodeId revealed_{};
+    Selection revealed_;
     std::pair<std::uint64_t, SpaceId> sizedFor_;
     double mostRows_ = 1;  ///< Rows never grow again within a run, so that they stay put from step to step.
 };

@@ -33,14 +33,7 @@ void GpuCard::present(const ViewStatePointer& viewState) {
 }
 
 double GpuCard::paintBody(QPainter& painter, const QRectF& area) {
-    if (!readings_ || !*readings_ || (*readings_)->empty()) {
-        const QString hint = !readings_   ? "Asking the driver…"
-                             : *readings_ ? "The NVIDIA driver lists no GPU."
-                                          : "No NVIDIA driver answers on this machine. With one, each GPU's memory, "
-                                            "utilisation and processes show here, live.";
-        addHotspot({area, readings_ && !*readings_ ? qs(readings_->error().message()) : hint});
-        return drawParagraph(painter, area.topLeft(), area.width(), hint, Face::Small, theme().muted);
-    }
+    if (!readings_ || !*readings_) return 0;
     double top = area.top();
     for (const GpuReading& gpu : **readings_) top = paintGpu(painter, {area.left(), top, area.width(), 18}, gpu) + 8;
     return top - area.top() - 8;

@@ -1,5 +1,7 @@
 #include "ui/memory/sites_card.h"
 
+#include "ui/memory/role_colours.h"
+
 namespace loaderscope::ui {
 
 SitesCard::SitesCard(Workbench& workbench)
@@ -27,14 +29,14 @@ void SitesCard::present(const ViewStatePointer& viewState) {
     for (const SiteUsage& site : sites) {
         const auto bytes = static_cast<double>(site.bytes);
         const std::string amount = formatBytes(site.bytes) + " in " + formatCount(site.blocks, "block");
-        rows.push_back(
-            {{.key = qs(site.name),
-              .description = qs(site.name + ": " + amount + ". Click for its largest block."),
-              .cells = {{qs(site.name), Face::Mono},
-                        {qs(formatCount(site.blocks)), Face::MonoSmall, &Theme::muted, site.blocks},
-                        {qs(formatBytes(site.bytes)), Face::MonoSmall, &Theme::muted, bytes}},
-              .meter = RowLook::Meter{bytes / std::max(1.0, static_cast<double>(sites.front().bytes)), site.site}},
-             selecting(Selection::ofNode(site.largestBlock))});
+        rows.push_back({{.key = qs(site.name),
+                         .description = qs(site.name + ": " + amount + ". Click for its largest block."),
+                         .cells = {{qs(site.name), Face::Mono},
+                                   {qs(formatCount(site.blocks)), Face::MonoSmall, &Theme::muted, site.blocks},
+                                   {qs(formatBytes(site.bytes)), Face::MonoSmall, &Theme::muted, bytes}},
+                         .meter = RowLook::Meter{bytes / std::max(1.0, static_cast<double>(sites.front().bytes)),
+                                                 colourOf(site.role, site.site)}},
+                        selecting(Selection::ofNode(site.largestBlock))});
     }
     showRows(std::move(rows), "No block is alive here at the cursor.");
 }

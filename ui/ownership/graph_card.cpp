@@ -1,5 +1,7 @@
 #include "ui/ownership/graph_card.h"
 
+#include "ui/memory/role_colours.h"
+
 #include <QPainterPath>
 #include <cmath>
 
@@ -90,7 +92,7 @@ double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunViewS
                       std::min(48.0, pitch - 5));
     };
     for (const auto& [column, title] : {std::pair{GraphColumn::Owners, "Owners"},
-                                        {GraphColumn::Tensors, "Tensors and views"},
+                                        {GraphColumn::Tensors, run.hasOwners ? "What they hold" : "Tensors and views"},
                                         {GraphColumn::Buffers, "Buffers"}}) {
         drawText(painter, {leftOf(column), area.top(), width, 16}, title, Face::Small, theme().muted);
     }
@@ -102,7 +104,8 @@ double GraphCard::paintRun(QPainter& painter, const QRectF& area, const RunViewS
     }
     const bool selectionMoved = std::exchange(revealed_, run.selection.node) != run.selection.node;
     for (const GraphNode& node : graph.nodes) {
-        const bool selected = node.count == 1 && node.id == run.selection.node;
+        const bool selected =
+            node.owner.empty() ? node.count == 1 && node.id == run.selection.node : node.owner == run.selection.owner;
         if (selected && selectionMoved) scrollIntoView(boxOf(node));
         if (isShown(boxOf(node))) paintNode(painter, boxOf(node), node, selected);
     }
@@ -127,8 +130,9 @@ void GraphCard::paintNode(QPainter& painter, const QRectF& box, const GraphNode&
                                                           : theme().border;
     strokeRounded(painter, box, outline, cardRadius, selected ? 2.5 : node.faulty || node.highlighted ? 1.5 : 1);
 
+    if (node.role) fillRounded(painter, {box.left() + 3, box.top() + 5, 4, box.height() - 10}, colourOf(*node.role), 2);
     const bool oneLine = box.height() < 35;
-    const QRectF title(box.left() + 10, box.center().y() - (oneLine ? 9 : 17),
+    const QRectF title(box.left() + (node.role ? 13 : 10), box.center().y() - (oneLine ? 9 : 17),
                        box.width() - (node.fold.empty() ? 18 : 36), 18);
     const double used =
         drawText(painter, title, qs(node.title), Face::Strong, node.ended ? theme().muted : theme().text, Qt::AlignLeft,
@@ -137,7 +141,8 @@ void GraphCard::paintNode(QPainter& painter, const QRectF& box, const GraphNode&
              Face::Small, theme().muted);
     const auto toggle = [this, fold = node.fold] { workbench().toggleFold(fold); };
     addHotspot({box, qs(node.title + ": " + node.subtitle),
-                folded ? std::function<void()>(toggle) : selecting(Selection::ofNode(node.id))});
+                folded ? std::function<void()>(toggle)
+                       : selecting(node.owner.empty() ? Selection::ofNode(node.id) : Selection::ofOwner(node.owner))});
     if (node.fold.empty()) return;
     const QRectF handle(box.right() - 26, box.top(), 26, box.height());
     drawText(painter, handle, folded ? "+" : "−", Face::Title, theme().muted, Qt::AlignHCenter);

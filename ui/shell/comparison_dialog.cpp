@@ -14,7 +14,7 @@ Row headingRow(const QString& title) {
 }
 
 Row remarkRow(const std::string& words) {
-    return {{.description = qs(words), .cells = {{qs(words), Face::Small, &Theme::muted}}, .isChild = true}};
+    return {{.description = qs(words), .cells = {{qs(words), Face::Small, &Theme::muted}}, .depth = 1}};
 }
 
 void addFindings(const RunComparison& comparison, std::vector<Row>& rows) {
@@ -30,7 +30,7 @@ void addFindings(const RunComparison& comparison, std::vector<Row>& rows) {
         rows.push_back({{.description = fate + ": " + words,
                          .cells = {{words}, {}, {}, {fate, Face::Strong, ink, 0}},
                          .severity = change.severity,
-                         .isChild = true}});
+                         .depth = 1}});
     }
 }
 
@@ -51,7 +51,7 @@ void addFigures(const FigureGroup& group, std::vector<Row>& rows) {
                                    {from, Face::Mono, &Theme::text, before},
                                    {to, Face::Mono, &Theme::text, after},
                                    {qs(FigureGroup::changeText(figure)), Face::Mono, ink, after - before}},
-                         .isChild = true}});
+                         .depth = 1}});
     }
 }
 

@@ -168,6 +168,7 @@ void MainWindow::present(const std::shared_ptr<const ViewState>& viewState) {
     static_cast<WorkspacePage*>(pages_->currentWidget())->present(viewState);
     if (run.workspace != Workspace::Batches) batches_->settings().present(viewState);
     if (run.workspace != Workspace::Data) data_->present(viewState);
+    memory_->suitPagesTo(run);
     topBar_->present(viewState);
     programBar_->present(viewState);
     transport_->present(viewState);
@@ -206,7 +207,7 @@ void MainWindow::showWorkspace(Workspace workspace) {
 }
 
 void MainWindow::showMemoryPage(MemoryPage page) {
-    memory_->pages().choose(page);
+    memory_->choosePage(page);
     showWorkspace(Workspace::Memory);
 }
 

@@ -174,7 +174,7 @@ void drawSeverity(QPainter& painter, QPointF centre, Severity severity) {
         painter.drawLine(centre + QPointF(-2.4, -slope), centre + QPointF(2.4, slope));
 }
 
-double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry> entries) {
+double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry> entries, Qt::Alignment edge) {
     const auto swatchWidth = [](const LegendEntry& entry) {
         return entry.swatch == LegendEntry::Swatch::Line ? 20.0 : 11.0;
     };
@@ -184,7 +184,7 @@ double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry
     double total = 0;
     for (const LegendEntry& entry : entries) total += widthOf(entry);
     for (; !entries.empty() && total > area.width(); entries.pop_back()) total -= widthOf(entries.back());
-    double x = area.right() - total;
+    double x = edge == Qt::AlignRight ? area.right() - total : area.left() - 12;
     for (const LegendEntry& entry : entries) {
         const QRectF swatch(std::round(x + 12), std::round(area.center().y() - 5.5), swatchWidth(entry), 11);
         switch (entry.swatch) {

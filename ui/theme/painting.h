@@ -58,7 +58,8 @@ struct LegendEntry {
     Swatch swatch = Swatch::Solid;
     Qt::PenStyle line = Qt::SolidLine;
 };
-/// Against the right edge, leaving out the last entries if they do not fit. Returns the width drawn.
-double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry> entries);
+/// Against one edge, leaving out the last entries if they do not fit. Returns the width drawn.
+double drawLegend(QPainter& painter, const QRectF& area, std::vector<LegendEntry> entries,
+                  Qt::Alignment edge = Qt::AlignRight);
 
 }  // namespace loaderscope::ui

@@ -8,12 +8,12 @@
 
 namespace loaderscope::ui {
 
-PageChoice::PageChoice(QObject* parent, const QStringList& names, int firstDigit, std::function<void()> onChanged)
+PageChoice::PageChoice(QObject* parent, const QStringList& names, const QString& keys, std::function<void()> onChanged)
     : QObject(parent), group_(new QActionGroup(this)) {
     for (const QString& name : names) {
         QAction* action = group_->addAction(name);
         action->setCheckable(true);
-        action->setShortcut(QKeySequence(QString("Alt+%1").arg(firstDigit++)));
+        action->setShortcut(QKeySequence(QString("Alt+") + keys.at(group_->actions().size() - 1)));
     }
     chooseIndex(0);
     connect(group_, &QActionGroup::triggered, this, std::move(onChanged));
@@ -41,6 +41,7 @@ QWidget* PageChoice::makeChips() const {
         chip->setProminent(action->isChecked());
         connect(action, &QAction::toggled, chip, &Chip::setProminent);
         row->addWidget(chip);
+        if (!action->isVisible()) chip->hide();
         connect(action, &QAction::visibleChanged, chip, [=] { chip->setVisible(action->isVisible()); });
     }
     return chips;

@@ -13,8 +13,8 @@ namespace loaderscope::ui {
 /// Which of the views that share a place is wanted. `Page` is an enum in the order of the names.
 class PageChoice final : public QObject {
 public:
-    /// The first page's key is Alt and `firstDigit`.
-    PageChoice(QObject* parent, const QStringList& names, int firstDigit, std::function<void()> onChanged);
+    /// `keys` has a character for each page, which with Alt chooses it.
+    PageChoice(QObject* parent, const QStringList& names, const QString& keys, std::function<void()> onChanged);
 
     template <class Page> Page chosen() const { return static_cast<Page>(chosenIndex()); }
     template <class Page> void choose(Page page) { chooseIndex(static_cast<int>(page)); }

@@ -22,18 +22,20 @@ struct Cell {
 struct RowLook {
     struct Meter {
         double fraction = 0;
-        std::uint64_t category = 0;
+        QColor colour;
         bool operator==(const Meter&) const = default;
     };
 
     QString key;          ///< Tells the row from others, so that it stays selected while they come and go.
     QString description;  ///< Its tooltip, and what a screen reader says.
     std::vector<Cell> cells;
-    Cell aside;  ///< In a list, to the right of the first cell.
+    Cell aside;                    ///< To the right of the first cell's text.
+    std::optional<QColor> swatch;  ///< In a table, before the first cell.
     std::optional<Severity> severity;
     std::optional<Meter> meter;  ///< In a table, under the first cell.
     QString editorTip;           ///< In a list. Empty where the row has no line to open.
-    bool isChild = false;        ///< In a tree, of the last row before it that is none.
+    int depth = 0;               ///< In a tree, it is under the last row before it that is less deep.
+    bool isOpen = true;          ///< In a tree, until the user chooses otherwise.
 
     bool operator==(const RowLook&) const = default;
 };

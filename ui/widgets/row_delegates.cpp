@@ -28,9 +28,15 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
         line.setLeft(line.left() + severityWidth);
     }
     if (index.column() == 0 && row.meter)
-        drawMeter(*painter, {line.left(), line.bottom() - 1, line.width(), 6}, row.meter->fraction,
-                  theme().category(row.meter->category));
-    drawText(*painter, line, cell.text, cell.face, theme().*cell.ink, cell.number ? Qt::AlignRight : Qt::AlignLeft);
+        drawMeter(*painter, {line.left(), line.bottom() - 1, line.width(), 6}, row.meter->fraction, row.meter->colour);
+    if (index.column() == 0 && row.swatch) {
+        fillRounded(*painter, {line.left(), line.center().y() - 5, 10, 10}, *row.swatch, 2);
+        line.setLeft(line.left() + 16);
+    }
+    const double used =
+        drawText(*painter, line, cell.text, cell.face, theme().*cell.ink, cell.number ? Qt::AlignRight : Qt::AlignLeft);
+    if (index.column() == 0 && line.width() - used > 60)
+        drawText(*painter, line.adjusted(used + 10, 0, 0, 0), row.aside.text, row.aside.face, theme().*row.aside.ink);
 }
 
 QSize CellDelegate::sizeHint(const QStyleOptionViewItem&, const QModelIndex& index) const {

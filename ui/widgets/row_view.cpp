@@ -6,6 +6,7 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QStandardItemModel>
 #include <QToolTip>
@@ -77,6 +78,19 @@ RowView::RowView(QWidget* parent, const QString& name, const QStringList& column
     connect(header(), &QHeaderView::sortIndicatorChanged, this, [this](int column) {
         if (column < 0) fillModel();
     });
+    const auto noteChoice = [this](const QModelIndex& index) {
+        const QString& key = rowAt(index).look.key;
+        if (!isFilling_ && !key.isEmpty()) opened_[key] = isExpanded(index);
+    };
+    connect(this, &QTreeView::expanded, this, noteChoice);
+    connect(this, &QTreeView::collapsed, this, noteChoice);
+}
+
+void RowView::setColumnTitle(int column, const QString& title) {
+    QStandardItem& item = *model_->horizontalHeaderItem(column);
+    if (item.text() == title) return;
+    item.setText(title);
+    fitColumns();
 }
 
 const Row& RowView::rowAt(const QModelIndex& index) const {
@@ -113,15 +127,21 @@ void RowView::setRows(std::vector<Row> rows) {
 
 void RowView::fillModel() {
     model_->setRowCount(0);
-    const bool isTree = std::ranges::any_of(rows_, [](const Row& row) { return row.look.isChild; });
+    const QScopedValueRollback filling(isFilling_, true);
+    const bool isTree = std::ranges::any_of(rows_, [](const Row& row) { return row.look.depth > 0; });
+    std::vector<QStandardItem*> parents{model_->invisibleRootItem()};
+    std::vector<QStandardItem*> open;
     for (int number = 0; const Row& row : rows_) {
-        QStandardItem* parent = row.look.isChild ? model_->item(model_->rowCount() - 1) : model_->invisibleRootItem();
-        parent->appendRow(itemsOf(row.look, number++, model_->columnCount()));
+        parents.resize(std::min(parents.size(), static_cast<std::size_t>(row.look.depth) + 1));
+        const QList<QStandardItem*> items = itemsOf(row.look, number++, model_->columnCount());
+        parents.back()->appendRow(items);
+        parents.push_back(items.front());
+        if (isTree && opened_.value(row.look.key, row.look.isOpen)) open.push_back(items.front());
     }
     setRootIsDecorated(isTree);
     if (isTree) setSortingEnabled(false);
     if (isSortingEnabled()) model_->sort(header()->sortIndicatorSection(), header()->sortIndicatorOrder());
-    expandAll();
+    for (const QStandardItem* item : open) expand(item->index());
     fitColumns();
 }
 
@@ -146,10 +166,14 @@ void RowView::select(const QString& key) {
         rowAt(currentIndex()).look.key == key)
         return;
     clearSelection();
-    for (const QModelIndex& index : indexes()) {
-        if (rowAt(index).look.key != key) continue;
+    const auto row = std::ranges::find(rows_, key, [](const Row& any) { return any.look.key; });
+    if (row == rows_.end()) return;
+    // It may lie under a closed row, which scrolling to it opens.
+    for (const QModelIndex& index :
+         model_->match(model_->index(0, 0), rowNumberRole, static_cast<int>(row - rows_.begin()), 1,
+                       Qt::MatchExactly | Qt::MatchRecursive)) {
         selectionModel()->setCurrentIndex(index, QItemSelectionModel::Select | QItemSelectionModel::Rows);
-        return scrollTo(index);
+        scrollTo(index);
     }
 }
 

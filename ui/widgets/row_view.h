@@ -21,8 +21,9 @@ public:
     /// With no columns it is a list. A table sorts by a click on a column's title; a tree keeps its order.
     RowView(QWidget* parent, const QString& name, const QStringList& columns = {});
 
-    /// The selection and the scroll position stay.
+    /// The selection, the scroll position and what the user has opened stay.
     void setRows(std::vector<Row> rows);
+    void setColumnTitle(int column, const QString& title);
     const std::vector<Row>& rows() const { return rows_; }
     const Row& rowAt(const QModelIndex& index) const;
     /// For rows that choose what the sample viewer shows: after a plain click, Copy still copies the viewer's value.
@@ -48,6 +49,8 @@ private:
 
     QStandardItemModel* model_;
     std::vector<Row> rows_;
+    QHash<QString, bool> opened_;  ///< The rows of a tree that the user has opened or closed, by their keys.
+    bool isFilling_ = false;
 };
 
 }  // namespace loaderscope::ui

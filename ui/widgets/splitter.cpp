@@ -24,7 +24,9 @@ std::vector<Splitter*> Splitter::allIn(const QWidget& parent) {
 
 void Splitter::suggestLength(QWidget& part, int pixels) {
     auto* splitter = dynamic_cast<Splitter*>(part.parentWidget());
-    if (splitter && std::exchange(splitter->suggestedPixels_, pixels) != pixels) splitter->shareRoom();
+    if (!splitter) return;
+    splitter->isFirstSuggested_ = splitter->widget(0) == &part;
+    if (std::exchange(splitter->suggestedPixels_, pixels) != pixels) splitter->shareRoom();
 }
 
 void Splitter::chooseShare(std::optional<double> share) {
@@ -39,8 +41,9 @@ void Splitter::resizeEvent(QResizeEvent* event) {
 
 void Splitter::shareRoom() {
     const int room = (orientation() == Qt::Horizontal ? width() : height()) - handleWidth();
-    const int second =
-        chosenShare_ ? qRound(room * *chosenShare_) : suggestedPixels_.value_or(qRound(room * suggestedShare_));
+    int second = qRound(room * chosenShare_.value_or(suggestedShare_));
+    if (suggestedPixels_ && !chosenShare_)
+        second = isFirstSuggested_ ? std::max(second, room - *suggestedPixels_) : *suggestedPixels_;
     setSizes({std::max(1, room - second), std::max(1, second)});
 }
 

@@ -13,7 +13,7 @@ public:
     Splitter(const QString& name, Qt::Orientation orientation, QWidget* first, QWidget* second, double share = 0.5);
 
     static std::vector<Splitter*> allIn(const QWidget& parent);
-    /// For the second part of a splitter, in the place of its share.
+    /// For a part of a splitter, in the place of its share. The first part gets no more than the share leaves it.
     static void suggestLength(QWidget& part, int pixels);
 
     std::optional<double> chosenShare() const { return chosenShare_; }
@@ -28,6 +28,7 @@ private:
 
     double suggestedShare_;
     std::optional<int> suggestedPixels_;
+    bool isFirstSuggested_ = false;
     std::optional<double> chosenShare_;
 };
 

@@ -61,6 +61,7 @@ struct ls_log_control {
     uint64_t pid_namespace;
     struct ls_log_backlog backlog;
     struct ls_pause_control pausing;
+    uint64_t censuses_asked; /* The recorder raises it when the workers' memory has grown. */
 };
 
 struct ls_log_header {

@@ -121,6 +121,10 @@ static size_t usable_bytes_of(const void* memory) {
     return next.is_plain && starts_live_block(memory) ? next.usable_size((void*)memory) : 0;
 }
 
+size_t usable_bytes(const void* memory) {
+    return next.usable_size((void*)memory);
+}
+
 size_t bytes_of_block_at(const void* memory) {
     /* The block may have been freed unseen, and its header be gone. */
     return is_heap_bypassed() && bytes_of_chunk_in_use(memory) == 0 ? 0 : usable_bytes_of(memory);

@@ -20,6 +20,8 @@ void log_refused_release(const ucontext_t* context);
 
 /* 0 unless a live block of the C library's allocator starts there. */
 size_t bytes_of_block_at(const void* memory);
+/* Of a live block, whichever allocator is behind this library. */
+size_t usable_bytes(const void* memory);
 /* Logs the block that starts there, if it was too small to be logged when it was allocated. */
 void record_block_at(const void* memory);
 

@@ -4,6 +4,7 @@
 #include "core/capture/log.h"
 #include "core/capture/preload/hook_mapped_files.h"
 #include "core/capture/preload/next.h"
+#include "core/capture/preload/shadow.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -26,9 +27,17 @@ static bool is_shared_memory(int descriptor) {
     return found;
 }
 
+/* A census finds Python's arenas by these marks. */
+static void mark_arena(const void* memory, size_t bytes, bool is_mapped) {
+    uint8_t* shadow = bytes == ARENA_BYTES || bytes == OLD_ARENA_BYTES ? shadow_of(memory) : NULL;
+    if (shadow && (is_mapped || (*shadow & SHADOW_ARENA)))
+        *shadow = !is_mapped ? 0 : bytes == ARENA_BYTES ? SHADOW_ARENA : SHADOW_OLD_ARENA;
+}
+
 /* Another allocator maps pages as it starts, when dlsym could not allocate. So these two go straight to the kernel. */
 EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
     void* memory = (void*)syscall(SYS_mmap, wanted, bytes, (long)protection, (long)flags, (long)descriptor, offset);
+    if (memory != MAP_FAILED && flags == (MAP_PRIVATE | MAP_ANONYMOUS)) mark_arena(memory, bytes, true);
     if (memory == MAP_FAILED || !log_control || !is_programs_call()) return memory;
     const bool is_shared = flags & MAP_SHARED;
     if (flags & MAP_FIXED) forget_mapped_files(memory, bytes);
@@ -43,6 +52,7 @@ EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int d
 }
 
 EXPORTED int munmap(void* memory, size_t bytes) {
+    mark_arena(memory, bytes, false);
     if (log_control && is_programs_call()) {
         forget_mapped_files(memory, bytes);
         LOG_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = bytes);

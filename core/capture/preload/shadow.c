@@ -6,9 +6,22 @@
 #include <errno.h>
 
 uint8_t* shadow_regions[SHADOW_REGIONS];
+/* A flag for each run of regions, so that a visit need not read the whole table. */
+enum { REGIONS_PER_RUN = 512 };
+static bool is_run_used[SHADOW_REGIONS / REGIONS_PER_RUN];
+
+void visit_shadow_regions(void (*visit)(size_t region)) {
+    for (size_t run = 0; run < COUNT_OF(is_run_used); ++run) {
+        for (size_t region = run * REGIONS_PER_RUN; is_run_used[run] && region < (run + 1) * REGIONS_PER_RUN;
+             ++region) {
+            if (shadow_regions[region]) visit(region);
+        }
+    }
+}
 
 uint8_t* map_shadow_region(size_t region) {
-    const size_t bytes = (1 << SHADOW_REGION_BITS) / SHADOW_GRAIN_BYTES;
+    const size_t bytes = SHADOW_REGION_BYTES;
+    is_run_used[region / REGIONS_PER_RUN] = true;
     const int callers_errno = errno;
     uint8_t* fresh = map_zeros(bytes);
     errno = callers_errno;

@@ -5,6 +5,7 @@
 #include "core/trace/events/event.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace loaderscope::inline findings {
@@ -19,19 +20,12 @@ std::optional<GrowthSeries::Growth> growthAfterStartUp(const GrowthSeries& level
     return whole ? whole : levels.growth(leastReadings, levels.readings() / 4);
 }
 
-/// "history['val']" of "history['val'][3]" and "history['val'][12].grad_fn".
-std::string containerOfBoth(std::string_view first, std::string_view second) {
-    std::string_view shared = first.substr(0, std::ranges::mismatch(first, second).in1 - first.begin());
-    shared = shared.substr(0, std::min(shared.find(".grad_fn"), shared.find(" →")));
-    // The last index tells the items apart, even if only one has been seen.
-    const std::size_t index = shared.rfind('[');
-    const bool isOpen = index != shared.npos && shared.find(']', index) == shared.npos;
-    const bool isNumber = index != shared.npos && shared.find_first_not_of("0123456789]", index + 1) == shared.npos;
-    if (isOpen || isNumber) shared = shared.substr(0, index);
-    return std::string(shared.substr(0, shared.find_last_not_of(". ") + 1));
-}
-
 }  // namespace
+
+std::optional<NamedHolder> GpuGrowth::holder(const CensusLog& censuses) const {
+    return holderOfBlocks(censuses,
+                          [&](const HeldBlock& held) { return std::ranges::binary_search(stacks, held.stack); });
+}
 
 std::uint64_t bytesReservedBeside(SpaceId space, const State& state, const Catalog& catalog) {
     const std::string& uuid = catalog.space(space)->uuid;
@@ -48,7 +42,6 @@ void GpuLevels::apply(const Event& event, const State& state, const Catalog& cat
     if (deliveries.now()) ++deliveriesOfProcess_[event.stamp.process];
     if (gpus_.empty()) return;
     applyToBlocks(event, state, catalog);
-    if (const auto* linked = event.as<event::Linked>()) noteHolder(*linked, state, catalog);
     if (const auto* failure = event.as<event::OutOfMemory>(); failure && gpus_.contains(failure->space)) {
         Gpu& gpu = gpus_.at(failure->space);
         gpu.growthAtFailure = growthOver(gpu, GrowthSeries::windows);
@@ -109,22 +102,6 @@ void GpuLevels::applyToBlocks(const Event& event, const State& state, const Cata
     }
 }
 
-void GpuLevels::noteHolder(const event::Linked& linked, const State& state, const Catalog& catalog) {
-    constexpr std::size_t mostHoldersOfLine = 64;
-    const ObjectState* holder = state.object(linked.holder);
-    const BlockState* block = state.block(linked.target);
-    Line* line = holder && holder->creation.isFound ? placeOf(block, catalog).second : nullptr;
-    if (!line || line->holders.size() == mostHoldersOfLine) return;
-    const std::string& expression = holder->creation.name;
-    Holder& holding = line->holders[expression.substr(0, std::min(expression.find('['), expression.find(".grad_fn")))];
-    const std::string name = containerOfBoth(holding.bytes == 0 ? expression : holding.example, expression);
-    if (holding.bytes == 0 || name.size() < holding.name.size()) holding.name = name;
-    holding.example = expression;
-    holding.set = holder->created;
-    holding.block = linked.target;
-    holding.bytes += block->allocation.bytes;
-}
-
 void GpuLevels::read(SpaceId space, Gpu& gpu, double step, const State& state, const Catalog& catalog) {
     const SpaceUsage usage = state.usage(space);
     const std::uint64_t lowestBytes = std::min(std::exchange(gpu.lowestBytes, UINT64_MAX), usage.allocatedBytes);
@@ -158,17 +135,18 @@ std::optional<GpuGrowth> GpuLevels::growthOver(const Gpu& gpu, std::uint64_t lea
     const auto total = growthAfterStartUp(gpu.levels, leastReadings);
     if (!total || !total->reaches(minGrowthBytes)) return std::nullopt;
     GpuGrowth growth{*total, gpu.bytesRead, gpu.lastRead};
-    std::uint64_t holdersRiseBytes = 0;
+    std::set<const Line*> growing;
     for (const auto& [name, line] : gpu.lines) {
         const auto own = growthAfterStartUp(line.levels, leastReadings);
         if (!own) continue;
         if (!growth.source || own->rise > growth.source->riseBytes)
             growth.source.emplace(line.source).riseBytes = own->rise;
-        if (line.holders.empty() || own->rise <= holdersRiseBytes) continue;
-        holdersRiseBytes = own->rise;
-        growth.holder =
-            std::ranges::max_element(line.holders, {}, [](const auto& entry) { return entry.second.bytes; })->second;
+        growing.insert(&line);
     }
+    for (const auto& [stack, line] : gpu.lineOfStack) {
+        if (growing.contains(line)) growth.stacks.push_back(stack);
+    }
+    std::ranges::sort(growth.stacks);
     return growth;
 }
 

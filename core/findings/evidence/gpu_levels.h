@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/findings/evidence/statistics.h"
+#include "core/findings/owners/named_holders.h"
 #include "core/trace/state/catalog.h"
 #include "core/trace/state/state.h"
 
@@ -15,14 +16,6 @@ namespace loaderscope::inline findings {
 
 class Deliveries;
 
-/// The variable through which a search of the program's references reached blocks that outlive their step.
-struct GpuHolder {
-    std::string name;     ///< "trainer.history"
-    std::string example;  ///< The whole expression for one of the blocks.
-    Moment set;           ///< Its stack is the line that sets the variable, if that is known.
-    NodeId block{};
-};
-
 struct GpuGrowth : GrowthSeries::Growth {
     /// The line that grows most.
     struct Source {
@@ -32,10 +25,12 @@ struct GpuGrowth : GrowthSeries::Growth {
         bool isOfBatches = false;
     };
 
+    std::optional<NamedHolder> holder(const CensusLog& censuses) const;
+
     std::uint64_t liveBytes = 0;
     Moment at;
     std::optional<Source> source;
-    std::optional<GpuHolder> holder;
+    std::vector<StackId> stacks;  ///< Of the lines that grow, in order.
 };
 
 /// What was live on a GPU when the most was.
@@ -68,14 +63,10 @@ public:
     static constexpr std::uint64_t minGrowthBytes = 32 * MiB;
 
 private:
-    struct Holder : GpuHolder {
-        std::uint64_t bytes = 0;
-    };
     struct Line {
         GrowthSeries levels;
         std::uint64_t bytes = 0;
         GpuGrowth::Source source;
-        std::map<std::string, Holder> holders;  ///< By their names up to the first index.
     };
     struct Gpu {
         std::map<std::string, Line> lines;
@@ -96,7 +87,6 @@ private:
     /// Both are null unless the block is on a GPU.
     std::pair<Gpu*, Line*> placeOf(const BlockState* block, const Catalog& catalog);
     void applyToBlocks(const Event& event, const State& state, const Catalog& catalog);
-    void noteHolder(const event::Linked& linked, const State& state, const Catalog& catalog);
     static void read(SpaceId space, Gpu& gpu, double step, const State& state, const Catalog& catalog);
     static std::optional<GpuGrowth> growthOver(const Gpu& gpu, std::uint64_t leastReadings);
     static std::vector<GpuPeak::Share> largestLines(const Gpu& gpu);

@@ -72,7 +72,10 @@ std::uint64_t ProcessRecord::ownBytes() const {
 void Processes::apply(const Event& event, const State& state) {
     if (ended_ != 0) live_.erase(std::exchange(ended_, 0));
     if (event.as<event::Allocated>() || event.as<event::Freed>()) return;
-    if (const auto* read = event.as<event::MachineRead>()) machine_ = *read;
+    if (const auto* read = event.as<event::MachineRead>()) {
+        if (machine_.memoryKills && read->memoryKills > machine_.memoryKills) lastMemoryKillNs_ = state.now.timeNs;
+        machine_ = *read;
+    }
     if (const auto* started = event.as<event::ProcessStarted>()) start(event.stamp.process, *started);
     const auto found = live_.find(event.stamp.process);
     if (found == live_.end()) return;

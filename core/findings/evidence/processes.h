@@ -59,6 +59,11 @@ public:
     const ProcessRecord* find(std::uint32_t process) const;
     const std::map<std::uint32_t, ProcessRecord>& all() const { return live_; }
     const event::MachineRead& machine() const { return machine_; }
+    /// Whether the kernel has counted a kill for want of memory shortly before.
+    bool hasRunOutOfMemory(const Moment& now) const {
+        constexpr std::int64_t recentNs = 30'000'000'000;
+        return lastMemoryKillNs_ && now.timeNs - *lastMemoryKillNs_ < recentNs;
+    }
 
 private:
     void start(std::uint32_t process, const event::ProcessStarted& started);
@@ -66,6 +71,7 @@ private:
     std::map<std::uint32_t, ProcessRecord> live_;
     std::uint32_t ended_ = 0;
     event::MachineRead machine_;
+    std::optional<std::int64_t> lastMemoryKillNs_;
 };
 
 /// Whether a process that gets this signal has itself gone wrong.

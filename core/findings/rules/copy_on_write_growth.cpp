@@ -1,3 +1,4 @@
+#include "core/findings/owners/named_holders.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -40,6 +41,8 @@ public:
     Judgement judge(const RunSoFar& run) const override {
         Judgement judgement;
         if (worstBytes_ > 0) judgement.findings = {worst_};
+        if (const auto holder = worstBytes_ > 0 ? mostCopied(run.censuses) : std::nullopt)
+            blame(*holder, judgement.findings.front());
         if (!forking_.empty() && followed_.empty())
             judgement.whyUndecided = "no worker lived long enough for its pages to be read; run for longer";
         for (const LoaderId group : forking_) {
@@ -80,6 +83,7 @@ private:
         std::uint64_t jumpBytes = 0;
     };
 
+    /// Traces of release 0.1 have this in the place of a census.
     struct Container {
         event::ContainerSeen seen;
         Moment at;
@@ -96,9 +100,22 @@ private:
         finding.figures.insert(finding.figures.begin(), {"Largest container", seen.path});
         finding.node = seen.object;
         if (container.at.stack != StackId::None) finding.sites.push_back({"Container set", container.at});
-        if (!explainsIt) return;
-        finding.fix = fmt::format(
-            "keep {} as NumPy arrays that hold no objects, as Arrow, or as one byte buffer with offsets", seen.path);
+        if (explainsIt) finding.fix = fixFor(seen.path);
+    }
+
+    static void blame(const NamedHolder& holder, Finding& finding) {
+        // Any worker copies a little of everything.
+        if (holder.bytes < minCopiedBytes / 4) return;
+        finding.message = fmt::format("The workers copy {} ({}): {} of it when that was last counted. {}", holder.name,
+                                      holder.remark, formatBytes(holder.bytes), finding.message);
+        finding.figures.insert(finding.figures.begin(), {"Largest container", holder.name});
+        if (holder.set.stack != StackId::None) finding.sites.push_back({"Container set", holder.set});
+        finding.fix = fixFor(holder.name);
+    }
+
+    static std::string fixFor(const std::string& container) {
+        return fmt::format("keep {} as NumPy arrays that hold no objects, as Arrow, or as one byte buffer with offsets",
+                           container);
     }
 
     static Finding describe(const ProcessRecord& process, const Worker& worker, const event::ProcessRead& read,
@@ -113,8 +130,7 @@ private:
                 "them. Reading a Python object writes its reference count, so a large list or dict in the dataset is "
                 "copied as it is read. Resident sizes do not show this.",
                 formatCount(process.samplesLoaded - worker.firstSamples, "sample"), process.name(), copied),
-            .fix = "keep the dataset's large containers as NumPy arrays that hold no objects, as Arrow, or as one byte "
-                   "buffer with offsets",
+            .fix = fixFor("the dataset's large containers"),
             .figures = {{"Copied by this worker", withThreshold(copied, formatBytes(minCopiedBytes))},
                         {fmt::format("If all {} do the same", formatCount(workers, "worker")),
                          formatBytes(workers * worker.copiedBytes)},

@@ -1,3 +1,4 @@
+#include "core/findings/owners/named_holders.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -9,7 +10,7 @@
 namespace loaderscope::inline findings {
 namespace {
 
-/// A process other than a loader's worker dies of a fault.
+/// A process other than a loader's worker dies of a fault, or is killed for want of memory.
 class CrashRule final : public Rule {
 public:
     void observe(const Event& event, const RunSoFar& run) override {
@@ -22,9 +23,10 @@ public:
         const ProcessRecord* process = ended ? run.processes.find(event.stamp.process) : nullptr;
         if (!process) return;
         const bool hasSpoiledHeap = spoiledHeaps_.erase(process->id) > 0;
-        if (process->worker || !isFaultSignal(ended->signal.value_or(0))) return;
+        const bool isOutOfMemory = ended->signal == unsigned{SIGKILL} && run.processes.hasRunOutOfMemory(run.state.now);
+        if (process->worker || !(isOutOfMemory || isFaultSignal(ended->signal.value_or(0)))) return;
 
-        Finding finding = describe(*process, *ended->signal, run);
+        Finding finding = isOutOfMemory ? describeKill(*process, run) : describe(*process, *ended->signal, run);
         finding.onlyIfUnexplained = hasSpoiledHeap;
         if (hasSpoiledHeap) finding.possibleCauses = {"double-free", "mismatched-free"};
         const bool isCentral = process->id == run.catalog.mainProcess || process->takesBatches;
@@ -69,6 +71,22 @@ private:
         if (signal == SIGSEGV) finding.possibleCauses = {"dangling-alias"};
         if (process.failedCall && mayExplain(*process.failedCall, signal, at, run.catalog))
             addFailedCall(*process.failedCall, finding);
+        return finding;
+    }
+
+    static Finding describeKill(const ProcessRecord& process, const RunSoFar& run) {
+        const std::string who = process.id == run.catalog.mainProcess ? "The program" : capitalised(process.name());
+        Finding finding{.subject = "memory",
+                        .severity = Severity::Error,
+                        .title = who + " is killed for want of memory",
+                        .message =
+                            who + " gets SIGKILL, and the kernel counted a kill for want of memory at that time.",
+                        .fix = "hold less in the largest owners, use fewer workers, or raise the memory limit",
+                        .at = run.state.now,
+                        .possibleCauses = {"leak", "copy-on-write-growth", "retained-batches"}};
+        if (const auto limit = run.processes.machine().memoryLimitBytes)
+            finding.figures.push_back({"Memory limit", formatBytes(*limit)});
+        addLastAccount(run.censuses, run.catalog, run.state.now, finding);
         return finding;
     }
 

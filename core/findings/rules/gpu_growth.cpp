@@ -53,34 +53,33 @@ private:
         if (source.isOfBatches) finding.message += " Those blocks are copies of batches.";
     }
 
-    static void addHolder(const GpuHolder& holder, Finding& finding) {
-        finding.title += ", kept by " + holder.name;
+    static void addHolder(const NamedHolder& holder, Finding& finding) {
+        holder.blameIn(finding);
         finding.message += fmt::format(" Blocks that outlive their step are kept alive by {}{}.", holder.name,
                                        holder.example.find(".grad_fn") == std::string::npos
                                            ? ""
                                            : ", through the activations that a tensor's autograd graph has saved");
-        finding.figures.insert(finding.figures.begin(), {"Kept by", holder.example});
-        if (holder.set.stack != StackId::None) finding.sites.push_back({"Kept in", holder.set});
         finding.node = holder.block;
     }
 
     static Finding describe(const event::SpaceDeclared& space, const GpuGrowth& growth, const RunSoFar& run) {
         const std::string rate = formatBytes(static_cast<std::uint64_t>(growth.perStep));
         const std::string_view step = run.deliveries.stepName();
+        const std::optional<NamedHolder> holder = growth.holder(run.censuses);
         const RequestHistory& history = *run.gpu.requests().of(space.space);
         Finding finding{
             .subject = space.name,
             .title = fmt::format("{} memory grows by {} per {}", space.name, rate, step),
             .message = fmt::format("What stays live on {} keeps growing, and has reached {}.", space.name,
                                    formatBytes(growth.liveBytes)),
-            .fix = space.isUncached && !growth.holder
+            .fix = space.isUncached && !holder
                        ? "free each block that a step allocates, on every path"
                        : "keep .item() or detached CPU copies from each step, not its tensors, and evaluate without "
                          "gradients",
             .figures = {figureOf(growth), {fmt::format("Per {}", step), rate}},
             .at = growth.at};
         if (growth.source) addSource(growth, run, finding);
-        if (growth.holder) addHolder(*growth.holder, finding);
+        if (holder) addHolder(*holder, finding);
         if (history.capacityBytes && history.recorded.failures == 0 && growth.perStep >= 1) {
             const std::uint64_t roomBytes =
                 *history.capacityBytes - std::min(*history.capacityBytes, history.recorded.peakAllocatedBytes);

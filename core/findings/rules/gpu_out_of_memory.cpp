@@ -19,6 +19,7 @@ public:
             const std::optional<Cause> cause = findCause(*failure, *shortage, batch, run);
             failures_[failure->space] = {describe(*failure, *shortage, batch, run), cause, shortage->adviceSentence(),
                                          shortage->adviceFix(), run.state.usage(failure->space).allocatedBytes};
+            keepBlocks(failure->space, run);
         }
         if (failure && failures_.contains(failure->space)) failures_.at(failure->space).sequel = {event.stamp.process};
         const auto* ended = event.as<event::ProcessEnded>();
@@ -74,7 +75,36 @@ private:
         std::string adviceFix;
         std::uint64_t liveBytes = 0;
         Sequel sequel;
+        /// Their owners are looked up later, since the program takes a census only once the failure has reached it.
+        std::vector<BlockState> blocks;
+        std::uint64_t reservedBytes = 0;
     };
+
+    void keepBlocks(SpaceId space, const RunSoFar& run) {
+        Failure& failure = failures_.at(space);
+        failure.reservedBytes = run.state.usage(space).reservedBytes;
+        if (run.catalog.isBuiltInLoader()) return;
+        for (const auto& [id, block] : run.state.blocks) {
+            if (block.live() && block.allocation.space == space) failure.blocks.push_back(block);
+        }
+    }
+
+    static void addOwners(SpaceId space, const Failure& failure, const RunSoFar& run, Finding& finding) {
+        std::vector<const BlockState*> blocks;
+        blocks.reserve(failure.blocks.size());
+        for (const BlockState& block : failure.blocks) blocks.push_back(&block);
+        AccountBuilder builder(run.catalog);
+        builder.addGpu(space, failure.reservedBytes, blocks, BlockOwners(run.censuses, run.catalog, finding.at));
+        const MemoryAccount account = std::move(builder).finish();
+        const auto largest = account.largestOn(space, 1);
+        if (blocks.empty() || largest.empty() || largest.front().first->role >= MemoryRole::Allocator) return;
+        const auto& [owner, bytes] = largest.front();
+        finding.message += owner->isInferred ? fmt::format(" By their stacks, {} of the blocks are {}.",
+                                                           formatBytes(bytes), nameOf(owner->role))
+                                             : fmt::format(" The most, {}, is held by {} ({}).", formatBytes(bytes),
+                                                           owner->name, nameOf(owner->role));
+        addLargestOwners(account, space, finding);
+    }
 
     /// The built-in loader fails as it makes a batch, and a program as it uses one.
     const BatchRecord* batchOf(const event::OutOfMemory& failure, std::uint32_t process, const RunSoFar& run) const {
@@ -105,9 +135,8 @@ private:
                                    const BatchRecord* batch, const RunSoFar& run) const {
         if (const std::optional<GpuGrowth> growth = run.gpuLevels.growth(failure.space)) {
             return Cause{
-                fmt::format("Live memory grew by {} per {} until then{}.",
-                            formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName(),
-                            growth->holder ? ", kept by " + growth->holder->name : ""),
+                fmt::format("Live memory grew by {} per {} until then.",
+                            formatBytes(static_cast<std::uint64_t>(growth->perStep)), run.deliveries.stepName()),
                 "keep numbers or detached host copies from each step, not its tensors", Cause::Setting::OnlyDelays};
         }
         if (const double ratio = batch ? shareOf(batch->bytes(), batchBytes_.median()) : 0; ratio >= outsizedRatio) {
@@ -149,9 +178,14 @@ private:
         const bool isDisproved =
             failure.cause && failure.cause->setting == Cause::Setting::OnlyDelays && !run.gpuLevels.growth(space);
         const std::optional<Cause> found = isDisproved ? std::nullopt : failure.cause;
-        const Cause cause = found.value_or(uneven.value_or(
+        Cause cause = found.value_or(uneven.value_or(
             Cause{"What one step needs does not fit.", "use a smaller batch, or make the samples smaller"}));
         Finding finding = failure.finding;
+        addOwners(space, failure, run, finding);
+        const std::optional<GpuGrowth> growth = run.gpuLevels.growth(space);
+        const std::optional<NamedHolder> holder = growth ? growth->holder(run.censuses) : std::nullopt;
+        if (holder && cause.setting == Cause::Setting::OnlyDelays)
+            cause.sentence.insert(cause.sentence.size() - 1, ", kept by " + holder->name);
         finding.message += ' ' + cause.sentence + (found && uneven ? ' ' + uneven->sentence : "");
         finding.fix = cause.fix;
         // Neither the program's code nor PyTorch's allocator is there to be changed.

@@ -1,6 +1,7 @@
 #include "core/findings/causes.h"
 #include "core/findings/evidence/handle_faults.h"
 #include "core/findings/evidence/level_series.h"
+#include "core/findings/owners/named_holders.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -215,6 +216,19 @@ private:
                                                                         : formatCount(steps, "second")});
     }
 
+    /// Findings with one holder get one fix, and so become one finding.
+    static void blame(const NamedHolder& holder, const RunSoFar& run, Finding& finding) {
+        holder.blameIn(finding);
+        finding.message += fmt::format(" It is kept by {} ({}).", holder.name, holder.remark);
+        finding.fix = fmt::format("keep less in {}, and detach() any tensor that you keep; if it is a cache, bound it",
+                                  holder.name);
+        for (const auto& [space, declared] : run.catalog.spaces) {
+            const std::optional<GpuGrowth> growth = run.gpuLevels.growth(space);
+            const std::optional<NamedHolder> onGpu = growth ? growth->holder(run.censuses) : std::nullopt;
+            if (onGpu && onGpu->name == holder.name) finding.possibleCauses.emplace_back("gpu-growth");
+        }
+    }
+
     Finding describeUnexplained(GrowthSeries::Growth growth, const RunSoFar& run) const {
         // Most blocks are small where all are recorded, and otherwise only the few that a program misuses or annotates.
         const bool hasAllBlocks = 2 * smallBlocks_ > blocks_;
@@ -235,6 +249,10 @@ private:
             .possibleCauses = {"gpu-growth", "retained-batches"},
             .onlyIfUnexplained = true};
         addTimeToLimit(growth, run, finding);
+        if (const std::optional<NamedHolder> holder = fastestGrowing(run.censuses)) {
+            finding.message = "The program's memory keeps growing, in blocks that are too small to be recorded.";
+            blame(*holder, run, finding);
+        }
         return finding;
     }
 
@@ -261,6 +279,12 @@ private:
             finding.fix = "drop what refers to it, and detach() any tensor that you keep; if it is a cache, bound it; "
                           "if native code made it, free it on every path";
         }
+        const auto isOfLine = [&](const HeldBlock& held) {
+            const auto known = siteByStack_.find(held.stack);
+            return known != siteByStack_.end() && known->second == &site;
+        };
+        if (const std::optional<NamedHolder> holder = holderOfBlocks(run.censuses, isOfLine))
+            blame(*holder, run, finding);
         // With no steps to go by, a program that builds something up and frees it, or only just began to, looks the
         // same.
         const bool isBrief = 5 * (lastReading_.timeNs - site.firstReadNs) < lastReading_.timeNs;

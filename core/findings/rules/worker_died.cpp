@@ -1,3 +1,4 @@
+#include "core/findings/owners/named_holders.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -15,9 +16,6 @@ public:
             running_[began->loader] = event.stamp.process;
         } else if (const auto* finished = event.as<event::EpochEnded>()) {
             running_.erase(finished->loader);
-        } else if (const auto* read = event.as<event::MachineRead>()) {
-            if (read->memoryKills > memoryKills_ && memoryKills_) lastMemoryKillNs_ = run.state.now.timeNs;
-            memoryKills_ = read->memoryKills;
         } else if (const auto* probed = event.as<event::ThreadProbed>()) {
             whereabouts_[event.stamp.process] = {*probed, run.state.now};
         } else if (event.as<event::BatchBegan>()) {
@@ -108,21 +106,22 @@ private:
         return finding;
     }
 
-    void addCauses(std::uint32_t signal, const RunSoFar& run, Finding& finding) const {
+    static void addCauses(std::uint32_t signal, const RunSoFar& run, Finding& finding) {
         const event::MachineRead& machine = run.processes.machine();
-        if (signal == SIGKILL && lastMemoryKillNs_ && run.state.now.timeNs - *lastMemoryKillNs_ < recentNs) {
+        if (signal == SIGKILL && run.processes.hasRunOutOfMemory(run.state.now)) {
             finding.title = "A worker is killed for want of memory";
             finding.message += " The kernel counted a kill for want of memory at that time.";
             finding.fix = "use fewer workers or less prefetch, or raise the memory limit";
             if (machine.memoryLimitBytes)
                 finding.figures.push_back({"Memory limit", formatBytes(*machine.memoryLimitBytes)});
+            addLastAccount(run.censuses, run.catalog, run.state.now, finding);
             finding.possibleCauses = {"leak", "copy-on-write-growth", "retained-batches", "shared-memory-pressure"};
         } else if (signal == SIGKILL) {
-            finding.message += memoryKills_
+            finding.message += machine.memoryKills
                                    ? " The kernel counted no kill for want of memory, so another program sent it."
                                    : " The kernel's count of kills for want of memory could not be read.";
             finding.fix = fmt::format("look for what kills processes here, such as {}a scheduler's limit or earlyoom",
-                                      memoryKills_ ? "" : "the memory limit, ");
+                                      machine.memoryKills ? "" : "the memory limit, ");
         } else if (signal == SIGBUS) {
             if (machine.sharedCapacityBytes && machine.sharedUsedBytes)
                 finding.figures.push_back(
@@ -138,8 +137,6 @@ private:
 
     std::map<LoaderId, std::uint32_t> running_;  ///< Loaders in an epoch, with the processes that take their batches.
     std::map<std::uint32_t, ProcessRecord::Seen<event::ThreadProbed>> whereabouts_;  ///< By process.
-    std::optional<std::uint64_t> memoryKills_;
-    std::optional<std::int64_t> lastMemoryKillNs_;
     std::vector<Finding> findings_;
 };
 

@@ -168,6 +168,8 @@ RunComparison compareRuns(const RunProfile& before, const RunProfile& after) {
             {"times", "Times", Unit::Nanoseconds, std::move(times)},
             {"stages", "Stages, for each batch", Unit::Nanoseconds, mostChanged(ofDetail(&RunProfile::stageNs))},
             {"memory_peaks", "Memory at its peak", Unit::Bytes, std::move(peaks)},
+            {"owners", "Most held by an owner", Unit::Bytes,
+             mostChanged(sideBySide(before.ownerBytes, after.ownerBytes))},
             {"sites", "Most held by a function's blocks", Unit::Bytes, mostChanged(ofDetail(&RunProfile::siteBytes))}}};
     addResumes(before.report, after.report, comparison);
     addCaveats(comparison.caveats, before, "first");

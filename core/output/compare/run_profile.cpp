@@ -1,9 +1,11 @@
 #include "core/output/compare/run_profile.h"
 
+#include "core/findings/owners/memory_account.h"
 #include "core/trace/events/event.h"
 #include "core/trace/file/history_chunk.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 #include <numeric>
 #include <unordered_map>
 
@@ -31,6 +33,8 @@ public:
         } else if (const auto* allocated = event.as<event::Allocated>()) {
             Site& site = siteOf(state.now.stack, rules.catalog());
             site.peakBytes = std::max(site.peakBytes, site.bytes += allocated->bytes);
+        } else if (event.as<event::CensusTaken>()) {
+            noteOwners(rules);
         } else if (const auto* freed = event.as<event::Freed>()) {
             if (const BlockState* block = state.block(freed->block); block && block->releases.size() == 1)
                 siteOf(block->allocated.stack, rules.catalog()).bytes -= block->allocation.bytes;
@@ -59,6 +63,7 @@ public:
             profile.peakOfAnyBytes = std::max(profile.peakOfAnyBytes, static_cast<double>(bytes));
         }
         for (const auto& [name, site] : sites_) profile.siteBytes[name] = static_cast<double>(site.peakBytes);
+        profile.ownerBytes = std::move(ownerBytes_);
         return profile;
     }
 
@@ -67,6 +72,27 @@ private:
         std::uint64_t bytes = 0;
         std::uint64_t peakBytes = 0;
     };
+
+    void noteOwners(const RuleSet& rules) {
+        const Censuses censuses = rules.censuses().standingAt(rules.state().now);
+        AccountBuilder builder(rules.catalog());
+        builder.addHost(censuses);
+        builder.addNamedGpuBlocks(censuses);
+        const MemoryAccount account = std::move(builder).finish();
+        const auto note = [&](const std::string& name, std::uint64_t bytes) {
+            if (bytes > 0) ownerBytes_[name] = std::max(ownerBytes_[name], static_cast<double>(bytes));
+        };
+        note("All host memory", account.hostBytes);
+        // What the recorder counts from outside has no names yet, as while a dataset is being read.
+        if (std::ranges::any_of(account.roots,
+                                [&](std::size_t root) { return !account.owners[root].remark.empty(); })) {
+            for (const std::size_t root : account.roots) {
+                const AccountOwner& owner = account.owners[root];
+                note(owner.remark.empty() ? owner.name : fmt::format("{} ({})", owner.name, nameOf(owner.role)),
+                     owner.bytes());
+            }
+        }
+    }
 
     Site& siteOf(StackId stack, const Catalog& catalog) {
         Site*& site = siteByStack_[stack];
@@ -82,6 +108,7 @@ private:
     std::unordered_map<BatchId, std::int64_t> deliveredNs_;
     std::map<std::string, double> stagesNs_;
     std::map<SpaceId, std::uint64_t> peaks_;
+    std::map<std::string, double> ownerBytes_;
     std::map<std::string, Site> sites_;
     std::unordered_map<StackId, Site*> siteByStack_;
 };

@@ -11,10 +11,11 @@ struct RunProfile {
     double peakOfAnyBytes = 0;  ///< In the space that held most.
 
     // Where the middle of the trace is only summed up, these are of its start and end.
-    std::map<std::string, double> loopNs;     ///< "Median wait", "Median step"
-    std::map<std::string, double> stageNs;    ///< For each batch.
-    std::map<std::string, double> peakBytes;  ///< Allocated, by space.
-    std::map<std::string, double> siteBytes;  ///< The most that each function's blocks held at once.
+    std::map<std::string, double> loopNs;      ///< "Median wait", "Median step"
+    std::map<std::string, double> stageNs;     ///< For each batch.
+    std::map<std::string, double> peakBytes;   ///< Allocated, by space.
+    std::map<std::string, double> siteBytes;   ///< The most that each function's blocks held at once.
+    std::map<std::string, double> ownerBytes;  ///< The most that each was counted to hold, on the host and on GPUs.
 };
 
 RunProfile profileOfTrace(const TraceReader& trace, const std::filesystem::path& path);

@@ -125,6 +125,31 @@ std::string asHtmlText(std::string_view text) {
     return escaped;
 }
 
+std::string accountPicture(const MemoryAccount& account) {
+    RowPicture picture;
+    std::map<MemoryRole, std::pair<std::string, std::string>> legend;
+    std::uint64_t longestBytes = 1;
+    for (const AccountPlace& place : account.places) longestBytes = std::max(longestBytes, place.bytes);
+    for (const AccountPlace& place : account.places) {
+        if (place.bytes == 0) continue;
+        picture.addRow(fmt::format("{}, {}", place.name, formatBytes(place.bytes)), 20);
+        double left = 0;
+        for (std::size_t number = 0; number < memoryRoleCount; ++number) {
+            const auto role = static_cast<MemoryRole>(number);
+            const double width = static_cast<double>(place.byRole.at(number)) / static_cast<double>(longestBytes);
+            if (width < 0.001) continue;
+            picture.box(left, left + width, jsonNameOf(role),
+                        fmt::format("{}, {}", nameOf(role), formatBytes(place.byRole.at(number))));
+            left += width;
+            legend[role] = {std::string(jsonNameOf(role)), std::string(nameOf(role))};
+        }
+    }
+    std::vector<std::pair<std::string, std::string>> entries;
+    entries.reserve(legend.size());
+    for (const auto& [role, entry] : legend) entries.push_back(entry);
+    return entries.empty() ? "" : legendOf(entries) + picture.finish("Memory by role");
+}
+
 std::string timelinePicture(const TimelineView& view) {
     if (view.loops.front().steps.empty() && view.lanes.empty()) return {};
     RowPicture picture;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/findings/owners/memory_account.h"
 #include "core/views/batches/ledger_chart.h"
 #include "core/views/timeline.h"
 
@@ -14,6 +15,7 @@ std::string asHtmlText(std::string_view text);
 /// Each is empty where the run has nothing to draw.
 std::string timelinePicture(const TimelineView& view);
 std::string memoryPicture(const TimelineView& view);
+std::string accountPicture(const MemoryAccount& account);
 std::string ledgerPicture(const LedgerChart& chart);
 
 }  // namespace loaderscope::inline output

@@ -1,7 +1,10 @@
 #include "core/findings/evidence/loader_groups.h"
+#include "core/output/account_report.h"
 #include "core/output/exports/exports.h"
 #include "core/output/html/html_pictures.h"
 #include "core/output/text_report.h"
+#include "core/views/memory/owner_history.h"
+#include "core/views/memory/owner_list.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -30,6 +33,11 @@ svg { width: 100%; font-size: 12px; } svg * { fill: var(--colour, var(--text)); 
 .muted { --colour: var(--muted); } .track { --colour: var(--track); } .step { --colour: var(--step); }
 .c1 { --colour: #2fb39a; } .c2 { --colour: #a078e0; } .c3 { --colour: #c9b458; } .c4 { --colour: #5fc0dd; }
 .c5 { --colour: #d07fb0; } .c6 { --colour: #86b050; } .c7 { --colour: #8790a5; }
+.owners td { white-space: pre; padding-right: 2em; }
+.dataset { --colour: #2fb39a; } .batches { --colour: #4a8fe0; } .parameters { --colour: #a078e0; }
+.gradients { --colour: #d07fb0; } .optimizer { --colour: #e0a030; } .activations { --colour: #6cbf72; }
+.variables { --colour: #d2703c; } .libraries { --colour: #6b7686; } .files { --colour: #5fc0dd; }
+.allocator { --colour: var(--track); } .unknown { --colour: #a59c7c; }
 </style>
 )";
 
@@ -52,6 +60,26 @@ std::string sectionOf(const std::string& heading, const std::string& picture) {
 std::string summaryOf(const Report& report) {
     const std::string text = closingText(report);
     return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
+}
+
+/// Moves the cursor to the GPU's peak, or else to the host's.
+std::string ownersAsHtml(RunIndex& run) {
+    const MemoryPeaks peaks = run.hasOwners() ? queryPeaks(run) : MemoryPeaks();
+    const std::optional<Sequence> peak = peaks.onGpu ? peaks.onGpu : peaks.onHost;
+    if (!peak) return "";
+    run.moveTo(*peak);
+    const MemoryAccount& account = run.owners().account;
+    std::string html = fmt::format("<p>{}. {}</p>{}<table>", asHtmlText(summaryOfAccount(account)),
+                                   asHtmlText(noteOnAccount(run, account)), accountPicture(account));
+    for (const char* cell = "th"; const std::vector<std::string>& row : ownerTable(account)) {
+        html += "<tr>";
+        for (const std::string& text : row) html += fmt::format("<{0}>{1}</{0}>", cell, asHtmlText(text));
+        html += "</tr>";
+        cell = "td";
+    }
+    return sectionOf(
+        fmt::format("Who holds the memory <small>at the {} peak</small>", peaks.onGpu ? "GPU's" : "host's"),
+        "<div class=\"owners\">" + html + "</table></div>");
 }
 
 /// Those of loaders with a finding come first.
@@ -95,7 +123,8 @@ std::string reportAsHtml(const Report& report, RunIndex& run) {
     for (const Finding& finding : report.verdict.findings) html += findingAsHtml(finding, report.catalog);
     html += sectionOf("Summary", fmt::format("<pre>{}</pre>", asHtmlText(summaryOf(report))));
     html += sectionOf("Timeline", timelinePicture(timeline)) + sectionOf("Memory", memoryPicture(timeline));
-    return html + ledgersAsHtml(run, report.verdict) + "</body></html>\n";
+    const std::string ledgers = ledgersAsHtml(run, report.verdict);
+    return html + ownersAsHtml(run) + ledgers + "</body></html>\n";
 }
 
 }  // namespace loaderscope::inline output

@@ -4,6 +4,7 @@
 #include "core/sources/record/logs/log_fields.h"
 #include "core/trace/events/sink.h"
 
+#include <atomic>
 #include <csignal>
 #include <thread>
 #include <unistd.h>
@@ -45,9 +46,14 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), pausing_(std::move(pausing)),
       child_(std::move(child)), startedNs_(startedNs),
       context_([this](const Event& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
-      poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
+      poller_(context_,
+              [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
+                  const auto log = logOfProcess_.find(process);
+                  return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
+              }),
+      accountant_(context_, logs_.path(), [this](std::uint32_t process) {
           const auto log = logOfProcess_.find(process);
-          return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
+          return log == logOfProcess_.end() ? LiveBlocks() : openLogs_.at(log->second).liveBlocks();
       }) {}
 
 void Recording::writeOpening() {
@@ -96,6 +102,7 @@ void Recording::passOn(const Event& event) {
     poller_.observe(event);
     stalls_.observe(event);
     survivors_.observe(event);
+    accountant_.observe(event);
 }
 
 void Recording::passOnStart(const Stamp& stamp, event::ProcessStarted started) {
@@ -141,6 +148,7 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
         if (isFirst && stamp.process == child_.id()) return true;
     }
+    if (Accountant::isCensusRecord(record)) return accountant_.take(record);
     if (isOfKind<logged::NodeSeen>(record)) return noteNode(record);
     if (isOfKind<logged::ChildEnded>(record)) {
         const auto ended = decodeAs<logged::ChildEnded>(record);
@@ -187,6 +195,7 @@ Result<bool> Recording::advance() {
     std::set<std::uint32_t> processes;
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
     gpus_.poll(processes);
+    if (isLevel && accountant_.poll()) ++std::atomic_ref(logs_.control()->censuses_asked);
     if (isLevel && !pauses_.isPaused()) stalls_.probeThreadsSilentFor(hangNs);
     heedWindow();
     return isLevel;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/sources/record/census/accountant.h"
 #include "core/sources/record/control/pause_cutter.h"
 #include "core/sources/record/control/pause_watchdog.h"
 #include "core/sources/record/gpu/gpu_spaces.h"
@@ -65,6 +66,7 @@ private:
     std::int64_t endedNs_ = 0;  ///< When that was first seen. Its logs may take much longer to read.
     RecordingContext context_;
     ProcessPoller poller_;
+    Accountant accountant_;
     StallWatch stalls_;
     BacklogWatch backlog_;
     Survivors survivors_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/census_events.h"
 #include "core/trace/events/dataset_events.h"
 #include "core/trace/events/input_events.h"
 #include "core/trace/events/loader_events.h"
@@ -31,7 +32,8 @@
     X(BatchUsed) X(LossSeen) X(StepTaken) X(CheckpointSaved) X(TrainingResumed) \
     X(BatchHashed) X(ClassesCounted) X(DatasetChanged) X(CacheFilled) X(SampleDrifted) X(SampleOverwritten) \
     X(DatasetPickled) X(FileOffsetMoved) X(SampleFileMissed) \
-    X(PictureProbed) X(TargetChecked) X(MaskChecked) X(ClipRead) X(TokensCounted) X(IndexRefused)
+    X(PictureProbed) X(TargetChecked) X(MaskChecked) X(ClipRead) X(TokensCounted) X(IndexRefused) \
+    X(CensusTaken)
 // clang-format on
 
 namespace loaderscope::inline trace {

@@ -239,7 +239,7 @@ struct ContentsKept {
     LOADERSCOPE_FIELDS(batch, bytes, isOfStages)
 };
 
-/// The largest container of Python objects that the loader's dataset reaches.
+/// The largest container of Python objects that the loader's dataset reaches. Only traces of release 0.1 have it.
 struct ContainerSeen {
     static constexpr EventDeclaration declaration{.number = 114, .retention = Retention::Always};
     LoaderId loader{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/wire/log.h"
+#include "core/trace/events/census_events.h"
 #include "core/trace/events/memory_events.h"
 
 /// Records that exist only in a process's log. They know blocks, stacks and GPUs as the process does, by address and
@@ -291,6 +292,37 @@ struct AutogradThreadSeen {
     LOADERSCOPE_FIELDS()
 };
 
+/// A piece of the census that the next CensusEnded ends, laid out as core/base/wire/census.h says.
+struct CensusPart {
+    static constexpr EventDeclaration declaration{1298};
+    bool isOfPages = false;  ///< Or else of claims.
+    std::string bytes;
+    LOADERSCOPE_FIELDS(isOfPages, bytes)
+};
+
+/// Something of the program's that claims memory.
+struct NamedOwner {
+    std::uint32_t parent = 0;  ///< Counted from 1 among the owners before it; 0 if it has none.
+    MemoryRole role = MemoryRole::Variables;
+    std::string name;  ///< It goes on from its parent's: ".features".
+    std::string remark;
+    LoaderId loader{};       ///< If it is that loader's dataset.
+    bool isCarried = false;  ///< It was not searched again, so its claims of the census before still stand.
+    std::string file;        ///< With the next two, where it is set.
+    std::string function;
+    std::uint32_t line = 0;
+    LOADERSCOPE_FIELDS(parent, role, name, remark, loader, isCarried, file, function, line)
+};
+
+struct CensusEnded {
+    static constexpr EventDeclaration declaration{1299};
+    CensusOccasion occasion = CensusOccasion::Delivery;
+    std::vector<NamedOwner> owners;
+    std::uint64_t durationNs = 0;
+    bool isCutShort = false;
+    LOADERSCOPE_FIELDS(occasion, owners, durationNs, isCutShort)
+};
+
 }  // namespace loaderscope::inline trace::logged
 
 // clang-format off
@@ -299,5 +331,5 @@ struct AutogradThreadSeen {
     X(AliasOrphaned) X(AliasUsed) X(AliasEnded) X(FileOpened) X(ChildEnded) X(StageChanged) X(SamplesPacked) \
     X(NodeSeen) X(GpuSeen) X(GpuSettingsChanged) X(GpuReserved) X(GpuReleased) X(GpuAllocated) X(GpuFreed) \
     X(GpuRefused) X(PinnedAllocated) X(PinnedFreed) X(CudaAllocated) X(CudaRefused) X(CudaPinned) X(CudaFreed) \
-    X(CudaReset) X(CudaCopied) X(BatchNotPinned) X(BackwardCalled) X(AutogradThreadSeen)
+    X(CudaReset) X(CudaCopied) X(BatchNotPinned) X(BackwardCalled) X(AutogradThreadSeen) X(CensusPart) X(CensusEnded)
 // clang-format on

@@ -131,6 +131,8 @@ struct CounterRead {
     static constexpr EventDeclaration declaration{10};
     /// Bytes in use on the whole device, by every process.
     static constexpr const char* deviceUsedBytes = "device-used-bytes";
+    /// Those of them that the space's own process uses.
+    static constexpr const char* processUsedBytes = "process-used-bytes";
     /// The share of recent time in which any kernel ran on the device, in percent.
     static constexpr const char* deviceBusyPercent = "device-busy-percent";
     /// Of a space whose blocks were not seen. Traces of release 0.1 give pinned memory so.

@@ -11,7 +11,7 @@ namespace {
 
 /// Raise this whenever what a history chunk holds, or the layout of a stored verdict, changes, and in a release whose
 /// rules judge otherwise. The window then judges an older trace again, and so agrees with `report`.
-constexpr std::uint32_t historyRevision = 3;
+constexpr std::uint32_t historyRevision = 4;
 
 }  // namespace
 
@@ -44,7 +44,8 @@ bool HistoryChunkWriter::belongs(const Event& event) {
     using namespace event;
     if (event.as<Allocated>()) return allocatingStacks_.insert(event.stamp.stack).second;
     if (const auto* ended = event.as<StageEnded>()) return stages_.insert(ended->stage).second;
-    if (const auto* counter = event.as<CounterRead>()) return counter->name == CounterRead::deviceUsedBytes;
+    if (const auto* counter = event.as<CounterRead>())
+        return counter->name == CounterRead::deviceUsedBytes || counter->name == CounterRead::processUsedBytes;
     return event.declaration().retention != Retention::Detail;
 }
 

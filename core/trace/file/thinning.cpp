@@ -4,6 +4,7 @@
 #include "core/trace/file/trace_reader.h"
 #include "core/trace/file/trace_writer.h"
 
+#include <bit>
 #include <set>
 #include <unordered_set>
 
@@ -24,6 +25,12 @@ public:
     /// Each worker says this again in each epoch.
     bool operator()(const event::StageLocated& located) {
         return stages_.emplace(located.loader, located.stage).second;
+    }
+    /// They are kept ever more sparsely, so that memory's owners can be followed through the whole run.
+    bool operator()(const event::CensusTaken& census) {
+        constexpr std::uint64_t keptOfEachDoubling = 32;
+        const std::uint64_t seen = censuses_++;
+        return census.owners.empty() || seen % std::bit_ceil(seen / keptOfEachDoubling + 1) == 0;
     }
     bool operator()(const event::SegmentMapped& mapped) { return tail_.segments.contains(mapped.segment); }
     bool operator()(const event::SegmentResized& resized) {
@@ -64,6 +71,7 @@ private:
     const State& head_;
     const State& tail_;
     std::uint64_t maxKeptNodes_;
+    std::uint64_t censuses_ = 0;
     std::unordered_set<NodeId> kept_;
     std::set<std::pair<LoaderId, std::string>> stages_;
 };

@@ -45,13 +45,44 @@ bool History::apply(const HistoryChunk& historyChunk, const std::function<void(c
     return true;
 }
 
+void History::noteProcess(const Event& event) {
+    const Stamp& stamp = event.stamp;
+    if (stamp.process == 0) return;
+    if (std::exchange(lastThread_, stamp.thread) != stamp.thread) processOfThread_[stamp.thread] = stamp.process;
+    if (const auto* started = event.as<event::ProcessStarted>()) {
+        const bool isFirst = processNames_.empty();
+        processOfThread_[stamp.process] = stamp.process;
+        std::string& name = processNames_[stamp.process];
+        if (name.empty()) name = isFirst ? "Main process" : fmt::format("Process {}", stamp.process);
+        if (started->rank && !started->isForked) name = fmt::format("Rank {}", *started->rank);
+    } else if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
+        // Where the workers are threads, the process is still the main one.
+        const auto name = stamp.thread == stamp.process ? processNames_.find(stamp.process) : processNames_.end();
+        if (name == processNames_.end() || !(name->second.starts_with("Process ") || name->second.starts_with("Rank ")))
+            return;
+        name->second = fmt::format("Worker {}", *began->worker);
+        if (const std::uint32_t rank = loaders_[began->loader].rank; rank > 0)
+            name->second += fmt::format(" of rank {}", rank);
+    }
+}
+
+const std::string& History::processNameOf(std::uint32_t thread) const {
+    static const std::string first = "Main process";
+    const std::uint32_t* process = entryOf(processOfThread_, thread);
+    const std::string* name = process ? entryOf(processNames_, *process) : nullptr;
+    return name ? *name : first;
+}
+
 void History::applyAtHead(const Event& event) {
+    noteProcess(event);
     if (event.as<event::Allocated>()) {
         if (const auto [number, isNew] = siteNumbers_.try_emplace(head_.stack); isNew)
             number->second = numberOfSite_.emplace(siteOfStack_[head_.stack], numberOfSite_.size()).first->second;
     } else if (const auto* ended = event.as<event::StageEnded>()) {
         if (stageNumber(ended->stage) == stageNames_.size()) stageNames_.push_back(ended->stage);
     } else if (const auto* counter = event.as<event::CounterRead>()) {
+        if (counter->name == event::CounterRead::processUsedBytes)
+            spaces_[counter->space].processUsedBytes.emplace_back(head_.timeNs, counter->value);
         if (counter->name != event::CounterRead::deviceUsedBytes) return;
         SpaceHistory& space = spaces_[counter->space];
         space.deviceUsedBytes.emplace_back(head_.timeNs, counter->value);
@@ -60,6 +91,8 @@ void History::applyAtHead(const Event& event) {
         const auto user = std::ranges::find_if(defined->frames, &StackFrame::isUser);
         const StackFrame& site = user == defined->frames.end() ? defined->frames.front() : *user;
         siteOfStack_[defined->stack] = fmt::format("{}:{}:{}", site.file, site.line, site.function);
+    } else if (event.as<event::CensusTaken>()) {
+        censuses_.apply(event, head_);
     } else if (const auto* seen = event.as<event::LossSeen>()) {
         addLoss(*seen);
     } else if (const auto* taken = event.as<event::StepTaken>()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/findings/owners/census_log.h"
 #include "core/trace/events/model_events.h"
 #include "core/trace/events/run_events.h"
 #include "core/views/index/usage_curve.h"
@@ -58,6 +59,7 @@ using Lanes = std::map<LaneKey, std::vector<StageSpan>>;  ///< Each in order of 
 
 struct SpaceHistory : UsageCurve {
     std::vector<std::pair<std::int64_t, std::uint64_t>> deviceUsedBytes;  ///< Each reading, after its time.
+    std::vector<std::pair<std::int64_t, std::uint64_t>> processUsedBytes;
     std::uint64_t peakDeviceUsedBytes = 0;
 };
 
@@ -95,6 +97,10 @@ public:
     const Lanes& loads() const { return loads_; }
     const std::map<SpaceId, SpaceHistory>& spaces() const { return spaces_; }
 
+    const CensusLog& censuses() const { return censuses_; }
+    /// "Main process", "Worker 1", "Process 4312". Workers of one number share their name from epoch to epoch.
+    const std::string& processNameOf(std::uint32_t thread) const;
+
     /// Numbers the lines that allocate, in order of first use, so that a site keeps its colour all through a run.
     std::uint32_t siteNumber(StackId stack) const;
 
@@ -111,6 +117,7 @@ private:
 
     void applyAtHead(const Event& event);
     void applyToBatches(const Event& event);
+    void noteProcess(const Event& event);
     void addLoss(const event::LossSeen& seen);
     void addStep(const event::StepTaken& taken);
 
@@ -126,6 +133,10 @@ private:
     std::vector<std::string> stageNames_;
     Lanes loads_;
     std::map<SpaceId, SpaceHistory> spaces_;
+    CensusLog censuses_;
+    std::unordered_map<std::uint32_t, std::uint32_t> processOfThread_;
+    std::unordered_map<std::uint32_t, std::string> processNames_;
+    std::uint32_t lastThread_ = 0;
     std::unordered_map<StackId, std::uint32_t> siteNumbers_;
     std::unordered_map<StackId, std::string> siteOfStack_;
     std::unordered_map<std::string, std::uint32_t> numberOfSite_;

@@ -31,6 +31,9 @@ void RangeIndex::apply(const Event& event, const State& state, const History& hi
         addBlock(*allocated, now);
     } else if (const auto* freed = event.as<event::Freed>()) {
         if (!endNode(freed->block, now)) misuses_.emplace(freed->block, now.sequence);
+    } else if (const auto* assigned = event.as<event::BlockAssigned>()) {
+        if (const auto found = nodes_.find(assigned->block); found != nodes_.end() && found->second.space)
+            found->second.space->blocks[found->second.span].isOfBatch = true;
     } else if (const auto* created = event.as<event::ObjectCreated>()) {
         nodes_.emplace(created->object, IndexedNode{{.created = now.sequence, .createdNs = now.timeNs}});
     } else if (const auto* destroyed = event.as<event::ObjectDestroyed>()) {
@@ -55,7 +58,8 @@ void RangeIndex::addBlock(const event::Allocated& allocation, const Moment& allo
     SpaceIndex& space = spaces_[allocation.space];
     const IndexedNode node{{.created = allocated.sequence, .createdNs = allocated.timeNs}, &space, space.blocks.size()};
     if (!nodes_.emplace(allocation.block, node).second) return;
-    space.blocks.push_back({allocation.block, allocation.address, allocation.bytes, allocated.timeNs, allocated.stack});
+    space.blocks.push_back({allocation.block, allocation.address, allocation.bytes, allocated.timeNs, allocated.stack,
+                            allocated.thread, allocation.batch != BatchId::None});
     space.blockEndsNs.append(neverNs);
 }
 

@@ -18,6 +18,8 @@ struct BlockSpan {
     std::uint64_t bytes = 0;
     std::int64_t startNs = 0;
     StackId stack{};
+    std::uint32_t thread = 0;
+    bool isOfBatch = false;
 };
 
 struct SpaceIndex : UsageCurve {

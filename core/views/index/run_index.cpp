@@ -105,16 +105,25 @@ const Holders& RunIndex::holders() const {
     return holders_ ? *holders_ : holders_.emplace(state_);
 }
 
+const CursorAccount& RunIndex::owners() const {
+    static const State nothing;
+    if (!owners_ || owners_->censusVersion != history_.censuses().version() || owners_->catalog != &catalog())
+        owners_.emplace(history_, catalog(), hasOwners() ? state_ : nothing);
+    return *owners_;
+}
+
 void RunIndex::moveTo(Sequence sequence) {
     const std::uint64_t wanted = eventCount() == 0 ? 0 : std::min(sequence, eventCount() - 1) + 1;
     if (wanted == state_.eventCount) return;
     holders_.reset();
+    owners_.reset();
     noteFailure(trace_.seek(state_, wanted, &undoLog_));
 }
 
 void RunIndex::moveToTime(std::int64_t timeNs) {
     moveTo(history_.sequenceBefore(timeNs));
     holders_.reset();
+    owners_.reset();
     for (bool isThere = false; !isThere && state_.eventCount < eventCount() && !readFailure_;) {
         visit(state_.eventCount, state_.eventCount + 63, [&](Sequence, const Event& event) {
             isThere = isThere || state_.timeAfter(event) > timeNs;

@@ -3,6 +3,7 @@
 #include "core/findings/rule_set.h"
 #include "core/trace/file/trace_reader.h"
 #include "core/trace/state/undo_log.h"
+#include "core/views/index/cursor_account.h"
 #include "core/views/index/holders.h"
 #include "core/views/index/range_index.h"
 
@@ -63,6 +64,9 @@ public:
     const State& state() const { return state_; }
     /// Of that state. Several views ask, so it is kept until the cursor moves.
     const Holders& holders() const;
+    /// Likewise. It is empty unless hasOwners().
+    const CursorAccount& owners() const;
+    bool hasOwners() const { return CursorAccount::isKnown(history_, catalog()); }
     Sequence cursor() const { return state_.now.sequence; }
     /// Stops at the newest event.
     void moveTo(Sequence sequence);
@@ -101,6 +105,7 @@ private:
     State state_;
     UndoLog undoLog_;
     mutable std::optional<Holders> holders_;
+    mutable std::optional<CursorAccount> owners_;
 };
 
 }  // namespace loaderscope::inline views

@@ -6,6 +6,8 @@
 
 namespace loaderscope::inline views {
 
+struct Baseline;
+
 struct InspectionRow {
     std::string label;
     std::string value;
@@ -43,6 +45,10 @@ InspectionSection inspectStack(const RunIndex& run, std::string heading, StackId
 Inspection inspectBatch(const RunIndex& run, const BatchDetail& batch);
 Inspection inspectSlot(const BatchDetail& batch, std::uint32_t slot);
 Inspection inspectNode(const RunIndex& run, NodeId node);
+/// `baseline` may be null.
+Inspection inspectOwner(const RunIndex& run, const std::string& key, const Baseline* baseline);
+/// The owners that keep a block alive. It is empty if the account has none for it.
+InspectionSection explainByOwner(const RunIndex& run, NodeId block);
 Inspection inspectFinding(const RunIndex& run, const Finding& finding);
 Inspection inspectEvent(const RunIndex& run);
 

@@ -69,6 +69,12 @@ private:
             .rows = {{"Memory", spaceName(run_.catalog(), block.space)},
                      {"Address", fmt::format("{:#x}", block.address)},
                      {"Requested", lacksRequest ? "unknown" : formatCount(block.requestedBytes) + " B"}}};
+        if (const AccountOwner* owner = run_.owners().ownerOf(node_)) {
+            const bool isInferred = run_.owners().account.holdings.at(node_).isInferred;
+            facts.rows.insert(facts.rows.begin(),
+                              {{"Owner", owner->title(), Selection::ofOwner(owner->key)},
+                               {"Role", fmt::format("{}{}", nameOf(owner->role), isInferred ? ", inferred" : "")}});
+        }
         for (const Holders::Entry& entry : holders_.of(node_)) {
             const auto& tensor = run_.state().object(entry.holder)->tensor;
             if (tensor && facts.rows.size() < maxLinkRows)
@@ -159,11 +165,13 @@ private:
     void addWhyAlive(bool isBlock) {
         if (!alive()) return;
         InspectionSection section{.heading = "Why is this alive?"};
+        const std::vector<Holders::Entry> chain = holders_.whyAlive(node_);
+        if (InspectionSection byOwner = explainByOwner(run_, node_); chain.empty() && !byOwner.rows.empty())
+            return add(std::move(byOwner));
         if (!run_.catalog().measured(Evidence::Ownership) && !run_.catalog().measured(Evidence::Processes)) {
             section.text = "Not measured: this run declared no owners.";
             return add(std::move(section));
         }
-        const std::vector<Holders::Entry> chain = holders_.whyAlive(node_);
         const ObjectState* root = run_.state().object(chain.empty() ? node_ : chain.back().holder);
         if (root && root->creation.isFound) return addReferences(chain, *root, isBlock, std::move(section));
         for (const Holders::Entry& entry : chain) {
@@ -174,9 +182,7 @@ private:
                                     nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
         }
         if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))
-            section.text =
-                "It has not been freed. What holds it is looked for only where a Python program keeps batches, or "
-                "GPU memory that keeps growing.";
+            section.text = "It has not been freed. No census has seen it, nor another block from its stack.";
         else if (section.rows.empty())
             section.text = isBlock ? "No object holds it, and it has not been freed."
                                    : "No other object holds it: it is a variable of the program.";

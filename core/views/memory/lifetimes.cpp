@@ -10,14 +10,52 @@
 namespace loaderscope::inline views {
 namespace {
 
+/// Processes use the same addresses, so each one's are raised above those of the one before.
+constexpr unsigned addressBitsOfProcess = 48;
+
+struct VisibleBlock {
+    std::size_t span = 0;
+    std::uint64_t address = 0;
+    std::uint64_t bytes = 0;
+};
+
+/// Adds the names of their processes to `processes`.
+std::vector<VisibleBlock> blocksIn(const RunIndex& run, const SpaceIndex& space, TimeRange range, bool isByProcess,
+                                   std::vector<std::string_view>& processes) {
+    std::vector<VisibleBlock> visible;
+    std::unordered_map<StackId, bool> areOfImport;
+    std::unordered_map<std::uint32_t, std::uint64_t> raises;
+    for (std::size_t span = space.blockEndsNs.findAtLeast(0, range.startNs);
+         span < space.blocks.size() && space.blocks[span].startNs <= range.endNs();
+         span = space.blockEndsNs.findAtLeast(span + 1, range.startNs)) {
+        const BlockSpan& block = space.blocks[span];
+        if (!isByProcess) {
+            visible.push_back({span, block.address, block.bytes});
+            continue;
+        }
+        const auto [import, isNewStack] = areOfImport.try_emplace(block.stack);
+        if (isNewStack) import->second = isOfImport(run.catalog(), block.stack);
+        if (import->second) continue;
+        const auto [raise, isNewThread] = raises.try_emplace(block.thread);
+        if (isNewThread) {
+            const std::string_view name = run.history().processNameOf(block.thread);
+            const auto known = std::ranges::find(processes, name);
+            raise->second = static_cast<std::uint64_t>(known - processes.begin()) << addressBitsOfProcess;
+            if (known == processes.end()) processes.push_back(name);
+        }
+        visible.push_back({span, raise->second + block.address, block.bytes});
+    }
+    return visible;
+}
+
 /// Maps the addresses that blocks cover onto a line with no gaps.
 class PackedAddresses {
 public:
-    PackedAddresses(const SpaceIndex& space, const std::vector<std::size_t>& spans) {
+    explicit PackedAddresses(const std::vector<VisibleBlock>& blocks) {
         // An allocator comes back to the same few addresses, so there is far less to sort than there are blocks.
-        for (const std::size_t span : spans) {
-            std::uint64_t& mostBytes = offsetAt_[space.blocks[span].address];
-            mostBytes = std::max(mostBytes, space.blocks[span].bytes);
+        for (const VisibleBlock& block : blocks) {
+            std::uint64_t& mostBytes = offsetAt_[block.address];
+            mostBytes = std::max(mostBytes, block.bytes);
         }
         std::vector<std::pair<std::uint64_t, std::uint64_t>> extents(offsetAt_.begin(), offsetAt_.end());
         std::ranges::sort(extents);
@@ -38,16 +76,19 @@ private:
     std::uint64_t totalBytes_ = 0;
 };
 
-std::uint64_t cellOf(const LifetimeBox& box) {
+std::uint64_t cellOf(const LifetimeBox& box, bool isLarge) {
+    const float columns = isLarge ? 500 : 300;
+    const float rows = isLarge ? 400 : 80;
     std::uint64_t cell = 0;
-    for (const float edge : {box.left * 300, box.right * 300, box.bottom * 80, box.top * 80})
+    for (const float edge : {box.left * columns, box.right * columns, box.bottom * rows, box.top * rows})
         cell = cell << 16U | static_cast<std::uint16_t>(edge);
     return cell;
 }
 
 }  // namespace
 
-LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, const std::set<NodeId>& highlighted) {
+LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, const std::set<NodeId>& highlighted,
+                             bool isLarge) {
     const RangeIndex& indexed = run.range();
     if (!run.hasIndexed(range.startNs, range.endNs())) {
         const std::int64_t startNs = std::max(range.startNs, indexed.firstNs());
@@ -60,13 +101,12 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
     if (found == indexed.spaces().end()) return chart;
     const SpaceIndex& space = found->second;
 
-    std::vector<std::size_t> visible;
-    for (std::size_t span = space.blockEndsNs.findAtLeast(0, range.startNs);
-         span < space.blocks.size() && space.blocks[span].startNs <= range.endNs();
-         span = space.blockEndsNs.findAtLeast(span + 1, range.startNs)) {
-        visible.push_back(span);
-    }
-    const PackedAddresses addresses(space, visible);
+    const event::SpaceDeclared* declared = run.catalog().space(id);
+    const bool isByProcess =
+        run.catalog().measured(Evidence::Processes) && declared && declared->kind != SpaceKind::Gpu;
+    std::vector<std::string_view> processes;
+    const std::vector<VisibleBlock> visible = blocksIn(run, space, range, isByProcess, processes);
+    const PackedAddresses addresses(visible);
     chart.heightBytes = addresses.totalBytes();
 
     const auto across = [&](std::int64_t timeNs) {
@@ -78,10 +118,15 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
     };
     const std::int64_t headNs = indexed.lastNs();
     std::unordered_set<std::uint64_t> drawn;
-    for (const std::size_t span : visible) {
+    for (const std::string_view name : processes.size() > 1 ? processes : std::vector<std::string_view>())
+        chart.processes.emplace_back(1.0F, name);
+    const bool hasOwners = run.hasOwners();
+    for (const auto& [span, address, bytes] : visible) {
         const BlockSpan& block = space.blocks[span];
         const std::int64_t endNs = std::min(space.blockEndsNs[span], headNs);
-        const std::uint64_t offset = addresses.offsetOf(block.address);
+        const std::uint64_t offset = addresses.offsetOf(address);
+        if (const std::size_t process = address >> addressBitsOfProcess; process < chart.processes.size())
+            chart.processes[process].first = std::min(chart.processes[process].first, up(offset));
         const bool outlivesRun = space.blockEndsNs[span] == neverNs && run.trace().complete();
         LifetimeBox box{across(block.startNs),
                         outlivesRun ? 1 : across(endNs),
@@ -91,17 +136,20 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
                         block.bytes,
                         endNs - block.startNs};
         box.highlighted = highlighted.contains(block.block);
-        if (!drawn.insert(cellOf(box)).second && !box.highlighted) continue;
+        if (!drawn.insert(cellOf(box, isLarge)).second && !box.highlighted) continue;
         box.site = run.history().siteNumber(block.stack);
+        if (hasOwners)
+            box.role = run.owners().blockOwners.roleOf(block.block, block.stack,
+                                                       block.isOfBatch && !run.catalog().isSnapshot());
         chart.boxes.push_back(box);
     }
     return chart;
 }
 
 LifetimeChart LifetimeCache::query(const RunIndex& run, SpaceId space, TimeRange range,
-                                   const std::set<NodeId>& highlighted) {
-    Question question{space, range.startNs, range.spanNs, run.rangeExtent(), highlighted};
-    if (question != question_) chart_ = queryLifetimes(run, space, range, highlighted);
+                                   const std::set<NodeId>& highlighted, bool isLarge) {
+    Question question{space, range.startNs, range.spanNs, run.rangeExtent(), highlighted, isLarge};
+    if (question != question_) chart_ = queryLifetimes(run, space, range, highlighted, isLarge);
     question_ = std::move(question);
     chart_.cursor = chart_.range.fractionAt(run.state().now.timeNs);
     return chart_;

@@ -12,6 +12,7 @@ namespace {
 /// Heap blocks further apart than this go on rows of their own.
 constexpr std::uint64_t heapGapBytes = 256 * KiB;
 constexpr double narrowestBlockPixels = 3;
+constexpr std::size_t mostHighlightedApart = 256;
 
 using Blocks = std::vector<const BlockState*>;
 
@@ -91,10 +92,36 @@ void packScatteredHeap(std::vector<RowOfBlocks>& rows, const Blocks& blocks) {
     rows.clear();
     for (const BlockState* block : blocks) {
         if (rows.empty() || rows.back().row.bytes + block->allocation.bytes > rowBytes)
-            rows.push_back({{.address = block->allocation.address, .isSegment = false, .isPacked = true}});
+            rows.push_back(
+                {{.address = block->allocation.address, .isSegment = false, .isPacked = true, .label = "heap"}});
         rows.back().row.bytes += block->allocation.bytes;
         rows.back().blocks.push_back(block);
     }
+}
+
+/// A recorded program's heap, whose addresses say nothing: a row for each role in each process.
+std::vector<RowOfBlocks> groupByProcessAndRole(const RunIndex& run, const Blocks& blocks) {
+    // The main process comes first, and workers in the order of their numbers.
+    std::map<std::tuple<bool, std::size_t, std::string_view, MemoryRole>, RowOfBlocks> byKind;
+    for (const BlockState* block : blocks) {
+        const std::string& process = run.history().processNameOf(block->allocated.thread);
+        RowOfBlocks& row = byKind[{process != "Main process", process.size(), process, run.owners().roleOf(*block)}];
+        row.row.bytes += block->allocation.bytes;
+        row.blocks.push_back(block);
+    }
+    std::vector<RowOfBlocks> rows;
+    for (auto& [kind, row] : byKind) {
+        row.row = {.address = row.blocks.front()->allocation.address,
+                   .bytes = row.row.bytes,
+                   .isSegment = false,
+                   .group = std::string(std::get<2>(kind)),
+                   .isPacked = true,
+                   .label = std::string(nameOf(std::get<3>(kind)))};
+        std::ranges::stable_sort(
+            row.blocks, {}, [&](const BlockState* block) { return run.owners().ownerOf(block->allocation.block); });
+        rows.push_back(std::move(row));
+    }
+    return rows;
 }
 
 void measureFreeSpace(MemoryMap& map, const RowOfBlocks& row) {
@@ -122,8 +149,13 @@ std::unordered_map<NodeId, const ObjectState*> tensorsByBlock(const State& state
 
 std::vector<SiteUsage> usageBySite(const RunIndex& run, const Blocks& blocks) {
     std::map<std::uint32_t, SiteUsage> byNumber;
+    constexpr std::uint32_t imports = std::numeric_limits<std::uint32_t>::max();
+    std::unordered_map<StackId, std::uint32_t> numbers;
     for (const BlockState* block : blocks) {
-        SiteUsage& site = byNumber[run.history().siteNumber(block->allocated.stack)];
+        const StackId stack = block->allocated.stack;
+        const auto [number, isNew] = numbers.try_emplace(stack);
+        if (isNew) number->second = isOfImport(run.catalog(), stack) ? imports : run.history().siteNumber(stack);
+        SiteUsage& site = byNumber[number->second];
         if (site.blocks++ == 0 || block->allocation.bytes > run.state().block(site.largestBlock)->allocation.bytes) {
             site.largestBlock = block->allocation.block;
         }
@@ -131,7 +163,9 @@ std::vector<SiteUsage> usageBySite(const RunIndex& run, const Blocks& blocks) {
     }
     std::vector<SiteUsage> sites;
     for (auto& [number, site] : byNumber) {
-        site.name = siteName(run.catalog(), run.state().block(site.largestBlock)->allocated.stack);
+        const BlockState& largest = *run.state().block(site.largestBlock);
+        site.name = number == imports ? "all imports" : siteName(run.catalog(), largest.allocated.stack);
+        if (run.hasOwners()) site.role = run.owners().roleOf(largest);
         site.site = number;
         sites.push_back(std::move(site));
     }
@@ -153,8 +187,11 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
         map.peakReservedBytes =
             static_cast<std::uint64_t>(found->second.reservedBytes.maxIn(0, found->second.changes.size()));
     }
-    std::vector<RowOfBlocks> rows = groupIntoRows(state, space, blocks);
-    packScatteredHeap(rows, blocks);
+    const bool hasOwners = run.hasOwners();
+    const bool isByRole =
+        !run.history().censuses().empty() && (map.space.kind == SpaceKind::Host || map.space.kind == SpaceKind::Shared);
+    std::vector<RowOfBlocks> rows = isByRole ? groupByProcessAndRole(run, blocks) : groupIntoRows(state, space, blocks);
+    if (!isByRole) packScatteredHeap(rows, blocks);
     for (const RowOfBlocks& row : rows) {
         map.longestRowBytes = std::max(map.longestRowBytes, row.row.bytes);
         if (row.row.isSegment) measureFreeSpace(map, row);
@@ -171,8 +208,12 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
                      .freeDeferred = block.freeDeferred,
                      .address = allocation.address};
         if (const BatchLife* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
+        if (hasOwners) mark.role = run.owners().roleOf(block);
+        const AccountOwner* owner = run.owners().ownerOf(allocation.block);
         if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
             mark.content = objectName(tensor->second->creation);
+        else if (owner && !run.history().censuses().empty())
+            mark.content = owner->title();
         else if (allocation.sample)
             mark.content = fmt::format("sample {}", *allocation.sample);
         else if (const StackFrame* site = run.catalog().site(block.allocated.stack);
@@ -191,7 +232,12 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
                                               : fold        ? fold->offsetBytes + fold->spanBytes
                                                             : 0;
             const std::uint64_t foldedBytes = fold ? offsetBytes + allocation.bytes - fold->offsetBytes : 0;
-            if (!fold || foldedBytes > narrowestBytes || fold->highlighted || highlighted.contains(allocation.block)) {
+            const bool isLit = highlighted.contains(allocation.block);
+            // The thousands of blocks that imports have made are of interest only together.
+            const bool isOfLibrary = fold && isByRole && fold->role == MemoryRole::Libraries;
+            const bool staysApart = fold && (highlighted.size() > mostHighlightedApart ? fold->highlighted != isLit
+                                                                                       : fold->highlighted || isLit);
+            if (!fold || (foldedBytes > narrowestBytes && !isOfLibrary) || staysApart) {
                 row.marks.push_back(markFor(*block, offsetBytes));
                 continue;
             }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/census_events.h"
 #include "core/trace/state/state.h"
 
 #include <set>
@@ -16,10 +17,11 @@ struct MapMark {
     std::uint32_t count = 1;
     std::uint32_t site = 0;  ///< See History::siteNumber().
     std::optional<std::uint64_t> batchNumber;
-    std::string content;  ///< "image", "sample 241", the line that allocated a GPU's block, or empty.
+    std::string content;  ///< "image", "sample 241", its owner, the line that allocated a GPU's block, or empty.
     bool highlighted = false;
     bool freeDeferred = false;
     std::uint64_t address = 0;
+    std::optional<MemoryRole> role;  ///< Where the run has owners, this gives its colour in the place of `site`.
 };
 
 struct MapRow {
@@ -28,8 +30,9 @@ struct MapRow {
     bool isSegment = true;  ///< Else a stretch of a heap whose own segments are not seen.
     std::vector<MapMark> marks;
     std::string kind;       ///< "large expandable segment"
-    std::string group;      ///< "Stream 7, private pool (0, 1)"; empty where all rows have the same.
+    std::string group;      ///< "Stream 7, private pool (0, 1)" or "Worker 1"; empty where all rows have the same.
     bool isPacked = false;  ///< Its blocks follow one another in the order of their addresses, with the gaps closed.
+    std::string label;      ///< Of a packed row: what its blocks are for.
 };
 
 struct SiteUsage {
@@ -38,6 +41,7 @@ struct SiteUsage {
     std::uint64_t bytes = 0;
     std::uint64_t blocks = 0;
     NodeId largestBlock{};
+    std::optional<MemoryRole> role;  ///< Of that block.
 };
 
 struct MemoryMap {
@@ -57,7 +61,7 @@ struct MapScale {
     bool operator==(const MapScale&) const = default;
 };
 
-/// One space at the cursor. Highlighted blocks are never folded.
+/// One space at the cursor. Highlighted blocks are not folded, unless they are very many.
 MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, const std::set<NodeId>& highlighted);
 
 }  // namespace loaderscope::inline views

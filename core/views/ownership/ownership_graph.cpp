@@ -39,7 +39,8 @@ public:
     GraphBuilder(const RunIndex& run, NodeId selected, const std::set<NodeId>& highlighted,
                  const std::set<std::string>& opened)
         : catalog_(run.catalog()), history_(run.history()), highlighted_(highlighted), opened_(opened),
-          table_(run.state(), run.holders()), watchesProcesses_(catalog_.measured(Evidence::Processes)) {
+          table_(run.state(), run.holders()), watchesProcesses_(catalog_.measured(Evidence::Processes)),
+          hasAccount_(run.hasOwners()) {
         keptApart_.insert(selected);
         for (const Holders::Entry& entry : run.holders().whyAlive(selected)) keptApart_.insert(entry.holder);
         dropSpentChains();
@@ -53,7 +54,8 @@ public:
             if (row.object) (row.isKeptAlive ? everything : roots).push_back(&row);
         }
         for (NodeRow& row : table_.rows()) {
-            if (row.block) everything.push_back(&row);
+            // Where the run has an account, that shows the blocks which no object is known to hold.
+            if (row.block && !(hasAccount_ && row.holders == 0 && !row.isFreed)) everything.push_back(&row);
         }
         putFaultsFirst(roots);
         placeSiblings(roots, {});
@@ -269,6 +271,12 @@ private:
         node.title = objectName(creation);
         node.subtitle = first.tensor ? tensorName(*first.tensor) : originOf(catalog_, creation, first.created.stack);
         if (node.subtitle.empty()) node.subtitle = creation.remark;
+        // A container's length is that of the moment when it was found.
+        if (const std::size_t deliveries = history_.deliveriesUpTo(first.created.sequence);
+            creation.isFound && creation.role == Role::Owner && deliveries > 0 &&
+            creation.remark.find(" of ") != std::string::npos)
+            node.subtitle =
+                fmt::format("at batch {}: {}", history_.delivery(deliveries - 1).start.number, node.subtitle);
         if (const BatchLife* batch = creation.isFound ? history_.batch(creation.batch) : nullptr) {
             node.subtitle +=
                 fmt::format(", {} batch {}", creation.role == Role::View ? "a view of" : "of", batch->start.number);
@@ -302,6 +310,7 @@ private:
     const std::set<std::string>& opened_;
     NodeTable table_;
     const bool watchesProcesses_;
+    const bool hasAccount_;
     std::set<NodeId> keptApart_;
     std::set<NodeId> faulty_;
     std::array<int, 3> nextRows_{};

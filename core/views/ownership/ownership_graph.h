@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/census_events.h"
 #include "core/trace/state/state.h"
 
 #include <set>
@@ -24,6 +25,8 @@ struct GraphNode {
     bool isExpression = false;  ///< Its title is, and so ends in what tells it from its holder.
     bool faulty = false;
     bool highlighted = false;
+    std::string owner;  ///< In the place of `id`, the key of an owner in the run's account.
+    std::optional<MemoryRole> role;
 };
 
 enum class EdgeKind { Owns, Shares, Borrows, Dangles, Freed, FreedAgain };

@@ -49,6 +49,7 @@ Inspection buildInspection(const BuilderInputs& inputs) {
     if (selection.kind == Selection::Kind::Sample && selection.sample)
         return inspectSample(run, inputs.dataset, *selection.sample);
     if (selection.kind == Selection::Kind::Node) return inspectNode(run.index, selection.node);
+    if (selection.kind == Selection::Kind::Owner) return inspectOwner(run.index, selection.owner, run.baseline());
     if (const Finding* finding = run.selectedFinding()) return inspectFinding(run.index, *finding);
     if (batch && ((!inputs.viewport.inspectEvents && !run.index.catalog().isSnapshot()) ||
                   selection.kind == Selection::Kind::Batch))

@@ -35,8 +35,25 @@ const Finding* OpenRun::selectedFinding() const {
     return finding == verdict.findings.end() ? nullptr : &*finding;
 }
 
+const OpenRun::Caches& OpenRun::censusCaches() const {
+    const CensusLog& log = index.history().censuses();
+    if (std::exchange(caches.censusVersion, log.version()) != log.version()) {
+        caches.startBaseline = Baseline::atStart(index);
+        caches.hostHistory = std::make_shared<const OwnerHistory>(queryOwnerHistory(log, false));
+        caches.gpuHistory = std::make_shared<const OwnerHistory>(queryOwnerHistory(log, true));
+    }
+    return caches;
+}
+
+const Baseline* OpenRun::baseline() const {
+    if (chosenBaseline) return &*chosenBaseline;
+    const std::optional<Baseline>& start = censusCaches().startBaseline;
+    return start && start->at.sequence <= index.cursor() ? &*start : nullptr;
+}
+
 std::set<NodeId> OpenRun::highlightedNodes() const {
     const Selection& selected = selection();
+    if (selected.kind == Selection::Kind::Owner) return index.owners().blocksOf(selected.owner);
     std::set<NodeId> nodes{selected.node};
     if (const ObjectState* object = index.state().object(selected.node)) {
         for (const auto& [target, link] : object->links) nodes.insert(target);

@@ -19,6 +19,8 @@ struct OpenRun {
     const BatchDetail* batch() const { return navigator.cursor().batch(); }
     /// Null unless a finding is selected.
     const Finding* selectedFinding() const;
+    /// The one that the user has chosen, or else the start of training. Null if there is neither.
+    const Baseline* baseline() const;
     /// The objects and blocks of the selection, or else of the batch on show.
     std::set<NodeId> highlightedNodes() const;
 
@@ -29,6 +31,7 @@ struct OpenRun {
     TimelineWindow timeline;
     SpaceId shownSpace{};  ///< None shows all.
     WhatIfRunner whatIf;
+    std::optional<Baseline> chosenBaseline;
 
     /// What one frame leaves for the next, so that it need not be worked out again.
     struct Caches {
@@ -36,7 +39,14 @@ struct OpenRun {
         LedgerCharts ledger;
         std::optional<SourceFiles> sourceFiles;
         std::string lastSourcePath;
+
+        std::optional<std::uint64_t> censusVersion;  ///< That the next three are of.
+        std::optional<Baseline> startBaseline;
+        std::shared_ptr<const OwnerHistory> hostHistory;
+        std::shared_ptr<const OwnerHistory> gpuHistory;
     };
+    /// With what comes from the censuses up to date.
+    const Caches& censusCaches() const;
     mutable Caches caches;
 };
 

@@ -1,4 +1,5 @@
 #include "core/findings/finding_kind.h"
+#include "core/views/ownership/owner_graph.h"
 #include "core/workbench/builders/builders.h"
 
 #include <algorithm>
@@ -16,6 +17,26 @@ SpaceId spaceAtFault(const OpenRun& run, const std::vector<event::SpaceDeclared>
         return subjectOf(*selected);
     const auto failure = std::ranges::find(run.verdict.findings, ShownIn::FullGpu, whereShown);
     return failure == run.verdict.findings.end() ? SpaceId::None : subjectOf(*failure);
+}
+
+AccountView buildAccountView(const OpenRun& run) {
+    const RunIndex& index = run.index;
+    const MemoryAccount& account = index.owners().account;
+    const Baseline* baseline = run.baseline();
+    AccountView view{.summary = summaryOfAccount(account),
+                     .note = noteOnAccount(index, account),
+                     .owners = listOwners(account, baseline),
+                     .since = baseline ? baseline->when : "",
+                     .isSinceChosen = baseline && baseline->isChosen,
+                     .sinceNs = baseline ? baseline->at.timeNs : 0,
+                     .cursorNs = index.state().now.timeNs,
+                     .endNs = index.history().head().timeNs,
+                     .hostHistory = run.censusCaches().hostHistory,
+                     .gpuHistory = run.censusCaches().gpuHistory,
+                     .peaks = queryPeaks(index)};
+    std::ranges::copy_if(account.places, std::back_inserter(view.places),
+                         [](const AccountPlace& place) { return place.bytes > 0; });
+    return view;
 }
 
 }  // namespace
@@ -54,9 +75,14 @@ MemoryView buildMemoryView(const BuilderInputs& inputs) {
         return space.kind == SpaceKind::Shared ? -1 : static_cast<int>(space.kind);
     });
 
+    view.chosen = run.shownSpace;
+    if (view.page == MemoryPage::Owners) {
+        view.account = buildAccountView(run);
+        view.shown.emplace_back();
+        return view;
+    }
     const NodeId selected = run.selection().node;
     const BlockState* block = index.state().block(selected);
-    view.chosen = run.shownSpace;
 
     const SpaceId foremost = block ? block->allocation.space : spaceAtFault(run, view.spaces);
     const std::set<NodeId> highlighted = run.highlightedNodes();
@@ -69,8 +95,8 @@ MemoryView buildMemoryView(const BuilderInputs& inputs) {
         SpaceView& shown = view.shown.emplace_back(queryMemoryMap(index, space.space, viewport.mapScale, highlighted));
         // It costs in proportion to the whole run, which is still growing.
         if (!inputs.isOpening)
-            shown.lifetimes =
-                run.caches.lifetimes[space.space].query(index, space.space, run.timeline.range(), highlighted);
+            shown.lifetimes = run.caches.lifetimes[space.space].query(index, space.space, run.timeline.range(),
+                                                                      highlighted, view.page == MemoryPage::Lifetimes);
         if (view.page == MemoryPage::Flame)
             shown.flames = queryFlameGraph(index, space.space, viewport.mapScale.widthPixels, selected);
     }
@@ -85,8 +111,15 @@ OwnershipView buildOwnershipView(const OpenRun& run, const std::set<std::string>
     const BatchDetail* batch = run.batch();
     if (centre == NodeId::None && batch && !batch->fields.empty() && !batch->fields.front().blocks.empty())
         centre = batch->fields.front().blocks.front().id;
-    return {queryOwnership(run.index, centre, run.highlightedNodes(), openedFolds),
-            queryNeighbourLives(run.index, centre)};
+    const bool isOwnerSelected = run.selection().kind == Selection::Kind::Owner;
+    OwnershipGraph graph =
+        queryOwnership(run.index, isOwnerSelected ? NodeId::None : centre, run.highlightedNodes(), openedFolds);
+    if (run.index.hasOwners()) {
+        // A fault among the objects matters more than who holds most.
+        const OwnershipGraph owners = queryOwnerGraph(run.index, run.selection());
+        graph = std::ranges::any_of(graph.nodes, &GraphNode::faulty) ? stacked(graph, owners) : stacked(owners, graph);
+    }
+    return {std::move(graph), queryNeighbourLives(run.index, centre)};
 }
 
 }  // namespace loaderscope::inline workbench

@@ -77,7 +77,10 @@ _CALLS: dict[str, tuple[Any, ...]] = {
     "hide_allocations": ("hide_allocations", None, c_int),
     "take_values": ("hand_over_values", None, c_void_p),
     "uses_gpu": ("uses_gpu", c_bool),
-    "next_gpu_period": ("next_gpu_period", c_size_t, c_void_p, c_size_t),
+    "live_gpu_bytes": ("live_gpu_bytes", c_uint64),
+    "walk_objects": ("census_walk", c_void_p, c_void_p),
+    "log_census": ("census_log", None, c_void_p, c_char_p, c_size_t, c_bool),
+    "censuses_asked": ("censuses_asked", c_uint64),
 }
 _BUILTINS = {
     "begin_stage": b"stage",

@@ -115,6 +115,15 @@ class Sink:
         """Where a few bytes of a GPU's memory will arrive. See core/capture/preload/gpu/hook_copies.c."""
         return None
 
-    def next_gpu_period(self, survivors: Any, room: int) -> int:
-        """Fills in the address and size of each block that has outlived the period before last. Gives their number."""
+    def live_gpu_bytes(self) -> int:
+        return 0
+
+    # The census. See core/capture/census/hook_census.c.
+
+    def walk_objects(self, request: int) -> int | None:
+        return None
+
+    def log_census(self, owners: int, first_claims: bytes, size_bytes: int, with_pages: bool) -> None: ...
+
+    def censuses_asked(self) -> int:
         return 0

@@ -3,7 +3,6 @@
 #include "core/capture/log.h"
 #include "core/capture/preload/gpu/devices.h"
 #include "core/capture/preload/gpu/hook_copies.h"
-#include "core/capture/preload/gpu/survivors.h"
 #include "core/capture/stack_slots.h"
 
 enum { GPU_PAGE_BYTES = 2 << 20 };
@@ -23,6 +22,15 @@ static _Thread_local struct {
 } pending;
 
 static bool are_entries_doubted;
+static uint64_t live_gpu_bytes;
+
+EXPORTED bool ls_hook_uses_gpu(void) {
+    return is_any_device_announced();
+}
+
+EXPORTED uint64_t ls_hook_live_gpu_bytes(void) {
+    return __atomic_load_n(&live_gpu_bytes, __ATOMIC_RELAXED);
+}
 
 static struct optional optional_pool_of(const struct trace_entry* entry) {
     const bool is_pool = (entry->pool[0] | entry->pool[1]) >> 32 == 0 && (entry->pool[0] == 0 || entry->pool[1] == 0);
@@ -105,11 +113,11 @@ static void log_gpu_allocation(int device, uintptr_t block, size_t bytes) {
                      .private_pool = pool);
     APPEND_EVENT(slot, gpu_allocated, .device = (uint64_t)device, .address = block, .bytes = bytes,
                  .requested_bytes = entry ? present(entry->bytes) : absent(), .stream = stream, .private_pool = pool);
-    add_possible_survivor(block, bytes);
+    __atomic_add_fetch(&live_gpu_bytes, bytes, __ATOMIC_RELAXED);
     leave_log(callers_errno);
 }
 
-static void log_free(uintptr_t block) {
+static void log_free(uintptr_t block, size_t bytes) {
     struct trace_entry room;
     const struct trace_entry* unfinished = take_entry(TRACED_FREE_REQUEST, &room);
     struct stack callers;
@@ -118,7 +126,7 @@ static void log_free(uintptr_t block) {
     if (callers_errno < 0) return;
     APPEND_EVENT(slot_of_stack(&callers), gpu_freed, .address = block,
                  .is_deferred = unfinished && unfinished->address == block);
-    remove_possible_survivor(block);
+    __atomic_sub_fetch(&live_gpu_bytes, bytes, __ATOMIC_RELAXED);
     forget_copy(block);
     leave_log(callers_errno);
 }
@@ -130,9 +138,8 @@ EXPORTED void _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE(void* block,
                                                                     size_t reserved_bytes, struct torch_device device) {
     if (device.type == CUDA_DEVICE_TYPE && is_gpu_recorded()) {
         announce_device(device.index, __builtin_return_address(0));
-        prefetch_survivor((uintptr_t)block);
         if (bytes > 0) log_gpu_allocation(device.index, (uintptr_t)block, (size_t)bytes);
-        if (bytes < 0) log_free((uintptr_t)block);
+        if (bytes < 0) log_free((uintptr_t)block, (size_t)-bytes);
     }
     NEXT_FOR_CALLER(_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE)
     (block, bytes, allocated_bytes, reserved_bytes, device);

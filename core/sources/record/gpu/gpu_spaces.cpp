@@ -27,6 +27,14 @@ bool isUsedBy(const GpuReading& gpu, const std::set<std::uint32_t>& processes) {
            });
 }
 
+/// The only process on a GPU that ours is known to use is ours, whatever number the driver gives it.
+std::optional<std::uint64_t> bytesUsedBy(std::uint32_t process, const GpuReading& gpu) {
+    if (!gpu.processes) return std::nullopt;
+    if (gpu.processes->size() == 1) return gpu.processes->front().usedBytes;
+    const auto found = std::ranges::find(*gpu.processes, process, &GpuProcess::pid);
+    return found == gpu.processes->end() ? std::nullopt : found->usedBytes;
+}
+
 }  // namespace
 
 GpuSpaces::GpuSpaces(RecordingContext& context)
@@ -42,7 +50,7 @@ event::SpaceDeclared GpuSpaces::claim(event::SpaceDeclared wanted, std::uint32_t
         spaces_, [&](const Space& any) { return !any.claimed && any.declared.uuid == wanted.uuid; });
     if (space == spaces_.end()) space = spaces_.insert(space, {{.space = static_cast<SpaceId>(context_.newNode())}});
     wanted.space = space->declared.space;
-    *space = {wanted, true};
+    *space = {wanted, true, process};
     context_.emit({}, wanted);
     return wanted;
 }
@@ -73,6 +81,9 @@ void GpuSpaces::poll(const std::set<std::uint32_t>& processes) {
             if (!isThisGpu(space)) continue;
             context_.defer(
                 now, event::CounterRead{event::CounterRead::deviceUsedBytes, space.declared.space, *gpu.usedBytes});
+            if (const auto bytes = processes.contains(space.process) ? bytesUsedBy(space.process, gpu) : std::nullopt)
+                context_.defer(now,
+                               event::CounterRead{event::CounterRead::processUsedBytes, space.declared.space, *bytes});
             if (gpu.utilisation) {
                 context_.defer(now,
                                event::CounterRead{event::CounterRead::deviceBusyPercent, space.declared.space,

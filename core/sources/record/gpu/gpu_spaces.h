@@ -29,6 +29,7 @@ private:
     struct Space {
         event::SpaceDeclared declared;
         bool claimed = false;  ///< Else only the monitor has seen the program on that GPU.
+        std::uint32_t process = 0;
     };
 
     RecordingContext& context_;

@@ -65,7 +65,7 @@ void GpuTranslator::note(const logged::GpuAllocated& what, const CallContext& no
     makeRoomFor(what.address, what.bytes, now.stamp);
     const TorchAllocatorTracker::Request request{
         .bytes = what.requestedBytes, .stream = what.stream, .privatePool = what.privatePool};
-    blocks_[what.address] = cachedOn(*device, now.stamp).allocate(what.address, what.bytes, request, now);
+    blocks_[what.address] = {cachedOn(*device, now.stamp).allocate(what.address, what.bytes, request, now), now.stack};
 }
 
 void GpuTranslator::note(const logged::GpuRefused& what, const CallContext& now) {
@@ -95,11 +95,13 @@ void GpuTranslator::note(const logged::CudaAllocated& what, const CallContext& n
     if (!device) return;
     const SpaceId space = uncachedOn(*device, what.isByPytorch, now.stamp);
     makeRoomFor(what.address, what.bytes, now.stamp);
-    context_.emit(now, blocks_[what.address] = {.block = context_.newNode(),
-                                                .space = space,
-                                                .address = what.address,
-                                                .bytes = what.bytes,
-                                                .requestedBytes = what.bytes});
+    const event::Allocated block{.block = context_.newNode(),
+                                 .space = space,
+                                 .address = what.address,
+                                 .bytes = what.bytes,
+                                 .requestedBytes = what.bytes};
+    blocks_[what.address] = {block, now.stack};
+    context_.emit(now, block);
 }
 
 void GpuTranslator::note(const logged::CudaRefused& what, const CallContext& now) {
@@ -215,6 +217,11 @@ bool GpuTranslator::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
     block = found->block;
     offsetBytes += *address - found->address;
     return true;
+}
+
+void GpuTranslator::listBlocks(LiveBlocks& blocks) const {
+    for (const auto& [address, block] : blocks_) blocks.emplace_back(block, SpaceKind::Gpu, block.stack);
+    for (const auto& [address, block] : pinned_.blocks()) blocks.emplace_back(block, SpaceKind::Pinned, nullptr);
 }
 
 void GpuTranslator::releaseAll(const Stamp& stamp) {

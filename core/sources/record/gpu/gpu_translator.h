@@ -33,6 +33,7 @@ public:
     void noteDelivery(BatchId batch) { fields_.noteDelivery(batch); }
     /// Like HeapTracker::resolve(), but leaves the id alone unless a block of GPU or pinned memory holds the address.
     bool resolve(NodeId& block, std::uint64_t& offsetBytes) const;
+    void listBlocks(LiveBlocks& blocks) const;
     /// The process has ended, and its memory with it.
     void releaseAll(const Stamp& stamp);
 
@@ -43,7 +44,10 @@ private:
         std::optional<TorchAllocatorTracker> cached;
         SpaceId uncached{};
     };
-    using Blocks = std::map<std::uint64_t, event::Allocated>;
+    struct Block : event::Allocated {
+        const KnownStack* stack = nullptr;
+    };
+    using Blocks = std::map<std::uint64_t, Block>;
 
     Device* deviceAt(std::uint32_t index);
     TorchAllocatorTracker& cachedOn(Device& device, const Stamp& stamp);

@@ -22,6 +22,7 @@ public:
     void free(std::uint64_t handle, const CallContext& now);
     void releaseAll(const Stamp& stamp);
 
+    const std::map<std::uint64_t, event::Allocated>& blocks() const { return blocks_; }
     /// Null if no block holds the address.
     const event::Allocated* holding(std::uint64_t address) const;
     /// Gives the block at the address to the batch, if it was allocated for a field of that size.

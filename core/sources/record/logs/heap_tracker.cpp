@@ -188,6 +188,16 @@ void HeapTracker::unmap(std::uint64_t address, std::uint64_t bytes, std::uint64_
     for (const Block& part : remains) allocate(part.allocation, {now.stamp, part.allocated.stack});
 }
 
+void HeapTracker::listBlocks(LiveBlocks& blocks) const {
+    constexpr std::uint64_t leastBytes = 4096;
+    for (const auto& [address, block] : blocks_) {
+        const bool isShared = block.allocation.space == SpaceId{LS_LOG_SHARED_SPACE};
+        if (block.allocation.bytes >= leastBytes)
+            blocks.emplace_back(block.allocation, isShared ? SpaceKind::Shared : SpaceKind::Host,
+                                block.allocated.stack);
+    }
+}
+
 void HeapTracker::releaseAll(const Stamp& stamp) {
     for (const auto& [storage, alias] : std::exchange(aliases_, {}))
         context_.emit({stamp}, event::ObjectDestroyed{alias.object});

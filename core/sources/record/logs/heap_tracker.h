@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/sources/record/census/live_blocks.h"
 #include "core/sources/record/recording_context.h"
 #include "core/trace/events/log_records.h"
 
@@ -30,6 +31,8 @@ public:
     /// Gives up the block that those bytes are, apart from the rest of their first and last page.
     std::optional<Loan> lend(std::uint64_t address, std::uint64_t bytes, const Stamp& stamp);
     void takeBack(const Loan& loan, const Stamp& stamp) { allocate(loan.allocation, {stamp, loan.stack}); }
+    /// Those of at least a page.
+    void listBlocks(LiveBlocks& blocks) const;
     /// The process has ended, and its memory with it.
     void releaseAll(const Stamp& stamp);
 

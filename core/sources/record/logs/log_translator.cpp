@@ -95,6 +95,15 @@ void LogTranslator::close(const Stamp& stamp) {
     heap_.releaseAll(stamp);
 }
 
+LiveBlocks LogTranslator::liveBlocks() const {
+    LiveBlocks blocks;
+    heap_.listBlocks(blocks);
+    const std::size_t onHost = blocks.size();
+    gpus_.listBlocks(blocks);
+    if (blocks.size() > onHost) std::ranges::stable_sort(blocks, {}, &LiveBlock::address);
+    return blocks;
+}
+
 void LogTranslator::resolve(NodeId& block, std::uint64_t& offsetBytes) const {
     if (!gpus_.resolve(block, offsetBytes)) heap_.resolve(block, offsetBytes);
 }

@@ -21,6 +21,7 @@ public:
     bool translate(const LogRecord& record);
     /// The process has ended, or gone on to run another program.
     void close(const Stamp& stamp);
+    LiveBlocks liveBlocks() const;
     /// The stack that opened this descriptor, if it was seen to open a file of that name.
     const KnownStack* openerOf(int descriptor, const std::filesystem::path& target) const;
 

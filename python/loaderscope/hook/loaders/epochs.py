@@ -16,6 +16,7 @@ from ..batches.about import about_batch, about_dataset
 from ..batches.classes import ClassCounter
 from ..batches.fields import Fields
 from ..batches.layouts import describe_received
+from ..census import taking as census
 from ..events import Repetition
 from ..faults import BATCHES, CLASSES, LAYOUTS, MODEL, PREVIEWS, TOKENS
 from ..inspection.numeric import aside
@@ -250,6 +251,8 @@ _open_epochs: weakref.WeakSet[Epoch] = weakref.WeakSet()
 
 def finish(error: BaseException | None) -> None:
     """As the process's work ends, with that exception if any."""
+    if error is not None:
+        census.note_failure(error)
     failed_steps.report(error)
     for epoch in list(_open_epochs):
         epoch.end(False)

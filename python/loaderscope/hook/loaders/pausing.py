@@ -5,6 +5,7 @@ from __future__ import annotations
 from time import sleep
 
 from .. import events, log
+from ..census import taking as census
 from ..retention import retained_batches
 from . import ranks
 
@@ -23,6 +24,7 @@ def wait() -> None:
         while log.sink.is_paused():
             if polls == _POLLS_BEFORE_SEARCH:
                 retained_batches.explain_now()
+                census.note_pause()
             polls += 1
             sleep(_POLL_SECONDS)
     finally:

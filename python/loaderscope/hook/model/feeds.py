@@ -13,9 +13,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .. import events, log
+from ..census import taking as census
 from ..events import Evidence
 from ..loaders import pausing
-from ..retention import retained_gpu_blocks
 from .inputs import LoaderInputs
 from .places import Input, Place
 
@@ -217,11 +217,11 @@ class Feed:
             batch.show(is_held)
         self.show_again = batch.show if not is_held and log.sink.is_watched() else None
         batch.show = None
+        census.note_delivery()
         fetch_ns = None if wait_ns == batch.fetch_ns else batch.fetch_ns
         log.sink.write_here(
             events.batch_delivered(batch=batch.id, wait_ns=wait_ns, fetch_ns=fetch_ns, is_guess=batch.is_guess)
         )
-        retained_gpu_blocks.note_delivery()
         if is_held:
             pausing.wait()
         self._delivered_ns = time.monotonic_ns()

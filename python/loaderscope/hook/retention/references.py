@@ -36,6 +36,7 @@ Reference = tuple[int, Any, Any]  # Joint, label and value. A label that is a nu
 _FIRST_ITEMS = 2048
 _LAST_ITEMS = 256
 _MAX_KEY_CHARACTERS = 24
+_LEAST_NAMED_BYTES = 1 << 16
 _OPTIMIZED = 1  # Of a function's code, as opposed to a module's or class's.
 _INERT = frozenset(map(id, (*PLAIN, CodeType, ModuleType, FrameType, range, bytearray)))
 _SEQUENCES = (list, tuple, deque)
@@ -122,7 +123,7 @@ def _items(base: Any, value: Any) -> Iterator[Reference]:
     if base is dict:
         pairs = dict.items(value)
         for _, (key, item) in _ends(dict, value, iter(pairs), reversed(pairs)):
-            if not is_inert(item):
+            if not is_inert(item) or (type(item) in (bytes, bytearray, str) and len(item) >= _LEAST_NAMED_BYTES):
                 yield SUFFIX, _key_label(key), item
             if not is_inert(key):
                 yield ARROW, "a key", key
@@ -170,9 +171,10 @@ class Referents:
     def __init__(self) -> None:
         self._descriptors: dict[int, list[tuple[str, Any]]] = {}
 
-    def of(self, value: Any) -> list[Reference]:
+    def of(self, value: Any, with_inert: bool = False) -> list[Reference]:
         try:
-            return [part for part in self._all_of(value) if not is_inert(part[2]) and not _is_empty(part[2])]
+            parts = self._all_of(value)
+            return [part for part in parts if with_inert or not (is_inert(part[2]) or _is_empty(part[2]))]
         except Exception as error:  # Another thread has changed it meanwhile, or it is not what its type says.
             if any(not frame.f_code.co_filename.startswith(_FOLDER) for frame, _ in walk_tb(error.__traceback__)):
                 raise  # From one of the program's signal handlers.

@@ -15,7 +15,7 @@ from ..inspection.arrays import as_array, is_numpy_array, of_array
 from ..inspection.objects import PLAIN, parts
 from . import chains
 from .references import Step
-from .search import FIRST_BUDGET, MAX_BUDGET, find, host_key_of, key_of, owner_of
+from .search import FIRST_BUDGET, MAX_BUDGET, find, key_of, owner_of
 
 _LEAST_KEPT_BATCHES = 10
 _BATCHES_IN_USE = 2  # The loop's variables still hold these, which says nothing of what will keep them.
@@ -56,7 +56,7 @@ def _owners_in(value: Any, depth: int = 0) -> Iterator[Any]:
                 yield from _owners_in(part, depth + 1)
 
 
-def show(drawing: chains.ChainWriter, step: Step, owner: Any, batch: int = 0) -> list[int]:
+def _show(drawing: chains.ChainWriter, step: Step, owner: Any, batch: int = 0) -> list[int]:
     """Draws the chain, and links it to the block of `owner`'s memory."""
     if is_numpy_array(owner):
         address, size = of_array(owner, "__array_interface__")["data"][0], of_array(owner, "nbytes")
@@ -142,7 +142,7 @@ class _Watch:
         chosen = batches[:_OLDEST_EXPLAINED] + batches[_OLDEST_EXPLAINED:][-_NEWEST_EXPLAINED:]
         needed = [memory.key for batch in chosen[:1] if not self._is_in_use(batch) for memory in batch.memories]
         keys = [memory.key for batch in chosen for memory in batch.memories]
-        with find(keys, needed, self._budget, host_key_of) as steps:
+        with find(keys, needed, self._budget) as steps:
             if any(key not in steps for key in needed):
                 self._budget = min(2 * self._budget, MAX_BUDGET)
             self._replace_chains(chosen, steps)
@@ -154,7 +154,7 @@ class _Watch:
         for batch in batches:
             for memory in batch.memories:
                 if step := steps.get(memory.key):
-                    self._chains.keep(memory, show(drawing, step, owner_of(step.value), batch.id))
+                    self._chains.keep(memory, _show(drawing, step, owner_of(step.value), batch.id))
         self._passing = [memory for batch in batches if self._is_in_use(batch) for memory in batch.memories]
 
 

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ... import events, log
+from ...census import taking as census
 from ...datasets.hand_off import HandOff
 from ...events import Evidence
 from ...faults import BATCHES, FaultBoundary
@@ -25,7 +26,7 @@ from ...loaders.epochs import Epoch, EpochPlan, Loader
 from ...loaders.loading import current
 from ...model.training import training
 from ...patching import HOOK_FOLDER, replace_method
-from ...retention import containers, retained_batches
+from ...retention import retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
 from . import fetchers
@@ -129,11 +130,10 @@ def _lineage(loader: Any) -> _Lineage:
         lineage = _lineages[key] = _Lineage(Loader(settings, key[1], is_for_all_ranks=ranks.is_dispatched(loader)))
         if orders_by_own_rule(loader):
             lineage.loader.classes = None
-        if key[0].start_method == "fork":
-            containers.note_largest(lineage.loader.id, dataset_of(loader))
         if len(_lineages) > _MAX_REMEMBERED_LOADERS:
             _lineages.popitem(last=False)
     lineage.holder = weakref.ref(loader)
+    census.note_loader(loader, lineage.loader.id, dataset_of)
     return _lineage_of.keep(loader, lineage)
 
 

@@ -8,6 +8,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 
 from ... import log
+from ...census import taking as census
 from ...datasets.caches import CacheWatch
 from ...datasets.drift import DriftWatch
 from ...faults import BATCHES, DATASETS
@@ -107,6 +108,8 @@ class Fetching:
         return batch
 
     def fetch(self, fetcher: Any, kind: Any, keys: Any, caller: FrameType) -> Any:
+        if self._share.workers:
+            census.note_batch_in_worker(self.loader_id, fetcher.dataset)
         view = self._begin(fetcher, kind, keys, caller)
         if view is None:
             return kind.fetch(fetcher, keys)

@@ -10,6 +10,8 @@ import sys
 from typing import Any
 
 from ... import torch_compile
+from ...census import taking as census
+from ...census.module_calls import module_calls as _calls
 from ...faults import MODEL, PICTURES
 from ...inspection.numeric import aside
 from ...inspection.objects import attributes, module_name_of, type_name
@@ -50,6 +52,7 @@ def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any])
         if type_name(module) == "Normalize" and arguments and (newest := failed_steps.newest_batch()):
             PICTURES.run(newest[0], aside, note_normalising, module, arguments[0], *newest)
         return False
+    census.note_model(module)
     has_gradients = sys.modules["torch"].is_grad_enabled()
     if has_gradients and training.optimizers:
         model_inputs.note_call(module, arguments, options)
@@ -70,6 +73,8 @@ def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
         _is_inside = True
     if _indices.embedding and _indices.embedding == id(layer):
         _indices.note_layer(layer, arguments)
+    if count_nodes := _calls.count_nodes:
+        _calls.marks.append((count_nodes(), id(layer)))
     try:
         if loading and loading.probing.probe and _is_loose_transform(layer):
             call = functools.partial(_original_call, layer)
@@ -78,9 +83,12 @@ def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
     except BaseException as error:
         if is_outermost:
             failed_steps.note_failure_in_model(error)
+            census.note_failure(error)
         hide_hook_from(error)
         raise
     finally:
+        if count_nodes:
+            _calls.marks.append((count_nodes(), 0))
         if is_outermost:
             _is_inside = False
 
@@ -113,12 +121,15 @@ def run_backward(original: Any, /, *arguments: Any, **options: Any) -> Any:
     if _is_inside:
         return original(*arguments, **options)
     roots = arguments[0] if arguments else options.get("tensors")
-    MODEL.run(0, training.note_backward, roots[0] if type(roots) in (list, tuple) and roots else roots)
+    loss = roots[0] if type(roots) in (list, tuple) and roots else roots
+    MODEL.run(0, training.note_backward, loss)
+    census.note_backward(loss)
     _is_inside = True
     try:
         return original(*arguments, **options)
     except BaseException as error:
         failed_steps.note_failure_in_model(error)
+        census.note_failure(error)
         raise
     finally:
         _is_inside = False

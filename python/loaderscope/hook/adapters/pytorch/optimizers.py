@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ... import torch_compile
+from ...census import taking as census
 from ...faults import MODEL
 from ...model import checkpoints
 from ...model.training import training
@@ -16,12 +17,14 @@ def _initialise(original: Any, /, *arguments: Any, **options: Any) -> None:
     """A new optimizer between two epochs means that training has started over."""
     training.optimizers += 1
     original(*arguments, **options)
+    census.note_optimizer(arguments[0])
 
 
 def _end_step(original: Any, optimizer: Any) -> None:
     """PyTorch calls this empty method after every optimizer's step, as a mark for its profiler."""
     original(optimizer)
     MODEL.run(0, training.note_step)
+    census.note_update()
 
 
 def _scale(original: Any, scaler: Any, outputs: Any) -> Any:
