@@ -66,9 +66,10 @@ void OwnersCard::present(const ViewStatePointer& viewState) {
     std::vector<Row> rows;
     for (const OwnerRow& owner : account.owners) {
         // A model's layers and the libraries' parts would push the other owners out of sight.
-        const bool isOpen = (owner.role == MemoryRole::Dataset || owner.role == MemoryRole::Variables ||
-                             owner.role == MemoryRole::Files) &&
-                            10 * owner.bytes >= totalBytes;
+        const bool isOpen =
+            (owner.role == MemoryRole::Dataset || owner.role == MemoryRole::Variables ||
+             owner.role == MemoryRole::Files || (owner.role == MemoryRole::Activations && owner.depth < 2)) &&
+            10 * owner.bytes >= totalBytes;
         rows.push_back({lookOf(owner, account.since, isOpen), selecting(Selection::ofOwner(owner.key))});
     }
     showRows(std::move(rows), "Nothing is held at the cursor.");

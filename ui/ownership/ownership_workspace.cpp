@@ -16,6 +16,9 @@ OwnershipWorkspace::OwnershipWorkspace(Workbench& workbench)
 
 void OwnershipWorkspace::present(const ViewStatePointer& viewState) {
     for (RunView* view : {graph_, lives_, source_}) view->present(viewState);
+    // One bar says nothing that the inspector does not.
+    const RunViewState& run = *viewState->run;
+    lives_->setHidden(run.hasOwners && run.ownership->lives.bars.size() < 2);
 }
 
 }  // namespace loaderscope::ui

@@ -21,6 +21,8 @@ void CellDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option, 
     const RowLook& row = rowAt_(index);
     if (std::cmp_greater_equal(index.column(), row.cells.size())) return;
     const Cell& cell = row.cells[index.column()];
+    if (option.state.testFlag(QStyle::State_Selected) && row.swatch)
+        painter->fillRect(option.rect, withAlpha(theme().accent, 0.2));
     painter->setRenderHint(QPainter::Antialiasing);
     QRectF line = option.rect.adjusted(cellPadding, 0, -cellPadding, row.meter ? -9 : 0);
     if (index.column() == 0 && row.severity) {

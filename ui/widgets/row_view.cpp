@@ -148,7 +148,8 @@ void RowView::fillModel() {
 /// Each column is as wide as its contents, and the first has the rest.
 void RowView::fitColumns() {
     if (isHeaderHidden()) return;
-    int rest = viewport()->width();
+    // Room is left for the scroll bar, which may come only once the rows are laid out.
+    int rest = maximumViewportSize().width() - verticalScrollBar()->sizeHint().width();
     for (int column = 1; column < model_->columnCount(); ++column) {
         const bool hasNumbers = std::ranges::any_of(rows_, [column](const Row& row) {
             return std::cmp_less(column, row.look.cells.size()) && row.look.cells[column].number;

@@ -66,8 +66,11 @@ static bool append_mapping(struct listed_mapping listed, long pagemap, struct sc
     if (listed.resident_bytes == 0 && !is_code) return true;
     const bool is_sparse =
         mapping->bytes >= LEAST_SPARSE_BYTES && mapping->bytes / SPARSE_RATIO > listed.resident_bytes;
-    /* Nothing in a library's code has an owner of its own. */
-    const bool is_by_page = !is_sparse && !is_code;
+    /* Nothing in a library or in the recorder's own tables has an owner to look for, and they are large. */
+    const uint32_t own_flags = LS_MAPPING_UNRESERVED | LS_MAPPING_NO_HUGE_PAGES;
+    const char* suffix = strstr(listed.name, ".so");
+    const bool is_library = is_code || (suffix && (suffix[3] == '\0' || suffix[3] == '.'));
+    const bool is_by_page = !is_sparse && !is_library && (mapping->flags & own_flags) != own_flags;
     mapping->page_bytes = is_by_page  ? (uint64_t)getpagesize()
                           : is_sparse ? mapping->bytes / PARTS_OF_SPARSE_MAPPING
                                       : mapping->bytes;

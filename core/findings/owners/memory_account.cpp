@@ -35,13 +35,16 @@ std::string keyOfOwner(MemoryRole role, const std::string& name) {
     return fmt::format("{} {}", jsonNameOf(role), name);
 }
 
-bool isBatchBlock(const event::Allocated& block, const Catalog& catalog) {
-    return block.batch != BatchId::None && !catalog.isSnapshot();
+bool isBatchBlock(SpaceId space, bool hasBatch, const Catalog& catalog) {
+    const event::SpaceDeclared* declared = catalog.space(space);
+    return (hasBatch && !catalog.isSnapshot()) ||
+           (declared && (declared->kind == SpaceKind::Shared || declared->kind == SpaceKind::Pinned));
 }
 
 std::string AccountOwner::title() const {
-    const bool needsRole = role == MemoryRole::Gradients && !name.starts_with(rootNameOf(role));
-    return needsRole ? name + ", gradients" : name;
+    const bool isMisleading =
+        role == MemoryRole::Gradients || (role == MemoryRole::Activations && name.find(".grad_fn") == name.npos);
+    return isMisleading && !name.starts_with(rootNameOf(role)) ? fmt::format("{}, {}", name, nameOf(role)) : name;
 }
 
 std::string AccountOwner::nameAfter(const AccountOwner& ancestor) const {
@@ -61,7 +64,9 @@ std::size_t MemoryAccount::narrowed(std::size_t owner) const {
         // What follows a comma is a remark on the name, and no part of it.
         const bool isRemark =
             largest.name.compare(std::min(owners[owner].name.size(), largest.name.size()), 1, ",") == 0;
-        if (isRemark || largest.bytes() < owners[owner].bytes() - owners[owner].bytes() / 200) break;
+        const bool isModel = owners[owner].children.size() > 1 &&
+                             (largest.role == MemoryRole::Parameters || largest.role == MemoryRole::Gradients);
+        if (isRemark || isModel || largest.bytes() < owners[owner].bytes() - owners[owner].bytes() / 200) break;
         owner = owners[owner].children.front();
     }
     return owner;
@@ -181,8 +186,10 @@ void AccountBuilder::visitOwners(std::span<const BlockState* const> blocks, cons
     for (const BlockState* block : blocks) ++turns.try_emplace(block->allocated.stack, 0, 0).first->second.count;
     for (const BlockState* block : blocks) {
         BlockOwners::Turn& turn = turns[block->allocated.stack];
-        visit(*block, owners.of(block->allocation.block, block->allocated.stack,
-                                isBatchBlock(block->allocation, catalog_), turn));
+        visit(*block,
+              owners.of(block->allocation.block, block->allocated.stack,
+                        isBatchBlock(block->allocation.space, block->allocation.batch != BatchId::None, catalog_),
+                        turn));
         ++turn.position;
     }
 }

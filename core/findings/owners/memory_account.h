@@ -95,7 +95,8 @@ private:
 };
 
 std::string keyOfOwner(MemoryRole role, const std::string& name);
-/// Whether it holds a batch's field. In a snapshot every block of a step is tied to its batch, so there none counts.
-bool isBatchBlock(const event::Allocated& block, const Catalog& catalog);
+/// Whether a block is taken for a batch's, unless a variable says otherwise. In a snapshot every block of a step has
+/// its batch, which says nothing.
+bool isBatchBlock(SpaceId space, bool hasBatch, const Catalog& catalog);
 
 }  // namespace loaderscope::inline findings

@@ -96,13 +96,18 @@ private:
         AccountBuilder builder(run.catalog);
         builder.addGpu(space, failure.reservedBytes, blocks, BlockOwners(run.censuses, run.catalog, finding.at));
         const MemoryAccount account = std::move(builder).finish();
-        const auto largest = account.largestOn(space, 1);
-        if (blocks.empty() || largest.empty() || largest.front().first->role >= MemoryRole::Allocator) return;
-        const auto& [owner, bytes] = largest.front();
-        finding.message += owner->isInferred ? fmt::format(" By their stacks, {} of the blocks are {}.",
-                                                           formatBytes(bytes), nameOf(owner->role))
-                                             : fmt::format(" The most, {}, is held by {} ({}).", formatBytes(bytes),
-                                                           owner->name, nameOf(owner->role));
+        const BytesByRole& byRole = account.places.front().byRole;
+        const auto role = static_cast<MemoryRole>(std::ranges::max_element(byRole) - byRole.begin());
+        const auto root =
+            std::ranges::find(account.roots, role, [&](std::size_t any) { return account.owners[any].role; });
+        if (root == account.roots.end() || role >= MemoryRole::Allocator) return;
+        const AccountOwner& owner = account.owners[*root];
+        finding.message += fmt::format(" The largest part, {}, is {}{}.",
+                                       formatBytes(byRole.at(static_cast<std::size_t>(role))), nameOf(role),
+                                       owner.remark.empty() ? ", going by the blocks' stacks"
+                                                            : fmt::format(", and {} holds {} of that",
+                                                                          account.owners[account.narrowed(*root)].name,
+                                                                          formatBytes(owner.bytes())));
         addLargestOwners(account, space, finding);
     }
 

@@ -219,7 +219,7 @@ private:
     /// Findings with one holder get one fix, and so become one finding.
     static void blame(const NamedHolder& holder, const RunSoFar& run, Finding& finding) {
         holder.blameIn(finding);
-        finding.message += fmt::format(" It is kept by {} ({}).", holder.name, holder.remark);
+        finding.message += fmt::format(" It is kept by {} (when last counted: {}).", holder.name, holder.remark);
         finding.fix = fmt::format("keep less in {}, and detach() any tensor that you keep; if it is a cache, bound it",
                                   holder.name);
         for (const auto& [space, declared] : run.catalog.spaces) {

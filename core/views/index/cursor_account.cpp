@@ -83,8 +83,9 @@ const AccountOwner* CursorAccount::ownerOf(NodeId block) const {
 MemoryRole CursorAccount::roleOf(const BlockState& block) const {
     const AccountOwner* owner = ownerOf(block.allocation.block);
     return owner ? owner->role
-                 : blockOwners.roleOf(block.allocation.block, block.allocated.stack,
-                                      isBatchBlock(block.allocation, *catalog));
+                 : blockOwners.roleOf(
+                       block.allocation.block, block.allocated.stack,
+                       isBatchBlock(block.allocation.space, block.allocation.batch != BatchId::None, *catalog));
 }
 
 std::set<NodeId> CursorAccount::blocksOf(const std::string& ownerKey) const {

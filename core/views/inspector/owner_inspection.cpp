@@ -94,7 +94,9 @@ Inspection inspectOwner(const RunIndex& run, const std::string& key, const Basel
         facts.rows.push_back({"Copied from", source.name, Selection::ofOwner(source.key)});
     }
     if (baseline) {
-        facts.rows.push_back({"Since " + baseline->when, formatGrowth(baseline->growthOf(whole))});
+        const std::int64_t growthBytes = baseline->growthOf(whole);
+        const bool isLevel = static_cast<std::uint64_t>(std::abs(growthBytes)) <= whole.bytes() / 1000;
+        facts.rows.push_back({"Since " + baseline->when, isLevel ? "no change" : formatGrowth(growthBytes)});
         if (const auto limit = limitRow(run, account, whole, *baseline)) facts.rows.push_back(*limit);
     }
     const AccountOwner* located = &owner;

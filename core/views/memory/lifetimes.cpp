@@ -140,7 +140,7 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
         box.site = run.history().siteNumber(block.stack);
         if (hasOwners)
             box.role = run.owners().blockOwners.roleOf(block.block, block.stack,
-                                                       block.isOfBatch && !run.catalog().isSnapshot());
+                                                       isBatchBlock(id, block.isOfBatch, run.catalog()));
         chart.boxes.push_back(box);
     }
     return chart;

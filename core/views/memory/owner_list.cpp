@@ -103,7 +103,16 @@ std::int64_t Baseline::growthOf(const AccountOwner& owner) const {
 
 std::vector<OwnerRow> listOwners(const MemoryAccount& account, const Baseline* baseline) {
     OwnerLister lister(account, baseline);
-    lister.add(account.roots, nullptr, 0);
+    std::uint64_t totalBytes = 0;
+    for (const AccountPlace& place : account.places) totalBytes += place.bytes;
+    // What the program can change comes before what its libraries and allocators need.
+    std::vector<std::size_t> roots = account.roots;
+    std::ranges::stable_partition(roots, [&](std::size_t root) {
+        const AccountOwner& owner = account.owners[root];
+        return owner.role != MemoryRole::Libraries && owner.role != MemoryRole::Allocator &&
+               200 * owner.bytes() >= totalBytes;
+    });
+    lister.add(std::move(roots), nullptr, 0);
     return std::move(lister.rows);
 }
 

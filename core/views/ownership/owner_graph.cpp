@@ -8,6 +8,7 @@
 namespace loaderscope::inline views {
 namespace {
 
+constexpr std::size_t leastRoots = 4;
 constexpr std::size_t mostRoots = 8;
 constexpr std::size_t mostParts = 3;
 constexpr std::size_t mostPartsOfSelected = 12;
@@ -29,10 +30,12 @@ public:
 
     OwnershipGraph build() && {
         std::size_t shown = 0;
+        const std::uint64_t largestBytes = account_.roots.empty() ? 0 : account_.owners[account_.roots.front()].bytes();
         for (const std::size_t root : account_.roots) {
             const AccountOwner& owner = account_.owners[root];
             const bool isOfProgram = owner.role != MemoryRole::Libraries && owner.role != MemoryRole::Allocator;
-            if (leadsToSelection(root) || (isOfProgram && owner.bytes() >= MiB / 16 && shown++ < mostRoots))
+            if (leadsToSelection(root) ||
+                (isOfProgram && (shown < leastRoots || 200 * owner.bytes() >= largestBytes) && shown++ < mostRoots))
                 addRoot(root);
         }
         return std::move(graph_);
@@ -63,15 +66,15 @@ private:
         return graph_.nodes.size() - 1;
     }
 
-    std::size_t addOwner(std::size_t index, const AccountOwner& named, GraphColumn column,
+    std::size_t addOwner(std::size_t index, const AccountOwner& named, const AccountOwner* above,
                          std::optional<std::size_t> holder) {
         const AccountOwner& whole = account_.owners[index];
         const std::string what = named.remark.empty() ? std::string(nameOf(whole.role)) : named.remark;
-        return addNode({.column = column,
-                        .title = named.title(),
+        return addNode({.column = above ? GraphColumn::Tensors : GraphColumn::Owners,
+                        .title = above ? named.nameAfter(*above) : named.title(),
                         .subtitle = fmt::format("{}, {}{}", formatBytes(whole.bytes()), what,
                                                 named.isInferred ? ", inferred" : ""),
-                        .isExpression = column != GraphColumn::Owners,
+                        .isExpression = true,
                         .highlighted = leadsToSelection(index),
                         .owner = whole.key,
                         .role = whole.role},
@@ -103,7 +106,7 @@ private:
     void addRoot(std::size_t root) {
         const std::size_t narrowed = account_.narrowed(root);
         const AccountOwner& named = account_.owners[narrowed];
-        const std::size_t node = addOwner(root, named, GraphColumn::Owners, std::nullopt);
+        const std::size_t node = addOwner(root, named, nullptr, std::nullopt);
         const bool isInside = leadsToSelection(narrowed) && selected_ != narrowed;
         std::size_t room = leadsToSelection(root) && !selectedBlock_ ? mostPartsOfSelected : mostParts;
         // A block that the owner holds by itself is in none of its parts.
@@ -115,7 +118,7 @@ private:
             const std::size_t part = hasSelection ? *selected_ : child;
             const AccountOwner& shown =
                 account_.owners[hasSelection && selectedBlock_ ? part : account_.narrowed(part)];
-            addBuffers(part, addOwner(part, shown, GraphColumn::Tensors, node));
+            addBuffers(part, addOwner(part, shown, &named, node));
         }
         if (graph_.rows == graph_.nodes[node].row) addBuffers(root, node);
     }

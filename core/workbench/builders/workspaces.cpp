@@ -34,8 +34,9 @@ AccountView buildAccountView(const OpenRun& run) {
                      .hostHistory = run.censusCaches().hostHistory,
                      .gpuHistory = run.censusCaches().gpuHistory,
                      .peaks = queryPeaks(index)};
-    std::ranges::copy_if(account.places, std::back_inserter(view.places),
-                         [](const AccountPlace& place) { return place.bytes > 0; });
+    std::ranges::copy_if(account.places, std::back_inserter(view.places), [](const AccountPlace& place) {
+        return place.bytes >= (place.gpu == SpaceId::None ? MiB : 1);
+    });
     return view;
 }
 
@@ -109,11 +110,11 @@ MemoryView buildMemoryView(const BuilderInputs& inputs) {
 OwnershipView buildOwnershipView(const OpenRun& run, const std::set<std::string>& openedFolds) {
     NodeId centre = run.selection().node;
     const BatchDetail* batch = run.batch();
-    if (centre == NodeId::None && batch && !batch->fields.empty() && !batch->fields.front().blocks.empty())
-        centre = batch->fields.front().blocks.front().id;
     const bool isOwnerSelected = run.selection().kind == Selection::Kind::Owner;
-    OwnershipGraph graph =
-        queryOwnership(run.index, isOwnerSelected ? NodeId::None : centre, run.highlightedNodes(), openedFolds);
+    if (centre == NodeId::None && !isOwnerSelected && batch && !batch->fields.empty() &&
+        !batch->fields.front().blocks.empty())
+        centre = batch->fields.front().blocks.front().id;
+    OwnershipGraph graph = queryOwnership(run.index, centre, run.highlightedNodes(), openedFolds);
     if (run.index.hasOwners()) {
         // A fault among the objects matters more than who holds most.
         const OwnershipGraph owners = queryOwnerGraph(run.index, run.selection());

@@ -125,7 +125,7 @@ def mapped():
 def arrow():
     import pyarrow as pa
 
-    table = pa.table({"text": [f"{i:0200}" for i in range(200_000)], "score": pa.array(np.ones(3 * MIB), pa.float32())})
+    table = pa.table({"text": [f"{i:0200}" for i in range(300_000)], "score": [float(i) for i in range(300_000)]})
     train(Rows(table=table), {name: table[name].nbytes for name in table.column_names})
 
 

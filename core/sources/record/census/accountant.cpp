@@ -94,7 +94,8 @@ bool Accountant::poll() {
     for (auto& [id, process] : processes_) {
         if (!process.isHead) continue;
         const Levels levels = levelsOf(id);
-        if (levels.workersGrowthBytes > process.askedGrowthBytes + std::max(leastMoveBytes, process.totalBytes / 25)) {
+        if (levels.workersGrowthBytes >
+            process.askedGrowthBytes + std::max(leastMoveBytes, process.askedGrowthBytes / 4)) {
             process.askedGrowthBytes = levels.workersGrowthBytes;
             asks = true;
         }
@@ -178,6 +179,7 @@ void Accountant::count(const Stamp& stamp, ProcessPages pages, event::CensusTake
         if (process.start.isForked && process.start.parent == stamp.process) {
             memory.parentsCensus = main.census;
             memory.parentsBlocks = &main.blocks;
+            memory.gpuSegments = main.gpuSegments;
             theirs->markCopies(pages);
         }
         attributeMemory(memory, *theirs, owners, context_.stacks);

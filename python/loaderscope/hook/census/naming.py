@@ -117,7 +117,9 @@ class Names:
 
     def _find_name(self, number: int, holder: Holder, depth: int) -> _Named:
         value, role = holder.value, self._role_of(holder.value)
-        variable = None if holder.is_nameless else self._variables.get(id(value))
+        # A list that is also a dataset's attribute goes by that name, but a Subset's dataset by its own.
+        is_whole = not holder.parent or (role is not None and role != MemoryRole.PARAMETERS) or self._is_module(value)
+        variable = self._variables.get(id(value)) if is_whole and not holder.is_nameless else None
         if variable or not holder.parent or depth == _MAX_DEPTH:
             return _Named(self._root(holder, variable, role), number)
         above = self._name(holder.parent, depth + 1)

@@ -18,12 +18,29 @@ _MAX_NAME_CHARACTERS = 80
 class Owner:
     """It holds none of the program's objects."""
 
-    __slots__ = ("children", "is_carried", "loader", "name", "number", "parent", "place", "remark", "role")
+    __slots__ = (
+        "children",
+        "depth",
+        "depth_of_dataset",
+        "is_carried",
+        "loader",
+        "name",
+        "number",
+        "parent",
+        "place",
+        "remark",
+        "role",
+    )
 
     def __init__(self, parent: Owner | None, name: str, role: int) -> None:
         self.parent = parent
         self.name = name[:_MAX_NAME_CHARACTERS]
         self.role = role
+        self.depth: int = parent.depth + 1 if parent else 0
+        # That of the first owner on the way here which has the role of a dataset.
+        self.depth_of_dataset: int = (
+            parent.depth_of_dataset if parent and parent.role == MemoryRole.DATASET else self.depth
+        )
         self.remark = ""
         self.place: Frame | None = None
         self.loader = 0
@@ -51,8 +68,8 @@ class Ledger:
     def __init__(self) -> None:
         self.top = Owner(None, "", MemoryRole.VARIABLES)
         self._numbered: list[Owner] = []
-        self._claims: dict[int, list[bytes]] = {role: [] for role in _PRECEDENCE}
-        self._other_claims: list[bytes] = []
+        self._claims: dict[int, list[tuple[Owner, bytes]]] = {role: [] for role in _PRECEDENCE}
+        self._other_claims: list[tuple[Owner, bytes]] = []
 
     def number_of(self, owner: Owner) -> int:
         if not owner.number and owner.parent:
@@ -67,10 +84,12 @@ class Ledger:
         packed = _CLAIM.pack(
             address, max(span_bytes, size_bytes), size_bytes, self.number_of(owner), _OBJECTS if is_spread else _BUFFER
         )
-        self._claims.get(owner.role, self._other_claims).append(packed)
+        self._claims.get(owner.role, self._other_claims).append((owner, packed))
 
     def packed_claims(self) -> bytes:
-        return b"".join(claim for claims in (*self._claims.values(), self._other_claims) for claim in claims)
+        # A trainer's copy of a dataset shares its table with the user's, which has the shorter name.
+        self._claims[MemoryRole.DATASET].sort(key=lambda claim: claim[0].depth_of_dataset)
+        return b"".join(claim for claims in (*self._claims.values(), self._other_claims) for _, claim in claims)
 
     def encoded_owners(self) -> list[bytes]:
         return [_encoded(owner) for owner in self._numbered]

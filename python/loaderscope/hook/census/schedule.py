@@ -8,7 +8,7 @@ import time
 from .. import imports, log
 
 _TIME_PER_CENSUS_TIME = 100
-# A short run whose memory keeps moving may spend this much before it has earned it.
+# A short run whose memory keeps growing may spend this much before it has earned it.
 _ADVANCE_NS = 300_000_000
 _LONGEST_WALK_NS = 5_000_000_000
 _SHORTEST_WALK_NS = 10_000_000
@@ -18,7 +18,7 @@ _LEAST_RISE_IN_WORKER_BYTES = 32 << 20
 _EARLY_DELIVERIES = 2  # The first step makes the gradients and the optimizer's state.
 
 
-def _anonymous_bytes() -> int:
+def _resident_bytes(with_files: bool) -> int:
     try:
         descriptor = os.open("/proc/self/statm", os.O_RDONLY)
     except OSError:  # The program has used up its descriptors.
@@ -27,7 +27,7 @@ def _anonymous_bytes() -> int:
         _, resident, of_files, *_ = os.read(descriptor, 256).split()
     finally:
         os.close(descriptor)
-    return (int(resident) - int(of_files)) * os.sysconf("SC_PAGESIZE")
+    return (int(resident) - (0 if with_files else int(of_files))) * os.sysconf("SC_PAGESIZE")
 
 
 class _Level:
@@ -35,28 +35,36 @@ class _Level:
 
     def __init__(self, least_rise_bytes: int, first_bytes: int = 0) -> None:
         self._least_rise_bytes = least_rise_bytes
-        self._highest = self._now = first_bytes
+        self._steady = self._highest = self.now = first_bytes
 
-    def has_moved(self, now_bytes: int) -> bool:
-        self._now = now_bytes
-        return self._has_fallen() or now_bytes - self._highest >= max(self._least_rise_bytes, self._highest // 50)
+    def has_moved(self) -> bool:
+        return self._has_fallen() or self.now - self._highest >= max(self._least_rise_bytes, self._highest // 50)
 
-    def note_census(self) -> None:
-        self._highest = self._now if self._has_fallen() else max(self._highest, self._now)
+    def has_moved_far(self) -> bool:
+        """However long a level rises, this is true only a few times for each doubling of its rise."""
+        return self.has_moved() and self.now - self._highest >= (self._highest - self._steady) // 3
+
+    def note_census(self, is_early: bool) -> None:
+        self._highest = self.now if self._has_fallen() else max(self._highest, self.now)
+        self._steady = self._highest if is_early else min(self._steady, self._highest)
 
     def _has_fallen(self) -> bool:
-        return self._highest - self._now >= max(self._least_rise_bytes, self._highest // 5)
+        return self._highest - self.now >= max(self._least_rise_bytes, self._highest // 5)
 
 
 class Schedule:
     def __init__(self, is_forked: bool = False) -> None:
+        self._is_forked = is_forked
         self._started_ns = time.monotonic_ns() if is_forked else imports.STARTED_NS
-        self._advance_ns = 0 if is_forked else _ADVANCE_NS
+        self._advance_ns = 0
         self._spent_ns = 0
         self._longest_ns = 0
         self._expected_ns = _SHORTEST_WALK_NS
         self._next_look_ns = 0
-        self._host = _Level(_LEAST_RISE_IN_WORKER_BYTES, _anonymous_bytes()) if is_forked else _Level(_LEAST_RISE_BYTES)
+        # A forked process maps its libraries' pages again as it touches them, which is no growth.
+        self._host = (
+            _Level(_LEAST_RISE_IN_WORKER_BYTES, _resident_bytes(False)) if is_forked else _Level(_LEAST_RISE_BYTES)
+        )
         self._gpus = _Level(_LEAST_RISE_BYTES)
         self._asked = 0
         self._deliveries = 0
@@ -66,33 +74,42 @@ class Schedule:
     def _earned_ns(self) -> int:
         return (time.monotonic_ns() - self._started_ns) // _TIME_PER_CENSUS_TIME
 
-    def credit_ns(self) -> int:
-        return max(self._earned_ns(), self._advance_ns) - self._spent_ns
-
-    def can_afford(self) -> bool:
-        return self.credit_ns() >= self._expected_ns
+    def can_afford(self, with_advance: bool = True) -> bool:
+        allowed_ns = max(self._earned_ns(), self._advance_ns if with_advance else 0)
+        return self._spent_ns + self._expected_ns <= allowed_ns
 
     def can_afford_whole_walk(self) -> bool:
-        return self.credit_ns() >= self._longest_ns
+        return self._spent_ns + self._longest_ns <= self._earned_ns()
 
     def deadline_ns(self, is_worker: bool) -> int:
-        """Every worker of every epoch would pay again for a walk that runs into debt."""
-        return time.monotonic_ns() + (max(self.credit_ns(), _SHORTEST_WALK_NS) if is_worker else _LONGEST_WALK_NS)
+        """Every forked worker of every epoch would pay again for a walk that runs into debt."""
+        credit_ns = max(self._earned_ns() - self._spent_ns, _SHORTEST_WALK_NS)
+        return time.monotonic_ns() + (credit_ns if is_worker and self._is_forked else _LONGEST_WALK_NS)
 
-    def has_memory_moved(self) -> bool:
+    def _look(self) -> bool:
+        """False if the last look is still fresh."""
         if (now_ns := time.monotonic_ns()) < self._next_look_ns:
             return False
         self._next_look_ns = now_ns + _LOOK_INTERVAL_NS
-        return self._host.has_moved(_anonymous_bytes()) | self._gpus.has_moved(log.sink.live_gpu_bytes())
+        self._host.now, self._gpus.now = _resident_bytes(not self._is_forked), log.sink.live_gpu_bytes()
+        return True
+
+    def is_due_in_worker(self) -> bool:
+        is_first_of_spawned = not self._is_forked and not self._spent_ns
+        return self._look() and self._host.has_moved_far() and (is_first_of_spawned or self.can_afford())
 
     def is_due_at_delivery(self) -> bool:
         self._deliveries += 1
         if self._deliveries <= _EARLY_DELIVERIES:
             self._next_look_ns = 0
-            return self.has_memory_moved()
-        if self.has_memory_moved() or log.sink.censuses_asked() != self._asked:
+            return self._look()
+        if not self._look():
+            return False
+        if self._host.has_moved_far() or self._gpus.has_moved_far() or log.sink.censuses_asked() != self._asked:
             return self.can_afford()
-        # Owners may change while the total stays level. That is worth no advance, and only half of what is earned.
+        if self._host.has_moved() or self._gpus.has_moved():
+            return self.can_afford(with_advance=False)
+        # Owners may change while the total stays level. That is worth only half of what is earned.
         return self._deliveries >= self._refresh_at and 2 * (self._spent_ns + self._expected_ns) <= self._earned_ns()
 
     def is_step_due(self) -> bool:
@@ -109,8 +126,11 @@ class Schedule:
         self._spent_ns += duration_ns
         self._longest_ns = max(self._longest_ns, duration_ns)
         self._expected_ns = 2 * duration_ns if is_cut_short else duration_ns
+        is_early = 0 < self._deliveries <= _EARLY_DELIVERIES
+        if is_early:
+            self._advance_ns = self._spent_ns + _ADVANCE_NS
         if is_between_steps:
-            self._host.note_census()
-            self._gpus.note_census()
+            self._host.note_census(is_early)
+            self._gpus.note_census(is_early)
             self._asked = log.sink.censuses_asked()
             self._refresh_at = 2 * self._deliveries

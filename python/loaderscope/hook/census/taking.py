@@ -85,6 +85,8 @@ class Census:
         self._schedule = Schedule(is_forked)
         self._lock = threading.Lock()  # Never waited for: a thread that finds it taken goes without.
         self._wants_backward = self._wants_update = False
+        self._modules_sorted = 0
+        self._own_module_names: list[str] = []
         self._failures = 0
         self._last_failure = 0  # The id of an exception.
 
@@ -121,7 +123,7 @@ class Census:
 
     def note_batch_in_worker(self, loader: int, dataset: Any) -> None:
         """The recorder knows what a forked worker has from its parent, so this is for what it adds to that."""
-        if self._schedule.has_memory_moved() and self._schedule.can_afford():
+        if self._schedule.is_due_in_worker():
             # To look at every module would copy the pages that they lie on.
             own = {name: sys.modules.get(name) for name in ("__main__", module_name_of(dataset))}
             variables = _worth_walking(roots.globals_in(own, False))
@@ -130,14 +132,26 @@ class Census:
     def take(self, occasion: int, left_frames: Iterable[FrameType] = (), others: Iterable[Step] = ()) -> None:
         def find_roots() -> _Roots:
             frames = [*roots.running_frames(), *left_frames]
-            own = [*roots.variables_in(frames, False), *roots.globals_in(sys.modules, False)]
+            own = [*roots.variables_in(frames, False), *roots.globals_in(self._own_modules(), False)]
             of_libraries = [*roots.variables_in(frames, True), *others]
             datasets = [(dataset_of(loader), number) for loader, (number, dataset_of) in self.loaders.alive()]
             known = [[value for value, _ in kind] for kind in (self.models.alive(), self.optimizers.alive(), datasets)]
             variables = [_worth_walking(own), _worth_walking(of_libraries)]
+            # A model that has not been called yet would have its parameters found through the optimizer.
+            if module := walk.loaded_type("torch.nn.modules.module", "Module"):
+                known[0] += [step.value for step in variables[0] if is_a(step.value, module)]
             return known, variables, {id(dataset): number for dataset, number in datasets}
 
         self._run(occasion, find_roots, False)
+
+    def _own_modules(self) -> dict[str, Any]:
+        """A program has thousands of modules, so they are sorted only after an import."""
+        if self._modules_sorted != len(sys.modules):
+            self._modules_sorted = len(sys.modules)
+            self._own_module_names = [
+                name for name, module in sys.modules.copy().items() if roots.is_users(name, module)
+            ]
+        return {name: sys.modules.get(name) for name in self._own_module_names}
 
     def _run(self, occasion: int, find_roots: Callable[[], _Roots], is_worker: bool) -> None:
         if not self._lock.acquire(blocking=False):
@@ -216,6 +230,7 @@ def note_optimizer(optimizer: Any) -> None:
 
 @CENSUS.guarded
 def note_loader(loader: Any, loader_id: int, dataset_of: Callable[[Any], Any]) -> None:
+    """Also for its iterators, which may outlive it."""
     _census.loaders.add(loader, (loader_id, dataset_of))
 
 

@@ -41,11 +41,17 @@ def variables_in(frames: Iterable[FrameType], of_libraries: bool) -> Iterator[St
                     yield step
 
 
+def is_users(name: str, module: Any) -> bool:
+    file = globals_of(module).get("__file__")
+    return name == "__main__" or (type(file) is str and not is_library_file(file))
+
+
 def globals_in(modules: dict[str, Any], of_libraries: bool) -> Iterator[Step]:
-    for module, members in [(name, globals_of(module)) for name, module in modules.copy().items()]:
-        file = members.get("__file__")
-        is_users = module == "__main__" or (type(file) is str and not is_library_file(file))
-        if is_users != of_libraries and not (type(file) is str and file.startswith(HOOK_FOLDER)):
+    for module_name, module in modules.copy().items():
+        members = globals_of(module)
+        is_hooks = type(file := members.get("__file__")) is str and file.startswith(HOOK_FOLDER)
+        if is_users(module_name, module) != of_libraries and not is_hooks:
+            prefix = "" if module_name == "__main__" else f"{module_name}."
             for name, value in list(members.items()):
                 if type(name) is str and not name.startswith("__"):
-                    yield Step(None, AFRESH, name if module == "__main__" else f"{module}.{name}", value, "a global")
+                    yield Step(None, AFRESH, prefix + name, value, "a global")

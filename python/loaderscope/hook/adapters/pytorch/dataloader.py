@@ -198,6 +198,7 @@ def _attach(iterator: Any, running: _Pass) -> None:
     iterator._collate_fn = carrier
     iterator._loaderscope = running
     running.new_iterator = iterator
+    census.note_loader(iterator, running.share.loader, lambda alive: attributes(alive).get("_dataset"))
 
 
 @_ADAPTER.guarded
