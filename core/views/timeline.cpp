@@ -150,7 +150,6 @@ void addLanes(TimelineView& view, const RunIndex& run, std::uint32_t chosenRank)
 MemoryCurve curveOf(const RunIndex& run, SpaceId id, const SpaceHistory& space, const TimelineView& view) {
     const event::SpaceDeclared* declared = run.catalog().space(id);
     // A recorded program has far more on the host than its recorded blocks, as its account shows.
-    const event::SpaceDeclared* declared = run.catalog().space(id);
     const bool isPart = !run.history().censuses().empty() && declared && declared->kind == SpaceKind::Host;
     MemoryCurve curve{.name = spaceName(run.catalog(), id) + (isPart ? " blocks" : ""),
                       .kind = declared ? declared->kind : SpaceKind::Host,

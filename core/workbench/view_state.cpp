@@ -21,6 +21,7 @@ Destination destinationOf(const Finding& finding, const RunViewState& run) {
                 BatchPage::Ledger};
     case ShownIn::Subject: break;
     }
+    if (!finding.owner.empty()) return {Workspace::Memory};
     if (finding.node != NodeId::None && covers(run.evidence, Evidence::CheckedMemory)) return {Workspace::Ownership};
     return {!finding.file.empty() && run.dataset.contents ? Workspace::Data : Workspace::Batches};
 }

@@ -121,8 +121,13 @@ private Q_SLOTS:
         const Folder folder;
         DrivenWindow user;
         user.open(recordPython(folder, original(), {"paths"}));
-        user.click("Findings", "largest container is dataset.index['paths'] (list of 600,000 str)");
-        VERIFY_CONTAINS(user.describe(graph), "dataset.index['paths']: list of 600,000 str");
+        user.click("Findings", ".index['paths'] (list of 600,000 str)");
+        QCOMPARE(user.run().workspace, Workspace::Memory);
+        VERIFY_CONTAINS(user.describe("Owners"), ".index['paths'], copied by workers: ");
+        user.click("Owners", "list of 600,000 str");
+        user.window().showWorkspace(Workspace::Ownership);
+        user.settle();
+        VERIFY_CONTAINS(user.describe(graph), "list of 600,000 str");
         QCOMPARE(std::to_string(user.run().program.currentLine), lineMarked("paths"));
     }
 

@@ -52,6 +52,13 @@ std::string AccountOwner::nameAfter(const AccountOwner& ancestor) const {
     return rest.starts_with(", ") ? rest.substr(2) : rest;
 }
 
+StackId MemoryAccount::stackOf(const std::string& key) const {
+    const auto found = byKey.find(key);
+    std::optional<std::size_t> owner = found == byKey.end() ? std::nullopt : std::optional(narrowed(found->second));
+    while (owner && owners[*owner].stack == StackId::None) owner = owners[*owner].parent;
+    return owner ? owners[*owner].stack : StackId::None;
+}
+
 bool MemoryAccount::isWithin(std::size_t owner, std::size_t ancestor) const {
     std::optional<std::size_t> above = owner;
     while (above && *above > ancestor) above = owners[*above].parent;

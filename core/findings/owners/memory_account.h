@@ -47,6 +47,8 @@ struct MemoryAccount {
         bool isInferred = false;
     };
 
+    /// Where the owner of that key, or the nearest above it that has a line, is set.
+    StackId stackOf(const std::string& key) const;
     bool isWithin(std::size_t owner, std::size_t ancestor) const;
     /// The owner, or the one under it that has nearly all of its bytes: `optimizer.state` for `optimizer`.
     std::size_t narrowed(std::size_t owner) const;

@@ -48,7 +48,8 @@ std::optional<NamedHolder> holderAt(const Census& census, std::uint32_t number,
     std::uint32_t root = number;
     while (census.owner(root).parent != 0) root = census.owner(root).parent;
     if (census.owner(root).remark.empty()) return std::nullopt;
-    NamedHolder holder{census.owner(number).name, census.owner(number).remark, census.owner(number).name, census.at};
+    NamedHolder holder{keyOfOwner(census.owner(number).role, census.owner(number).name), census.owner(number).name,
+                       census.owner(number).remark, census.owner(number).name, census.at};
     holder.set.stack = census.stackOf(number);
     for (std::uint32_t below = number; below < weights.size(); ++below) {
         if (weights[below] > 0 && isUnder(census, below, number))
@@ -61,6 +62,7 @@ std::optional<NamedHolder> holderAt(const Census& census, std::uint32_t number,
 
 void NamedHolder::blameIn(Finding& finding) const {
     finding.title += ", kept by " + name;
+    finding.owner = key;
     finding.figures.insert(finding.figures.begin(), {"Kept by", example});
     if (set.stack != StackId::None) finding.sites.push_back({"Kept in", set});
 }
@@ -149,6 +151,7 @@ void addLastAccount(const CensusLog& log, const Catalog& catalog, const Moment& 
     finding.message += fmt::format(" When it was last counted, {} before, the program had {}, of which {} was in {}.",
                                    formatDuration(std::max<std::int64_t>(agoNs, 0)), formatBytes(account.hostBytes),
                                    formatBytes(largest.front().second), largest.front().first->title());
+    finding.owner = largest.front().first->key;
     addLargestOwners(account, SpaceId::None, finding);
 }
 

@@ -11,6 +11,7 @@ struct NamedHolder {
     /// Adds it to the title, the figures and the sites.
     void blameIn(Finding& finding) const;
 
+    std::string key;      ///< In an account.
     std::string name;     ///< "trainer.history"
     std::string remark;   ///< "list of 40 Tensor"
     std::string example;  ///< The whole name of one thing that it holds.

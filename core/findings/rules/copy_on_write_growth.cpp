@@ -111,6 +111,7 @@ private:
         finding.figures.insert(finding.figures.begin(), {"Largest container", holder.name});
         if (holder.set.stack != StackId::None) finding.sites.push_back({"Container set", holder.set});
         finding.fix = fixFor(holder.name);
+        finding.owner = holder.key;
     }
 
     static std::string fixFor(const std::string& container) {

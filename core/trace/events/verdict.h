@@ -60,8 +60,9 @@ struct Finding {
     std::vector<std::string> possibleCauses;
     bool onlyIfUnexplained = false;  ///< It is left out if it has a cause.
     std::string cause;
+    std::string owner;  ///< The key, in the run's account, of the owner that holds the memory concerned.
     LOADERSCOPE_FIELDS(kind, subject, severity, title, message, fix, figures, sites, samples, file, cause,
-                       possibleCauses, at, node, batch, loader)
+                       possibleCauses, at, node, batch, loader, owner)
 };
 
 /// A kind of finding that the trace lacks the evidence to judge.

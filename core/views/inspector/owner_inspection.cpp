@@ -99,12 +99,10 @@ Inspection inspectOwner(const RunIndex& run, const std::string& key, const Basel
         facts.rows.push_back({"Since " + baseline->when, isLevel ? "no change" : formatGrowth(growthBytes)});
         if (const auto limit = limitRow(run, account, whole, *baseline)) facts.rows.push_back(*limit);
     }
-    const AccountOwner* located = &owner;
-    while (located->stack == StackId::None && located->parent) located = &account.owners[*located->parent];
     Inspection inspection{owner.title(), {std::move(facts)}};
-    const char* how = located->remark.empty() ? "Allocated at" : "Set at";
+    const char* how = owner.role == MemoryRole::Unknown || owner.isInferred ? "Allocated at" : "Set at";
     for (const InspectionSection& section :
-         {inspectStack(run, how, located->stack), partsOf(account, owner), blocksOf(run, key)}) {
+         {inspectStack(run, how, account.stackOf(key)), partsOf(account, owner), blocksOf(run, key)}) {
         if (!section.rows.empty()) inspection.sections.push_back(section);
     }
     return inspection;

@@ -49,9 +49,10 @@ ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem:
     const bool hasChosenFrame = sources.illustrate(inspection, catalog, selection.frame);
     const Finding* finding = run.selectedFinding();
     const std::optional<NodeRecord> node = index.node(selection.node);
-    const StackId stack = finding ? blamedStack(*finding, catalog)
-                          : node  ? index.eventAt(node->created).stamp.stack
-                                  : index.state().now.stack;
+    const StackId stack = finding                    ? blamedStack(*finding, catalog)
+                          : node                     ? index.eventAt(node->created).stamp.stack
+                          : !selection.owner.empty() ? index.owners().account.stackOf(selection.owner)
+                                                     : index.state().now.stack;
     const std::optional<SourcePlace> place =
         hasChosenFrame ? selection.frame : placeIn(stack, catalog, program.sourcePath);
     // Elsewhere the room is better spent on samples, until the user points at something that has code.

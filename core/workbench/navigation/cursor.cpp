@@ -136,6 +136,7 @@ void Cursor::select(const Selection& selection) {
     if (finding != verdict_.findings.end()) {
         selection_.node = finding->node;
         selection_.batch = finding->batch;
+        selection_.owner = finding->owner;
         if (!finding->samples.empty()) selection_.sample = finding->samples.front();
     }
     // A finding may be about a batch whose step was over long before the cursor.
