@@ -60,15 +60,19 @@ OrderedJson accountAsJson(const RunIndex& run) {
 }
 
 std::vector<std::vector<std::string>> ownerTable(const MemoryAccount& account) {
-    constexpr std::size_t mostPartsOfOwner = 4;
+    constexpr int mostPartsOfOwner = 3;
     if (account.roots.empty()) return {};
     const std::uint64_t leastBytes = account.owners[account.roots.front()].bytes() / 100;
     std::vector<std::vector<std::string>> table{{"owner", "role", "holds", "where"}};
-    std::size_t parts = 0;
+    int parts = 0;
     for (const OwnerRow& row : listOwners(account, nullptr)) {
         if (row.depth == 0) parts = 0;
-        if (row.depth > 1 || row.bytes < leastBytes || (row.depth == 1 && ++parts > mostPartsOfOwner)) continue;
-        table.push_back({(row.depth == 0 ? "" : "  ") + row.label + (row.isInferred ? " (inferred)" : ""),
+        // The modules that have saved activations lie deep under the tensor that holds the graph.
+        const int deepest = row.role == MemoryRole::Activations ? 4 : 1;
+        if (row.depth > deepest || row.bytes < leastBytes || (row.depth > 0 && ++parts > mostPartsOfOwner + deepest))
+            continue;
+        table.push_back({std::string(2 * static_cast<std::size_t>(row.depth), ' ') + row.label +
+                             (row.isInferred ? " (inferred)" : ""),
                          row.depth == 0 ? std::string(nameOf(row.role)) : "", formatBytes(row.bytes), row.where});
     }
     return table;

@@ -19,7 +19,7 @@
 namespace loaderscope::ui {
 
 MemoryWorkspace::MemoryWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
-    : choice_(new PageChoice(this, {"Owners", "Map", "Lifetimes", "Flame graph", "What if"}, "01L23", onViewChanged)),
+    : choice_(new PageChoice(this, {"Owners", "Map", "Lifetimes", "Flame graph", "What if"}, "01T23", onViewChanged)),
       layouts_(new QStackedWidget), account_(new AccountCard(workbench, *choice_)), owners_(new OwnersCard(workbench)),
       history_(new OwnerHistoryCard(workbench)), tiles_(new UsageTiles(workbench)), pages_(new QStackedWidget),
       map_(new AllocationMapCard(workbench, *choice_, onViewChanged)), lifetimes_(new LifetimesCard(workbench)),

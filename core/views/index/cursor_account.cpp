@@ -47,6 +47,8 @@ CursorAccount::CursorAccount(const History& history, const Catalog& runsCatalog,
     : catalog(&runsCatalog), censusVersion(history.censuses().version()),
       blockOwners(history.censuses(), runsCatalog, state.now) {
     constexpr std::uint64_t leastCountedBytes = 4096;
+    const Census* steady = history.censuses().firstSteady();
+    hasVariables = steady && steady->taken.occasion != CensusOccasion::FromOutside;
     std::map<SpaceId, std::vector<const BlockState*>> onGpus;
     for (const auto& [id, space] : runsCatalog.spaces) {
         if (space.kind == SpaceKind::Gpu && state.usage(id).reservedBytes > 0) onGpus[id];

@@ -18,11 +18,16 @@ struct CursorAccount {
     /// Null unless the block is alive and its owner known.
     const AccountOwner* ownerOf(NodeId block) const;
     MemoryRole roleOf(const BlockState& block) const;
+    /// Absent where a block is better told by its line: it has no role, and no variables were searched.
+    std::optional<MemoryRole> colouring(MemoryRole role) const {
+        return role != MemoryRole::Unknown || hasVariables ? std::optional(role) : std::nullopt;
+    }
     /// The live blocks of that owner, and of those under it.
     std::set<NodeId> blocksOf(const std::string& ownerKey) const;
 
     const Catalog* catalog;
     std::uint64_t censusVersion;
+    bool hasVariables = false;
     BlockOwners blockOwners;
     MemoryAccount account;
 };

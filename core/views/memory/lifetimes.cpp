@@ -139,8 +139,8 @@ LifetimeChart queryLifetimes(const RunIndex& run, SpaceId id, TimeRange range, c
         if (!drawn.insert(cellOf(box, isLarge)).second && !box.highlighted) continue;
         box.site = run.history().siteNumber(block.stack);
         if (hasOwners)
-            box.role = run.owners().blockOwners.roleOf(block.block, block.stack,
-                                                       isBatchBlock(id, block.isOfBatch, run.catalog()));
+            box.role = run.owners().colouring(run.owners().blockOwners.roleOf(
+                block.block, block.stack, isBatchBlock(id, block.isOfBatch, run.catalog())));
         chart.boxes.push_back(box);
     }
     return chart;

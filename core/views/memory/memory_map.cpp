@@ -165,7 +165,7 @@ std::vector<SiteUsage> usageBySite(const RunIndex& run, const Blocks& blocks) {
     for (auto& [number, site] : byNumber) {
         const BlockState& largest = *run.state().block(site.largestBlock);
         site.name = number == imports ? "all imports" : siteName(run.catalog(), largest.allocated.stack);
-        if (run.hasOwners()) site.role = run.owners().roleOf(largest);
+        if (run.hasOwners()) site.role = run.owners().colouring(run.owners().roleOf(largest));
         site.site = number;
         sites.push_back(std::move(site));
     }
@@ -208,7 +208,7 @@ MemoryMap queryMemoryMap(const RunIndex& run, SpaceId space, MapScale scale, con
                      .freeDeferred = block.freeDeferred,
                      .address = allocation.address};
         if (const BatchLife* batch = run.history().batch(allocation.batch)) mark.batchNumber = batch->start.number;
-        if (hasOwners) mark.role = run.owners().roleOf(block);
+        if (hasOwners) mark.role = run.owners().colouring(run.owners().roleOf(block));
         const AccountOwner* owner = run.owners().ownerOf(allocation.block);
         if (const auto tensor = tensors.find(allocation.block); tensor != tensors.end())
             mark.content = objectName(tensor->second->creation);

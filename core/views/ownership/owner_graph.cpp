@@ -74,7 +74,6 @@ private:
                         .title = above ? named.nameAfter(*above) : named.title(),
                         .subtitle = fmt::format("{}, {}{}", formatBytes(whole.bytes()), what,
                                                 named.isInferred ? ", inferred" : ""),
-                        .isExpression = true,
                         .highlighted = leadsToSelection(index),
                         .owner = whole.key,
                         .role = whole.role},

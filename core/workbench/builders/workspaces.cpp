@@ -116,9 +116,12 @@ OwnershipView buildOwnershipView(const OpenRun& run, const std::set<std::string>
         centre = batch->fields.front().blocks.front().id;
     OwnershipGraph graph = queryOwnership(run.index, centre, run.highlightedNodes(), openedFolds);
     if (run.index.hasOwners()) {
-        // A fault among the objects matters more than who holds most.
+        // A fault among the objects, or the references to a selected one, matter more than who holds most.
+        const bool isInFocus = std::ranges::any_of(graph.nodes, [&](const GraphNode& node) {
+            return node.faulty || (node.highlighted && run.selection().node != NodeId::None);
+        });
         const OwnershipGraph owners = queryOwnerGraph(run.index, run.selection());
-        graph = std::ranges::any_of(graph.nodes, &GraphNode::faulty) ? stacked(graph, owners) : stacked(owners, graph);
+        graph = isInFocus ? stacked(graph, owners) : stacked(owners, graph);
     }
     return {std::move(graph), queryNeighbourLives(run.index, centre)};
 }

@@ -169,10 +169,12 @@ void Accountant::count(const Stamp& stamp, ProcessPages pages, event::CensusTake
     ProcessMemory main = memoryOf(stamp.process);
     main.isCensusFresh = census.occasion != CensusOccasion::FromOutside;
     OwnerTree owners(context_, main.census);
+    bool hasLostWorker = false;
     for (const auto& [id, process] : processes_) {
         if (id == stamp.process || headOf(id) != stamp.process) continue;
         std::optional<ProcessPages> theirs = isReachable(id) ? ProcessPages::read(id, logFolder_) : std::nullopt;
         ++(!theirs ? census.unreadProcesses : process.isWorker ? census.workers : census.helpers);
+        hasLostWorker |= !theirs && process.isWorker && isReachable(id);
         if (!theirs) continue;
         ProcessMemory memory = memoryOf(id);
         memory.place = process.isWorker ? &MemoryOwner::workerBytes : &MemoryOwner::helperBytes;
@@ -184,15 +186,19 @@ void Accountant::count(const Stamp& stamp, ProcessPages pages, event::CensusTake
         }
         attributeMemory(memory, *theirs, owners, context_.stacks);
     }
+    if (hasLostWorker && census.workers == 0) pages.takeOverSharedPages();
     attributeMemory(main, pages, owners, context_.stacks);
     std::move(owners).finish(census);
+    std::uint64_t totalBytes = 0;
+    for (const MemoryOwner& owner : census.owners) totalBytes += owner.bytes();
+    // The census before, which has the workers, is then nearer the truth.
+    if (hasLostWorker && census.occasion == CensusOccasion::Delivery && totalBytes < head.totalBytes) return;
 
     census.rank = head.start.rank;
     census.limitBytes = limitBytes_;
     if (census.occasion != CensusOccasion::WithinStep) {
         head.countedLevelBytes = levelsOf(stamp.process).bytes;
-        head.totalBytes = 0;
-        for (const MemoryOwner& owner : census.owners) head.totalBytes += owner.bytes();
+        head.totalBytes = totalBytes;
     }
     context_.emit({stamp}, std::move(census));
 }

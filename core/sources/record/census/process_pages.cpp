@@ -116,6 +116,13 @@ std::span<MappedPages> ProcessPages::overlapping(std::uint64_t start, std::uint6
     return {first, last};
 }
 
+void ProcessPages::takeOverSharedPages() {
+    for (MappedPages& mapping : mappings_) {
+        // Pages that were only read are all the kernel's one page of zeros, and weigh nothing.
+        if (mapping.kind == MappedPages::Kind::Anonymous && mapping.sharedWeight_ > 0.01) mapping.sharedWeight_ = 1;
+    }
+}
+
 void ProcessPages::markCopies(const ProcessPages& parent) {
     auto theirs = parent.mappings_.begin();
     for (MappedPages& mapping : mappings_) {

@@ -58,6 +58,8 @@ public:
     /// In order of address.
     std::span<MappedPages> mappings() { return mappings_; }
     std::span<MappedPages> overlapping(std::uint64_t start, std::uint64_t spanBytes);
+    /// For a process whose workers have ended unread: the pages that it shared with them count as its own.
+    void takeOverSharedPages();
     /// For a forked process: notes which of its pages are no longer its parent's too.
     void markCopies(const ProcessPages& parent);
 
