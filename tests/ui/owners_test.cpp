@@ -70,7 +70,7 @@ private Q_SLOTS:
         VERIFY_CONTAINS(user.describe("Live bytes by site"), "all imports");
 
         user.click(map, "model.blocks.3.wide, 4 MiB, parameters");
-        for (const char* words : {"Owner: model.blocks.3.wide", "Alive for", "and so by model (Net", "Block.__init__"})
+        for (const char* words : {"Owner: model.blocks.3.wide", "Alive for", "32.2 MiB: model\n", "Block.__init__"})
             VERIFY_CONTAINS(user.describe("Inspector"), words);
         user.window().showWorkspace(Workspace::Ownership);
         user.settle();

@@ -10,6 +10,8 @@
 #include <random>
 #include <set>
 
+#include <random>
+
 namespace loaderscope::test {
 
 class QueriesTest : public QObject {
@@ -42,6 +44,38 @@ class QueriesTest : public QObject {
     }
 
 private Q_SLOTS:
+    void holdersThatCatchUpEqualFreshOnes() {
+        const auto listed = [](const Holders& holders) {
+            std::vector<std::tuple<NodeId, NodeId, const void*, int>> all;
+            for (const Holders::Block& block : holders.blocks()) {
+                all.emplace_back(block.id, NodeId::None, block.state, block.isFreed);
+                for (const Holders::Entry& link : holders.of(block.id))
+                    all.emplace_back(link.holder, link.target, nullptr, 0);
+            }
+            for (const Holders::Object& object : holders.objects()) {
+                all.emplace_back(object.id, NodeId::None, object.state, 0);
+                for (const Holders::Entry& link : object.links)
+                    all.emplace_back(link.holder, link.target, nullptr, static_cast<int>(link.relation));
+            }
+            return all;
+        };
+        const std::vector<Event> events = randomRun(9, 12'000);
+        std::mt19937 random(9);
+        State state;
+        UndoLog undoLog;
+        QVERIFY(!undoLog.takeChanges(state));
+        Holders holders(state);
+        while (state.eventCount < events.size()) {
+            if (random() % 8 == 0 && state.eventCount > 0) QVERIFY(undoLog.rewind(state, state.eventCount - 1));
+            const std::uint64_t end = std::min<std::uint64_t>(state.eventCount + random() % 900, events.size());
+            while (state.eventCount < end) undoLog.apply(state, events[state.eventCount]);
+            holders.update(state, undoLog.takeChanges(state).value());
+            QVERIFY(listed(holders) == listed(Holders(state)));
+        }
+        state.apply({{}, event::WaitBegan{}});
+        QVERIFY(!undoLog.takeChanges(state));
+    }
+
     void init() { events_.clear(); }
 
     void thePyramidAgreesWithAPlainScan() {

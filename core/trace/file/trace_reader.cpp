@@ -184,14 +184,18 @@ Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::funct
 }
 
 Result<void> TraceReader::seek(State& state, std::uint64_t eventCount, UndoLog* undoLog) {
-    if (state.eventCount > eventCount && !(undoLog && undoLog->rewind(state, eventCount))) state = {};
+    const auto replace = [&](State other) {
+        if (undoLog) undoLog->forget();
+        state = std::move(other);
+    };
+    if (state.eventCount > eventCount && !(undoLog && undoLog->rewind(state, eventCount))) replace({});
     const auto after = std::ranges::upper_bound(checkpoints_, eventCount, {}, &ChunkEntry::firstSequence);
     // Loading a checkpoint costs about as much as replaying one event for each of its nodes.
     const std::uint64_t worthSkipping = state.blocks.size() + state.objects.size();
     if (after != checkpoints_.begin() && after[-1].firstSequence > state.eventCount + worthSkipping) {
         LS_ASSIGN(const StoredChunk chunk, reread(after[-1].offsetBytes));
         std::optional<State> stored = decodeCheckpoint(chunk.unpack().value_or(""));
-        if (stored && stored->eventCount == after[-1].firstSequence) state = std::move(*stored);
+        if (stored && stored->eventCount == after[-1].firstSequence) replace(std::move(*stored));
     }
     return forEach(state.eventCount, eventCount, [&](const Event& event) {
         const bool isLarge = state.blocks.size() + state.objects.size() >= UndoLog::worthwhileNodes;

@@ -31,7 +31,10 @@ template <class Map, class Holder> void restore(Map& map, NodeId id, Holder& was
 }  // namespace
 
 void UndoLog::apply(State& state, const Event& event) {
-    if (state.eventCount != endCount_) pages_.clear();
+    if (state.eventCount != endCount_) forget();
+    // Nobody may be asking for them.
+    if (changes_ && changes_->blocks.size() + changes_->objects.size() + changes_->links.size() > reachEvents)
+        changes_.reset();
     if (pages_.empty() || state.eventCount - pages_.back().start.eventCount == eventsPerPage) {
         if (pages_.size() * eventsPerPage > reachEvents) pages_.pop_front();
         pages_.push_back({withoutNodes(state)});
@@ -49,27 +52,45 @@ bool UndoLog::rewind(State& state, std::uint64_t eventCount) {
 
 void UndoLog::undo(Page page, State& state) {
     for (auto& change : page.changes | std::views::reverse) {
-        if (auto* block = std::get_if<NodeWas<BlockState>>(&change))
+        if (auto* block = std::get_if<NodeWas<BlockState>>(&change)) {
             restore(state.blocks, block->id, block->node);
-        else if (auto* object = std::get_if<NodeWas<ObjectState>>(&change))
+            if (changes_) changes_->blocks.push_back(block->id);
+        } else if (auto* object = std::get_if<NodeWas<ObjectState>>(&change)) {
             restore(state.objects, object->id, object->node);
-        else if (auto* link = std::get_if<LinkWas>(&change))
+            if (changes_) changes_->objects.push_back(object->id);
+        } else if (auto* link = std::get_if<LinkWas>(&change)) {
             restore(state.objects.at(link->holder).links, link->target, link->link);
+            if (changes_) changes_->links.emplace_back(link->holder, link->target);
+        }
     }
     page.start.blocks = std::move(state.blocks);
     page.start.objects = std::move(state.objects);
     state = std::move(page.start);
 }
 
+std::optional<UndoLog::Changes> UndoLog::takeChanges(const State& state) {
+    if (state.eventCount != endCount_) forget();
+    endCount_ = state.eventCount;
+    return std::exchange(changes_, Changes{});
+}
+
+void UndoLog::forget() {
+    pages_.clear();
+    changes_.reset();
+}
+
 void UndoLog::noteBlock(const State& state, NodeId id) {
+    if (changes_) changes_->blocks.push_back(id);
     pages_.back().changes.emplace_back(NodeWas<BlockState>{id, copyOf(state.block(id))});
 }
 
 void UndoLog::noteObject(const State& state, NodeId id) {
+    if (changes_) changes_->objects.push_back(id);
     pages_.back().changes.emplace_back(NodeWas<ObjectState>{id, copyOf(state.object(id))});
 }
 
 void UndoLog::noteLink(const ObjectState& holder, NodeId target) {
+    if (changes_) changes_->links.emplace_back(holder.creation.object, target);
     const auto link = holder.links.find(target);
     pages_.back().changes.emplace_back(LinkWas{
         holder.creation.object, target, link == holder.links.end() ? std::nullopt : std::optional(link->second)});

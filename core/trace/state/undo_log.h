@@ -17,11 +17,24 @@ public:
     /// A smaller state comes from a checkpoint quickly enough.
     static constexpr std::size_t worthwhileNodes = 1 << 13;
 
+    /// Some may be there more than once.
+    struct Changes {
+        std::vector<NodeId> blocks;
+        std::vector<NodeId> objects;
+        std::vector<std::pair<NodeId, NodeId>> links;  ///< Holder and target.
+    };
+
     /// As State::apply(). If the state has moved in any other way since the last call, what was noted is dropped.
     void apply(State& state, const Event& event);
     /// Takes the state back to `eventCount` events, or to somewhat fewer. False, with no change, if that is out of
     /// reach.
     bool rewind(State& state, std::uint64_t eventCount);
+
+    /// What has changed since the last call, either way. Absent if the state has also moved without this log. Nodes
+    /// that have not changed are where they were.
+    std::optional<Changes> takeChanges(const State& state);
+    /// The state is about to be replaced.
+    void forget();
 
     /// For State, before each change.
     void noteBlock(const State& state, NodeId id);
@@ -43,10 +56,11 @@ private:
         std::vector<std::variant<NodeWas<BlockState>, NodeWas<ObjectState>, LinkWas>> changes;
     };
 
-    static void undo(Page page, State& state);
+    void undo(Page page, State& state);
 
     std::deque<Page> pages_;
     std::uint64_t endCount_ = 0;
+    std::optional<Changes> changes_;
 };
 
 }  // namespace loaderscope::inline trace

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "core/trace/state/state.h"
+#include "core/trace/state/undo_log.h"
 
 #include <span>
 
 namespace loaderscope::inline views {
 
-/// A State's objects and links, laid out flat and turned round. It holds for as long as the state stays as it is.
+/// A State's blocks, objects and links, laid out flat and turned round. It holds for as long as the state stays as it
+/// is.
 class Holders {
 public:
     struct Entry {
@@ -23,11 +24,22 @@ public:
         bool isOfBatch = false;
     };
 
+    struct Block {
+        NodeId id{};
+        const BlockState* state = nullptr;
+        bool isFreed = false;
+    };
+
     explicit Holders(const State& state);
     Holders(Holders&&) = default;
     Holders& operator=(Holders&&) = default;
 
-    /// By id.
+    /// Catches up with the state at the cost of copying the flat lists, where walking its maps would wait for memory at
+    /// every node.
+    void update(const State& state, UndoLog::Changes changes);
+
+    /// By id, like the blocks.
+    std::span<const Block> blocks() const { return blocks_; }
     std::span<const Object> objects() const { return objects_; }
     /// By holder.
     std::span<const Entry> links() const { return byHolder_; }
@@ -39,6 +51,9 @@ public:
     std::vector<Entry> whyAlive(NodeId target) const;
 
 private:
+    void findLinksOfObjects();
+
+    std::vector<Block> blocks_;
     std::vector<Object> objects_;
     std::vector<Entry> byHolder_;
     mutable std::vector<Entry> byTarget_;  ///< Sorted when it is first needed.

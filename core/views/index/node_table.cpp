@@ -16,10 +16,10 @@ NodeTable::NodeTable(const State& state, const Holders& holders) {
     rows_.reserve(state.blocks.size() + holders.objects().size() + ghostsForeseen);
     auto object = holders.objects().begin();
     const auto end = holders.objects().end();
-    for (const auto& [id, block] : state.blocks) {
+    for (const auto& [id, block, isFreed] : holders.blocks()) {
         for (; object != end && object->id < id; ++object) rows_.push_back(rowOf(*object));
-        rows_.push_back({.id = id, .block = &block, .isFreed = !block.live()});
-        recallFreers(state, block);
+        rows_.push_back({.id = id, .block = block, .isFreed = isFreed});
+        if (isFreed) recallFreers(state, *block);
     }
     std::transform(object, end, std::back_inserter(rows_), rowOf);
     for (const auto& [id, ghost] : ghosts_)

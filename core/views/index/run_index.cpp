@@ -102,7 +102,12 @@ void RunIndex::judgeMore(Budget budget) {
 }
 
 const Holders& RunIndex::holders() const {
-    return holders_ ? *holders_ : holders_.emplace(state_);
+    if (holders_ && !areHoldersStale_) return *holders_;
+    areHoldersStale_ = false;
+    std::optional<UndoLog::Changes> changes = undoLog_.takeChanges(state_);
+    if (!holders_ || !changes) return holders_.emplace(state_);
+    holders_->update(state_, std::move(*changes));
+    return *holders_;
 }
 
 const CursorAccount& RunIndex::owners() const {
@@ -115,14 +120,14 @@ const CursorAccount& RunIndex::owners() const {
 void RunIndex::moveTo(Sequence sequence) {
     const std::uint64_t wanted = eventCount() == 0 ? 0 : std::min(sequence, eventCount() - 1) + 1;
     if (wanted == state_.eventCount) return;
-    holders_.reset();
+    areHoldersStale_ = true;
     owners_.reset();
     noteFailure(trace_.seek(state_, wanted, &undoLog_));
 }
 
 void RunIndex::moveToTime(std::int64_t timeNs) {
     moveTo(history_.sequenceBefore(timeNs));
-    holders_.reset();
+    areHoldersStale_ = true;
     owners_.reset();
     for (bool isThere = false; !isThere && state_.eventCount < eventCount() && !readFailure_;) {
         visit(state_.eventCount, state_.eventCount + 63, [&](Sequence, const Event& event) {

@@ -103,7 +103,8 @@ private:
     std::unique_ptr<RangeIndex> range_ = std::make_unique<RangeIndex>();
     std::optional<RangeJob> rangeJob_;
     State state_;
-    UndoLog undoLog_;
+    mutable UndoLog undoLog_;  // The holders take its changes as they are asked for.
+    mutable bool areHoldersStale_ = false;
     mutable std::optional<Holders> holders_;
     mutable std::optional<CursorAccount> owners_;
 };
