@@ -10,6 +10,8 @@ Result<ExitStatus> describeTrace(const Invocation& call);
 Result<ExitStatus> describeSnapshot(const Invocation& call);
 Result<ExitStatus> checkSnapshot(const Invocation& call);
 Result<ExitStatus> predictMemory(const Invocation& call);
+Result<ExitStatus> predictPace(const Invocation& call);
+Result<ExitStatus> sayWhere(const Invocation& call);
 Result<ExitStatus> printSample(const Invocation& call);
 Result<ExitStatus> checkDataset(const Invocation& call);
 Result<ExitStatus> runLoader(const Invocation& call);

@@ -21,7 +21,8 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
 
     case Command::Sample: return printSample(call);
     case Command::Check: return isSnapshot ? checkSnapshot(call) : checkDataset(call);
-    case Command::Predict: return predictMemory(call);
+    case Command::Predict: return call.pace && looksLikeTrace(call.path) ? predictPace(call) : predictMemory(call);
+    case Command::Where: return sayWhere(call);
 
     case Command::Run: return runLoader(call);
 

@@ -23,11 +23,10 @@ void start(ui::MainWindow& window, const Invocation& call) {
                                                   {"flame", MemoryPage::Flame},
                                                   {"what-if", MemoryPage::WhatIf}};
     if (!call.memoryView.empty()) window.showMemoryPage(pages.at(call.memoryView));
-    const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout},
-                                                      {"ledger", BatchPage::Ledger},
-                                                      {"values", BatchPage::Values},
-                                                      {"text", BatchPage::Text},
-                                                      {"stages", BatchPage::Stages}};
+    const std::map<std::string, BatchPage> batchPages{{"layout", BatchPage::Layout}, {"ledger", BatchPage::Ledger},
+                                                      {"values", BatchPage::Values}, {"text", BatchPage::Text},
+                                                      {"stages", BatchPage::Stages}, {"lines", BatchPage::Lines},
+                                                      {"what-if", BatchPage::WhatIf}};
     if (!call.batchView.empty()) window.showBatchPage(batchPages.at(call.batchView));
     if (!call.workspace.empty()) window.showWorkspace(workspaces.at(call.workspace));
     if (!call.path.empty())

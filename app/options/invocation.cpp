@@ -142,7 +142,7 @@ void addViewOptions(CLI::App& app, Invocation& call) {
     addChoice(app, "--memory-view", {"owners", "map", "lifetimes", "flame", "what-if"},
               "The view to show in the Memory workspace",
               [&](const std::string& text, int) { call.memoryView = text; });
-    addChoice(app, "--batch-view", {"layout", "ledger", "values", "text", "stages"},
+    addChoice(app, "--batch-view", {"layout", "ledger", "values", "text", "stages", "lines", "what-if"},
               "The lower view to show in the Batches workspace",
               [&](const std::string& text, int) { call.batchView = text; });
     addThemeOption(app, call);
@@ -227,6 +227,11 @@ void addTraceCommands(CLI::App& app, Invocation& call) {
               "The mildest finding that makes the status 1, as a cut trace then does; default: warning",
               [&](const std::string& text, int) { call.failOn = text; });
 
+    CLI::App& where =
+        addCommand(app, call, Command::Where, "where", "Say where each rank and worker of a running job is");
+    addPath(where, "trace", call.path, "The .lstrace file that is being recorded, or a folder of them")->required();
+    addMoreTraces(where, call);
+
     CLI::App& compare = addCommand(app, call, Command::Compare, "compare", "Say what changed between two runs");
     addPath(compare, "before", call.path, run)->required();
     addText(compare, "after", "Likewise", [&](const std::string& text) { call.morePaths = {text}; })
@@ -242,6 +247,22 @@ void addTraceCommands(CLI::App& app, Invocation& call) {
         ->required();
     addPath(convert, "-o,--output", call.output, "The file to write")->required();
     addNumber<std::uint64_t>(convert, "--batch", call.batch, "For dot: the graph as this batch is delivered");
+}
+
+/// Two of the built-in loader's options also ask about a recorded one.
+void addPaceOptions(CLI::App& predict, Invocation& call) {
+    const auto asked = std::make_shared<PaceQuestion>();
+    addNumber<std::uint32_t>(predict, "--cores", asked->cores,
+                             "For a trace: the cores of each rank; default: as recorded");
+    predict.add_flag("--persistent-workers", asked->keepsWorkers, "For a trace: as persistent_workers=True");
+    predict.add_flag("--out-of-order", asked->isOutOfOrder, "For a trace: as in_order=False");
+    addLoaderOptions(predict, call.loader);
+    predict.final_callback([&predict, &call, asked] {
+        if (predict.count("--workers") > 0) asked->workers = call.loader.workers;
+        if (predict.count("--prefetch") > 0) asked->prefetch = call.loader.prefetch;
+        if (asked->workers || asked->prefetch || asked->cores || asked->keepsWorkers || asked->isOutOfOrder)
+            call.pace = *asked;
+    });
 }
 
 void addCommands(CLI::App& app, Invocation& call) {
@@ -295,7 +316,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     addTraceCommands(app, call);
 
     CLI::App& predict =
-        add(Command::Predict, "predict", "Say how much GPU memory a run or a loader needs, with no GPU");
+        add(Command::Predict, "predict", "Say how fast other workers would be, or how much GPU memory is needed");
     addText(predict, "--alloc-conf", "As PYTORCH_ALLOC_CONF; by default the usual settings are compared",
             [&](const std::string& text) { call.allocConf = text; });
     predict
@@ -304,7 +325,7 @@ void addCommands(CLI::App& app, Invocation& call) {
             "What the allocator may reserve, such as 24GiB")
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
-    addLoaderOptions(predict, call.loader);
+    addPaceOptions(predict, call);
     addDataset(predict, "A snapshot or trace to replay, or a dataset for the built-in loader");
 
     CLI::App& screenshot =

@@ -23,6 +23,7 @@ enum class Command {
     Compare,
     Export,
     Predict,
+    Where,
     Screenshot,
     Doctor
 };
@@ -42,6 +43,15 @@ struct RecordOptions {
     bool keepsContents = false;
     bool keepsSource = false;
     bool keepsName = false;  ///< Of the trace, even under a launcher.
+};
+
+/// What `predict` is asked about a recorded loop's pace.
+struct PaceQuestion {
+    std::optional<std::uint32_t> workers;
+    std::optional<std::uint32_t> prefetch;
+    std::optional<std::uint32_t> cores;
+    bool keepsWorkers = false;
+    bool isOutOfOrder = false;
 };
 
 /// A parsed command line. Each command reads the members that its options set.
@@ -71,6 +81,7 @@ struct Invocation {
 
     std::optional<std::string> allocConf;
     std::optional<std::uint64_t> capacityBytes;
+    std::optional<PaceQuestion> pace;
 
     std::string view;  ///< The part of the window that a screenshot shows; empty for all of it.
     std::string memoryView;

@@ -43,7 +43,7 @@ loaderscope_add_capture_library(preload
   preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c
   preload/environment.c preload/exec_calls.c preload/gaps.c preload/glibc_chunks.c preload/guards.c preload/io_calls.c
   preload/launches.c preload/old_glibc.c preload/probes.c preload/programs.c preload/signal_masks.c
-  preload/unseen_blocks.c preload/wait_calls.c
+  preload/thread_table.c preload/unseen_blocks.c preload/wait_calls.c
   preload/gpu/cuda_copies.c preload/gpu/cuda_memory.c preload/gpu/cuda_runtime.c preload/gpu/devices.c
   preload/gpu/local_symbols.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
   preload/gpu/hook_copies.c preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c

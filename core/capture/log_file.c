@@ -190,6 +190,10 @@ void create_log_file(uint64_t id) {
     add_file(0);
 }
 
+bool shares_recorders_numbers(void) {
+    return file.task_offset == 0;
+}
+
 void forget_log_file(void) {
     unmap_pages(file.header, file.bytes);
     memset(&file, 0, sizeof file);

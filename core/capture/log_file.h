@@ -19,6 +19,8 @@ void* map_new_file(const char* name, size_t bytes);
 void finish_new_file(const char* name, const char* final_name);
 
 void create_log_file(uint64_t id);
+/* False in another PID namespace than the recorder's. */
+bool shares_recorders_numbers(void);
 /* For the child of a fork, which must leave its parent's file alone. */
 void forget_log_file(void);
 

@@ -1,5 +1,6 @@
 #include "core/capture/python_frames.h"
 
+#include "core/base/wire/python_layouts.h"
 #include "core/capture/code_lives.h"
 #include "core/capture/system.h"
 
@@ -15,32 +16,11 @@ FROM_PYTHON void* PyGILState_GetThisThreadState(void);
 FROM_PYTHON int PyCode_Addr2Line(const void* code, int offset_bytes);
 FROM_PYTHON void _PyEval_EvalFrameDefault(void);  // NOLINT(bugprone-reserved-identifier): Python's name
 FROM_PYTHON extern char PyCode_Type[];
+FROM_PYTHON extern char _PyRuntime[];  // NOLINT(bugprone-reserved-identifier): Python's name
 
-enum { FIRST_MINOR = 9, TYPE_OFFSET = 8, LENGTH_OFFSET = 16, STRING_STATE_OFFSET = 32 };
 enum { TYPE_BYTES_OFFSET = 32, TYPE_DESTRUCTOR_OFFSET = 48 };
 
-/* Offsets in bytes, from each version's headers. */
-static const struct layout {
-    int16_t thread_frame;
-    int16_t c_frame_frame; /* -1 where the thread points straight at its frame. */
-    int16_t frame_code;
-    int16_t frame_caller;
-    int16_t frame_instruction;
-    int16_t instruction_bytes; /* Where the frame counts instructions; 0 where it points into the code object. */
-    int16_t code_bytes;        /* Without the instructions that follow it from 3.11. */
-    int16_t code_file;
-    int16_t code_name;
-    int16_t ascii_text;
-    int16_t wide_text;
-} layouts[] = {
-    {24, -1, 32, 24, 104, 1, 176, 104, 112, 48, 72}, /* 3.9 */
-    {24, -1, 32, 24, 96, 2, 176, 104, 112, 48, 72},  /* 3.10 */
-    {56, 8, 32, 48, 56, 0, 184, 112, 128, 48, 72},   /* 3.11 */
-    {56, 0, 0, 8, 56, 0, 192, 112, 128, 40, 56},     /* 3.12 */
-    {72, -1, 0, 8, 56, 0, 200, 112, 128, 40, 56},    /* 3.13 */
-    {72, -1, 0, 8, 56, 0, 208, 112, 128, 40, 56},    /* 3.14 */
-};
-static const struct layout* layout;
+static const struct ls_python_layout* layout;
 
 static bool can_read_frames(void) {
     return Py_GetVersion && Py_IsInitialized && PyGILState_GetThisThreadState && PyCode_Addr2Line &&
@@ -48,15 +28,17 @@ static bool can_read_frames(void) {
 }
 
 /* Null unless the build is known. */
-static const struct layout* find_layout(void) {
+static const struct ls_python_layout* find_layout(void) {
     char* rest = (char*)Py_GetVersion();
     if (sizeof(void*) != 8 || strncmp(rest, "3.", 2) != 0) return NULL;
-    const size_t index = strtoul(rest + 2, &rest, 10) - FIRST_MINOR;
+    const size_t index = strtoul(rest + 2, &rest, 10) - LS_PYTHON_FIRST_MINOR;
     rest += strspn(rest, ".0123456789");
     /* Layouts still change in alphas and betas. */
-    if (index >= COUNT_OF(layouts) || *rest == 'a' || *rest == 'b') return NULL;
+    if (index >= COUNT_OF(ls_python_layouts) || *rest == 'a' || *rest == 'b') return NULL;
     /* Free threading and the tracing of references lengthen every object's header, which moves this size too. */
-    return *(const ssize_t*)(PyCode_Type + TYPE_BYTES_OFFSET) == layouts[index].code_bytes ? &layouts[index] : NULL;
+    return *(const ssize_t*)(PyCode_Type + TYPE_BYTES_OFFSET) == ls_python_layouts[index].code_bytes
+               ? &ls_python_layouts[index]
+               : NULL;
 }
 
 __attribute__((constructor)) static void choose_layout(void) {
@@ -80,6 +62,15 @@ static const char* innermost_frame(void) {
     const char* thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
     const char* frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
     return frame && layout->c_frame_frame >= 0 ? pointer_at(frame, layout->c_frame_frame) : frame;
+}
+
+bool describe_python_thread(struct ls_log_thread* thread) {
+    if (!layout || !Py_IsInitialized()) return false;
+    thread->python_minor = LS_PYTHON_FIRST_MINOR + (uint32_t)(layout - ls_python_layouts);
+    thread->python_state = (uintptr_t)PyGILState_GetThisThreadState();
+    thread->python_code_type = (uintptr_t)PyCode_Type;
+    thread->python_runtime = (uintptr_t)_PyRuntime;
+    return thread->python_state != 0;
 }
 
 static uint64_t hash_calls_from(const char* frame, struct python_calls outer) {
@@ -109,7 +100,7 @@ size_t read_python_frames(struct python_frame* frames, size_t room) {
          frame = pointer_at(frame, layout->frame_caller)) {
         /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
         const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
-        if (!code || pointer_at(code, TYPE_OFFSET) != PyCode_Type) continue;
+        if (!code || pointer_at(code, LS_PYTHON_TYPE_OFFSET) != PyCode_Type) continue;
         const long offset = layout->instruction_bytes > 0
                                 ? *(const int*)(frame + layout->frame_instruction) * layout->instruction_bytes
                                 : pointer_at(frame, layout->frame_instruction) - (code + layout->code_bytes);
@@ -136,7 +127,7 @@ static char* put_utf8(char* out, uint32_t character) {
 
 /* Python's own conversion allocates. */
 static const char* text_of(const char* string, char* room, size_t bytes) {
-    const unsigned state = string ? *(const unsigned char*)(string + STRING_STATE_OFFSET) : 0;
+    const unsigned state = string ? *(const unsigned char*)(string + LS_PYTHON_STRING_STATE_OFFSET) : 0;
     const unsigned width = (state >> 2) & 7;
     const bool is_compact = state & 0x20;
     const bool is_ascii = state & 0x40;
@@ -144,7 +135,8 @@ static const char* text_of(const char* string, char* room, size_t bytes) {
     if (is_ascii) return string + layout->ascii_text;
     const char* wide = string + layout->wide_text;
     char* out = room;
-    for (size_t index = 0; index < *(const size_t*)(string + LENGTH_OFFSET) && out + 5 < room + bytes; ++index) {
+    for (size_t index = 0; index < *(const size_t*)(string + LS_PYTHON_LENGTH_OFFSET) && out + 5 < room + bytes;
+         ++index) {
         out = put_utf8(out, width == 1   ? ((const uint8_t*)wide)[index]
                             : width == 2 ? ((const uint16_t*)wide)[index]
                                          : ((const uint32_t*)wide)[index]);

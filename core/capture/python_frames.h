@@ -3,6 +3,7 @@
 #ifndef LOADERSCOPE_CAPTURE_PYTHON_FRAMES_H
 #define LOADERSCOPE_CAPTURE_PYTHON_FRAMES_H
 
+#include "core/base/wire/log.h"
 #include "core/capture/stack.h"
 
 #include <stdbool.h>
@@ -12,6 +13,8 @@ const char* unknown_python_version(void);
 
 /* Innermost first. They stay valid until the thread returns to Python. */
 size_t read_python_frames(struct python_frame* frames, size_t room);
+/* Fills in what the recorder needs to read them from outside. False if they cannot be read. */
+bool describe_python_thread(struct ls_log_thread* thread);
 bool is_python_interpreter(const void* function);
 
 /* A frame, and the hash of its call and of all those outside it. */

@@ -27,6 +27,7 @@ Report reportOnRun(const RuleSet& rules) {
     const State& state = rules.state();
     const std::uint64_t batches = state.now.batchesDelivered + rules.catalog().summarised.batches;
     Report report{rules.catalog(), rules.verdict(), state.eventCount, batches, state.now.timeNs};
+    report.loading = rules.loading();
     for (const auto& [space, usage] : state.spaces) {
         report.usage[space] = state.usage(space);
         if (GpuPeak peak = rules.gpuLevels().peak(space); peak.bytes > 0) report.gpuPeaks[space] = std::move(peak);

@@ -2,6 +2,7 @@
 
 #include "core/findings/evidence/checkpoints.h"
 #include "core/findings/evidence/gpu_levels.h"
+#include "core/findings/pace/loader_times.h"
 #include "core/findings/rule_set.h"
 #include "core/trace/file/trace_reader.h"
 #include "core/trace/state/state.h"
@@ -31,6 +32,7 @@ struct Report {
     std::map<SpaceId, SpaceUsage> usage;  ///< At the end.
     std::map<SpaceId, GpuPeak> gpuPeaks;  ///< Of the GPUs that held anything.
     Checkpoints checkpoints;
+    LoadingTimes loading;
 };
 
 Report reportOnRun(const RuleSet& rules);

@@ -10,6 +10,7 @@
 #include "core/findings/evidence/sample_ledger.h"
 #include "core/findings/finding_kind.h"
 #include "core/findings/owners/census_log.h"
+#include "core/findings/pace/loader_times.h"
 #include "core/trace/state/state.h"
 
 #include <memory>
@@ -33,6 +34,7 @@ struct RunSoFar {
     GpuLevels gpuLevels;
     Processes processes;
     CensusLog censuses;
+    LoadingTimes loading;
 };
 
 struct Judgement {

@@ -59,6 +59,7 @@ void RunSoFar::apply(const Event& event) {
     gpuLevels.apply(event, state, catalog, deliveries);
     processes.apply(event, state);
     censuses.apply(event, state.now);
+    loading.apply(event, state, deliveries, processes);
 }
 
 RuleSet::RuleSet() : run_(std::make_unique<RunSoFar>()) {
@@ -129,6 +130,10 @@ const GpuLevels& RuleSet::gpuLevels() const {
 
 const CensusLog& RuleSet::censuses() const {
     return run_->censuses;
+}
+
+const LoadingTimes& RuleSet::loading() const {
+    return run_->loading;
 }
 
 const LoaderGroups& RuleSet::loaders() const {

@@ -10,6 +10,7 @@ namespace loaderscope::inline findings {
 class Checkpoints;
 class CensusLog;
 class GpuLevels;
+class LoadingTimes;
 class LoaderGroups;
 class RequestLog;
 class Rule;
@@ -34,6 +35,7 @@ public:
     const RequestLog& gpuRequests() const;
     const GpuLevels& gpuLevels() const;
     const CensusLog& censuses() const;
+    const LoadingTimes& loading() const;
     const LoaderGroups& loaders() const;
     const Checkpoints& checkpoints() const;
     const SampleLedger& ledger() const;

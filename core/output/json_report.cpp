@@ -63,6 +63,25 @@ Json toJson(const event::SpaceDeclared& gpu, const GpuPeak& peak, const Catalog&
             {"sites", std::move(sites)}};
 }
 
+Json hotLinesOf(const Report& report) {
+    constexpr std::size_t mostLines = 50;
+    constexpr std::array<const char*, ElapsedTime::activities> keys{"computing", "io", "interpreter_lock",
+                                                                    "other_thread", "core"};
+    Json lines = Json::array();
+    for (const HotLine& line : report.loading.profile().hotLines(report.catalog)) {
+        if (lines.size() == mostLines) break;
+        Json& entry = lines.emplace_back(Json{{"file", line.frame->file},
+                                              {"line", line.frame->line},
+                                              {"function", line.frame->function},
+                                              {"share", line.share},
+                                              {"is_user", line.frame->isUser},
+                                              {"samples", line.time.samples}});
+        for (std::size_t activity = 0; activity < keys.size(); ++activity)
+            entry["split"][keys.at(activity)] = line.time.byActivity.at(activity) / std::max(line.time.totalNs(), 1.0);
+    }
+    return lines;
+}
+
 }  // namespace
 
 void addFindings(const Report& report, Json& object) {
@@ -86,6 +105,7 @@ void addFindings(const Report& report, Json& object) {
     object["gpu_peaks"] = Json::array();
     for (const auto& [space, peak] : report.gpuPeaks)
         object["gpu_peaks"].push_back(toJson(*report.catalog.space(space), peak, report.catalog));
+    object["hot_lines"] = hotLinesOf(report);
     object["missing_ranks"] = report.catalog.missingRanks();
     object["notices"] = report.catalog.noticesAndGaps();
 }

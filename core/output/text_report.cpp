@@ -129,6 +129,20 @@ std::string underItsCause(const Finding& finding, const std::string& text) {
 }
 
 /// The built-in loader's lines are not the user's, and many ranks are much alike.
+std::string hotLinesText(const Report& report) {
+    constexpr std::uint64_t leastSamples = 30;
+    constexpr double leastShare = 0.05;
+    const LoadProfile profile = report.loading.profile();
+    if (profile.total().samples < leastSamples) return {};
+    std::string text =
+        fmt::format("Loading's time, from {} of its stacks:\n", formatCount(profile.total().samples, "sample"));
+    for (const HotLine& line : profile.hotLines(report.catalog)) {
+        if (line.share < leastShare) break;
+        text += fmt::format("  {:>4}  {} ({})\n", formatPercent(line.share), placeOf(*line.frame), line.time.split());
+    }
+    return text + '\n';
+}
+
 std::string gpuPeaksText(const Report& report) {
     constexpr std::size_t mostGpus = 8;
     if (!report.catalog.isSnapshot() && !report.catalog.measured(Evidence::Processes)) return {};
@@ -221,7 +235,7 @@ std::string openingText(const Report& report) {
 std::string closingText(const Report& report) {
     const std::string limits =
         report.catalog.isSnapshot() ? limitsOfSnapshot(report.verdict) : limitsOfRun(report.verdict);
-    return gpuPeaksText(report) + limits + '\n' + tally(report);
+    return hotLinesText(report) + gpuPeaksText(report) + limits + '\n' + tally(report);
 }
 
 std::string fullText(const Report& report) {

@@ -143,7 +143,7 @@ bool Session::tendJobs() {
 }
 
 bool Session::isJudging() const {
-    return (viewport_.showsLedger() || viewport_.showsWhatIf()) && source_->run().index.judgedFraction() < 1;
+    return viewport_.needsRules() && source_->run().index.judgedFraction() < 1;
 }
 
 bool Session::isBusy() const {
@@ -193,15 +193,17 @@ RunViewState Session::viewState() const {
                            .whyNoLoader = catalog.whyNoLoader(),
                            .hasOwners = index.hasOwners(),
                            .hasCensus = !index.history().censuses().empty()};
-    viewState.program = buildProgramView(inputs, path_, viewState.inspection);
+    if (viewport_.workspace == Workspace::Batches) viewState.batches = buildBatchesView(inputs);
+    const std::optional<LineTimes>& lines = viewState.batches.lines;
+    viewState.program = buildProgramView(inputs, path_, lines ? lines->place : std::nullopt, viewState.inspection);
     if (run.batch()) viewState.batch = *run.batch();
     if (open) viewState.dataset = open->explorer.view();
     if (open) viewState.dataset.contents = open->contents;
     viewState.batches.page = viewport_.batchPage;
     source_->describe(viewState);
     switch (viewport_.workspace) {
-    case Workspace::Data: break;
-    case Workspace::Batches: viewState.batches = buildBatchesView(inputs); break;
+    case Workspace::Data:
+    case Workspace::Batches: break;
     case Workspace::Memory: viewState.memory = buildMemoryView(inputs); break;
     case Workspace::Ownership: viewState.ownership = buildOwnershipView(run, openedFolds_); break;
     }

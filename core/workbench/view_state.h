@@ -3,6 +3,8 @@
 #include "core/engine/device/gpu_watcher.h"
 #include "core/output/compare/run_comparison.h"
 #include "core/views/batches/ledger_chart.h"
+#include "core/views/batches/line_times.h"
+#include "core/views/batches/pace_chart.h"
 #include "core/views/inspector/inspection.h"
 #include "core/views/memory/flame_graph.h"
 #include "core/views/memory/lifetimes.h"
@@ -22,7 +24,7 @@ namespace loaderscope::inline workbench {
 
 enum class Workspace { Data, Batches, Memory, Ownership };
 enum class MemoryPage { Owners, Map, Lifetimes, Flame, WhatIf };
-enum class BatchPage { Layout, Ledger, Values, Output, Text, Stages };
+enum class BatchPage { Layout, Ledger, Values, Output, Text, Stages, Lines, WhatIf };
 
 /// What the front end has room for and wants to see.
 struct Viewport {
@@ -34,7 +36,11 @@ struct Viewport {
     MemoryPage memoryPage = MemoryPage::Map;
     BatchPage batchPage = BatchPage::Layout;
 
-    bool showsLedger() const { return workspace == Workspace::Batches && batchPage == BatchPage::Ledger; }
+    bool shows(BatchPage page) const { return workspace == Workspace::Batches && batchPage == page; }
+    /// Whether it shows what only the rules gather.
+    bool needsRules() const {
+        return shows(BatchPage::Ledger) || shows(BatchPage::Lines) || shows(BatchPage::WhatIf) || showsWhatIf();
+    }
     bool showsWhatIf() const { return workspace == Workspace::Memory && memoryPage == MemoryPage::WhatIf; }
     bool operator==(const Viewport&) const = default;
 };
@@ -67,7 +73,9 @@ struct BatchesView {
     BatchPage page = BatchPage::Layout;
     std::vector<BatchDetail> adjacent;  ///< The next and the last, so that their pictures can be fetched ahead.
     QueueDepth queue;
-    std::optional<LedgerChart> ledger;  ///< Only for its page.
+    std::optional<LedgerChart> ledger;  ///< Only for its page, like the next two.
+    std::optional<LineTimes> lines;
+    std::shared_ptr<const PaceChart> pace;
 };
 
 struct SpaceView {
@@ -114,6 +122,9 @@ struct RunViewState {
     std::uint32_t shownSlot() const {
         return batch && selection.batch == batch->record.start.batch ? selection.slot.value_or(0) : 0;
     }
+
+    /// Whether it is a recorded program, and not the built-in loader or an example.
+    bool isOfPython() const { return !settings && program.example.empty(); }
 
     std::uint64_t sessionNumber = 0;  ///< Changes whenever something is opened.
     std::uint64_t runNumber = 0;      ///< Changes whenever ids start afresh.

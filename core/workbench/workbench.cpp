@@ -246,6 +246,14 @@ void Workbench::askWhatIf(const WhatIf& question) {
     withSession([question](Session& session) { session.run().whatIf.ask(question); });
 }
 
+void Workbench::askLines(const LinesQuestion& question) {
+    withSession([question](Session& session) { session.run().linesQuestion = question; });
+}
+
+void Workbench::askPace(const std::optional<PaceSettings>& question) {
+    withSession([question](Session& session) { session.run().paceQuestion = question; });
+}
+
 void Workbench::select(const Selection& selection) {
     withSession([selection](Session& session) { session.navigator().select(selection); });
 }

@@ -50,6 +50,9 @@ public:
     /// Owners' growth is counted from the cursor's moment, or with false from the start of training again.
     void compareFromCursor(bool isOn);
     void askWhatIf(const WhatIf& question);
+    void askLines(const LinesQuestion& question);
+    /// With none, the cheapest setting that is near the best.
+    void askPace(const std::optional<PaceSettings>& question);
     void toggleFold(const std::string& fold);
 
     void changeSettings(const LoaderSettings& settings);

@@ -2,7 +2,9 @@
 
 #include "ui/batches/layout_card.h"
 #include "ui/batches/ledger_card.h"
+#include "ui/batches/lines_card.h"
 #include "ui/batches/output_card.h"
+#include "ui/batches/pace_card.h"
 #include "ui/batches/pipeline_strip.h"
 #include "ui/batches/settings_bar.h"
 #include "ui/batches/stages_card.h"
@@ -19,9 +21,14 @@
 namespace loaderscope::ui {
 
 BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<void()>& onViewChanged)
-    : choice_(
-          new PageChoice(this, {"Layout", "Ledger", "Values", "Output", "Text", "Stages"}, "456789", onViewChanged)),
-      pages_(new QStackedWidget), settings_(new SettingsBar(workbench)), pipeline_(new PipelineStrip(workbench)),
+    : choice_(new PageChoice(this, {"Layout", "Ledger", "Values", "Output", "Text", "Stages", "Lines", "What if"},
+                             "456789IW", onViewChanged)),
+      pages_(new QStackedWidget), settings_(new SettingsBar(workbench)),
+      pipeline_(new PipelineStrip(workbench,
+                                  [this, &workbench](const std::string& stage) {
+                                      workbench.askLines({stage});
+                                      choosePage(BatchPage::Lines);
+                                  })),
       source_(new SourceCard(workbench)) {
     const SlotHover hover = [this](std::optional<std::uint32_t> slot) {
         cards_->setHovered(slot);
@@ -38,6 +45,8 @@ BatchesWorkspace::BatchesWorkspace(Workbench& workbench, const std::function<voi
     pages_->addWidget(output_ = new OutputCard(*choice_));
     pages_->addWidget(text_ = new TextCard(workbench, *choice_));
     pages_->addWidget(stages_ = new StagesCard(workbench, *choice_));
+    pages_->addWidget(lines_ = new LinesCard(workbench, *choice_));
+    pages_->addWidget(pace_ = new PaceCard(workbench, *choice_));
     for (QAction* page : choice_->actions())
         connect(page, &QAction::triggered, this, [this] { hasUserChosen_ = true; });
     QBoxLayout* column = stackInColumn();
@@ -53,15 +62,18 @@ void BatchesWorkspace::present(const ViewStatePointer& viewState) {
     cards_->present(viewState);
     suitPagesTo(*viewState->run);
     pages_->setCurrentIndex(static_cast<int>(viewState->run->batches.page));
-    // Rows of text are their own cards, and need the room.
-    upper_->setHidden(isViewerEnlarged_ || (viewState->run->batches.page == BatchPage::Text && hasText_));
-    switch (viewState->run->batches.page) {
+    // Rows of text are their own cards, and a prediction is of no batch. Both need the room.
+    const BatchPage page = viewState->run->batches.page;
+    upper_->setHidden(isViewerEnlarged_ || (page == BatchPage::Text && hasText_) || page == BatchPage::WhatIf);
+    switch (page) {
     case BatchPage::Layout: return layout_->present(viewState);
     case BatchPage::Ledger: return ledger_->present(viewState);
     case BatchPage::Values: return values_->present(viewState);
     case BatchPage::Output: return output_->present(viewState);
     case BatchPage::Text: return text_->present(viewState);
     case BatchPage::Stages: return stages_->present(viewState);
+    case BatchPage::Lines: return lines_->present(viewState);
+    case BatchPage::WhatIf: return pace_->present(viewState);
     }
 }
 
@@ -85,7 +97,8 @@ void BatchesWorkspace::suitPagesTo(const RunViewState& run) {
          {std::pair(BatchPage::Text, hasText_), std::pair(BatchPage::Stages, hasStages_)})
         choice_->actionOf(page).setVisible(isAtHand ||
                                            (hasUserChosen_ && !run.settings && choice_->chosen<BatchPage>() == page));
-    choice_->actionOf(BatchPage::Values).setVisible(!run.settings && run.program.example.empty());
+    for (const BatchPage page : {BatchPage::Values, BatchPage::Lines, BatchPage::WhatIf})
+        choice_->actionOf(page).setVisible(run.isOfPython());
     choice_->actionOf(BatchPage::Output).setVisible(run.status.output != nullptr);
     if (!choice_->actionOf(choice_->chosen<BatchPage>()).isVisible()) choice_->choose(BatchPage::Layout);
 

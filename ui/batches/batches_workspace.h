@@ -38,6 +38,8 @@ private:
     OutputCard* output_ = nullptr;
     RunView* text_ = nullptr;
     RunView* stages_ = nullptr;
+    RunView* lines_ = nullptr;
+    RunView* pace_ = nullptr;
     QWidget* upper_ = nullptr;
     bool isViewerEnlarged_ = false;
     bool hasText_ = false;  ///< Some batch of the run has had it, like the next.

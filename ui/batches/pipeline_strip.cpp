@@ -18,7 +18,8 @@ QRectF paintStageLabels(QPainter& painter, const QRectF& card, const QString& na
 
 }  // namespace
 
-PipelineStrip::PipelineStrip(Workbench& workbench) : RunView(workbench, "Pipeline", Backdrop::Bare) {
+PipelineStrip::PipelineStrip(Workbench& workbench, OpenStage openLines)
+    : RunView(workbench, "Pipeline", Backdrop::Bare), openLines_(std::move(openLines)) {
     setFixedHeight(56);
     setFocusPolicy(Qt::NoFocus);
 }
@@ -65,9 +66,10 @@ void PipelineStrip::paintStage(QPainter& painter, const QRectF& card, const Stag
         tip += ", " + formatDuration(stage.totalNs / static_cast<std::int64_t>(samples)) + " a sample";
     if (stage.totalNs == slowestNs) {
         strokeRounded(painter, card, colour, cardRadius);
-        tip += ". This is the slowest stage.";
+        tip += ". This is the slowest stage";
     }
-    addHotspot({card, qs(tip)});
+    if (!shownRun()->isOfPython()) return addHotspot({card, qs(tip + ".")});
+    addHotspot({card, qs(tip + ". Click for its lines."), [this, name = stage.name] { openLines_(name); }});
 }
 
 void PipelineStrip::paintQueue(QPainter& painter, const QRectF& card, const QueueDepth& queue) {

@@ -7,7 +7,8 @@ namespace loaderscope::ui {
 /// The stages that the batch went through, with the time in each, and the prefetch queue at the cursor.
 class PipelineStrip final : public RunView {
 public:
-    explicit PipelineStrip(Workbench& workbench);
+    using OpenStage = std::function<void(const std::string& stage)>;
+    PipelineStrip(Workbench& workbench, OpenStage openLines);
 
 protected:
     double paintRun(QPainter& painter, const QRectF& area, const RunViewState& run) override;
@@ -16,6 +17,8 @@ private:
     void paintStage(QPainter& painter, const QRectF& card, const StageTime& stage, std::int64_t slowestNs,
                     std::size_t samples);
     void paintQueue(QPainter& painter, const QRectF& card, const QueueDepth& queue);
+
+    OpenStage openLines_;
 };
 
 }  // namespace loaderscope::ui

@@ -61,6 +61,10 @@ double SourceCard::paintRun(QPainter& painter, const QRectF& area, const RunView
     };
     const QString comment = run.program.sourcePath.ends_with(".py") ? "#" : "//";
     const double numberWidth = std::max(24.0, textWidth(QString::number(lines.back().number), Face::MonoSmall) + 2);
+    const std::optional<LineTimes>& times = run.batches.lines;
+    const bool isTimed = times && times->place && times->place->file == run.program.sourcePath;
+    const std::map<std::uint32_t, double> shares = isTimed ? times->lineShares : std::map<std::uint32_t, double>();
+    const double shareWidth = isTimed ? 44 : 0;
     for (auto index = static_cast<std::size_t>(std::max(scrollOffset() - noteHeight_, 0.0) / pitch);
          index < lines.size() && isShown(rowOf(index)); ++index) {
         const QRectF row = rowOf(index);
@@ -71,7 +75,13 @@ double SourceCard::paintRun(QPainter& painter, const QRectF& area, const RunView
             painter.fillRect(QRectF(row.topLeft(), QSizeF(row.width(), 1)), theme().border);
         drawText(painter, {row.topLeft(), QSizeF(numberWidth, pitch)}, QString::number(number), Face::MonoSmall,
                  number == current ? theme().text : theme().muted, Qt::AlignRight);
-        drawText(painter, row.adjusted(numberWidth + 10, 0, 0, 0), text, Face::MonoSmall,
+        if (const auto share = shares.find(number); share != shares.end()) {
+            const QRectF cell(row.left() + numberWidth + 6, row.top() + 1, shareWidth - 2, pitch - 2);
+            painter.fillRect(cell.adjusted(0, 0, cell.width() * (share->second - 1), 0),
+                             withAlpha(theme().warning, 0.5));
+            drawText(painter, cell, qs(formatPercent(share->second)), Face::MonoSmall, theme().text, Qt::AlignRight);
+        }
+        drawText(painter, row.adjusted(numberWidth + shareWidth + 10, 0, 0, 0), text, Face::MonoSmall,
                  text.trimmed().startsWith(comment) ? theme().muted : theme().text);
         addHotspot({row, text.trimmed()});
     }

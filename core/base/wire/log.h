@@ -29,6 +29,7 @@ enum {
     LS_LOG_SHARED_SPACE = 3,
 
     LS_LOG_MAX_RECORD_BYTES = 16 << 20,
+    LS_LOG_THREADS = 256,
     LS_LOG_STACK_SLOTS = 1 << 16,
     /* Linux's ids of processes and threads are below this. Those of another PID namespace are raised by a multiple of
      * it, so that they are never taken for ours. */
@@ -52,6 +53,23 @@ struct ls_log_backlog {
     uint64_t skipped_blocks;
 };
 
+/* A Python thread that loads or takes batches. It takes an entry whose `thread` is 0, and sets `process` last. The
+ * recorder clears the entries of threads that have ended. */
+struct ls_log_thread {
+    uint32_t thread;
+    uint32_t process;
+    uint32_t python_minor;
+    uint64_t python_state; /* These three are addresses: of its PyThreadState, PyCode_Type and _PyRuntime. */
+    uint64_t python_code_type;
+    uint64_t python_runtime;
+    uint64_t batch; /* 0 between batches. */
+    uint64_t loader;
+    uint64_t number;
+    int64_t worker; /* Negative if there is none, like `sample`. */
+    int64_t sample;
+    char stage[64];
+};
+
 struct ls_log_control {
     uint64_t ids_taken; /* All processes count in it, so their ids never collide. */
     uint64_t smallest_block_bytes;
@@ -62,6 +80,8 @@ struct ls_log_control {
     struct ls_log_backlog backlog;
     struct ls_pause_control pausing;
     uint64_t censuses_asked; /* The recorder raises it when the workers' memory has grown. */
+    uint64_t stacks_asked;   /* `loaderscope where` raises it. */
+    struct ls_log_thread threads[LS_LOG_THREADS];
 };
 
 struct ls_log_header {

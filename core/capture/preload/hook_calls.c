@@ -7,6 +7,7 @@
 #include "core/capture/preload/aliases.h"
 #include "core/capture/preload/heap.h"
 #include "core/capture/preload/scratch_blocks.h"
+#include "core/capture/preload/thread_table.h"
 #include "core/capture/system.h"
 
 #include <fcntl.h>
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { MAX_STAGE_BYTES = 64 };
+enum { MAX_STAGE_BYTES = sizeof((struct ls_log_thread*)0)->stage };
 
 /* The batch that the thread is loading. Its stages follow one another and never nest. */
 static _Thread_local struct {
@@ -38,6 +39,7 @@ EXPORTED void ls_hook_log(unsigned kind, const void* fields, size_t bytes) {
 
 EXPORTED void ls_hook_log_here(unsigned kind, const void* fields, size_t bytes) {
     struct stack callers;
+    list_thread();
     log_bytes(kind, fields, bytes, capture_python_stack(&callers));
 }
 
@@ -75,6 +77,7 @@ EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uin
     LOG_EVENT_AT(NULL, batch_began, .batch = batch, .loader = loader, .epoch = epoch, .number = number,
                  .worker = if_known(worker));
     pause_note_batch(loader, batch, number);
+    list_batch(batch, loader, number, worker);
     loading.cpu_ns = thread_cpu_ns();
     loading.queued_ns = ls_hook_queued_ns();
 }
@@ -99,6 +102,7 @@ static void change_stage(const char* name, int64_t sample) {
         log_surviving_aliases();
     }
     activity->sample = sample;
+    list_stage(loading.stage, sample);
     if (is_news) log_fields(&fields, NULL);
 }
 
@@ -138,6 +142,7 @@ EXPORTED void ls_hook_resume_batch(ls_id batch) {
 
 EXPORTED void ls_hook_batch_ready(void) {
     pass_to_stage(NULL, LS_UNKNOWN);
+    list_batch(0, 0, 0, LS_UNKNOWN);
     const int64_t queued_ns = ls_hook_queued_ns();
     LOG_EVENT_AT(NULL, batch_ready, .batch = thread_activity()->batch,
                  .cpu_ns = if_known(thread_cpu_ns() - loading.cpu_ns),

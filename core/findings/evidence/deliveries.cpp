@@ -15,6 +15,7 @@ constexpr std::int64_t readingIntervalNs = 100'000'000;
 /// Batches that a loader abandons are never delivered, so the oldest go.
 constexpr std::size_t maxBatchesInFlight = 4096;
 constexpr std::size_t moreInFlightPerRank = 128;
+constexpr std::size_t maxSamplesOfBatch = 4096;
 
 BatchRecord::Sample sampleOf(const event::SampleRead& read) {
     const std::size_t place =
@@ -77,7 +78,14 @@ void Deliveries::apply(const Event& event, const State& state, const Catalog& ca
         begin(*began, state.now);
     } else if (const auto* ready = event.as<event::BatchReady>()) {
         if (BatchRecord* batch = record(ready->batch))
-            std::tie(batch->cpuNs, batch->queuedNs) = std::tie(ready->cpuNs, ready->queuedNs);
+            std::tie(batch->cpuNs, batch->queuedNs, batch->readyNs) =
+                std::tie(ready->cpuNs, ready->queuedNs, state.now.timeNs);
+    } else if (const auto* sampled = event.as<event::StackSampled>()) {
+        // A batch that hangs would gather them for ever.
+        if (BatchRecord* batch = record(sampled->batch); batch && batch->stackSamples.size() < maxSamplesOfBatch)
+            batch->stackSamples.emplace_back(*sampled, event.stamp.stack);
+    } else if (const auto* collected = event.as<event::GarbageCollected>()) {
+        if (BatchRecord* batch = record(collected->batch)) batch->hadFullCollection = true;
     } else if (const auto* delivered = event.as<event::BatchDelivered>()) {
         deliver(*delivered, state, catalog);
     } else if (const auto* consumed = event.as<event::BatchConsumed>()) {

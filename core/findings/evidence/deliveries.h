@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/profile_events.h"
 #include "core/trace/state/catalog.h"
 #include "core/trace/state/state.h"
 
@@ -46,6 +47,9 @@ struct BatchRecord {
     std::map<std::size_t, Sample> samples;  ///< By slot.
     std::map<std::uint64_t, Work> work;     ///< By sample.
     std::map<std::string, Field> fields;
+    std::int64_t readyNs = 0;
+    std::vector<std::pair<event::StackSampled, StackId>> stackSamples;
+    bool hadFullCollection = false;
 };
 
 /// A batch as it reaches the training loop.

@@ -1,5 +1,6 @@
 #include "core/findings/evidence/wait_tally.h"
 #include "core/findings/limits.h"
+#include "core/findings/pace/pace_model.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -150,6 +151,34 @@ private:
                    : "load in two workers or more, or " + faster;
     }
 
+    /// Replaces the general advice, where the times can be replayed through a model of PyTorch's loader.
+    static void advise(const LoaderTimes& times, const std::string& stage, const RunSoFar& run, Finding& finding) {
+        constexpr double leastGain = 1.15;
+        const Result<PaceModel> model = PaceModel::of(times, run.loading.coresPerRank(run.catalog));
+        if (!model || stage.empty() || times.busyWorkers < times.declared.workers) return;
+        const PaceSettings advised = model->cheapest(model->recorded());
+        const Pace pace = model->predict(advised);
+        const std::string faster = fmt::format("cache or speed up the {} stage", stage);
+        if (model->predict(model->recorded()).batchNs < leastGain * pace.batchNs) {
+            finding.message += fmt::format(
+                " Replayed with other workers and prefetch on these {:g} cores, it is no faster.", model->cores());
+            if (!finding.fix.starts_with(faster)) finding.fix = faster + "; no number of workers would help";
+            return;
+        }
+        finding.message +=
+            fmt::format(" Replayed with {}{}.", model->gainOf(advised),
+                        pace.waitShare < 2 * minNoteShare
+                            ? ""
+                            : fmt::format(", and still {} waiting, which no setting ends on these {:g} cores",
+                                          formatPercent(pace.waitShare), model->cores()));
+        finding.figures.push_back({"Cheapest setting", model->gainOf(advised)});
+        finding.fix = fmt::format("set num_workers={}{}{}; or {}", advised.workers,
+                                  advised.prefetch == model->recorded().prefetch
+                                      ? ""
+                                      : fmt::format(" and prefetch_factor={}", advised.prefetch),
+                                  times.declared.isStream ? ", with the stream divided among the workers" : "", faster);
+    }
+
     Finding describe(LoaderId id, const Loader& loader, const RunSoFar& run) const {
         const WaitTally& waits = loader.waits;
         const event::LoaderCreated& declared = run.loaders[id].declared;
@@ -193,8 +222,15 @@ private:
             finding.message += fmt::format(" Only {} of the {} workers are given any data.", loader.busyWorkers.size(),
                                            declared.workers);
         }
-        finding.message += doubt;
         finding.fix = fixFor(loader, declared, slowest, run.catalog);
+        const LoaderTimes& times = run.loading.loaders().at(id);
+        for (const auto& [stage, ns] : times.laterStages()) {
+            if (20 * ns >= static_cast<double>(waits.perBatch(totalNs)))
+                finding.figures.push_back({stage, durationOf(static_cast<std::uint64_t>(ns)) + " per batch"});
+        }
+        blameLines(times.profile, run.catalog, finding);
+        if (isInPython(run.catalog, loader.longestWait.first.stack)) advise(times, slowest, run, finding);
+        finding.message += doubt;
         finding.sites.push_back({"Waiting", loader.longestWait.first});
         return finding;
     }
@@ -206,7 +242,9 @@ private:
 
 }  // namespace
 
-extern const FindingKind inputStallKind{
-    .name = "input-stall", .makeRule = makeRule<InputStallRule>, .needs = Evidence::Batches | Evidence::Timing};
+extern const FindingKind inputStallKind{.name = "input-stall",
+                                        .makeRule = makeRule<InputStallRule>,
+                                        .needs = Evidence::Batches | Evidence::Timing,
+                                        .shownIn = ShownIn::Timing};
 
 }  // namespace loaderscope::inline findings

@@ -1,5 +1,7 @@
 #include "core/findings/evidence/statistics.h"
 #include "core/findings/limits.h"
+#include "core/findings/owners/memory_roles.h"
+#include "core/findings/pace/load_profile.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
 #include "core/trace/events/event.h"
@@ -18,7 +20,7 @@ class StragglerRule final : public Rule {
 public:
     void observe(const Event&, const RunSoFar& run) override {
         if (const Delivery* delivery = run.deliveries.now())
-            add(*delivery, run.state.now, loaders_[delivery->batch.start.loader]);
+            add(*delivery, run, loaders_[delivery->batch.start.loader]);
     }
 
     Judgement judge(const RunSoFar& run) const override {
@@ -38,6 +40,7 @@ public:
             if (finding && !passing.empty()) finding->fix += "; or " + passing;
             if (!finding) finding = blameWorker(loader);
             if (!finding) finding = blameSamples(loader, Severity::Note, run.catalog);
+            if (!finding) finding = blamePauses(loader, run.catalog);
             if (finding)
                 run.loaders.report(id, std::move(*finding), judgement.findings);
             else if (shareOf(loader.forgottenNs, loader.loopNs) >= minBlockedShare)
@@ -83,6 +86,18 @@ private:
         std::uint64_t bytes = 0;
         event::BatchBegan batch;
         Moment delivered;
+        LoadProfile profile;
+    };
+    /// The times that a library stopped, whichever sample was at hand.
+    struct Pauses {
+        std::uint64_t count = 0;
+        std::uint64_t blockedNs = 0;
+        // Of the longest.
+        std::uint64_t longestNs = 0;
+        std::string_view what;
+        LoadProfile profile;
+        BatchId batch{};
+        Moment delivered;
     };
     struct Worker {
         RunningQuantiles sampleNs;
@@ -101,9 +116,11 @@ private:
         std::uint64_t forgottenNs = 0;  ///< The waiting that suspects caused who have made room for others.
         std::uint64_t forgottenCertainNs = 0;
         std::map<std::uint32_t, Worker> workers;
+        Pauses pauses;
     };
 
-    static void add(const Delivery& delivery, const Moment& now, Loader& loader) {
+    static void add(const Delivery& delivery, const RunSoFar& run, Loader& loader) {
+        const Moment& now = run.state.now;
         const BatchRecord& batch = delivery.batch;
         Worker* worker = delivery.timed && batch.start.worker ? &loader.workers[*batch.start.worker] : nullptr;
         // Time without a core is known only for the whole batch, so its samples share what remains.
@@ -115,7 +132,7 @@ private:
             loader.sampleBytes.add(std::max(sample.storedBytes, batch.dataBytesIn(slot)));
             if (worker) worker->sampleNs.add(batch.queuedNs ? ownSampleNs : work->second.totalNs);
         }
-        examineSamples(delivery, now, loader);
+        examineSamples(delivery, run, loader);
         if (!delivery.timed) return;
         ++loader.timedBatches;
         loader.loopNs += delivery.loopNs;
@@ -127,7 +144,46 @@ private:
         worker->longestWaitEnded = now;
     }
 
-    static void examineSamples(const Delivery& delivery, const Moment& now, Loader& loader) {
+    /// What a library was doing for most of a slow sample's time, if that has nothing to do with the sample.
+    static std::string_view pauseOfLibrary(const BatchRecord& batch, std::uint64_t sample, const LoadProfile& profile,
+                                           const RunSoFar& run) {
+        double importingNs = 0;
+        double inLibraryNs = 0;
+        for (const auto& [key, time] : profile.stacks()) {
+            const StackFrame* site = run.catalog.site(key.second);
+            importingNs += isOfImport(run.catalog, key.second) ? time.totalNs() : 0;
+            inLibraryNs += site && !site->isUser ? time.totalNs() : 0;
+        }
+        const double halfNs = profile.total().totalNs() / 2;
+        if (importingNs > halfNs) return "a module is imported";
+        if (inLibraryNs > halfNs && run.loaders[batch.start.loader].declared.isStream)
+            return "the stream's library opens a shard or fills a buffer";
+        const auto slowest =
+            std::ranges::max_element(batch.work, {}, [](const auto& entry) { return entry.second.totalNs; });
+        const bool computes =
+            profile.stacks().empty() || profile.total().mainActivity() != ThreadActivity::WaitingForIo;
+        return batch.hadFullCollection && computes && slowest->first == sample
+                   ? "Python's garbage collector goes through all objects"
+                   : "";
+    }
+
+    static std::optional<Finding> blamePauses(const Loader& loader, const Catalog& catalog) {
+        const Pauses& pauses = loader.pauses;
+        if (pauses.count < 2 || shareOf(pauses.blockedNs, loader.loopNs) < minBlockedShare) return std::nullopt;
+        Finding finding{.severity = Severity::Note,
+                        .title = "A library's pauses hold up the loop",
+                        .message = fmt::format("Loading stops {}, for up to {}, while {}. No sample is to blame.",
+                                               formatTimes(pauses.count), durationOf(pauses.longestNs), pauses.what),
+                        .fix = "prefetch deeper, or use more workers, so that the loop does not wait for a pause",
+                        .figures = {blockedFigure(pauses.blockedNs, loader)},
+                        .at = pauses.delivered,
+                        .batch = pauses.batch};
+        blameLines(pauses.profile, catalog, finding);
+        return finding;
+    }
+
+    static void examineSamples(const Delivery& delivery, const RunSoFar& run, Loader& loader) {
+        const Moment& now = run.state.now;
         const BatchRecord& batch = delivery.batch;
         const std::uint64_t medianNs = loader.sampleNs.median();
         std::uint64_t unclaimedWaitNs = delivery.timed || !delivery.steady ? delivery.ownWaitNs : 0;
@@ -140,11 +196,26 @@ private:
             const bool isBeyondWarmUp =
                 batch.queuedNs && work.totalNs >= minUnexplainedNs && !(batch.isWorkersFirst && slot == 0);
             if (!delivery.steady && !isBeyondWarmUp) continue;
-            Suspect* suspect = noteVisit(sample.index, work.totalNs, medianNs, loader);
-            if (!suspect) continue;
-
+            if (work.totalNs < minSlowNs || work.totalNs < minSampleRatio * medianNs) {
+                if (const auto known = loader.suspects.find(sample.index); known != loader.suspects.end())
+                    ++known->second.fastVisits;
+                continue;
+            }
             const std::uint64_t blockedNs = std::min(unclaimedWaitNs, work.totalNs - medianNs);
             unclaimedWaitNs -= blockedNs;
+            LoadProfile profile;
+            profile.add(batch, sample.index);
+            if (const std::string_view what = pauseOfLibrary(batch, sample.index, profile, run); !what.empty()) {
+                Pauses& pauses = loader.pauses;
+                ++pauses.count;
+                pauses.blockedNs += blockedNs;
+                if (work.totalNs > pauses.longestNs)
+                    pauses = {pauses.count,       pauses.blockedNs,  work.totalNs, what,
+                              std::move(profile), batch.start.batch, now};
+                continue;
+            }
+            Suspect* suspect = noteSlowVisit(sample.index, loader);
+            suspect->profile.add(profile);
             suspect->blockedNs += blockedNs;
             suspect->hadACore = batch.queuedNs.has_value();
             loader.provenVisits += suspect->hadACore ? 1 : 0;
@@ -160,14 +231,8 @@ private:
         }
     }
 
-    /// Null unless the visit was slow.
-    static Suspect* noteVisit(std::uint64_t sample, std::uint64_t durationNs, std::uint64_t medianNs, Loader& loader) {
-        const auto known = loader.suspects.find(sample);
-        if (durationNs < minSlowNs || durationNs < minSampleRatio * medianNs) {
-            if (known != loader.suspects.end()) ++known->second.fastVisits;
-            return nullptr;
-        }
-        if (known == loader.suspects.end() && loader.suspects.size() == maxSuspects) {
+    static Suspect* noteSlowVisit(std::uint64_t sample, Loader& loader) {
+        if (!loader.suspects.contains(sample) && loader.suspects.size() == maxSuspects) {
             const auto least =
                 std::ranges::min_element(loader.suspects, {}, [](const auto& entry) { return entry.second.blockedNs; });
             loader.forgottenNs += least->second.blockedNs;
@@ -222,6 +287,9 @@ private:
             .samples = samples,
             .at = worst.delivered,
             .batch = worst.batch.batch};
+        LoadProfile profile;
+        for (const std::uint64_t sample : samples) profile.add(loader.suspects.at(sample).profile);
+        blameLines(profile, catalog, finding);
         if (!worst.key.empty()) finding.figures.push_back({"Its key", worst.key});
         if (worst.batch.worker) finding.figures.push_back({"Worker", formatCount(*worst.batch.worker)});
         return finding;

@@ -54,7 +54,9 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
       accountant_(context_, logs_.path(), [this](std::uint32_t process) {
           const auto log = logOfProcess_.find(process);
           return log == logOfProcess_.end() ? LiveBlocks() : openLogs_.at(log->second).liveBlocks();
-      }) {}
+      }) {
+    if (program_.injection) samples_.emplace(context_, *logs_.control(), logs_.path(), hookFolder());
+}
 
 void Recording::writeOpening() {
     const CallContext start{{startedNs_, child_.id()}};
@@ -103,6 +105,7 @@ void Recording::passOn(const Event& event) {
     stalls_.observe(event);
     survivors_.observe(event);
     accountant_.observe(event);
+    samples_->observe(event);
 }
 
 void Recording::passOnStart(const Stamp& stamp, event::ProcessStarted started) {
@@ -180,6 +183,7 @@ Result<bool> Recording::advance() {
     if (isAbandoned_) return true;
     const std::optional<Error> overflow = whyLogsOverflowed(logs_);
     const std::int64_t nowNs = monotonicNs();
+    if (samples_) samples_->poll();
     LS_ASSIGN(const bool isLevel,
               logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
     backlog_.look(logs_, context_);

@@ -12,6 +12,7 @@
 #include "core/sources/record/processes/process_poller.h"
 #include "core/sources/record/processes/stall_watch.h"
 #include "core/sources/record/processes/survivors.h"
+#include "core/sources/record/sampling/sample_translator.h"
 
 namespace loaderscope::inline sources {
 
@@ -67,6 +68,7 @@ private:
     RecordingContext context_;
     ProcessPoller poller_;
     Accountant accountant_;
+    std::optional<SampleTranslator> samples_;  ///< Only for a program that has the preload library.
     StallWatch stalls_;
     BacklogWatch backlog_;
     Survivors survivors_;

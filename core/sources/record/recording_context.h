@@ -3,6 +3,7 @@
 #include "core/sources/record/symbols/stack_table.h"
 #include "core/trace/events/event.h"
 
+#include <algorithm>
 #include <deque>
 #include <set>
 
@@ -30,7 +31,9 @@ public:
     template <class Kind> void defer(const CallContext& where, Kind what) {
         Stamp stamp = where.stamp;
         stamp.stack = stacks.idOf(where.stack);
-        deferred.emplace_back(stamp, std::move(what));
+        const auto later =
+            std::ranges::upper_bound(deferred, stamp.timeNs, {}, [](const Event& event) { return event.stamp.timeNs; });
+        deferred.emplace(later, stamp, std::move(what));
     }
     /// Odd, unlike those that processes take, and above the ids of spaces.
     NodeId newNode() { return NodeId{lastNode_ += 2}; }

@@ -8,6 +8,7 @@
 #include "core/trace/events/model_events.h"
 #include "core/trace/events/object_events.h"
 #include "core/trace/events/process_events.h"
+#include "core/trace/events/profile_events.h"
 #include "core/trace/events/run_events.h"
 #include "core/trace/events/summary_events.h"
 
@@ -33,7 +34,7 @@
     X(BatchHashed) X(ClassesCounted) X(DatasetChanged) X(CacheFilled) X(SampleDrifted) X(SampleOverwritten) \
     X(DatasetPickled) X(FileOffsetMoved) X(SampleFileMissed) \
     X(PictureProbed) X(TargetChecked) X(MaskChecked) X(ClipRead) X(TokensCounted) X(IndexRefused) \
-    X(CensusTaken)
+    X(CensusTaken) X(StackSampled) X(GarbageCollected) X(BatchPinned)
 // clang-format on
 
 namespace loaderscope::inline trace {

@@ -53,11 +53,12 @@ public:
     /// From the detail, or else from the state at the cursor.
     std::optional<NodeRecord> node(NodeId id) const;
 
-    /// The share of the events that the next three have seen. judgeMore() raises it.
+    /// The share of the events that the next four have seen. judgeMore() raises it.
     double judgedFraction() const;
     void judgeMore(Budget budget = unhurried);
     const RequestLog& gpuRequests() const { return rules_.gpuRequests(); }
     const LoaderGroups& loaders() const { return rules_.loaders(); }
+    const LoadingTimes& loading() const { return rules_.loading(); }
     const SampleLedger& ledger() const { return rules_.ledger(); }
 
     /// Just after the event at the cursor.

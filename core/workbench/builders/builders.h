@@ -15,8 +15,10 @@ struct BuilderInputs {
 
 TransportView buildTransport(const OpenRun& run, bool moreMayCome);
 Inspection buildInspection(const BuilderInputs& inputs);
-/// Also puts source beside the inspection's stacks. `trace` is the path that was opened.
-ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace, Inspection& inspection);
+/// Also puts source beside the inspection's stacks. `trace` is the path that was opened. A `timedPlace` is shown before
+/// any other.
+ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace,
+                             const std::optional<SourcePlace>& timedPlace, Inspection& inspection);
 
 BatchesView buildBatchesView(const BuilderInputs& inputs);
 MemoryView buildMemoryView(const BuilderInputs& inputs);

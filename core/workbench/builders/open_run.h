@@ -31,12 +31,15 @@ struct OpenRun {
     TimelineWindow timeline;
     SpaceId shownSpace{};  ///< None shows all.
     WhatIfRunner whatIf;
+    LinesQuestion linesQuestion;
+    std::optional<PaceSettings> paceQuestion;
     std::optional<Baseline> chosenBaseline;
 
     /// What one frame leaves for the next, so that it need not be worked out again.
     struct Caches {
         std::map<SpaceId, LifetimeCache> lifetimes;
         LedgerCharts ledger;
+        PaceCharts pace;
         std::optional<SourceFiles> sourceFiles;
         std::string lastSourcePath;
 

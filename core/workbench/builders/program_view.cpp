@@ -27,7 +27,8 @@ std::optional<SourcePlace> placeIn(StackId stack, const Catalog& catalog, const 
 
 }  // namespace
 
-ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace, Inspection& inspection) {
+ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem::path& trace,
+                             const std::optional<SourcePlace>& timedPlace, Inspection& inspection) {
     const OpenRun& run = inputs.run;
     const Workspace workspace = inputs.viewport.workspace;
     const RunIndex& index = run.index;
@@ -53,11 +54,12 @@ ProgramView buildProgramView(const BuilderInputs& inputs, const std::filesystem:
                           : node                     ? index.eventAt(node->created).stamp.stack
                           : !selection.owner.empty() ? index.owners().account.stackOf(selection.owner)
                                                      : index.state().now.stack;
-    const std::optional<SourcePlace> place =
-        hasChosenFrame ? selection.frame : placeIn(stack, catalog, program.sourcePath);
+    const std::optional<SourcePlace> place = timedPlace       ? timedPlace
+                                             : hasChosenFrame ? selection.frame
+                                                              : placeIn(stack, catalog, program.sourcePath);
     // Elsewhere the room is better spent on samples, until the user points at something that has code.
     const bool isWanted = !program.sourcePath.empty() || workspace == Workspace::Ownership;
-    if (place && (isWanted || hasChosenFrame || finding || node) && sources.find(catalog, place->file)) {
+    if (place && (isWanted || timedPlace || hasChosenFrame || finding || node) && sources.find(catalog, place->file)) {
         run.caches.lastSourcePath = program.sourcePath = place->file;
         program.currentLine = place->line;
     } else if (isWanted && program.sourcePath.empty()) {

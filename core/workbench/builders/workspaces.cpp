@@ -19,6 +19,15 @@ SpaceId spaceAtFault(const OpenRun& run, const std::vector<event::SpaceDeclared>
     return failure == run.verdict.findings.end() ? SpaceId::None : subjectOf(*failure);
 }
 
+/// The selected one of the batch on show, or the first that the selected finding names.
+std::optional<std::uint64_t> selectedSample(const OpenRun& run) {
+    if (const Finding* finding = run.selectedFinding(); finding && !finding->samples.empty())
+        return finding->samples.front();
+    const std::optional<std::uint32_t> slot = run.selection().slot;
+    if (!run.batch() || !slot || *slot >= run.batch()->slots.size()) return run.selection().sample;
+    return run.batch()->slots[*slot].read.sample;
+}
+
 AccountView buildAccountView(const OpenRun& run) {
     const RunIndex& index = run.index;
     const MemoryAccount& account = index.owners().account;
@@ -54,10 +63,18 @@ BatchesView buildBatchesView(const BuilderInputs& inputs) {
         }
         view.queue = queryQueueDepth(run.index, batch->record.start.loader);
     }
-    if (view.page == BatchPage::Ledger && !inputs.isOpening && !inputs.isJudging) {
-        const Finding* finding = run.selectedFinding();
-        view.ledger = run.caches.ledger.query(run.index, run.verdict, batch ? batch->record.start.batch : BatchId::None,
-                                              finding ? finding->loader : LoaderId::None);
+    if (inputs.isOpening || inputs.isJudging) return view;
+    const Finding* finding = run.selectedFinding();
+    const BatchId shown = batch ? batch->record.start.batch : BatchId::None;
+    if (view.page == BatchPage::Ledger) {
+        view.ledger =
+            run.caches.ledger.query(run.index, run.verdict, shown, finding ? finding->loader : LoaderId::None);
+    } else if (view.page == BatchPage::Lines) {
+        view.lines =
+            queryLineTimes(run.index, run.linesQuestion, shown, selectedSample(run), inputs.viewport.timelineColumns);
+    } else if (view.page == BatchPage::WhatIf) {
+        view.pace =
+            run.caches.pace.query(run.index, batch ? batch->record.start.loader : LoaderId::None, run.paceQuestion);
     }
     return view;
 }

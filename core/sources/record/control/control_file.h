@@ -17,6 +17,7 @@ public:
 
     /// Other processes change it, so its members are for std::atomic_ref.
     ls_log_control* operator->() const { return mapping_.get(); }
+    ls_log_control& operator*() const { return *mapping_; }
     int descriptor() const { return file_.get(); }
     /// Takes the lock that a recorder holds for as long as it lives. False if one has it.
     bool takeRecordersLock();

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -58,6 +59,7 @@ class Loading:
         self._hashes_values = False
         self._fresh_field: FreshField | None = None
         self._has_collated = False
+        self._passes_since_full = 0
         self._overwrites = OverwriteWatch(loader) if epoch == 0 else None
         if epoch >= _EPOCHS_LOOKED_INTO:
             self.generators.samples_left = self.generators.batches_left = 0
@@ -76,6 +78,7 @@ class Loading:
         """`epoch` is a later one where an endless sampler has gone round."""
         self._hashes_values = epoch < _EPOCHS_LOOKED_INTO
         self.batch = batch
+        self._passes_since_full = gc.get_count()[2]
         self._samples = []
         current.loading = self
         log.sink.begin_batch(batch, self.loader_id, epoch, number, UNKNOWN if self._worker is None else self._worker)
@@ -90,6 +93,9 @@ class Loading:
         current.loading = self._overwrites = None
         log.sink.begin_stage(None, UNKNOWN)
         self.probing.end_batch()
+        # A full pass of the collector resets its count of the lesser ones.
+        if gc.get_count()[2] < self._passes_since_full:
+            log.sink.write(events.garbage_collected(batch=self.batch))
         log.sink.end_batch()
         if not is_made:
             log.sink.write(events.batch_consumed(batch=self.batch))

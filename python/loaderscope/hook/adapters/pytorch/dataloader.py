@@ -29,7 +29,7 @@ from ...patching import HOOK_FOLDER, replace_method
 from ...retention import retained_batches
 from ...side_table import SideTable
 from ...sink import Frame
-from . import fetchers
+from . import fetchers, pinning
 from .fetchers import EpochShare, batch_at
 from .sampling import (
     batches_per_round,
@@ -413,6 +413,7 @@ def patch(module: Any) -> None:
         (module._DatasetKind, "create_fetcher", _create_fetcher),
         (multiprocessing.reduction, "dump", _pickle_for_worker),
         (module._utils.worker._ResumeIteration, "__init__", _initialise_resumption),
+        (module._utils.pin_memory, "pin_memory", pinning.pin),
         (module.DataLoader, "__len__", _measure),
         (module.DataLoader, "__iter__", _iterate),
         (module.DataLoader, "_get_iterator", make_iterator),

@@ -1,0 +1,120 @@
+#include "core/findings/pace/load_profile.h"
+
+#include "core/findings/wording.h"
+
+#include <filesystem>
+#include <numeric>
+
+namespace loaderscope::inline findings {
+
+std::string_view nameOf(ThreadActivity activity) {
+    constexpr std::array<std::string_view, ElapsedTime::activities> names{
+        "computing", "waiting for I/O", "waiting for the interpreter's lock", "waiting for another thread",
+        "waiting for a core"};
+    return names.at(std::min(static_cast<std::size_t>(activity), names.size() - 1));
+}
+
+double ElapsedTime::totalNs() const {
+    return std::accumulate(byActivity.begin(), byActivity.end(), 0.0);
+}
+
+ThreadActivity ElapsedTime::mainActivity() const {
+    return static_cast<ThreadActivity>(std::ranges::max_element(byActivity) - byActivity.begin());
+}
+
+std::string ElapsedTime::split() const {
+    std::multimap<double, ThreadActivity, std::greater<>> byTime;
+    for (std::size_t activity = 0; activity < activities; ++activity) {
+        if (20 * byActivity.at(activity) > totalNs())
+            byTime.emplace(byActivity.at(activity), static_cast<ThreadActivity>(activity));
+    }
+    std::string text;
+    for (const auto& [ns, activity] : byTime) {
+        text += text.empty() ? "" : ", ";
+        text += byTime.size() == 1 ? std::string(nameOf(activity))
+                                   : fmt::format("{} {}", formatPercent(ns / totalNs()), nameOf(activity));
+    }
+    return text;
+}
+
+ElapsedTime& ElapsedTime::operator+=(const ElapsedTime& other) {
+    std::ranges::transform(byActivity, other.byActivity, byActivity.begin(), std::plus());
+    samples += other.samples;
+    return *this;
+}
+
+void LoadProfile::add(const BatchRecord& batch, std::optional<std::uint64_t> sample) {
+    const auto queuedNs = static_cast<double>(batch.queuedNs.value_or(0));
+    const double queuedShare = queuedNs / std::max(queuedNs + static_cast<double>(batch.cpuNs.value_or(0)), 1.0);
+    for (const auto& [sampled, stack] : batch.stackSamples) {
+        if ((sample && sampled.sample != sample) || sampled.activity >= ThreadActivity::WaitingForCore) continue;
+        ElapsedTime& time = stacks_[{sampled.stage, stack}];
+        const auto weightNs = static_cast<double>(sampled.weightNs);
+        const double withoutCoreNs = sampled.activity == ThreadActivity::Running ? weightNs * queuedShare : 0;
+        time.byActivity.at(static_cast<std::size_t>(sampled.activity)) += weightNs - withoutCoreNs;
+        time.byActivity.at(static_cast<std::size_t>(ThreadActivity::WaitingForCore)) += withoutCoreNs;
+        ++time.samples;
+    }
+}
+
+void LoadProfile::add(const LoadProfile& other) {
+    for (const auto& [key, time] : other.stacks_) stacks_[key] += time;
+}
+
+ElapsedTime LoadProfile::total(std::string_view stage) const {
+    ElapsedTime total;
+    for (const auto& [key, time] : stacks_) {
+        if (stage.empty() || key.first == stage) total += time;
+    }
+    return total;
+}
+
+std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_view stage) const {
+    struct Tally {
+        HotLine line;
+        double longestNs = 0;
+    };
+    std::map<std::tuple<std::string_view, std::uint32_t, std::string_view>, Tally> byLine;
+    for (const auto& [key, time] : stacks_) {
+        const StackFrame* frame = stage.empty() || key.first == stage ? catalog.site(key.second) : nullptr;
+        if (!frame) continue;
+        Tally& tally = byLine[{frame->file, frame->line, frame->function}];
+        tally.line.frame = frame;
+        tally.line.time += time;
+        if (time.totalNs() > tally.longestNs)
+            std::tie(tally.longestNs, tally.line.stack) = std::pair(time.totalNs(), key.second);
+    }
+    const double totalNs = std::max(total(stage).totalNs(), 1.0);
+    std::vector<HotLine> lines;
+    lines.reserve(byLine.size());
+    for (const auto& [place, tally] : byLine)
+        lines.emplace_back(tally.line).share = tally.line.time.totalNs() / totalNs;
+    std::ranges::stable_sort(lines, std::greater(), &HotLine::share);
+    return lines;
+}
+
+bool blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding) {
+    constexpr std::uint64_t leastSamples = 3;
+    constexpr std::size_t mostLines = 3;
+    constexpr double leastShare = 0.1;
+    const std::vector<HotLine> lines = profile.hotLines(catalog);
+    if (lines.empty() || lines.front().time.samples < leastSamples || lines.front().share < leastShare) return false;
+    std::vector<FindingSite> sites;
+    for (const HotLine& line : std::span(lines).first(std::min(lines.size(), mostLines))) {
+        if (line.share < leastShare) break;
+        const std::string place =
+            fmt::format("{}:{}", std::filesystem::path(line.frame->file).filename().native(), line.frame->line);
+        if (sites.empty()) {
+            finding.message += fmt::format(" The slowest line is {}, with {} of the time, mostly {}.", place,
+                                           formatPercent(line.share), nameOf(line.time.mainActivity()));
+        }
+        finding.figures.push_back({place, fmt::format("{}: {}", formatPercent(line.share), line.time.split())});
+        Moment at = finding.at;
+        at.stack = line.stack;
+        sites.push_back({formatPercent(line.share) + " of the time", at});
+    }
+    finding.sites.insert(finding.sites.begin(), sites.begin(), sites.end());
+    return true;
+}
+
+}  // namespace loaderscope::inline findings

@@ -1,0 +1,144 @@
+#include "core/findings/pace/loader_times.h"
+
+#include "core/trace/events/event.h"
+
+namespace loaderscope::inline findings {
+namespace {
+
+constexpr std::size_t mostBatchCosts = 2048;
+
+BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
+    const BatchRecord& batch = delivery.batch;
+    const auto elapsedNs = static_cast<std::uint64_t>(std::max<std::int64_t>(batch.readyNs - batch.beganNs, 0));
+    const std::uint64_t ownNs = elapsedNs - std::min(elapsedNs, batch.queuedNs.value_or(0));
+    const std::uint64_t cpuNs = batch.cpuNs.value_or(ownNs);
+    BatchCost cost{static_cast<float>(cpuNs), static_cast<float>(ownNs - std::min(ownNs, cpuNs))};
+    if (delivery.timed) cost.stepNs = static_cast<float>(delivery.loopNs - delivery.waitNs);
+    for (const auto& [stage, ns] : batch.stageNs) {
+        const auto number = static_cast<std::size_t>(std::ranges::find(stages, stage) - stages.begin());
+        if (number == stages.size()) stages.push_back(stage);
+        cost.stageNs.resize(std::max(cost.stageNs.size(), number + 1));
+        cost.stageNs[number] = static_cast<float>(ns);
+    }
+    return cost;
+}
+
+}  // namespace
+
+std::vector<LoaderTimes::LaterStage> LoaderTimes::laterStages() const {
+    std::vector<LaterStage> later;
+    const auto count = static_cast<double>(std::max<std::uint64_t>(deliveries, 1));
+    if (handOverNs.count() > 0) later.push_back({"Hand-over", static_cast<double>(handOverNs.median())});
+    if (pinningNs > 0) later.push_back({"Pinning", static_cast<double>(pinningNs) / count});
+    if (copyingNs > 0) later.push_back({"Copy to GPU", static_cast<double>(copyingNs) / count});
+    return later;
+}
+
+void LoadingTimes::apply(const Event& event, const State& state, const Deliveries& deliveries,
+                         const Processes& processes) {
+    const std::uint32_t process = event.stamp.process;
+    if (event.declaration().seenBy == SeenBy::MemoryRules || event.as<event::StageEnded>() ||
+        event.as<event::StageBegan>())
+        return;
+    const auto loaderOfProcess = [&]() -> LoaderTimes* {
+        const auto taker = takers_.find(process);
+        return taker == takers_.end() ? nullptr : &loaders_[taker->second.loader];
+    };
+    if (const Delivery* delivery = deliveries.now()) {
+        addDelivery(*delivery, state.now, takers_[process]);
+    } else if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
+        LoaderTimes& loader = loaders_[began->loader];
+        loader.busyWorkers = std::max<std::uint64_t>(loader.busyWorkers, *began->worker + std::uint64_t{1});
+        const auto taker = takers_.find(takerOfLoader_[began->loader]);
+        if (const auto beganNs = taker == takers_.end() ? std::nullopt : std::exchange(taker->second.epochBeganNs, {}))
+            loader.startUpNs.add(static_cast<std::uint64_t>(state.now.timeNs - *beganNs));
+    } else if (const auto* created = event.as<event::LoaderCreated>()) {
+        loaders_[created->loader].declared = *created;
+    } else if (const auto* epoch = event.as<event::EpochBegan>()) {
+        if (epoch->batches) loaders_[epoch->loader].batchesPerEpoch = epoch->batches;
+        takerOfLoader_[epoch->loader] = process;
+        takers_[process].loader = epoch->loader;
+        takers_[process].epochBeganNs = state.now.timeNs;
+    } else if (const auto* pinned = event.as<event::BatchPinned>(); pinned && loaderOfProcess()) {
+        loaderOfProcess()->pinningNs += pinned->durationNs;
+    } else if (const auto* copy = event.as<event::Transferred>();
+               copy && copy->batch != BatchId::None && loaderOfProcess()) {
+        loaderOfProcess()->copyingNs += copy->durationNs;
+    } else if (const auto* machine = event.as<event::MachineRead>()) {
+        cores_ = static_cast<double>(machine->usableMillicores) / 1000;
+        mostRanks_ = std::max(mostRanks_, takers_.size());
+    } else if (const auto* read = event.as<event::ProcessRead>(); read && processes.find(process)) {
+        addReading(*read, *processes.find(process));
+    } else if (event.as<event::ProcessEnded>()) {
+        takers_.erase(process);
+    }
+}
+
+void LoadingTimes::addDelivery(const Delivery& delivery, const Moment& now, Taker& taker) {
+    const BatchRecord& batch = delivery.batch;
+    LoaderTimes& loader = loaders_[taker.loader = batch.start.loader];
+    ++loader.deliveries;
+    loader.profile.add(batch);
+    taker.isSteady &= delivery.timed;
+    if (!batch.start.worker) taker.loadingCpuNs += static_cast<double>(batch.cpuNs.value_or(0));
+    taker.steppingNs += static_cast<double>(delivery.loopNs - delivery.waitNs);
+    if (batch.isWorkersFirst || batch.readyNs == 0) return;
+    if (loader.batches.size() == mostBatchCosts) loader.batches.pop_front();
+    loader.batches.push_back(costOf(delivery, loader.stages));
+    loader.batchBytes.add(batch.bytes());
+    loader.fields = batch.fields.size();
+    if (batch.start.worker && delivery.timed) {
+        const auto sinceReadyNs = static_cast<std::uint64_t>(std::max<std::int64_t>(now.timeNs - batch.readyNs, 0));
+        loader.handOverNs.add(std::min(delivery.ownWaitNs, sinceReadyNs));
+    }
+}
+
+void LoadingTimes::addReading(const event::ProcessRead& read, const ProcessRecord& process) {
+    if (process.worker) {
+        std::uint64_t& most = loaders_[process.loader].workerBytes;
+        most = std::max(most, process.start.isForked ? read.privateDirtyBytes.value_or(0) : read.anonymousBytes);
+    }
+    const auto found = takers_.find(process.id);
+    if (found == takers_.end()) return;
+    Taker& taker = found->second;
+    if (taker.cpuNs && taker.isSteady && taker.steppingNs > 0) {
+        taker.stepCpuTotalNs +=
+            static_cast<double>(read.cpuNs - std::min(read.cpuNs, *taker.cpuNs)) - taker.loadingCpuNs;
+        taker.stepTotalNs += taker.steppingNs;
+        loaders_[taker.loader].stepCores = std::max(taker.stepCpuTotalNs / taker.stepTotalNs, 0.0);
+    }
+    taker.cpuNs = read.cpuNs;
+    taker.loadingCpuNs = taker.steppingNs = 0;
+    taker.isSteady = true;
+}
+
+const LoaderTimes* LoadingTimes::busiest() const {
+    const LoaderTimes* best = nullptr;
+    for (const auto& [id, loader] : loaders_) {
+        if (loader.deliveries == 0) continue;
+        if (!best ||
+            std::pair(loader.declared.rank, best->deliveries) < std::pair(best->declared.rank, loader.deliveries))
+            best = &loader;
+    }
+    return best;
+}
+
+const LoaderTimes* LoadingTimes::loaderOrBusiest(LoaderId loader) const {
+    const auto found = loaders_.find(loader);
+    return found == loaders_.end() ? busiest() : &found->second;
+}
+
+double LoadingTimes::coresPerRank(const Catalog& catalog) const {
+    // Each trace of a merged run has had its own cores.
+    const double traces =
+        std::max(std::strtod(std::string(catalog.attribute(mergedTracesAttribute)).c_str(), nullptr), 1.0);
+    return cores_ / std::max(static_cast<double>(mostRanks_) / traces, 1.0);
+}
+
+LoadProfile LoadingTimes::profile() const {
+    LoadProfile all;
+    for (const auto& [id, loader] : loaders_) all.add(loader.profile);
+    return all;
+}
+
+}  // namespace loaderscope::inline findings
