@@ -128,14 +128,13 @@ std::string underItsCause(const Finding& finding, const std::string& text) {
     return indented;
 }
 
-/// The built-in loader's lines are not the user's, and many ranks are much alike.
 std::string hotLinesText(const Report& report) {
     constexpr std::uint64_t leastSamples = 30;
     constexpr double leastShare = 0.05;
     const LoadProfile profile = report.loading.profile();
     if (profile.total().samples < leastSamples) return {};
     std::string text =
-        fmt::format("Loading's time, from {} of its stacks:\n", formatCount(profile.total().samples, "sample"));
+        fmt::format("Where loading spends its time, from {}:\n", formatCount(profile.total().samples, "sampled stack"));
     for (const HotLine& line : profile.hotLines(report.catalog)) {
         if (line.share < leastShare) break;
         text += fmt::format("  {:>4}  {} ({})\n", formatPercent(line.share), placeOf(*line.frame), line.time.split());
@@ -143,6 +142,7 @@ std::string hotLinesText(const Report& report) {
     return text + '\n';
 }
 
+/// The built-in loader's lines are not the user's, and many ranks are much alike.
 std::string gpuPeaksText(const Report& report) {
     constexpr std::size_t mostGpus = 8;
     if (!report.catalog.isSnapshot() && !report.catalog.measured(Evidence::Processes)) return {};

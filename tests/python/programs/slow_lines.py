@@ -1,0 +1,80 @@
+"""Loaders whose time goes to known lines. The `plain` case needs no other package."""
+
+import gc
+import json
+import os
+import sys
+import threading
+import time
+
+import loaderscope
+
+
+def count_for(seconds):
+    until = time.thread_time() + seconds
+    while time.thread_time() < until: pass  # fmt: skip  # noqa: E701  # [counting]
+
+
+def plain():
+    def batches():
+        for number in range(60):
+            time.sleep(0.02)  # [plain sleep]
+            count_for(0.005)
+            yield [number]
+
+    for _ in loaderscope.watch(batches()):
+        pass
+
+
+class Rows:
+    def __init__(self, case):
+        self.case = case
+
+    def __len__(self):
+        return 400
+
+    def __getitem__(self, index):
+        if self.case == "mixed":
+            time.sleep(0.004)  # [sleep]
+            count_for(0.001)
+        elif self.case == "waiting":
+            time.sleep(0.005)  # [remote read]
+        elif self.case == "one-slow" and index in (150, 290):
+            time.sleep(0.6)  # [slow sample]
+        elif self.case == "collector" and index in (150, 290):
+            gc.collect()
+        elif self.case == "stuck" and index == 21:
+            open("stuck", "w").close()
+            os.read(os.open("gate", os.O_RDWR), 1)  # [stuck]
+        elif self.case == "lock":
+            time.sleep(0.0001)  # [gives up the lock]
+        return index
+
+
+def spin():
+    while True:
+        pass
+
+
+def load(case, workers="0"):
+    from torch.utils.data import DataLoader
+
+    if case == "lock":
+        threading.Thread(target=spin, daemon=True).start()
+    many = []
+    if case == "collector":
+        gc.disable()
+        many += ([] for _ in range(3_000_000))
+        gc.enable()
+        gc.collect()
+    ends = []
+    for _ in DataLoader(Rows(case), batch_size=4, num_workers=int(workers)):  # [loop]
+        time.sleep(0.005)
+        ends.append(time.perf_counter())
+        if case == "collector":
+            gc.collect(1)
+    print(json.dumps({"seconds_per_batch": (ends[-1] - ends[11]) / (len(ends) - 12)}))
+
+
+if __name__ == "__main__":
+    plain() if sys.argv[1] == "plain" else load(*sys.argv[1:])

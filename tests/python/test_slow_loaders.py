@@ -1,0 +1,104 @@
+"""Which line is slow, where a running job stands, and what other settings would gain."""
+
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from recorded import PROGRAMS, figures_of, line_of, record
+
+SLOW = PROGRAMS / "slow_lines.py"
+
+
+def hot_line(run, label):
+    (line,) = (
+        line for line in run.report["hot_lines"] if (line["file"], line["line"]) == (str(SLOW), line_of(SLOW, label))
+    )
+    return line
+
+
+def cited_lines(finding):
+    return [frame["line"] for frame in finding["frames"] if frame["role"].endswith("of the time")]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_lines_have_their_share_of_elapsed_time_and_what_they_waited_for(program, workers):
+    run = record(program, sys.executable, SLOW, "mixed", workers)
+    sleep, counting = hot_line(run, "sleep"), hot_line(run, "counting")
+    assert sleep["share"] > counting["share"] > 0.05
+    assert sleep["split"]["io"] > 0.5
+    assert counting["split"]["computing"] + counting["split"]["core"] > 0.9
+    assert cited_lines(run.only("input-stall"))[0] == sleep["line"]
+    assert f"{SLOW}:{sleep['line']}, in " in program.call("report", run.trace).stdout
+
+
+@pytest.mark.parametrize(
+    "version", ["", *(pytest.param(f"3.{minor}", marks=pytest.mark.heavy) for minor in range(9, 15))]
+)
+def test_each_pythons_stacks_are_read(program, version):
+    folder = os.environ.get("LOADERSCOPE_PYTHONS_FOLDER")
+    run = record(program, f"{folder}/python{version}/bin/python" if version else sys.executable, SLOW, "plain")
+    assert hot_line(run, "plain sleep")["share"] > hot_line(run, "counting")["share"] > 0.03
+    assert hot_line(run, "counting")["function"] == "count_for"
+
+
+def test_waiting_for_the_interpreters_lock_is_told_from_sleeping(program):
+    run = record(program, sys.executable, SLOW, "lock")
+    assert hot_line(run, "gives up the lock")["split"]["interpreter_lock"] > 0.5
+
+
+def test_a_straggler_names_its_line(program):
+    finding = record(program, sys.executable, SLOW, "one-slow", 1).only("straggler")
+    assert sorted(finding["samples"]) == [150, 290]
+    assert cited_lines(finding) == [line_of(SLOW, "slow sample")]
+
+
+def test_the_collectors_pause_is_not_blamed_on_a_sample(program):
+    finding = record(program, sys.executable, SLOW, "collector").only("straggler")
+    assert (finding["severity"], finding["samples"]) == ("note", [])
+    assert "garbage collector" in finding["message"]
+
+
+def test_a_running_job_says_where_it_stands_and_then_goes_on(program):
+    trace, gate = program.scratch / "run.lstrace", program.scratch / "gate"
+    os.mkfifo(gate)
+    words = program.command("record", "-o", trace, "--", sys.executable, SLOW, "stuck", 2)
+    with subprocess.Popen(words, cwd=program.scratch, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
+        try:
+            while not (program.scratch / "stuck").exists():
+                assert job.poll() is None
+                time.sleep(0.05)
+            time.sleep(0.5)
+            loop, _, stuck = program.json("where", trace)["threads"]
+            said = program.call("where", trace).stdout
+        finally:
+            if job.poll() is None:
+                gate.write_text("x")
+    assert job.returncode == 0
+    assert line_of(SLOW, "loop") in [frame["line"] for frame in loop["frames"] if frame["is_user"]]
+    assert (stuck["worker"], stuck["batch"], stuck["sample"], stuck["activity"]) == (1, 5, 21, "waiting for I/O")
+    assert stuck["frames"][0]["line"] == line_of(SLOW, "stuck")
+    assert "loading batch 5, sample 21, in Read" in said
+    assert "no program is being recorded" in program.refusal("where", trace)
+
+
+def test_a_stall_gives_the_setting_that_ends_it(program):
+    run = record(program, sys.executable, SLOW, "waiting")
+    predicted = {workers: program.json("predict", run.trace, "--workers", workers) for workers in (0, 2, 32)}
+    seconds = {workers: answer["seconds_per_batch"] for workers, answer in predicted.items()}
+    assert seconds[0] == predicted[2]["recorded"]["seconds_per_batch"]
+    assert seconds[0] > 1.5 * seconds[2] > 1.5 * seconds[32] > 1.5 * 0.005  # No batch is quicker than its step.
+    assert predicted[32]["more_memory_bytes"] == pytest.approx(16 * predicted[2]["more_memory_bytes"], rel=0.001)
+    assert any("saturates" in unknown for unknown in predicted[32]["unknowns"])
+
+    finding, advised = run.only("input-stall"), predicted[2]["cheapest"]["workers"]
+    assert 2 < advised < 32
+    assert f"num_workers={advised}" in finding["fix"]
+    assert figures_of(finding)["Cheapest setting"].startswith(f"{advised} workers")
+    assert "--workers goes from" in program.refusal("predict", run.trace, "--workers", 5000)
+
+
+def test_a_loader_whose_work_was_not_seen_gets_no_prediction(program):
+    run = record(program, sys.executable, SLOW, "plain")
+    assert "record a PyTorch DataLoader" in program.refusal("predict", run.trace, "--workers", 2)
