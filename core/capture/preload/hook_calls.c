@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 
 enum { MAX_STAGE_BYTES = sizeof((struct ls_log_thread*)0)->stage };
@@ -62,7 +63,7 @@ static int64_t thread_cpu_ns(void) {
 }
 
 /* How long the thread has been ready to run with no core. Negative where the kernel does not count it. */
-EXPORTED int64_t ls_hook_queued_ns(void) {
+static int64_t read_queued_ns(void) {
     char text[96] = "";
     const long descriptor = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) return -1;
@@ -70,6 +71,24 @@ EXPORTED int64_t ls_hook_queued_ns(void) {
     syscall(SYS_close, descriptor);
     const char* second = strchr(text, ' ');
     return second ? strtoll(second, NULL, 10) : -1;
+}
+
+/* That time grows only when the thread is switched out, and the count of switches is far quicker to get. */
+EXPORTED int64_t ls_hook_queued_ns(void) {
+    static _Thread_local struct {
+        pid_t process; /* A forked child has its parent's copy. */
+        long switches;
+        int64_t queued_ns;
+    } last;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    const pid_t process = getpid();
+    if (last.process != process || last.switches != usage.ru_nvcsw + usage.ru_nivcsw) {
+        last.process = process;
+        last.switches = usage.ru_nvcsw + usage.ru_nivcsw;
+        last.queued_ns = read_queued_ns();
+    }
+    return last.queued_ns;
 }
 
 EXPORTED void ls_hook_batch_begin(ls_id batch, ls_id loader, uint32_t epoch, uint64_t number, int64_t worker) {

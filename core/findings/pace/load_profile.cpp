@@ -74,15 +74,14 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
         HotLine line;
         double longestNs = 0;
     };
-    std::map<std::tuple<std::string_view, std::uint32_t, std::string_view>, Tally> byLine;
+    std::map<std::pair<std::string_view, std::uint32_t>, Tally> byLine;
     for (const auto& [key, time] : stacks_) {
         const StackFrame* frame = stage.empty() || key.first == stage ? catalog.site(key.second) : nullptr;
         if (!frame) continue;
-        Tally& tally = byLine[{frame->file, frame->line, frame->function}];
-        tally.line.frame = frame;
+        Tally& tally = byLine[{frame->file, frame->line}];
         tally.line.time += time;
-        if (time.totalNs() > tally.longestNs)
-            std::tie(tally.longestNs, tally.line.stack) = std::pair(time.totalNs(), key.second);
+        if (time.totalNs() < tally.longestNs) continue;
+        std::tie(tally.longestNs, tally.line.frame, tally.line.stack) = std::tuple(time.totalNs(), frame, key.second);
     }
     const double totalNs = std::max(total(stage).totalNs(), 1.0);
     std::vector<HotLine> lines;

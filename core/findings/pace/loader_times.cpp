@@ -45,7 +45,7 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
         return taker == takers_.end() ? nullptr : &loaders_[taker->second.loader];
     };
     if (const Delivery* delivery = deliveries.now()) {
-        addDelivery(*delivery, state.now, takers_[process]);
+        addDelivery(*delivery, event, takers_[process]);
     } else if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
         LoaderTimes& loader = loaders_[began->loader];
         loader.busyWorkers = std::max<std::uint64_t>(loader.busyWorkers, *began->worker + std::uint64_t{1});
@@ -74,42 +74,32 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
     }
 }
 
-void LoadingTimes::addDelivery(const Delivery& delivery, const Moment& now, Taker& taker) {
+void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, Taker& taker) {
     const BatchRecord& batch = delivery.batch;
     LoaderTimes& loader = loaders_[taker.loader = batch.start.loader];
     ++loader.deliveries;
     loader.profile.add(batch);
-    taker.isSteady &= delivery.timed;
-    if (!batch.start.worker) taker.loadingCpuNs += static_cast<double>(batch.cpuNs.value_or(0));
-    taker.steppingNs += static_cast<double>(delivery.loopNs - delivery.waitNs);
+    const std::optional<std::uint64_t> cpuNs = event.as<event::BatchDelivered>()->processCpuNs;
+    if (const auto beforeNs = std::exchange(taker.cpuNs, cpuNs); beforeNs && cpuNs && delivery.timed) {
+        const std::uint64_t notStepsNs = *beforeNs + (batch.start.worker ? 0 : batch.cpuNs.value_or(0));
+        loader.stepCpuNs.add(*cpuNs - std::min(*cpuNs, notStepsNs));
+    }
     if (batch.isWorkersFirst || batch.readyNs == 0) return;
     if (loader.batches.size() == mostBatchCosts) loader.batches.pop_front();
     loader.batches.push_back(costOf(delivery, loader.stages));
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) {
-        const auto sinceReadyNs = static_cast<std::uint64_t>(std::max<std::int64_t>(now.timeNs - batch.readyNs, 0));
+        const auto sinceReadyNs =
+            static_cast<std::uint64_t>(std::max<std::int64_t>(event.stamp.timeNs - batch.readyNs, 0));
         loader.handOverNs.add(std::min(delivery.ownWaitNs, sinceReadyNs));
     }
 }
 
 void LoadingTimes::addReading(const event::ProcessRead& read, const ProcessRecord& process) {
-    if (process.worker) {
-        std::uint64_t& most = loaders_[process.loader].workerBytes;
-        most = std::max(most, process.start.isForked ? read.privateDirtyBytes.value_or(0) : read.anonymousBytes);
-    }
-    const auto found = takers_.find(process.id);
-    if (found == takers_.end()) return;
-    Taker& taker = found->second;
-    if (taker.cpuNs && taker.isSteady && taker.steppingNs > 0) {
-        taker.stepCpuTotalNs +=
-            static_cast<double>(read.cpuNs - std::min(read.cpuNs, *taker.cpuNs)) - taker.loadingCpuNs;
-        taker.stepTotalNs += taker.steppingNs;
-        loaders_[taker.loader].stepCores = std::max(taker.stepCpuTotalNs / taker.stepTotalNs, 0.0);
-    }
-    taker.cpuNs = read.cpuNs;
-    taker.loadingCpuNs = taker.steppingNs = 0;
-    taker.isSteady = true;
+    if (!process.worker) return;
+    std::uint64_t& most = loaders_[process.loader].workerBytes;
+    most = std::max(most, process.start.isForked ? read.privateDirtyBytes.value_or(0) : read.anonymousBytes);
 }
 
 const LoaderTimes* LoadingTimes::busiest() const {

@@ -39,8 +39,8 @@ struct LoaderTimes {
     std::uint64_t pinningNs = 0;
     std::uint64_t copyingNs = 0;
     std::uint64_t workerBytes = 0;  ///< The most that one worker had to itself. 0 if none was read.
-    /// The cores that the step keeps busy. Absent until the process has been read twice.
-    std::optional<double> stepCores;
+    /// What the loop's process has computed for a batch, besides loading it.
+    RunningQuantiles stepCpuNs;
 };
 
 /// Gathers the times of each loader.
@@ -59,19 +59,14 @@ public:
     double coresPerRank(const Catalog& catalog) const;
 
 private:
-    /// A process that takes batches, as it was when last read.
+    /// A process that takes batches.
     struct Taker {
         LoaderId loader{};
         std::optional<std::int64_t> epochBeganNs;
-        std::optional<std::uint64_t> cpuNs;
-        double loadingCpuNs = 0;  ///< Since then, like the next two.
-        double steppingNs = 0;
-        bool isSteady = false;
-        double stepCpuTotalNs = 0;
-        double stepTotalNs = 0;
+        std::optional<std::uint64_t> cpuNs;  ///< At the last delivery.
     };
 
-    void addDelivery(const Delivery& delivery, const Moment& now, Taker& taker);
+    void addDelivery(const Delivery& delivery, const Event& event, Taker& taker);
     void addReading(const event::ProcessRead& read, const ProcessRecord& process);
 
     std::map<LoaderId, LoaderTimes> loaders_;

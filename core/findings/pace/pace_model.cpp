@@ -82,8 +82,13 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
     const auto stage =
         static_cast<std::size_t>(std::ranges::find(loader.stages, settings.changedStage) - loader.stages.begin());
     const double stageComputes = computingShareOf(loader, settings.changedStage, computingShare_);
-    // A step that was never seen to leave the processor is taken to compute on one core.
-    const double stepCores = loader.stepCores.value_or(1);
+    const double usualReceivingNs = receivingNsPerBatch + fields * receivingNsPerField;
+    // A longer hand-over has waited for a worker's interpreter lock, which computes nothing.
+    const double receivingNs = loader.handOverNs.count() > 0
+                                   ? std::min(static_cast<double>(loader.handOverNs.median()), usualReceivingNs)
+                                   : usualReceivingNs;
+    const double stepCpuNs = static_cast<double>(loader.stepCpuNs.median()) - (recorded_.workers > 0 ? receivingNs : 0);
+    const double stepCores = loader.stepCpuNs.count() > 0 ? std::max(stepCpuNs, 0.0) / std::max(usualStepNs_, 1.0) : 1;
 
     const std::size_t warmUp = std::max<std::size_t>(8, 2 * std::size_t{settings.workers});
     const std::size_t count =
@@ -109,10 +114,6 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
               .moreBytes = static_cast<std::int64_t>(bytesWith(settings) - bytesWith(recorded_))};
     double startNs = 0;
     if (settings.workers > 0) {
-        const double receivingNs = loader.handOverNs.count() > 0 && !loader.declared.isStream
-                                       ? std::min(static_cast<double>(loader.handOverNs.median()),
-                                                  receivingNsPerBatch + fields * receivingNsPerField)
-                                       : receivingNsPerBatch + fields * receivingNsPerField;
         const std::vector<double> endsNs = replayEpoch(
             batches, {settings.workers, std::max(settings.prefetch, 1U), settings.isInOrder, cores, receivingNs});
         // Workers that start together deliver in rounds, so whole rounds are timed.
@@ -209,9 +210,8 @@ std::vector<std::string> PaceModel::unknowns(const PaceSettings& settings) const
     }
     if (addsWorkers && loader.declared.isStream)
         unknowns.emplace_back("The stream must divide its data among that many workers, and have that many shards.");
-    if (!loader.stepCores)
-        unknowns.emplace_back(
-            "The run was too short to read what the step computes, so it is taken to keep one core busy.");
+    if (loader.stepCpuNs.count() == 0)
+        unknowns.emplace_back("The trace does not say what the step computes, so it is taken to keep one core busy.");
     if (settings.stageTimeLeft == 0 && !settings.changedStage.empty())
         unknowns.emplace_back("A cache's own memory is not counted.");
     return unknowns;

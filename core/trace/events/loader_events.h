@@ -157,7 +157,8 @@ struct BatchDelivered {
     std::uint64_t waitNs = 0;              ///< Of the model's thread, since the delivery before.
     std::optional<std::uint64_t> fetchNs;  ///< Of one that was read ahead: how long the loader took to give it.
     bool isGuess = false;                  ///< The model's inputs could not be traced, so it is only the next in line.
-    LOADERSCOPE_FIELDS(batch, waitNs, fetchNs, isGuess)
+    std::optional<std::uint64_t> processCpuNs;  ///< All that the consumer's process has computed so far.
+    LOADERSCOPE_FIELDS(batch, waitNs, fetchNs, isGuess, processCpuNs)
 };
 
 /// The training step on the batch is over, whether or not its memory is let go.

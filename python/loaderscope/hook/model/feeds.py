@@ -220,7 +220,13 @@ class Feed:
         census.note_delivery()
         fetch_ns = None if wait_ns == batch.fetch_ns else batch.fetch_ns
         log.sink.write_here(
-            events.batch_delivered(batch=batch.id, wait_ns=wait_ns, fetch_ns=fetch_ns, is_guess=batch.is_guess)
+            events.batch_delivered(
+                batch=batch.id,
+                wait_ns=wait_ns,
+                fetch_ns=fetch_ns,
+                is_guess=batch.is_guess,
+                process_cpu_ns=time.process_time_ns(),
+            )
         )
         if is_held:
             pausing.wait()
