@@ -1,6 +1,6 @@
 """Measure what `loaderscope record` adds: to PyTorch's stock image loader, to a loader of tokens, to a sample that does
-no work, to a step on a stand-in GPU, and to a storm of allocations beside heaptrack. All figures are processor time,
-the recording process included.
+no work, to small steps, to a step on a stand-in GPU, and to a storm of allocations beside heaptrack. Figures are
+processor time, the recording process included, unless their function says otherwise.
 
 The two runs of a loader's pair go at the same time, with their workers pinned alike, since a virtual machine's cores
 differ in speed from second to second. They are timed from when both have started up, whose cost is given apart.
@@ -15,6 +15,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from make_pictures import make_pictures
@@ -113,6 +114,45 @@ def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> Non
     print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
 
 
+def measure_small_steps(record: list[object], args: argparse.Namespace, scratch: Path) -> None:
+    """The program's own time. A step's bytes are what a longer run adds to the trace."""
+
+    def run(epochs: int, *recorder: object) -> dict[str, float]:
+        return dict(
+            json.loads(finish(start(*recorder, sys.executable, HERE / "torch_small_job.py", "--epochs", epochs))[0])
+        )
+
+    short, short_bytes = run(1, *record), (scratch / "run.lstrace").stat().st_size
+    results = [(run(8), run(8, *record)) for _ in range(args.rounds)]
+    bare_ms = 1000 * statistics.mean(bare["cpu_seconds_per_step"] for bare, _ in results)
+    added = [100 * (recorded["cpu_seconds_per_step"] / bare["cpu_seconds_per_step"] - 1) for bare, recorded in results]
+    step_bytes = ((scratch / "run.lstrace").stat().st_size - short_bytes) / (results[0][1]["steps"] - short["steps"])
+    print(f"Small steps: {with_interval(added)} % more than {bare_ms:.2f} ms, and {step_bytes:.0f} bytes a step")
+
+
+def measure_flood(record: list[object], *_: object) -> None:
+    """Elapsed time."""
+    loop = "for _ in torch.utils.data.DataLoader(range(5_000_000), 256): pass"
+    command = [sys.executable, "-c", f"import time, torch\nbegan = time.time()\n{loop}\nprint(began, time.time())"]
+    for name, recorder in (("bare", []), ("recorded", record)):
+        began, ended = map(float, finish(start(*recorder, *command))[0].split())
+        print(
+            f"Five million samples, {name}: {ended - began:.1f} s, and all has ended {time.time() - ended:.1f} s later"
+        )
+
+
+def measure_census(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
+    finish(start(*record, sys.executable, HERE / "torch_small_job.py", "--epochs", 60))
+    shown = json.loads(finish(start(record[0], "show", scratch / "run.lstrace", "--batch", 0, "--json"))[0])
+    print(
+        "Censuses:",
+        ", ".join(
+            f"{1000 * one['held_up_seconds']:.0f} ms at {one['at_seconds']:.1f} s"
+            for one in shown["memory"]["censuses"]
+        ),
+    )
+
+
 def take_turn(process: "subprocess.Popen[bytes]") -> dict[str, float]:
     if not (process.stdin and process.stdout):
         raise ValueError("The process has no pipes.")
@@ -157,6 +197,9 @@ def main() -> None:
         "images": measure_images,
         "tokens": measure_tokens,
         "idle": measure_idle,
+        "steps": measure_small_steps,
+        "flood": measure_flood,
+        "census": measure_census,
         "gpu": measure_gpu,
         "storm": measure_storm,
     }

@@ -107,7 +107,8 @@ bool blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& fin
             finding.message += fmt::format(" The slowest line is {}, with {} of the time, mostly {}.", place,
                                            formatPercent(line.share), nameOf(line.time.mainActivity()));
         }
-        finding.figures.push_back({place, fmt::format("{}: {}", formatPercent(line.share), line.time.split())});
+        finding.figures.push_back(
+            {place, fmt::format("{}, mostly {}", formatPercent(line.share), nameOf(line.time.mainActivity()))});
         Moment at = finding.at;
         at.stack = line.stack;
         sites.push_back({formatPercent(line.share) + " of the time", at});
