@@ -8,4 +8,13 @@ foreach(source IN LISTS sources)
     COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/${source} ${copy})
   list(APPEND copies ${copy})
 endforeach()
+
+# The copy of a module that has been deleted could still be imported, and would be installed.
+file(GLOB_RECURSE stale ${PROJECT_BINARY_DIR}/libexec/loaderscope/python/*.py)
+list(REMOVE_ITEM stale ${copies})
+list(FILTER stale EXCLUDE REGEX "/hook/events\\.py$")
+if(stale)
+  file(REMOVE ${stale})
+endif()
+
 add_custom_target(loaderscope_python DEPENDS ${copies})

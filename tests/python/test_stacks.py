@@ -71,6 +71,18 @@ def python(request):
     return request.param
 
 
+def test_each_python_can_import_all_of_the_hook(program, python):
+    script = """
+import importlib, pkgutil, sys
+if sys.version_info >= (3, 9):
+    from loaderscope import hook
+    for module in pkgutil.walk_packages(hook.__path__, "loaderscope.hook."):
+        importlib.import_module(module.name)
+"""
+    done = record(program, python, "-c", script).done
+    assert done.returncode == 0, done.stderr
+
+
 def test_lengths_are_predicted_from_each_pythons_bytecode(program, python):
     if subprocess.run([python, "-c", "import sys; sys.exit(sys.version_info < (3, 9))"], check=False).returncode != 0:
         pytest.skip("the hook leaves that Python alone")

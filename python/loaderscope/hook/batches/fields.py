@@ -158,7 +158,8 @@ class Fields:
             if kind is float and cost == 1:
                 self._add_floats((value,), path)
         elif array := as_array(value):
-            self.arrays[name := self._name(path)] = array
+            name = self._name(path)
+            self.arrays[name] = array
             self._keep_values(name, (value,), False)
         elif kind in (list, tuple, Samples) and (kinds := set(map(type, value))) <= PLAIN_KINDS:
             self._keep_values(path, value, True)
@@ -167,7 +168,8 @@ class Fields:
                     [item if type(item) is float else 0 for item in value] if len(kinds) > 1 else value, path
                 )
         elif items := self._arrays_by_sample(value, path):
-            samples = self.lists[name := self._name(path)] = Samples(items)
+            name = self._name(path)
+            samples = self.lists[name] = Samples(items)
             self._keep_values(name, value, True)
             samples.is_contiguous = kind is Samples and value.is_contiguous
         elif columns := self._columns_by_sample(value):
