@@ -273,10 +273,8 @@ private:
         if (node.subtitle.empty()) node.subtitle = creation.remark;
         // A container's length is that of the moment when it was found.
         if (const std::size_t deliveries = history_.deliveriesUpTo(first.created.sequence);
-            creation.isFound && creation.role == Role::Owner && deliveries > 0 &&
-            creation.remark.find(" of ") != std::string::npos)
-            node.subtitle =
-                fmt::format("at batch {}: {}", history_.delivery(deliveries - 1).start.number, node.subtitle);
+            creation.isFound && creation.role == Role::Owner && deliveries > 0)
+            node.subtitle += fmt::format(", at batch {}", history_.delivery(deliveries - 1).start.number);
         if (const BatchLife* batch = creation.isFound ? history_.batch(creation.batch) : nullptr) {
             node.subtitle +=
                 fmt::format(", {} batch {}", creation.role == Role::View ? "a view of" : "of", batch->start.number);

@@ -44,7 +44,8 @@ OwnerTree::Number OwnerTree::copiesOf(Number owner) {
     // An old copy of the parameters, say, is no parameter.
     const bool losesRole = at(owner).role >= MemoryRole::Batches && at(owner).role <= MemoryRole::Activations;
     while (losesRole && at(owner).parent != 0) owner = at(owner).parent;
-    const Number copies = losesRole ? child(0, at(owner).name + std::string(copiedSuffix), MemoryRole::Variables) : child(owner, copiedSuffix);
+    const Number copies = losesRole ? child(0, at(owner).name + std::string(copiedSuffix), MemoryRole::Variables)
+                                    : child(owner, copiedSuffix);
     at(copies).isCopy = true;
     return copies;
 }
