@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from make_pictures import make_pictures
@@ -130,7 +131,7 @@ def measure_small_steps(record: list[object], args: argparse.Namespace, scratch:
     print(f"Small steps: {with_interval(added)} % more than {bare_ms:.2f} ms, and {step_bytes:.0f} bytes a step")
 
 
-def measure_flood(record: list[object], *_: object) -> None:
+def measure_flood(record: list[object], _: argparse.Namespace, __: Path) -> None:
     """Elapsed time."""
     loop = "for _ in torch.utils.data.DataLoader(range(5_000_000), 256): pass"
     command = [sys.executable, "-c", f"import time, torch\nbegan = time.time()\n{loop}\nprint(began, time.time())"]
@@ -193,7 +194,7 @@ def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) ->
 
 
 def main() -> None:
-    parts = {
+    parts: dict[str, Callable[[list[object], argparse.Namespace, Path], None]] = {
         "images": measure_images,
         "tokens": measure_tokens,
         "idle": measure_idle,

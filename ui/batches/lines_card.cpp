@@ -64,7 +64,9 @@ double LinesCard::paintRun(QPainter& painter, const QRectF& area, const RunViewS
     const ElapsedTime& total = lines->boxes.front().time;
     for (std::size_t number = 0; number < ElapsedTime::activities; ++number) {
         const auto activity = static_cast<ThreadActivity>(number);
-        if (total.ns(activity) > total.totalNs() / 100) legend.push_back({qs(nameOf(activity)), colourOf(activity)});
+        if (total.ns(activity) > total.totalNs() / 100)
+            legend.push_back({qs(formatPercent(total.ns(activity) / total.totalNs())) + " " + qs(nameOf(activity)),
+                              colourOf(activity)});
     }
     const QRectF head(area.topLeft(), QSizeF(area.width(), 20));
     const double legendWidth = drawLegend(painter, head.adjusted(head.width() / 2, 0, 0, 0), legend);

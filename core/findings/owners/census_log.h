@@ -2,12 +2,9 @@
 
 #include "core/trace/events/census_events.h"
 #include "core/trace/events/verdict.h"
+#include "core/trace/state/state.h"
 
 #include <memory>
-
-namespace loaderscope::inline trace {
-struct Event;
-}
 
 namespace loaderscope::inline findings {
 

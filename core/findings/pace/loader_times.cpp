@@ -61,9 +61,9 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
         takers_[process].epochBeganNs = state.now.timeNs;
     } else if (const auto* pinned = event.as<event::BatchPinned>(); pinned && loaderOfProcess()) {
         loaderOfProcess()->pinningNs += pinned->durationNs;
-    } else if (const auto* copy = event.as<event::Transferred>();
-               copy && copy->batch != BatchId::None && loaderOfProcess()) {
-        loaderOfProcess()->copyingNs += copy->durationNs;
+    } else if (const auto* copy = event.as<event::Transferred>(); copy && loaderOfProcess()) {
+        loaderOfProcess()->feedsGpu = true;
+        loaderOfProcess()->copyingNs += copy->batch == BatchId::None ? 0 : copy->durationNs;
     } else if (const auto* machine = event.as<event::MachineRead>()) {
         cores_ = static_cast<double>(machine->usableMillicores) / 1000;
         mostRanks_ = std::max(mostRanks_, takers_.size());

@@ -38,6 +38,7 @@ struct LoaderTimes {
     RunningQuantiles startUpNs;   ///< From an epoch's beginning to its first batch's.
     std::uint64_t pinningNs = 0;
     std::uint64_t copyingNs = 0;
+    bool feedsGpu = false;
     std::uint64_t workerBytes = 0;  ///< The most that one worker had to itself. 0 if none was read.
     /// What the loop's process has computed for a batch, besides loading it.
     RunningQuantiles stepCpuNs;

@@ -210,6 +210,9 @@ std::vector<std::string> PaceModel::unknowns(const PaceSettings& settings) const
     }
     if (addsWorkers && loader.declared.isStream)
         unknowns.emplace_back("The stream must divide its data among that many workers, and have that many shards.");
+    if (addsWorkers && loader.feedsGpu)
+        unknowns.emplace_back("The step is timed on the host. If the GPU was still at work while the loop waited, its "
+                              "own pace sets a lower limit.");
     if (loader.stepCpuNs.count() == 0)
         unknowns.emplace_back("The trace does not say what the step computes, so it is taken to keep one core busy.");
     if (settings.stageTimeLeft == 0 && !settings.changedStage.empty())

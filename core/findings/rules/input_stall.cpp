@@ -171,6 +171,7 @@ private:
                             ? ""
                             : fmt::format(", and still {} waiting, which no setting ends on these {:g} cores",
                                           formatPercent(pace.waitShare), model->cores()));
+        if (times.feedsGpu) finding.message += " The GPU's own pace may allow less.";
         finding.figures.push_back({"Cheapest setting", formatCount(advised.workers, "worker")});
         finding.fix = fmt::format("set num_workers={}{}{}; or {}", advised.workers,
                                   advised.prefetch == model->recorded().prefetch

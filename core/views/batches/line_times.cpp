@@ -27,11 +27,11 @@ LoadProfile profileOfSample(const RunIndex& run, const BatchLife& life, std::uin
 }
 
 std::string summaryOf(const ElapsedTime& total, const LoaderTimes* loader) {
-    std::string summary = fmt::format("{}, from {}.", total.split(), formatCount(total.samples, "sampled stack"));
+    std::string summary = fmt::format("From {}.", formatCount(total.samples, "sampled stack"));
     const char* separator = " Then, for each batch: ";
     for (const auto& [stage, ns] : loader ? loader->laterStages() : std::vector<LoaderTimes::LaterStage>())
         summary += std::exchange(separator, ", ") + stage + " " + formatDuration(static_cast<std::int64_t>(ns));
-    return asSentence(summary);
+    return summary.ends_with('.') ? summary : summary + ".";
 }
 
 void addLineShares(std::span<const FlamePath> paths, double totalNs, LineTimes& view) {
@@ -73,7 +73,7 @@ LineTimes queryLineTimes(const RunIndex& run, const LinesQuestion& question, Bat
         TimeBox& box = view.boxes.emplace_back(TimeBox{call.depth, static_cast<double>(call.offset) / total.totalNs()});
         for (const std::size_t path : call.paths) box.time += *times[path];
         box.share = box.time.totalNs() / total.totalNs();
-        box.label = call.frame               ? call.frame->function + "  " + placeName(*call.frame)
+        box.label = call.frame               ? placeName(*call.frame) + "  " + call.frame->function
                     : question.stage.empty() ? "All stages"
                                              : question.stage;
         box.isUser = call.frame && call.frame->isUser;

@@ -71,7 +71,8 @@ def _labels_in_module(module: Any) -> _Labels:
     stored = attributes(module)
     labels: _Labels = {id(value): (f".{name}", None) for name, value in stored.items()}
     for table, role in (("_buffers", None), ("_modules", None), ("_parameters", MemoryRole.PARAMETERS)):
-        if issubclass(type(members := stored.get(table)), dict):
+        members: Any = stored.get(table)
+        if issubclass(type(members), dict):
             labels[id(members)] = "", None
             labels.update((id(value), (f".{name}", role)) for name, value in dict.items(members))
     return labels

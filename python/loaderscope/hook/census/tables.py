@@ -63,7 +63,7 @@ class Columns:
         return True
 
     def _claim_frame(self, frame: Any, owner: Owner) -> None:
-        manager = attributes(frame).get("_mgr")
+        manager: Any = attributes(frame).get("_mgr")
         if not hasattr(manager, "blocks") or len(columns := manager.axes[0]) > _MAX_COLUMNS:
             return
         names = columns.tolist()
