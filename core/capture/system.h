@@ -12,6 +12,8 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+enum { PAGE_BYTES = 4096 };
+
 /* Zeroed pages that take no memory until they are written, or null. Bypasses any replacement of mmap. */
 static inline void* map_zeros(size_t bytes) {
     void* pages = (void*)syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,

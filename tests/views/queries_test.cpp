@@ -10,8 +10,6 @@
 #include <random>
 #include <set>
 
-#include <random>
-
 namespace loaderscope::test {
 
 class QueriesTest : public QObject {

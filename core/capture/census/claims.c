@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    PAGE_BYTES = 4096,
     GRAINS_PER_PAGE = PAGE_BYTES / SHADOW_GRAIN_BYTES,
     PAGES_PER_REGION = (1 << SHADOW_REGION_BITS) / PAGE_BYTES,
     MOST_BYTES_BEFORE_OBJECT = 32,
@@ -41,11 +40,11 @@ static struct {
     struct page** regions;
     struct scratch mapped_regions;
     long memory; /* A descriptor through which a read fails, where a plain one would crash. */
-} known;
+} heap_view;
 
 static struct page* page_if_known(uintptr_t address) {
     const uintptr_t region = address >> SHADOW_REGION_BITS;
-    struct page* pages = region < SHADOW_REGIONS ? known.regions[region] : NULL;
+    struct page* pages = region < SHADOW_REGIONS ? heap_view.regions[region] : NULL;
     return pages ? pages + address / PAGE_BYTES % PAGES_PER_REGION : NULL;
 }
 
@@ -53,8 +52,8 @@ static struct page* page_if_known(uintptr_t address) {
 static struct page* page_of(uintptr_t address) {
     struct page* page = page_if_known(address);
     if (page || address >> SHADOW_REGION_BITS >= SHADOW_REGIONS) return page;
-    struct page** listed = extend_scratch(&known.mapped_regions, sizeof(struct page*));
-    if (listed) *listed = known.regions[address >> SHADOW_REGION_BITS] = map_zeros(PAGES_PER_REGION * sizeof *page);
+    struct page** listed = extend_scratch(&heap_view.mapped_regions, sizeof(struct page*));
+    if (listed) *listed = heap_view.regions[address >> SHADOW_REGION_BITS] = map_zeros(PAGES_PER_REGION * sizeof *page);
     return page_if_known(address);
 }
 
@@ -82,11 +81,11 @@ bool was_visited(const void* object) {
 }
 
 static uint32_t claim_count(void) {
-    return (uint32_t)(known.out->bytes / sizeof(struct ls_claim));
+    return (uint32_t)(heap_view.out->bytes / sizeof(struct ls_claim));
 }
 
 static bool add_claim(struct ls_claim claim) {
-    struct ls_claim* room = extend_scratch(known.out, sizeof claim);
+    struct ls_claim* room = extend_scratch(heap_view.out, sizeof claim);
     if (room) *room = claim;
     return room != NULL;
 }
@@ -99,7 +98,7 @@ void claim_span(const void* address, uint64_t bytes, uint32_t owner) {
 static uint64_t claim_block(uintptr_t start, uint64_t bytes, uint32_t owner) {
     struct page* page = page_of(start);
     if (!page || !set_mark(page->claimed, start)) return 0;
-    struct ls_claim* newest = page->claim ? (struct ls_claim*)known.out->start + page->claim - 1 : NULL;
+    struct ls_claim* newest = page->claim ? (struct ls_claim*)heap_view.out->start + page->claim - 1 : NULL;
     if (bytes >= PAGE_BYTES || bytes == 0)
         claim_span((const void*)start, bytes, owner);
     else if (newest && newest->owner == owner)
@@ -139,7 +138,7 @@ uint64_t claim_object(const void* object, uint32_t owner, const char** start) {
 }
 
 static long read_safely(uintptr_t address, void* room, size_t bytes) {
-    return syscall(SYS_pread64, known.memory, room, bytes, address);
+    return syscall(SYS_pread64, heap_view.memory, room, bytes, address);
 }
 
 /* A thread without the interpreter's lock may free such a block at any moment. */
@@ -210,7 +209,7 @@ static bool has_live_start(const uint8_t* shadow) {
 }
 
 static void note_page_in_use(uintptr_t address) {
-    struct ls_claim* last = claim_count() > 0 ? (struct ls_claim*)known.out->start + claim_count() - 1 : NULL;
+    struct ls_claim* last = claim_count() > 0 ? (struct ls_claim*)heap_view.out->start + claim_count() - 1 : NULL;
     if (last && last->kind == LS_CLAIM_SMALL_BLOCKS && last->address + last->span_bytes == address)
         last->bytes = last->span_bytes += PAGE_BYTES;
     else
@@ -232,19 +231,19 @@ static void survey_region(size_t region) {
 }
 
 bool begin_claims(struct scratch* out) {
-    known.out = out;
-    known.regions = map_zeros(SHADOW_REGIONS * sizeof(struct page*));
-    if (!known.regions) return false;
-    known.memory = syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY | O_CLOEXEC);
+    heap_view.out = out;
+    heap_view.regions = map_zeros(SHADOW_REGIONS * sizeof(struct page*));
+    if (!heap_view.regions) return false;
+    heap_view.memory = syscall(SYS_openat, AT_FDCWD, "/proc/self/mem", O_RDONLY | O_CLOEXEC);
     visit_shadow_regions(survey_region);
     return true;
 }
 
 void end_claims(void) {
-    struct page** regions = known.mapped_regions.start;
-    for (size_t index = 0; index < known.mapped_regions.bytes / sizeof(struct page*); ++index)
+    struct page** regions = heap_view.mapped_regions.start;
+    for (size_t index = 0; index < heap_view.mapped_regions.bytes / sizeof(struct page*); ++index)
         unmap_pages(regions[index], PAGES_PER_REGION * sizeof **regions);
-    release_scratch(&known.mapped_regions);
-    unmap_pages((void*)known.regions, SHADOW_REGIONS * sizeof(struct page*));
-    if (known.memory >= 0) syscall(SYS_close, known.memory);
+    release_scratch(&heap_view.mapped_regions);
+    unmap_pages((void*)heap_view.regions, SHADOW_REGIONS * sizeof(struct page*));
+    if (heap_view.memory >= 0) syscall(SYS_close, heap_view.memory);
 }

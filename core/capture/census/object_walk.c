@@ -110,7 +110,7 @@ static uint64_t claim_parts(struct object* object, uint32_t owner) {
         return bytes + claim_own_block(array->shape, owner);
     }
     if (kind_of(object) == KIND_MAPPED_FILE) {
-        const struct mapped_file* file = (struct mapped_file*)object;
+        const struct python_mmap* file = (struct python_mmap*)object;
         if (file->data) claim_span(file->data, (uint64_t)file->bytes, owner);
         return bytes + (file->data ? LEAST_NOTABLE_BYTES : 0);
     }
@@ -328,7 +328,7 @@ static void close_modules(void) {
     struct object* module = NULL;
     is_first_visit(walk.request->modules);
     for (ssize_t position = 0; PyDict_Next(walk.request->modules, &position, NULL, &module);) {
-        if (PyType_IsSubtype(module->type, &PyModule_Type)) is_first_visit(((struct module*)module)->globals);
+        if (PyType_IsSubtype(module->type, &PyModule_Type)) is_first_visit(((struct python_module*)module)->globals);
     }
 }
 

@@ -50,13 +50,13 @@ struct dict {
     const void* values;
 };
 
-struct module {
+struct python_module {
     struct object head;
     struct object* globals;
 };
 
 /* An mmap.mmap. */
-struct mapped_file {
+struct python_mmap {
     struct object head;
     const char* data;
     ssize_t bytes;

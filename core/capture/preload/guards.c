@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Each is a mapping, of which a process may have some 65,000, and takes memory that the program meant to give up. */
-enum { MAX_GUARDS = 4096, MAX_GUARDED_BYTES = 512 << 20, PAGE_BYTES = 4096 };
+enum { MAX_GUARDS = 4096, MAX_GUARDED_BYTES = 512 << 20 };
 
 /* Read without a lock, as by the signal handler. */
 static struct guard {

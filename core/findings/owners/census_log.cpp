@@ -42,7 +42,8 @@ void CensusLog::apply(const Event& event, const Moment& now) {
     std::map<std::uint32_t, bool> dropsNext;  // By process, so that none loses all of its own.
     std::size_t position = 0;
     std::erase_if(all_, [&, count = all_.size()](const std::shared_ptr<const Census>& old) {
-        const bool isInMiddle = ++position > censusesKeptAtEachEnd && position + censusesKeptAtEachEnd < count;
+        ++position;
+        const bool isInMiddle = position > censusesKeptAtEachEnd && position + censusesKeptAtEachEnd < count;
         bool& drops = dropsNext[old->process];
         drops = !drops;
         return isInMiddle && !drops && old.get() != highest && !old->taken.owners.empty();

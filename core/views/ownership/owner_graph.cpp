@@ -34,9 +34,10 @@ public:
         for (const std::size_t root : account_.roots) {
             const AccountOwner& owner = account_.owners[root];
             const bool isOfProgram = owner.role != MemoryRole::Libraries && owner.role != MemoryRole::Allocator;
-            if (leadsToSelection(root) ||
-                (isOfProgram && (shown < leastRoots || 200 * owner.bytes() >= largestBytes) && shown++ < mostRoots))
-                addRoot(root);
+            const bool isLarge =
+                isOfProgram && shown < mostRoots && (shown < leastRoots || 200 * owner.bytes() >= largestBytes);
+            shown += isLarge ? 1 : 0;
+            if (isLarge || leadsToSelection(root)) addRoot(root);
         }
         return std::move(graph_);
     }
