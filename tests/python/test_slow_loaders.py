@@ -99,6 +99,12 @@ def test_a_stall_gives_the_setting_that_ends_it(program):
     assert "--workers goes from" in program.refusal("predict", run.trace, "--workers", 5000)
 
 
+def test_pinning_is_timed_and_a_gpu_is_named_as_a_limit(program, gpu):
+    run = gpu.record_script(SLOW.name, "gpu")
+    assert figures_of(run.only("input-stall"))["Pinning"].endswith("ms per batch")
+    assert any("GPU" in unknown for unknown in program.json("predict", run.trace, "--workers", 4)["unknowns"])
+
+
 def test_a_loader_whose_work_was_not_seen_gets_no_prediction(program):
     run = record(program, sys.executable, SLOW, "plain")
     assert "record a PyTorch DataLoader" in program.refusal("predict", run.trace, "--workers", 2)

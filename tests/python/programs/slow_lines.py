@@ -76,5 +76,14 @@ def load(case, workers="0"):
     print(json.dumps({"seconds_per_batch": (ends[-1] - ends[11]) / (len(ends) - 12)}))
 
 
+def feed_gpu():
+    import torch
+
+    frames = [torch.zeros(2 << 20)] * 200
+    for batch in torch.utils.data.DataLoader(frames, batch_size=4, pin_memory=True):
+        batch.cuda(non_blocking=True)
+        time.sleep(0.002)
+
+
 if __name__ == "__main__":
-    plain() if sys.argv[1] == "plain" else load(*sys.argv[1:])
+    {"plain": plain, "gpu": feed_gpu}.get(sys.argv[1], lambda: load(*sys.argv[1:]))()

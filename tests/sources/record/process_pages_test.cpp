@@ -32,7 +32,7 @@ private Q_SLOTS:
         const auto address = reinterpret_cast<std::uint64_t>(memory);
         MappedPages& mapping = pages.overlapping(address, bytes).front();
         QCOMPARE(mapping.take(address + bytes / 4, bytes / 2, bytes / 2).bytes, 0.0);
-        QVERIFY(std::abs(mapping.take(address, bytes, bytes).bytes - static_cast<double>(bytes) / 4) < bytes / 100);
+        QVERIFY(std::abs(mapping.take(address, bytes, bytes).bytes - static_cast<double>(bytes) / 4) < 0.01 * bytes);
         QCOMPARE(mapping.take(address, bytes, bytes).bytes, 0.0);
         ::munmap(memory, bytes);
         QVERIFY(!ProcessPages::read(1U << 23, ""));
@@ -63,9 +63,9 @@ private Q_SLOTS:
         const ProcessPages parent = ProcessPages::parse(mappingOf(0, shared + own + shared, 8192), "/logs").value();
         ProcessPages worker = ProcessPages::parse(mappingOf(0, shared + shared + own, 8192), "/logs").value();
         worker.markCopies(parent);
-        std::vector<double> copied;
-        for (std::uint64_t page = 0; page < 3; ++page)
-            copied.push_back(worker.mappings().front().take(page * pageBytes, pageBytes, pageBytes).copiedBytes);
+        std::vector<double> copied(3);
+        for (std::uint64_t page = 0; page < copied.size(); ++page)
+            copied[page] = worker.mappings().front().take(page * pageBytes, pageBytes, pageBytes).copiedBytes;
         QCOMPARE(copied, (std::vector<double>{0, 2048, 4096}));
     }
 

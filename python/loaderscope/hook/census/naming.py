@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from types import CodeType
 from typing import Any, NamedTuple
 
 from ..events import MemoryRole
@@ -17,7 +16,6 @@ from ..retention.references import (
     line_that_sets,
     line_that_sets_attribute,
 )
-from ..sink import Frame
 from .owners import Ledger, Owner
 from .tables import Columns
 from .walk import Holder, loaded_type
@@ -31,7 +29,6 @@ _ROLES_OF_TYPES = (
 )
 _MAX_NUMBERED_ITEMS = 16
 _MAX_DEPTH = 48
-_LEAST_LOCATED_BYTES = 1 << 20
 _PARTS_OF_LAYER = (".weight", ".bias")
 
 # By the id of each thing that an object refers to: what to add to the object's name, and any role of its own. With
@@ -44,17 +41,6 @@ class _Named(NamedTuple):
     # The holder by whose references its children are named: itself, or the object whose attributes it stores. 0 if
     # they all go by its own name.
     namer: int
-
-
-_lines_of_variables: dict[tuple[str, int, str], Frame | None] = {}
-
-
-def _line_of_variable(code: CodeType, name: str) -> Frame | None:
-    """Reading a function's instructions is slow, so each answer is kept."""
-    key = code.co_filename, code.co_firstlineno, name
-    if key not in _lines_of_variables:
-        _lines_of_variables[key] = line_that_sets(code, name, False)
-    return _lines_of_variables[key]
 
 
 def _remark_on(value: Any) -> str:
@@ -138,7 +124,7 @@ class Names:
         if role == MemoryRole.PARAMETERS and label in _PARTS_OF_LAYER:
             return _Named(above.owner.child("", role), 0)
         owner = self._describe(above.owner.child(label, role), value)
-        if holder.size_bytes >= _LEAST_LOCATED_BYTES and label[0] == "." and not self._is_module(value):
+        if label[0] == "." and not self._is_module(value):
             owner.place = line_that_sets_attribute(self._holders[above.namer - 1].value, label[1:])
         return _Named(owner, number)
 
@@ -157,7 +143,7 @@ class Names:
         if variable and not is_unnamed:
             owner.remark += f", {variable.remark}"
             if variable.code and holder.is_notable and not is_library_file(variable.code.co_filename):
-                owner.place = _line_of_variable(variable.code, variable.label)
+                owner.place = line_that_sets(variable.code, variable.label, False)
         return owner
 
     def _labels_of(self, number: int) -> _Labels:

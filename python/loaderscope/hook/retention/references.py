@@ -220,7 +220,18 @@ class Referents:
                 yield ARROW, type_name(part), part
 
 
+_setting_lines: dict[tuple[str, int, str, bool], Frame | None] = {}
+
+
 def line_that_sets(code: CodeType, name: str, is_attribute: bool) -> Frame | None:
+    """Reading a function's instructions is slow, so each answer is kept."""
+    key = code.co_filename, code.co_firstlineno, name, is_attribute
+    if key not in _setting_lines:
+        _setting_lines[key] = _find_setting_line(code, name, is_attribute)
+    return _setting_lines[key]
+
+
+def _find_setting_line(code: CodeType, name: str, is_attribute: bool) -> Frame | None:
     wanted = ("STORE_ATTR",) if is_attribute else ("STORE_FAST", "STORE_DEREF", "STORE_NAME", "STORE_GLOBAL")
     function = getattr(code, "co_qualname", code.co_name)
     lines = dict(dis.findlinestarts(code))
