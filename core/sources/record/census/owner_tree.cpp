@@ -71,6 +71,8 @@ void OwnerTree::addBlock(const LiveBlock& block, Number owner) {
 
 std::vector<OwnerTree::Number> OwnerTree::chooseKept() {
     std::vector<std::uint64_t> totals(nodes_.size() + 1);
+    // A list of losses is small, but may be all that shows of the graphs which it keeps.
+    for (const Held& held : blocks_) totals[held.owner] += held.block.space == SpaceKind::Gpu ? leastOwnerBytes / 4 : 0;
     for (auto number = static_cast<Number>(nodes_.size()); number > 0; --number) {
         totals[number] += at(number).bytes() + at(number).gpuBytes;
         totals[at(number).parent] += totals[number];
