@@ -18,9 +18,15 @@ public:
 protected:
     void hideEvent(QHideEvent* event) override;
 
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
 private:
+    void fitChips();
+
     TensorsCard* tensors_;
     SampleViewer* viewer_;
+    QWidget* chips_;
+    QWidget* menuChip_;
     std::pair<std::shared_ptr<const BatchPreview>, std::size_t> shown_;
 };
 

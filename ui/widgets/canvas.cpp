@@ -101,8 +101,9 @@ void Canvas::paintFrame(QPainter& painter) {
     const QRectF body = bodyRect();
     QRectF header(body.left(), 0, body.width(), body.top() - (backdrop_ == Backdrop::Bare ? 6 : 0));
     if (header_->isVisible()) header.setRight(header.right() - header_->sizeHint().width() - gutter);
-    header.setLeft(header.left() + drawText(painter, header, heading_.toUpper(), Face::Heading, theme().muted) +
-                   gutter);
+    // One letter of a heading says nothing.
+    const QString heading = header.width() < 40 ? QString() : heading_.toUpper();
+    header.setLeft(header.left() + drawText(painter, header, heading, Face::Heading, theme().muted) + gutter);
     paintHeader(painter, header);
 }
 

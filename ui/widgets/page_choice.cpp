@@ -5,6 +5,7 @@
 #include <QAction>
 #include <QActionGroup>
 #include <QBoxLayout>
+#include <QMenu>
 
 namespace loaderscope::ui {
 
@@ -45,6 +46,16 @@ QWidget* PageChoice::makeChips() const {
         connect(action, &QAction::visibleChanged, chip, [=] { chip->setVisible(action->isVisible()); });
     }
     return chips;
+}
+
+QWidget* PageChoice::makeMenuChip(const QString& label) const {
+    auto* chip = new Chip("Choose a page");
+    auto* menu = new QMenu(chip);
+    menu->addActions(actions());
+    chip->setLabel(label);
+    chip->setMenu(menu);
+    chip->setProminent(true);
+    return chip;
 }
 
 }  // namespace loaderscope::ui

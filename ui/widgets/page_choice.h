@@ -21,6 +21,8 @@ public:
     template <class Page> QAction& actionOf(Page page) const { return *actions().at(static_cast<int>(page)); }
     /// A row of chips for a view's header.
     QWidget* makeChips() const;
+    /// Stands in for that row where there is no room.
+    QWidget* makeMenuChip(const QString& label) const;
     QList<QAction*> actions() const;
 
 private:
