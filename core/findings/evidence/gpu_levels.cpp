@@ -141,7 +141,8 @@ std::optional<GpuGrowth> GpuLevels::growthOver(const Gpu& gpu, std::uint64_t lea
         if (!own) continue;
         if (!growth.source || own->rise > growth.source->riseBytes)
             growth.source.emplace(line.source).riseBytes = own->rise;
-        growing.insert(&line);
+        // A list of losses grows too, but whoever keeps it is not to blame for the rest.
+        if (10 * own->rise >= total->rise) growing.insert(&line);
     }
     for (const auto& [stack, line] : gpu.lineOfStack) {
         if (growing.contains(line)) growth.stacks.push_back(stack);

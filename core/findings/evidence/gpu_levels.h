@@ -30,7 +30,7 @@ struct GpuGrowth : GrowthSeries::Growth {
     std::uint64_t liveBytes = 0;
     Moment at;
     std::optional<Source> source;
-    std::vector<StackId> stacks;  ///< Of the lines that grow, in order.
+    std::vector<StackId> stacks;  ///< Of the lines with a tenth of the growth or more, in order.
 };
 
 /// What was live on a GPU when the most was.

@@ -123,11 +123,12 @@ class Schedule:
         return True
 
     def note_census(self, duration_ns: int, is_cut_short: bool, is_between_steps: bool) -> None:
+        is_first_of_spawned = not self._is_forked and not self._spent_ns
         self._spent_ns += duration_ns
         self._longest_ns = max(self._longest_ns, duration_ns)
         self._expected_ns = 2 * duration_ns if is_cut_short else duration_ns
         is_early = 0 < self._deliveries <= _EARLY_DELIVERIES
-        if is_early:
+        if is_early or is_first_of_spawned:
             self._advance_ns = self._spent_ns + _ADVANCE_NS
         if is_between_steps:
             self._host.note_census(is_early)
