@@ -127,8 +127,8 @@ class Schedule:
         self._spent_ns += duration_ns
         self._longest_ns = max(self._longest_ns, duration_ns)
         self._expected_ns = 2 * duration_ns if is_cut_short else duration_ns
-        is_early = 0 < self._deliveries <= _EARLY_DELIVERIES
-        if is_early or is_first_of_spawned:
+        is_early = is_first_of_spawned or 0 < self._deliveries <= _EARLY_DELIVERIES
+        if is_early:
             self._advance_ns = self._spent_ns + _ADVANCE_NS
         if is_between_steps:
             self._host.note_census(is_early)
