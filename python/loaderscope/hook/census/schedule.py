@@ -94,9 +94,12 @@ class Schedule:
         self._host.now, self._gpus.now = _resident_bytes(not self._is_forked), log.sink.live_gpu_bytes()
         return True
 
+    def _awaits_first_census(self) -> bool:
+        """A forked process starts from its parent's."""
+        return not self._is_forked and not self._spent_ns
+
     def is_due_in_worker(self) -> bool:
-        is_first_of_spawned = not self._is_forked and not self._spent_ns
-        return self._look() and self._host.has_moved_far() and (is_first_of_spawned or self.can_afford())
+        return self._look() and self._host.has_moved_far() and (self._awaits_first_census() or self.can_afford())
 
     def is_due_at_delivery(self) -> bool:
         self._deliveries += 1
@@ -123,11 +126,10 @@ class Schedule:
         return True
 
     def note_census(self, duration_ns: int, is_cut_short: bool, is_between_steps: bool) -> None:
-        is_first_of_spawned = not self._is_forked and not self._spent_ns
+        is_early = self._awaits_first_census() or 0 < self._deliveries <= _EARLY_DELIVERIES
         self._spent_ns += duration_ns
         self._longest_ns = max(self._longest_ns, duration_ns)
         self._expected_ns = 2 * duration_ns if is_cut_short else duration_ns
-        is_early = is_first_of_spawned or 0 < self._deliveries <= _EARLY_DELIVERIES
         if is_early:
             self._advance_ns = self._spent_ns + _ADVANCE_NS
         if is_between_steps:
