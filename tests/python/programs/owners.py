@@ -7,12 +7,12 @@ import os
 import sys
 import tempfile
 import time
-import tracemalloc
 import weakref
 from pathlib import Path
 
 import numpy as np
 import torch
+from plain_objects import traced
 from torch import nn
 from torch.utils.data import DataLoader, Dataset
 
@@ -24,15 +24,6 @@ def proportional_bytes():
     processes = [os.getpid(), *(child.pid for child in multiprocessing.active_children())]
     rollups = [Path(f"/proc/{process}/smaps_rollup").read_text().split("\nPss:")[1] for process in processes]
     return sum(int(rollup.split()[0]) << 10 for rollup in rollups)
-
-
-def traced(make):
-    """What it makes, with the bytes that Python has allocated for that."""
-    tracemalloc.start()
-    made = make()
-    size = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    return made, size
 
 
 class Rows(Dataset):

@@ -14,6 +14,7 @@ class Entry:
 
 
 def traced(make):
+    """What it makes, with the bytes that Python has allocated for that."""
     tracemalloc.start()
     made = make()
     size = tracemalloc.get_traced_memory()[0]
@@ -33,4 +34,5 @@ def main():
     print(json.dumps(sizes))
 
 
-main()
+if __name__ == "__main__":
+    main()
