@@ -104,15 +104,8 @@ std::string noticesText(const Report& report) {
     }
     if (catalog.firstLoss && !report.cutShort)
         text += wrapped("notice: ", "events are missing: " + catalog.firstLoss->reason);
-    if (const event::SpanSummarised& span = catalog.summarised; span.events > 0) {
-        text += wrapped(
-            "notice: ",
-            fmt::format("to stay within --max-size, {} in the middle of the run are only summed up: {}, "
-                        "{} of waiting for them, and at most {} of memory. The findings were made from all events",
-                        formatDuration(static_cast<std::int64_t>(span.durationNs)),
-                        formatCount(span.batches, "batch", "batches"),
-                        formatDuration(static_cast<std::int64_t>(span.waitNs)), formatBytes(span.peakHostBytes)));
-    }
+    if (catalog.summarised.events > 0)
+        text += wrapped("notice: ", catalog.whatWasThinned() + ". The findings were made from all events");
     return text;
 }
 

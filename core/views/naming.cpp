@@ -32,8 +32,8 @@ public:
                            formatCount(read.descriptors, "descriptor"));
     }
     std::string operator()(const event::SpanSummarised& span) const {
-        return fmt::format("{} with {} are left out here", formatCount(span.events, "event"),
-                           formatCount(span.batches, "batch", "batches"));
+        const std::string batches = span.batches == 0 ? "" : " with " + formatCount(span.batches, "batch", "batches");
+        return fmt::format("{}{} are left out here", formatCount(span.events, "event"), batches);
     }
     std::string operator()(const event::BlockRecalled& recalled) const {
         return node(recalled.allocation.block) + " was freed earlier";

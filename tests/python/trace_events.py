@@ -1,9 +1,10 @@
-"""Reads what a trace says about loaders, by the layouts in docs/trace-format.md and core/base/wire/records.h."""
+"""Reads what a trace says about loaders, by the layouts in core/trace/events and core/base/wire/records.h."""
 
+import os
 import struct
+import subprocess
 from dataclasses import dataclass, field
-
-import pyarrow
+from pathlib import Path
 
 DTYPES = "none bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
 DTYPES = [*DTYPES.split(), "bytes", "string", "bfloat16"]
@@ -73,21 +74,13 @@ class Loader:
 
 
 def records(path):
-    data = path.read_bytes()
-    at = 16
-    while at < len(data):
-        kind, _, _, stored, size = struct.unpack_from("<IIQII", data, at + 8)
-        at += 32 + stored
-        payload = pyarrow.decompress(data[at - stored : at], size, "zstd", asbytes=True) if kind in (1, 4) else b""
-        if kind == 4:  # Only its first column holds records.
-            cursor = Cursor(payload)
-            length = cursor.numbers(9)[0]
-            payload = bytes(cursor.bytes)[:length]
-        start = 0
-        while start < len(payload):
-            length, event = struct.unpack_from("<IH", payload, start)
-            yield event, payload[start + 32 : start + length]
-            start += length
+    printer = Path(os.environ["LOADERSCOPE_PROGRAM"]).with_name("print_records")
+    data = subprocess.run([printer, path], capture_output=True, check=True).stdout
+    start = 0
+    while start < len(data):
+        length, event = struct.unpack_from("<IH", data, start)
+        yield event, data[start + 32 : start + length]
+        start += length
 
 
 def read_tensor(cursor):

@@ -1,6 +1,5 @@
+#include "core/trace/file/bounded_trace.h"
 #include "core/trace/file/thinning.h"
-#include "core/trace/file/trace_reader.h"
-#include "core/trace/file/trace_writer.h"
 #include "tests/trace/random_run.h"
 
 #include <random>
@@ -22,6 +21,51 @@ std::set<NodeId> whatLivesAtTheEndOf(TraceReader& trace) {
         if (!object.destroyed) live.insert(id);
     }
     return live;
+}
+
+struct KeptOfRun {
+    std::uint64_t batches = 0;
+    std::uint64_t summedUpBatches = 0;
+    std::uint64_t samples = 0;
+    std::uint64_t stages = 0;
+    std::size_t openBatches = 0;
+};
+
+/// Records batches of four samples, whose stages take most of the room, within the smallest limit.
+KeptOfRun recordBounded(std::uint64_t batches, std::size_t stageLetters) {
+    const Folder folder;
+    BoundedTrace trace = valueOf(BoundedTrace::create(folder / "run.lstrace", BoundedTrace::smallestLimitBytes));
+    std::mt19937_64 random(1);
+    std::int64_t nowNs = 0;
+    const auto add = [&](auto what) { trace.append(Event({nowNs += 1000, 1, 1}, std::move(what))); };
+    for (std::uint64_t number = 0; number < batches; ++number) {
+        const BatchId batch{number + 1};
+        add(event::BatchBegan{batch, LoaderId{1}, 0, number});
+        for (std::uint32_t slot = 0; slot < 4; ++slot) add(event::SampleRead{batch, slot, random()});
+        std::string stage(stageLetters, ' ');
+        for (char& letter : stage) letter = static_cast<char>(random());
+        add(event::StageBegan{stage, batch});
+        add(event::BatchDelivered{batch, random()});
+        add(event::BatchConsumed{batch});
+        if (number % 40 != 0) continue;
+        valueOf(trace.flush());
+        if (std::filesystem::file_size(trace.path()) > BoundedTrace::smallestLimitBytes) qFatal("it is over its limit");
+        if (trace.isThinningDue()) valueOf(trace.startThinning());
+    }
+    valueOf(trace.finish({}));
+
+    KeptOfRun kept;
+    State state;
+    TraceReader reader = valueOf(TraceReader::open(trace.path()));
+    valueOf(reader.forEach(0, reader.eventCount(), [&](const Event& event) {
+        state.apply(event);
+        kept.batches += event.as<event::BatchDelivered>() ? 1 : 0;
+        kept.samples += event.as<event::SampleRead>() ? 1 : 0;
+        kept.stages += event.as<event::StageBegan>() ? 1 : 0;
+        if (const auto* span = event.as<event::SpanSummarised>()) kept.summedUpBatches += span->batches;
+    }));
+    kept.openBatches = state.batches.size();
+    return kept;
 }
 
 }  // namespace
@@ -55,6 +99,19 @@ private Q_SLOTS:
             for (std::size_t at = thinning.tailStart; at < events.size(); ++at)
                 QCOMPARE(kept[at - dropped], encoded(events[at]));
         }
+    }
+
+    void everyBatchAndSampleOutlivesItsStages() {
+        const KeptOfRun kept = recordBounded(3000, 800);
+        QCOMPARE(std::tuple(kept.batches, kept.summedUpBatches, kept.samples), std::tuple(3000U, 0U, 12'000U));
+        QCOMPARE_LT(kept.stages, 1500U);
+    }
+
+    void batchesThatDoNotFitAreSummedUpAndNoneIsLeftOpen() {
+        const KeptOfRun kept = recordBounded(20'000, 20);
+        QVERIFY(kept.summedUpBatches > 0 && kept.samples < 4 * kept.batches);
+        QCOMPARE(kept.batches + kept.summedUpBatches, 20'000U);
+        QCOMPARE_LE(kept.openBatches, 1U);
     }
 };
 

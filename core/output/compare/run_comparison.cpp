@@ -113,7 +113,7 @@ void addCaveats(std::vector<std::string>& caveats, const RunProfile& run, std::s
     if (report.cutShort)
         caveats.push_back(fmt::format("The {} run's trace stops before its end, and so do its figures.", which));
     if (!isThinned(run)) return;
-    caveats.push_back(fmt::format("* Of only the start and end of the {} run, since {} of its {} are only summed up; "
+    caveats.push_back(fmt::format("* Perhaps of only the start and end of the {} run, since {} of its {} are thinned; "
                                   "for the whole, record it with a larger --max-size.",
                                   which,
                                   formatDuration(static_cast<std::int64_t>(report.catalog.summarised.durationNs)),

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
 namespace loaderscope::inline output {
@@ -24,12 +25,14 @@ public:
         const State& state = rules.state();
         if (const auto* delivered = event.as<event::BatchDelivered>()) {
             waitsNs_.push_back(static_cast<double>(delivered->waitNs));
+            stagedDeliveries_ += staged_.erase(delivered->batch);
             deliveredNs_[delivered->batch] = state.now.timeNs;
         } else if (const auto* consumed = event.as<event::BatchConsumed>()) {
             if (const auto began = deliveredNs_.extract(consumed->batch))
                 stepsNs_.push_back(static_cast<double>(state.now.timeNs - began.mapped()));
         } else if (const auto* stage = event.as<event::StageEnded>()) {
             stagesNs_[stage->stage] += static_cast<double>(stage->durationNs);
+            staged_.insert(stage->batch);
         } else if (const auto* allocated = event.as<event::Allocated>()) {
             Site& site = siteOf(state.now.stack, rules.catalog());
             site.peakBytes = std::max(site.peakBytes, site.bytes += allocated->bytes);
@@ -54,7 +57,7 @@ public:
             profile.loopNs = {{"Median wait", quantileOf(waitsNs_, 0.5)},
                               {"Wait at the 95th percentile", quantileOf(waitsNs_, 0.95)}};
             for (const auto& [stage, ns] : stagesNs_)
-                profile.stageNs[stage] = ns / static_cast<double>(waitsNs_.size());
+                profile.stageNs[stage] = ns / static_cast<double>(std::max<std::size_t>(stagedDeliveries_, 1));
         }
         if (!stepsNs_.empty()) profile.loopNs["Median step"] = quantileOf(stepsNs_, 0.5);
         for (const auto& [id, bytes] : peaks_) {
@@ -106,6 +109,8 @@ private:
     std::vector<double> waitsNs_;
     std::vector<double> stepsNs_;
     std::unordered_map<BatchId, std::int64_t> deliveredNs_;
+    std::set<BatchId> staged_;  ///< In the middle of a thinned trace, batches have no stages.
+    std::size_t stagedDeliveries_ = 0;
     std::map<std::string, double> stagesNs_;
     std::map<SpaceId, std::uint64_t> peaks_;
     std::map<std::string, double> ownerBytes_;

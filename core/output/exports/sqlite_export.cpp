@@ -165,8 +165,7 @@ void insertLimits(Database& tables, const Report& report) {
     const Catalog& catalog = report.catalog;
     std::vector<std::string> notices = catalog.noticesAndGaps();
     if (catalog.summarised.events > 0) {
-        notices.push_back(fmt::format("the middle of the run, with {}, is only summed up in the trace, and has no rows",
-                                      formatCount(catalog.summarised.batches, "batch", "batches")));
+        notices.push_back(catalog.whatWasThinned());
     }
     for (const std::string& notice : notices) tables.run("INSERT INTO notices VALUES (?)", notice);
 }

@@ -30,11 +30,11 @@ bool JudgedRecording::advance() {
 
 Result<void> JudgedRecording::store() {
     LS_TRY(trace_->flush());
-    if (!trace_->isFull()) return {};
+    if (!trace_->isThinningDue()) return {};
     const Verdict verdict = rules_.verdict();
     keepCitedLines(verdict);
     trace_->append(Event({}, event::VerdictKept{false, verdict}));
-    return trace_->thin();
+    return trace_->startThinning();
 }
 
 void JudgedRecording::keepCitedLines(const Verdict& verdict) {

@@ -2,6 +2,7 @@
 
 #include "core/sources/record/launch/command_names.h"
 #include "core/sources/record/logs/log_fields.h"
+#include "core/sources/record/rounded_times.h"
 #include "core/trace/events/sink.h"
 
 #include <atomic>
@@ -45,7 +46,7 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
                      std::int64_t startedNs)
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), pausing_(std::move(pausing)),
       child_(std::move(child)), startedNs_(startedNs),
-      context_([this](const Event& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
+      context_([this](Event&& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
       poller_(context_,
               [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
                   const auto log = logOfProcess_.find(process);
@@ -83,7 +84,8 @@ void Recording::writeOpening() {
     }
 }
 
-void Recording::passOn(const Event& event) {
+void Recording::passOn(Event& event) {
+    roundTimes(event);
     const std::int64_t timeNs = event.stamp.timeNs;
     if (wasSuspended_ && timeNs - lastEventNs_ >= minSuspensionNs) {
         wasSuspended_ = false;

@@ -50,7 +50,7 @@ public:
 private:
     void writeOpening();
     void heedWindow();
-    void passOn(const Event& event);
+    void passOn(Event& event);
     void passOnStart(const Stamp& stamp, event::ProcessStarted started);
     bool noteNode(const LogRecord& record);
     void passOnDeferred(std::int64_t upToNs);

@@ -18,7 +18,7 @@ struct CallContext {
 /// What the readers of all of a recording's logs share.
 class RecordingContext {
 public:
-    RecordingContext(EventOut out, SourceFolder folder, std::filesystem::path hookFolder, bool keepsSource)
+    RecordingContext(NewEventOut out, SourceFolder folder, std::filesystem::path hookFolder, bool keepsSource)
         : out(std::move(out)), frames(std::move(folder), std::move(hookFolder)),
           sources(frames, this->out, keepsSource), stacks(sources, this->out) {}
 
@@ -38,7 +38,7 @@ public:
     /// Odd, unlike those that processes take, and above the ids of spaces.
     NodeId newNode() { return NodeId{lastNode_ += 2}; }
 
-    const EventOut out;
+    const NewEventOut out;
     FrameTable frames;
     SourceFilePolicy sources;
     StackTable stacks;

@@ -5,12 +5,6 @@
 
 namespace loaderscope::inline trace {
 
-void FieldWriter::writeVarint(std::uint64_t value) {
-    if (value < 0x80) return out_.push_back(static_cast<char>(value));
-    std::array<char, protozero::max_varint_length> coded;
-    out_.append(coded.data(), static_cast<std::size_t>(protozero::add_varint_to_buffer(coded.data(), value)));
-}
-
 void FieldWriter::fillInLength(std::size_t start) {
     std::array<char, protozero::max_varint_length> coded;
     const int bytes = protozero::add_varint_to_buffer(coded.data(), out_.size() - start - 1);
@@ -22,7 +16,7 @@ void FieldWriter::write(const std::string& text) {
     out_ += text;
 }
 
-std::uint64_t FieldReader::readVarint() {
+std::uint64_t FieldReader::readLongVarint() {
     const char* next = in_.data();
     try {
         const std::uint64_t value = protozero::decode_varint(&next, in_.data() + in_.size());
@@ -41,11 +35,15 @@ std::size_t FieldReader::readLength() {
     return 0;
 }
 
-std::string_view FieldReader::readSized() {
-    const std::size_t length = readLength();
-    const std::string_view taken = in_.substr(0, length);
-    in_.remove_prefix(length);
+std::string_view FieldReader::readBytes(std::size_t count) {
+    if (count > in_.size()) giveUp();
+    const std::string_view taken = in_.substr(0, count);
+    in_.remove_prefix(taken.size());
     return taken;
+}
+
+std::string_view FieldReader::readSized() {
+    return readBytes(readLength());
 }
 
 void FieldReader::read(std::string& text) {

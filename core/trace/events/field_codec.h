@@ -64,7 +64,10 @@ public:
     }
 
 private:
-    void writeVarint(std::uint64_t value);
+    void writeVarint(std::uint64_t value) {
+        for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
+        out_.push_back(static_cast<char>(value));
+    }
     /// Replaces the byte at `start` with the length of all that follows it.
     void fillInLength(std::size_t start);
 
@@ -74,6 +77,7 @@ private:
 /// After malformed input it reads nothing more, and ok() is false.
 class FieldReader {
 public:
+    FieldReader() = default;
     explicit FieldReader(std::string_view in) : in_(in) {}
     bool ok() const { return ok_; }
     std::string_view rest() const { return in_; }
@@ -118,11 +122,20 @@ public:
         if (!nested.ok()) giveUp();
     }
 
+    /// Both give nothing if the input is too short.
+    std::string_view readBytes(std::size_t count);
+    std::string_view readSized();
+
 private:
-    std::uint64_t readVarint();
+    std::uint64_t readVarint() {
+        if (in_.empty() || static_cast<std::uint8_t>(in_.front()) >= 0x80) return readLongVarint();
+        const auto value = static_cast<std::uint8_t>(in_.front());
+        in_.remove_prefix(1);
+        return value;
+    }
+    std::uint64_t readLongVarint();
     /// A count of things that each take at least a byte, so never more than the input that is left.
     std::size_t readLength();
-    std::string_view readSized();
     void giveUp();
 
     std::string_view in_;

@@ -29,4 +29,17 @@ std::optional<State> decodeCheckpoint(std::string_view payload) {
     return state;
 }
 
+std::optional<Result<Bytes>> CheckpointPacker::pack(const State& state) {
+    std::string payload = encodeCheckpoint(state);
+    if (payload.size() > maxChunkBytes) return std::nullopt;
+    if (!base_.empty()) {
+        Result<Bytes> changes = packChunkAgainst(base_, ChunkKind::CheckpointChanges, state.eventCount, payload);
+        if (!changes || changes->size() < baseChunkBytes_ / 2) return changes;
+    }
+    Result<Bytes> whole = packChunk(ChunkKind::Checkpoint, state.eventCount, 0, payload);
+    base_ = std::move(payload);
+    baseChunkBytes_ = whole ? whole->size() : 0;
+    return whole;
+}
+
 }  // namespace loaderscope::inline trace

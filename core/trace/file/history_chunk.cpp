@@ -1,7 +1,5 @@
 #include "core/trace/file/history_chunk.h"
 
-#include "core/trace/events/codec.h"
-#include "core/trace/events/event.h"
 #include "core/trace/events/field_codec.h"
 
 #include <utility>
@@ -11,9 +9,39 @@ namespace {
 
 /// Raise this whenever what a history chunk holds, or the layout of a stored verdict, changes, and in a release whose
 /// rules judge otherwise. The window then judges an older trace again, and so agrees with `report`.
-constexpr std::uint32_t historyRevision = 4;
+constexpr std::uint32_t historyRevision = 5;
+
+/// The run's clock lies behind the stamps by an amount that changes only in pauses. It wraps round, so any pair has
+/// one.
+std::uint64_t lagOf(std::int64_t clockNs, std::int64_t stampNs) {
+    return static_cast<std::uint64_t>(stampNs) - static_cast<std::uint64_t>(clockNs);
+}
 
 }  // namespace
+
+bool HistoryChunk::visitEntries(const std::function<void(const Moment&, const Event&)>& visit) const {
+    ColumnDecoder decoder;
+    if (!decoder.begin(entries)) return false;
+    FieldReader steps(moments);
+    const auto step = [&] {
+        std::uint64_t number = 0;
+        steps.read(number);
+        return number;
+    };
+    Moment at;
+    std::uint64_t lagNs = 0;
+    for (Event event; !decoder.isAtEnd(); visit(at, event)) {
+        if (!decoder.next(event)) return false;
+        at.sequence += step();
+        lagNs += step();
+        at.timeNs = static_cast<std::int64_t>(static_cast<std::uint64_t>(event.stamp.timeNs) - lagNs);
+        at.stack = event.stamp.stack;
+        at.thread = event.stamp.thread;
+        at.batchesDelivered += step();
+        if (!steps.ok()) return false;
+    }
+    return true;
+}
 
 std::optional<HistoryChunk> decodeHistoryChunk(std::string_view payload) {
     FieldReader reader(payload);
@@ -51,10 +79,13 @@ bool HistoryChunkWriter::belongs(const Event& event) {
 
 void HistoryChunkWriter::add(const Event& event, const State& state) {
     if (belongs(event)) {
-        HistoryChunk::Entry entry{state.now};
-        encodeRecord(event, entry.record);
-        FieldWriter(entries_).write(entry);
-        ++entryCount_;
+        entries_.add(event);
+        const Moment before = std::exchange(lastEntry_, state.now);
+        const std::uint64_t lagNs = lagOf(state.now.timeNs, event.stamp.timeNs);
+        FieldWriter moments(chunk_.moments);
+        moments.write(state.now.sequence - before.sequence);
+        moments.write(lagNs - std::exchange(lastLagNs_, lagNs));
+        moments.write(state.now.batchesDelivered - before.batchesDelivered);
     }
     visitChangedSpaces(event, state, [&](SpaceId space) {
         const SpaceUsage usage = state.usage(space);
@@ -76,13 +107,17 @@ void HistoryChunkWriter::mark(const State& state) {
 std::vector<std::string> HistoryChunkWriter::take(const State& state, const std::optional<Verdict>& verdict) {
     mark(state);
     const HistoryChunk historyChunk = std::exchange(chunk_, {state.eventCount});
-    std::vector<std::string> parts(3);
-    FieldWriter head(parts[0]);
+    lastEntry_ = {};
+    lastLagNs_ = 0;
+    std::vector<std::string> parts = std::exchange(entries_, {}).take();
+    std::size_t entriesBytes = 0;
+    for (const std::string& part : parts) entriesBytes += part.size();
+    FieldWriter head(*parts.emplace(parts.begin()));
     head.write(historyRevision);
     head.write(historyChunk.first);
-    head.write(std::exchange(entryCount_, 0));
-    parts[1].swap(entries_);
-    FieldWriter tail(parts[2]);
+    head.write(entriesBytes);
+    FieldWriter(parts.emplace_back()).write(historyChunk.moments);
+    FieldWriter tail(parts.emplace_back());
     tail.write(historyChunk.usage);
     tail.write(historyChunk.times);
     tail.write(verdict ? std::optional(event::VerdictKept{true, *verdict}) : std::nullopt);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/trace/events/summary_events.h"
+#include "core/trace/file/event_columns.h"
 #include "core/trace/state/state.h"
 
 #include <functional>
@@ -24,20 +25,18 @@ struct HistoryChunk {
     /// A space's peak and its last level are kept once for this many events, and so is the time.
     static constexpr Sequence eventsPerMark = 4096;
 
-    struct Entry {
-        Moment at;
-        std::string record;
-        LOADERSCOPE_FIELDS(at, record)
-    };
+    /// Visits the declarations, the lives of batches, and the first use of each stage and of each allocating stack.
+    /// False, perhaps after some, if they are malformed.
+    bool visitEntries(const std::function<void(const Moment&, const Event&)>& visit) const;
 
     Sequence first = 0;
-    /// Declarations, the lives of batches, and the first use of each stage and of each allocating stack.
-    std::vector<Entry> entries;
+    std::string entries;  ///< In columns.
+    std::string moments;  ///< For each entry, the steps in its sequence, the run's clock and the delivered batches.
     std::vector<UsageMark> usage;
     std::vector<Moment> times;                  ///< The last is that of the stretch's last event.
     std::optional<event::VerdictKept> verdict;  ///< Of the whole run, in the last history chunk, if its writer had one.
     // HistoryChunkWriter::take() writes these one by one.
-    LOADERSCOPE_FIELDS(first, entries, usage, times, verdict)
+    LOADERSCOPE_FIELDS(first, entries, moments, usage, times, verdict)
 };
 
 /// Absent if it is of another revision, or malformed. The events are then read instead.
@@ -46,7 +45,7 @@ std::optional<HistoryChunk> decodeHistoryChunk(std::string_view payload);
 /// Calls `visit` with each space whose bytes the event, which is the state's newest, may have changed.
 void visitChangedSpaces(const Event& event, const State& state, const std::function<void(SpaceId)>& visit);
 
-/// Codes entries as they come. With the stacks of `import torch`, a first history chunk is some 19 MB.
+/// Codes entries as they come, since the first chunk holds the stacks of all imports.
 class HistoryChunkWriter {
 public:
     /// `state` is that just after the event.
@@ -65,8 +64,9 @@ private:
     void mark(const State& state);
 
     HistoryChunk chunk_;  ///< Without its entries.
-    std::string entries_;
-    std::size_t entryCount_ = 0;
+    ColumnEncoder entries_;
+    Moment lastEntry_;
+    std::uint64_t lastLagNs_ = 0;
     std::map<SpaceId, Level> levels_;  ///< Since the last mark.
     std::unordered_set<StackId> allocatingStacks_;
     std::set<std::string, std::less<>> stages_;

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace loaderscope::inline trace {
@@ -13,11 +14,14 @@ namespace {
 
 constexpr std::int64_t maxSpans = 200;
 
-/// Whether an event of the middle is needed to get from the state after the head to that before the tail.
+/// Whether an event of the middle is needed to get from the state after the head to that before the tail, or is of a
+/// batch that there is room for.
 class Sieve {
 public:
-    Sieve(const State& head, const State& tail, std::uint64_t maxKeptNodes)
-        : head_(head), tail_(tail), maxKeptNodes_(maxKeptNodes) {}
+    Sieve(const State& head, const State& tail, const Thinning& thinning, const TraceWriter& copy)
+        : head_(head), tail_(tail), thinning_(thinning), copy_(copy) {
+        for (const auto& [batch, state] : head.batches) openBatches_.emplace(batch, true);
+    }
 
     template <class Kind> bool operator()(const Kind&) { return Kind::declaration.retention == Retention::Always; }
     bool operator()(std::monostate) { return false; }
@@ -51,12 +55,20 @@ public:
     bool operator()(const event::Linked& link) { return holds(tail_, link.holder, link.target); }
     bool operator()(const event::Unlinked& link) { return holds(head_, link.holder, link.target); }
     bool operator()(const event::TensorDescribed& tensor) { return kept_.contains(tensor.object); }
-    bool operator()(const event::BatchBegan& began) { return tail_.batch(began.batch) != nullptr; }
-    bool operator()(const event::SampleRead& read) { return tail_.batch(read.batch) != nullptr; }
-    bool operator()(const event::BatchReady& ready) { return tail_.batch(ready.batch) != nullptr; }
-    bool operator()(const event::BatchConsumed& consumed) {
-        return head_.batch(consumed.batch) || tail_.batch(consumed.batch);
+    bool operator()(const event::BatchBegan& began) {
+        const bool lasts = tail_.batch(began.batch) != nullptr;
+        if (!lasts && !hasRoomForBatches()) return false;
+        return openBatches_.emplace(began.batch, lasts || copy_.sizeBytes() < thinning_.samplesUpToBytes).second;
     }
+    bool operator()(const event::SampleRead& read) {
+        const auto batch = openBatches_.find(read.batch);
+        return batch != openBatches_.end() && batch->second;
+    }
+    bool operator()(const event::BatchReady& ready) { return openBatches_.contains(ready.batch); }
+    bool operator()(const event::BatchDelivered& delivered) { return openBatches_.contains(delivered.batch); }
+    bool operator()(const event::BatchConsumed& consumed) { return openBatches_.erase(consumed.batch) > 0; }
+    bool operator()(const event::LossSeen&) { return hasRoomForBatches(); }
+    bool operator()(const event::StepTaken&) { return hasRoomForBatches(); }
 
 private:
     static bool holds(const State& state, NodeId holder, NodeId target) {
@@ -64,13 +76,17 @@ private:
         return object && object->links.contains(target);
     }
 
+    bool hasRoomForBatches() const { return copy_.sizeBytes() < thinning_.batchesUpToBytes; }
+
     bool admit(NodeId node, bool isLarge) {
-        return (isLarge || kept_.size() < maxKeptNodes_) && kept_.insert(node).second;
+        return (isLarge || kept_.size() < thinning_.maxKeptNodes) && kept_.insert(node).second;
     }
 
     const State& head_;
     const State& tail_;
-    std::uint64_t maxKeptNodes_;
+    const Thinning& thinning_;
+    const TraceWriter& copy_;
+    std::unordered_map<BatchId, bool> openBatches_;  ///< Those that are kept, and whether their samples are.
     std::uint64_t censuses_ = 0;
     std::unordered_set<NodeId> kept_;
     std::set<std::pair<LoaderId, std::string>> stages_;
@@ -89,7 +105,7 @@ public:
         else if (!isKept)
             ++span_.events;
         if (event.as<event::SampleRead>() && !isKept) ++span_.samples;
-        if (const auto* delivered = event.as<event::BatchDelivered>()) {
+        if (const auto* delivered = event.as<event::BatchDelivered>(); delivered && !isKept) {
             ++span_.batches;
             span_.waitNs += delivered->waitNs;
         }
@@ -111,6 +127,16 @@ private:
     event::SpanSummarised span_;
 };
 
+/// A sample's file takes several times the room of its index, from which the dataset can tell it again.
+Event withoutFile(Event event) {
+    if (auto* read = std::get_if<event::SampleRead>(&event.body)) {
+        read->file.clear();
+        read->offsetBytes.reset();
+        read->bytes = 0;
+    }
+    return event;
+}
+
 }  // namespace
 
 Result<void> copyThinned(TraceReader& from, const Thinning& thinning, TraceWriter& to) {
@@ -121,13 +147,13 @@ Result<void> copyThinned(TraceReader& from, const Thinning& thinning, TraceWrite
     const auto copy = [&](const Event& event) { to.append(event); };
     LS_TRY(from.forEach(0, thinning.headEnd, copy));
 
-    Sieve sieve(head, tail, thinning.maxKeptNodes);
+    Sieve sieve(head, tail, thinning, to);
     SpanTally tally(head, (tail.now.timeNs - head.now.timeNs) / maxSpans + 1, to);
     // An empty span marks where the detail stops.
     tally.close();
     LS_TRY(from.forEach(thinning.headEnd, thinning.tailStart, [&](const Event& event) {
         const bool isKept = std::visit(sieve, event.body);
-        if (isKept) to.append(event);
+        if (isKept) to.append(withoutFile(event));
         tally.add(event, isKept);
     }));
     tally.close();

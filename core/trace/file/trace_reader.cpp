@@ -17,7 +17,7 @@ namespace {
 /// A little over the usual span between two checkpoints, so that stepping back decodes nothing twice.
 constexpr std::size_t maxDecodedEvents = 90'000;
 /// Far more than a writer puts in one, and few enough to hold decoded.
-constexpr std::uint32_t maxEventsInChunk = 1 << 20;
+constexpr std::uint32_t maxEventsInSeries = 1 << 20;
 
 /// In events, of which kept values count as many.
 std::size_t weightOf(const std::vector<Event>& events) {
@@ -123,14 +123,23 @@ Result<bool> TraceReader::indexNextChunk() {
             malformedAt(file_, indexedBytes_,
                         fmt::format("a chunk starts at event {} where {} is due", header.firstSequence, eventCount_)));
     }
-    if (header.eventCount > maxEventsInChunk)
-        return fail(malformedAt(file_, indexedBytes_, "a chunk declares an impossible number of events"));
-    if (header.kind == ChunkKind::HistoryChunk) historyOffsets_.push_back(indexedBytes_);
-    if ((header.kind == ChunkKind::Events || header.kind == ChunkKind::PackedEvents) && header.eventCount > 0) {
-        eventChunks_.push_back({indexedBytes_, eventCount_});
-        eventCount_ += header.eventCount;
+    using enum ChunkKind;
+    const bool hasEvents =
+        header.kind == SeriesStart || header.kind == SeriesPart ||
+        ((header.kind == Version1Records || header.kind == Version1Columns) && header.eventCount > 0);
+    if (hasEvents || header.kind == Checkpoint || header.kind == CheckpointChanges) {
+        std::vector<ChunkEntry>& list = hasEvents ? eventChunks_ : checkpoints_;
+        const bool needsBase = header.kind == SeriesPart || header.kind == CheckpointChanges;
+        if (needsBase && list.empty())
+            return fail(malformedAt(file_, indexedBytes_, "a chunk continues one that is not there"));
+        const std::uint64_t earlier =
+            header.kind == SeriesPart ? eventCount_ - list[list.back().base].firstSequence : 0;
+        if (hasEvents && (header.eventCount == 0 || earlier + header.eventCount > maxEventsInSeries))
+            return fail(malformedAt(file_, indexedBytes_, "a chunk declares an impossible number of events"));
+        list.push_back({indexedBytes_, eventCount_, needsBase ? list.back().base : list.size()});
     }
-    if (header.kind == ChunkKind::Checkpoint) checkpoints_.push_back({indexedBytes_, eventCount_});
+    if (hasEvents) eventCount_ += header.eventCount;
+    if (header.kind == ChunkKind::HistoryChunk) historyOffsets_.push_back(indexedBytes_);
     complete_ = header.kind == ChunkKind::End;
     indexedBytes_ += chunk->bytes.size();
     return true;
@@ -142,33 +151,63 @@ Result<StoredChunk> TraceReader::reread(std::uint64_t offsetBytes) const {
     return std::move(*chunk);
 }
 
-Result<std::unique_ptr<EventUnpacker>> TraceReader::unpackerOf(const ChunkEntry& entry) const {
-    LS_ASSIGN(const StoredChunk chunk, reread(entry.offsetBytes));
-    if (chunk.header.firstSequence != entry.firstSequence)
+void TraceReader::UnpackerDeleter::operator()(EventUnpacker* unpacker) const {
+    std::default_delete<EventUnpacker>()(unpacker);
+}
+
+Result<void> TraceReader::enterChunk(Position& position, std::size_t chunk) const {
+    const ChunkEntry& entry = eventChunks_[chunk];
+    LS_ASSIGN(const StoredChunk stored, reread(entry.offsetBytes));
+    if (stored.header.firstSequence != entry.firstSequence)
         return fail(malformedAt(file_, entry.offsetBytes, "the file has changed since it was opened"));
-    auto unpacker = EventUnpacker::open(chunk);
-    if (!unpacker) return fail(malformedAt(file_, entry.offsetBytes, unpacker.error().cause));
-    return unpacker;
+    if (entry.base == chunk) position.unpacker.reset(EventUnpacker::forKind(stored.header.kind).release());
+    position.chunk = chunk;
+    const Result<void> entered = position.unpacker->enter(stored);
+    return entered ? entered : fail(malformedAt(file_, entry.offsetBytes, entered.error().cause));
 }
 
-Result<void> TraceReader::unpackNext(EventUnpacker& unpacker, const ChunkEntry& entry, Event& event) const {
-    const Result<void> unpacked = unpacker.next(event);
-    return unpacked ? unpacked : fail(malformedAt(file_, entry.offsetBytes, unpacked.error().cause));
+Result<void> TraceReader::unpackNext(Position& position, Event& event) const {
+    const Result<void> unpacked = position.unpacker->next(event);
+    return unpacked ? unpacked
+                    : fail(malformedAt(file_, eventChunks_[position.chunk].offsetBytes, unpacked.error().cause));
 }
 
-Result<TraceReader::Events> TraceReader::eventsOf(const ChunkEntry& entry) {
-    for (const auto& [offsetBytes, events] : decoded_) {
-        if (offsetBytes == entry.offsetBytes) return events;
+Result<void> TraceReader::unpackInto(std::vector<Event>& events, std::size_t chunk) {
+    // It is put back only if all goes well, as a failure leaves it in the middle of a chunk.
+    Position position = std::move(position_);
+    const std::size_t base = eventChunks_[chunk].base;
+    const bool isOnTheWay = position.unpacker && position.chunk >= base && position.chunk < chunk;
+    Event skipped;
+    for (std::size_t earlier = isOnTheWay ? position.chunk + 1 : base; earlier < chunk; ++earlier) {
+        LS_TRY(enterChunk(position, earlier));
+        while (position.unpacker->left() > 0) LS_TRY(unpackNext(position, skipped));
     }
-    LS_ASSIGN(const auto unpacker, unpackerOf(entry));
+    LS_TRY(enterChunk(position, chunk));
+    events.reserve(std::min<std::size_t>(position.unpacker->left(), maxDecodedEvents));
+    while (position.unpacker->left() > 0) LS_TRY(unpackNext(position, events.emplace_back()));
+    position_ = std::move(position);
+    return {};
+}
+
+Result<TraceReader::Events> TraceReader::eventsOf(std::size_t chunk) {
+    for (const auto& [place, events] : decoded_) {
+        if (place == chunk) return events;
+    }
     auto events = std::make_shared<std::vector<Event>>();
-    events->reserve(std::min<std::size_t>(unpacker->left(), maxDecodedEvents));
-    while (unpacker->left() > 0) LS_TRY(unpackNext(*unpacker, entry, events->emplace_back()));
+    LS_TRY(unpackInto(*events, chunk));
     for (; !decoded_.empty() && decodedEvents_ > maxDecodedEvents; decoded_.pop_front()) {
         decodedEvents_ -= weightOf(*decoded_.front().second);
     }
     decodedEvents_ += weightOf(*events);
-    return decoded_.emplace_back(entry.offsetBytes, std::move(events)).second;
+    return decoded_.emplace_back(chunk, std::move(events)).second;
+}
+
+Result<std::optional<State>> TraceReader::stateIn(const ChunkEntry& checkpoint) const {
+    LS_ASSIGN(const StoredChunk whole, reread(checkpoints_[checkpoint.base].offsetBytes));
+    const std::string base = whole.unpack().value_or("");
+    if (&checkpoints_[checkpoint.base] == &checkpoint) return decodeCheckpoint(base);
+    LS_ASSIGN(const StoredChunk changes, reread(checkpoint.offsetBytes));
+    return decodeCheckpoint(changes.unpack(base).value_or(""));
 }
 
 Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::function<void(const Event&)>& visit) {
@@ -176,7 +215,7 @@ Result<void> TraceReader::forEach(Sequence first, Sequence end, const std::funct
     if (first >= end) return {};
     auto chunk = std::ranges::upper_bound(eventChunks_, first, {}, &ChunkEntry::firstSequence) - 1;
     for (Sequence next = first; next < end && chunk != eventChunks_.end(); ++chunk) {
-        LS_ASSIGN(const Events events, eventsOf(*chunk));
+        LS_ASSIGN(const Events events, eventsOf(static_cast<std::size_t>(chunk - eventChunks_.begin())));
         for (; next < end && next - chunk->firstSequence < events->size(); ++next)
             visit((*events)[next - chunk->firstSequence]);
     }
@@ -193,8 +232,7 @@ Result<void> TraceReader::seek(State& state, std::uint64_t eventCount, UndoLog* 
     // Loading a checkpoint costs about as much as replaying one event for each of its nodes.
     const std::uint64_t worthSkipping = state.blocks.size() + state.objects.size();
     if (after != checkpoints_.begin() && after[-1].firstSequence > state.eventCount + worthSkipping) {
-        LS_ASSIGN(const StoredChunk chunk, reread(after[-1].offsetBytes));
-        std::optional<State> stored = decodeCheckpoint(chunk.unpack().value_or(""));
+        LS_ASSIGN(std::optional<State> stored, stateIn(after[-1]));
         if (stored && stored->eventCount == after[-1].firstSequence) replace(std::move(*stored));
     }
     return forEach(state.eventCount, eventCount, [&](const Event& event) {
@@ -232,16 +270,13 @@ Result<void> TraceReader::saveCopy(const std::filesystem::path& path) const {
     return {};
 }
 
-TraceStream::TraceStream(const TraceReader& trace) : trace_(trace) {}
-TraceStream::TraceStream(TraceStream&& other) noexcept = default;
-TraceStream::~TraceStream() = default;
-
 Result<bool> TraceStream::next(Event& event) {
-    if (!unpacker_ || unpacker_->left() == 0) {
-        if (chunksBegun_ == trace_.eventChunks_.size()) return false;
-        LS_ASSIGN(unpacker_, trace_.unpackerOf(trace_.eventChunks_[chunksBegun_++]));
+    if (!position_.unpacker || position_.unpacker->left() == 0) {
+        const std::size_t chunk = position_.unpacker ? position_.chunk + 1 : 0;
+        if (chunk == trace_.eventChunks_.size()) return false;
+        LS_TRY(trace_.enterChunk(position_, chunk));
     }
-    LS_TRY(trace_.unpackNext(*unpacker_, trace_.eventChunks_[chunksBegun_ - 1], event));
+    LS_TRY(trace_.unpackNext(position_, event));
     return true;
 }
 

@@ -60,15 +60,29 @@ private:
     struct ChunkEntry {
         std::uint64_t offsetBytes;
         Sequence firstSequence;
+        /// The place in its list of the chunk that its series starts with, or of the checkpoint that it changes. It
+        /// is the chunk's own place if it needs no other.
+        std::size_t base;
+    };
+    struct UnpackerDeleter {
+        void operator()(EventUnpacker* unpacker) const;
+    };
+    /// Where unpacking has got to.
+    struct Position {
+        std::unique_ptr<EventUnpacker, UnpackerDeleter> unpacker;
+        std::size_t chunk = 0;
     };
     using Events = std::shared_ptr<const std::vector<Event>>;
 
     TraceReader(File file, std::uint32_t version);
     Result<bool> indexNextChunk();
     Result<StoredChunk> reread(std::uint64_t offsetBytes) const;
-    Result<std::unique_ptr<EventUnpacker>> unpackerOf(const ChunkEntry& entry) const;
-    Result<void> unpackNext(EventUnpacker& unpacker, const ChunkEntry& entry, Event& event) const;
-    Result<Events> eventsOf(const ChunkEntry& entry);
+    /// The chunk must need no other, or follow the one that `position` has finished.
+    Result<void> enterChunk(Position& position, std::size_t chunk) const;
+    Result<void> unpackNext(Position& position, Event& event) const;
+    Result<void> unpackInto(std::vector<Event>& events, std::size_t chunk);
+    Result<Events> eventsOf(std::size_t chunk);
+    Result<std::optional<State>> stateIn(const ChunkEntry& checkpoint) const;
 
     File file_;
     std::uint32_t version_;
@@ -80,24 +94,22 @@ private:
     std::vector<ChunkEntry> eventChunks_;
     std::vector<ChunkEntry> checkpoints_;
     std::vector<std::uint64_t> historyOffsets_;
-    std::deque<std::pair<std::uint64_t, Events>> decoded_;  ///< By offset, oldest first.
+    Position position_;
+    std::deque<std::pair<std::size_t, Events>> decoded_;  ///< By their chunk's place, oldest first.
     std::size_t decodedEvents_ = 0;
 };
 
 /// Goes once through a trace's events, and holds no more than one chunk of them. The reader must outlive it.
 class TraceStream {
 public:
-    explicit TraceStream(const TraceReader& trace);
-    TraceStream(TraceStream&& other) noexcept;
-    ~TraceStream();
+    explicit TraceStream(const TraceReader& trace) : trace_(trace) {}
 
     /// False after the last.
     Result<bool> next(Event& event);
 
 private:
     const TraceReader& trace_;
-    std::size_t chunksBegun_ = 0;
-    std::unique_ptr<EventUnpacker> unpacker_;
+    TraceReader::Position position_;
 };
 
 }  // namespace loaderscope::inline trace

@@ -3,7 +3,6 @@
 #include "core/base/atomic_file.h"
 #include "core/base/locations.h"
 #include "core/base/same_file.h"
-#include "core/trace/file/checkpoint.h"
 #include "core/trace/file/copying.h"
 #include "core/trace/file/event_packing.h"
 
@@ -61,8 +60,8 @@ void TraceWriter::append(const Event& event) {
     state_.apply(event);
     historyWriter_.add(event, state_);
     if (state_.eventCount == written_ + 1) pendingSinceNs_ = state_.now.timeNs;
-    if (pending_->sizeBytes() >= chunkTargetBytes || state_.now.timeNs - pendingSinceNs_ >= chunkTargetNs)
-        writePending();
+    const bool isDue = isFollowed_ && state_.now.timeNs - pendingSinceNs_ >= chunkTargetNs;
+    if (isDue || pending_->sizeBytes() >= chunkTargetBytes) writePending();
 }
 
 Result<void> TraceWriter::flush() {
@@ -120,19 +119,19 @@ void TraceWriter::writePending() {
     if (written_ - historyWriter_.first() >= eventsPerHistoryChunk) writeHistoryChunk({});
     if (written_ - lastCheckpoint_ < eventsPerCheckpoint(state_.blocks.size() + state_.objects.size())) return;
     lastCheckpoint_ = written_;
-    writeIfItFits(ChunkKind::Checkpoint, {encodeCheckpoint(state_)});
+    // A reader that starts from the checkpoint then unpacks nothing that lies before it.
+    pending_->endSeries();
+    if (const std::optional<Result<Bytes>> checkpoint = checkpoints_.pack(state_)) writeChunk(*checkpoint);
 }
 
+/// It only saves a reader time, so one that is too large is left out.
 void TraceWriter::writeHistoryChunk(const std::optional<Verdict>& verdict) {
     const std::vector<std::string> parts = historyWriter_.take(state_, verdict);
-    writeIfItFits(ChunkKind::HistoryChunk, {parts.begin(), parts.end()});
-}
-
-/// For what only saves a reader time.
-void TraceWriter::writeIfItFits(ChunkKind kind, const std::vector<std::string_view>& parts) {
     std::size_t bytes = 0;
-    for (const std::string_view part : parts) bytes += part.size();
-    if (bytes <= maxChunkBytes) writeChunk(packChunk(kind, written_, 0, parts));
+    for (const std::string& part : parts) bytes += part.size();
+    if (bytes <= maxChunkBytes)
+        writeChunk(
+            packChunk(ChunkKind::HistoryChunk, written_, 0, std::vector<std::string_view>(parts.begin(), parts.end())));
 }
 
 void TraceWriter::writeChunk(const Result<Bytes>& chunk) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/trace/file/chunk.h"
+#include "core/trace/file/checkpoint.h"
 #include "core/trace/file/history_chunk.h"
 
 #include <atomic>
@@ -25,6 +25,8 @@ public:
     ~TraceWriter();
 
     void append(const Event& event);
+    /// For a file that nobody follows yet: chunks are closed by their size alone, which makes them smaller.
+    void setFollowed(bool isFollowed) { isFollowed_ = isFollowed; }
     /// Makes every event so far visible to readers.
     Result<void> flush();
     /// Marks the trace as complete. Later events are dropped. A long trace keeps `verdict` in its history chunk.
@@ -45,7 +47,6 @@ public:
 private:
     void writePending();
     void writeHistoryChunk(const std::optional<Verdict>& verdict);
-    void writeIfItFits(ChunkKind kind, const std::vector<std::string_view>& parts);
     void writeChunk(const Result<Bytes>& chunk);
 
     std::mutex mutex_;
@@ -53,11 +54,13 @@ private:
     std::atomic<std::uint64_t> sizeBytes_ = sizeof(TraceFileHeader);
     Result<void> status_;
     bool finished_ = false;
+    std::atomic<bool> isFollowed_ = true;
     std::unique_ptr<EventPacker> pending_;
     std::int64_t pendingSinceNs_ = 0;
     Sequence written_ = 0;
     Sequence lastCheckpoint_ = 0;
     State state_;
+    CheckpointPacker checkpoints_;
     HistoryChunkWriter historyWriter_;
 };
 

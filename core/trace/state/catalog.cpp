@@ -1,9 +1,11 @@
 #include "core/trace/state/catalog.h"
 
 #include "core/base/line_of_text.h"
+#include "core/base/units.h"
 #include "core/trace/events/event.h"
 
 #include <algorithm>
+#include <fmt/format.h>
 
 namespace loaderscope::inline trace {
 namespace {
@@ -56,6 +58,18 @@ void Catalog::apply(const Event& event) {
 std::string Catalog::whyMissed(const Coverage::Gap& gap) const {
     const auto loader = loaders.find(gap.loader);
     return loader == loaders.end() ? gap.why : "in the loader of " + loader->second.name + ", " + gap.why;
+}
+
+std::string Catalog::whatWasThinned() const {
+    const std::string lost = summarised.batches == 0
+                                 ? "Every batch is kept"
+                                 : fmt::format("{} there are only summed up, with {} of waiting for them",
+                                               formatCount(summarised.batches, "batch", "batches"),
+                                               formatDuration(static_cast<std::int64_t>(summarised.waitNs)));
+    return fmt::format(
+        "to stay within --max-size, {} in the middle of the run have lost their stages and brief blocks, "
+        "and had at most {} of memory. {}",
+        formatDuration(static_cast<std::int64_t>(summarised.durationNs)), formatBytes(summarised.peakHostBytes), lost);
 }
 
 std::vector<std::string> Catalog::noticesAndGaps() const {

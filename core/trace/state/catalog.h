@@ -37,6 +37,8 @@ struct Catalog {
     std::string whyMissed(const Coverage::Gap& gap) const;
     /// What the recording changed or could not see, each once.
     std::vector<std::string> noticesAndGaps() const;
+    /// For a trace whose middle was thinned.
+    std::string whatWasThinned() const;
     /// Why the run shows no loader, and what to do, in the form of Error's cause. Empty if it shows one, and for a
     /// snapshot, of which nobody expects it.
     std::string whyNoLoader() const;

@@ -31,14 +31,12 @@ void History::apply(const Event& event, const State& state) {
 }
 
 bool History::apply(const HistoryChunk& historyChunk, const std::function<void(const Event&)>& visit) {
-    for (const HistoryChunk::Entry& entry : historyChunk.entries) {
-        std::string_view record = entry.record;
-        const Result<Event> event = decodeRecord(record);
-        if (!event) return false;
-        head_ = entry.at;
-        applyAtHead(*event);
-        visit(*event);
-    }
+    const bool isSound = historyChunk.visitEntries([&](const Moment& at, const Event& event) {
+        head_ = at;
+        applyAtHead(event);
+        visit(event);
+    });
+    if (!isSound) return false;
     for (const UsageMark& mark : historyChunk.usage) spaces_[mark.space].add(mark);
     for (const Moment& moment : historyChunk.times) sparseTimes_.push_back({moment.sequence, moment.timeNs});
     head_ = historyChunk.times.back();

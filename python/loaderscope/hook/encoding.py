@@ -7,22 +7,22 @@ from collections.abc import Iterable
 
 Event = tuple[int, bytes]  # Its kind's number, and its fields.
 
-_SMALL_NUMBERS = [bytes([value]) for value in range(128)]
-
 
 def utf8(value: str) -> bytes:
     return value.encode(errors="replace")
 
 
-def encode_number(value: int) -> bytes:
-    if value < 128:
-        return _SMALL_NUMBERS[value]
+def encode_new_number(value: int) -> bytes:
     coded = bytearray()
     while value >= 128:
         coded.append(value & 127 | 128)
         value >>= 7
     coded.append(value)
     return bytes(coded)
+
+
+# Most numbers are flags, or ids that several events in a row name, and a look-up takes no call in Python.
+encode_number = functools.lru_cache(maxsize=256)(encode_new_number)
 
 
 def encode_optional(value: int | None) -> bytes:
@@ -33,6 +33,7 @@ def encode_group(fields: bytes) -> bytes:
     return encode_number(len(fields)) + fields
 
 
+@functools.lru_cache(maxsize=256)
 def encode_text(value: str) -> bytes:
     return encode_group(utf8(value)) if value else b"\0"
 

@@ -100,7 +100,7 @@ def mixed_precision():
 
 
 def runs_ahead():
-    """A kernel of some seconds is queued early. Whether it has ended when the loop does shows whether anything waited."""
+    """A kernel of some seconds is queued early. If it has ended when the loop does, something has waited for it."""
     ended, step = torch.cuda.Event(), iter(range(STEPS))
 
     def queue_long_kernel(_):
@@ -196,7 +196,9 @@ def compiled(mode="default"):
 def profiled():
     with torch.profiler.profile(profile_memory=True, with_stack=True) as profile:
         losses = plain()
-    facts["kernels"] = sum("gelu" in event.name.lower() and event.device_type.name == "CUDA" for event in profile.events())
+    facts["kernels"] = sum(
+        "gelu" in event.name.lower() and event.device_type.name == "CUDA" for event in profile.events()
+    )
     return losses
 
 
@@ -222,7 +224,9 @@ def loss_spike():
 
 def pageable():
     model = nn.Sequential(nn.Conv2d(3, CLASSES, 8, 8), nn.AdaptiveAvgPool2d(1), nn.Flatten()).cuda()
-    return train(model, on_gpu(loader_of(Pictures(512), pin_memory=False, num_workers=8)), after=lambda loss: loss.item())
+    return train(
+        model, on_gpu(loader_of(Pictures(512), pin_memory=False, num_workers=8)), after=lambda loss: loss.item()
+    )
 
 
 def fills_the_gpu():

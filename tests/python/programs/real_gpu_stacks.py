@@ -71,7 +71,9 @@ def lightning():
             return loss
 
         def validation_step(self, batch):
-            self.log("right", self.layers(batch["values"]).argmax(1).eq(batch["label"]).float().mean(), batch_size=BATCH)
+            self.log(
+                "right", self.layers(batch["values"]).argmax(1).eq(batch["label"]).float().mean(), batch_size=BATCH
+            )
 
         def configure_optimizers(self):
             return torch.optim.AdamW(self.parameters())

@@ -12,7 +12,7 @@ TorchAllocatorTracker::TorchAllocatorTracker(RecordingContext& context, event::S
                  [this](Event event) {
                      event.stamp = now_.stamp;
                      event.stamp.stack = context_.stacks.idOf(now_.stack);
-                     context_.out(event);
+                     context_.out(std::move(event));
                  }}) {
     changeSettings(settings);
 }

@@ -67,7 +67,7 @@ bool LogTranslator::translate(const LogRecord& record) {
     if (isPackedLoading(record)) {
         return unpackLoading(record, [this](Event& event) {
             sampleFiles_.complete(event, context_.streams);
-            context_.out(event);
+            context_.out(std::move(event));
         });
     }
     CallContext where{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
@@ -139,7 +139,7 @@ void LogTranslator::passOn(Event event, CallContext where) {
         context_.streams.insert(loader->loader);
     sampleFiles_.complete(event, context_.streams);
     event.stamp.stack = context_.stacks.idOf(where.stack);
-    context_.out(event);
+    context_.out(std::move(event));
 }
 
 void LogTranslator::noteFailure(const event::FileCallFailed& call, const CallContext& where) {

@@ -10,7 +10,7 @@ namespace loaderscope::inline sources {
 /// Decides what a trace gets of the program's source, which may hold secrets.
 class SourceFilePolicy {
 public:
-    SourceFilePolicy(const FrameTable& frames, const EventOut& out, bool keepsWholeFiles)
+    SourceFilePolicy(const FrameTable& frames, const NewEventOut& out, bool keepsWholeFiles)
         : frames_(frames), out_(out), keepsWholeFiles_(keepsWholeFiles) {}
 
     /// The first time, writes the file's checksum or its whole text.
@@ -20,7 +20,7 @@ public:
 
 private:
     const FrameTable& frames_;
-    const EventOut& out_;
+    const NewEventOut& out_;
     bool keepsWholeFiles_;
     std::map<std::string, std::string> texts_;
     std::set<std::pair<std::string, std::uint32_t>> keptLines_;

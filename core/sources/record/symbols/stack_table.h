@@ -18,7 +18,7 @@ struct KnownStack {
 /// Writes each distinct stack that an event uses into a trace once.
 class StackTable {
 public:
-    StackTable(SourceFilePolicy& sources, const EventOut& out) : sources_(sources), out_(out) {}
+    StackTable(SourceFilePolicy& sources, const NewEventOut& out) : sources_(sources), out_(out) {}
 
     /// Leaves out plumbing, and the middle of long runs of library frames. Null if nothing is left.
     const KnownStack* intern(const std::vector<const KnownFrame*>& frames);
@@ -32,7 +32,7 @@ private:
     StackId write(const KnownStack& stack);
 
     SourceFilePolicy& sources_;
-    const EventOut& out_;
+    const NewEventOut& out_;
     std::map<std::vector<const KnownFrame*>, KnownStack> stacks_;
     std::uint32_t written_ = 0;
 };

@@ -23,7 +23,7 @@ constexpr Spelling spellings[] = {
     {"LIST_OF(int64_t) {0}", "put_shape(out, event->{0}.items, event->{0}.count)", "{0}: tuple[int, ...] = ()",
      "encode_shape({0})"},
     {"LIST_OF(uint64_t) {0}", "PUT_LIST(out, event->{0}, put_number)", "{0}: Iterable[int] = ()",
-     "encode_list(map(encode_number, {0}))"},
+     "encode_list(map(encode_new_number, {0}))"},
     {"LIST_OF(char*) {0}", "PUT_LIST(out, event->{0}, put_text)", "{0}: Iterable[str] = ()",
      "encode_list(map(encode_text, {0}))"},
     {"LIST_OF(struct event_{1}) {0}", "PUT_GROUPS(out, event->{0}, put_event_{1})", "{0}: Iterable[bytes] = ()",
@@ -68,12 +68,12 @@ std::string cHeaderOf(const Schema& schema) {
 }
 
 std::string pythonModuleOf(const Schema& schema) {
-    std::string text =
-        fmt::format("\"\"\"{}\"\"\"\n\nfrom __future__ import annotations\n\n"
-                    "from collections.abc import Iterable\n\n"
-                    "from .encoding import Event, encode_group, encode_list, encode_number, encode_optional, "
-                    "encode_shape, encode_text\n",
-                    origin);
+    std::string text = fmt::format(
+        "\"\"\"{}\"\"\"\n\nfrom __future__ import annotations\n\n"
+        "from collections.abc import Iterable\n\n"
+        "from .encoding import Event, encode_group, encode_list, encode_new_number, encode_number, encode_optional, "
+        "encode_shape, encode_text\n",
+        origin);
     for (const Enumeration& enumeration : schema.enumerations) {
         text += fmt::format("\n\nclass {}:\n", enumeration.name);
         for (const auto& [name, value] : enumeration.values)
