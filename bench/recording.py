@@ -7,10 +7,12 @@ differ in speed from second to second. They are timed from when both have starte
 """
 
 import argparse
+import contextlib
 import json
 import math
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -23,6 +25,8 @@ from make_pictures import make_pictures
 
 HERE = Path(__file__).parent
 IMAGE_JOB = ("torch_image_job.py", "--batch-size", "64", "--at-rest", "--pinned", "--on-cue")
+STAND_IN = HERE.parent / "tests/gpu_stand_in/run", sys.executable
+STEPS_IN_A_DAY = 864_000
 STORM_BLOCKS = 10_000_000
 # By then a recorder has written its first history chunk, which holds the stacks of all imports.
 WARM_UP_BATCHES = 48
@@ -164,9 +168,8 @@ def take_turn(process: "subprocess.Popen[bytes]") -> dict[str, float]:
 
 def measure_gpu(record: list[object], args: argparse.Namespace, _: Path) -> None:
     """The runs take short turns, so that both meet the same changes of speed and neither shares the caches."""
-    stand_in = [HERE.parent / "tests/gpu_stand_in/run", sys.executable]
     job = [sys.executable, HERE / "torch_gpu_job.py"]
-    both = start(*stand_in, *job), start(*stand_in, *record, *job)
+    both = start(*STAND_IN, *job), start(*STAND_IN, *record, *job)
     results = [[take_turn(process) for process in both] for _ in range(WARM_UP_TURNS + 10 * args.rounds)]
     del results[:WARM_UP_TURNS]
     for process in both:
@@ -176,6 +179,25 @@ def measure_gpu(record: list[object], args: argparse.Namespace, _: Path) -> None
     allocations = results[-1][0]["allocations"]
     print(f"A step with {allocations:.0f} allocations: {with_interval(added)} ms more than {bare_ms:.1f} ms")
     print(f"  the recording process: {with_interval([1000 * recorded['parent'] for _, recorded in results])} ms a step")
+
+
+def measure_day(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
+    """A hundredth of a day at ten steps a second, within a hundredth of the default size."""
+    program, trace = record[0], scratch / "run.lstrace"
+
+    def size_after(steps: int, *options: object) -> int:
+        job = sys.executable, HERE / "torch_gpu_job.py", steps
+        finish(start(*STAND_IN, program, "record", "-o", trace, *options, "--", *job))
+        return trace.stat().st_size
+
+    print(f"A step of a ResNet-50: {(size_after(1200) - size_after(200)) / 1000:.0f} bytes before thinning")
+    size, database = size_after(STEPS_IN_A_DAY // 100, "--max-size", (1 << 30) // 100), scratch / "run.db"
+    subprocess.run([str(word) for word in (program, "export", trace, "--to", "sqlite", "-o", database)], check=False)
+    with contextlib.closing(sqlite3.connect(database)) as tables:
+        batches, samples = (
+            tables.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in ("batches", "samples")
+        )
+    print(f"{STEPS_IN_A_DAY // 100} steps: {size / (1 << 20):.1f} MiB, with {batches} batches and {samples} samples")
 
 
 def measure_storm(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
@@ -202,6 +224,7 @@ def main() -> None:
         "flood": measure_flood,
         "census": measure_census,
         "gpu": measure_gpu,
+        "day": measure_day,
         "storm": measure_storm,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

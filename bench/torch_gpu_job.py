@@ -1,6 +1,7 @@
 """Train a ResNet-50 on a GPU, for a few steps after each line of input.
 
-It answers each line with the processor time of a step: this process's, and its parent's.
+It answers each line with the processor time of a step: this process's, and its parent's. With an argument, it takes
+that many steps without a pause instead.
 """
 
 import json
@@ -33,9 +34,9 @@ def main() -> None:
     pictures = TensorDataset(torch.rand(1, 3, 64, 64).expand(SAMPLES, -1, -1, -1), torch.randint(10, (SAMPLES,)))
     model = resnet50(num_classes=10).cuda()
     optimizer = torch.optim.AdamW(model.parameters())
-    batches = iter(DataLoader(pictures, 32, num_workers=1, pin_memory=True))
+    batches = iter(DataLoader(pictures, 32, shuffle=True, num_workers=1, pin_memory=True))
 
-    def train(steps: int) -> None:
+    def train(steps: int, kernel_seconds: float = KERNEL_SECONDS) -> None:
         for images, labels in islice(batches, steps):
             with torch.autocast("cuda", dtype=torch.bfloat16):
                 outputs = model(images.cuda(non_blocking=True))
@@ -43,8 +44,11 @@ def main() -> None:
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
-            time.sleep(KERNEL_SECONDS)
+            time.sleep(kernel_seconds)
 
+    if sys.argv[1:]:
+        train(int(sys.argv[1]), 0)
+        return
     for _ in sys.stdin:
         train(WARM_UP_STEPS)
         before = read_counters()

@@ -51,21 +51,22 @@ Result<ExitStatus> predictPace(const Invocation& call) {
     asked.cores = question.cores;
     asked.keepsWorkers = question.keepsWorkers;
     asked.isInOrder = !question.isOutOfOrder;
+    const Pace pace = model->predict(asked);
     const PaceSettings advised = model->cheapest(asked);
     if (call.json) {
-        Json json = paceAsJson(asked, model->predict(asked));
+        Json json = paceAsJson(asked, pace);
         json["cores"] = asked.cores.value_or(model->cores());
-        json["recorded"] = paceAsJson(model->recorded(), model->predict(model->recorded()));
+        json["recorded"] = paceAsJson(model->recorded(), model->recordedPace());
         json["cheapest"] = paceAsJson(advised, model->predict(advised));
         json["unknowns"] = model->unknowns(asked);
         printJson(json);
         return AllWell;
     }
     printLine(fmt::format("The loader of {}, on {:g} cores. {}.\n", loader->declared.name,
-                          asked.cores.value_or(model->cores()), model->gainOf(asked)));
+                          asked.cores.value_or(model->cores()), model->gainOf(asked, pace)));
     printTable({{"", "workers", "prefetch", "a batch", "an epoch", "waiting", "memory"},
-                rowOf("as recorded", model->recorded(), model->predict(model->recorded())),
-                rowOf("as asked", asked, model->predict(asked)),
+                rowOf("as recorded", model->recorded(), model->recordedPace()),
+                rowOf("as asked", asked, pace),
                 rowOf("cheapest near the best", advised, model->predict(advised))});
     printLine();
     for (const std::string& unknown : model->unknowns(asked)) printLine(unknown);

@@ -26,9 +26,7 @@ bool isInImport(const Catalog& catalog, StackId stack) {
 }
 
 bool isInPython(const Catalog& catalog, StackId stack) {
-    return std::ranges::any_of(catalog.frames(stack), [](const StackFrame& frame) {
-        return frame.file.ends_with(".py") || frame.function == "<module>";
-    });
+    return std::ranges::any_of(catalog.frames(stack), &StackFrame::isInPython);
 }
 
 std::string describeObject(const event::ObjectCreated& object, std::string_view fallback) {

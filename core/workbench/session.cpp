@@ -192,7 +192,8 @@ RunViewState Session::viewState() const {
                            .notices = catalog.noticesAndGaps(),
                            .whyNoLoader = catalog.whyNoLoader(),
                            .hasOwners = index.hasOwners(),
-                           .hasCensus = !index.history().censuses().empty()};
+                           .hasCensus = !index.history().censuses().empty(),
+                           .isOfPython = index.catalog().hasPythonStacks};
     if (viewport_.workspace == Workspace::Batches) viewState.batches = buildBatchesView(inputs);
     const std::optional<LineTimes>& lines = viewState.batches.lines;
     viewState.program = buildProgramView(inputs, path_, lines ? lines->place : std::nullopt, viewState.inspection);

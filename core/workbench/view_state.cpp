@@ -13,8 +13,7 @@ Destination destinationOf(const Finding& finding, const RunViewState& run) {
     case ShownIn::Text: return {Workspace::Batches, BatchPage::Text};
     case ShownIn::Stages: return {Workspace::Batches, BatchPage::Stages};
     case ShownIn::Layout: return {Workspace::Batches, BatchPage::Layout};
-    case ShownIn::Timing:
-        return {Workspace::Batches, run.isOfPython() ? std::optional(BatchPage::Lines) : std::nullopt};
+    case ShownIn::Timing: return {Workspace::Batches, run.isOfPython ? std::optional(BatchPage::Lines) : std::nullopt};
     case ShownIn::SampleOrder:
     case ShownIn::SampleRepeats:
     case ShownIn::SampleGaps:

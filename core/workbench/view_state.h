@@ -123,9 +123,6 @@ struct RunViewState {
         return batch && selection.batch == batch->record.start.batch ? selection.slot.value_or(0) : 0;
     }
 
-    /// Whether it is a recorded program, and not the built-in loader or an example.
-    bool isOfPython() const { return !settings && program.example.empty(); }
-
     std::uint64_t sessionNumber = 0;  ///< Changes whenever something is opened.
     std::uint64_t runNumber = 0;      ///< Changes whenever ids start afresh.
     std::string title;
@@ -148,6 +145,7 @@ struct RunViewState {
     std::string whyNoLoader;  ///< Empty if the run shows one.
     bool hasOwners = false;   ///< Its memory has roles, if only inferred ones.
     bool hasCensus = false;
+    bool isOfPython = false;
     DatasetView dataset;
     ProgramView program;
     ProgramStatus status;

@@ -152,4 +152,4 @@ def test_a_bounded_trace_keeps_what_was_found_in_its_middle(program, native):
     assert result.trace.stat().st_size <= 1 << 20 and result.report["complete"]
     assert result.report["events"] < 600_000, "the run must be long enough to be thinned"
     assert lines_by_role(result.only("mismatched-free"))["Released"] == line_of("native.cpp", "in-the-middle")
-    assert "only summed up" in " ".join(program.call("report", result.trace).stdout.split())
+    assert "have lost their stages and brief blocks" in " ".join(program.call("report", result.trace).stdout.split())

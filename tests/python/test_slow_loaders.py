@@ -6,7 +6,7 @@ import sys
 import time
 
 import pytest
-from recorded import PROGRAMS, figures_of, line_of, record
+from recorded import PROGRAMS, TORCHRUN, figures_of, line_of, record
 
 SLOW = PROGRAMS / "slow_lines.py"
 
@@ -54,33 +54,61 @@ def test_a_straggler_names_its_line(program):
     assert cited_lines(finding) == [line_of(SLOW, "slow sample")]
 
 
-def test_the_collectors_pause_is_not_blamed_on_a_sample(program):
-    finding = record(program, sys.executable, SLOW, "collector").only("straggler")
+LIBRARY = """
+import time, torch
+class Shards(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        for index in range(400):
+            time.sleep(0.6 * (index in (150, 290)))
+            yield index
+"""
+
+
+@pytest.mark.parametrize(
+    ("case", "cause"), [("collector", "garbage collector"), ("imports", "is imported"), ("stream", "opens a shard")]
+)
+def test_a_librarys_pause_is_not_blamed_on_a_sample(program, case, cause):
+    (program.scratch / "site-packages").mkdir()
+    (program.scratch / "site-packages/shards.py").write_text(LIBRARY)
+    finding = record(program, sys.executable, SLOW, case).only("straggler")
     assert (finding["severity"], finding["samples"]) == ("note", [])
-    assert "garbage collector" in finding["message"]
+    assert cause in finding["message"]
 
 
-def test_a_running_job_says_where_it_stands_and_then_goes_on(program):
+def ask_where(program, launcher, markers):
+    """Lets the job go on once it has answered, in JSON and in words."""
     trace, gate = program.scratch / "run.lstrace", program.scratch / "gate"
     os.mkfifo(gate)
-    words = program.command("record", "-o", trace, "--", sys.executable, SLOW, "stuck", 2)
+    words = program.command("record", "-o", trace, "--", *launcher, SLOW, "stuck", 2)
     with subprocess.Popen(words, cwd=program.scratch, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as job:
         try:
-            while not (program.scratch / "stuck").exists():
+            while not all((program.scratch / marker).exists() for marker in markers):
                 assert job.poll() is None
                 time.sleep(0.05)
             time.sleep(0.5)
-            loop, _, stuck = program.json("where", trace)["threads"]
-            said = program.call("where", trace).stdout
+            answers = program.json("where", trace)["threads"], program.call("where", trace).stdout
         finally:
             if job.poll() is None:
-                gate.write_text("x")
+                gate.write_text("x" * len(markers))
     assert job.returncode == 0
+    assert "no program is being recorded" in program.refusal("where", trace)
+    return answers
+
+
+def test_a_running_job_says_where_it_stands_and_then_goes_on(program):
+    (loop, _, stuck), said = ask_where(program, [sys.executable], ["stuck"])
     assert line_of(SLOW, "loop") in [frame["line"] for frame in loop["frames"] if frame["is_user"]]
     assert (stuck["worker"], stuck["batch"], stuck["sample"], stuck["activity"]) == (1, 5, 21, "waiting for I/O")
     assert stuck["frames"][0]["line"] == line_of(SLOW, "stuck")
     assert "loading batch 5, sample 21, in Read" in said
-    assert "no program is being recorded" in program.refusal("where", trace)
+
+
+def test_each_rank_and_each_of_its_workers_says_where_it_stands(program):
+    threads, _ = ask_where(program, [*TORCHRUN, "--standalone", "--nproc-per-node=2"], ["stuck0", "stuck1"])
+    assert [(one["rank"], one["worker"]) for one in threads] == [
+        (rank, worker) for rank in (0, 1) for worker in (None, 0, 1)
+    ]
+    assert [one["sample"] for one in threads if one["worker"] == 1] == [21, 21]
 
 
 def test_a_stall_gives_the_setting_that_ends_it(program):

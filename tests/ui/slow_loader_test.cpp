@@ -49,6 +49,16 @@ private Q_SLOTS:
         QVERIFY(user.run().batches.lines->boxes.at(0).time.samples > ofSample);
     }
 
+    void theHandOverIsAStageWhereItMatters() {
+        const Folder folder;
+        DrivenWindow user;
+        user.open(recordPython(folder, script(), {"idle", "1"}));
+        user.press(Qt::Key_4, Qt::AltModifier);
+        VERIFY_CONTAINS(user.describe("Pipeline"), "Hand-over: ");
+        user.open(mixed_);
+        QVERIFY(user.describe("Pipeline").find("Hand-over") == std::string::npos);
+    }
+
     void otherWorkersAndACachedStageAreTried() {
         DrivenWindow user;
         user.open(mixed_);

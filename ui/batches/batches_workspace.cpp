@@ -98,7 +98,7 @@ void BatchesWorkspace::suitPagesTo(const RunViewState& run) {
         choice_->actionOf(page).setVisible(isAtHand ||
                                            (hasUserChosen_ && !run.settings && choice_->chosen<BatchPage>() == page));
     for (const BatchPage page : {BatchPage::Values, BatchPage::Lines, BatchPage::WhatIf})
-        choice_->actionOf(page).setVisible(run.isOfPython());
+        choice_->actionOf(page).setVisible(run.isOfPython);
     choice_->actionOf(BatchPage::Output).setVisible(run.status.output != nullptr);
     if (!choice_->actionOf(choice_->chosen<BatchPage>()).isVisible()) choice_->choose(BatchPage::Layout);
 

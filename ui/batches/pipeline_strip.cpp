@@ -68,7 +68,7 @@ void PipelineStrip::paintStage(QPainter& painter, const QRectF& card, const Stag
         strokeRounded(painter, card, colour, cardRadius);
         tip += ". This is the slowest stage";
     }
-    if (!shownRun()->isOfPython()) return addHotspot({card, qs(tip + ".")});
+    if (!shownRun()->isOfPython || !stage.hasLines) return addHotspot({card, qs(tip + ".")});
     addHotspot({card, qs(tip + ". Click for its lines."), [this, name = stage.name] { openLines_(name); }});
 }
 

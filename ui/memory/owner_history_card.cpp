@@ -55,7 +55,7 @@ double OwnerHistoryCard::paintRun(QPainter& painter, const QRectF& area, const R
     drawText(painter, axis, "each tick is a census", Face::Small, theme().muted);
     drawText(painter, axis, qs(formatDuration(account.endNs)), Face::MonoSmall, theme().muted, Qt::AlignRight);
     painter.fillRect(plot, withAlpha(theme().track, 0.35));
-    paintLayers(painter, plot, history, run);
+    const std::vector<Label> labels = paintLayers(painter, plot, history, run);
     for (const Moment& moment : history.moments) {
         const double x = xOf(moment.timeNs, plot, account);
         painter.fillRect(QRectF(x - 0.5, plot.bottom() + 1, 1.5, 5), theme().muted);
@@ -69,13 +69,21 @@ double OwnerHistoryCard::paintRun(QPainter& painter, const QRectF& area, const R
         painter.drawLine(QPointF(x, plot.top()), QPointF(x, plot.bottom()));
     }
     drawCursorLine(painter, xOf(account.cursorNs, plot, account), plot.top(), plot.bottom());
+    for (const auto& [place, name, colour] : labels) {
+        // The patch keeps the lines from crossing the name.
+        const double width = std::min(textWidth(name, Face::Small), place.width());
+        painter.fillRect(QRectF(place.right() - width - 2, place.center().y() - 7, width + 4, 14), colour);
+        drawText(painter, place, name, Face::Small, inkOn(colour), Qt::AlignRight);
+    }
     return 0;
 }
 
-void OwnerHistoryCard::paintLayers(QPainter& painter, const QRectF& plot, const OwnerHistory& history,
-                                   const RunViewState& run) {
+std::vector<OwnerHistoryCard::Label> OwnerHistoryCard::paintLayers(QPainter& painter, const QRectF& plot,
+                                                                   const OwnerHistory& history,
+                                                                   const RunViewState& run) {
     const AccountView& account = *run.memory->account;
     const double pixelsPerByte = plot.height() / static_cast<double>(std::max<std::uint64_t>(history.highestBytes, 1));
+    std::vector<Label> labels;
     QPolygonF floor;
     for (const Moment& moment : history.moments) floor << QPointF(xOf(moment.timeNs, plot, account), plot.bottom());
     // The last census stands until the run's end.
@@ -96,10 +104,7 @@ void OwnerHistoryCard::paintLayers(QPainter& painter, const QRectF& plot, const 
 
         const QRectF end(QPointF(std::max(floor.front().x(), plot.right() - plot.width() / 2), top.back().y()),
                          floor.back());
-        if (end.height() >= 15) {
-            drawText(painter, end.adjusted(4, 0, -6, 0), qs(layer.name), Face::Small, inkOn(colourOf(layer.role)),
-                     Qt::AlignRight);
-        }
+        if (end.height() >= 15) labels.push_back({end.adjusted(4, 0, -6, 0), qs(layer.name), colourOf(layer.role)});
         for (qsizetype index = 0; index + 1 < top.size(); ++index) {
             const QRectF piece(top[index], QPointF(floor[index + 1].x(), floor[index].y()));
             if (piece.height() < 1) continue;
@@ -108,6 +113,7 @@ void OwnerHistoryCard::paintLayers(QPainter& painter, const QRectF& plot, const 
         }
         floor = std::move(top);
     }
+    return labels;
 }
 
 }  // namespace loaderscope::ui

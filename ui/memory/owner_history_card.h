@@ -18,7 +18,15 @@ protected:
 
 private:
     void choose(bool showsGpu);
-    void paintLayers(QPainter& painter, const QRectF& plot, const OwnerHistory& history, const RunViewState& run);
+    struct Label {
+        QRectF place;
+        QString name;
+        QColor colour;
+    };
+
+    /// Gives the names of those that have room for one.
+    std::vector<Label> paintLayers(QPainter& painter, const QRectF& plot, const OwnerHistory& history,
+                                   const RunViewState& run);
 
     Chip* host_;
     Chip* gpu_;

@@ -1,5 +1,6 @@
 #include "core/datasets/formats/array_layout.h"
 
+#include "core/base/utf8.h"
 #include "core/datasets/formats/python_literal.h"
 #include "core/datasets/formats/shard.h"
 #include "core/datasets/input_limits.h"

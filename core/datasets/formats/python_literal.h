@@ -24,7 +24,4 @@ struct PythonLiteral {
 /// Nothing unless the text is one literal. It is parsed, never evaluated. Strings come out as UTF-8.
 std::optional<PythonLiteral> parsePythonLiteral(std::string_view text, bool isLatin1);
 
-/// Appends U+FFFD for a number that is no character.
-void appendUtf8(std::string& text, char32_t character);
-
 }  // namespace loaderscope::inline datasets

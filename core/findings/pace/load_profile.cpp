@@ -92,12 +92,12 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
     return lines;
 }
 
-bool blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding) {
+void blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding) {
     constexpr std::uint64_t leastSamples = 3;
     constexpr std::size_t mostLines = 3;
     constexpr double leastShare = 0.1;
     const std::vector<HotLine> lines = profile.hotLines(catalog);
-    if (lines.empty() || lines.front().time.samples < leastSamples || lines.front().share < leastShare) return false;
+    if (lines.empty() || lines.front().time.samples < leastSamples || lines.front().share < leastShare) return;
     std::vector<FindingSite> sites;
     for (const HotLine& line : std::span(lines).first(std::min(lines.size(), mostLines))) {
         if (line.share < leastShare) break;
@@ -114,7 +114,6 @@ bool blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& fin
         sites.push_back({formatPercent(line.share) + " of the time", at});
     }
     finding.sites.insert(finding.sites.begin(), sites.begin(), sites.end());
-    return true;
 }
 
 }  // namespace loaderscope::inline findings

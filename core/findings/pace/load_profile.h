@@ -51,7 +51,7 @@ private:
     std::map<Key, ElapsedTime> stacks_;
 };
 
-/// Adds the few slowest lines to the message, the figures and, in front, the sites. False if the samples are too few.
-bool blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding);
+/// Adds the few slowest lines to the message, the figures and, in front, the sites. Too few samples add nothing.
+void blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding);
 
 }  // namespace loaderscope::inline findings

@@ -26,11 +26,12 @@ BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
 }  // namespace
 
 std::vector<LoaderTimes::LaterStage> LoaderTimes::laterStages() const {
-    std::vector<LaterStage> later;
     const auto count = static_cast<double>(std::max<std::uint64_t>(deliveries, 1));
-    if (handOverNs.count() > 0) later.push_back({"Hand-over", static_cast<double>(handOverNs.median())});
-    if (pinningNs > 0) later.push_back({"Pinning", static_cast<double>(pinningNs) / count});
-    if (copyingNs > 0) later.push_back({"Copy to GPU", static_cast<double>(copyingNs) / count});
+    std::vector<LaterStage> later{{LaterStage::handOver, static_cast<double>(handOverNs.median())},
+                                  {LaterStage::pinning, static_cast<double>(pinningNs) / count},
+                                  {LaterStage::copy, static_cast<double>(copyingNs) / count}};
+    std::erase_if(later,
+                  [&](const LaterStage& stage) { return 20 * stage.ns <= static_cast<double>(loadingNs) / count; });
     return later;
 }
 
@@ -48,7 +49,6 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
         addDelivery(*delivery, event, takers_[process]);
     } else if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
         LoaderTimes& loader = loaders_[began->loader];
-        loader.busyWorkers = std::max<std::uint64_t>(loader.busyWorkers, *began->worker + std::uint64_t{1});
         const auto taker = takers_.find(takerOfLoader_[began->loader]);
         if (const auto beganNs = taker == takers_.end() ? std::nullopt : std::exchange(taker->second.epochBeganNs, {}))
             loader.startUpNs.add(static_cast<std::uint64_t>(state.now.timeNs - *beganNs));
@@ -78,6 +78,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, Tak
     const BatchRecord& batch = delivery.batch;
     LoaderTimes& loader = loaders_[taker.loader = batch.start.loader];
     ++loader.deliveries;
+    loader.loadingNs += batch.ownNs();
     loader.profile.add(batch);
     const std::optional<std::uint64_t> cpuNs = event.as<event::BatchDelivered>()->processCpuNs;
     if (const auto beforeNs = std::exchange(taker.cpuNs, cpuNs); beforeNs && cpuNs && delivery.timed) {

@@ -20,9 +20,14 @@ struct BatchCost {
 struct LoaderTimes {
     /// A stage that comes after the loading of a batch. Its time is an average.
     struct LaterStage {
-        std::string name;
+        static constexpr std::string_view handOver = "Hand-over";
+        static constexpr std::string_view pinning = "Pinning";
+        static constexpr std::string_view copy = "Copy to GPU";
+
+        std::string_view name;
         double ns = 0;
     };
+    /// Those that take at least a twentieth of the time of loading.
     std::vector<LaterStage> laterStages() const;
 
     event::LoaderCreated declared;
@@ -31,7 +36,7 @@ struct LoaderTimes {
     std::deque<BatchCost> batches;  ///< The newest few thousand, without each worker's first of an epoch.
     std::uint64_t deliveries = 0;
     std::optional<std::uint64_t> batchesPerEpoch;
-    std::uint64_t busyWorkers = 0;
+    std::uint64_t loadingNs = 0;
     RunningQuantiles batchBytes;
     std::size_t fields = 0;
     RunningQuantiles handOverNs;  ///< That the loop took to receive a batch which was ready.

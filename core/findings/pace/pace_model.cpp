@@ -69,6 +69,7 @@ PaceModel::PaceModel(const LoaderTimes& loader, double cores)
     std::ranges::nth_element(steps, steps.begin() + std::ssize(steps) / 2);
     usualStepNs_ = steps[steps.size() / 2];
     computingShare_ = computingNs / std::max(computingNs + waitingNs, 1.0);
+    recordedPace_ = predict(recorded_);
 }
 
 Pace PaceModel::predict(const PaceSettings& settings) const {
@@ -178,9 +179,8 @@ PaceSettings PaceModel::cheapest(PaceSettings base) const {
     return base;
 }
 
-std::string PaceModel::gainOf(const PaceSettings& settings) const {
-    const Pace pace = predict(settings);
-    const double ratio = predict(recorded_).batchNs / pace.batchNs;
+std::string PaceModel::gainOf(const PaceSettings& settings, const Pace& pace) const {
+    const double ratio = recordedPace_.batchNs / pace.batchNs;
     std::string text = formatCount(settings.workers, "worker");
     if (settings.workers > 0 && settings.prefetch != recorded_.prefetch)
         text += fmt::format(" with a prefetch of {}", settings.prefetch);

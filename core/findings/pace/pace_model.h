@@ -33,6 +33,7 @@ public:
     static Result<PaceModel> of(const LoaderTimes& loader, double cores);
 
     const PaceSettings& recorded() const { return recorded_; }
+    const Pace& recordedPace() const { return recordedPace_; }
     double cores() const { return cores_; }
     const std::vector<std::string>& stages() const { return loader_->stages; }
     Pace predict(const PaceSettings& settings) const;
@@ -42,7 +43,7 @@ public:
     /// The numbers of workers that are worth trying.
     std::vector<std::uint32_t> workerChoices(const PaceSettings& settings) const;
     /// "4 workers: 3.9 times as fast, 1.2 GiB more"
-    std::string gainOf(const PaceSettings& settings) const;
+    std::string gainOf(const PaceSettings& settings, const Pace& pace) const;
     /// What the model cannot know about those settings, in whole sentences.
     std::vector<std::string> unknowns(const PaceSettings& settings) const;
 
@@ -55,6 +56,7 @@ private:
     PaceSettings recorded_;
     double usualStepNs_ = 0;
     double computingShare_ = 0;
+    Pace recordedPace_;
 };
 
 }  // namespace loaderscope::inline findings

@@ -82,6 +82,9 @@ private:
         std::map<std::string, std::uint64_t> stageNs;
         std::set<std::uint32_t> busyWorkers;
         bool isInBackground = false;
+        /// The search takes dozens of replays, and a live run is judged far more often than a batch arrives.
+        mutable PaceSettings advised;
+        mutable std::pair<std::uint64_t, double> adviceBasis;  ///< The deliveries and cores that it rests on.
     };
 
     /// The share that would remain if no other program wanted the cores.
@@ -152,21 +155,24 @@ private:
     }
 
     /// Replaces the general advice, where the times can be replayed through a model of PyTorch's loader.
-    static void advise(const LoaderTimes& times, const std::string& stage, const RunSoFar& run, Finding& finding) {
+    static void advise(const Loader& loader, const LoaderTimes& times, const std::string& stage, const RunSoFar& run,
+                       Finding& finding) {
         constexpr double leastGain = 1.15;
         const Result<PaceModel> model = PaceModel::of(times, run.loading.coresPerRank(run.catalog));
-        if (!model || stage.empty() || times.busyWorkers < times.declared.workers) return;
-        const PaceSettings advised = model->cheapest(model->recorded());
+        if (!model || stage.empty() || loader.busyWorkers.size() < times.declared.workers) return;
+        if (const std::pair basis(times.deliveries, model->cores()); std::exchange(loader.adviceBasis, basis) != basis)
+            loader.advised = model->cheapest(model->recorded());
+        const PaceSettings& advised = loader.advised;
         const Pace pace = model->predict(advised);
         const std::string faster = fmt::format("cache or speed up the {} stage", stage);
-        if (model->predict(model->recorded()).batchNs < leastGain * pace.batchNs) {
+        if (model->recordedPace().batchNs < leastGain * pace.batchNs) {
             finding.message += fmt::format(
                 " Replayed with other workers and prefetch on these {:g} cores, it is no faster.", model->cores());
             if (!finding.fix.starts_with(faster)) finding.fix = faster + "; no number of workers would help";
             return;
         }
         finding.message +=
-            fmt::format(" Replayed with {}{}.", model->gainOf(advised),
+            fmt::format(" Replayed with {}{}.", model->gainOf(advised, pace),
                         pace.waitShare < 2 * minNoteShare
                             ? ""
                             : fmt::format(", and still {} waiting, which no setting ends on these {:g} cores",
@@ -225,12 +231,10 @@ private:
         }
         finding.fix = fixFor(loader, declared, slowest, run.catalog);
         const LoaderTimes& times = run.loading.loaders().at(id);
-        for (const auto& [stage, ns] : times.laterStages()) {
-            if (20 * ns >= static_cast<double>(waits.perBatch(totalNs)))
-                finding.figures.push_back({stage, durationOf(static_cast<std::uint64_t>(ns)) + " per batch"});
-        }
+        for (const auto& [stage, ns] : times.laterStages())
+            finding.figures.push_back({std::string(stage), durationOf(static_cast<std::uint64_t>(ns)) + " per batch"});
         blameLines(times.profile, run.catalog, finding);
-        if (isInPython(run.catalog, loader.longestWait.first.stack)) advise(times, slowest, run, finding);
+        if (isInPython(run.catalog, loader.longestWait.first.stack)) advise(loader, times, slowest, run, finding);
         finding.message += doubt;
         finding.sites.push_back({"Waiting", loader.longestWait.first});
         return finding;

@@ -36,12 +36,13 @@ struct GarbageCollected {
     LOADERSCOPE_FIELDS(batch)
 };
 
-/// The stamp's process has copied one batch to pinned memory.
+/// The stamp's process has copied the batch to pinned memory. It is written as the loader gives the batch out.
 struct BatchPinned {
     static constexpr EventDeclaration declaration{
         .number = 173, .seenBy = SeenBy::NoRules, .sentence = "A batch is pinned"};
+    BatchId batch{};
     std::uint64_t durationNs = 0;
-    LOADERSCOPE_FIELDS(durationNs)
+    LOADERSCOPE_FIELDS(batch, durationNs)
 };
 
 }  // namespace event

@@ -26,6 +26,7 @@ struct StackFrame {
     bool isUser = false;  ///< In the code being debugged, rather than in a library.
     LOADERSCOPE_FIELDS(file, line, function, isUser)
     bool operator==(const StackFrame&) const = default;
+    bool isInPython() const { return file.ends_with(".py") || function == "<module>"; }
 };
 
 // The kinds of source that are treated apart. They are stored in traces, so they never change.

@@ -93,6 +93,12 @@ void code(auto& coder, Is<event::BatchHashed> auto& body) {
     coder.hashes(hashes);
 }
 
+void code(auto& coder, Is<event::BatchPinned> auto& body) {
+    auto&& [batch, durationNs] = body.fields();
+    coder.batch(batch);
+    coder.duration(durationNs);
+}
+
 void code(auto& coder, Is<event::WaitBegan> auto& body) {
     auto&& [loader] = body.fields();
     coder.steady(loader);

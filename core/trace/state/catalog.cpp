@@ -48,6 +48,8 @@ void Catalog::apply(const Event& event) {
     if (event.as<event::ProcessStarted>() && mainProcess == 0) mainProcess = event.stamp.process;
     if (const auto* ended = event.as<event::ProcessEnded>(); ended && event.stamp.process == mainProcess) exit = *ended;
     if (const auto* requested = event.as<event::StopRequested>(); requested && !stop) stop = *requested;
+    if (const auto* stack = event.as<event::StackDefined>(); stack && !hasPythonStacks)
+        hasPythonStacks = std::ranges::any_of(stack->frames, &StackFrame::isInPython);
     if (const auto* notice = event.as<event::NoticeGiven>()) addNotice(*this, *notice);
     if (const auto* gap = event.as<event::EvidenceMissed>()) coverage.add(*gap, event.stamp.process == mainProcess);
     if (const auto* span = event.as<event::SpanSummarised>()) summarised.add(*span);
@@ -61,15 +63,14 @@ std::string Catalog::whyMissed(const Coverage::Gap& gap) const {
 }
 
 std::string Catalog::whatWasThinned() const {
-    const std::string lost = summarised.batches == 0
-                                 ? "Every batch is kept"
-                                 : fmt::format("{} there are only summed up, with {} of waiting for them",
-                                               formatCount(summarised.batches, "batch", "batches"),
-                                               formatDuration(static_cast<std::int64_t>(summarised.waitNs)));
-    return fmt::format(
-        "to stay within --max-size, {} in the middle of the run have lost their stages and brief blocks, "
-        "and had at most {} of memory. {}",
-        formatDuration(static_cast<std::int64_t>(summarised.durationNs)), formatBytes(summarised.peakHostBytes), lost);
+    const auto duration = [](std::uint64_t ns) { return formatDuration(static_cast<std::int64_t>(ns)); };
+    const std::string text =
+        fmt::format("to stay within --max-size, {} in the middle of the run have lost their stages and "
+                    "brief blocks, and had at most {} of memory",
+                    duration(summarised.durationNs), formatBytes(summarised.peakHostBytes));
+    if (summarised.batches == 0) return text + (loaders.empty() ? "" : ". Every batch is kept");
+    return fmt::format("{}. {} there are only summed up, with {} of waiting for them", text,
+                       formatCount(summarised.batches, "batch", "batches"), duration(summarised.waitNs));
 }
 
 std::vector<std::string> Catalog::noticesAndGaps() const {

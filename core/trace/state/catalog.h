@@ -70,6 +70,7 @@ struct Catalog {
     std::uint32_t mainProcess = 0;
     std::optional<event::ProcessEnded> exit;  ///< Of the main process.
     std::optional<event::StopRequested> stop;
+    bool hasPythonStacks = false;
     event::SpanSummarised summarised;  ///< The total of all such spans.
     std::optional<event::EventsLost> firstLoss;
     bool lostEvents = false;

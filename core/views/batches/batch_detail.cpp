@@ -1,5 +1,6 @@
 #include "core/views/batches/batch_detail.h"
 
+#include "core/findings/pace/loader_times.h"
 #include "core/trace/events/event.h"
 #include "core/trace/state/tensor_layout.h"
 #include "core/views/index/run_index.h"
@@ -18,6 +19,49 @@ void addStageTime(std::vector<StageTime>& stages, const event::StageEnded& ended
     }
     stage->totalNs += static_cast<std::int64_t>(ended.durationNs);
 }
+
+/// The times of a recorded program's batch between its loading and the model.
+class LaterStageTimes {
+public:
+    void note(const Event& event, BatchId batch) {
+        if (const auto* ready = event.as<event::BatchReady>(); ready && ready->batch == batch) {
+            ready_ = event.stamp;
+        } else if (const auto* pinned = event.as<event::BatchPinned>(); pinned && pinned->batch == batch) {
+            timesNs_[Stage::pinning] = static_cast<std::int64_t>(pinned->durationNs);
+        } else if (const auto* copy = event.as<event::Transferred>();
+                   copy && copy->batch == batch && copy->durationNs > 0) {
+            timesNs_[Stage::copy] += static_cast<std::int64_t>(copy->durationNs);
+        } else if (const auto* delivered = event.as<event::BatchDelivered>();
+                   delivered && delivered->batch == batch && ready_ && ready_->process != event.stamp.process) {
+            // Only what the loop has waited of it can be told from time in the queue.
+            const auto waitNs = static_cast<std::int64_t>(delivered->fetchNs.value_or(delivered->waitNs));
+            timesNs_[Stage::handOver] =
+                std::max<std::int64_t>(std::min(waitNs, event.stamp.timeNs - ready_->timeNs), 0);
+        }
+    }
+
+    /// Those that matter for the loader as a whole, so that the same ones stand there for batch after batch.
+    void addTo(BatchDetail& detail, const RunIndex& run) const {
+        const LoaderTimes* loader = run.loading().loaderOrBusiest(detail.record.start.loader);
+        if (!loader || detail.stages.empty()) return;
+        auto number = static_cast<std::uint32_t>(run.history().stageNames().size());
+        for (const Stage& stage : loader->laterStages()) {
+            if (const auto time = timesNs_.find(stage.name); time != timesNs_.end())
+                detail.stages.push_back({.name = std::string(stage.name),
+                                         .number = number,
+                                         .totalNs = time->second,
+                                         .afterQueue = true,
+                                         .hasLines = false});
+            ++number;
+        }
+    }
+
+private:
+    using Stage = LoaderTimes::LaterStage;
+
+    std::optional<Stamp> ready_;
+    std::map<std::string_view, std::int64_t> timesNs_;
+};
 
 /// Finds a batch's blocks, also in a long run whose detail is elsewhere for now.
 class BatchBlocks {
@@ -84,9 +128,11 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
     if (!record) return std::nullopt;
     BatchDetail detail{*record};
     BatchBlocks blocks(run);
+    LaterStageTimes later;
     std::unordered_map<std::uint64_t, std::vector<StageTime>> stagesBySample;
     const Sequence last = record->consumed.value_or(run.history().head()).sequence;
     run.visit(record->began.sequence, last, [&](Sequence sequence, const Event& event) {
+        later.note(event, batch);
         if (const auto* stage = event.as<event::StageEnded>(); stage && stage->batch == batch) {
             addStageTime(detail.stages, *stage, run.history());
             if (stage->sample) addStageTime(stagesBySample[*stage->sample], *stage, run.history());
@@ -108,6 +154,7 @@ std::optional<BatchDetail> queryBatch(const RunIndex& run, BatchId batch) {
             blocks.note(sequence, *allocated);
         }
     });
+    later.addTo(detail, run);
     std::ranges::stable_sort(detail.slots, {}, [](const SlotDetail& slot) { return slot.read.slot; });
     for (SlotDetail& slot : detail.slots) slot.stages = stagesBySample[slot.read.sample];
     for (FieldDetail& field : detail.fields) {

@@ -13,6 +13,7 @@ struct StageTime {
     std::int64_t totalNs = 0;
     bool perSample = false;
     bool afterQueue = false;  ///< Run by the consumer, on a batch that it has taken.
+    bool hasLines = true;     ///< It is a part of loading, whose stacks are sampled.
 };
 
 struct SlotDetail {

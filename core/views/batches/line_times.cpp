@@ -26,14 +26,6 @@ LoadProfile profileOfSample(const RunIndex& run, const BatchLife& life, std::uin
     return profile;
 }
 
-std::string summaryOf(const ElapsedTime& total, const LoaderTimes* loader) {
-    std::string summary = fmt::format("From {}.", formatCount(total.samples, "sampled stack"));
-    const char* separator = " Then, for each batch: ";
-    for (const auto& [stage, ns] : loader ? loader->laterStages() : std::vector<LoaderTimes::LaterStage>())
-        summary += std::exchange(separator, ", ") + stage + " " + formatDuration(static_cast<std::int64_t>(ns));
-    return summary.ends_with('.') ? summary : summary + ".";
-}
-
 void addLineShares(std::span<const FlamePath> paths, double totalNs, LineTimes& view) {
     for (const FlamePath& path : paths) {
         std::set<std::uint32_t> lines;  // A line that calls itself counts once.
@@ -80,11 +72,12 @@ LineTimes queryLineTimes(const RunIndex& run, const LinesQuestion& question, Bat
         if (call.frame) box.place = {call.frame->file, call.frame->line};
     }
     if (view.boxes.empty()) return view;
-    view.summary = summaryOf(total, isOfSample || !question.stage.empty() ? nullptr : loader);
+    view.summary = fmt::format("From {}.", formatCount(total.samples, "sampled stack"));
     view.place = question.place;
-    if (const std::vector<HotLine> lines = profile.hotLines(run.catalog(), question.stage);
-        !view.place && !lines.empty())
-        view.place = {lines.front().frame->file, lines.front().frame->line};
+    if (!view.place) {
+        if (const std::vector<HotLine> lines = profile.hotLines(run.catalog(), question.stage); !lines.empty())
+            view.place = {lines.front().frame->file, lines.front().frame->line};
+    }
     if (view.place) addLineShares(paths, total.totalNs(), view);
     return view;
 }

@@ -10,7 +10,7 @@ namespace {
 
 std::string descriptionOf(const PaceModel& model, const PaceSettings& settings, const Pace& pace) {
     const auto duration = [](double ns) { return formatDuration(static_cast<std::int64_t>(ns)); };
-    return fmt::format("{}. A batch takes {}{}, and the loop waits {} of the time.", model.gainOf(settings),
+    return fmt::format("{}. A batch takes {}{}, and the loop waits {} of the time.", model.gainOf(settings, pace),
                        duration(pace.batchNs), pace.epochNs ? " and an epoch " + duration(*pace.epochNs) : "",
                        formatPercent(pace.waitShare));
 }

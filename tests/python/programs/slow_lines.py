@@ -1,11 +1,13 @@
 """Loaders whose time goes to known lines. The `plain` case needs no other package."""
 
 import gc
+import importlib
 import json
 import os
 import sys
 import threading
 import time
+from pathlib import Path
 
 import loaderscope
 
@@ -43,8 +45,12 @@ class Rows:
             time.sleep(0.6)  # [slow sample]
         elif self.case == "collector" and index in (150, 290):
             gc.collect()
+        elif self.case == "imports" and index in (150, 290):
+            Path(f"slow_{index}.py").write_text("import time; time.sleep(0.6)")
+            importlib.invalidate_caches()
+            importlib.import_module(f"slow_{index}")
         elif self.case == "stuck" and index == 21:
-            open("stuck", "w").close()
+            Path("stuck" + os.environ.get("RANK", "")).touch()
             os.read(os.open("gate", os.O_RDWR), 1)  # [stuck]
         elif self.case == "lock":
             time.sleep(0.0001)  # [gives up the lock]
@@ -59,6 +65,11 @@ def spin():
 def load(case, workers="0"):
     from torch.utils.data import DataLoader
 
+    if "RANK" in os.environ:
+        import torch.distributed
+
+        torch.distributed.init_process_group("gloo")
+    sys.path.append(".")
     if case == "lock":
         threading.Thread(target=spin, daemon=True).start()
     many = []
@@ -76,6 +87,15 @@ def load(case, workers="0"):
     print(json.dumps({"seconds_per_batch": (ends[-1] - ends[11]) / (len(ends) - 12)}))
 
 
+def stream():
+    sys.path.append("site-packages")
+    import shards
+    import torch
+
+    for _ in torch.utils.data.DataLoader(shards.Shards(), batch_size=4):
+        time.sleep(0.005)
+
+
 def feed_gpu():
     import torch
 
@@ -86,4 +106,4 @@ def feed_gpu():
 
 
 if __name__ == "__main__":
-    {"plain": plain, "gpu": feed_gpu}.get(sys.argv[1], lambda: load(*sys.argv[1:]))()
+    {"plain": plain, "stream": stream, "gpu": feed_gpu}.get(sys.argv[1], lambda: load(*sys.argv[1:]))()

@@ -1,5 +1,6 @@
 #include "core/sources/record/sampling/python_stack_reader.h"
 
+#include "core/base/utf8.h"
 #include "core/base/wire/python_layouts.h"
 
 #include <cstring>
@@ -44,15 +45,6 @@ std::int64_t lineInLocations(std::string_view table, std::int64_t line, std::int
         line += static_cast<std::int64_t>(coded >> 1U) * ((coded & 1U) != 0 ? -1 : 1);
     }
     return line;
-}
-
-void appendUtf8(std::string& text, std::uint32_t character) {
-    // Python keeps a file name's undecodable bytes as these surrogates.
-    if (character < 0x80 || (character >= 0xdc80 && character <= 0xdcff))
-        return text.push_back(static_cast<char>(character));
-    int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
-    text.push_back(static_cast<char>((0xff80 >> following) | (character >> (6 * following))));
-    while (following-- > 0) text.push_back(static_cast<char>(0x80 | ((character >> (6 * following)) & 0x3f)));
 }
 
 const ls_python_layout& layoutOf(const ls_log_thread& thread) {
@@ -106,7 +98,11 @@ std::string PythonStackReader::textAt(std::uint64_t string, const ls_log_thread&
     for (std::size_t at = 0; at + width <= wide.size(); at += width) {
         std::uint32_t character = 0;
         std::memcpy(&character, wide.data() + at, width);
-        appendUtf8(text, character);
+        // Python keeps a file name's undecodable bytes as these surrogates.
+        if (character >= 0xdc80 && character <= 0xdcff)
+            text.push_back(static_cast<char>(character));
+        else
+            appendUtf8(text, character);
     }
     return text;
 }

@@ -245,6 +245,8 @@ def _deliver(iterator: Any, running: _Pass, batch: Any) -> None:
         if position and position % per_round == 0:
             running.epoch = running.epoch.give_way(EpochPlan(per_round))
         position %= per_round
+    if iterator._pin_memory:
+        pinning.note_delivery(batch_id, batch)
     running.epoch.receive(batch_id, position, batch, samples, is_copied, iterator._dataset, iterator._collate_fn)
     if log.sink.uses_gpu():
         unpinnable = f"the DataLoader could not pin it inside a batch of type {type_name(batch)}"

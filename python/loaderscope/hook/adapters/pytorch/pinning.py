@@ -14,6 +14,9 @@ class _Pinning(threading.local):
 
 
 _pinning = _Pinning()
+# By the id of the pinned batch, since the pinning thread does not know which of the recording's batches that is.
+_durations_ns: dict[int, int] = {}
+_MAX_UNDELIVERED = 4096
 
 
 def pin(original: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -24,5 +27,12 @@ def pin(original: Any, /, *arguments: Any, **options: Any) -> Any:
         pinned = original(*arguments, **options)
     finally:
         _pinning.is_inside = False
-    log.sink.write(events.batch_pinned(duration_ns=time.monotonic_ns() - began_ns))
+    if len(_durations_ns) >= _MAX_UNDELIVERED:
+        _durations_ns.clear()
+    _durations_ns[id(pinned)] = time.monotonic_ns() - began_ns
     return pinned
+
+
+def note_delivery(batch: int, pinned: Any) -> None:
+    if duration_ns := _durations_ns.pop(id(pinned), 0):
+        log.sink.write(events.batch_pinned(batch=batch, duration_ns=duration_ns))
