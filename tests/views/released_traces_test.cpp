@@ -1,4 +1,5 @@
 #include "core/engine/loader/run_recipe.h"
+#include "core/trace/events/codec.h"
 #include "core/trace/events/event.h"
 #include "core/views/batches/batch_detail.h"
 #include "core/views/index/run_index.h"
@@ -43,6 +44,17 @@ private Q_SLOTS:
         QVERIFY(run.trace().version() == 1 && !run.damage());
         QCOMPARE(blocksOf40, 70'000);
         QCOMPARE(run.verdict().findings.at(0).kind, "double-free");
+    }
+
+    void version2HoldsTheSameEvents() {
+        const auto recordsIn = [](const char* name, std::uint32_t version) {
+            const RunIndex run = fixture(name);
+            std::string records;
+            run.visit(0, run.eventCount() - 1, [&](Sequence, const Event& event) { encodeRecord(event, records); });
+            return run.trace().version() == version && !run.damage() ? records : name;
+        };
+        QVERIFY(recordsIn("loader-v2.lstrace", 2) == recordsIn("loader-v1.lstrace", 1));
+        QVERIFY(recordsIn("heap-v2.lstrace", 2) == recordsIn("heap-v1.lstrace", 1));
     }
 
     void aProgramsRunOfVersion1KeepsItsFindingAndSource() {

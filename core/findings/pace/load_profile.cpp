@@ -54,16 +54,50 @@ void LoadProfile::add(const BatchRecord& batch, std::optional<std::uint64_t> sam
         time.byActivity.at(static_cast<std::size_t>(sampled.activity)) += weightNs - withoutCoreNs;
         time.byActivity.at(static_cast<std::size_t>(ThreadActivity::WaitingForCore)) += withoutCoreNs;
         ++time.samples;
+        ++(sampled.activity == ThreadActivity::Running ? runningSamples_ : sleepingSamples_);
     }
+    if (sample || !batch.cpuNs || !batch.queuedNs || batch.readyNs <= batch.beganNs) return;
+    // What lies between the stages is the hook's own computing, which is never sampled.
+    const auto wholeNs = static_cast<double>(batch.readyNs - batch.beganNs);
+    const double asleepNs = std::max(wholeNs - queuedNs - static_cast<double>(*batch.cpuNs), 0.0);
+    double stagesNs = 0;
+    for (const auto& [stage, ns] : batch.stageNs) stagesNs += static_cast<double>(ns);
+    const double loadingNs = batch.stageNs.empty() ? wholeNs : std::clamp(stagesNs, asleepNs, wholeNs);
+    elapsedNs_ += loadingNs;
+    runnableNs_ += loadingNs - asleepNs;
+}
+
+std::map<LoadProfile::Key, ElapsedTime> LoadProfile::stacks() const {
+    constexpr std::uint64_t leastSamples = 5;
+    std::map<Key, ElapsedTime> scaled = stacks_;
+    if (elapsedNs_ == 0 || std::min(runningSamples_, sleepingSamples_) < leastSamples) return scaled;
+    ElapsedTime sampled;
+    for (const auto& [key, time] : stacks_) sampled += time;
+    const double seenShare =
+        (sampled.ns(ThreadActivity::Running) + sampled.ns(ThreadActivity::WaitingForCore)) / sampled.totalNs();
+    const double trueShare = runnableNs_ / elapsedNs_;
+    if (!(seenShare > 0 && seenShare < 1)) return scaled;
+    for (auto& [key, time] : scaled) {
+        for (std::size_t index = 0; index < ElapsedTime::activities; ++index) {
+            const auto activity = static_cast<ThreadActivity>(index);
+            const bool isRunnable = activity == ThreadActivity::Running || activity == ThreadActivity::WaitingForCore;
+            time.byActivity.at(index) *= isRunnable ? trueShare / seenShare : (1 - trueShare) / (1 - seenShare);
+        }
+    }
+    return scaled;
 }
 
 void LoadProfile::add(const LoadProfile& other) {
     for (const auto& [key, time] : other.stacks_) stacks_[key] += time;
+    runningSamples_ += other.runningSamples_;
+    sleepingSamples_ += other.sleepingSamples_;
+    elapsedNs_ += other.elapsedNs_;
+    runnableNs_ += other.runnableNs_;
 }
 
 ElapsedTime LoadProfile::total(std::string_view stage) const {
     ElapsedTime total;
-    for (const auto& [key, time] : stacks_) {
+    for (const auto& [key, time] : stacks()) {
         if (stage.empty() || key.first == stage) total += time;
     }
     return total;
@@ -75,7 +109,7 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
         double longestNs = 0;
     };
     std::map<std::pair<std::string_view, std::uint32_t>, Tally> byLine;
-    for (const auto& [key, time] : stacks_) {
+    for (const auto& [key, time] : stacks()) {
         const StackFrame* frame = stage.empty() || key.first == stage ? catalog.site(key.second) : nullptr;
         if (!frame) continue;
         Tally& tally = byLine[{frame->file, frame->line}];

@@ -41,14 +41,20 @@ public:
     void add(const BatchRecord& batch, std::optional<std::uint64_t> sample = std::nullopt);
     void add(const LoadProfile& other);
 
-    const std::map<Key, ElapsedTime>& stacks() const { return stacks_; }
+    /// On a busy machine the sampler mostly gets a core when the loader has just gone to sleep. So the stacks that
+    /// were running are scaled to the share of the time in which the kernel says that the loader ran, or could have.
+    std::map<Key, ElapsedTime> stacks() const;
     /// These two are of one stage or, with none, of all.
     ElapsedTime total(std::string_view stage = {}) const;
     /// The slowest first. They are good for as long as the catalog is.
     std::vector<HotLine> hotLines(const Catalog& catalog, std::string_view stage = {}) const;
 
 private:
-    std::map<Key, ElapsedTime> stacks_;
+    std::map<Key, ElapsedTime> stacks_;  ///< As sampled.
+    std::uint64_t runningSamples_ = 0;
+    std::uint64_t sleepingSamples_ = 0;
+    double elapsedNs_ = 0;   ///< Of whole batches,
+    double runnableNs_ = 0;  ///< and the part of that in which they were not asleep.
 };
 
 /// Adds the few slowest lines to the message, the figures and, in front, the sites. Too few samples add nothing.

@@ -1,6 +1,5 @@
 #include "core/findings/evidence/statistics.h"
 #include "core/findings/limits.h"
-#include "core/findings/owners/memory_roles.h"
 #include "core/findings/pace/load_profile.h"
 #include "core/findings/rule.h"
 #include "core/findings/wording.h"
@@ -151,7 +150,7 @@ private:
         double inLibraryNs = 0;
         for (const auto& [key, time] : profile.stacks()) {
             const StackFrame* site = run.catalog.site(key.second);
-            importingNs += isOfImport(run.catalog, key.second) ? time.totalNs() : 0;
+            importingNs += isInImport(run.catalog, key.second) ? time.totalNs() : 0;
             inLibraryNs += site && !site->isUser ? time.totalNs() : 0;
         }
         const double halfNs = profile.total().totalNs() / 2;

@@ -53,7 +53,8 @@ LineTimes queryLineTimes(const RunIndex& run, const LinesQuestion& question, Bat
 
     std::vector<FlamePath> paths;
     std::vector<const ElapsedTime*> times;
-    for (const auto& [key, time] : profile.stacks()) {
+    const std::map<LoadProfile::Key, ElapsedTime> stacks = profile.stacks();
+    for (const auto& [key, time] : stacks) {
         if (!question.stage.empty() && key.first != question.stage) continue;
         FlamePath& path = paths.emplace_back(FlamePath{.weight = static_cast<std::uint64_t>(time.totalNs())});
         for (const StackFrame& frame : run.catalog().frames(key.second) | std::views::reverse)

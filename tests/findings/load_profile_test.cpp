@@ -1,0 +1,37 @@
+#include "core/findings/pace/load_profile.h"
+#include "tests/support/suite.h"
+
+namespace loaderscope::test {
+
+class LoadProfileTest : public QObject {
+    Q_OBJECT
+
+    /// It computes for 40 ms in Decode and sleeps for 60 in Read, but only one of its ten samples saw it run.
+    static BatchRecord unevenlySampled() {
+        BatchRecord batch{.beganNs = 1'000'000'000, .cpuNs = 40'000'000, .queuedNs = 0, .readyNs = 1'100'000'000};
+        batch.stageNs = {{"Read", 60'000'000}, {"Decode", 40'000'000}};
+        batch.stackSamples.assign(9, {{BatchId{}, 7, "Read", ThreadActivity::WaitingForIo, 10'000'000}, StackId{1}});
+        batch.stackSamples.push_back({{BatchId{}, 7, "Decode", ThreadActivity::Running, 10'000'000}, StackId{2}});
+        return batch;
+    }
+
+private Q_SLOTS:
+    void runningStacksGetTheTimeThatTheKernelCounted() {
+        LoadProfile profile;
+        for (int batch = 0; batch < 10; ++batch) profile.add(unevenlySampled());
+        QCOMPARE(profile.total("Decode").totalNs(), 400e6);
+        QCOMPARE(profile.total("Read").totalNs(), 600e6);
+    }
+
+    void oneSamplesStacksStayAsSampled() {
+        LoadProfile profile;
+        for (int batch = 0; batch < 10; ++batch) profile.add(unevenlySampled(), 7);
+        QCOMPARE(profile.total("Decode").totalNs(), 100e6);
+    }
+};
+
+LOADERSCOPE_TEST(LoadProfileTest)
+
+}  // namespace loaderscope::test
+
+#include "load_profile_test.moc"
