@@ -26,6 +26,8 @@ from make_pictures import make_pictures
 HERE = Path(__file__).parent
 IMAGE_JOB = ("torch_image_job.py", "--batch-size", "64", "--at-rest", "--pinned", "--on-cue")
 STAND_IN = HERE.parent / "tests/gpu_stand_in/run", sys.executable
+SMALL_JOB: list[object] = [sys.executable, HERE / "torch_small_job.py"]
+STEPS_PER_EPOCH = 400  # Of that job.
 STEPS_IN_A_DAY = 864_000
 STORM_BLOCKS = 10_000_000
 # By then a recorder has written its first history chunk, which holds the stacks of all imports.
@@ -119,19 +121,24 @@ def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> Non
     print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
 
 
+def take_turns(turns: int, *commands: list[object]) -> list[list[dict[str, float]]]:
+    """They take short turns, so that all meet the same changes of speed and none shares the caches."""
+    processes = [start(*command) for command in commands]
+    results = [[take_turn(process) for process in processes] for _ in range(turns)]
+    for process in processes:
+        process.communicate()
+    return results
+
+
 def measure_small_steps(record: list[object], args: argparse.Namespace, scratch: Path) -> None:
-    """The program's own time. A step's bytes are what a longer run adds to the trace."""
-
-    def run(epochs: int, *recorder: object) -> dict[str, float]:
-        return dict(
-            json.loads(finish(start(*recorder, sys.executable, HERE / "torch_small_job.py", "--epochs", epochs))[0])
-        )
-
-    short, short_bytes = run(1, *record), (scratch / "run.lstrace").stat().st_size
-    results = [(run(8), run(8, *record)) for _ in range(args.rounds)]
-    bare_ms = 1000 * statistics.mean(bare["cpu_seconds_per_step"] for bare, _ in results)
-    added = [100 * (recorded["cpu_seconds_per_step"] / bare["cpu_seconds_per_step"] - 1) for bare, recorded in results]
-    step_bytes = ((scratch / "run.lstrace").stat().st_size - short_bytes) / (results[0][1]["steps"] - short["steps"])
+    """The program's own time, in epochs 2 to 9. A step's bytes are what those add to the trace."""
+    trace = scratch / "run.lstrace"
+    take_turns(2, [*record, *SMALL_JOB])
+    short_bytes = trace.stat().st_size
+    results = [pair for _ in range(args.rounds) for pair in take_turns(10, SMALL_JOB, [*record, *SMALL_JOB])[2:]]
+    bare_ms = 1000 * statistics.mean(bare["own"] for bare, _ in results)
+    added = [100 * (recorded["own"] / bare["own"] - 1) for bare, recorded in results]
+    step_bytes = (trace.stat().st_size - short_bytes) / (8 * STEPS_PER_EPOCH)
     print(f"Small steps: {with_interval(added)} % more than {bare_ms:.2f} ms, and {step_bytes:.0f} bytes a step")
 
 
@@ -147,7 +154,7 @@ def measure_flood(record: list[object], _: argparse.Namespace, __: Path) -> None
 
 
 def measure_census(record: list[object], _: argparse.Namespace, scratch: Path) -> None:
-    finish(start(*record, sys.executable, HERE / "torch_small_job.py", "--epochs", 60))
+    take_turns(62, [*record, *SMALL_JOB])
     shown = json.loads(finish(start(record[0], "show", scratch / "run.lstrace", "--batch", 0, "--json"))[0])
     print(
         "Censuses:",
@@ -167,13 +174,10 @@ def take_turn(process: "subprocess.Popen[bytes]") -> dict[str, float]:
 
 
 def measure_gpu(record: list[object], args: argparse.Namespace, _: Path) -> None:
-    """The runs take short turns, so that both meet the same changes of speed and neither shares the caches."""
     job = [sys.executable, HERE / "torch_gpu_job.py"]
-    both = start(*STAND_IN, *job), start(*STAND_IN, *record, *job)
-    results = [[take_turn(process) for process in both] for _ in range(WARM_UP_TURNS + 10 * args.rounds)]
-    del results[:WARM_UP_TURNS]
-    for process in both:
-        process.communicate()
+    results = take_turns(WARM_UP_TURNS + 10 * args.rounds, [*STAND_IN, *job], [*STAND_IN, *record, *job])[
+        WARM_UP_TURNS:
+    ]
     bare_ms = 1000 * statistics.mean(bare["own"] for bare, _ in results)
     added = [1000 * (recorded["own"] - bare["own"]) for bare, recorded in results]
     allocations = results[-1][0]["allocations"]
