@@ -30,7 +30,7 @@ SMALL_JOB: list[object] = [sys.executable, HERE / "torch_small_job.py"]
 STEPS_PER_EPOCH = 400  # Of that job.
 STEPS_IN_A_DAY = 864_000
 STORM_BLOCKS = 10_000_000
-# By then a recorder has written its first history chunk, which holds the stacks of all imports.
+# By then a recorder has caught up with the imports, and the workers' first samples have been looked at.
 WARM_UP_BATCHES = 48
 WARM_UP_TURNS = 5  # A recorder has by then caught up with the imports.
 # Student's t for a 95% interval, by degrees of freedom.
