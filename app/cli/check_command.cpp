@@ -87,8 +87,10 @@ void printNotes(const std::vector<CheckNote>& notes) {
 
 void printCheckReport(const CheckReport& report, const DatasetInfo& info, bool checksumsOnly) {
     printProblems(report.problems, 100);
+    printOpeningNotes(info.notes);
     printNotes(report.notes);
-    if (!report.problems.empty() || !report.notes.empty()) printLine();
+    const std::size_t notes = info.notes.size() + report.notes.size();
+    if (!report.problems.empty() || notes > 0) printLine();
     const CheckProgress& totals = report.totals;
     const std::uint64_t problems = report.problems.size() + report.unlistedSamples;
     std::string work = fmt::format("{}, {}", formatCount(totals.samples, "sample"), formatBytes(totals.bytes));
@@ -97,7 +99,7 @@ void printCheckReport(const CheckReport& report, const DatasetInfo& info, bool c
     if (report.shareCompared < 1)
         work += fmt::format(", {} compared for duplicates", formatPercent(report.shareCompared));
     std::string outcome = problems == 0 ? "no problems" : formatCount(problems, "problem");
-    if (!report.notes.empty()) outcome += ", " + formatCount(report.notes.size(), "note");
+    if (notes > 0) outcome += ", " + formatCount(notes, "note");
     if (!report.complete) outcome = fmt::format("interrupted, with {} so far", outcome);
     printLine(fmt::format("{}: {} ({})", info.path.native(), outcome, work));
 }
@@ -112,6 +114,7 @@ ExitStatus presentCheck(const CheckReport& report, const DatasetInfo& info, cons
                    {"interrupted", !report.complete},
                    {"problems", problemsAsJson(report.problems)},
                    {"notes", notesAsJson(report.notes)},
+                   {"opening", openingNotesAsJson(info.notes)},
                    {"share_compared", report.shareCompared}});
     } else {
         printCheckReport(report, info, call.checksumsOnly);

@@ -46,6 +46,22 @@ Json problemsAsJson(const std::vector<Error>& problems) {
     return list;
 }
 
+void printOpeningNotes(const std::vector<OpeningNote>& notes) {
+    for (const OpeningNote& note : notes)
+        printLine("note: " + Error{.cause = note.message, .fix = note.fix, .file = note.file}.describe());
+}
+
+Json openingNotesAsJson(const std::vector<OpeningNote>& notes) {
+    Json list = Json::array();
+    for (const OpeningNote& note : notes) {
+        list.push_back({{"kind", note.kind == OpeningNote::Kind::Guessed ? "guessed" : "left-out"},
+                        {"file", note.file.native()},
+                        {"message", note.message},
+                        {"fix", note.fix}});
+    }
+    return list;
+}
+
 void addMember(Json& object, const std::string& name, Json value) {
     object.get_ref<Json::object_t&>().emplace_back(name, std::move(value));
 }

@@ -82,6 +82,22 @@ void addOpenOptions(CLI::App& app, OpenOptions& open) {
     addNumber<std::uint64_t>(app, "--sequence-length", open.sequenceLength, "Tokens in each sample of a flat file")
         ->group(dataset);
 
+    addChoice(app, "--header", {"yes", "no"}, "Whether a CSV file's first row names its columns",
+              [&](const std::string& text, int) { open.hasHeader = text == "yes"; })
+        ->group(dataset);
+    const auto takeDelimiter = [&](const std::string& text) {
+        open.delimiter = text == "tab" || text == "\\t" ? "\t" : text;
+        if (open.delimiter->size() != 1 || open.delimiter->find_first_of("\"\r\n") != std::string::npos)
+            throw CLI::ValidationError("--delimiter", "it must be `tab`, or one ASCII character that is no quote");
+    };
+    addText(app, "--delimiter", "Between a CSV file's cells: a character, or tab", takeDelimiter)
+        ->group(dataset)
+        ->type_name("X");
+    addText(app, "--encoding", "Of text that is not UTF-8, such as windows-1252",
+            [&](const std::string& text) { open.encoding = text; })
+        ->group(dataset)
+        ->type_name("NAME");
+
     PartNaming& parts = open.parts;
     const std::string group = "OFRecord part names (found from the folder when left out)";
     addNumber<std::uint32_t>(app, "--part-count", parts.count, "Number of parts")->group(group);

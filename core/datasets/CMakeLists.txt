@@ -1,7 +1,7 @@
 find_package(JPEG REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libarchive libcrypto libwebp libxxhash spng)
+pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET libarchive libcrypto libwebp libxxhash libzstd spng)
 
 loaderscope_add_library(datasets PUBLIC loaderscope::events
   PRIVATE loaderscope::rows simdjson::simdjson JPEG::JPEG ZLIB::ZLIB PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/result.h"
+#include "core/datasets/opening_note.h"
 #include "core/datasets/sample.h"
 
 #include <filesystem>
@@ -8,26 +9,6 @@
 #include <stop_token>
 
 namespace loaderscope::inline datasets {
-
-/// OFRecord's part names. What is left out is found from the folder.
-struct PartNaming {
-    std::optional<std::uint32_t> count;
-    std::optional<std::string> prefix;
-    std::optional<int> suffixLength;
-
-    bool operator==(const PartNaming&) const = default;
-};
-
-struct OpenOptions {
-    PartNaming parts;
-    std::optional<std::string> format;  ///< One of formatNames(), in the place of detection.
-    std::optional<std::string> split;   ///< By default "train", or else the first.
-    /// Both are needed for a flat file of tokens, which says neither.
-    std::optional<DType> tokenDtype;
-    std::optional<std::uint64_t> sequenceLength;
-
-    bool operator==(const OpenOptions&) const = default;
-};
 
 struct DatasetInfo {
     std::filesystem::path path;        ///< As it was given.
@@ -38,6 +19,8 @@ struct DatasetInfo {
     std::uint64_t sizeBytes = 0;       ///< Likewise.
     std::vector<std::string> splits;   ///< What OpenOptions::split may be; empty where the path has no splits.
     std::string split;                 ///< The one that is open.
+    std::vector<OpeningNote> notes;
+    std::vector<std::string> pictureFields;  ///< As its schema declares them.
 };
 
 /// The samples of one file, or of one class of an image folder.

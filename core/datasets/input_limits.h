@@ -14,6 +14,7 @@ inline constexpr std::uint64_t picturePixels = 180'000'000;
 inline constexpr int jpegScans = 500;
 inline constexpr std::uint64_t pngMetadataBytes = 64 * MiB;
 inline constexpr std::uint64_t npyHeaderBytes = MiB;
+inline constexpr std::uint64_t safetensorsHeaderBytes = 16 * MiB;
 inline constexpr int npyNesting = 32;
 /// Rows of no bytes are not bounded by the size of their file.
 inline constexpr std::uint64_t npyEmptyRows = 1'000'000;
@@ -33,6 +34,8 @@ inline constexpr std::uint64_t tableRowsPerByte = 2000;
 inline constexpr std::uint64_t tableScratchBytes = 4 * GiB;
 /// Past its first GiB, a compressed stream may inflate to this many times its size. Deflate can reach 1,032.
 inline constexpr std::uint64_t inflationRatio = 500;
+/// As far as zstd goes unless it is told otherwise.
+inline constexpr std::uint64_t zstdWindowBytes = 128 * MiB;
 /// Beyond these, a compressed file may hold one record for each of its bytes, which bounds the index.
 inline constexpr std::uint64_t spareCompressedRecords = 1'000'000;
 inline constexpr std::uint64_t cifarPickleBytes = 512 * MiB;

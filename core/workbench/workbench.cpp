@@ -293,12 +293,12 @@ void Workbench::changeSettings(const LoaderSettings& settings) {
     tryWithSession([settings](Session& session) { return session.source().changeSettings(settings); });
 }
 
-void Workbench::openSplit(const std::string& split) {
-    withSession([this, split](Session& session) {
+void Workbench::reopenDataset(std::function<void(OpenOptions&)> change) {
+    withSession([this, change = std::move(change)](Session& session) {
         const OpenDataset* shown = session.source().dataset();
         if (!shown) return;
         OpenRequest request{shown->dataset->info().path, shown->options, *session.source().settings()};
-        request.options.split = split;
+        change(request.options);
         open(request);
     });
 }

@@ -56,8 +56,8 @@ public:
     void toggleFold(const std::string& fold);
 
     void changeSettings(const LoaderSettings& settings);
-    /// Opens another split of the live run's dataset.
-    void openSplit(const std::string& split);
+    /// Opens the live run's dataset in another way, such as at another split.
+    void reopenDataset(std::function<void(OpenOptions&)> change);
     void filterSamples(const std::string& filter);
     void setScanPaused(bool paused);
     /// Selects it, or says in the frame why not. An empty text only clears that.

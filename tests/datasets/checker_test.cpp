@@ -19,6 +19,21 @@ private:
     }
 
 private Q_SLOTS:
+    void whatShouldBeAPictureAndIsNoneIsDamage() {
+        const Folder folder;
+        const std::string jpeg = jpegOf(gradient(8, 8, 3));
+        const std::string page = "<!DOCTYPE html><title>404</title>";
+        std::string records;
+        for (const std::string& value : {page, jpeg, jpeg, jpeg, jpeg, jpeg, noise(50, 1), std::string("GIF89a")})
+            records += tfRecord(
+                nested(1, featureEntry("blob", 1, nested(1, value)) + featureEntry("image", 1, nested(1, "a name"))));
+        const CheckReport byMost = checkDataset(*openIndexed(folder.write("a.tfrecord", records)));
+        QCOMPARE(samplesIn(byMost), (std::vector{0, 6}));
+        VERIFY_CONTAINS(byMost.problems[0].cause, "blob should hold a picture, but it is a web page");
+        const auto byEnding = openIndexed(folder.write("a.tar", tarOf({{"a.jpg", page}, {"b.txt", page}})));
+        QCOMPARE(samplesIn(checkDataset(*byEnding)), std::vector{0});
+    }
+
     /// Sample 40 has a cut picture, 70 a bad message and 130 a bad checksum; the second shard is missing.
     void initTestCase() {
         const std::string jpeg = jpegOf(gradient(16, 16, 3));

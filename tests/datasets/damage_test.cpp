@@ -46,6 +46,8 @@ std::vector<Specimen> specimens() {
             {"a-idx3-ubyte.gz", gzipped(idxFile({8, 2, 3}, values, 11))},
             {"test_batch.bin", cifar},
             {"test_batch", cifarPickle(specimenSamples), false, true},
+            {"zstd.tar.zst", zstdOf(tarSamples(0, specimenSamples)), false, true},
+            {"a.safetensors", safetensorsOf(R"({"x":{"dtype":"I16","shape":[8,6],"data_offsets":[0,96]}})", values)},
             {"c.npy", npyFile("'<i2'", "(8, 2, 3)", values)},
             {"fortran.npy", npyFile("'<i2'", "(8, 2, 3)", values, true)},
             {"struct.npy", npyFile("[('a', '>U1'), ('b', [('c', '<f4')], (2,))]", "(8,)", values)}};
@@ -140,7 +142,8 @@ private Q_SLOTS:
             fs::resize_file(path, specimen.content.size() * (specimen.needsItsEnd ? 1 : 3) / 4);
             const auto last = dataset->read(specimenSamples - 1);
             QVERIFY2(!last, specimen.name.c_str());
-            VERIFY_FAILS(last, "shrunk");
+            // zstd gives nothing of a block that is not whole.
+            VERIFY_FAILS(last, specimen.name.ends_with(".zst") ? "cut short" : "shrunk");
             QCOMPARE(last.error().file, path.string());
             if (detectCompression(asBytes(specimen.content)) == Compression::None && !specimen.needsItsEnd &&
                 specimen.name != "fortran.npy")

@@ -11,6 +11,7 @@
 #include <spng.h>
 #include <webp/encode.h>
 #include <zlib.h>
+#include <zstd.h>
 
 namespace loaderscope::test {
 namespace {
@@ -166,6 +167,18 @@ std::string npyFile(std::string_view descr, std::string_view shape, std::string_
                                            fortranOrder ? "True" : "False", shape);
     return "\x93NUMPY" + storedAs<std::uint16_t>(1) + storedAs<std::uint16_t>(header.size()) + header +
            std::string(data);
+}
+
+std::string zstdOf(std::string_view plain) {
+    const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+    ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+    std::string packed(ZSTD_compressBound(plain.size()), '\0');
+    packed.resize(ZSTD_compress2(context.get(), packed.data(), packed.size(), plain.data(), plain.size()));
+    return packed;
+}
+
+std::string safetensorsOf(std::string_view header, std::string_view data) {
+    return storedAs<std::uint64_t>(header.size()).append(header).append(data);
 }
 
 std::string gzipped(std::string_view plain) {

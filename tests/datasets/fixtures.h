@@ -27,6 +27,9 @@ std::string ofRecords(int first, int count);
 std::string npyFile(std::string_view descr, std::string_view shape, std::string_view data, bool fortranOrder = false);
 std::string gzipped(std::string_view plain);
 std::string zlibbed(std::string_view plain);
+/// One frame, with a checksum.
+std::string zstdOf(std::string_view plain);
+std::string safetensorsOf(std::string_view header, std::string_view data);
 
 using Members = std::vector<std::pair<std::string, std::string>>;
 /// With an end marker, and no padding after that.

@@ -105,7 +105,7 @@ private Q_SLOTS:
                      "web/part-0: it is a web page (HTML)");
         VERIFY_FAILS(openDataset(folder.write("c.npy", "\x80\x04\x95.")), "pickle");
         VERIFY_FAILS(openDataset(folder.write("d-0-of-1", "PAR1")), "Parquet");
-        VERIFY_FAILS(openDataset(folder.write("notes.txt", "hello")), "open one of these: TFRecord");
+        VERIFY_FAILS(openDataset(folder.write("notes.rst", "hello")), "open one of these: TFRecord");
         QCOMPARE(::mkfifo((folder / "pipe.tfrecord").c_str(), 0600), 0);
         VERIFY_FAILS(openDataset(folder / "pipe.tfrecord"), "pipe, socket or device");
         for (const char* name : {"two/de/part-0", "two/en/part-0"}) folder.write(name, ofRecords(0, 1));

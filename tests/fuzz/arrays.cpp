@@ -7,6 +7,7 @@ LOADERSCOPE_FUZZ(input) {
                        {"a-idx3-ubyte"},
                        {"test_batch.bin"},
                        {"train.bin"},
-                       {"a.bin", {.tokenDtype = DType::UInt16, .sequenceLength = 3}}},
+                       {"a.bin", {.tokenDtype = DType::UInt16, .sequenceLength = 3}},
+                       {"a.safetensors"}},
                       input);
 }

@@ -61,6 +61,7 @@ void readAsOneOf(const std::vector<FileKind>& kinds, ByteSpan input) {
     const std::filesystem::path path = scratchFolder() / kind.name;
     std::filesystem::remove(path);
     std::ofstream(path, std::ios::binary) << asText(input.subspan(1));
+    if (kind.companion) std::ofstream(scratchFolder() / kind.companion) << "sixteen letters.";
 
     const auto dataset = openDataset(path, kind.options);
     if (!dataset) return require(!dataset.error().cause.empty(), "a refusal has a cause");

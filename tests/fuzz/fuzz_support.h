@@ -22,6 +22,7 @@ void requireSound(const std::vector<StoredRange>& ranges, std::uint64_t recordBy
 struct FileKind {
     const char* name;
     OpenOptions options;
+    const char* companion = nullptr;  ///< A file of a few bytes that lies beside it.
 };
 /// The input's first byte picks a kind, and the rest is such a file. Opens it, and uses its first and last samples.
 void readAsOneOf(const std::vector<FileKind>& kinds, ByteSpan input);

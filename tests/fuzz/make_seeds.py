@@ -90,6 +90,7 @@ def seeds():
         b"\2" + bytes(3073),
         b"\3" + bytes(3074),
         b"\4" + struct.pack("<I", 20240520) + bytes(1040),
+        b"\5" + struct.pack("<Q", 56) + b'{"x":{"dtype":"I16","shape":[2,2],"data_offsets":[0,8]}}' + bytes(8),
     ]
     yield "arrays", [b"\0" + saved(lambda file, array=array: np.save(file, array)) for array in arrays] + others
     members = dict(zip(("x_train", "x_test", "y_test"), arrays, strict=True))
@@ -121,8 +122,18 @@ def seeds():
     lines = b'\xef\xbb\xbf{"a": [[1, 2.5], [3]], "b": {"c": null, "d": "\\u00e9"}}\r\n\n{"a": [true]}\n'
     yield (
         "text",
-        [b'\0Title\na;b\n1,5;"x\n""y"""\n;z\n', b"\1a\tb\r\n1\t2e3\r\n", b"\2" + lines, b"\2" + gzip.compress(lines)],
+        [
+            b'\0Title\na;b\n1,5;"x\n""y"""\n;z\n',
+            b"\1a\tb\r\n1\t2e3\r\n",
+            b"\2" + lines,
+            b"\2" + gzip.compress(lines),
+            b'\3[{"a": "],"}, {"b": [1, 2]}]',
+            b"\4one\r\n\ntwo",
+            b"\5" + "a b\n1 2\n".encode("utf-16"),
+        ],
     )
+    index = b"MMIDIDX\0\0" + struct.pack("<QBQQ2i2q2q", 1, 8, 2, 2, 3, 5, 0, 6, 0, 2)
+    yield "megatron", [b"\0" + index]
     yield "filter", [b'label in ["cat", 1] and not (0 <= x[-1] < 2 KiB)', b"x.shape != [2, 2] || `text` contains '7'"]
     yield "replies", [b"\1\1a\x0c\1\2\0\2\1\2"]
     yield "names", [b"x-{01..3}{a,b}/train-0-of-2.gz/test-1-of-2", b"part-/part-002/data_batch_3.bin/x_val"]

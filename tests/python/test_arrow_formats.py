@@ -134,6 +134,31 @@ def test_hugging_face_cache_files_are_not_shards(program, tmp_path):
     assert program.json("info", tmp_path)["samples"] == 2
 
 
+def test_a_folder_that_was_saved_twice_gives_the_save_that_its_state_lists(program, tmp_path):
+    for name in ("data-00000-of-00001.arrow", "data-00000-of-00002.arrow", "data-00001-of-00002.arrow"):
+        WRITERS["stream.arrow"](pa.table({"id": [0, 1]}), tmp_path / name, 2)
+    (tmp_path / "state.json").write_text(json.dumps({"_data_files": [{"filename": "data-00000-of-00001.arrow"}]}))
+    info = program.json("info", tmp_path)
+    (note,) = info["opening"]
+    assert (info["samples"], note["kind"]) == (2, "left-out")
+    assert "data-00001-of-00002.arrow" in note["message"]
+
+
+def test_a_column_that_is_declared_as_pictures_must_hold_them(program, write):
+    features = {"photo": {"_type": "Image"}}
+    rows = {"photo": [{"bytes": b"<html>Not found</html>"}, {"bytes": None}], "image": [b"text", b"text"]}
+    table = pa.table(rows, metadata={"huggingface": json.dumps({"info": {"features": features}})})
+    (problem,) = program.json("check", write(table), status=1)["problems"]
+    assert (problem["sample"], "web page" in problem["message"]) == (0, True)
+
+
+def test_hive_partitions_give_their_fields(program, tmp_path):
+    table = pa.table({"id": [0, 1, 2], "label": ["a/b c", "fox", None], "year": [2024, 9, 9]})
+    pq.write_to_dataset(table, tmp_path / "set", partition_cols=["label", "year"])
+    assert_sample(program, tmp_path / "set", 0, {"id": np.int64(2), "year": np.int64(9)})
+    assert_sample(program, tmp_path / "set", 1, {"id": np.int64(0), "label": "a/b c", "year": np.int64(2024)})
+
+
 def test_a_flipped_page_spoils_only_its_row_group(program, tmp_path):
     path = tmp_path / "a.parquet"
     write_parquet(pa.table({"id": np.arange(30)}), path, 10)

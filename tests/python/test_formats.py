@@ -66,7 +66,7 @@ def test_npz_splits_are_in_the_arrays_names(program, tmp_path):
 
 
 def test_npz_that_cannot_be_read_says_why(program, tmp_path):
-    np.savez(tmp_path / "objects.npz", labels=np.arange(2), ragged=np.array([[1], [2, 3]], dtype=object))
+    np.savez(tmp_path / "objects.npz", ragged=np.array([[1], [2, 3]], dtype=object))
     assert "in ragged.npy, the array holds Python objects" in program.refusal("info", tmp_path / "objects.npz")
     with zipfile.ZipFile(tmp_path / "bzip.npz", "w", zipfile.ZIP_BZIP2) as archive, archive.open("x.npy", "w") as out:
         np.save(out, np.arange(2))

@@ -87,6 +87,18 @@ def test_other_files_are_never_opened(program, path, tmp_path):
     assert all("is left out" in message for message in messages)
 
 
+def test_shorter_datasets_are_named_and_the_index_of_pytables_is_no_data(program, path):
+    with h5py.File(path, "w") as file:
+        file["frame/table"], file["frame/mean"], file["frame/_i_table/index/indicesLR"] = (
+            np.zeros(12),
+            [1],
+            np.zeros(999),
+        )
+    info = program.json("info", path)
+    assert (info["samples"], list(info["fields"])) == (12, ["frame/table"])
+    assert info["opening"][0]["message"].endswith("leaves out frame/mean (1 row)")
+
+
 def test_a_missing_filter_is_named(program, path, tmp_path, monkeypatch):
     monkeypatch.setenv("HDF5_PLUGIN_PATH", str(tmp_path))
     with h5py.File(path, "w") as file:

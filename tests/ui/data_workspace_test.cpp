@@ -284,6 +284,16 @@ private Q_SLOTS:
         QCOMPARE(static_cast<QLineEdit&>(user.widget("Filter")).text(), "");
     }
 
+    void aGuessIsShownAndCanBeChanged() {
+        const Folder folder;
+        DrivenWindow user;
+        openInData(user, folder.write("words.csv", "river,Fluss\nstone,Stein\nbird,Vogel\n"));
+        VERIFY_CONTAINS(textOf(user, "Note on opening"), "\"river,Fluss\", is taken for the header");
+        QCOMPARE(textOf(user, "Count of samples"), "2 samples");
+        user.click("Read the first row as a sample");
+        QCOMPARE(textOf(user, "Count of samples"), "3 samples");
+    }
+
     void savingNeverTouchesTheDataset() {
         const Folder folder;
         DrivenWindow user;

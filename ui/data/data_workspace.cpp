@@ -1,5 +1,6 @@
 #include "ui/data/data_workspace.h"
 
+#include "ui/data/opening_notes.h"
 #include "ui/data/overview_card.h"
 #include "ui/data/sample_browser.h"
 #include "ui/data/sample_viewer.h"
@@ -38,6 +39,8 @@ DataWorkspace::DataWorkspace(Workbench& workbench, std::function<void()> bringFo
     parts_ = new Splitter("list-sample", Qt::Vertical, browser_, lower, 0.45);
     QBoxLayout* column = stackInColumn();
     column->addWidget(search_);
+    notes_ = new OpeningNotes(workbench);
+    column->addWidget(notes_);
     column->addWidget(parts_, 1);
 }
 
@@ -80,10 +83,14 @@ void DataWorkspace::present(const ViewStatePointer& viewState) {
     search_->setVisible(dataset.contents != nullptr);
     parts_->setVisible(dataset.contents != nullptr);
     setAccessibleDescription(qs(dataset.absence));
-    if (!dataset.contents) return update();
+    if (!dataset.contents) {
+        notes_->hide();
+        return update();
+    }
     if (!before || before->run->sessionNumber != viewState->run->sessionNumber || !before->run->dataset.contents) {
         showsProblem_ = false;
         search_->reset();
+        notes_->setNotes(dataset.contents->dataset().info().notes, viewState->run->live);
         browser_->reset();
         viewer_->reset();
     }

@@ -7,6 +7,7 @@ class QMenu;
 namespace loaderscope::ui {
 
 class Chip;
+class OpeningNotes;
 class OverviewCard;
 class SampleBrowser;
 class SampleViewer;
@@ -39,6 +40,7 @@ private:
     std::function<void()> bringForward_;
     ViewStatePointer viewState_;
     bool showsProblem_ = false;
+    OpeningNotes* notes_ = nullptr;
     SearchBar* search_ = nullptr;
     SampleBrowser* browser_ = nullptr;
     SampleViewer* viewer_ = nullptr;

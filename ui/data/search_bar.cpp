@@ -89,7 +89,9 @@ SearchBar::SearchBar(Workbench& workbench, const std::function<void()>& onComman
     split_->setMenu(splits);
     fillWhenShown(*splits, [this](QMenu& menu) {
         for (const std::string& name : splits_)
-            addChoice(menu, qs(name), name == openSplit_, [this, name] { workbench_.openSplit(name); });
+            addChoice(menu, qs(name), name == openSplit_, [this, name] {
+                workbench_.reopenDataset([name](OpenOptions& options) { options.split = name; });
+            });
     });
 }
 

@@ -40,7 +40,7 @@ void TextLine::paintEvent(QPaintEvent*) {
     drawText(painter, rect(), accessibleDescription(), face_, theme().muted);
 }
 
-FaultNote::FaultNote(const QString& name, int margin) : margin_(margin) {
+FaultNote::FaultNote(const QString& name, int margin, Severity severity) : margin_(margin), severity_(severity) {
     setAccessibleName(name);
     hide();
 }
@@ -66,9 +66,9 @@ void FaultNote::resizeEvent(QResizeEvent*) {
 void FaultNote::paintEvent(QPaintEvent*) {
     QPainter painter(this);
     painter.setRenderHint(QPainter::Antialiasing);
-    drawSeverity(painter, QPointF(margin_ + 8, 8.5), Severity::Error);
+    drawSeverity(painter, QPointF(margin_ + 8, 8.5), severity_);
     drawParagraph(painter, QPointF(margin_ + faultMarkWidth, 0), textRoom(), accessibleDescription(), Face::Small,
-                  theme().fault, mostFaultLines);
+                  severity_ == Severity::Error ? theme().fault : theme().muted, mostFaultLines);
 }
 
 ToolCard::ToolCard(const QString& name)

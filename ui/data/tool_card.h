@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/trace/events/verdict.h"
 #include "ui/theme/painting.h"
 
 #include <QWidget>
@@ -24,10 +25,10 @@ private:
     Face face_;
 };
 
-/// A few lines on what is wrong, after the mark of an error. It is hidden while empty.
+/// A few lines on what is amiss, after the mark of its severity. It is hidden while empty.
 class FaultNote final : public QWidget {
 public:
-    FaultNote(const QString& name, int margin);
+    FaultNote(const QString& name, int margin, Severity severity = Severity::Error);
 
     void setText(const QString& text);
 
@@ -40,6 +41,7 @@ private:
     double textRoom() const;
 
     int margin_;
+    Severity severity_;
 };
 
 /// A card that shows one of several views between two rows of controls.

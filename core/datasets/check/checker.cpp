@@ -2,6 +2,7 @@
 
 #include "core/base/units.h"
 #include "core/datasets/check/check_tally.h"
+#include "core/datasets/check/declared_pictures.h"
 #include "core/datasets/images/image.h"
 
 #include <algorithm>
@@ -27,6 +28,7 @@ public:
         : dataset_(dataset), options_(options), takeHash_(std::move(takeHash)), stop_(std::move(stop)) {}
 
     CheckTally run() && {
+        if (!options_.checksumsOnly) declared_.emplace(dataset_, stop_);
         runCheckThreads(options_, [this] { work(); }, [this] { showProgress(); });
         // Asked first, so that a complete tally has all of the index's problems.
         const IndexProgress index = dataset_.progress();
@@ -69,6 +71,8 @@ private:
         if (options_.checksumsOnly) return dataset_.verify(index);
         LS_ASSIGN(const Sample sample, dataset_.read(index));
         for (const Field& field : sample.fields) {
+            if (std::optional<Error> fault = declared_->faultOf(field))
+                return fail(placedInSample(std::move(*fault), sample, field));
             if (!isEncodedImage(field)) continue;
             if (auto image = decodeImage(field.data); !image)
                 return fail(placedInSample(std::move(image.error()), sample, field));
@@ -104,6 +108,7 @@ private:
     const CheckOptions& options_;
     const std::function<void(SampleHash)> takeHash_;
     const std::stop_token stop_;
+    std::optional<DeclaredPictures> declared_;
     std::atomic<std::uint64_t> nextSample_{0};
 
     mutable std::mutex mutex_;
@@ -128,7 +133,7 @@ CheckReport checkDataset(const Dataset& dataset, const CheckOptions& options, co
 }
 
 Error placedInSample(Error error, const Sample& sample, const Field& field) {
-    if (std::ranges::count_if(sample.fields, isEncodedImage) > 1)
+    if (isEncodedImage(field) && std::ranges::count_if(sample.fields, isEncodedImage) > 1)
         error.cause = fmt::format("in {}, {}", field.name, error.cause);
     error.file = sample.origin.file;
     error.offsetBytes = sample.origin.offsetBytes;

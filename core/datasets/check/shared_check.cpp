@@ -18,7 +18,7 @@ namespace loaderscope::inline datasets {
 namespace {
 
 /// Raise this whenever what is stored, or what a check looks for, changes.
-constexpr int resultRevision = 1;
+constexpr int resultRevision = 2;
 
 struct StoredProblem : Error {
     LOADERSCOPE_FIELDS(cause, fix, kind, file, offsetBytes, sample)
@@ -107,6 +107,8 @@ private:
                 fmt::format("{}/{}/{}/{}/{}/{}/{}", resultRevision, shards_.info().format, shards_.info().split,
                             check_.check.checksumsOnly, nameOf(open.tokenDtype.value_or(DType::None)),
                             open.sequenceLength.value_or(0), check_.dataset.native());
+            facts += fmt::format("/{}/{}/{}", open.hasHeader ? int{*open.hasHeader} : -1, open.delimiter.value_or(""),
+                                 open.encoding.value_or(""));
             const auto add = [&](const DataFile& file) {
                 facts +=
                     fmt::format("//{}/{}/{}", file.path.native(), file.stamp.sizeBytes, file.stamp.modifiedNanoseconds);

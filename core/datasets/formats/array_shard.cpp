@@ -21,7 +21,7 @@ private:
 
 std::vector<StoredArray> onlyArrayOf(const DataFile& file, ArrayLayout layout, ReadCaches& caches) {
     std::vector<StoredArray> arrays;
-    arrays.emplace_back(StoredFile(file.path, Compression::None, caches), std::move(layout), caches);
+    arrays.emplace_back(StoredFile(file.path, {}, caches), std::move(layout), caches);
     return arrays;
 }
 
@@ -158,13 +158,13 @@ std::vector<Error> PlainArrayShard::index(const Publish& publish, const std::sto
 }
 
 Result<OpenedShards> openArrayFiles(const DatasetLocation& source,
-                                    const std::function<OpenedArrays(const DataFile&)>& open) {
+                                    const std::function<OpenedArrays(const DataFile&, OpenedShards&)>& open) {
     OpenedShards contents;
     const ArrayShard* first = nullptr;
     std::string firstName;
     std::optional<Error> firstError;
     for (const DataFile& file : source.files) {
-        OpenedArrays shard = open(file);
+        OpenedArrays shard = open(file, contents);
         if (!shard) {
             if (shard.error().file.empty()) shard.error().file = file.path;
             if (!firstError) firstError = shard.error();

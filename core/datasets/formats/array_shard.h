@@ -69,6 +69,6 @@ private:
 using OpenedArrays = Result<std::unique_ptr<ArrayShard>>;
 /// A shard for each file. One that does not open is a problem, unless none does. Refuses shards that are not alike.
 Result<OpenedShards> openArrayFiles(const DatasetLocation& source,
-                                    const std::function<OpenedArrays(const DataFile&)>& open);
+                                    const std::function<OpenedArrays(const DataFile&, OpenedShards&)>& open);
 
 }  // namespace loaderscope::inline datasets

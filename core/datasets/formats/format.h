@@ -21,6 +21,8 @@ struct DatasetLocation {
     std::string split;                ///< The one that the files belong to.
     std::filesystem::path givenPath;
     std::vector<std::string> pictures;  ///< Where the path names picture files, those; there are no `files` then.
+    std::vector<std::filesystem::path> otherFiles;  ///< In the folder, but not of the dataset.
+    bool isPartitioned = false;
 };
 
 /// What a reader makes of a location.
@@ -31,6 +33,17 @@ struct OpenedShards {
     std::vector<std::string> splits;
     std::string split;
     std::vector<DataFile> companions;  ///< Other files that samples are read from.
+    std::vector<OpeningNote> notes;
+    std::vector<std::string> pictureFields;
+};
+
+/// Which of the formats in one folder is its dataset.
+enum class Rank {
+    Dataset,
+    /// Such files often lie beside a dataset, as its labels, statistics or download. They yield to one, and to pictures
+    /// that outnumber them.
+    SideFile,
+    LastResort,  ///< Such files lie anywhere, so they yield to all else, in subfolders too.
 };
 
 /// One dataset format.
@@ -48,8 +61,12 @@ struct Format {
     bool (*matchesFile)(const std::filesystem::path& file, ByteSpan head) = nullptr;
     /// Picks out the files in a folder that the reader finds by itself, and that are not shards.
     bool (*isCompanion)(std::string_view fileName) = nullptr;
-    /// Such files often lie beside a dataset, as its labels, statistics or download, so they yield to other formats.
-    bool isOftenSideFile = false;
+    Rank rank = Rank::Dataset;
+    bool isText = false;
+    /// The names of the shards, where a file in the folder lists them.
+    std::optional<std::vector<std::string>> (*listedShards)(const std::filesystem::path& folder) = nullptr;
+
+    bool isOftenSideFile() const { return rank != Rank::Dataset; }
 };
 
 std::span<const Format* const> registeredFormats();

@@ -50,8 +50,8 @@ Result<ArrayLayout> parseIdxHeader(ByteSpan head, std::string name) {
 
 /// Four bytes are a weak signature, so the rows must be of a believable size too.
 bool hasIdxContent(ByteSpan head) {
-    const bool isGzip = detectCompression(head) == Compression::Gzip;
-    const auto layout = parseIdxHeader(isGzip ? ByteSpan(inflateHead(head, longestIdxHeaderBytes)) : head, "");
+    const bool isPacked = detectSignedCompression(head) != Compression::None;
+    const auto layout = parseIdxHeader(isPacked ? ByteSpan(inflateHead(head, longestIdxHeaderBytes)) : head, "");
     return layout && layout->rows != 0 && layout->rowBytes != 0 && layout->rowBytes <= 64 * MiB;
 }
 
@@ -80,11 +80,10 @@ std::optional<fs::path> labelsBeside(const fs::path& images) {
 }
 
 Result<StoredArray> openIdxArray(const fs::path& path, std::string name, ReadCaches& caches) {
-    LS_ASSIGN(const Bytes head, readHead(path));
-    const bool isGzip = detectCompression(head) == Compression::Gzip;
-    auto layout = parseIdxHeader(isGzip ? inflateHead(head, longestIdxHeaderBytes) : head, std::move(name));
-    if (layout)
-        return StoredArray({path, isGzip ? Compression::Gzip : Compression::None, caches}, std::move(*layout), caches);
+    LS_ASSIGN(const Bytes head, readHeadToDetect(path));
+    const bool isPacked = detectSignedCompression(head) != Compression::None;
+    auto layout = parseIdxHeader(isPacked ? inflateHead(head, longestIdxHeaderBytes) : head, std::move(name));
+    if (layout) return StoredArray({path, {detectSignedCompression(head)}, caches}, std::move(*layout), caches);
     Error error = explainPlaceholder(head).value_or(layout.error());
     error.file = path;
     error.offsetBytes = 0;
@@ -168,8 +167,9 @@ OpenedArrays openIdx(const DataFile& file, ReadCaches& caches, std::vector<DataF
 
 Result<OpenedShards> openIdxFiles(const DatasetLocation& source, ReadCaches& caches) {
     std::vector<DataFile> companions;
-    LS_ASSIGN(OpenedShards contents,
-              openArrayFiles(source, [&](const DataFile& file) { return openIdx(file, caches, companions); }));
+    LS_ASSIGN(OpenedShards contents, openArrayFiles(source, [&](const DataFile& file, OpenedShards&) {
+                  return openIdx(file, caches, companions);
+              }));
     contents.companions = std::move(companions);
     return contents;
 }
@@ -180,7 +180,7 @@ const Format& idxFormat() {
     static constexpr Format format{
         .name = "idx",
         .title = "IDX",
-        .description = "IDX files, as MNIST's (plain or gzip)",
+        .description = "IDX files, as MNIST's",
         .matchesName = hasIdxName,
         .matchesContent = hasIdxContent,
         .open = openIdxFiles,

@@ -5,7 +5,7 @@ namespace loaderscope::inline datasets {
 namespace {
 
 Result<OpenedShards> openNpyFiles(const DatasetLocation& source, ReadCaches& caches) {
-    return openArrayFiles(source, [&](const DataFile& file) -> OpenedArrays {
+    return openArrayFiles(source, [&](const DataFile& file, OpenedShards&) -> OpenedArrays {
         LS_ASSIGN(const NpyHeader header, readNpyHeader(caches.readerOf(file.path)));
         LS_ASSIGN(ArrayLayout layout, layoutOf(header, "data"));
         return std::make_unique<PlainArrayShard>(file, std::move(layout), caches);
@@ -22,7 +22,7 @@ const Format& npyFormat() {
         .matchesName = [](std::string_view name) { return hasExtension(name, {".npy"}); },
         .matchesContent = [](ByteSpan head) { return asText(head).starts_with(npySignature); },
         .open = openNpyFiles,
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
     };
     return format;
 }

@@ -161,6 +161,10 @@ Result<NpyHeader> readNpyHeader(const ReadAt& input) {
     return NpyHeader{*type, std::move(shape), order->number != 0, start.size()};
 }
 
+bool holdsPythonObjects(const NpyHeader& header) {
+    return header.type.text == "|O" || header.type.text == "O";
+}
+
 Result<ArrayLayout> layoutOf(const NpyHeader& header, const std::string& name) {
     const Shape& shape = header.shape;
     ArrayLayout layout{.dataOffsetBytes = header.sizeBytes,

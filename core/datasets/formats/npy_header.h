@@ -21,6 +21,8 @@ Result<NpyHeader> readNpyHeader(const ReadAt& input);
 /// Fails for a single value or an unsupported type. `name` is the field's, and starts those of a struct's members.
 Result<ArrayLayout> layoutOf(const NpyHeader& header, const std::string& name);
 
+bool holdsPythonObjects(const NpyHeader& header);
+
 Error tooManyArrayFields();
 
 }  // namespace loaderscope::inline datasets

@@ -37,7 +37,7 @@ Error damagedNpz(std::string cause) {
 }
 
 StoredFile bytesOfMember(const DataFile& file, const ArchiveMember& member, ReadCaches& caches) {
-    return {file.path, *member.compression, caches, member.dataOffsetBytes};
+    return {file.path, {*member.compression}, caches, member.dataOffsetBytes};
 }
 
 Result<NpyHeader> headerOfMember(const DataFile& file, const ArchiveMember& member, ReadCaches& caches) {
@@ -92,8 +92,13 @@ Result<NpzListing> listNpz(const DataFile& file, ReadCaches& caches) {
 Result<void> chooseFields(std::vector<NpzArray>& arrays, const DatasetLocation& source, OpenedShards& described) {
     std::vector<ArrayLength> lengths;
     lengths.reserve(arrays.size());
-    for (const NpzArray& array : arrays)
-        lengths.push_back({array.name, static_cast<std::uint64_t>(array.header.shape[0])});
+    const auto holdsObjects = [](const NpzArray& array) { return holdsPythonObjects(array.header); };
+    // If all do, the first gives the refusal.
+    const bool hasOthers = !std::ranges::all_of(arrays, holdsObjects);
+    for (const NpzArray& array : arrays) {
+        lengths.push_back({array.name, static_cast<std::uint64_t>(array.header.shape[0]),
+                           hasOthers && holdsObjects(array) ? "pickled Python objects" : ""});
+    }
     LS_ASSIGN(const std::vector<bool> isField, chooseArrays(lengths, source, described));
     std::vector<NpzArray> fields;
     for (std::size_t at = 0; at < arrays.size(); ++at)
@@ -185,11 +190,9 @@ OpenedArrays openNpz(const DataFile& file, const DatasetLocation& source, ReadCa
 }
 
 Result<OpenedShards> openNpzFiles(const DatasetLocation& source, ReadCaches& caches) {
-    OpenedShards contents;
-    LS_ASSIGN(OpenedShards opened,
-              openArrayFiles(source, [&](const DataFile& file) { return openNpz(file, source, caches, contents); }));
-    contents.shards = std::move(opened.shards);
-    return contents;
+    return openArrayFiles(source, [&](const DataFile& file, OpenedShards& described) {
+        return openNpz(file, source, caches, described);
+    });
 }
 
 /// A zip whose first member is an array. PyTorch's checkpoints are zips too.
@@ -209,7 +212,7 @@ const Format& npzFormat() {
         .matchesName = [](std::string_view name) { return hasExtension(name, {".npz"}); },
         .matchesContent = hasNpzContent,
         .open = openNpzFiles,
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
     };
     return format;
 }

@@ -17,13 +17,13 @@ constexpr std::uint64_t leastCachedRecords = 1000;
 class RecordShard final : public Shard {
 public:
     RecordShard(const RecordLayout& layout, const DataFile& file, ReadCaches& caches)
-        : layout_(layout), stamp_(file.stamp), caches_(caches), file_(file.path, Compression::None, caches) {}
+        : layout_(layout), stamp_(file.stamp), caches_(caches), file_(file.path, {}, caches) {}
 
     std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
         const auto head = readHead(file_.path());
         if (!head) return {head.error()};
         // A record's length can look like the start of a compressed stream, so the layout has the first say.
-        if (!layout_.startsFile(*head)) file_ = StoredFile(file_.path(), detectCompression(*head), caches_);
+        if (!layout_.startsFile(*head)) file_ = StoredFile(file_.path(), {detectCompression(*head)}, caches_);
 
         const auto indexed = loadOrScan(publish, stop);
         if (indexed) return {};

@@ -10,6 +10,7 @@
     X(recordIoFormat) \
     X(idxFormat) \
     X(cifarFormat) \
+    X(megatronFormat) \
     X(parquetFormat) \
     X(arrowFormat) \
     X(lmdbFormat) \
@@ -20,7 +21,10 @@
     X(npyFormat) \
     X(jsonLinesFormat) \
     X(csvFormat) \
-    X(tokensFormat)
+    X(tokensFormat) \
+    X(jsonArrayFormat) \
+    X(safetensorsFormat) \
+    X(textFormat)
 // clang-format on
 
 namespace loaderscope::inline datasets {

@@ -45,6 +45,28 @@ public:
     virtual void visitFoundFiles(const StampVisitor& /*visit*/) const {}
 };
 
+/// Passes all on to another shard, so that a subclass need only change what it adds.
+class WrappedShard : public Shard {
+public:
+    explicit WrappedShard(std::unique_ptr<Shard> inner) : inner_(std::move(inner)) {}
+
+    std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
+        return inner_->index(publish, stop);
+    }
+    Result<std::vector<Field>> read(std::uint64_t sample) const override { return inner_->read(sample); }
+    SampleOrigin locate(std::uint64_t sample) const override { return inner_->locate(sample); }
+    Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const override {
+        return inner_->readStored(sample, limitBytes);
+    }
+    Result<std::vector<StoredRange>> framing(std::uint64_t sample) const override { return inner_->framing(sample); }
+    std::optional<std::uint64_t> findKey(std::string_view key, const std::stop_token& stop) const override {
+        return inner_->findKey(key, stop);
+    }
+
+private:
+    const std::unique_ptr<Shard> inner_;
+};
+
 /// For Shard::findKey() where there is no quicker way: locates each of the first `samples` in turn.
 std::optional<std::uint64_t> scanForKey(const Shard& shard, std::uint64_t samples, std::string_view key,
                                         const std::stop_token& stop);

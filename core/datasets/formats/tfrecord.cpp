@@ -33,7 +33,8 @@ constexpr RecordFraming tfRecordFraming{
 const MessageRecords tfRecords({"tfrecord", tfRecordFraming, verifyTfRecord, decodeExample, labelExample});
 
 bool hasTfRecordName(std::string_view name) {
-    if (hasExtension(name, {".gz", ".gzip", ".zlib", ".zz", ".z"})) name = name.substr(0, name.rfind('.'));
+    if (hasExtension(name, {".gz", ".gzip", ".zlib", ".zz", ".z", ".zst", ".zstd"}))
+        name = name.substr(0, name.rfind('.'));
     return hasExtension(name, {".tfrecord", ".tfrecords", ".tfrec", ".record"}) || endsInShardCount(name);
 }
 
@@ -52,7 +53,7 @@ const Format& tfRecordFormat() {
     static constexpr Format format{
         .name = "tfrecord",
         .title = "TFRecord",
-        .description = "TFRecord files (plain, gzip or zlib)",
+        .description = "TFRecord files",
         .matchesName = hasTfRecordName,
         .matchesContent = hasTfRecordContent,
         .open = [](const DatasetLocation& source, ReadCaches& caches) -> Result<OpenedShards> {

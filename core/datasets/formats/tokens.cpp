@@ -85,10 +85,11 @@ const Format& tokensFormat() {
         .matchesName = [](std::string_view name) { return hasExtension(name, {".bin"}); },
         .open =
             [](const DatasetLocation& source, ReadCaches& caches) {
-                return openArrayFiles(
-                    source, [&](const DataFile& file) { return openTokenFile(file, source.options, caches); });
+                return openArrayFiles(source, [&](const DataFile& file, OpenedShards&) {
+                    return openTokenFile(file, source.options, caches);
+                });
             },
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
     };
     return format;
 }

@@ -229,8 +229,9 @@ const Format& webDatasetFormat() {
     static constexpr Format format{
         .name = "webdataset",
         .title = "WebDataset",
-        .description = "WebDataset tar files (plain or gzip)",
-        .matchesName = [](std::string_view name) { return hasExtension(name, {".tar", ".tar.gz", ".tgz"}); },
+        .description = "WebDataset tar files",
+        .matchesName =
+            [](std::string_view name) { return hasExtension(withoutCompressionEnding(name), {".tar", ".tgz"}); },
         .matchesContent =
             [](ByteSpan head) {
                 return startsWithTarHeader(head) || startsWithTarHeader(inflateHead(head, tarBlockBytes));
@@ -238,7 +239,7 @@ const Format& webDatasetFormat() {
         .open = [](const DatasetLocation& source, ReadCaches& caches) -> Result<OpenedShards> {
             return openRecordFiles(tarRecords, source, caches);
         },
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
     };
     return format;
 }

@@ -33,8 +33,12 @@ std::shared_ptr<const Bytes> ReadCaches::keepBlock(const BlockKey& key, Bytes bl
 
 void ReadCaches::parkInflater(const void* owner, std::unique_ptr<Inflater> inflater) {
     constexpr std::size_t mostParked = 64;
+    constexpr std::uint64_t mostParkedBytes = 256 * MiB;
     const std::scoped_lock lock(mutex_);
-    if (parked_.size() == mostParked) parked_.pop_front();
+    std::uint64_t heldBytes = inflater->memoryBytes();
+    for (const auto& [other, parked] : parked_) heldBytes += parked->memoryBytes();
+    for (; !parked_.empty() && (parked_.size() == mostParked || heldBytes > mostParkedBytes); parked_.pop_front())
+        heldBytes -= parked_.front().second->memoryBytes();
     parked_.emplace_back(owner, std::move(inflater));
 }
 

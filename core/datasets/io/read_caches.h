@@ -31,6 +31,10 @@ public:
 
     /// Moves bytes out of memory, into a scratch file, and returns their offset there.
     Result<std::uint64_t> spill(ByteSpan bytes);
+    std::uint64_t spilledBytes() const {
+        const std::scoped_lock lock(mutex_);
+        return spilledBytes_;
+    }
     Result<void> readSpilled(std::uint64_t offsetBytes, std::span<std::byte> into) const;
 
 private:

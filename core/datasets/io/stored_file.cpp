@@ -15,11 +15,10 @@ std::uint64_t StoredFile::Pass::consumedBytes(std::uint64_t offsetBytes) const {
     return inflater_ ? inflater_->consumedBytes() : offsetBytes;
 }
 
-StoredFile::StoredFile(std::filesystem::path path, Compression compression, ReadCaches& caches,
-                       std::uint64_t startBytes)
+StoredFile::StoredFile(std::filesystem::path path, Storage storage, ReadCaches& caches, std::uint64_t startBytes)
     : path_(std::move(path)), startBytes_(startBytes), caches_(&caches) {
-    if (compression != Compression::None)
-        inflated_ = std::make_unique<InflatedFile>(path_, compression, caches, startBytes);
+    if (storage.compression != Compression::None || !storage.encoding.empty())
+        inflated_ = std::make_unique<InflatedFile>(path_, std::move(storage), caches, startBytes);
 }
 
 std::optional<std::uint64_t> StoredFile::placeOf(std::uint64_t offsetBytes) const {

@@ -21,7 +21,7 @@ public:
         std::unique_ptr<Inflater> inflater_;
     };
 
-    StoredFile(std::filesystem::path path, Compression compression, ReadCaches& caches, std::uint64_t startBytes = 0);
+    StoredFile(std::filesystem::path path, Storage storage, ReadCaches& caches, std::uint64_t startBytes = 0);
 
     const std::filesystem::path& path() const { return path_; }
     bool isCompressed() const { return inflated_ != nullptr; }

@@ -43,9 +43,11 @@ std::map<const Format*, Paths> filesByFormat(const Paths& files) {
 void keepShards(const Format& format, Paths& files) {
     const auto isCompanion = [&](const fs::path& file) { return format.isCompanion(file.filename().native()); };
     if (format.isCompanion && !std::ranges::all_of(files, isCompanion)) std::erase_if(files, isCompanion);
-    std::set<std::string> compressedTwins;
-    for (const fs::path& file : files) compressedTwins.insert(file.native() + ".gz");
-    std::erase_if(files, [&](const fs::path& file) { return compressedTwins.contains(file.native()); });
+    const std::set<fs::path> all(files.begin(), files.end());
+    std::erase_if(files, [&](const fs::path& file) {
+        const std::string_view plain = withoutCompressionEnding(file.native());
+        return plain != file.native() && all.contains(plain);
+    });
 }
 
 }  // namespace
@@ -61,7 +63,7 @@ const Format* formatByName(const fs::path& file) {
 
 const Format* formatByContent(const Paths& files) {
     for (const fs::path& file : std::span(files).first(std::min(files.size(), mostProbesPerSet))) {
-        const Bytes head = readHead(file).value_or(Bytes{});
+        const Bytes head = readHeadToDetect(file).value_or(Bytes{});
         const auto matches = [&](const Format& format) {
             return (format.matchesContent && format.matchesContent(head)) ||
                    (format.matchesFile && format.matchesFile(file, head));
@@ -84,11 +86,12 @@ std::optional<Error> refusalOf(const fs::path& file) {
     return refusal;
 }
 
-FilesOfFormat datasetAmong(const Paths& files, const Format* preferred) {
+FilesOfFormat datasetAmong(const Paths& files, const Format* preferred, Rank lowest) {
     auto byFormat = filesByFormat(files);
+    std::erase_if(byFormat, [&](const auto& entry) { return entry.first != preferred && entry.first->rank > lowest; });
     const Format* format = byFormat.contains(preferred) ? preferred : nullptr;
     if (!format)
-        format = firstFormat([&](const Format& one) { return byFormat.contains(&one) && !one.isOftenSideFile; });
+        format = firstFormat([&](const Format& one) { return byFormat.contains(&one) && !one.isOftenSideFile(); });
     if (!format) format = firstFormat([&](const Format& one) { return byFormat.contains(&one); });
     if (!format) return {};
     Paths& shards = byFormat[format];

@@ -22,6 +22,6 @@ struct FilesOfFormat {
 /// The dataset among files that may have others beside it: that of `preferred` if there is one, else of the first
 /// format that is no side file, else of the first. Files named alike go together, so that a damaged shard stays with
 /// its set.
-FilesOfFormat datasetAmong(const Paths& files, const Format* preferred);
+FilesOfFormat datasetAmong(const Paths& files, const Format* preferred, Rank lowest);
 
 }  // namespace loaderscope::inline datasets

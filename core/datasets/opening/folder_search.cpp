@@ -2,6 +2,7 @@
 
 #include "core/datasets/formats/image_folder.h"
 #include "core/datasets/opening/foreign_files.h"
+#include "core/datasets/opening/partitions.h"
 #include "core/datasets/opening/shard_names.h"
 #include "core/datasets/opening/splits.h"
 
@@ -21,6 +22,8 @@ constexpr std::uint64_t picturesThatSettleASubfolder = 64;
 constexpr std::size_t mostSearchedSubfolders = 32;
 constexpr std::size_t mostSearchedFolders = 200;
 constexpr int deepestSearch = 5;
+
+constexpr std::string_view severalDatasets = "the folder holds several datasets";
 
 struct FolderView {
     fs::path path;
@@ -76,17 +79,21 @@ std::vector<std::string> splitFoldersOf(const FolderView& view) {
 
 class FolderSearch {
 public:
-    FolderSearch(DatasetLocation& source, const Format* preferred)
-        : source_(source), preferred_(preferred), wantsPictures_(preferred == &imageFolderFormat()) {}
+    FolderSearch(DatasetLocation& source, const Format* preferred, Rank lowest)
+        : source_(source), preferred_(preferred), lowest_(lowest), wantsPictures_(preferred == &imageFolderFormat()) {}
 
     Result<FilesOfFormat> search(const fs::path& folder, int depth) {
         const bool wantsFiles = preferred_ && !wantsPictures_;
         LS_ASSIGN(const FolderView view, lookInto(folder, wantsFiles ? UINT64_MAX : picturesThatSettleIt));
         if (!wantsFiles && view.pictures == picturesThatSettleIt) return foundPictures(view, false);
         FilesOfFormat own = datasetIn(view);
-        if (own.format && (own.format == preferred_ || !own.format->isOftenSideFile))
+        if (own.format && (own.format == preferred_ || !own.format->isOftenSideFile()))
             return found(view, std::move(own));
 
+        if (FilesOfFormat parts = datasetIn({.files = filesInPartitions(folder, view.folders)}); parts.format) {
+            source_.isPartitioned = true;
+            return found(view, std::move(parts));
+        }
         std::vector<Subfolder> holders;
         if (depth < deepestSearch) {
             if (const auto snapshot = snapshotIn(view)) return search(*snapshot, depth + 1);
@@ -123,19 +130,23 @@ private:
     FilesOfFormat found(const FolderView& view, FilesOfFormat dataset) {
         source_.path = view.path;
         source_.folders = view.folders;
+        const std::set<fs::path> taken(dataset.files.begin(), dataset.files.end());
+        std::ranges::copy_if(view.files, std::back_inserter(source_.otherFiles),
+                             [&](const fs::path& file) { return !taken.contains(file); });
         return dataset;
     }
 
     FilesOfFormat foundPictures(const FolderView& view, bool hasClasses) {
         source_.path = view.path;
         if (hasClasses) source_.folders = view.folders;
+        source_.otherFiles = view.files;
         return {&imageFolderFormat()};
     }
 
     /// Of the folder's own files.
     FilesOfFormat datasetIn(const FolderView& view) const {
         if (wantsPictures_) return {};
-        FilesOfFormat dataset = datasetAmong(view.files, preferred_);
+        FilesOfFormat dataset = datasetAmong(view.files, preferred_, lowest_);
         return !source_.options.format || dataset.format == preferred_ ? dataset : FilesOfFormat{};
     }
 
@@ -158,7 +169,7 @@ private:
             const FolderView inside = lookInto(view.path / name, picturesThatSettleASubfolder).value_or(FolderView{});
             const FilesOfFormat dataset = datasetIn(inside);
             if (inside.pictures > dataset.files.size()) continue;
-            if (dataset.format && !dataset.format->isOftenSideFile) {
+            if (dataset.format && !dataset.format->isOftenSideFile()) {
                 holders.push_back({inside.path, false});
                 continue;
             }
@@ -198,7 +209,7 @@ private:
             std::vector<std::string> names;
             names.reserve(holders.size());
             for (const Subfolder& holder : holders) names.push_back(holder.path.filename());
-            error.cause = fmt::format("the folder holds several datasets: {}", fmt::join(names, ", "));
+            error.cause = fmt::format("{}: {}", severalDatasets, fmt::join(names, ", "));
             error.fix = fmt::format("open one, such as {}, or all with a pattern, such as '{}'",
                                     holders[0].path.native(), (view.path / "**").native());
             return error;
@@ -220,6 +231,7 @@ private:
 
     DatasetLocation& source_;
     const Format* preferred_;
+    const Rank lowest_;
     const bool wantsPictures_;
     std::size_t searchedFolders_ = 0;
 };
@@ -227,7 +239,10 @@ private:
 }  // namespace
 
 Result<FilesOfFormat> findDatasetIn(DatasetLocation& source, const Format* preferred) {
-    return FolderSearch(source, preferred).search(fs::path(source.path), 0);
+    const fs::path folder = source.path;
+    Result<FilesOfFormat> dataset = FolderSearch(source, preferred, Rank::SideFile).search(folder, 0);
+    if (dataset || dataset.error().cause.starts_with(severalDatasets)) return dataset;
+    return FolderSearch(source, preferred, Rank::LastResort).search(folder, 0);
 }
 
 }  // namespace loaderscope::inline datasets

@@ -28,7 +28,6 @@ constexpr std::array foreignSignatures{
     ForeignSignature{4, "1AY&SY", "a bzip2 stream"},
     ForeignSignature{0, "SQLite format 3", "an SQLite database"},
     ForeignSignature{0, "%PDF-", "a PDF document"},
-    ForeignSignature{8, "{\"__metadata__", "a safetensors file"},
     ForeignSignature{8, "WAVE", "audio"},
     ForeignSignature{0, "fLaC", "audio"},
     ForeignSignature{0, "ID3", "audio"},
@@ -39,7 +38,6 @@ constexpr std::array foreignSignatures{
     ForeignSignature{0, "II*\0"sv, "a TIFF picture"},
     ForeignSignature{0, "MM\0*"sv, "a TIFF picture"},
     ForeignSignature{128, "DICM", "a DICOM picture"},
-    ForeignSignature{0, "\x28\xB5\x2F\xFD", "a zstd stream"},
     ForeignSignature{0, "GIF8", "a GIF picture"},
     ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture"},
 };
@@ -54,14 +52,57 @@ bool isWebPage(std::string_view text) {
                                [&](std::string_view tag) { return start.find(tag) != start.npos; });
 }
 
-}  // namespace
-
-Result<Bytes> readHead(const std::filesystem::path& path) {
+Result<Bytes> readStartOf(const std::filesystem::path& path, std::size_t mostBytes) {
     LS_ASSIGN(const File file, File::openForReading(path));
-    Bytes head(4 * KiB);
+    Bytes head(mostBytes);
     LS_ASSIGN(const std::size_t count, file.readUpTo(0, head));
     head.resize(count);
     return head;
+}
+
+}  // namespace
+
+Result<Bytes> readHead(const std::filesystem::path& path) {
+    return readStartOf(path, 4 * KiB);
+}
+
+Result<Bytes> readHeadToDetect(const std::filesystem::path& path) {
+    // zstd gives nothing of a block until it has all of it.
+    constexpr std::size_t twoZstdBlocksBytes = 260 * KiB;
+    LS_ASSIGN(const Bytes head, readHead(path));
+    return detectSignedCompression(head) == Compression::Zstd ? readStartOf(path, twoZstdBlocksBytes) : head;
+}
+
+bool isAboutDataset(std::string_view fileName) {
+    const std::string name = lowerCase(fileName);
+    return name.starts_with("readme") || name.starts_with("licen") || name == "state.json" ||
+           name == "dataset_info.json" || name == "_success" || name == "lock.mdb" ||
+           hasExtension(name, {".md", ".idx", ".index"});
+}
+
+bool isUndecodedPicture(ByteSpan head) {
+    constexpr std::array<std::pair<std::size_t, std::string_view>, 15> signatures{{{0, "II*\0"sv},
+                                                                                   {0, "MM\0*"sv},
+                                                                                   {0, "II+\0"sv},
+                                                                                   {0, "MM\0+"sv},
+                                                                                   {0, "GIF8"},
+                                                                                   {4, "ftyp"},
+                                                                                   {128, "DICM"},
+                                                                                   {4, "jP  "},
+                                                                                   {0, "\xFF\x4F\xFF\x51"},
+                                                                                   {4, "JXL "},
+                                                                                   {0, "\xFF\x0A"},
+                                                                                   {0, "v/1\x01"},
+                                                                                   {0, "8BPS"},
+                                                                                   {0, "\0\0\1\0"sv},
+                                                                                   {0, "#?RADIANCE"}}};
+    const std::string_view text = asText(head);
+    const bool isPortable = text.size() > 2 && text[0] == 'P' && "1234567Ff"sv.find(text[1]) != text.npos &&
+                            " \r\n"sv.find(text[2]) != text.npos;
+    const bool isDrawing = text.find("<svg") != text.npos && !isWebPage(text);
+    return isPortable || isDrawing || std::ranges::any_of(signatures, [&](const auto& signature) {
+               return text.substr(std::min(signature.first, text.size())).starts_with(signature.second);
+           });
 }
 
 std::optional<Error> explainPlaceholder(ByteSpan head) {

@@ -9,6 +9,14 @@ namespace loaderscope::inline datasets {
 
 /// As much of a file's start as telling formats apart takes.
 Result<Bytes> readHead(const std::filesystem::path& path);
+/// Likewise, but of a compressed file enough for inflateHead() to give something.
+Result<Bytes> readHeadToDetect(const std::filesystem::path& path);
+
+/// Such a file describes a dataset or indexes it, and holds no samples.
+bool isAboutDataset(std::string_view fileName);
+
+/// Whether it starts like a picture of a format that has no decoder here.
+bool isUndecodedPicture(ByteSpan head);
 
 /// What a file is, if it is something that failed downloads leave in the place of data: nothing at all, a Git LFS
 /// pointer or a web page.

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <fmt/format.h>
 #include <fnmatch.h>
+#include <set>
 
 namespace loaderscope::inline datasets {
 namespace {
@@ -28,7 +29,18 @@ const Format* preferredBy(const OpenOptions& options) {
 }
 
 Opened openAs(const Format& format, DatasetLocation source) {
-    if (hasTokenOptions(source.options) && format.name != "tokens") {
+    const OpenOptions& options = source.options;
+    // Megatron's tokens are a flat file too.
+    if (hasTokenOptions(options) && !options.format && format.name == "megatron")
+        return DatasetShards::open(*formatNamed("tokens"), std::move(source));
+    if (((options.hasHeader || options.delimiter) && format.name != "csv") || (options.encoding && !format.isText)) {
+        return fail(
+            {.cause = fmt::format("--header and --delimiter are for CSV, and --encoding for any text, but this is {}",
+                                  format.title),
+             .fix = "leave them out, or add --format csv",
+             .file = source.givenPath});
+    }
+    if (hasTokenOptions(options) && format.name != "tokens") {
         return fail({.cause = fmt::format("--dtype and --sequence-length are for flat files of tokens, but this is {}",
                                           format.title),
                      .fix = "leave them out, or add --format tokens",
@@ -71,6 +83,10 @@ Opened openNamedFiles(DatasetLocation source, Paths files) {
     const Format* preferred = preferredBy(source.options);
     const Format* format = source.options.format ? preferred : formatByContent(files);
     if (!format) format = preferred ? preferred : formatByName(files.front());
+    // A table may well be saved as .txt or .data.
+    if ((source.options.hasHeader || source.options.delimiter) && !source.options.format &&
+        (!format || format->name == "text"))
+        format = formatNamed("csv");
     if (format ? format == &imageFolderFormat() : std::ranges::all_of(files, isPicturePath))
         return openPictureList(std::move(source), std::move(files));
     if (!format) {
@@ -109,9 +125,10 @@ Opened openGlobs(DatasetLocation source, const std::vector<std::string>& pattern
     const auto firstPicture = std::stable_partition(files.begin(), files.end(), std::not_fn(isPicturePath));
     Paths pictures(firstPicture, files.end());
     files.erase(firstPicture, files.end());
-    FilesOfFormat dataset = datasetAmong(files, preferredBy(source.options));
+    FilesOfFormat dataset =
+        datasetAmong(files, preferredBy(source.options), pictures.empty() ? Rank::LastResort : Rank::SideFile);
     const bool picturesWin =
-        !dataset.format || (dataset.format->isOftenSideFile && pictures.size() > dataset.files.size());
+        !dataset.format || (dataset.format->isOftenSideFile() && pictures.size() > dataset.files.size());
     if (picturesWin && !pictures.empty()) return openNamedFiles(std::move(source), std::move(pictures));
     if (!dataset.format || (source.options.format && dataset.format != preferredBy(source.options))) {
         std::ranges::sort(files, naturalLess, [](const fs::path& file) -> std::string_view { return file.native(); });
@@ -153,8 +170,17 @@ Opened openPattern(DatasetLocation source) {
 Opened openFolder(DatasetLocation source) {
     LS_ASSIGN(FilesOfFormat dataset, findDatasetIn(source, preferredBy(source.options)));
     if (dataset.files.empty()) return openAs(*dataset.format, std::move(source));
+    if (const auto listed = dataset.format->listedShards ? dataset.format->listedShards(source.path) : std::nullopt) {
+        const std::set<std::string> names(listed->begin(), listed->end());
+        std::ranges::copy_if(dataset.files, std::back_inserter(source.otherFiles),
+                             [&](const fs::path& file) { return !names.contains(file.filename()); });
+        Paths files;
+        for (const std::string& name : *listed) files.push_back(source.path / name);
+        return openFiles(*dataset.format, std::move(source), files);
+    }
     if (source.splits.empty()) LS_TRY(keepOneSplit(dataset.files, source));
-    source.problems = missingShardsAmong(dataset.files);
+    // A partition has only the parts that had rows for it.
+    if (!source.isPartitioned) source.problems = missingShardsAmong(dataset.files);
     return openFiles(*dataset.format, std::move(source), dataset.files);
 }
 

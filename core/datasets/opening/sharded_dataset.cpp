@@ -1,11 +1,14 @@
 #include "core/datasets/opening/sharded_dataset.h"
 
 #include "core/datasets/io/sha256.h"
+#include "core/datasets/opening/foreign_files.h"
+#include "core/datasets/opening/partitions.h"
 
 #include <algorithm>
 #include <condition_variable>
 #include <fmt/format.h>
 #include <limits>
+#include <set>
 #include <thread>
 
 namespace loaderscope::inline datasets {
@@ -17,6 +20,21 @@ Error noMemoryTo(std::string_view action) {
             .kind = ErrorKind::OutOfMemory};
 }
 
+std::optional<OpeningNote> noteOnOtherFiles(const DatasetLocation& source, const OpenedShards& contents) {
+    std::set<std::filesystem::path> used;
+    for (const DataFile& file : contents.companions) used.insert(file.path);
+    std::vector<std::string> names;
+    for (const std::filesystem::path& file : source.otherFiles) {
+        if (!isAboutDataset(file.filename().native()) && !used.contains(file)) names.push_back(file.filename());
+    }
+    if (names.empty()) return std::nullopt;
+    return OpeningNote{.message =
+                           fmt::format("{} in the folder {} left out: {}", formatCount(names.size(), "other file"),
+                                       names.size() == 1 ? "is" : "are", someOf(names)),
+                       .fix = "to read one, open it by its name",
+                       .file = source.path};
+}
+
 DatasetInfo describeDataset(const Format& format, const DatasetLocation& source, OpenedShards& contents) {
     const bool splitsByName = !source.splits.empty();
     DatasetInfo info{.path = source.givenPath,
@@ -25,7 +43,10 @@ DatasetInfo describeDataset(const Format& format, const DatasetLocation& source,
                      .classes = std::move(contents.classes),
                      .fileCount = source.files.size(),
                      .splits = splitsByName ? source.splits : contents.splits,
-                     .split = splitsByName ? source.split : contents.split};
+                     .split = splitsByName ? source.split : contents.split,
+                     .notes = std::move(contents.notes),
+                     .pictureFields = std::move(contents.pictureFields)};
+    if (auto others = noteOnOtherFiles(source, contents)) info.notes.push_back(std::move(*others));
     for (const DataFile& file : source.files) info.sizeBytes += file.stamp.sizeBytes;
     if (!info.split.empty()) info.summary += fmt::format(", {} split", info.split);
     if (info.fileCount > 1) info.summary += ", " + formatCount(info.fileCount, "shard");
@@ -243,6 +264,7 @@ Result<DatasetShards> DatasetShards::open(const Format& format, DatasetLocation 
     DatasetShards found;
     found.caches_ = std::make_shared<ReadCaches>();
     LS_ASSIGN(OpenedShards contents, format.open(source, *found.caches_));
+    if (source.isPartitioned) addPartitionFields(source, contents.shards);
     found.info_ = describeDataset(format, source, contents);
     found.problems_ = std::move(source.problems);
     found.files_ = std::move(source.files);
@@ -256,7 +278,7 @@ std::shared_ptr<const Dataset> DatasetShards::indexAll() const {
 }
 
 std::shared_ptr<const Dataset> DatasetShards::indexOne(std::size_t shard) const {
-    DatasetInfo info{.path = info_.path, .format = info_.format};
+    DatasetInfo info{.path = info_.path, .format = info_.format, .pictureFields = info_.pictureFields};
     std::vector<DataFile> file;
     if (!files_.empty()) info.sizeBytes = file.emplace_back(files_[shard]).stamp.sizeBytes;
     return std::make_shared<const ShardedDataset>(std::move(info), std::move(file), std::vector<DataFile>(), caches_,

@@ -126,8 +126,10 @@ Result<void> keepOneSplit(std::vector<fs::path>& files, DatasetLocation& source)
     return {};
 }
 
-Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, const DatasetLocation& source,
-                                       OpenedShards& described) {
+namespace {
+
+Result<std::vector<bool>> chooseReadableArrays(const std::vector<ArrayLength>& arrays, const DatasetLocation& source,
+                                               OpenedShards& described) {
     std::vector<bool> isLongest = fieldsOfSplit(arrays, everySplit);
     std::vector<std::string> splits = splitsAmong(arrays, std::vector<bool>(arrays.size(), true));
     if (splits.size() < 2 || !source.splits.empty()) return isLongest;
@@ -137,6 +139,40 @@ Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, c
     LS_ASSIGN(described.split, chooseSplit(splits, source.options.split.value_or(usual), source.path));
     described.splits = splits;
     return fieldsOfSplit(arrays, described.split);
+}
+
+}  // namespace
+
+Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, const DatasetLocation& source,
+                                       OpenedShards& described) {
+    std::vector<ArrayLength> readable;
+    std::ranges::copy_if(arrays, std::back_inserter(readable),
+                         [](const ArrayLength& array) { return array.whyUnreadable.empty(); });
+    LS_ASSIGN(const std::vector<bool> isChosen, chooseReadableArrays(readable, source, described));
+    std::vector<bool> isOffered = isChosen;
+    for (const std::string& split : described.splits) {
+        const std::vector<bool> isOfSplit = fieldsOfSplit(readable, split);
+        for (std::size_t at = 0; at < readable.size(); ++at) isOffered[at] = isOffered[at] || isOfSplit[at];
+    }
+    std::vector<bool> isField;
+    std::vector<std::string> leftOut;
+    for (std::size_t at = 0; const ArrayLength& array : arrays) {
+        const bool isReadable = array.whyUnreadable.empty();
+        isField.push_back(isReadable && isChosen[at]);
+        if (!isReadable || !isOffered[at])
+            leftOut.push_back(
+                fmt::format("{} ({})", array.name, isReadable ? formatCount(array.rows, "row") : array.whyUnreadable));
+        at += isReadable ? 1 : 0;
+    }
+    // Shards are alike, so the first speaks for all.
+    if (!leftOut.empty() && described.notes.empty()) {
+        described.notes.push_back(
+            {.message =
+                 fmt::format("the fields are the arrays with the most rows, which leaves out {}", someOf(leftOut)),
+             .fix = "to read others, save them to a file of their own",
+             .file = source.files.size() == 1 ? source.files.front().path : source.path});
+    }
+    return isField;
 }
 
 }  // namespace loaderscope::inline datasets

@@ -20,10 +20,11 @@ Result<void> keepOneSplit(std::vector<std::filesystem::path>& files, DatasetLoca
 struct ArrayLength {
     std::string name;
     std::uint64_t rows = 0;
+    std::string whyUnreadable;  ///< "of type BF16"
 };
 
 /// Which of a file's arrays are fields: the longest of the chosen split, and those of no split that are as long. By
-/// default, the longest of all. Notes the splits that their names show in `described`.
+/// default, the longest of all. Notes in `described` the splits that their names show, and the arrays that are in none.
 Result<std::vector<bool>> chooseArrays(const std::vector<ArrayLength>& arrays, const DatasetLocation& source,
                                        OpenedShards& described);
 

@@ -16,6 +16,9 @@ void forEachOpenOption(auto& options, const auto& visit) {
     visit("split", options.split);
     visit("dtype", options.tokenDtype);
     visit("sequence-length", options.sequenceLength);
+    visit("header", options.hasHeader);
+    visit("delimiter", options.delimiter);
+    visit("encoding", options.encoding);
 }
 
 }  // namespace

@@ -33,6 +33,12 @@ std::string quotedCell(std::string_view cell) {
 class CsvTest : public QObject {
     Q_OBJECT
 private Q_SLOTS:
+    void marksOfNullsAreNullsOnlyAmongNumbers() {
+        QCOMPARE(rowsOfCsv("n,region\n1,NA\nNA,NA\nNaN,EU\n"),
+                 std::string("n int64 [] = 1\nregion string [] = \"NA\"\n--\nregion string [] = \"NA\"\n--\nregion "
+                             "string [] = \"EU\"\n--\n"));
+    }
+
     void aColumnTakesTheTypeOfAllItsCells() {
         QCOMPARE(rowsOfCsv("i,f,s,long\n1,2,3,99999999999999999999\n,+2.5,x,1\n"),
                  std::string("i int64 [] = 1\nf float64 [] = 2\ns string [] = \"3\"\n"
@@ -109,7 +115,7 @@ private Q_SLOTS:
         using namespace std::string_view_literals;
         VERIFY_FAILS(openDataset(folder.write("a.csv", "\xFF\xFEi\0,\0j\0\n\0"sv)), "UTF-16");
         VERIFY_FAILS(openDataset(folder.write("b.csv", "i\0,\0j\0\n\0"sv)), "UTF-16");
-        VERIFY_CONTAINS(rowsOfCsv("caf\xE9,b\n1,2\n"), "the header is not UTF-8");
+        VERIFY_CONTAINS(rowsOfCsv("caf\xE9,b\n1,2\n"), "the first row is not UTF-8");
     }
 
     void framingNamesTheCells() {

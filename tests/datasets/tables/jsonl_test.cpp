@@ -103,7 +103,9 @@ private Q_SLOTS:
 
     void oneDocumentIsNamedAsSuch() {
         const Folder folder;
-        VERIFY_FAILS(openDataset(folder.write("a.jsonl", "[\n  {\"i\": 0},\n  {\"i\": 1}\n]")), "jq -c '.[]'");
+        const auto array = folder.write("a.jsonl", "[\n  {\"i\": 0},\n  {\"i\": 1}\n]");
+        QCOMPARE(idsOf(*openIndexed(array)), numbersBelow(2));
+        VERIFY_FAILS(openDataset(array, {.format = "jsonl"}), "--format json");
         VERIFY_FAILS(openDataset(folder.write("b.jsonl", "{\n  \"i\": 0\n}\n")), "not JSON Lines");
     }
 

@@ -45,6 +45,51 @@ private Q_SLOTS:
         }
     }
 
+    void eachLineOfPlainTextIsASample() {
+        const Folder folder;
+        const auto dataset = openIndexed(folder.write("a.txt", "one\r\n\n two \nlast"));
+        std::string lines;
+        for (std::uint64_t index = 0; index < dataset->progress().samples; ++index)
+            lines += fmt::format("<{}>", asText(valueOf(dataset->read(index)).fields.at(0).data));
+        QCOMPARE(lines, "<one><>< two ><last>");
+    }
+
+    void zstdFramesReadAsOneStreamAndACutOneIsAProblem() {
+        const Folder folder;
+        const std::string plain = numberedRows("jsonl", 40, 5);
+        const std::string frames = zstdOf(plain.substr(0, 501)) + zstdOf(plain.substr(501));
+        QCOMPARE(idsOf(*openIndexed(folder.write("a.jsonl.zst", frames))), numbersBelow(40));
+        const auto cut = openIndexed(folder.write("b.jsonl.zst", frames.substr(0, frames.size() - 9)));
+        VERIFY_CONTAINS(onlyProblemOf(*cut).cause, "cut short");
+        QCOMPARE(idsOf(*cut), numbersBelow(static_cast<int>(std::count(plain.begin(), plain.begin() + 501, '\n'))));
+    }
+
+    void aZstdStreamTooLargeForTheCacheReadsInAnyOrder() {
+        const Folder folder;
+        constexpr int rows = 1000;
+        const auto dataset = openIndexed(folder.write("a.jsonl.zst", zstdOf(numberedRows("jsonl", rows, 100'000))));
+        std::mt19937 random(1);
+        for (int round = 0; round < 200; ++round) {
+            const auto index = static_cast<std::int64_t>(random() % rows);
+            QCOMPARE(loadUnaligned<std::int64_t>(valueOf(dataset->read(index)).fields.at(0).data.data()), index);
+        }
+    }
+
+    void textOfAnotherEncodingIsReadOnlyWhenThatIsNamed() {
+        const Folder folder;
+        const auto path = folder.write("a.csv", "n,word\n1,caf\xE9 \x80\n");
+        VERIFY_CONTAINS(openIndexed(path)->read(0).error().fix, "--encoding");
+        const auto wordIn = [](const std::filesystem::path& file, const char* encoding) {
+            return std::string(asText(valueOf(openIndexed(file, {.encoding = encoding})->read(0)).fields.back().data));
+        };
+        QCOMPARE(wordIn(path, "windows-1252"), "café €");
+        const std::u16string wide = u"\uFEFF" + std::u16string(20'000, u'a') + u"🙂\n";
+        const std::string packed = gzipped(asText(std::as_bytes(std::span(wide))));
+        QCOMPARE(wordIn(folder.write("a.txt.gz", packed), "utf-16"), std::string(20'000, 'a') + "🙂");
+        VERIFY_FAILS(openDataset(path, {.encoding = "klingon"}), "no encoding named");
+        VERIFY_CONTAINS(onlyProblemOf(*openIndexed(path, {.encoding = "ascii"})).cause, "not ascii at its byte 12");
+    }
+
     void aCutFileKeepsItsWholeRows() {
         const Folder folder;
         for (const std::string extension : {"jsonl", "csv"}) {

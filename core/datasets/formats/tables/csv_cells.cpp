@@ -32,7 +32,8 @@ CsvCell takeCell(std::string_view text, std::size_t& at, char delimiter, bool is
             }
         } else {
             const std::string_view inside = text.substr(start + 1, closing - start - 1);
-            const std::size_t after = std::min(text.find_first_not_of(' ', closing + 1), text.size());
+            const std::size_t after =
+                delimiter == ' ' ? closing + 1 : std::min(text.find_first_not_of(' ', closing + 1), text.size());
             if (after == text.size() || endsCell(text[after], delimiter)) {
                 at = after;
                 return {inside, true};

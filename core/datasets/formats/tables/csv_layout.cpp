@@ -1,6 +1,6 @@
 #include "core/datasets/formats/tables/csv_layout.h"
 
-#include "core/datasets/formats/tables/manifest.h"
+#include "core/datasets/formats/tables/csv_header.h"
 #include "core/datasets/formats/tables/protocol/field_list.h"
 #include "core/datasets/input_limits.h"
 
@@ -12,47 +12,7 @@
 namespace loaderscope::inline datasets {
 namespace {
 
-/// Enough to tell the delimiter by.
-constexpr std::size_t mostSurveyedRows = 2000;
 constexpr std::size_t mostTitleRows = 20;
-
-/// Goes through the rows of a file's start that are whole and not blank.
-class CsvCursor {
-public:
-    CsvCursor(std::string_view head, bool isWhole, CsvDialect dialect)
-        : head_(head), isWhole_(isWhole), dialect_(dialect) {}
-
-    bool advance() {
-        while (end_ < head_.size()) {
-            start_ = end_;
-            splitCsvRow(head_.substr(start_), dialect_, isWhole_, row_);
-            end_ += row_.sizeBytes;
-            if (!row_.isBlank && (row_.isEnded || isWhole_)) return true;
-        }
-        return false;
-    }
-
-    bool advanceTo(std::size_t cellCount) {
-        while (advance())
-            if (row_.cellCount == cellCount && !row_.hasOpenQuote) return true;
-        return false;
-    }
-
-    const CsvRow& row() const { return row_; }
-    std::string_view text() const { return head_.substr(start_, end_ - start_); }
-    std::size_t start() const { return start_; }
-    std::size_t end() const { return end_; }
-    CsvDialect dialect() const { return dialect_; }
-    char delimiter() const { return dialect_.delimiter; }
-
-private:
-    std::string_view head_;
-    bool isWhole_;
-    CsvDialect dialect_;
-    std::size_t start_ = 0;
-    std::size_t end_ = 0;
-    CsvRow row_;
-};
 
 struct CsvFit {
     CsvDialect dialect;
@@ -69,7 +29,7 @@ CsvFit fitOf(CsvCursor cursor) {
     };
     std::map<std::size_t, Tally> tallies;
     std::size_t rows = 0;
-    for (; rows < mostSurveyedRows && cursor.advance(); ++rows)
+    for (; rows < mostSurveyedCsvRows && cursor.advance(); ++rows)
         ++tallies.try_emplace(cursor.row().cellCount, Tally{0, rows, cursor.row().hasSpaces}).first->second.rows;
 
     CsvFit fit{cursor.dialect()};
@@ -105,16 +65,22 @@ void passPaddedTitle(CsvCursor& header) {
     if (std::ranges::none_of(below.row().cells, isNumber)) header = below;
 }
 
-std::vector<DType> columnTypes(CsvCursor cursor) {
+/// Of the rows below the cursor's, and perhaps that one too.
+std::vector<DType> columnTypes(CsvCursor cursor, bool withFirst) {
     const std::size_t cellCount = cursor.row().cellCount;
     std::vector<DType> types(cellCount, DType::None);
     std::string decimalMarks(cellCount, 0);
-    while (cursor.advanceTo(cellCount)) {
+    std::vector<bool> hasMarks(cellCount);
+    while (std::exchange(withFirst, false) || cursor.advanceTo(cellCount)) {
         if (!isCleanText(cursor.text())) continue;
         for (std::size_t column = 0; column < cellCount; ++column) {
             DType& type = types[column];
             const std::string_view cell = cursor.row().cells[column].text;
             if (type == DType::String || trimmedText(cell).empty()) continue;
+            if (isNullMark(cell)) {
+                hasMarks[column] = true;
+                continue;
+            }
             const auto number = parseCsvNumber(cell, cursor.delimiter());
             // Beside 1,5 the cell 1.234 may mean a thousand and more.
             char& mark = decimalMarks[column];
@@ -126,28 +92,53 @@ std::vector<DType> columnTypes(CsvCursor cursor) {
             if (type != DType::Float64) type = number->dtype;
         }
     }
+    // With no number beside it, NA may well be North America.
+    for (std::size_t column = 0; column < cellCount; ++column) {
+        if (types[column] == DType::None && hasMarks[column]) types[column] = DType::String;
+    }
     return types;
 }
 
-/// Whether the first row is plainly a sample: it has numbers wherever the others do, and not the rising ones that name
-/// columns (0, 1, 2, or years); or it names a picture, as the next row does.
-bool isSampleRow(const CsvCursor& first, const std::vector<DType>& types) {
-    const std::vector<CsvCell>& cells = first.row().cells;
-    CsvCursor second = first;
-    if (!second.advanceTo(cells.size())) return false;
-    std::vector<CsvNumber> numbers;
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-        if (isPicturePath(cells[column].text) && isPicturePath(second.row().cells[column].text)) return true;
+CsvFit bestFitOf(std::string_view head, bool isWhole, char likelyDelimiter, const OpenOptions& options) {
+    // Decimal commas can make commas fit a file of semicolons as well as those do, but hardly the other way round.
+    const std::string delimiters = options.delimiter.value_or(likelyDelimiter == '\t' ? "\t;,|" : ";,\t|");
+    CsvFit fit{{options.delimiter ? delimiters[0] : likelyDelimiter}};
+    for (const char delimiter : delimiters) {
+        for (const bool hasSpaces : {delimiter != ' ', false}) {
+            const CsvFit candidate = fitOf({head, isWhole, {delimiter, hasSpaces}});
+            if (candidate.rows > fit.rows) fit = candidate;
+        }
     }
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-        if (!isNumeric(types[column])) continue;
-        const auto number = parseCsvNumber(cells[column].text, first.delimiter());
-        if (!number) return false;
-        numbers.push_back(*number);
-    }
-    if (numbers.size() == 1) return numbers[0].dtype == DType::Float64;
-    const auto falls = [](const CsvNumber& left, const CsvNumber& right) { return right.real <= left.real; };
-    return std::ranges::adjacent_find(numbers, falls) != numbers.end();
+    return fit;
+}
+
+/// The start of a row, short enough for a message.
+std::string excerptOf(std::string_view row) {
+    constexpr std::size_t mostBytes = 60;
+    row = trimmedText(row.substr(0, row.find_first_of("\r\n")));
+    if (row.size() <= mostBytes) return fmt::format("{:?}", row);
+    std::size_t end = mostBytes;
+    while (end > 0 && (row[end] & 0xC0) == 0x80) --end;
+    return fmt::format("{:?}", std::string(row.substr(0, end)) + "…");
+}
+
+std::optional<OpeningNote> noteOnTitles(CsvCursor cursor, std::size_t tableStart) {
+    std::vector<std::string> titles;
+    while (cursor.advance() && cursor.start() < tableStart) titles.push_back(excerptOf(cursor.text()));
+    if (titles.empty()) return std::nullopt;
+    return OpeningNote{.message = fmt::format("{} above the table {} left out: {}", formatCount(titles.size(), "line"),
+                                              titles.size() == 1 ? "is" : "are", someOf(titles)),
+                       .fix = "if the cells are split wrongly, give --delimiter"};
+}
+
+OpeningNote noteOnHeader(const CsvCursor& first, bool isHeader, OpenOptions options) {
+    options.hasHeader = !isHeader;
+    return {.kind = OpeningNote::Kind::Guessed,
+            .message = fmt::format("the first row, {}, is taken for {}", excerptOf(first.text()),
+                                   isHeader ? "the header" : "a sample"),
+            .fix = isHeader ? "if it is a sample, give --header no" : "if it names the columns, give --header yes",
+            .alternative = {{isHeader ? "Read the first row as a sample" : "Read the first row as the header",
+                             std::move(options)}}};
 }
 
 Error unusableCsv(std::string cause, std::string fix) {
@@ -155,6 +146,11 @@ Error unusableCsv(std::string cause, std::string fix) {
 }
 
 }  // namespace
+
+bool isNullMark(std::string_view cell) {
+    cell = trimmedText(cell);
+    return cell == "NA" || cell == "N/A" || cell == "n/a" || cell == "NaN" || cell == "null";
+}
 
 std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter) {
     cell = trimmedText(cell);
@@ -177,15 +173,8 @@ std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter) {
     return number;
 }
 
-Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likelyDelimiter) {
-    CsvFit fit{{likelyDelimiter}};
-    // Decimal commas can make commas fit a file of semicolons as well as those do, but hardly the other way round.
-    for (const char delimiter : {likelyDelimiter == '\t' ? '\t' : ';', ';', ',', '\t'}) {
-        for (const bool hasSpaces : {true, false}) {
-            const CsvFit candidate = fitOf({head, isWhole, {delimiter, hasSpaces}});
-            if (candidate.rows > fit.rows) fit = candidate;
-        }
-    }
+Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likelyDelimiter, const OpenOptions& options) {
+    const CsvFit fit = bestFitOf(head, isWhole, likelyDelimiter, options);
     if (fit.cellCount > limits::fieldsPerSample) {
         return fail(unusableCsv(fmt::format("the table has {}, over the limit of {}",
                                             formatCount(fit.cellCount, "column"), formatCount(limits::fieldsPerSample)),
@@ -197,27 +186,30 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
                                                           : "no whole row is found to serve as the header",
                                 "look for a quote that is not closed, or write the file again"));
     }
-    passPaddedTitle(header);
+    if (options.hasHeader != false) passPaddedTitle(header);
     if (!isCleanText(header.text())) {
-        return fail(unusableCsv("the header is not UTF-8 text",
-                                "save the file as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv"));
+        return fail(unusableCsv("the first row is not UTF-8 text", std::string(nameTheEncoding)));
     }
 
-    CsvLayout layout{.dialect = fit.dialect, .firstSampleOffset = header.end(), .types = columnTypes(header)};
-    const bool hasHeader = !isSampleRow(header, layout.types);
+    CsvLayout layout{.dialect = fit.dialect, .types = columnTypes(header, false)};
+    const HeaderGuess guess = options.hasHeader ? HeaderGuess{*options.hasHeader} : guessHeader(header, layout.types);
+    if (!guess.isHeader) layout.types = columnTypes(header, true);
+    std::ranges::replace(layout.types, DType::None, DType::Int64);
     for (std::size_t column = 0; column < fit.cellCount; ++column) {
-        const CsvCell& cell = header.row().cells[column];
-        const std::string name(trimmedText(cell.unquoted()));
-        layout.names.push_back(hasHeader && !name.empty() ? name : fmt::format("column_{}", column + 1));
-        DType& type = layout.types[column];
-        if (!hasHeader && type == DType::Int64 && !name.empty()) {
-            const auto number = parseCsvNumber(name, header.delimiter());
-            type = number ? number->dtype : DType::String;
-        }
-        if (type == DType::None) type = DType::Int64;
+        const std::string name(trimmedText(header.row().cells[column].unquoted()));
+        layout.names.push_back(guess.isHeader && !name.empty() ? name : fmt::format("column_{}", column + 1));
     }
     makeNamesUnique(layout.names);
-    if (!hasHeader) layout.firstSampleOffset = header.start();
+    layout.firstSampleOffset = guess.isHeader ? header.end() : header.start();
+    if (!options.delimiter && fit.dialect.delimiter != likelyDelimiter) {
+        layout.notes.push_back(
+            {.kind = OpeningNote::Kind::Guessed,
+             .message = fmt::format("the cells are taken to be separated by {:?}", fit.dialect.delimiter),
+             .fix = "if they are not, give --delimiter"});
+    }
+    if (auto titles = noteOnTitles({head, isWhole, fit.dialect}, header.start()))
+        layout.notes.push_back(std::move(*titles));
+    if (!guess.isSure) layout.notes.push_back(noteOnHeader(header, guess.isHeader, options));
     return layout;
 }
 

@@ -12,14 +12,17 @@ Error damagedCsvRow(std::string cause, std::string fix = "correct or remove this
 
 class CsvSyntax final : public TextSyntax {
 public:
-    explicit CsvSyntax(char likelyDelimiter) : layout_{{likelyDelimiter}} {}
+    CsvSyntax(char likelyDelimiter, OpenOptions options) : options_(std::move(options)), layout_{{likelyDelimiter}} {}
 
     std::size_t headBytes() const override { return limits::csvTypingBytes; }
 
     Result<std::size_t> learn(std::string_view head, bool isWhole) override {
-        LS_ASSIGN(layout_, findCsvLayout(head, isWhole, layout_.dialect.delimiter));
+        LS_ASSIGN(layout_, findCsvLayout(head, isWhole, layout_.dialect.delimiter, options_));
         return layout_.firstSampleOffset;
     }
+
+    std::vector<std::string> columns() const override { return layout_.names; }
+    std::vector<OpeningNote> notes() const override { return layout_.notes; }
 
     TextRow firstRow(std::string_view text, bool isLast) const override { return split(text, isLast); }
 
@@ -63,7 +66,8 @@ private:
 
     /// A cell that is further on than typing looked, and does not fit its column, takes the type that it needs.
     Result<Field> decodeCell(const CsvCell& cell, const std::string& name, DType type) const {
-        if (type == DType::String ? cell.text.empty() : trimmedText(cell.text).empty()) return nullField(name);
+        if (type == DType::String ? cell.text.empty() : trimmedText(cell.text).empty() || isNullMark(cell.text))
+            return nullField(name);
         if (const auto number =
                 type == DType::String ? std::nullopt : parseCsvNumber(cell.text, layout_.dialect.delimiter)) {
             if (type == DType::Int64 && number->dtype == type)
@@ -73,17 +77,18 @@ private:
         if (isCleanText(cell.text)) return stringField(name, cell.unquoted());
         if (cell.text.find('\0') != cell.text.npos)
             return fail(damagedCsvRow(fmt::format("the cell in column {} holds zero bytes", name)));
-        return fail(damagedCsvRow(fmt::format("the cell in column {} is not UTF-8 text", name),
-                                  "save the file as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv"));
+        return fail(
+            damagedCsvRow(fmt::format("the cell in column {} is not UTF-8 text", name), std::string(nameTheEncoding)));
     }
 
+    OpenOptions options_;
     CsvLayout layout_;
 };
 
 }  // namespace
 
-std::unique_ptr<TextSyntax> makeCsvSyntax(char likelyDelimiter) {
-    return std::make_unique<CsvSyntax>(likelyDelimiter);
+std::unique_ptr<TextSyntax> makeCsvSyntax(char likelyDelimiter, const OpenOptions& options) {
+    return std::make_unique<CsvSyntax>(likelyDelimiter, options);
 }
 
 }  // namespace loaderscope::inline datasets

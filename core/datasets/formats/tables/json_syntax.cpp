@@ -12,6 +12,8 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
+constexpr std::string_view notUtf8 = "it is not UTF-8";
+
 struct JsonNumber {
     DType dtype = DType::None;
     std::uint64_t bits = 0;
@@ -37,16 +39,16 @@ std::optional<JsonNumber> pythonNumber(std::string_view token) {
     return jsonFloat(value);
 }
 
-Error malformedLine(std::string_view detail) {
-    return {.cause = fmt::format("the line is not valid JSON: {}", detail),
-            .fix = "correct or remove this line",
+Error malformedJson(std::string_view noun, std::string_view detail) {
+    return {.cause = fmt::format("the {} is not valid JSON: {}", noun, detail),
+            .fix = detail == notUtf8 ? std::string(nameTheEncoding) : fmt::format("correct or remove this {}", noun),
             .kind = ErrorKind::Damaged};
 }
 
 /// simdjson's own texts speak to programmers.
 std::string_view wordingOf(simdjson::error_code code) {
     switch (code) {
-    case simdjson::UTF8_ERROR: return "it is not UTF-8";
+    case simdjson::UTF8_ERROR: return notUtf8;
     case simdjson::UNCLOSED_STRING: return "a string is not closed";
     case simdjson::UNESCAPED_CHARS: return "a string holds a control character that is not escaped";
     case simdjson::STRING_ERROR: return "a string has a bad escape, or half of a surrogate pair";
@@ -59,16 +61,18 @@ std::string_view wordingOf(simdjson::error_code code) {
 
 class JsonFlattener {
 public:
+    explicit JsonFlattener(std::string_view noun) : noun_(noun) {}
+
     Result<std::vector<Field>> flatten(ondemand::object object) {
         LS_TRY(addMembers(object, nullptr, 1));
         return fields_.take();
     }
 
 private:
-    static Result<void> require(simdjson::error_code code, const std::string* name) {
+    Result<void> require(simdjson::error_code code, const std::string* name) const {
         if (code == simdjson::SUCCESS) return {};
-        if (!name) return fail(malformedLine(wordingOf(code)));
-        return fail(malformedLine(fmt::format("{}, in the field {}", wordingOf(code), *name)));
+        if (!name) return fail(malformedJson(noun_, wordingOf(code)));
+        return fail(malformedJson(noun_, fmt::format("{}, in the field {}", wordingOf(code), *name)));
     }
 
     /// Nothing, and the value unread, if it is no number.
@@ -157,7 +161,7 @@ private:
 
     Result<void> addValue(ondemand::value& value, std::string name, int depth) {
         if (depth > limits::rowNesting) {
-            return fail({.cause = fmt::format("the line is nested over {} deep, the limit", limits::rowNesting),
+            return fail({.cause = fmt::format("the {} is nested over {} deep, the limit", noun_, limits::rowNesting),
                          .fix = "store flatter samples",
                          .kind = ErrorKind::Unsupported});
         }
@@ -184,6 +188,7 @@ private:
         return require(simdjson::INCORRECT_TYPE, &name);
     }
 
+    std::string_view noun_;
     FieldList fields_;
 };
 
@@ -204,24 +209,7 @@ public:
 
     Result<std::vector<Field>> decode(std::string_view row) const override {
         // Files that were joined keep their marks.
-        const std::string_view line = trimmedText(row.substr(row.starts_with(byteOrderMark) ? 3 : 0));
-        if (!line.starts_with('{')) return fail(malformedLine("it does not start an object with {"));
-
-        // A parser takes several times its text's size, so only one for short lines is kept.
-        thread_local ondemand::parser reusedParser;
-        ondemand::parser ownParser;
-        const simdjson::padded_string padded(line);
-        ondemand::document document;
-        ondemand::object object;
-        simdjson::error_code code = (line.size() < MiB ? reusedParser : ownParser).iterate(padded).get(document);
-        if (code == simdjson::MEMALLOC || !padded.data()) throw std::bad_alloc();
-        if (code == simdjson::SUCCESS) code = document.get_object().get(object);
-        if (code != simdjson::SUCCESS) return fail(malformedLine(wordingOf(code)));
-
-        LS_ASSIGN(std::vector<Field> fields, JsonFlattener().flatten(object));
-        if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
-            return fail(malformedLine("more follows the end of its object"));
-        return fields;
+        return decodeJsonObject(row.substr(row.starts_with(byteOrderMark) ? 3 : 0), "line");
     }
 
 private:
@@ -229,6 +217,27 @@ private:
 };
 
 }  // namespace
+
+Result<std::vector<Field>> decodeJsonObject(std::string_view text, std::string_view noun) {
+    const std::string_view line = trimmedText(text);
+    if (!line.starts_with('{')) return fail(malformedJson(noun, "it does not start an object with {"));
+
+    // A parser takes several times its text's size, so only one for short lines is kept.
+    thread_local ondemand::parser reusedParser;
+    ondemand::parser ownParser;
+    const simdjson::padded_string padded(line);
+    ondemand::document document;
+    ondemand::object object;
+    simdjson::error_code code = (line.size() < MiB ? reusedParser : ownParser).iterate(padded).get(document);
+    if (code == simdjson::MEMALLOC || !padded.data()) throw std::bad_alloc();
+    if (code == simdjson::SUCCESS) code = document.get_object().get(object);
+    if (code != simdjson::SUCCESS) return fail(malformedJson(noun, wordingOf(code)));
+
+    LS_ASSIGN(std::vector<Field> fields, JsonFlattener(noun).flatten(object));
+    if (document.current_location().error() != simdjson::OUT_OF_BOUNDS)
+        return fail(malformedJson(noun, "more follows the end of its object"));
+    return fields;
+}
 
 bool isCleanText(std::string_view text) {
     return text.find('\0') == text.npos && simdjson::validate_utf8(text.data(), text.size());

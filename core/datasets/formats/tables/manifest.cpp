@@ -30,13 +30,14 @@ fs::path listedPath(const fs::path& folder, const Field& field) {
     return folder / path;
 }
 
-class ManifestShard final : public Shard {
+class ManifestShard final : public WrappedShard {
 public:
-    ManifestShard(std::unique_ptr<Shard> table, fs::path file) : table_(std::move(table)), file_(std::move(file)) {}
+    ManifestShard(std::unique_ptr<Shard> table, fs::path file)
+        : WrappedShard(std::move(table)), file_(std::move(file)) {}
 
     std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
         // Nothing is read before all rows to be probed can be, so that timing plays no part in what a sample holds.
-        auto problems = table_->index(
+        auto problems = WrappedShard::index(
             [&](std::uint64_t samples, double fraction) {
                 rows_ = samples;
                 if (samples >= manifestProbedRows) publish(samples, fraction);
@@ -47,7 +48,7 @@ public:
     }
 
     Result<std::vector<Field>> read(std::uint64_t sample) const override {
-        LS_ASSIGN(std::vector<Field> fields, table_->read(sample));
+        LS_ASSIGN(std::vector<Field> fields, WrappedShard::read(sample));
         if (std::ranges::none_of(fields, holdsPicturePath) || std::ranges::any_of(fields, isEncodedImage))
             return fields;
         std::call_once(probing_, [this] { findPictureFolders(); });
@@ -61,12 +62,6 @@ public:
         }
         return fields;
     }
-
-    SampleOrigin locate(std::uint64_t sample) const override { return table_->locate(sample); }
-    Result<Bytes> readStored(std::uint64_t sample, std::uint64_t limitBytes) const override {
-        return table_->readStored(sample, limitBytes);
-    }
-    Result<std::vector<StoredRange>> framing(std::uint64_t sample) const override { return table_->framing(sample); }
 
 private:
     /// Hugging Face's pictures are a struct of a path and bytes, of which the bytes may be null.
@@ -95,7 +90,7 @@ private:
         const std::string stem = name.substr(0, name.find('.'));
         const std::array folders{beside, beside / stem, beside / (stem + "_images"), beside / "images"};
         for (std::uint64_t row = 0; row < std::min(rows_.load(), manifestProbedRows); ++row) {
-            for (const Field& field : table_->read(row).value_or(std::vector<Field>{})) {
+            for (const Field& field : WrappedShard::read(row).value_or(std::vector<Field>{})) {
                 if (!holdsPicturePath(field) || pictureFolders_.contains(field.name)) continue;
                 const auto found = std::ranges::find_if(
                     folders, [&](const fs::path& folder) { return stampOf(listedPath(folder, field)).has_value(); });
@@ -109,7 +104,6 @@ private:
         }
     }
 
-    const std::unique_ptr<Shard> table_;
     const fs::path file_;
     std::atomic<std::uint64_t> rows_ = 0;
     mutable std::once_flag probing_;

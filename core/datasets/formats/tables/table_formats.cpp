@@ -1,3 +1,4 @@
+#include "core/datasets/formats/tables/hugging_face.h"
 #include "core/datasets/formats/tables/table_shard.h"
 
 namespace loaderscope::inline datasets {
@@ -51,6 +52,7 @@ const Format& arrowFormat() {
         .open = openWithArrow,
         // What Hugging Face's map() and shuffle() leave in a dataset's folder.
         .isCompanion = [](std::string_view name) { return name.starts_with("cache-"); },
+        .listedShards = huggingFaceShards,
     };
     return format;
 }
@@ -64,7 +66,7 @@ const Format& hdf5Format() {
         .matchesContent = hasHdf5Content,
         .open = [](const DatasetLocation& source,
                    ReadCaches& caches) { return openTableFiles(hdf5Reader, source, caches); },
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
     };
     return format;
 }

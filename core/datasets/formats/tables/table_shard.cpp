@@ -235,7 +235,8 @@ Result<OpenedShards> openTableFiles(const ReaderProgram& program, const DatasetL
     const auto shared = std::make_shared<TableResources>(program, caches);
     LS_ASSIGN(const Bytes description, shared->readers.describeFirst(source.files));
     Unpacker parts(description);
-    OpenedShards contents{.classes = huggingFaceClasses(std::string(asText(parts.bytes())))};
+    const std::string metadata(asText(parts.bytes()));
+    OpenedShards contents{.classes = huggingFaceClasses(metadata), .pictureFields = huggingFacePictureFields(metadata)};
     std::vector<ArrayLength> datasets;
     while (!parts.isAtEnd()) datasets.push_back({std::string(asText(parts.bytes())), parts.number()});
     LS_ASSIGN(const std::vector<bool> isField, chooseArrays(datasets, source, contents));

@@ -1,4 +1,5 @@
 #include "core/datasets/formats/tables/text_shard.h"
+#include "core/datasets/opening/foreign_files.h"
 
 namespace loaderscope::inline datasets {
 namespace {
@@ -32,28 +33,44 @@ bool isJsonLinesFile(const std::filesystem::path& path, ByteSpan head) {
     return startsWithTwoObjects(asText(start));
 }
 
+bool isJsonArrayFile(ByteSpan head) {
+    const std::string text = textOfHead(head);
+    const std::string_view start = trimmedText(text);
+    return start.starts_with('[') && trimmedText(start.substr(1)).starts_with('{') && start.find('\0') == start.npos;
+}
+
 std::optional<Error> explainJsonDocument(std::string_view head) {
     const std::string_view first = takeLine(head);
     if ((!first.starts_with('[') && first != "{") || looksLikeObject(takeLine(head))) return std::nullopt;
     return Error{.cause = "it is JSON, but not JSON Lines, which has one object on each line",
                  .fix = first == "{" ? "convert it, as with `jq -c . FILE > data.jsonl`"
-                                     : "convert it, as with `jq -c '.[]' FILE > data.jsonl`",
+                                     : "if it is an array of objects, give --format json",
                  .kind = ErrorKind::Unsupported};
 }
 
-constexpr TextFormat jsonLinesText{
-    .name = "jsonl",
-    .syntaxOf = [](const std::filesystem::path& /*file*/) { return makeJsonLinesSyntax(); },
-    .explainOtherText = explainJsonDocument,
-};
-
-bool hasTsvName(std::string_view name) {
-    return hasExtension(name, {".tsv", ".tsv.gz"});
+template <auto makeSyntax>
+std::unique_ptr<TextSyntax> plainSyntax(const std::filesystem::path& /*file*/, const OpenOptions& /*options*/) {
+    return makeSyntax();
 }
 
+template <const TextFormat& format> Result<OpenedShards> openText(const DatasetLocation& source, ReadCaches& caches) {
+    return openTextFiles(format, source, caches);
+}
+
+bool hasTextEnding(std::string_view name, std::initializer_list<std::string_view> endings) {
+    return hasExtension(withoutCompressionEnding(name), endings);
+}
+
+constexpr TextFormat jsonLinesText{"jsonl", plainSyntax<makeJsonLinesSyntax>, explainJsonDocument};
+constexpr TextFormat jsonArrayText{"json", plainSyntax<makeJsonArraySyntax>};
+constexpr TextFormat linesText{"text", plainSyntax<makeLineSyntax>};
 constexpr TextFormat csvText{
     .name = "csv",
-    .syntaxOf = [](const std::filesystem::path& file) { return makeCsvSyntax(hasTsvName(file.native()) ? '\t' : ','); },
+    .syntaxOf =
+        [](const std::filesystem::path& file, const OpenOptions& options) {
+            return makeCsvSyntax(hasTextEnding(file.native(), {".tsv"}) ? '\t' : ',', options);
+        },
+    .hasColumns = true,
 };
 
 }  // namespace
@@ -65,12 +82,26 @@ const Format& jsonLinesFormat() {
         .description = "JSON Lines",
         .matchesName =
             [](std::string_view name) {
-                return hasExtension(name, {".jsonl", ".ndjson", ".jsonl.gz", ".ndjson.gz", ".json.gz"});
+                return hasTextEnding(name, {".jsonl", ".ndjson"}) || hasExtension(name, {".json.gz", ".json.zst"});
             },
-        .open = [](const DatasetLocation& source,
-                   ReadCaches& caches) { return openTextFiles(jsonLinesText, source, caches); },
+        .open = openText<jsonLinesText>,
         .matchesFile = isJsonLinesFile,
-        .isOftenSideFile = true,
+        .rank = Rank::SideFile,
+        .isText = true,
+    };
+    return format;
+}
+
+/// No name shows it, since most .json files are settings.
+const Format& jsonArrayFormat() {
+    static constexpr Format format{
+        .name = jsonArrayText.name,
+        .title = "JSON array",
+        .description = "a JSON array of objects",
+        .matchesContent = isJsonArrayFile,
+        .open = openText<jsonArrayText>,
+        .rank = Rank::LastResort,
+        .isText = true,
     };
     return format;
 }
@@ -80,11 +111,24 @@ const Format& csvFormat() {
         .name = csvText.name,
         .title = "CSV",
         .description = "CSV or TSV tables",
-        .matchesName =
-            [](std::string_view name) { return hasTsvName(name) || hasExtension(name, {".csv", ".csv.gz"}); },
-        .open = [](const DatasetLocation& source,
-                   ReadCaches& caches) { return openTextFiles(csvText, source, caches); },
-        .isOftenSideFile = true,
+        .matchesName = [](std::string_view name) { return hasTextEnding(name, {".csv", ".tsv"}); },
+        .open = openText<csvText>,
+        .rank = Rank::SideFile,
+        .isText = true,
+    };
+    return format;
+}
+
+const Format& textFormat() {
+    static constexpr Format format{
+        .name = linesText.name,
+        .title = "Plain text",
+        .description = ".txt files with a sample on each line",
+        .matchesName = [](std::string_view name) { return hasTextEnding(name, {".txt"}); },
+        .open = openText<linesText>,
+        .isCompanion = isAboutDataset,
+        .rank = Rank::LastResort,
+        .isText = true,
     };
     return format;
 }

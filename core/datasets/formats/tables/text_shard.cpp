@@ -5,8 +5,10 @@
 #include "core/datasets/io/index_cache.h"
 #include "core/datasets/io/stored_file.h"
 #include "core/datasets/opening/foreign_files.h"
+#include "core/datasets/opening/shard_names.h"
 
 #include <fmt/format.h>
+#include <set>
 
 namespace loaderscope::inline datasets {
 namespace {
@@ -14,20 +16,16 @@ namespace {
 /// A smaller file is scanned about as quickly as its index would load.
 constexpr std::uint64_t leastCachedTextBytes = 4 * MiB;
 
-/// Not zlib too, as for records: plain text can start with what looks like its header.
-bool isGzip(ByteSpan head) {
-    return detectCompression(head) == Compression::Gzip;
-}
-
-std::optional<Error> explainUnreadableText(const TextFormat& format, ByteSpan head) {
+std::optional<Error> explainUnreadableText(const TextFormat& format, ByteSpan head, const OpenOptions& options) {
     if (auto placeholder = explainPlaceholder(head)) return placeholder;
+    if (options.encoding) return std::nullopt;
     const std::string text = textOfHead(head);
     const bool isWide = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
                         (text.size() >= 4 && (text[0] == 0) != (text[1] == 0) && (text[0] == 0) == (text[2] == 0) &&
                          (text[1] == 0) == (text[3] == 0));
     if (isWide) {
         return Error{.cause = "the text is UTF-16 or UTF-32, not UTF-8",
-                     .fix = "save it as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or convert it with iconv",
+                     .fix = "give --encoding utf-16 or utf-32, or save it as UTF-8",
                      .kind = ErrorKind::Unsupported};
     }
     if (text.find('\0') != std::string::npos) {
@@ -76,16 +74,16 @@ private:
 
 class TextShard final : public Shard {
 public:
-    TextShard(const TextFormat& format, DataFile file, ReadCaches& caches)
-        : format_(format), file_(std::move(file)), caches_(caches), syntax_(format.syntaxOf(file_.path)) {}
+    TextShard(const TextFormat& format, DataFile file, std::shared_ptr<const OpenOptions> options, ReadCaches& caches)
+        : format_(format), file_(std::move(file)), options_(std::move(options)), caches_(caches),
+          syntax_(format.syntaxOf(file_.path, *options_)) {}
+
+    /// Null if the file cannot be read, which index() reports.
+    const TextSyntax* learnedSyntax() { return openStored() && learn() ? syntax_.get() : nullptr; }
 
     std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
-        const auto head = readHead(file_.path);
-        if (!head) return {head.error()};
-        if (auto unreadable = explainUnreadableText(format_, *head)) return {std::move(*unreadable)};
-        stored_.emplace(file_.path, isGzip(*head) ? Compression::Gzip : Compression::None, caches_);
-
-        const IndexCache cache(file_.path, file_.stamp, format_.name);
+        if (const Result<void> opened = openStored(); !opened) return {opened.error()};
+        const IndexCache cache(file_.path, file_.stamp, indexName());
         const bool isCached = file_.stamp.sizeBytes >= leastCachedTextBytes;
         if (auto cached = isCached ? cache.load() : std::nullopt) {
             bounds_ = std::move(*cached);
@@ -121,14 +119,39 @@ public:
     }
 
 private:
-    /// Moves the window past what precedes the samples.
-    Result<void> learnFrom(TextWindow& window) const {
+    Result<void> openStored() {
+        if (stored_) return {};
+        LS_ASSIGN(const Bytes head, readHeadToDetect(file_.path));
+        if (auto unreadable = explainUnreadableText(format_, head, *options_)) return fail(std::move(*unreadable));
+        stored_.emplace(file_.path, Storage{detectSignedCompression(head), options_->encoding.value_or("")}, caches_);
+        return {};
+    }
+
+    /// It names all that the rows' bounds depend on.
+    std::string indexName() const {
+        constexpr int guessesRevision = 2;
+        const std::string facts =
+            fmt::format("{}/{}/{}/{}", guessesRevision, options_->hasHeader ? int{*options_->hasHeader} : -1,
+                        options_->delimiter.value_or(""), options_->encoding.value_or(""));
+        return fmt::format("{:x}.{}", std::hash<std::string>()(facts), format_.name);
+    }
+
+    /// Moves the window past what precedes the samples, and says where that is.
+    Result<std::uint64_t> learnFrom(TextWindow& window) const {
         window.extendTo(syntax_->headBytes());
         if (window.text().starts_with(byteOrderMark)) window.pass(byteOrderMark.size());
         const auto start = syntax_->learn(window.text(), window.reachesEnd());
         if (!start) return fail(window.failure().value_or(start.error()));
         window.pass(*start);
-        return {};
+        return window.position();
+    }
+
+    Result<std::uint64_t> learn() const {
+        std::call_once(learning_, [this] {
+            TextWindow window(*stored_);
+            learned_ = learnFrom(window);
+        });
+        return learned_;
     }
 
     std::pair<std::uint64_t, std::uint64_t> boundsOf(std::uint64_t sample) const {
@@ -138,11 +161,7 @@ private:
 
     Result<Bytes> readRow(std::uint64_t sample) const {
         // With a cached index this is put off until now, so that many shards reopen quickly.
-        std::call_once(learning_, [this] {
-            TextWindow window(*stored_);
-            learned_ = learnFrom(window);
-        });
-        LS_TRY(Result<void>(learned_));
+        LS_TRY(learn());
         return readStored(sample, limits::sampleBytes);
     }
 
@@ -166,7 +185,11 @@ private:
             if (!row.isEnded && !row.isBlank) LS_TRY(requireWholeRow(text));
             if (!row.isBlank) starts.push_back(window.position());
             window.pass(row.sizeBytes);
-            if (!row.isEnded) return false;
+            if (row.isEnded) continue;
+            if (syntax_->mayEndWith(text)) return false;
+            return fail({.cause = "the file ends before its closing bracket, as if cut short",
+                         .fix = "download or write this file again; the rows before this place still read",
+                         .kind = ErrorKind::Damaged});
         }
         return true;
     }
@@ -182,7 +205,11 @@ private:
     Result<void> scan(const Publish& publish, const std::stop_token& stop) {
         TextWindow window(*stored_);
         std::call_once(learning_, [&] { learned_ = learnFrom(window); });
-        LS_TRY(Result<void>(learned_));
+        LS_ASSIGN(const std::uint64_t start, Result<std::uint64_t>(learned_));
+        if (window.position() < start) {
+            window.extendTo(start);
+            window.pass(std::min(start, window.text().size()));
+        }
 
         Result<bool> hasMore = true;
         std::vector<std::uint64_t> starts;
@@ -219,35 +246,73 @@ private:
 
     const TextFormat& format_;
     const DataFile file_;
+    const std::shared_ptr<const OpenOptions> options_;
     ReadCaches& caches_;
     const std::unique_ptr<TextSyntax> syntax_;
     std::optional<StoredFile> stored_;  ///< Set before any sample is published.
     mutable std::once_flag learning_;
-    mutable Result<void> learned_;
+    mutable Result<std::uint64_t> learned_;  ///< Where the samples start.
     mutable std::mutex mutex_;
     /// Row i lies from bound i to bound i + 1. Only the indexing thread writes it, so that one reads it unlocked.
     std::vector<std::uint64_t> bounds_;
 };
 
+/// Features and labels, say, are not shards of one table. Files that are named alike are taken to be alike.
+Result<void> requireSameColumns(const DatasetLocation& source, std::span<const std::unique_ptr<TextShard>> shards) {
+    constexpr std::size_t mostCompared = 16;
+    std::set<std::string> patterns;
+    std::optional<std::pair<std::string, std::set<std::string>>> first;
+    for (std::size_t at = 0; at < shards.size() && patterns.size() < mostCompared; ++at) {
+        const std::string name = source.files[at].path.filename();
+        const TextSyntax* syntax = patterns.insert(namePattern(name)).second ? shards[at]->learnedSyntax() : nullptr;
+        if (!syntax) continue;
+        const std::vector<std::string> columns = syntax->columns();
+        const std::set<std::string> names(columns.begin(), columns.end());
+        if (!first) first.emplace(name, names);
+        if (first->second == names) continue;
+        return fail(
+            {.cause = fmt::format(
+                 "{} and {} are not shards of one table: the first has the columns {}, and the second {}", first->first,
+                 name, someOf({first->second.begin(), first->second.end()}), someOf({names.begin(), names.end()})),
+             .fix = "open one of the files; if they have no header, give --header no",
+             .kind = ErrorKind::Unsupported,
+             .file = source.path});
+    }
+    return {};
+}
+
 }  // namespace
 
 std::string textOfHead(ByteSpan head) {
-    std::string text(isGzip(head) ? asText(inflateHead(head, 64 * KiB)) : asText(head));
+    std::string text(detectSignedCompression(head) != Compression::None ? asText(inflateHead(head, 64 * KiB))
+                                                                        : asText(head));
     if (text.starts_with(byteOrderMark)) text.erase(0, byteOrderMark.size());
     return text;
 }
 
 Result<OpenedShards> openTextFiles(const TextFormat& format, const DatasetLocation& source, ReadCaches& caches) {
+    if (source.options.encoding) LS_TRY(makeTranscoder({}, *source.options.encoding));
     if (source.files.size() == 1) {
-        LS_ASSIGN(const Bytes head, readHead(source.files[0].path));
-        if (auto unreadable = explainUnreadableText(format, head)) {
+        LS_ASSIGN(const Bytes head, readHeadToDetect(source.files[0].path));
+        if (auto unreadable = explainUnreadableText(format, head, source.options)) {
             unreadable->file = source.files[0].path;
             return fail(std::move(*unreadable));
         }
     }
-    OpenedShards contents;
+    const auto options = std::make_shared<const OpenOptions>(source.options);
+    std::vector<std::unique_ptr<TextShard>> shards;
+    shards.reserve(source.files.size());
     for (const DataFile& file : source.files)
-        contents.shards.push_back(withListedPictures(std::make_unique<TextShard>(format, file, caches), file.path));
+        shards.push_back(std::make_unique<TextShard>(format, file, options, caches));
+    OpenedShards contents;
+    if (format.hasColumns && !shards.empty()) {
+        LS_TRY(requireSameColumns(source, shards));
+        // Shards are alike, so the first speaks for all.
+        if (const TextSyntax* syntax = shards.front()->learnedSyntax()) contents.notes = syntax->notes();
+        for (OpeningNote& note : contents.notes) note.file = source.files.front().path;
+    }
+    for (std::size_t at = 0; at < shards.size(); ++at)
+        contents.shards.push_back(withListedPictures(std::move(shards[at]), source.files[at].path));
     return contents;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/base/result.h"
+#include "core/datasets/opening_note.h"
 #include "core/datasets/sample.h"
 
 #include <memory>
@@ -24,14 +26,29 @@ public:
 
     /// The row at the start of `text`. `isLast` says that the file ends where `text` does.
     virtual TextRow firstRow(std::string_view text, bool isLast) const = 0;
+    /// False if a file whose last row is this one, which may be blank, has lost its end.
+    virtual bool mayEndWith(std::string_view /*lastRow*/) const { return true; }
+    /// The names that all rows have, if the format has such.
+    virtual std::vector<std::string> columns() const { return {}; }
+    /// What learn() has guessed or passed over. They name no file.
+    virtual std::vector<OpeningNote> notes() const { return {}; }
+
     /// Both take a row, and the blank ones that follow it.
     virtual Result<std::vector<Field>> decode(std::string_view row) const = 0;
     virtual std::vector<StoredRange> framing(std::string_view /*row*/) const { return {}; }
 };
 
 std::unique_ptr<TextSyntax> makeJsonLinesSyntax();
+std::unique_ptr<TextSyntax> makeJsonArraySyntax();
+std::unique_ptr<TextSyntax> makeLineSyntax();
 /// `likelyDelimiter` wins where several fit equally well.
-std::unique_ptr<TextSyntax> makeCsvSyntax(char likelyDelimiter);
+std::unique_ptr<TextSyntax> makeCsvSyntax(char likelyDelimiter, const OpenOptions& options = {});
+
+/// `noun` is what errors call the text: "line".
+Result<std::vector<Field>> decodeJsonObject(std::string_view text, std::string_view noun);
+
+inline constexpr std::string_view nameTheEncoding =
+    "name the file's encoding, as in --encoding windows-1252, or save it as UTF-8";
 
 inline constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
 

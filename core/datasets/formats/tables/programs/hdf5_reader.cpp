@@ -205,7 +205,8 @@ private:
         std::vector<std::string> longest;
         for (std::string& name : links.names) {
             allowWork();
-            if (leftOut.contains(name)) continue;
+            // PyTables, and so pandas, keeps its indexes in such groups.
+            if (leftOut.contains(name) || name.starts_with("_i_") || name.find("/_i_") != std::string::npos) continue;
             const auto rows = rowsOf(name);
             if (!rows) problems_.push_back(rows.error());
             if (rows.value_or(0) == 0) continue;

@@ -1,0 +1,42 @@
+#include "core/base/units.h"
+#include "core/datasets/formats/tables/text_syntax.h"
+
+namespace loaderscope::inline datasets {
+namespace {
+
+/// Each line is a sample, a blank one too.
+class LineSyntax final : public TextSyntax {
+public:
+    std::size_t headBytes() const override { return 4 * KiB; }
+    Result<std::size_t> learn(std::string_view /*head*/, bool /*isWhole*/) override { return 0; }
+
+    TextRow firstRow(std::string_view text, bool /*isLast*/) const override {
+        const std::size_t end = text.find('\n');
+        return {end == text.npos ? text.size() : end + 1, end != text.npos, text.empty()};
+    }
+
+    Result<std::vector<Field>> decode(std::string_view row) const override {
+        const std::string_view line = lineOf(row);
+        if (isCleanText(line)) return std::vector{stringField("text", line)};
+        return fail({.cause = "the line is not UTF-8 text, or holds zero bytes",
+                     .fix = std::string(nameTheEncoding),
+                     .kind = ErrorKind::Damaged});
+    }
+
+    std::vector<StoredRange> framing(std::string_view row) const override {
+        return {{RangeRole::Value, "text", 0, lineOf(row).size()}};
+    }
+
+private:
+    static std::string_view lineOf(std::string_view row) {
+        return row.substr(0, row.size() - (row.ends_with("\r\n") ? 2 : row.ends_with('\n') ? 1 : 0));
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<TextSyntax> makeLineSyntax() {
+    return std::make_unique<LineSyntax>();
+}
+
+}  // namespace loaderscope::inline datasets
