@@ -10,7 +10,9 @@ QRectF paintStageLabels(QPainter& painter, const QRectF& card, const QString& na
     const QRectF line(card.left() + inset, card.top() + 9, card.width() - 2 * inset, 20);
     const bool stacked =
         card.width() < 160 || textWidth(name, Face::Strong) + textWidth(value, Face::Mono) + 8 > line.width();
-    drawText(painter, line.translated(0, stacked ? -5 : 0), name, Face::Strong, theme().text);
+    // Transforms' names often differ only at their ends.
+    const QString shown = QFontMetricsF(fontOf(Face::Strong)).elidedText(name, Qt::ElideMiddle, line.width());
+    drawText(painter, line.translated(0, stacked ? -5 : 0), shown, Face::Strong, theme().text);
     drawText(painter, line.translated(0, stacked ? 12 : 0), value, stacked ? Face::MonoSmall : Face::Mono,
              theme().muted, stacked ? Qt::AlignLeft : Qt::AlignRight);
     return {line.left(), card.bottom() - (stacked ? 13 : 19), line.width(), stacked ? 5.0 : 7.0};

@@ -183,7 +183,7 @@ std::string PaceModel::gainOf(const PaceSettings& settings, const Pace& pace) co
     const double ratio = recordedPace_.batchNs / pace.batchNs;
     std::string text = formatCount(settings.workers, "worker");
     if (settings.workers > 0 && settings.prefetch != recorded_.prefetch)
-        text += fmt::format(" with a prefetch of {}", settings.prefetch);
+        text += fmt::format(" and a prefetch of {}", settings.prefetch);
     text += std::abs(ratio - 1) < 0.05 ? ": as fast as recorded" : fmt::format(": {:.1f} times as fast", ratio);
     const auto bytes = static_cast<std::uint64_t>(std::abs(pace.moreBytes));
     return bytes < MiB ? text

@@ -43,6 +43,7 @@ public:
     }
     void flush() {
         const std::uint32_t count = pending_.count();
+        if (count == 0) return;
         const Result<Bytes> chunk = pending_.takeChunk(events_);
         isSound_ = isSound_ && chunk && ::ftruncate(file_.descriptor(), static_cast<off_t>(bytes_)) == 0 &&
                    file_.write(bytes_, *chunk);
