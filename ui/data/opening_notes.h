@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/datasets/opening_note.h"
 #include "ui/widgets/run_view.h"
 
 namespace loaderscope::ui {

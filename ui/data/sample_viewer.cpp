@@ -50,10 +50,10 @@ std::size_t mainFieldOf(const SampleContents& contents) {
 SampleViewer::SampleViewer(Workbench& workbench, std::function<void(bool)> onEnlarged)
     : ToolCard("Sample viewer"), workbench_(workbench), onEnlarged_(std::move(onEnlarged)),
       heading_(new TextLine("Sample on show", Face::Heading)), fieldChip_(new Chip("Field")),
-      fault_(new FaultNote("Damage", 14)), picture_(new PicturePane(workbench.pool())), numbers_(new NumbersPane),
-      sound_(new SoundPane(workbench.pool())), text_(new TextPane), bytes_(new BytesPane), sliceField_(new QLineEdit),
-      boxFormat_(new BoxFormatChip), channelChip_(new Chip("Channel")), zoomChip_(new Chip("Zoom")),
-      loading_(*this, workbench.pool()) {
+      fault_(new FaultNote("Damage", 14, Severity::Error)), picture_(new PicturePane(workbench.pool())),
+      numbers_(new NumbersPane), sound_(new SoundPane(workbench.pool())), text_(new TextPane), bytes_(new BytesPane),
+      sliceField_(new QLineEdit), boxFormat_(new BoxFormatChip), channelChip_(new Chip("Channel")),
+      zoomChip_(new Chip("Zoom")), loading_(*this, workbench.pool()) {
     setContextMenuPolicy(Qt::ActionsContextMenu);
     column_->insertWidget(1, fault_);
     for (SamplePane* pane : {bytes_, static_cast<SamplePane*>(picture_), numbers_, sound_, text_}) {

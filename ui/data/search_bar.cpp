@@ -34,7 +34,7 @@ std::string countOf(const DatasetView& dataset) {
 SearchBar::SearchBar(Workbench& workbench, const std::function<void()>& onCommand, std::function<void()> onDone)
     : workbench_(workbench), onDone_(std::move(onDone)), row_(new QHBoxLayout), filter_(new QLineEdit),
       count_(new TextLine("Count of samples", Face::Body)), split_(new Chip("Split")), goTo_(new QLineEdit),
-      mistake_(new FaultNote("Mistake", 2)) {
+      mistake_(new FaultNote("Mistake", 2, Severity::Error)) {
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(0, 0, 0, 0);
     column->setSpacing(6);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/trace/events/verdict.h"
 #include "ui/theme/painting.h"
 
 #include <QWidget>
@@ -28,7 +27,7 @@ private:
 /// A few lines on what is amiss, after the mark of its severity. It is hidden while empty.
 class FaultNote final : public QWidget {
 public:
-    FaultNote(const QString& name, int margin, Severity severity = Severity::Error);
+    FaultNote(const QString& name, int margin, Severity severity);
 
     void setText(const QString& text);
 

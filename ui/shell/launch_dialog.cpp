@@ -26,7 +26,7 @@ public:
           environment_(new QPlainTextEdit(last.environment)), paused_(new QCheckBox("Pause at the first batch")),
           keeps_(new QCheckBox("Keep sample contents in the trace, up to 2 MiB of each batch")),
           keepsSource_(new QCheckBox("Keep the whole text of its source files in the trace")),
-          problem_(new FaultNote("Problem", 0)) {
+          problem_(new FaultNote("Problem", 0, Severity::Error)) {
         setWindowTitle("Record a program");
         setAttribute(Qt::WA_DeleteOnClose);
         setMinimumWidth(640);

@@ -48,7 +48,7 @@ ProgramBar::ProgramBar(Workbench& workbench, QMenu& runMenu, std::function<void(
       end_(runMenu.addAction("End the program…", QKeySequence("Shift+F5"), this, [this] { confirmEnd(); })),
       state_(new QWidget), lastLine_(new TextLine("Last line of output", Face::MonoSmall)),
       outputChip_(new Chip("Show the output", std::move(showOutput))), endChip_(new Chip(*end_, Glyph::None)),
-      warning_(new FaultNote("Warning about ranks", 0)) {
+      warning_(new FaultNote("Warning about ranks", 0, Severity::Error)) {
     state_->setAccessibleName("Program");
     lastLine_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     auto* row = new QHBoxLayout;
