@@ -37,6 +37,7 @@ class PackingTest : public QObject {
 
     static std::vector<std::string> recordsOf(const std::vector<Event>& events) {
         std::vector<std::string> records;
+        records.reserve(events.size());
         for (const Event& event : events) records.push_back(encoded(event));
         return records;
     }

@@ -99,6 +99,7 @@ OpenedArrays openSafetensors(const DataFile& file, const DatasetLocation& source
                              OpenedShards& described) {
     LS_ASSIGN(const std::vector<SafeTensor> tensors, listSafeTensors(file, caches));
     std::vector<ArrayLength> lengths;
+    lengths.reserve(tensors.size());
     for (const SafeTensor& tensor : tensors) {
         lengths.push_back({.name = tensor.name,
                            .rows = tensor.shape.empty() ? 0 : static_cast<std::uint64_t>(tensor.shape.front()),

@@ -23,7 +23,7 @@ Result<void> BoundedTrace::flush() {
 }
 
 Result<void> BoundedTrace::finish(const std::optional<Verdict>& verdict) {
-    const Result<void> thinned = finishThinning();
+    Result<void> thinned = finishThinning();
     LS_TRY(writer_->finish(verdict));
     return thinned;
 }
