@@ -12,19 +12,16 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, Dataset, TensorDataset
 
-MIB = 1 << 20
 STEPS, BATCH, WIDTH, CLASSES = 64, 16, 256, 10
 ODD_SAMPLE = 325
 
 
 class Rows(Dataset):
-    def __init__(self, odd=None):
+    def __init__(self, has_bad_label=False):
         self.values = torch.randn(STEPS * BATCH, WIDTH)
         self.labels = torch.randint(CLASSES, (STEPS * BATCH,))
-        if odd == "label":
+        if has_bad_label:
             self.labels[ODD_SAMPLE] = CLASSES
-        if odd == "value":
-            self.values[ODD_SAMPLE] *= 1e6
 
     def __len__(self):
         return len(self.values)
@@ -62,7 +59,7 @@ def train(model, batches, criterion=functional.cross_entropy, after=lambda loss:
     losses = []
     for values, labels in batches:
         optimizer.zero_grad()
-        loss = criterion(model(values), labels)  # [forward]
+        loss = criterion(model(values), labels)
         loss.backward()
         optimizer.step()
         losses.append(loss.detach().clone())
@@ -215,11 +212,7 @@ def over_nccl(kind):
 
 def bad_label(kind):
     criterion = nn.CrossEntropyLoss() if kind == "module" else functional.cross_entropy
-    return train(network(), on_gpu(loader_of(Rows("label"))), criterion, after=lambda loss: loss.item())
-
-
-def loss_spike():
-    return train(network(), on_gpu(loader_of(Rows("value"))))
+    return train(network(), on_gpu(loader_of(Rows(has_bad_label=True))), criterion, after=lambda loss: loss.item())
 
 
 def pageable():
@@ -230,7 +223,7 @@ def pageable():
 
 
 def fills_the_gpu():
-    outputs = []  # [outputs]
+    outputs = []
     share = torch.cuda.mem_get_info()[0] // 40
 
     def keep(loss):

@@ -5,7 +5,7 @@ import sys
 
 import torch
 from made_tokenizers import of_transformers, sentence
-from real_gpu_loops import BATCH, ODD_SAMPLE, Rows, loader_of, network
+from real_gpu_loops import BATCH, Rows, loader_of, network
 
 
 def trainer(*chosen):
@@ -16,39 +16,29 @@ def trainer(*chosen):
     rows = []
     for number in range(1024):
         prompt = tokenizer.encode(f"<s>{sentence(number)}<turn>")
-        answer = tokenizer.encode(sentence(2000 + number) + ("" if "never-ends" in chosen else "</s>"))
-        if "bad-id" in chosen and number == ODD_SAMPLE:
-            prompt[1] = len(tokenizer) + 5
+        answer = tokenizer.encode(sentence(2000 + number) + "</s>")
         rows.append({"input_ids": prompt + answer, "labels": [-100] * len(prompt) + answer})
     sizes = {"hidden_size": 512, "intermediate_size": 1024, "num_hidden_layers": 2, "num_attention_heads": 8}
     model = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=len(tokenizer), **sizes))
-    if "lora" in chosen:
-        import peft
-
-        model = peft.get_peft_model(model, peft.LoraConfig(task_type="CAUSAL_LM"))
-    losses, seen = [], []
+    losses = []
 
     class Noting(transformers.Trainer):
         def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
             loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
             if model.training:
                 losses.append(loss.detach())
-            if "keeps-logits" in chosen:
-                seen.append(outputs.logits.detach().float())
             return (loss, outputs) if return_outputs else loss
 
     settings = transformers.TrainingArguments(
         "checkpoints",
         per_device_train_batch_size=8,
         gradient_accumulation_steps=2,
-        gradient_checkpointing="lora" in chosen,
         num_train_epochs=1,
         eval_strategy="steps",
         eval_steps=24,
         save_steps=48,
         bf16=True,
         dataloader_num_workers=2 * ("workers" in chosen),
-        torch_compile="compiled" in chosen,
         disable_tqdm=True,
     )
     Noting(model, settings, transformers.DataCollatorForSeq2Seq(tokenizer), rows[:960], rows[960:]).train()
@@ -82,33 +72,6 @@ def lightning():
     fitter = lightning.Trainer(max_epochs=2, precision="16-mixed", logger=False, enable_progress_bar=False)
     fitter.fit(Classifier(), loader_of(Rows(), shuffle=True), loader_of(Rows()))
     return torch.stack(losses).tolist()
-
-
-def jax():
-    import jax
-
-    torch.manual_seed(0)
-    weights, losses = jax.numpy.zeros((256, 10)), []
-
-    @jax.jit
-    @jax.value_and_grad
-    def loss_of(weights, values, labels):
-        return -(jax.nn.log_softmax(values @ weights) * jax.nn.one_hot(labels, 10)).sum(1).mean()
-
-    for batch in loader_of(Rows(), num_workers=0, pin_memory=False):
-        loss, slope = loss_of(weights, batch["values"].numpy(), batch["label"].numpy())
-        weights -= 0.1 * slope
-        losses.append(float(loss))
-    assert weights.device.platform == "gpu"
-    return losses
-
-
-def cupy():
-    import cupy
-
-    torch.manual_seed(0)
-    loader = loader_of(Rows(), pin_memory=False)
-    return [float(cupy.asarray(batch["values"].numpy()).sum()) for batch in loader]
 
 
 if __name__ == "__main__":
