@@ -29,6 +29,8 @@ struct OpenOptions {
     std::optional<std::string> delimiter;  ///< One byte.
     std::optional<std::string> encoding;   ///< Of any text file, as iconv names it. By default UTF-8.
 
+    /// The three options for text, as a part of a cache's key.
+    std::string textKey() const;
     bool operator==(const OpenOptions&) const = default;
 };
 

@@ -107,8 +107,7 @@ private:
                 fmt::format("{}/{}/{}/{}/{}/{}/{}", resultRevision, shards_.info().format, shards_.info().split,
                             check_.check.checksumsOnly, nameOf(open.tokenDtype.value_or(DType::None)),
                             open.sequenceLength.value_or(0), check_.dataset.native());
-            facts += fmt::format("/{}/{}/{}", open.hasHeader ? int{*open.hasHeader} : -1, open.delimiter.value_or(""),
-                                 open.encoding.value_or(""));
+            facts += "/" + open.textKey();
             const auto add = [&](const DataFile& file) {
                 facts +=
                     fmt::format("//{}/{}/{}", file.path.native(), file.stamp.sizeBytes, file.stamp.modifiedNanoseconds);

@@ -18,6 +18,9 @@ struct ForeignSignature {
     std::size_t offset;
     std::string_view bytes;
     std::string_view what;
+    bool isPicture = false;
+
+    bool isIn(std::string_view head) const { return head.substr(std::min(offset, head.size())).starts_with(bytes); }
 };
 
 constexpr std::array foreignSignatures{
@@ -35,11 +38,19 @@ constexpr std::array foreignSignatures{
     ForeignSignature{0, "OggS", "audio or video"},
     ForeignSignature{8, "AVI ", "a video"},
     ForeignSignature{0, "\x1A\x45\xDF\xA3", "a video"},
-    ForeignSignature{0, "II*\0"sv, "a TIFF picture"},
-    ForeignSignature{0, "MM\0*"sv, "a TIFF picture"},
-    ForeignSignature{128, "DICM", "a DICOM picture"},
-    ForeignSignature{0, "GIF8", "a GIF picture"},
-    ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture"},
+    ForeignSignature{0, "II*\0"sv, "a TIFF picture", true},
+    ForeignSignature{0, "MM\0*"sv, "a TIFF picture", true},
+    ForeignSignature{128, "DICM", "a DICOM picture", true},
+    ForeignSignature{0, "GIF8", "a GIF picture", true},
+    ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture", true},
+};
+
+/// These pass as pictures inside a sample, but no message names them.
+constexpr std::array rarePictureSignatures{
+    ForeignSignature{0, "II+\0"sv},          ForeignSignature{0, "MM\0+"sv}, ForeignSignature{4, "jP  "},
+    ForeignSignature{0, "\xFF\x4F\xFF\x51"}, ForeignSignature{4, "JXL "},    ForeignSignature{0, "\xFF\x0A"},
+    ForeignSignature{0, "v/1\x01"},          ForeignSignature{0, "8BPS"},    ForeignSignature{0, "\0\0\1\0"sv},
+    ForeignSignature{0, "#?RADIANCE"},
 };
 
 bool isWebPage(std::string_view text) {
@@ -81,28 +92,13 @@ bool isAboutDataset(std::string_view fileName) {
 }
 
 bool isUndecodedPicture(ByteSpan head) {
-    constexpr std::array<std::pair<std::size_t, std::string_view>, 15> signatures{{{0, "II*\0"sv},
-                                                                                   {0, "MM\0*"sv},
-                                                                                   {0, "II+\0"sv},
-                                                                                   {0, "MM\0+"sv},
-                                                                                   {0, "GIF8"},
-                                                                                   {4, "ftyp"},
-                                                                                   {128, "DICM"},
-                                                                                   {4, "jP  "},
-                                                                                   {0, "\xFF\x4F\xFF\x51"},
-                                                                                   {4, "JXL "},
-                                                                                   {0, "\xFF\x0A"},
-                                                                                   {0, "v/1\x01"},
-                                                                                   {0, "8BPS"},
-                                                                                   {0, "\0\0\1\0"sv},
-                                                                                   {0, "#?RADIANCE"}}};
     const std::string_view text = asText(head);
     const bool isPortable = text.size() > 2 && text[0] == 'P' && "1234567Ff"sv.find(text[1]) != text.npos &&
                             " \r\n"sv.find(text[2]) != text.npos;
     const bool isDrawing = text.find("<svg") != text.npos && !isWebPage(text);
-    return isPortable || isDrawing || std::ranges::any_of(signatures, [&](const auto& signature) {
-               return text.substr(std::min(signature.first, text.size())).starts_with(signature.second);
-           });
+    return isPortable || isDrawing ||
+           std::ranges::any_of(foreignSignatures, [&](const auto& one) { return one.isPicture && one.isIn(text); }) ||
+           std::ranges::any_of(rarePictureSignatures, [&](const auto& one) { return one.isIn(text); });
 }
 
 std::optional<Error> explainPlaceholder(ByteSpan head) {
@@ -131,8 +127,7 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
     // A table's header may spell a signature by chance, as "id,name,WAVELENGTH" does.
     const bool isBinary = !readsAsText(text.substr(0, 256));
     for (const ForeignSignature& signature : foreignSignatures) {
-        if (isBinary && text.substr(std::min(signature.offset, text.size())).starts_with(signature.bytes))
-            return unsupported(signature.what);
+        if (isBinary && signature.isIn(text)) return unsupported(signature.what);
     }
     if (startsWithPickle(head) && text.find("total_size") != text.npos) {
         return Error{.cause = "this is a PyTorch memory snapshot, which holds no samples",

@@ -58,9 +58,14 @@ std::uint64_t BatchRecord::bytes() const {
     return total;
 }
 
-std::uint64_t BatchRecord::ownNs() const {
+std::uint64_t BatchRecord::allStagesNs() const {
     std::uint64_t total = 0;
     for (const auto& [stage, ns] : stageNs) total += ns;
+    return total;
+}
+
+std::uint64_t BatchRecord::ownNs() const {
+    const std::uint64_t total = allStagesNs();
     return std::max(total - std::min(total, queuedNs.value_or(0)), std::min(total, cpuNs.value_or(0)));
 }
 

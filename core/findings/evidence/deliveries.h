@@ -35,6 +35,7 @@ struct BatchRecord {
     std::uint64_t dataBytesIn(std::size_t slot) const;
     /// With padding.
     std::uint64_t bytes() const;
+    std::uint64_t allStagesNs() const;
     /// The time of its stages, less what its thread spent waiting for a core.
     std::uint64_t ownNs() const;
 

@@ -60,8 +60,7 @@ void LoadProfile::add(const BatchRecord& batch, std::optional<std::uint64_t> sam
     // What lies between the stages is the hook's own computing, which is never sampled.
     const auto wholeNs = static_cast<double>(batch.readyNs - batch.beganNs);
     const double asleepNs = std::max(wholeNs - queuedNs - static_cast<double>(*batch.cpuNs), 0.0);
-    double stagesNs = 0;
-    for (const auto& [stage, ns] : batch.stageNs) stagesNs += static_cast<double>(ns);
+    const auto stagesNs = static_cast<double>(batch.allStagesNs());
     const double loadingNs = batch.stageNs.empty() ? wholeNs : std::clamp(stagesNs, asleepNs, wholeNs);
     elapsedNs_ += loadingNs;
     runnableNs_ += loadingNs - asleepNs;

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <protozero/buffer_string.hpp>
 #include <protozero/varint.hpp>
 #include <string>
 #include <tuple>
@@ -64,10 +65,7 @@ public:
     }
 
 private:
-    void writeVarint(std::uint64_t value) {
-        for (; value >= 0x80; value >>= 7) out_.push_back(static_cast<char>(value | 0x80));
-        out_.push_back(static_cast<char>(value));
-    }
+    void writeVarint(std::uint64_t value) { protozero::add_varint_to_buffer(&out_, value); }
     /// Replaces the byte at `start` with the length of all that follows it.
     void fillInLength(std::size_t start);
 

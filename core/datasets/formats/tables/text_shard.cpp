@@ -78,6 +78,15 @@ public:
         : format_(format), file_(std::move(file)), options_(std::move(options)), caches_(caches),
           syntax_(format.syntaxOf(file_.path, *options_)) {}
 
+    /// Reads the file's start, once, to tell whether it is such text and how it is stored.
+    Result<void> openStored() {
+        if (stored_) return {};
+        LS_ASSIGN(const Bytes head, readHeadToDetect(file_.path));
+        if (auto unreadable = explainUnreadableText(format_, head, *options_)) return fail(std::move(*unreadable));
+        stored_.emplace(file_.path, Storage{detectSignedCompression(head), options_->encoding.value_or("")}, caches_);
+        return {};
+    }
+
     /// Null if the file cannot be read, which index() reports.
     const TextSyntax* learnedSyntax() { return openStored() && learn() ? syntax_.get() : nullptr; }
 
@@ -119,20 +128,10 @@ public:
     }
 
 private:
-    Result<void> openStored() {
-        if (stored_) return {};
-        LS_ASSIGN(const Bytes head, readHeadToDetect(file_.path));
-        if (auto unreadable = explainUnreadableText(format_, head, *options_)) return fail(std::move(*unreadable));
-        stored_.emplace(file_.path, Storage{detectSignedCompression(head), options_->encoding.value_or("")}, caches_);
-        return {};
-    }
-
     /// It names all that the rows' bounds depend on.
     std::string indexName() const {
         constexpr int guessesRevision = 2;
-        const std::string facts =
-            fmt::format("{}/{}/{}/{}", guessesRevision, options_->hasHeader ? int{*options_->hasHeader} : -1,
-                        options_->delimiter.value_or(""), options_->encoding.value_or(""));
+        const std::string facts = fmt::format("{}/{}", guessesRevision, options_->textKey());
         return fmt::format("{:x}.{}", std::hash<std::string>()(facts), format_.name);
     }
 
@@ -292,18 +291,17 @@ std::string textOfHead(ByteSpan head) {
 
 Result<OpenedShards> openTextFiles(const TextFormat& format, const DatasetLocation& source, ReadCaches& caches) {
     if (source.options.encoding) LS_TRY(makeTranscoder({}, *source.options.encoding));
-    if (source.files.size() == 1) {
-        LS_ASSIGN(const Bytes head, readHeadToDetect(source.files[0].path));
-        if (auto unreadable = explainUnreadableText(format, head, source.options)) {
-            unreadable->file = source.files[0].path;
-            return fail(std::move(*unreadable));
-        }
-    }
     const auto options = std::make_shared<const OpenOptions>(source.options);
     std::vector<std::unique_ptr<TextShard>> shards;
     shards.reserve(source.files.size());
     for (const DataFile& file : source.files)
         shards.push_back(std::make_unique<TextShard>(format, file, options, caches));
+    if (shards.size() == 1) {
+        if (Result<void> opened = shards.front()->openStored(); !opened) {
+            opened.error().file = source.files.front().path;
+            return fail(std::move(opened.error()));
+        }
+    }
     OpenedShards contents;
     if (format.hasColumns && !shards.empty()) {
         LS_TRY(requireSameColumns(source, shards));
