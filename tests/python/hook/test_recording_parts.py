@@ -2,11 +2,13 @@
 
 import random
 import sys
+import time
 
 import numpy as np
 import pytest
 from loaderscope import watch
 from loaderscope.hook import encoding, events, imports
+from loaderscope.hook.census.schedule import Schedule
 from loaderscope.hook.faults import FaultBoundary
 
 LOOP = (events.epoch_began, events.wait_began, events.batch_delivered, events.batch_consumed, events.epoch_ended)
@@ -41,8 +43,8 @@ def test_a_loop_that_is_left_early_ends_its_epoch_as_incomplete(sink):
     next(iter(loader))
     whole, left = sink.of_kind(events.epoch_ended)
     loader_id = 1 << 32
-    assert whole == events.epoch_ended(loader=loader_id, epoch=0, complete=True)
-    assert left == events.epoch_ended(loader=loader_id, epoch=1, complete=False)
+    assert whole == events.epoch_ended(loader=loader_id, epoch=0, complete=True, batches=5)
+    assert left == events.epoch_ended(loader=loader_id, epoch=1, complete=False, batches=1)
 
 
 def test_a_fault_stops_one_part_for_one_loader_and_quotes_no_data(sink):
@@ -72,3 +74,14 @@ def test_an_adapter_gets_its_library_once_the_program_imports_it(sink, tmp_path,
 
     assert (some_library.value, type(some_library.__loader__).__name__) == (2, "SourceFileLoader")
     assert len(sink.gaps) == 1 and "the patching of some_library" in sink.gaps[0]
+
+
+@pytest.mark.parametrize(("census_ms", "affordable"), [(50, 6), (400, 4), (900, 2), (3000, 0)])
+def test_a_slow_machine_may_take_censuses_in_advance_too(monkeypatch, census_ms, affordable):
+    monkeypatch.setattr(imports, "STARTED_NS", time.monotonic_ns())
+    schedule, taken = Schedule(), 0
+    schedule.note_census(census_ms * 10**6, False, False)
+    while schedule.can_afford():
+        schedule.note_census(census_ms * 10**6, False, False)
+        taken += 1
+    assert taken == affordable

@@ -8,8 +8,11 @@ import time
 from .. import imports, log
 
 _TIME_PER_CENSUS_TIME = 100
-# A short run whose memory keeps growing may spend this much before it has earned it.
-_ADVANCE_NS = 300_000_000
+# A short run whose memory keeps growing may take a few censuses before it has earned them. Counting them, and not
+# only their time, lets a slow or busy machine name the owner that grows too.
+_CENSUSES_IN_ADVANCE = 4
+_LEAST_ADVANCE_NS = 300_000_000
+_MOST_ADVANCE_NS = 2_000_000_000
 _LONGEST_WALK_NS = 5_000_000_000
 _SHORTEST_WALK_NS = 10_000_000
 _LOOK_INTERVAL_NS = 20_000_000
@@ -131,7 +134,8 @@ class Schedule:
         self._longest_ns = max(self._longest_ns, duration_ns)
         self._expected_ns = 2 * duration_ns if is_cut_short else duration_ns
         if is_early:
-            self._advance_ns = self._spent_ns + _ADVANCE_NS
+            wanted_ns = max(_LEAST_ADVANCE_NS, _CENSUSES_IN_ADVANCE * self._longest_ns)
+            self._advance_ns = self._spent_ns + min(wanted_ns, _MOST_ADVANCE_NS)
         if is_between_steps:
             self._host.note_census(is_early)
             self._gpus.note_census(is_early)
