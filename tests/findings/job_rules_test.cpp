@@ -75,13 +75,22 @@ private Q_SLOTS:
         VERIFY_CONTAINS(run.whyNotMeasured("bad-resume"), "loaderscope compare");
     }
 
+    void anEpochIsJudgedIfItsLastBatchOvertakesItsEnd() {
+        MadeRun run({.datasetSize = 8, .batchSize = samplesInBatch});
+        run.add(event::EpochBegan{MadeRun::loader, 0, 2, 8});
+        run.step(batchFrom(0, 4));
+        run.step(batchFrom(4, 1));
+        run.add(event::EpochEnded{.loader = MadeRun::loader, .batches = 2});
+        QCOMPARE(run.kinds(), "warning missing-samples");
+    }
+
     void anEpochIsJudgedOnlyOnceWhatWasReadAheadHasCome() {
         for (const std::uint64_t lastSamples : {4, 1}) {
             MadeRun run({.datasetSize = 8, .batchSize = samplesInBatch});
             run.add(event::EpochBegan{MadeRun::loader, 0, 2, 8});
             run.step(batchFrom(0, 4));
             const MadeRun::Loaded last = run.load(batchFrom(4, lastSamples));
-            run.add(event::EpochEnded{.loader = MadeRun::loader, .batchesAhead = 1});
+            run.add(event::EpochEnded{.loader = MadeRun::loader, .batches = 2});
             QCOMPARE(run.kinds(), "");
             QVERIFY(!run.whyNotMeasured("missing-samples").empty());
             run.consume(last);

@@ -30,7 +30,8 @@ void Checkpoints::apply(const Event& event, const State& state, const SampleLedg
         TrainedPass* pass = trainers_[process].pass.get();
         if (!pass || pass->start.loader != ended->loader || pass->start.epoch != ended->epoch) return;
         pass->hasEnded = true;
-        pass->isComplete = ended->complete && ended->batchesAhead == 0;
+        const LedgerPass* entered = ledger.findPass(loaders[ended->loader].group, ended->loader, ended->epoch);
+        pass->isComplete = ended->complete && !(entered && entered->comingEnd);
     } else if (const auto* saved = event.as<event::CheckpointSaved>(); saved && trainers_.contains(process)) {
         save(saved->checkpoint, trainers_[process], state.now);
     } else if (const auto* resumed = event.as<event::TrainingResumed>()) {

@@ -215,7 +215,7 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
     pass->samples += batch.samples.size();
     pass->largestBatch = std::max<std::uint64_t>(pass->largestBatch, batch.samples.size());
     pass->latest = now;
-    if (pass->comingEnd && --pass->comingEnd->batchesAhead == 0)
+    if (pass->comingEnd && pass->batches == pass->comingEnd->batches)
         end(*std::exchange(pass->comingEnd, {}), now, loader.group);
     if (due_.empty() && std::bit_width(epoch->entries) > std::bit_width(before)) due_.push_back(epoch);
 }
@@ -223,7 +223,7 @@ void SampleLedger::enter(const BatchRecord& batch, const Moment& now, const Load
 void SampleLedger::end(const event::EpochEnded& ended, const Moment& now, LoaderId group) {
     const auto [epoch, pass] = locate(group, ended.loader, ended.epoch);
     if (!pass) return;
-    if (ended.complete && ended.batchesAhead > 0) {
+    if (ended.complete && !pass->hasGaps && pass->batches < ended.batches) {
         pass->comingEnd = ended;
         return;
     }

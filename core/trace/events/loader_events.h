@@ -69,8 +69,10 @@ struct EpochEnded {
     bool complete = true;                      ///< False if the epoch was entered late or left early.
     std::optional<std::uint64_t> collectives;  ///< That the rank took part in during the epoch.
     bool isJoined = false;                     ///< It stands in for the collectives of ranks that have more data.
-    std::uint64_t batchesAhead = 0;            ///< That have left the loader, and are yet to be delivered.
-    LOADERSCOPE_FIELDS(loader, epoch, complete, collectives, isJoined, batchesAhead)
+    /// How many left the loader, or 0 if that is not counted. Those that were read ahead are delivered later. It is the
+    /// total and not the rest, since another thread may deliver some while this is being written.
+    std::uint64_t batches = 0;
+    LOADERSCOPE_FIELDS(loader, epoch, complete, collectives, isJoined, batches)
 };
 
 /// A worker takes up the batch. Comes before every other event that names it.

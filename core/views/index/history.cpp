@@ -128,7 +128,7 @@ void History::applyToBatches(const Event& event) {
         loaders_[epoch->loader].batchesPerEpoch = epoch->batches;
     } else if (const auto* finished = event.as<event::EpochEnded>(); finished && finished->complete) {
         LoaderRecord& loader = loaders_[finished->loader];
-        if (!loader.batchesPerEpoch) loader.batchesPerEpoch = loader.delivered + finished->batchesAhead;
+        if (!loader.batchesPerEpoch) loader.batchesPerEpoch = std::max(loader.delivered, finished->batches);
     } else if (const auto* created = event.as<event::LoaderCreated>()) {
         const auto [loader, isNew] = loaders_.try_emplace(created->loader, LoaderRecord{created->rank});
         if (isNew) loader->second.number = loadersByRank_[created->rank]++;

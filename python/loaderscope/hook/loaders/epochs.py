@@ -241,7 +241,7 @@ class Epoch:
                 complete=self._progress.is_complete,
                 collectives=collectives,
                 is_joined=ranks.is_joined(),
-                batches_ahead=len(self.loader.feed.waiting(self._progress)),
+                batches=self._batches,
             )
         )
 

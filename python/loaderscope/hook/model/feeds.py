@@ -83,8 +83,8 @@ class Feed:
         self._model_thread = 0
         self._lag: int | None = None
 
-    def waiting(self, epoch: Progress | None = None) -> list[Fetched]:
-        return [one for one in list(self.unused) if not one.is_delivered and (epoch is None or one.epoch is epoch)]
+    def waiting(self) -> list[Fetched]:
+        return [one for one in list(self.unused) if not one.is_delivered]
 
     def ask(self, epoch: Progress) -> None:
         """The loader is asked for a batch."""
