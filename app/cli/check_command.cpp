@@ -87,15 +87,18 @@ void printNotes(const std::vector<CheckNote>& notes) {
 
 void printCheckReport(const CheckReport& report, const DatasetInfo& info, bool checksumsOnly) {
     printProblems(report.problems, 100);
-    printOpeningNotes(info.notes);
+    const std::vector<OpeningNote> opening = report.indexNotes.after(info.notes, info.path);
+    printOpeningNotes(opening);
     printNotes(report.notes);
-    const std::size_t notes = info.notes.size() + report.notes.size();
+    const std::size_t notes = opening.size() + report.notes.size();
     if (!report.problems.empty() || notes > 0) printLine();
     const CheckProgress& totals = report.totals;
     const std::uint64_t problems = report.problems.size() + report.unlistedSamples;
-    std::string work = fmt::format("{}, {}", formatCount(totals.samples, "sample"), formatBytes(totals.bytes));
+    std::string work = formatCount(totals.samples, "sample");
+    if (totals.bytes != 0) work += ", " + formatBytes(totals.bytes);
     if (checksumsOnly) work += ", framing and checksums only";
     if (totals.pictures != 0) work += fmt::format(", {} decoded", formatCount(totals.pictures, "picture"));
+    if (totals.sounds != 0) work += fmt::format(", {} decoded", formatCount(totals.sounds, "sound"));
     if (report.shareCompared < 1)
         work += fmt::format(", {} compared for duplicates", formatPercent(report.shareCompared));
     std::string outcome = problems == 0 ? "no problems" : formatCount(problems, "problem");
@@ -110,11 +113,12 @@ ExitStatus presentCheck(const CheckReport& report, const DatasetInfo& info, cons
                    {"samples", report.totals.samples},
                    {"bytes", report.totals.bytes},
                    {"pictures", report.totals.pictures},
+                   {"sounds", report.totals.sounds},
                    {"damaged_samples", report.totals.damagedSamples},
                    {"interrupted", !report.complete},
                    {"problems", problemsAsJson(report.problems)},
                    {"notes", notesAsJson(report.notes)},
-                   {"opening", openingNotesAsJson(info.notes)},
+                   {"opening", openingNotesAsJson(report.indexNotes.after(info.notes, info.path))},
                    {"share_compared", report.shareCompared}});
     } else {
         printCheckReport(report, info, call.checksumsOnly);

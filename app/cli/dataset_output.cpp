@@ -55,7 +55,7 @@ Json openingNotesAsJson(const std::vector<OpeningNote>& notes) {
     Json list = Json::array();
     for (const OpeningNote& note : notes) {
         list.push_back({{"kind", note.kind == OpeningNote::Kind::Guessed ? "guessed" : "left-out"},
-                        {"file", note.file.native()},
+                        {"file", note.file},
                         {"message", note.message},
                         {"fix", note.fix}});
     }

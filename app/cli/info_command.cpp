@@ -68,7 +68,7 @@ void printInfoAsJson(const Dataset& dataset, std::uint64_t samples, const std::v
         json["split"] = info.split;
         json["splits"] = info.splits;
     }
-    json["opening"] = openingNotesAsJson(info.notes);
+    json["opening"] = openingNotesAsJson(dataset.notes());
     json["problems"] = problemsAsJson(dataset.problems());
     printJson(json);
 }
@@ -98,8 +98,8 @@ void printInfo(const Dataset& dataset, std::uint64_t samples, const std::vector<
         printLine(fmt::format("\nClasses, from label 0: {}{}", fmt::join(shown, ", "),
                               shown.size() < info.classes.size() ? ", …" : ""));
     }
-    if (!info.notes.empty()) printLine();
-    printOpeningNotes(info.notes);
+    if (!dataset.notes().empty()) printLine();
+    printOpeningNotes(dataset.notes());
     if (const std::vector<Error> problems = dataset.problems(); !problems.empty()) {
         printLine(fmt::format("\n{} found while indexing (`check` reads the samples too):",
                               formatCount(problems.size(), "problem")));

@@ -16,8 +16,10 @@ struct PictureFacts {
     double mean = 0;
 };
 
-/// Nothing for a field that is no picture, or a damaged one, which is added to `problems`.
+/// Nothing for a field that is no picture. A damaged picture or sound is added to `problems`.
 std::optional<PictureFacts> measurePicture(const Sample& sample, const Field& field, std::vector<Error>& problems) {
+    if (const Result<void> sound = mediumOf(field) == Medium::Sound ? verifyMedia(field.data) : Result<void>(); !sound)
+        problems.push_back(placedInSample(sound.error(), sample, field));
     if (!isEncodedImage(field)) return std::nullopt;
     const auto image = decodeImage(field.data);
     if (!image) {
@@ -60,9 +62,9 @@ std::string classNoteOf(const Field& field, const std::vector<std::string>& clas
 
 void printSampleAsTable(const Sample& sample, const std::vector<std::string>& classes, std::vector<Error>& problems) {
     const SampleOrigin& origin = sample.origin;
-    printLine(fmt::format("Sample {}: {}{}, {}\n", sample.index, origin.file,
+    printLine(fmt::format("Sample {}: {}{}{}\n", sample.index, origin.file,
                           origin.offsetBytes ? ", byte " + formatCount(*origin.offsetBytes) : "",
-                          formatBytes(origin.sizeBytes)));
+                          origin.sizeBytes > 0 ? ", " + formatBytes(origin.sizeBytes) : ""));
     if (sample.fields.empty() && sample.nulls.empty()) return printLine("It has no fields.");
     std::vector<std::vector<std::string>> rows{{"field", "type", "shape", "size", "value"}};
     for (const Field& field : sample.fields) {

@@ -69,6 +69,66 @@ CLI::Option* addDtype(CLI::App& app, const std::string& name, std::optional<DTyp
     return addText(app, name, help, take)->type_name("DTYPE");
 }
 
+CLI::Option* addSeconds(CLI::App& app, const std::string& name, const std::string& help,
+                        const std::function<void(double)>& take) {
+    return addText(app, name, help,
+                   [name, take](const std::string& text) {
+                       double seconds = 0;
+                       const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+                       if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0))
+                           throw CLI::ValidationError(name,
+                                                      fmt::format("\"{}\" is not a number of seconds above 0", text));
+                       take(seconds);
+                   })
+        ->type_name("SECONDS");
+}
+
+void addPythonOptions(CLI::App& app, OpenOptions& open) {
+    const auto python = [&open]() -> PythonOptions& { return open.python ? *open.python : open.python.emplace(); };
+    const std::string group = "Your own dataset, in the place of a path";
+    CLI::Option* dataset = addText(app, "--dataset", "Run this function or class, and read the dataset that it gives",
+                                   [python](const std::string&) { python(); })
+                               ->group(group)
+                               ->type_name("MODULE:NAME");
+    addText(app, "--python", "The Python to run it with; default: python3",
+            [python](const std::string& text) { python().interpreter = text; })
+        ->group(group)
+        ->type_name("PATH")
+        ->needs(dataset);
+    addSeconds(app, "--dataset-timeout", "For making it, and for each sample; default: 60",
+               [python](double seconds) { python().timeoutSeconds = seconds; })
+        ->group(group)
+        ->needs(dataset);
+    addText(app, "--max-samples", "How many to read of an iterable one; default: 10000",
+            [python](const std::string& text) {
+                python().mostSamples = parseWhole<std::uint64_t>("--max-samples", text);
+                if (python().mostSamples == 0) throw CLI::ValidationError("--max-samples", "it must be 1 or more");
+            })
+        ->group(group)
+        ->type_name("N")
+        ->needs(dataset);
+}
+
+/// A command that reads a dataset takes either a path or --dataset. With the second, its next word is no path.
+void settleDataset(const CLI::App& command, Invocation& call) {
+    const CLI::Option* python = command.get_option_no_throw("--dataset");
+    if (!python) return;
+    bool hasPath = command.count("path") > 0;
+    if (call.command == Command::Sample && command.count("index") == 0) {
+        if (!call.open.python || !hasPath) throw CLI::RequiredError(hasPath || call.open.python ? "index" : "path");
+        call.sampleIndex = parseWhole<std::uint64_t>("index", call.path.native());
+        hasPath = false;
+    }
+    if (!call.open.python) {
+        if (!hasPath && call.command != Command::Window) throw CLI::RequiredError("path");
+        return;
+    }
+    if (hasPath || call.open.format || call.open.parts != PartNaming{} || call.distributed)
+        throw CLI::ValidationError("--dataset", "it takes no path, --format, part names or --distributed");
+    call.path = python->results().back();
+    if (call.path.empty()) throw CLI::ValidationError("--dataset", "write it as my_module:make_dataset");
+}
+
 void addOpenOptions(CLI::App& app, OpenOptions& open) {
     const std::string dataset = "Dataset";
     addText(app, "--format", "Read it as this format, instead of detecting one",
@@ -97,6 +157,8 @@ void addOpenOptions(CLI::App& app, OpenOptions& open) {
             [&](const std::string& text) { open.encoding = text; })
         ->group(dataset)
         ->type_name("NAME");
+
+    addPythonOptions(app, open);
 
     PartNaming& parts = open.parts;
     const std::string group = "OFRecord part names (found from the folder when left out)";
@@ -135,7 +197,7 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
         ->type_name("SIZE");
 
     app.option_defaults()->group("Picture transforms, in this order");
-    app.add_flag("!--no-decode", loader.decode, "Leave pictures encoded");
+    app.add_flag("!--no-decode", loader.decode, "Leave pictures and sounds encoded");
     addNumber<std::uint32_t>(app, "--resize", loader.resize, "Scale the shorter side to N pixels");
     addNumber<std::uint32_t>(app, "--crop", loader.crop, "Keep the central N × N pixels");
     app.add_flag("--flip", loader.flip, "Mirror half of the pictures");
@@ -191,13 +253,8 @@ void addRecordOptions(CLI::App& app, Invocation& call) {
     RecordOptions& record = call.record;
     addProgramOptions(app, call);
     app.add_flag("--paused", record.startsPaused, "Hold the first batch until a window opens the trace");
-    addText(app, "--timeout", "End the program after this long, and exit with 124", [&](const std::string& text) {
-        double seconds = 0;
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
-        if (error != std::errc() || end != text.data() + text.size() || !(seconds > 0))
-            throw CLI::ValidationError("--timeout", fmt::format("\"{}\" is not a number of seconds above 0", text));
-        record.timeoutSeconds = seconds;
-    })->type_name("SECONDS");
+    addSeconds(app, "--timeout", "End the program after this long, and exit with 124",
+               [&](double seconds) { record.timeoutSeconds = seconds; });
     app.add_flag("--exact-name", record.keepsName, "Under a launcher, add no rank or node to the trace's name");
     app.add_flag("--all-allocations", record.allAllocations, "Record blocks under 4 KiB too");
     app.add_flag("!--no-guard", record.guardsAliases, "Let tensors go on using freed memory, unreported");
@@ -286,7 +343,7 @@ void addCommands(CLI::App& app, Invocation& call) {
         return addCommand(app, call, command, name, help);
     };
     const auto addDataset = [&](CLI::App& sub, const std::string& help) {
-        addPath(sub, "path", call.path, help)->required();
+        addPath(sub, "path", call.path, help);
         addOpenOptions(sub, call.open);
     };
 
@@ -295,9 +352,9 @@ void addCommands(CLI::App& app, Invocation& call) {
 
     CLI::App& sample = add(Command::Sample, "sample", "Print one sample");
     addDataset(sample, "A dataset");
-    addNumber<std::uint64_t>(sample, "index", call.sampleIndex, "Counted from 0")->required();
+    addNumber<std::uint64_t>(sample, "index", call.sampleIndex, "Counted from 0");
 
-    CLI::App& check = add(Command::Check, "check", "Read every byte and decode every picture");
+    CLI::App& check = add(Command::Check, "check", "Read every byte and decode every picture and sound");
     addDataset(check, "A dataset");
     check.add_flag("--checksums-only", call.checksumsOnly, "Only verify framing and checksums");
     CLI::Option* distributed = check.add_flag("--distributed", call.distributed,
@@ -391,6 +448,7 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
             throw CLI::ValidationError(option->get_positional() ? option->results().front() : option->get_name(),
                                        "unexpected here; put the command first, then its own arguments");
         }
+        settleDataset(call.command == Command::Window ? app : *app.get_subcommands().front(), call);
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? AllWell : CannotProceed;
     }

@@ -1,14 +1,25 @@
 #pragma once
 
-#include "core/base/result.h"
+#include "core/datasets/media.h"
 #include "core/datasets/opening_note.h"
 #include "core/datasets/sample.h"
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <stop_token>
 
 namespace loaderscope::inline datasets {
+
+/// What a format or a schema says of fields, beyond their types.
+struct DeclaredFields {
+    std::map<std::string, Medium> media;  ///< By columnOfField().
+    bool areNamedByEnding = false;        ///< So "jpg" must hold a picture.
+    std::string boxes;                    ///< Left, top, right and bottom, in the pixels of the sample's picture.
+    std::string mask;                     ///< A picture whose values are classes.
+
+    bool hasTargets() const { return !boxes.empty() || !mask.empty(); }
+};
 
 struct DatasetInfo {
     std::filesystem::path path;        ///< As it was given.
@@ -19,8 +30,8 @@ struct DatasetInfo {
     std::uint64_t sizeBytes = 0;       ///< Likewise.
     std::vector<std::string> splits;   ///< What OpenOptions::split may be; empty where the path has no splits.
     std::string split;                 ///< The one that is open.
-    std::vector<OpeningNote> notes;
-    std::vector<std::string> pictureFields;  ///< As its schema declares them.
+    std::vector<OpeningNote> notes;    ///< Those that are known at once. Dataset::notes() has all.
+    DeclaredFields declared;
 };
 
 /// The samples of one file, or of one class of an image folder.
@@ -69,6 +80,12 @@ public:
 
     /// What indexing has found so far that belongs to no sample: missing, empty and cut shards, lost framing.
     virtual std::vector<Error> problems() const = 0;
+    /// For a shard that indexing has passed: compares its file with a hash of the whole, where the format has one.
+    virtual Result<void> verifyFile(std::size_t /*shard*/, const std::stop_token& /*stop*/) const { return {}; }
+    /// Of the shards that indexing has passed.
+    virtual IndexNotes indexNotes() const { return {}; }
+    /// All that has been guessed or left out so far.
+    std::vector<OpeningNote> notes() const { return indexNotes().after(info().notes, info().path); }
     /// Changes when a file is added, removed, resized or modified, but not when the whole dataset is reached by another
     /// path. It may wait for a folder's listing.
     virtual std::string fingerprint() const = 0;

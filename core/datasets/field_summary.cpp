@@ -1,8 +1,8 @@
 #include "core/datasets/field_summary.h"
 
 #include "core/base/units.h"
-#include "core/datasets/images/image.h"
-#include "core/datasets/io/sha256.h"
+#include "core/datasets/io/digest.h"
+#include "core/datasets/media.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -14,14 +14,26 @@ bool continuesCharacter(char byte) {
     return (byte & 0xC0) == 0x80;
 }
 
-std::string previewOfString(ByteSpan bytes, std::size_t mostBytes) {
-    if (const auto picture = readImageHeader(bytes))
-        return fmt::format("{} {}", nameOf(picture->codec),
-                           formatExtent({picture->height, picture->width, picture->channels}));
+bool isControlCharacter(char byte) {
+    return static_cast<unsigned char>(byte) < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
+}
+
+bool hasUtf8Structure(std::string_view bytes) {
+    int awaited = 0;
+    for (const char byte : bytes) {
+        const int leadingOnes = std::countl_one(static_cast<unsigned char>(byte));
+        if (leadingOnes > 4 || continuesCharacter(byte) != (awaited > 0)) return false;
+        awaited = awaited > 0 ? awaited - 1 : std::max(leadingOnes - 1, 0);
+    }
+    return awaited == 0;
+}
+
+std::string previewOfString(DType dtype, ByteSpan bytes, std::size_t mostBytes) {
+    if (auto media = dtype == DType::Bytes ? describeMedia(bytes) : std::nullopt) return *media;
     const std::string_view text = asText(bytes);
     std::size_t shown = std::min(text.size(), mostBytes);
     while (shown < std::min(text.size(), mostBytes + 3) && continuesCharacter(text[shown])) ++shown;
-    if (readsAsText(text.substr(0, shown)))
+    if (showsAsText(dtype, text.substr(0, shown)))
         return fmt::format("{:?}{}", text.substr(0, shown), shown < text.size() ? "…" : "");
 
     std::string hex;
@@ -49,18 +61,18 @@ std::string previewOfNumber(DType dtype, const std::byte* element) {
 }
 
 bool readsAsText(std::string_view bytes) {
-    int awaited = 0;
-    for (const char byte : bytes) {
-        const int leadingOnes = std::countl_one(static_cast<unsigned char>(byte));
-        const bool isControl = leadingOnes == 0 && byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r';
-        if (isControl || leadingOnes > 4 || continuesCharacter(byte) != (awaited > 0)) return false;
-        awaited = awaited > 0 ? awaited - 1 : std::max(leadingOnes - 1, 0);
-    }
-    return awaited == 0;
+    return std::none_of(bytes.begin(), bytes.end(), isControlCharacter) && hasUtf8Structure(bytes);
+}
+
+bool showsAsText(DType dtype, std::string_view bytes) {
+    constexpr std::ptrdiff_t leastLettersPerControl = 10;
+    const std::ptrdiff_t controls =
+        dtype == DType::String ? 0 : std::count_if(bytes.begin(), bytes.end(), isControlCharacter);
+    return controls * leastLettersPerControl <= std::ssize(bytes) && hasUtf8Structure(bytes);
 }
 
 std::string sha256Of(const Field& field) {
-    Sha256 hash;
+    Digest hash("sha256");
     if (isNumeric(field.dtype) || field.shape.empty()) {
         hash.add(field.data);
         return hash.finish();
@@ -80,8 +92,9 @@ std::string previewOf(const Field& field, std::size_t mostValues) {
     std::vector<std::string> values;
     values.reserve(shown + 1);
     for (std::size_t at = 0; at < shown; ++at) {
-        values.push_back(holdsNumbers ? previewOfNumber(field.dtype, &field.data[at * elementBytes(field.dtype)])
-                                      : previewOfString(field.stringAt(at), count == 1 ? mostValues * 8 : 24));
+        values.push_back(holdsNumbers
+                             ? previewOfNumber(field.dtype, &field.data[at * elementBytes(field.dtype)])
+                             : previewOfString(field.dtype, field.stringAt(at), count == 1 ? mostValues * 8 : 24));
     }
     if (shown < count) values.push_back(fmt::format("… {} more", formatCount(count - shown)));
     const std::string joined = fmt::to_string(fmt::join(values, ", "));

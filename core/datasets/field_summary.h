@@ -14,5 +14,7 @@ std::string previewOfNumber(DType dtype, const std::byte* element);
 
 /// Whether it has the structure of UTF-8, and no control characters but white space.
 bool readsAsText(std::string_view bytes);
+/// Likewise, but a string may have control characters, and bytes may have a few.
+bool showsAsText(DType dtype, std::string_view bytes);
 
 }  // namespace loaderscope::inline datasets

@@ -13,6 +13,8 @@ inline constexpr std::uint64_t picturePixels = 180'000'000;
 /// Each scan of a progressive JPEG costs a pass over the picture, however few bytes it has.
 inline constexpr int jpegScans = 500;
 inline constexpr std::uint64_t pngMetadataBytes = 64 * MiB;
+/// Of one sound, in all its channels: a sample's worth of floats, which is over two hours at 16 kHz.
+inline constexpr std::uint64_t clipValues = sampleBytes / sizeof(float);
 inline constexpr std::uint64_t npyHeaderBytes = MiB;
 inline constexpr std::uint64_t safetensorsHeaderBytes = 16 * MiB;
 inline constexpr int npyNesting = 32;
@@ -40,6 +42,19 @@ inline constexpr std::uint64_t zstdWindowBytes = 128 * MiB;
 inline constexpr std::uint64_t spareCompressedRecords = 1'000'000;
 inline constexpr std::uint64_t cifarPickleBytes = 512 * MiB;
 inline constexpr std::uint64_t cifarPickleValues = 5'000'000;
+inline constexpr std::uint64_t yamlBytes = MiB;
+/// A YOLO split's list of pictures, and one picture's labels.
+inline constexpr std::uint64_t pathListBytes = 128 * MiB;
+inline constexpr std::uint64_t labelFileBytes = 16 * MiB;
+/// Pictures and annotations together.
+inline constexpr std::uint64_t cocoEntries = 30'000'000;
+/// Each stays open.
+inline constexpr std::uint64_t zipArchives = 200;
+inline constexpr std::uint64_t mdsIndexBytes = 64 * MiB;
+inline constexpr std::uint64_t mdsShardSamples = 20'000'000;
+/// After this many, a Python dataset is not started again.
+inline constexpr std::uint64_t pythonHangs = 3;
+inline constexpr std::uint64_t pythonCrashes = 20;
 inline constexpr std::uint64_t patternPaths = 1'000'000;
 /// Further ones are counted, not named.
 inline constexpr std::uint64_t namedMissingShards = 10'000;

@@ -16,6 +16,15 @@ struct PartNaming {
     bool operator==(const PartNaming&) const = default;
 };
 
+/// How to run a user's own dataset, which the path then names as MODULE:NAME.
+struct PythonOptions {
+    std::string interpreter = "python3";
+    double timeoutSeconds = 60;          ///< For making the dataset, and for each sample.
+    std::uint64_t mostSamples = 10'000;  ///< Of an iterable one, which may have no end.
+
+    bool operator==(const PythonOptions&) const = default;
+};
+
 struct OpenOptions {
     PartNaming parts;
     std::optional<std::string> format;  ///< One of formatNames(), in the place of detection.
@@ -28,6 +37,9 @@ struct OpenOptions {
     std::optional<bool> hasHeader;
     std::optional<std::string> delimiter;  ///< One byte.
     std::optional<std::string> encoding;   ///< Of any text file, as iconv names it. By default UTF-8.
+
+    /// It runs code, so it is set only at the user's word, and never stored in a file.
+    std::optional<PythonOptions> python;
 
     /// The three options for text, as a part of a cache's key.
     std::string textKey() const;

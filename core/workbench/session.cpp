@@ -37,6 +37,7 @@ std::optional<Error> failureOf(const RunIndex& index) {
 
 Result<std::unique_ptr<RunSource>> openSource(const OpenRequest& request, const ImportProgress& progress,
                                               bool playsOnceOpen) {
+    if (request.options.python) return LoaderSource::open(request);
     // A folder is its traces only if it is no dataset.
     const bool isInParts = !request.morePaths.empty() ||
                            (!partsNamedBy(request.path).empty() && !DatasetShards::open(request.path, request.options));
@@ -60,7 +61,7 @@ Session::Session(std::unique_ptr<RunSource> source, const std::filesystem::path&
 
 Result<std::unique_ptr<Session>> Session::open(const OpenRequest& request, const ImportProgress& progress) {
     LS_ASSIGN(auto source, openSource(request, progress, false));
-    return std::make_unique<Session>(std::move(source), request.path);
+    return std::make_unique<Session>(std::move(source), request.options.python ? "" : request.path);
 }
 
 Result<std::unique_ptr<Session>> Session::launch(const LaunchRequest& request, const std::stop_token& stop) {
@@ -199,7 +200,10 @@ RunViewState Session::viewState() const {
     viewState.program = buildProgramView(inputs, path_, lines ? lines->place : std::nullopt, viewState.inspection);
     if (run.batch()) viewState.batch = *run.batch();
     if (open) viewState.dataset = open->explorer.view();
-    if (open) viewState.dataset.contents = open->contents;
+    if (open) {
+        viewState.dataset.contents = open->contents;
+        viewState.dataset.openedWith = open->options;
+    }
     viewState.batches.page = viewport_.batchPage;
     source_->describe(viewState);
     switch (viewport_.workspace) {

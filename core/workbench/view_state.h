@@ -16,6 +16,7 @@
 #include "core/workbench/builders/source_listing.h"
 #include "core/workbench/builders/what_if_runner.h"
 #include "core/workbench/dataset/dataset_view.h"
+#include "core/workbench/open_request.h"
 #include "core/workbench/program/batch_preview.h"
 #include "core/workbench/program/program_status.h"
 #include "core/workbench/program/stage_pictures.h"
@@ -181,6 +182,7 @@ struct ViewState {
     std::filesystem::path openPath;           ///< Absolute; empty for an example.
     std::optional<RunViewState> run;
     std::shared_ptr<const RunComparison> comparison;  ///< The last that was asked for.
+    std::shared_ptr<const OpenRequest> refused;       ///< What `error` is about, if other options might open it.
 };
 
 }  // namespace loaderscope::inline workbench

@@ -56,6 +56,7 @@ void Workbench::withSession(std::function<void(Session&)> use) {
 void Workbench::tryWithSession(std::function<Result<void>(Session&)> use) {
     withSession([this, use = std::move(use)](Session& session) {
         const Result<void> done = use(session);
+        refused_.reset();
         error_ = done ? std::nullopt : std::optional(done.error());
     });
 }
@@ -111,6 +112,8 @@ void Workbench::serve(const std::stop_token& stop) {
 void Workbench::publish(std::optional<Progress> progress) {
     auto viewState = std::make_shared<ViewState>(ViewState{commandsDone_, std::move(progress), error_, confirmation_});
     viewState->comparison = comparison_;
+    if (!error_) refused_.reset();
+    viewState->refused = refused_;
     {
         const std::lock_guard lock(mutex_);
         viewState->gpus = gpus_;
@@ -147,13 +150,17 @@ void Workbench::open(const OpenRequest& request) {
     const std::string label = "Opening " + request.path.string();
     openWith(label, [this, label, request](const std::stop_token& stop) {
         auto nextPublishAt = std::chrono::steady_clock::now() + backgroundPublishInterval;
-        return Session::open(request, [&](double fraction) {
+        auto opened = Session::open(request, [&](double fraction) {
             if (std::chrono::steady_clock::now() >= nextPublishAt) {
                 publish(Progress{label, fraction});
                 nextPublishAt = std::chrono::steady_clock::now() + backgroundPublishInterval;
             }
             return !stop.stop_requested();
         });
+        if (!opened && !request.options.python && opened.error().kind != ErrorKind::NotFound &&
+            !looksLikeTrace(request.path))
+            refused_ = std::make_shared<const OpenRequest>(request);
+        return opened;
     });
 }
 
@@ -368,6 +375,7 @@ bool Workbench::finishJobs() {
     if (job == jobs_.end()) return false;
     const Result<Outcome> outcome = job->outcome.get();
     jobs_.erase(job);
+    refused_.reset();
     error_ = outcome ? std::nullopt : std::optional(outcome.error());
     confirmation_ = outcome ? outcome->confirmation : "";
     if (outcome && outcome->comparison) comparison_ = outcome->comparison;

@@ -116,6 +116,7 @@ private:
     Viewport viewport_;
     Breakpoints breakpoints_;
     std::optional<Error> error_;
+    std::shared_ptr<const OpenRequest> refused_;  ///< What `error_` is about, if that is opening a path.
     std::string confirmation_;
     std::shared_ptr<const RunComparison> comparison_;
     std::vector<Job> jobs_;

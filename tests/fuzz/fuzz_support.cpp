@@ -63,7 +63,7 @@ void readAsOneOf(const std::vector<FileKind>& kinds, ByteSpan input) {
     std::ofstream(path, std::ios::binary) << asText(input.subspan(1));
     if (kind.companion) std::ofstream(scratchFolder() / kind.companion) << "sixteen letters.";
 
-    const auto dataset = openDataset(path, kind.options);
+    const auto dataset = openDataset(kind.opensFolder ? scratchFolder() : path, kind.options);
     if (!dataset) return require(!dataset.error().cause.empty(), "a refusal has a cause");
     const std::uint64_t samples = (*dataset)->waitForIndex(UINT64_MAX, {}).samples;
     for (std::uint64_t index = 0; index < std::min<std::uint64_t>(samples, 4); ++index) useSample(**dataset, index);

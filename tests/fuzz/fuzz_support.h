@@ -23,6 +23,7 @@ struct FileKind {
     const char* name;
     OpenOptions options;
     const char* companion = nullptr;  ///< A file of a few bytes that lies beside it.
+    bool opensFolder = false;         ///< The scratch folder is opened, and not the file.
 };
 /// The input's first byte picks a kind, and the rest is such a file. Opens it, and uses its first and last samples.
 void readAsOneOf(const std::vector<FileKind>& kinds, ByteSpan input);

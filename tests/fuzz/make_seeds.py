@@ -3,17 +3,21 @@ input's first byte is the position of its kind in the program's list."""
 
 import gzip
 import io
+import json
 import pickle
 import struct
 import sys
 import tarfile
+import zipfile
 import zlib
 from pathlib import Path
 
 import numpy as np
+import soundfile
 from PIL import Image
 
 sys.path.append(str(Path(__file__).parent.parent / "python"))
+from everyday import mds_shard, rle_bmp  # noqa: E402
 from program import message_field, ofrecord_feature  # noqa: E402
 from torch_allocator import random_run  # noqa: E402
 
@@ -116,8 +120,51 @@ def seeds():
         ("WEBP", "RGBA"),
         ("BMP", "P"),
         ("BMP", "RGB"),
+        ("GIF", "P"),
+        *(("TIFF", mode) for mode in ("RGB", "P", "I;16", "F")),
+        *(("PPM", mode) for mode in ("RGB", "L", "1")),
     ]
-    yield "pictures", [saved(lambda file, kind=kind: picture.convert(kind[1]).save(file, kind[0])) for kind in kinds]
+    pictures = [saved(lambda file, kind=kind: picture.convert(kind[1]).save(file, kind[0])) for kind in kinds]
+    yield "pictures", [*pictures, rle_bmp(8), rle_bmp(4), b"P2 # a\n2 1 999 5 600", b"P1 2 1 0 1", b"P3 1 1 9 1 2 3"]
+    wave = np.sin(np.arange(400) / 9)
+    yield (
+        "sounds",
+        [
+            saved(lambda file, kind=kind: soundfile.write(file, wave, 8000, format=kind))
+            for kind in ("WAV", "FLAC", "OGG", "AIFF", "MP3")
+        ],
+    )
+
+    def write_zip(file):
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name in ("top/train/cat/a.pgm", "top/train/dog/b.pgm", "top/val/cat/c.pgm", "top/a.txt"):
+                archive.writestr(name, b"P5 1 1 255 a")
+
+    yield "zip", [b"\0" + saved(write_zip)]
+    coco = {
+        "images": [{"id": 1, "file_name": "a.pgm"}],
+        "annotations": [{"image_id": 1, "category_id": 3, "bbox": [0, 0, 1, 1.5], "caption": "a"}],
+        "categories": [{"id": 3, "name": "cat"}],
+    }
+    yield (
+        "detection",
+        [
+            *(bytes([kind]) + json.dumps(coco).encode() for kind in (0, 1)),
+            b"\2path: .\ntrain: [images]\nval: ../images\nnames: {0: cat, 1: dog}\nkpt_shape: [1, 2]\n",
+            b"\0030 0.5 0.5 0.2 0.1\r\n\n1 0 0 1 0 1 1\n",
+        ],
+    )
+    columns = {
+        "a": ("int", 8, bytes(8)),
+        "b": ("ndarray", None, b"\x10\x04\2abcd"),
+        "c": ("pil", None, struct.pack("<3I", 1, 1, 3) + b"RGBabc"),
+        "d": ("list[png]", None, struct.pack("<3I", 0, 1, 2) + b"ab"),
+        "e": ("ndarray:uint8:1,2", 2, b"ab"),
+        "f": ("json", None, b"{}"),
+    }
+    shard = mds_shard([columns] * 2)
+    listed = {"format": "mds", "samples": 2, "raw_data": {"basename": "b.mds", "bytes": 16, "hashes": {"sha1": "0"}}}
+    yield "mds", [b"\0" + shard, b"\1" + gzip.compress(shard), b"\2" + json.dumps({"shards": [listed]}).encode()]
 
     lines = b'\xef\xbb\xbf{"a": [[1, 2.5], [3]], "b": {"c": null, "d": "\\u00e9"}}\r\n\n{"a": [true]}\n'
     yield (

@@ -10,4 +10,5 @@ LOADERSCOPE_FUZZ(input) {
         fuzz::require(!image || std::ssize(image->pixels) == image->height * image->width * image->channels,
                       "pixels fill their picture");
     }
+    if (const auto mask = decodeClasses(bytesField("mask", {input.begin(), input.end()}))) fuzz::requireSound({*mask});
 }

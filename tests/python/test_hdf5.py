@@ -102,8 +102,19 @@ def test_shorter_datasets_are_named_and_the_index_of_pytables_is_no_data(program
 def test_a_missing_filter_is_named(program, path, tmp_path, monkeypatch):
     monkeypatch.setenv("HDF5_PLUGIN_PATH", str(tmp_path))
     with h5py.File(path, "w") as file:
-        file.create_dataset("x", data=np.zeros(100), compression="lzf")
-    assert "(lzf), which is not installed" in program.refusal("info", path)
+        file.create_dataset("x", (100,), "u1", compression=32001, allow_unknown_filter=True)
+    assert "filter 32001" in program.refusal("info", path)
+
+
+def test_lzf_needs_no_plugin(program, path, tmp_path, monkeypatch):
+    monkeypatch.setenv("HDF5_PLUGIN_PATH", str(tmp_path))
+    # The chunks of noise do not shrink, and are stored as they are.
+    values = np.concatenate(
+        [np.zeros((4, 5000), "i4"), np.random.default_rng(0).integers(-(2**31), 2**31, (4, 5000), "i4")]
+    )
+    with h5py.File(path, "w") as file:
+        file.create_dataset("x", data=values, chunks=(2, 5000), compression="lzf", shuffle=True)
+    np.testing.assert_array_equal(program.batch(path, "--batch-size", 8)["x"], values)
 
 
 def test_a_shape_that_the_file_cannot_hold_is_refused(program, path):

@@ -84,16 +84,17 @@ void DataWorkspace::present(const ViewStatePointer& viewState) {
     parts_->setVisible(dataset.contents != nullptr);
     setAccessibleDescription(qs(dataset.absence));
     if (!dataset.contents) {
-        notes_->hide();
+        notes_->setNotes({}, false);
         return update();
     }
     if (!before || before->run->sessionNumber != viewState->run->sessionNumber || !before->run->dataset.contents) {
         showsProblem_ = false;
         search_->reset();
-        notes_->setNotes(dataset.contents->dataset().info().notes, viewState->run->live);
+        notes_->setNotes({}, false);
         browser_->reset();
         viewer_->reset();
     }
+    notes_->setNotes(dataset.contents->dataset().notes(), viewState->run->live);
     search_->present(viewState);
     browser_->present(viewState);
     overview_->present(viewState);

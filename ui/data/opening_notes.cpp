@@ -17,6 +17,8 @@ OpeningNotes::OpeningNotes(Workbench& workbench) : workbench_(workbench) {
 }
 
 void OpeningNotes::setNotes(const std::vector<OpeningNote>& notes, bool isLive) {
+    if (std::ranges::equal(notes, shown_, {}, &OpeningNote::message, &OpeningNote::message)) return;
+    shown_ = notes;
     qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly));
     for (const OpeningNote& note : notes) {
         auto* line = new QWidget;

@@ -14,6 +14,7 @@ public:
 
 private:
     Workbench& workbench_;
+    std::vector<OpeningNote> shown_;
 };
 
 }  // namespace loaderscope::ui

@@ -1,6 +1,7 @@
 #include "ui/data/search_bar.h"
 
 #include "core/views/naming.h"
+#include "ui/data/reading_dialog.h"
 #include "ui/data/tool_card.h"
 #include "ui/widgets/chip.h"
 #include "ui/widgets/menu_fields.h"
@@ -85,6 +86,11 @@ SearchBar::SearchBar(Workbench& workbench, const std::function<void()>& onComman
         onCommand();
         split_->click();
     });
+    readDifferently_ = addAction("Read differently…", QKeySequence("Ctrl+Shift+D"), this, [this] {
+        askHowToRead(*window(), openedWith_, [this](const OpenOptions& chosen) {
+            workbench_.reopenDataset([chosen](OpenOptions& options) { options = chosen; });
+        });
+    });
     auto* splits = new QMenu("Split", this);
     split_->setMenu(splits);
     fillWhenShown(*splits, [this](QMenu& menu) {
@@ -125,6 +131,8 @@ void SearchBar::applyCondition(const QString& condition, bool narrow) {
 
 void SearchBar::showSplits(const RunViewState& run) {
     splits_.clear();
+    openedWith_ = run.dataset.openedWith;
+    readDifferently_->setEnabled(run.live && !openedWith_.python);
     if (run.live) {
         const DatasetInfo& info = run.dataset.contents->dataset().info();
         splits_ = info.splits;

@@ -41,6 +41,8 @@ private:
     TextLine* count_;
     Chip* split_;
     QAction* chooseSplit_ = nullptr;
+    QAction* readDifferently_ = nullptr;
+    OpenOptions openedWith_;
     QLineEdit* goTo_;
     FaultNote* mistake_;
     std::vector<std::string> splits_;

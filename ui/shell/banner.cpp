@@ -1,6 +1,7 @@
 #include "ui/shell/banner.h"
 
 #include "core/views/naming.h"
+#include "ui/data/reading_dialog.h"
 #include "ui/theme/painting.h"
 #include "ui/widgets/chip.h"
 
@@ -23,6 +24,7 @@ QString wordsFor(const Error& error) {
 
 Banner::Banner(Workbench& workbench)
     : workbench_(workbench), label_(new QLabel), bar_(new QProgressBar),
+      readDifferently_(new Chip("Read differently…", [this] { askToReadDifferently(); })),
       button_(new Chip("Dismiss", [this] { dismiss(); })) {
     setAccessibleName("Messages");
     label_->setTextFormat(Qt::PlainText);
@@ -36,6 +38,7 @@ Banner::Banner(Workbench& workbench)
     row->setContentsMargins(42, 6, 14, 6);
     row->addWidget(label_, 1);
     row->addWidget(bar_);
+    row->addWidget(readDifferently_);
     row->addWidget(button_);
     patience_.setSingleShot(true);
     connect(&patience_, &QTimer::timeout, this, &Banner::refresh);
@@ -67,10 +70,20 @@ void Banner::refresh() {
     if (text != dismissed_) dismissed_.clear();
     label_->setText(text);
     bar_->setVisible(kind_ == Kind::Job);
+    readDifferently_->setVisible(viewState.refused != nullptr);
     button_->setLabel(kind_ == Kind::Job ? "Cancel" : "Dismiss");
     button_->setAccessibleName(kind_ == Kind::Job ? "Cancel" : "Dismiss");
     setVisible(text != dismissed_);
     update();
+}
+
+void Banner::askToReadDifferently() {
+    askHowToRead(*window(), viewState_->refused->options,
+                 [this, refused = viewState_->refused](const OpenOptions& options) {
+                     OpenRequest request = *refused;
+                     request.options = options;
+                     workbench_.open(request);
+                 });
 }
 
 void Banner::dismiss() {

@@ -26,10 +26,12 @@ protected:
 private:
     enum class Kind { Job, Error, Notice };
     void refresh();
+    void askToReadDifferently();
 
     Workbench& workbench_;
     QLabel* label_;
     QProgressBar* bar_;
+    Chip* readDifferently_;
     Chip* button_;
     QTimer patience_;  ///< Runs while a job is too young to be worth showing.
     std::shared_ptr<const ViewState> viewState_;

@@ -16,10 +16,8 @@ void CheckTally::append(CheckTally other, std::uint64_t mostListedSamples) {
         if (sampleProblems.size() < mostListedSamples) sampleProblems.push_back(std::move(problem));
     }
     fields.merge(other.fields, totals.samples);
-    totals.samples += other.totals.samples;
-    totals.bytes += other.totals.bytes;
-    totals.pictures += other.totals.pictures;
-    totals.damagedSamples += other.totals.damagedSamples;
+    indexNotes.merge(other.indexNotes);
+    totals.add(other.totals);
     complete = complete && other.complete;
 }
 
@@ -27,6 +25,7 @@ CheckReport concludeCheck(CheckTally tally, DuplicateFinder& duplicates, const C
     CheckReport report{.totals = tally.totals,
                        .problems = tally.shardProblems,
                        .unlistedSamples = tally.totals.damagedSamples - tally.sampleProblems.size(),
+                       .indexNotes = std::move(tally.indexNotes),
                        .complete = tally.complete};
     std::ranges::stable_sort(report.problems, naturalLess, &Error::file);
     std::ranges::move(tally.sampleProblems, std::back_inserter(report.problems));

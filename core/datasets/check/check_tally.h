@@ -15,6 +15,7 @@ struct CheckTally {
     std::vector<Error> shardProblems;
     std::vector<Error> sampleProblems;  ///< By index.
     FieldNotes fields;
+    IndexNotes indexNotes;
     bool complete = true;
 };
 

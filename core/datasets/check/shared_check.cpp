@@ -18,27 +18,28 @@ namespace loaderscope::inline datasets {
 namespace {
 
 /// Raise this whenever what is stored, or what a check looks for, changes.
-constexpr int resultRevision = 2;
+constexpr int resultRevision = 3;
 
 struct StoredProblem : Error {
     LOADERSCOPE_FIELDS(cause, fix, kind, file, offsetBytes, sample)
 };
 
 struct StoredResult {
-    std::vector<std::uint64_t> totals;
+    CheckProgress totals;
     std::vector<StoredProblem> shardProblems;
     std::vector<StoredProblem> sampleProblems;
     FieldNotes notes;
+    IndexNotes indexNotes;
     std::vector<SampleHash> hashes;
-    LOADERSCOPE_FIELDS(totals, shardProblems, sampleProblems, notes, hashes)
+    LOADERSCOPE_FIELDS(totals, shardProblems, sampleProblems, notes, indexNotes, hashes)
 };
 
 /// After a checksum of it.
 std::string encodeResult(ShardCheck check) {
     CheckTally& tally = check.tally;
-    const CheckProgress& totals = tally.totals;
-    StoredResult stored{.totals = {totals.samples, totals.bytes, totals.pictures, totals.damagedSamples},
+    StoredResult stored{.totals = tally.totals,
                         .notes = std::move(tally.fields),
+                        .indexNotes = std::move(tally.indexNotes),
                         .hashes = std::move(check.hashes)};
     for (Error& problem : tally.shardProblems) stored.shardProblems.push_back({std::move(problem)});
     for (Error& problem : tally.sampleProblems) stored.sampleProblems.push_back({std::move(problem)});
@@ -53,11 +54,12 @@ std::optional<ShardCheck> decodeResult(std::string_view bytes) {
     StoredResult stored;
     FieldReader reader(body);
     reader.readFields(stored);
-    if (!reader.ok() || stored.totals.size() != 4) return std::nullopt;
-    return ShardCheck{{.totals = {stored.totals[0], stored.totals[1], stored.totals[2], stored.totals[3]},
+    if (!reader.ok()) return std::nullopt;
+    return ShardCheck{{.totals = stored.totals,
                        .shardProblems = {stored.shardProblems.begin(), stored.shardProblems.end()},
                        .sampleProblems = {stored.sampleProblems.begin(), stored.sampleProblems.end()},
-                       .fields = std::move(stored.notes)},
+                       .fields = std::move(stored.notes),
+                       .indexNotes = std::move(stored.indexNotes)},
                       std::move(stored.hashes)};
 }
 
@@ -107,7 +109,7 @@ private:
                 fmt::format("{}/{}/{}/{}/{}/{}/{}", resultRevision, shards_.info().format, shards_.info().split,
                             check_.check.checksumsOnly, nameOf(open.tokenDtype.value_or(DType::None)),
                             open.sequenceLength.value_or(0), check_.dataset.native());
-            facts += "/" + open.textKey();
+            facts += "/" + open.textKey() + (check_.check.declared ? check_.check.declared->key() : "");
             const auto add = [&](const DataFile& file) {
                 facts +=
                     fmt::format("//{}/{}/{}", file.path.native(), file.stamp.sizeBytes, file.stamp.modifiedNanoseconds);
@@ -199,7 +201,12 @@ Result<SharedCheckOutcome> runSharedCheck(const SharedCheck& check, const std::s
     std::error_code failure;
     std::filesystem::create_directories(check.folder, failure);
     if (failure) return fail(systemError("create it", check.folder, failure.value()));
-    return CheckTask(check, std::move(shards), std::move(listed), stop).run();
+    SharedCheck settled = check;
+    if (!check.check.checksumsOnly) {
+        LS_ASSIGN(const auto whole, openDataset(check.dataset, check.open));
+        settled.check.declared.emplace(*whole, stop);
+    }
+    return CheckTask(settled, std::move(shards), std::move(listed), stop).run();
 }
 
 }  // namespace loaderscope::inline datasets

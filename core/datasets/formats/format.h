@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/datasets/formats/folders/folder_view.h"
 #include "core/datasets/formats/shard.h"
 #include "core/datasets/io/read_caches.h"
 
@@ -20,8 +21,9 @@ struct DatasetLocation {
     std::vector<std::string> splits;  ///< Those that the names of files and folders show.
     std::string split;                ///< The one that the files belong to.
     std::filesystem::path givenPath;
-    std::vector<std::string> pictures;  ///< Where the path names picture files, those; there are no `files` then.
-    std::vector<std::filesystem::path> otherFiles;  ///< In the folder, but not of the dataset.
+    std::vector<std::string> mediaFiles;  ///< Where the path names pictures or sounds, those, and no `files`.
+    Paths otherFiles;                     ///< In the folder or on the way to it, but not of the dataset.
+    Paths otherFolders;                   ///< Likewise.
     bool isPartitioned = false;
 };
 
@@ -34,7 +36,10 @@ struct OpenedShards {
     std::string split;
     std::vector<DataFile> companions;  ///< Other files that samples are read from.
     std::vector<OpeningNote> notes;
-    std::vector<std::string> pictureFields;
+    DeclaredFields declared;
+    /// Where the reader takes only some of the location's folders, those.
+    std::optional<std::vector<std::string>> usedFolders;
+    bool findsItsFiles = false;  ///< The location's files only describe the samples, and are not shards.
 };
 
 /// Which of the formats in one folder is its dataset.
@@ -63,6 +68,8 @@ struct Format {
     bool (*isCompanion)(std::string_view fileName) = nullptr;
     Rank rank = Rank::Dataset;
     bool isText = false;
+    /// For a format that shows in how a folder is laid out: its files there, of which it need not have any.
+    std::optional<Paths> (*findInFolder)(const FolderView& view) = nullptr;
     /// The names of the shards, where a file in the folder lists them.
     std::optional<std::vector<std::string>> (*listedShards)(const std::filesystem::path& folder) = nullptr;
 

@@ -14,7 +14,7 @@
     X(parquetFormat) \
     X(arrowFormat) \
     X(lmdbFormat) \
-    X(imageFolderFormat) \
+    X(mdsFormat) \
     X(webDatasetFormat) \
     X(hdf5Format) \
     X(npzFormat) \
@@ -22,8 +22,13 @@
     X(jsonLinesFormat) \
     X(csvFormat) \
     X(tokensFormat) \
+    X(yoloFormat) \
+    X(cocoFormat) \
     X(jsonArrayFormat) \
     X(safetensorsFormat) \
+    X(imageFolderFormat) \
+    X(audioFolderFormat) \
+    X(zipFormat) \
     X(textFormat)
 // clang-format on
 

@@ -43,6 +43,9 @@ public:
 
     /// For a shard that finds files of its own while indexing: visits them, once index() has returned.
     virtual void visitFoundFiles(const StampVisitor& /*visit*/) const {}
+    /// Both only once index() has returned.
+    virtual IndexNotes notes() const { return {}; }
+    virtual Result<void> verifyFile(const std::stop_token& /*stop*/) const { return {}; }
 };
 
 /// Passes all on to another shard, so that a subclass need only change what it adds.
@@ -62,6 +65,7 @@ public:
     std::optional<std::uint64_t> findKey(std::string_view key, const std::stop_token& stop) const override {
         return inner_->findKey(key, stop);
     }
+    IndexNotes notes() const override { return inner_->notes(); }
 
 private:
     const std::unique_ptr<Shard> inner_;

@@ -237,7 +237,9 @@ const Format& webDatasetFormat() {
                 return startsWithTarHeader(head) || startsWithTarHeader(inflateHead(head, tarBlockBytes));
             },
         .open = [](const DatasetLocation& source, ReadCaches& caches) -> Result<OpenedShards> {
-            return openRecordFiles(tarRecords, source, caches);
+            OpenedShards contents = openRecordFiles(tarRecords, source, caches);
+            contents.declared.areNamedByEnding = true;
+            return contents;
         },
         .rank = Rank::SideFile,
     };

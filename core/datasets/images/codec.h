@@ -13,9 +13,20 @@ struct PixelTarget {
     int reduction = 1;  ///< The sides are the picture's divided by this, rounded up.
 };
 
+/// The values that are spread over 8 bits; by default those of 16.
+struct LevelRange {
+    double black = 0;
+    double pastWhite = 65536;
+
+    std::byte byteOf(double value) const;
+};
+/// See ImageChannels.
+std::byte byteOfDeepGrey(double value, const LevelRange& range, const PixelTarget& target);
+
 struct Codec {
     ImageCodec id;
     std::string_view name;
+    std::string_view ending;
     bool (*hasSignature)(ByteSpan encoded);
     Result<ImageHeader> (*readHeader)(ByteSpan encoded);
     /// Only for a picture whose header was accepted.
@@ -23,10 +34,16 @@ struct Codec {
     int greatestReduction = 1;  ///< It can reduce by any power of two up to this.
 };
 
+/// A byte for each pixel. Absent if the picture has no palette.
+Result<std::optional<Bytes>> decodePngPaletteIndices(ByteSpan encoded);
+
 extern const Codec jpegCodec;
 extern const Codec pngCodec;
 extern const Codec webpCodec;
 extern const Codec bmpCodec;
+extern const Codec tiffCodec;
+extern const Codec gifCodec;
+extern const Codec pnmCodec;
 
 Error damagedPicture(ImageCodec codec, std::string_view detail);
 Error unsupportedPicture(ImageCodec codec, std::string_view detail);

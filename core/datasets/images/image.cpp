@@ -2,6 +2,7 @@
 
 #include "core/datasets/images/codec.h"
 #include "core/datasets/input_limits.h"
+#include "core/datasets/io/listing.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +12,7 @@ namespace loaderscope::inline datasets {
 namespace {
 
 /// In the order of ImageCodec.
-constexpr std::array codecs{&jpegCodec, &pngCodec, &webpCodec, &bmpCodec};
+constexpr std::array codecs{&jpegCodec, &pngCodec, &webpCodec, &bmpCodec, &tiffCodec, &gifCodec, &pnmCodec};
 
 const Codec& codecFor(ImageCodec id) {
     return *codecs.at(static_cast<std::size_t>(id));
@@ -33,6 +34,11 @@ Result<void> runDecoder(ByteSpan encoded, ImageCodec codec, PixelTarget target, 
     return codecFor(codec).decode(encoded, target);
 }
 
+/// NaN gives 0.
+std::byte clippedToByte(double value) {
+    return static_cast<std::byte>(value > 0 ? std::min(value, 255.0) : 0);
+}
+
 Error noMemoryForPicture(const ImageHeader& header) {
     return {.cause =
                 fmt::format("there is not enough memory for a picture of {}×{} pixels", header.width, header.height),
@@ -52,6 +58,24 @@ Result<Image> decodeToImage(ByteSpan encoded, const ImageHeader& header, const P
 
 std::string_view nameOf(ImageCodec codec) {
     return codecFor(codec).name;
+}
+
+std::string_view endingOf(ImageCodec codec) {
+    return codecFor(codec).ending;
+}
+
+std::optional<ImageCodec> imageCodecNamed(std::string_view name) {
+    for (const Codec* codec : codecs)
+        if (lowerCase(name) == lowerCase(codec->name) || lowerCase(name) == codec->ending) return codec->id;
+    return std::nullopt;
+}
+
+std::byte LevelRange::byteOf(double value) const {
+    return pastWhite > black ? clippedToByte((value - black) / (pastWhite - black) * 256) : std::byte{0};
+}
+
+std::byte byteOfDeepGrey(double value, const LevelRange& range, const PixelTarget& target) {
+    return target.channels == 3 ? clippedToByte(value) : range.byteOf(value);
 }
 
 std::optional<ImageCodec> detectImage(ByteSpan encoded) {
@@ -94,7 +118,7 @@ Result<ImageHeader> plausibleHeader(const ImageHeader& header, std::uint64_t lea
 
 Result<ImageHeader> readImageHeader(ByteSpan encoded) {
     if (const auto codec = detectImage(encoded)) return codecFor(*codec).readHeader(encoded);
-    return fail({.cause = "it is not a JPEG, PNG, WebP or BMP picture",
+    return fail({.cause = "it is not a JPEG, PNG, WebP, BMP, TIFF, GIF or PNM picture",
                  .fix = "convert it to one of those, or leave this sample out",
                  .kind = ErrorKind::Damaged});
 }
@@ -117,6 +141,26 @@ Result<void> decodeImageInto(ByteSpan encoded, ImageChannels channels, std::span
 Result<Image> decodeImage(ByteSpan encoded, ImageChannels channels) {
     LS_ASSIGN(const ImageHeader header, readImageHeader(encoded));
     return decodeToImage(encoded, header, targetFor(header, channels, 1));
+}
+
+Result<Field> decodeClasses(const Field& encoded) {
+    LS_ASSIGN(const ImageHeader header, readImageHeader(encoded.data));
+    Field mask{encoded.name, DType::UInt8, {header.height, header.width}};
+    if (header.codec == ImageCodec::Png) {
+        LS_ASSIGN(std::optional<Bytes> indices, decodePngPaletteIndices(encoded.data));
+        if (indices) {
+            mask.data = std::move(*indices);
+            return mask;
+        }
+    }
+    LS_ASSIGN(Image image, decodeImage(encoded.data, header.isDeepGrey ? ImageChannels::Rgb : ImageChannels::AsStored));
+    if (header.channels > 2) {
+        mask.shape.push_back(image.channels);
+        mask.data = std::move(image.pixels);
+        return mask;
+    }
+    for (std::size_t at = 0; at < image.pixels.size(); at += image.channels) mask.data.push_back(image.pixels[at]);
+    return mask;
 }
 
 Result<Image> decodeThumbnail(ByteSpan encoded, int longestSide) {

@@ -5,10 +5,14 @@
 
 namespace loaderscope::inline datasets {
 
-enum class ImageCodec { Jpeg, Png, WebP, Bmp };
+enum class ImageCodec { Jpeg, Png, WebP, Bmp, Tiff, Gif, Pnm };
 
 /// "JPEG"
 std::string_view nameOf(ImageCodec codec);
+/// "jpg"
+std::string_view endingOf(ImageCodec codec);
+/// By its name or its ending, in any case.
+std::optional<ImageCodec> imageCodecNamed(std::string_view name);
 /// By signature.
 std::optional<ImageCodec> detectImage(ByteSpan encoded);
 /// Whether the field is a single byte string that starts with a picture's signature.
@@ -18,12 +22,14 @@ struct ImageHeader {
     ImageCodec codec = ImageCodec::Jpeg;
     int height = 0;
     int width = 0;
-    int channels = 0;     ///< 1 for grey or 3 for colour, plus 1 with alpha.
-    bool isCmyk = false;  ///< It is stored as four inks, and decodes to RGB.
-    int unitWidth = 0;    ///< A window of it can start at a multiple of this; 0 if it decodes only as a whole.
+    int channels = 0;         ///< 1 for grey or 3 for colour, plus 1 with alpha.
+    bool isCmyk = false;      ///< It is stored as four inks, and decodes to RGB.
+    bool isDeepGrey = false;  ///< It is grey with over 8 bits.
+    int unitWidth = 0;        ///< A window of it can start at a multiple of this; 0 if it decodes only as a whole.
 };
 
-/// Rgb is Pillow's convert("RGB"): grey is repeated and alpha is dropped.
+/// Rgb is Pillow's convert("RGB"): grey is repeated, alpha is dropped, and deep grey is clipped at 255. As stored,
+/// deep grey is scaled to 8 bits.
 enum class ImageChannels { AsStored, Rgb };
 
 /// Refuses absurd sizes, so callers may allocate what it reports.
@@ -55,6 +61,9 @@ Result<Image> decodeImage(ByteSpan encoded, ImageChannels channels = ImageChanne
 /// Decodes at a reduced size where that is cheaper, but with no less than `longestSide` pixels along the longer side of
 /// a picture that has them. Channels are as stored.
 Result<Image> decodeThumbnail(ByteSpan encoded, int longestSide);
+
+/// A mask's values as Pillow gives them: H×W for grey or for a PNG's palette, else H×W×C. Deep grey is clipped at 255.
+Result<Field> decodeClasses(const Field& encoded);
 
 /// For a picture of 1 or 3 channels; `quality` runs from 1 to 100.
 Result<Bytes> encodeJpeg(const Image& image, int quality);

@@ -127,7 +127,7 @@ Result<ImageHeader> readJpegHeader(ByteSpan encoded) {
     const std::uint64_t blocks = std::uint64_t{codec.comp_info->width_in_blocks} * codec.comp_info->height_in_blocks;
     const int unitWidth = DCTSIZE * (codec.num_components == 1 ? 1 : codec.max_h_samp_factor);
     return plausibleHeader({ImageCodec::Jpeg, static_cast<int>(codec.image_height), static_cast<int>(codec.image_width),
-                            codec.num_components == 1 ? 1 : 3, codec.num_components == 4, unitWidth},
+                            codec.num_components == 1 ? 1 : 3, codec.num_components == 4, false, unitWidth},
                            codec.arith_code ? 0 : blocks / 8, encoded);
 }
 
@@ -210,6 +210,7 @@ bool suitsLoadedLibjpeg() {
 constinit const Codec jpegCodec{
     .id = ImageCodec::Jpeg,
     .name = "JPEG",
+    .ending = "jpg",
     .hasSignature = [](ByteSpan encoded) { return asText(encoded).starts_with("\xFF\xD8\xFF"); },
     .readHeader = readJpegHeader,
     .decode = decodeJpeg,

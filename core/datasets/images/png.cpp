@@ -27,6 +27,10 @@ Result<PngContext> startPng(ByteSpan encoded) {
     return context;
 }
 
+bool isDeepGreyPng(const spng_ihdr& header) {
+    return header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header.bit_depth == 16;
+}
+
 Result<ImageHeader> readPngHeader(ByteSpan encoded) {
     LS_ASSIGN(const PngContext context, startPng(encoded));
     spng_ihdr header{};
@@ -39,10 +43,10 @@ Result<ImageHeader> readPngHeader(ByteSpan encoded) {
     constexpr int alphaBit = 4;
     constexpr std::uint64_t bestDeflateRatio = 1032;
     const bool hasAlpha = (header.color_type & alphaBit) != 0 || transparencyCode == SPNG_OK;
-    return plausibleHeader({ImageCodec::Png, static_cast<int>(header.height), static_cast<int>(header.width),
-                            ((header.color_type & colourBit) != 0 ? 3 : 1) + (hasAlpha ? 1 : 0)},
-                           std::uint64_t{header.height} * header.width / 8 / bestDeflateRatio * header.bit_depth,
-                           encoded);
+    return plausibleHeader(
+        {ImageCodec::Png, static_cast<int>(header.height), static_cast<int>(header.width),
+         ((header.color_type & colourBit) != 0 ? 3 : 1) + (hasAlpha ? 1 : 0), false, isDeepGreyPng(header)},
+        std::uint64_t{header.height} * header.width / 8 / bestDeflateRatio * header.bit_depth, encoded);
 }
 
 Result<void> decodePng(ByteSpan encoded, const PixelTarget& target) {
@@ -51,7 +55,14 @@ Result<void> decodePng(ByteSpan encoded, const PixelTarget& target) {
         const int flags = format == SPNG_FMT_RGBA8 ? SPNG_DECODE_TRNS : 0;
         return pngResult(spng_decode_image(context.get(), pixels.data(), pixels.size(), format, flags));
     };
-    if (target.channels >= 3) {
+    spng_ihdr header{};
+    LS_TRY(pngResult(spng_get_ihdr(context.get(), &header)));
+    if (target.channels == 3 && isDeepGreyPng(header)) {
+        std::vector<std::uint16_t> levels(target.pixels.size() / 3);
+        LS_TRY(decodeAs(SPNG_FMT_PNG, std::as_writable_bytes(std::span(levels))));
+        for (std::size_t at = 0; at < levels.size(); ++at)
+            std::fill_n(&target.pixels[3 * at], 3, byteOfDeepGrey(levels[at], {}, target));
+    } else if (target.channels >= 3) {
         LS_TRY(decodeAs(target.channels == 3 ? SPNG_FMT_RGB8 : SPNG_FMT_RGBA8, target.pixels));
     } else {
         // libspng's grey outputs take only some bit depths.
@@ -72,9 +83,28 @@ Result<void> decodePng(ByteSpan encoded, const PixelTarget& target) {
 
 }  // namespace
 
+Result<std::optional<Bytes>> decodePngPaletteIndices(ByteSpan encoded) {
+    LS_ASSIGN(const PngContext context, startPng(encoded));
+    spng_ihdr header{};
+    LS_TRY(pngResult(spng_get_ihdr(context.get(), &header)));
+    if (header.color_type != SPNG_COLOR_TYPE_INDEXED) return std::nullopt;
+    const std::size_t bits = header.bit_depth;
+    const std::size_t rowBytes = (header.width * bits + 7) / 8;
+    Bytes packed(rowBytes * header.height);
+    LS_TRY(pngResult(spng_decode_image(context.get(), packed.data(), packed.size(), SPNG_FMT_PNG, 0)));
+    if (bits == 8) return packed;
+    Bytes indices;
+    for (std::size_t row = 0; row < packed.size(); row += rowBytes) {
+        for (std::size_t bit = 0; bit < header.width * bits; bit += bits)
+            indices.push_back(packed[row + bit / 8] << bit % 8 >> (8 - bits));
+    }
+    return indices;
+}
+
 constinit const Codec pngCodec{
     .id = ImageCodec::Png,
     .name = "PNG",
+    .ending = "png",
     .hasSignature = [](ByteSpan encoded) { return asText(encoded).starts_with("\x89PNG\r\n\x1A\n"); },
     .readHeader = readPngHeader,
     .decode = decodePng,

@@ -36,6 +36,7 @@ Result<void> decodeWebp(ByteSpan encoded, const PixelTarget& target) {
 constinit const Codec webpCodec{
     .id = ImageCodec::WebP,
     .name = "WebP",
+    .ending = "webp",
     .hasSignature = hasWebpSignature,
     .readHeader = readWebpHeader,
     .decode = decodeWebp,

@@ -89,6 +89,14 @@ std::optional<Error> refusalOf(const fs::path& file) {
 FilesOfFormat datasetAmong(const Paths& files, const Format* preferred, Rank lowest) {
     auto byFormat = filesByFormat(files);
     std::erase_if(byFormat, [&](const auto& entry) { return entry.first != preferred && entry.first->rank > lowest; });
+    // A README.txt alone is text, but it does not win against anything.
+    std::erase_if(byFormat, [&, formats = byFormat.size()](const auto& entry) {
+        const auto isCompanion = [&](const fs::path& file) {
+            return entry.first->isCompanion(file.filename().native());
+        };
+        return formats > 1 && entry.first != preferred && entry.first->isOftenSideFile() && entry.first->isCompanion &&
+               std::ranges::all_of(entry.second, isCompanion);
+    });
     const Format* format = byFormat.contains(preferred) ? preferred : nullptr;
     if (!format)
         format = firstFormat([&](const Format& one) { return byFormat.contains(&one) && !one.isOftenSideFile(); });

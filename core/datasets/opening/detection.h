@@ -4,8 +4,6 @@
 
 namespace loaderscope::inline datasets {
 
-using Paths = std::vector<std::filesystem::path>;
-
 /// Each gives null where there is none.
 const Format* formatNamed(std::string_view name);
 const Format* formatByName(const std::filesystem::path& file);

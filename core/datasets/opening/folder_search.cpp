@@ -1,6 +1,6 @@
 #include "core/datasets/opening/folder_search.h"
 
-#include "core/datasets/formats/image_folder.h"
+#include "core/datasets/formats/folders/media_folder.h"
 #include "core/datasets/opening/foreign_files.h"
 #include "core/datasets/opening/partitions.h"
 #include "core/datasets/opening/shard_names.h"
@@ -15,36 +15,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// With this many pictures, a folder is taken for one of pictures without being listed to its end.
-constexpr std::uint64_t picturesThatSettleIt = 2000;
-constexpr std::uint64_t picturesThatSettleASubfolder = 64;
+/// With this many pictures or sounds, a folder's other files are not probed.
+constexpr std::uint64_t mediaThatSettleIt = 2000;
+constexpr std::uint64_t mediaThatSettleASubfolder = 64;
 /// These bound the search below a folder, which may be the root of a disk.
 constexpr std::size_t mostSearchedSubfolders = 32;
 constexpr std::size_t mostSearchedFolders = 200;
 constexpr int deepestSearch = 5;
-
-constexpr std::string_view severalDatasets = "the folder holds several datasets";
-
-struct FolderView {
-    fs::path path;
-    Paths files;  ///< All but the pictures.
-    std::vector<std::string> folders;
-    std::uint64_t pictures = 0;
-};
-
-Result<FolderView> lookInto(const fs::path& folder, std::uint64_t mostPictures) {
-    FolderView view{folder};
-    std::vector<std::string> names;
-    LS_TRY(visitFolder(folder, [&](std::string_view name, bool isFolder) {
-        if (!isFolder && hasPictureName(name)) return ++view.pictures < mostPictures;
-        (isFolder ? view.folders : names).emplace_back(name);
-        return true;
-    }));
-    std::ranges::sort(view.folders);
-    std::ranges::sort(names);
-    for (const std::string& name : names) view.files.push_back(folder / name);
-    return view;
-}
 
 /// In Hugging Face's cache, the revision that `main` names, or else the only one.
 std::optional<fs::path> snapshotIn(const FolderView& view) {
@@ -57,38 +34,39 @@ std::optional<fs::path> snapshotIn(const FolderView& view) {
     return std::nullopt;
 }
 
-/// None where they are more likely classes, such as "train" among "bus" and "car".
-std::vector<std::string> splitFoldersOf(const FolderView& view) {
-    std::vector<std::string> splits;
-    std::set<std::string> words;
-    for (const std::string& name : view.folders) {
-        if (std::string word = splitWordIn(name); !word.empty()) {
-            splits.push_back(name);
-            words.insert(std::move(word));
-        }
+/// Hugging Face's table of the pictures or sounds beside it.
+FilesOfFormat metadataIn(const FolderView& view) {
+    for (const char* name : {"metadata.jsonl", "metadata.csv", "metadata.parquet"}) {
+        const fs::path file = view.path / name;
+        if (std::ranges::count(view.files, file) == 0) continue;
+        const bool namesFiles = file.extension() == ".parquet"
+                                    ? view.media.all() + countMediaBelow(view.path, view.folders, 1).all() > 0
+                                    : asText(readHead(file).value_or(Bytes())).find("file_name") != std::string::npos;
+        if (namesFiles) return {formatByName(file), {file}};
     }
-    if (splits.empty() || splits.size() * 3 < view.folders.size()) return {};
-    if (words.size() == 1) {
-        const bool isOnlyTheWord = splits.size() == 1 && lowerCase(splits[0]) == *words.begin();
-        const bool mayBeAClass =
-            view.folders.size() > 1 && lookInto(view.path / splits[0], 1).value_or(FolderView{}).pictures != 0;
-        if (!isOnlyTheWord || mayBeAClass) return {};
-    }
-    return inSplitOrder(std::move(splits));
+    return {};
 }
 
 class FolderSearch {
 public:
     FolderSearch(DatasetLocation& source, const Format* preferred, Rank lowest)
-        : source_(source), preferred_(preferred), lowest_(lowest), wantsPictures_(preferred == &imageFolderFormat()) {}
+        : source_(source), preferred_(preferred), lowest_(lowest), wantedMedium_(mediumOfFormat(preferred)) {}
+
+    bool foundSeveral() const { return foundSeveral_; }
 
     Result<FilesOfFormat> search(const fs::path& folder, int depth) {
-        const bool wantsFiles = preferred_ && !wantsPictures_;
-        LS_ASSIGN(const FolderView view, lookInto(folder, wantsFiles ? UINT64_MAX : picturesThatSettleIt));
-        if (!wantsFiles && view.pictures == picturesThatSettleIt) return foundPictures(view, false);
-        FilesOfFormat own = datasetIn(view);
-        if (own.format && (own.format == preferred_ || !own.format->isOftenSideFile()))
-            return found(view, std::move(own));
+        const bool wantsFiles = preferred_ && !wantedMedium_;
+        LS_ASSIGN(FolderView view, FolderView::of(folder, wantsFiles ? UINT64_MAX : mediaThatSettleIt));
+        const bool isOfMedia = !wantsFiles && view.media.all() == mediaThatSettleIt;
+        if (isOfMedia) {
+            LS_ASSIGN(view, FolderView::whole(folder));
+        }
+        FilesOfFormat own = isOfMedia ? FilesOfFormat{} : datasetIn(view);
+        const bool isSure = own.format && (own.format == preferred_ || !own.format->isOftenSideFile());
+        if (FilesOfFormat laidOut = layoutOf(view, isSure ? own.format : nullptr); laidOut.format)
+            return found(view, std::move(laidOut));
+        if (isSure) return found(view, std::move(own));
+        if (isOfMedia) return foundMedia(view, view.media, false);
 
         if (FilesOfFormat parts = datasetIn({.files = filesInPartitions(folder, view.folders)}); parts.format) {
             source_.isPartitioned = true;
@@ -103,21 +81,25 @@ public:
             }
             holders = subfoldersWithData(view, depth);
             if (const Subfolder* plain = plainChoiceAmong(holders, own.format != nullptr))
-                return search(plain->path, depth + 1);
+                return enter(view, plain->path, holders, depth);
         }
 
-        if (!source_.options.format || wantsPictures_) {
+        if (!source_.options.format || wantedMedium_) {
             // One subfolder beside a table is less likely the only class than the pictures that the table lists.
             const bool mayHaveClasses = view.folders.size() > 1 || !own.format;
-            const std::uint64_t inClasses = countPicturesBelow(
-                folder, view.folders, mayHaveClasses ? std::max(view.pictures, own.files.size() + 1) : 0);
-            if (std::max(inClasses, view.pictures) > own.files.size())
-                return foundPictures(view, inClasses >= view.pictures);
+            const std::uint64_t enough = std::max({view.media.all(), own.files.size() + 1, mediaThatSettleASubfolder});
+            const MediaCount inClasses = countMediaBelow(folder, view.folders, mayHaveClasses ? enough : 0);
+            const bool hasClasses = inClasses.all() >= view.media.all();
+            if (std::max(inClasses.all(), view.media.all()) > own.files.size())
+                return foundMedia(view, hasClasses ? inClasses : view.media, hasClasses);
         }
         if (own.format) return found(view, std::move(own));
-        if (holders.size() == 1) return search(holders[0].path, depth + 1);
+        if (holders.size() == 1) return enter(view, holders[0].path, holders, depth);
+        // Darknet keeps each picture's labels beside it, which only the user's word tells from captions.
+        if (preferred_ == formatNamed("yolo") && view.media.pictures > 0) return found(view, {preferred_});
         if (source_.options.format && wantsFiles && !view.files.empty())
             return found(view, {preferred_, largestSetOf(view.files)});
+        foundSeveral_ = !holders.empty();
         return fail(noDatasetIn(view, holders));
     }
 
@@ -136,28 +118,53 @@ private:
         return dataset;
     }
 
-    FilesOfFormat foundPictures(const FolderView& view, bool hasClasses) {
-        source_.path = view.path;
-        if (hasClasses) source_.folders = view.folders;
-        source_.otherFiles = view.files;
-        return {&imageFolderFormat()};
+    FilesOfFormat foundMedia(const FolderView& view, const MediaCount& media, bool hasClasses) {
+        FilesOfFormat dataset = found(view, {&folderFormatOf(wantedMedium_.value_or(media.commoner()))});
+        if (hasClasses) return dataset;
+        for (const std::string& name : std::exchange(source_.folders, {}))
+            source_.otherFolders.push_back(view.path / name);
+        return dataset;
+    }
+
+    /// What the folder's layout shows it to be. If `only` is given, that format or none.
+    FilesOfFormat layoutOf(const FolderView& view, const Format* only) const {
+        if (!only && source_.options.format) only = preferred_;
+        for (const Format* format : registeredFormats()) {
+            if (!format->findInFolder || (only && format != only)) continue;
+            if (std::optional<Paths> files = format->findInFolder(view)) return {format, std::move(*files)};
+        }
+        FilesOfFormat table = metadataIn(view);
+        return !only || table.format == only ? table : FilesOfFormat{};
     }
 
     /// Of the folder's own files.
     FilesOfFormat datasetIn(const FolderView& view) const {
-        if (wantsPictures_) return {};
+        if (wantedMedium_) return {};
         FilesOfFormat dataset = datasetAmong(view.files, preferred_, lowest_);
         return !source_.options.format || dataset.format == preferred_ ? dataset : FilesOfFormat{};
     }
 
     Result<FilesOfFormat> searchSplit(const FolderView& view, std::vector<std::string> splits, int depth) {
         LS_ASSIGN(source_.split, chooseSplit(splits, source_.options.split, source_.givenPath));
-        source_.splits = std::move(splits);
+        source_.splits = splits;
         auto dataset = search(view.path / source_.split, depth + 1);
         if (!dataset) {
             source_.split.clear();
             source_.splits.clear();
+            return dataset;
         }
+        source_.otherFiles.insert(source_.otherFiles.end(), view.files.begin(), view.files.end());
+        for (const std::string& name : view.folders)
+            if (std::ranges::count(splits, name) == 0) source_.otherFolders.push_back(view.path / name);
+        return dataset;
+    }
+
+    Result<FilesOfFormat> enter(const FolderView& view, const fs::path& folder, const std::vector<Subfolder>& holders,
+                                int depth) {
+        LS_ASSIGN(FilesOfFormat dataset, search(folder, depth + 1));
+        source_.otherFiles.insert(source_.otherFiles.end(), view.files.begin(), view.files.end());
+        for (const Subfolder& holder : holders)
+            if (holder.path != folder) source_.otherFolders.push_back(holder.path);
         return dataset;
     }
 
@@ -166,9 +173,15 @@ private:
         if (view.folders.size() > mostSearchedSubfolders || depth >= deepestSearch) return holders;
         for (const std::string& name : view.folders) {
             if (++searchedFolders_ > mostSearchedFolders) break;
-            const FolderView inside = lookInto(view.path / name, picturesThatSettleASubfolder).value_or(FolderView{});
+            const FolderView inside =
+                FolderView::of(view.path / name, mediaThatSettleASubfolder).value_or(FolderView{});
+            // A class of pictures may have a file of annotations in it, too.
+            if ((view.folders.size() == 1 || inside.media.all() == 0) && layoutOf(inside, nullptr).format) {
+                holders.push_back({inside.path, false});
+                continue;
+            }
             const FilesOfFormat dataset = datasetIn(inside);
-            if (inside.pictures > dataset.files.size()) continue;
+            if (inside.media.all() > dataset.files.size()) continue;
             if (dataset.format && !dataset.format->isOftenSideFile()) {
                 holders.push_back({inside.path, false});
                 continue;
@@ -204,21 +217,21 @@ private:
                     .fix = openSupportedFormat(),
                     .kind = ErrorKind::Unsupported,
                     .file = view.path};
-        if (view.files.empty() && view.folders.empty() && view.pictures == 0) return error;
+        if (view.files.empty() && view.folders.empty() && view.media.all() == 0) return error;
         if (!holders.empty()) {
             std::vector<std::string> names;
             names.reserve(holders.size());
             for (const Subfolder& holder : holders) names.push_back(holder.path.filename());
-            error.cause = fmt::format("{}: {}", severalDatasets, fmt::join(names, ", "));
+            error.cause = fmt::format("the folder holds several datasets: {}", fmt::join(names, ", "));
             error.fix = fmt::format("open one, such as {}, or all with a pattern, such as '{}'",
                                     holders[0].path.native(), (view.path / "**").native());
             return error;
         }
         error.cause = fmt::format("the folder is empty of supported data, among {} and {}",
-                                  formatCount(view.files.size() + view.pictures, "file"),
+                                  formatCount(view.files.size() + view.media.all(), "file"),
                                   formatCount(view.folders.size(), "subfolder"));
         const Paths examples = view.files.empty() && !view.folders.empty()
-                                   ? lookInto(view.path / view.folders[0], 1).value_or(FolderView{}).files
+                                   ? FolderView::of(view.path / view.folders[0], 1).value_or(FolderView{}).files
                                    : view.files;
         for (const fs::path& file : std::span(examples).first(std::min(examples.size(), mostSearchedSubfolders))) {
             if (const auto refusal = refusalOf(file)) {
@@ -232,7 +245,8 @@ private:
     DatasetLocation& source_;
     const Format* preferred_;
     const Rank lowest_;
-    const bool wantsPictures_;
+    const std::optional<Medium> wantedMedium_;
+    bool foundSeveral_ = false;
     std::size_t searchedFolders_ = 0;
 };
 
@@ -240,8 +254,9 @@ private:
 
 Result<FilesOfFormat> findDatasetIn(DatasetLocation& source, const Format* preferred) {
     const fs::path folder = source.path;
-    Result<FilesOfFormat> dataset = FolderSearch(source, preferred, Rank::SideFile).search(folder, 0);
-    if (dataset || dataset.error().cause.starts_with(severalDatasets)) return dataset;
+    FolderSearch first(source, preferred, Rank::SideFile);
+    Result<FilesOfFormat> dataset = first.search(folder, 0);
+    if (dataset || first.foundSeveral()) return dataset;
     return FolderSearch(source, preferred, Rank::LastResort).search(folder, 0);
 }
 

@@ -4,6 +4,7 @@
 #include "core/datasets/formats/format.h"
 #include "core/datasets/formats/pickle/pickle.h"
 #include "core/datasets/images/image.h"
+#include "core/datasets/sounds/clip.h"
 
 #include <algorithm>
 #include <array>
@@ -18,39 +19,33 @@ struct ForeignSignature {
     std::size_t offset;
     std::string_view bytes;
     std::string_view what;
-    bool isPicture = false;
+    bool mayBeMedia = false;
 
     bool isIn(std::string_view head) const { return head.substr(std::min(offset, head.size())).starts_with(bytes); }
 };
 
 constexpr std::array foreignSignatures{
-    ForeignSignature{0, "PK\x03\x04", "a zip archive of something other than arrays"},
+    ForeignSignature{0, "PK\x03\x04", "a zip archive of something other than pictures, sounds or arrays"},
     ForeignSignature{0, "7z\xBC\xAF", "a 7z archive"},
     ForeignSignature{0, "Rar!\x1A", "a RAR archive"},
     ForeignSignature{0, "\3757zXZ", "an xz stream"},
     ForeignSignature{4, "1AY&SY", "a bzip2 stream"},
     ForeignSignature{0, "SQLite format 3", "an SQLite database"},
     ForeignSignature{0, "%PDF-", "a PDF document"},
-    ForeignSignature{8, "WAVE", "audio"},
-    ForeignSignature{0, "fLaC", "audio"},
-    ForeignSignature{0, "ID3", "audio"},
-    ForeignSignature{0, "\xFF\xFB", "audio"},
-    ForeignSignature{0, "OggS", "audio or video"},
+    ForeignSignature{0, "OggS", "audio or video", true},
     ForeignSignature{8, "AVI ", "a video"},
-    ForeignSignature{0, "\x1A\x45\xDF\xA3", "a video"},
-    ForeignSignature{0, "II*\0"sv, "a TIFF picture", true},
-    ForeignSignature{0, "MM\0*"sv, "a TIFF picture", true},
+    ForeignSignature{0, "\x1A\x45\xDF\xA3", "a video", true},
     ForeignSignature{128, "DICM", "a DICOM picture", true},
-    ForeignSignature{0, "GIF8", "a GIF picture", true},
     ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture", true},
 };
 
-/// These pass as pictures inside a sample, but no message names them.
-constexpr std::array rarePictureSignatures{
-    ForeignSignature{0, "II+\0"sv},          ForeignSignature{0, "MM\0+"sv}, ForeignSignature{4, "jP  "},
-    ForeignSignature{0, "\xFF\x4F\xFF\x51"}, ForeignSignature{4, "JXL "},    ForeignSignature{0, "\xFF\x0A"},
-    ForeignSignature{0, "v/1\x01"},          ForeignSignature{0, "8BPS"},    ForeignSignature{0, "\0\0\1\0"sv},
-    ForeignSignature{0, "#?RADIANCE"},
+/// These pass as pictures or sounds inside a sample, but no message names them.
+constexpr std::array rareMediaSignatures{
+    ForeignSignature{0, "\xFF\xF1"}, ForeignSignature{0, "\xFF\xF9"},   ForeignSignature{0, "#!AMR"},
+    ForeignSignature{0, "wvpk"},     ForeignSignature{0, "NIST_1A"},    ForeignSignature{0, ".snd"},
+    ForeignSignature{0, "caff"},     ForeignSignature{4, "jP  "},       ForeignSignature{0, "\xFF\x4F\xFF\x51"},
+    ForeignSignature{4, "JXL "},     ForeignSignature{0, "\xFF\x0A"},   ForeignSignature{0, "v/1\x01"},
+    ForeignSignature{0, "8BPS"},     ForeignSignature{0, "\0\0\1\0"sv}, ForeignSignature{0, "#?RADIANCE"},
 };
 
 bool isWebPage(std::string_view text) {
@@ -87,18 +82,18 @@ Result<Bytes> readHeadToDetect(const std::filesystem::path& path) {
 bool isAboutDataset(std::string_view fileName) {
     const std::string name = lowerCase(fileName);
     return name.starts_with("readme") || name.starts_with("licen") || name == "state.json" ||
-           name == "dataset_info.json" || name == "_success" || name == "lock.mdb" ||
-           hasExtension(name, {".md", ".idx", ".index"});
+           name == "dataset_info.json" || name == "dataset_dict.json" || name == "thumbs.db" || name == "desktop.ini" ||
+           name == "_success" || name == "lock.mdb" || hasExtension(name, {".md", ".idx", ".index"});
 }
 
-bool isUndecodedPicture(ByteSpan head) {
+bool isUndecodedMedia(ByteSpan head) {
     const std::string_view text = asText(head);
-    const bool isPortable = text.size() > 2 && text[0] == 'P' && "1234567Ff"sv.find(text[1]) != text.npos &&
-                            " \r\n"sv.find(text[2]) != text.npos;
+    const bool isPortable =
+        text.size() > 2 && text[0] == 'P' && "7Ff"sv.find(text[1]) != text.npos && " \r\n"sv.find(text[2]) != text.npos;
     const bool isDrawing = text.find("<svg") != text.npos && !isWebPage(text);
     return isPortable || isDrawing ||
-           std::ranges::any_of(foreignSignatures, [&](const auto& one) { return one.isPicture && one.isIn(text); }) ||
-           std::ranges::any_of(rarePictureSignatures, [&](const auto& one) { return one.isIn(text); });
+           std::ranges::any_of(foreignSignatures, [&](const auto& one) { return one.mayBeMedia && one.isIn(text); }) ||
+           std::ranges::any_of(rareMediaSignatures, [&](const auto& one) { return one.isIn(text); });
 }
 
 std::optional<Error> explainPlaceholder(ByteSpan head) {
@@ -136,6 +131,8 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
     }
     if (startsWithPickle(head)) return unsupported("a Python pickle, such as an older PyTorch .pt file");
     if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} picture", nameOf(*codec)));
+    if (const SoundCodec* codec = isBinary ? detectSound(head) : nullptr)
+        return unsupported(fmt::format("a single {} sound", codec->name));
     return std::nullopt;
 }
 

@@ -15,8 +15,8 @@ Result<Bytes> readHeadToDetect(const std::filesystem::path& path);
 /// Such a file describes a dataset or indexes it, and holds no samples.
 bool isAboutDataset(std::string_view fileName);
 
-/// Whether it starts like a picture of a format that has no decoder here.
-bool isUndecodedPicture(ByteSpan head);
+/// Whether it starts like a picture or sound of a format that has no decoder here.
+bool isUndecodedMedia(ByteSpan head);
 
 /// What a file is, if it is something that failed downloads leave in the place of data: nothing at all, a Git LFS
 /// pointer or a web page.

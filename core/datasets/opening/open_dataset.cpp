@@ -1,4 +1,5 @@
-#include "core/datasets/formats/image_folder.h"
+#include "core/datasets/formats/folders/media_folder.h"
+#include "core/datasets/formats/python/python_dataset.h"
 #include "core/datasets/opening/folder_search.h"
 #include "core/datasets/opening/foreign_files.h"
 #include "core/datasets/opening/glob.h"
@@ -68,14 +69,16 @@ Opened openFiles(const Format& format, DatasetLocation source, const Paths& file
     return openAs(format, std::move(source));
 }
 
-Opened openPictureList(DatasetLocation source, Paths pictures) {
-    std::ranges::sort(pictures, {}, [](const fs::path& picture) -> std::string_view { return picture.native(); });
-    source.pictures.assign(pictures.begin(), pictures.end());
-    return openAs(imageFolderFormat(), std::move(source));
+Opened openMediaList(const Format& format, DatasetLocation source, Paths files) {
+    std::ranges::sort(files, {}, [](const fs::path& file) -> std::string_view { return file.native(); });
+    source.mediaFiles.assign(files.begin(), files.end());
+    return openAs(format, std::move(source));
 }
 
-bool isPicturePath(const fs::path& path) {
-    return hasPictureName(path.native());
+MediaCount countMediaAmong(const Paths& files) {
+    MediaCount media;
+    for (const fs::path& file : files) media.add(file.native());
+    return media;
 }
 
 /// For files that the user has named: all of them are read, whatever they are called.
@@ -87,8 +90,10 @@ Opened openNamedFiles(DatasetLocation source, Paths files) {
     if ((source.options.hasHeader || source.options.delimiter) && !source.options.format &&
         (!format || format->name == "text"))
         format = formatNamed("csv");
-    if (format ? format == &imageFolderFormat() : std::ranges::all_of(files, isPicturePath))
-        return openPictureList(std::move(source), std::move(files));
+    if (const MediaCount media = countMediaAmong(files);
+        !format && std::max(media.pictures, media.sounds) == files.size())
+        format = &folderFormatOf(media.commoner());
+    if (format && mediumOfFormat(format)) return openMediaList(*format, std::move(source), std::move(files));
     if (!format) {
         return fail(refusalOf(files.front())
                         .value_or(Error{.cause = "it is not in a supported dataset format",
@@ -122,14 +127,18 @@ Opened openGlobs(DatasetLocation source, const std::vector<std::string>& pattern
                      .kind = ErrorKind::NotFound,
                      .file = source.path});
     }
-    const auto firstPicture = std::stable_partition(files.begin(), files.end(), std::not_fn(isPicturePath));
-    Paths pictures(firstPicture, files.end());
-    files.erase(firstPicture, files.end());
+    const Medium medium = countMediaAmong(files).commoner();
+    const auto ofMedium = std::ranges::stable_partition(
+        files, [&](const fs::path& file) { return mediumOfName(file.native()) != medium; });
+    Paths media(ofMedium.begin(), ofMedium.end());
+    files.resize(files.size() - media.size());
     FilesOfFormat dataset =
-        datasetAmong(files, preferredBy(source.options), pictures.empty() ? Rank::LastResort : Rank::SideFile);
-    const bool picturesWin =
-        !dataset.format || (dataset.format->isOftenSideFile() && pictures.size() > dataset.files.size());
-    if (picturesWin && !pictures.empty()) return openNamedFiles(std::move(source), std::move(pictures));
+        datasetAmong(files, preferredBy(source.options), media.empty() ? Rank::LastResort : Rank::SideFile);
+    const bool mediaWin = !dataset.format || (dataset.format->isOftenSideFile() && media.size() > dataset.files.size());
+    if (mediaWin && !media.empty()) {
+        source.otherFiles = std::move(files);
+        return openNamedFiles(std::move(source), std::move(media));
+    }
     if (!dataset.format || (source.options.format && dataset.format != preferredBy(source.options))) {
         std::ranges::sort(files, naturalLess, [](const fs::path& file) -> std::string_view { return file.native(); });
         return openNamedFiles(std::move(source), std::move(files));
@@ -169,15 +178,16 @@ Opened openPattern(DatasetLocation source) {
 
 Opened openFolder(DatasetLocation source) {
     LS_ASSIGN(FilesOfFormat dataset, findDatasetIn(source, preferredBy(source.options)));
-    if (dataset.files.empty()) return openAs(*dataset.format, std::move(source));
     if (const auto listed = dataset.format->listedShards ? dataset.format->listedShards(source.path) : std::nullopt) {
         const std::set<std::string> names(listed->begin(), listed->end());
-        std::ranges::copy_if(dataset.files, std::back_inserter(source.otherFiles),
-                             [&](const fs::path& file) { return !names.contains(file.filename()); });
+        std::ranges::copy(dataset.files, std::back_inserter(source.otherFiles));
+        std::erase_if(source.otherFiles,
+                      [&](const fs::path& file) { return names.contains(file.lexically_relative(source.path)); });
         Paths files;
         for (const std::string& name : *listed) files.push_back(source.path / name);
         return openFiles(*dataset.format, std::move(source), files);
     }
+    if (dataset.files.empty()) return openAs(*dataset.format, std::move(source));
     if (source.splits.empty()) LS_TRY(keepOneSplit(dataset.files, source));
     // A partition has only the parts that had rows for it.
     if (!source.isPartitioned) source.problems = missingShardsAmong(dataset.files);
@@ -211,11 +221,21 @@ Opened openParts(DatasetLocation source) {
 }
 
 Opened openSource(DatasetLocation source) {
+    if (source.options.python) return openAs(pythonFormat(), std::move(source));
     if (source.options.parts != PartNaming{}) return openParts(std::move(source));
     std::error_code ignored;
     const fs::file_type type = fs::status(source.path, ignored).type();
     if (type == fs::file_type::directory) return openFolder(std::move(source));
     if (type == fs::file_type::not_found) return openPattern(std::move(source));
+    // A list of shards stands for its folder.
+    if (const std::string name = source.path.filename();
+        !source.options.format && (name == "index.json" || name == "state.json")) {
+        const fs::path folder = source.path.has_parent_path() ? source.path.parent_path() : ".";
+        if (formatNamed(name == "index.json" ? "mds" : "arrow")->listedShards(folder)) {
+            source.path = folder;
+            return openFolder(std::move(source));
+        }
+    }
     Paths file{source.path};
     return openNamedFiles(std::move(source), std::move(file));
 }

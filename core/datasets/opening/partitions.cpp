@@ -1,6 +1,5 @@
 #include "core/datasets/opening/partitions.h"
 
-#include "core/datasets/formats/image_folder.h"
 #include "core/datasets/input_limits.h"
 
 #include <algorithm>
@@ -86,7 +85,7 @@ Paths filesInPartitions(const std::filesystem::path& folder, const std::vector<s
         bool isTable = true;
         const Result<void> listed = visitFolder(partition, [&](std::string_view name, bool isFolder) {
             if (!isWritersOwn(name)) (isFolder ? folders : files).push_back(partition / name);
-            return isTable = isFolder ? isPartitionName(name) || isWritersOwn(name) : !hasPictureName(name);
+            return isTable = isFolder ? isPartitionName(name) || isWritersOwn(name) : !mediumOfName(name);
         });
         if (!listed || !isTable || files.size() + folders.size() > limits::patternPaths) return {};
     }

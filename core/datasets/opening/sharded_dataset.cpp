@@ -1,6 +1,6 @@
 #include "core/datasets/opening/sharded_dataset.h"
 
-#include "core/datasets/io/sha256.h"
+#include "core/datasets/io/digest.h"
 #include "core/datasets/opening/foreign_files.h"
 #include "core/datasets/opening/partitions.h"
 
@@ -20,19 +20,33 @@ Error noMemoryTo(std::string_view action) {
             .kind = ErrorKind::OutOfMemory};
 }
 
-std::optional<OpeningNote> noteOnOtherFiles(const DatasetLocation& source, const OpenedShards& contents) {
-    std::set<std::filesystem::path> used;
-    for (const DataFile& file : contents.companions) used.insert(file.path);
+void noteOthers(const Paths& others, std::string_view noun, const DatasetLocation& source, DatasetInfo& info) {
+    std::error_code ignored;
+    const bool isFolder = std::filesystem::is_directory(source.givenPath, ignored);
     std::vector<std::string> names;
-    for (const std::filesystem::path& file : source.otherFiles) {
-        if (!isAboutDataset(file.filename().native()) && !used.contains(file)) names.push_back(file.filename());
+    for (const std::filesystem::path& path : others) {
+        if (!isAboutDataset(path.filename().native()))
+            names.push_back(isFolder ? path.lexically_relative(source.givenPath) : path.filename());
     }
-    if (names.empty()) return std::nullopt;
-    return OpeningNote{.message =
-                           fmt::format("{} in the folder {} left out: {}", formatCount(names.size(), "other file"),
-                                       names.size() == 1 ? "is" : "are", someOf(names)),
-                       .fix = "to read one, open it by its name",
-                       .file = source.path};
+    if (names.empty()) return;
+    info.notes.push_back({.message = fmt::format("{} {} left out: {}", formatCount(names.size(), noun),
+                                                 names.size() == 1 ? "is" : "are", someOf(names)),
+                          .fix = "to read one, open it by its name",
+                          .file = source.givenPath});
+}
+
+void noteUnused(const DatasetLocation& source, const OpenedShards& contents, DatasetInfo& info) {
+    std::set<std::filesystem::path> used;
+    for (const DataFile& file : contents.companions) used.insert(file.path.lexically_normal());
+    Paths files = source.otherFiles;
+    std::erase_if(files, [&](const std::filesystem::path& file) { return used.contains(file.lexically_normal()); });
+    noteOthers(files, "other file", source, info);
+    Paths folders = source.otherFolders;
+    for (const std::string& name : source.folders) {
+        if (contents.usedFolders && std::ranges::count(*contents.usedFolders, name) == 0)
+            folders.push_back(source.path / name);
+    }
+    noteOthers(folders, "other folder", source, info);
 }
 
 DatasetInfo describeDataset(const Format& format, const DatasetLocation& source, OpenedShards& contents) {
@@ -45,8 +59,8 @@ DatasetInfo describeDataset(const Format& format, const DatasetLocation& source,
                      .splits = splitsByName ? source.splits : contents.splits,
                      .split = splitsByName ? source.split : contents.split,
                      .notes = std::move(contents.notes),
-                     .pictureFields = std::move(contents.pictureFields)};
-    if (auto others = noteOnOtherFiles(source, contents)) info.notes.push_back(std::move(*others));
+                     .declared = std::move(contents.declared)};
+    noteUnused(source, contents, info);
     for (const DataFile& file : source.files) info.sizeBytes += file.stamp.sizeBytes;
     if (!info.split.empty()) info.summary += fmt::format(", {} split", info.split);
     if (info.fileCount > 1) info.summary += ", " + formatCount(info.fileCount, "shard");
@@ -135,9 +149,18 @@ public:
         return problems_;
     }
 
+    Result<void> verifyFile(std::size_t shard, const std::stop_token& stop) const override {
+        return shards_[shard]->verifyFile(stop);
+    }
+
+    IndexNotes indexNotes() const override {
+        const std::scoped_lock lock(mutex_);
+        return notes_;
+    }
+
     std::string fingerprint() const override {
         std::call_once(fingerprinted_, [this] {
-            Sha256 hash;
+            Digest hash("sha256");
             const Shard::StampVisitor add = [&](std::string_view name, const FileStamp& stamp) {
                 hash.add(asBytes(fmt::format("{}//{}/{}/", name, stamp.sizeBytes, stamp.modifiedNanoseconds)));
             };
@@ -222,6 +245,7 @@ private:
         }
 
         lock.lock();
+        notes_.merge(shards_[shard]->notes());
         for (Error& problem : found) {
             if (problem.file.empty()) problem.file = pathOf(shard);
             problems_.push_back(std::move(problem));
@@ -254,6 +278,7 @@ private:
     IndexProgress progress_;
     std::vector<std::uint64_t> firstSamples_;  ///< Of each shard that indexing has reached.
     std::vector<Error> problems_;
+    IndexNotes notes_;
 
     std::jthread indexer_;  ///< Last, so that it stops before the rest goes.
 };
@@ -265,6 +290,8 @@ Result<DatasetShards> DatasetShards::open(const Format& format, DatasetLocation 
     found.caches_ = std::make_shared<ReadCaches>();
     LS_ASSIGN(OpenedShards contents, format.open(source, *found.caches_));
     if (source.isPartitioned) addPartitionFields(source, contents.shards);
+    if (contents.findsItsFiles)
+        std::ranges::move(std::exchange(source.files, {}), std::back_inserter(contents.companions));
     found.info_ = describeDataset(format, source, contents);
     found.problems_ = std::move(source.problems);
     found.files_ = std::move(source.files);
@@ -278,7 +305,7 @@ std::shared_ptr<const Dataset> DatasetShards::indexAll() const {
 }
 
 std::shared_ptr<const Dataset> DatasetShards::indexOne(std::size_t shard) const {
-    DatasetInfo info{.path = info_.path, .format = info_.format, .pictureFields = info_.pictureFields};
+    DatasetInfo info{.path = info_.path, .format = info_.format, .declared = info_.declared};
     std::vector<DataFile> file;
     if (!files_.empty()) info.sizeBytes = file.emplace_back(files_[shard]).stamp.sizeBytes;
     return std::make_shared<const ShardedDataset>(std::move(info), std::move(file), std::vector<DataFile>(), caches_,

@@ -1,5 +1,6 @@
 #include "core/datasets/opening/splits.h"
 
+#include "core/datasets/formats/tables/hugging_face.h"
 #include "core/datasets/opening/shard_names.h"
 
 #include <algorithm>
@@ -37,7 +38,24 @@ std::optional<std::string> splitBeforeShardCount(const std::string& name) {
     return name.substr(0, dash);
 }
 
+/// In Hugging Face's cache, files are named DATASET-SPLIT.arrow or DATASET-SPLIT-00000-of-00003.arrow.
+std::optional<std::vector<std::string>> declaredSplitOfEach(const std::vector<fs::path>& files) {
+    const std::vector<std::string> declared = huggingFaceSplits(files.front().parent_path() / "dataset_info.json");
+    std::vector<std::string> splits;
+    for (const fs::path& file : files) {
+        std::string stem = file.stem();
+        for (int dashes = endsInShardCount(stem) ? 3 : 0; dashes > 0; --dashes)
+            stem.erase(std::min(stem.rfind('-'), stem.size()));
+        const auto split =
+            std::ranges::find_if(declared, [&](const std::string& one) { return stem.ends_with('-' + one); });
+        if (split == declared.end()) return std::nullopt;
+        splits.push_back(*split);
+    }
+    return splits;
+}
+
 std::vector<std::string> splitOfEach(const std::vector<fs::path>& files) {
+    if (auto declared = declaredSplitOfEach(files)) return *declared;
     std::vector<std::string> words;
     std::vector<std::string> prefixes;
     bool isAnyNamed = false;
@@ -108,6 +126,43 @@ Result<std::string> chooseSplit(const std::vector<std::string>& splits, const st
                  .fix = fmt::format("choose one of {}", fmt::join(splits, ", ")),
                  .kind = ErrorKind::NotFound,
                  .file = dataset});
+}
+
+std::vector<std::string> splitFoldersAmong(const std::vector<std::string>& folders,
+                                           const std::function<bool(const std::string&)>& holdsMedia) {
+    std::vector<std::string> splits;
+    std::set<std::string> words;
+    for (const std::string& name : folders) {
+        if (std::string word = splitWordIn(name); !word.empty()) {
+            splits.push_back(name);
+            words.insert(std::move(word));
+        }
+    }
+    if (splits.empty() || splits.size() * 3 < folders.size()) return {};
+    if (words.size() == 1) {
+        const bool isOnlyTheWord = splits.size() == 1 && lowerCase(splits[0]) == *words.begin();
+        if (!isOnlyTheWord || (folders.size() > 1 && holdsMedia(splits[0]))) return {};
+    }
+    return inSplitOrder(std::move(splits));
+}
+
+std::vector<std::string> splitFoldersOf(const FolderView& view) {
+    std::vector<std::string> listed = huggingFaceSplits(view.path / "dataset_dict.json");
+    std::erase_if(listed, [&](const std::string& name) { return std::ranges::count(view.folders, name) == 0; });
+    if (!listed.empty()) return inSplitOrder(std::move(listed));
+    return splitFoldersAmong(view.folders, [&](const std::string& name) {
+        return FolderView::of(view.path / name, 1).value_or(FolderView{}).media.all() > 0;
+    });
+}
+
+Result<std::string> chooseSplitFolder(const fs::path& folder, const DatasetLocation& source, OpenedShards& described) {
+    const FolderView view = FolderView::of(folder, 1).value_or(FolderView{});
+    const auto isSplit = [](const std::string& name) { return !splitWordIn(name).empty(); };
+    if (!source.splits.empty() || view.media.all() > 0 || std::ranges::none_of(view.folders, isSplit)) return "";
+    // These folders are no classes, so one that is a split makes splits of all.
+    described.splits = inSplitOrder(view.folders);
+    LS_ASSIGN(described.split, chooseSplit(described.splits, source.options.split, source.givenPath));
+    return described.split;
 }
 
 Result<void> keepOneSplit(std::vector<fs::path>& files, DatasetLocation& source) {

@@ -14,6 +14,15 @@ std::vector<std::string> inSplitOrder(std::vector<std::string> splits);
 Result<std::string> chooseSplit(const std::vector<std::string>& splits, const std::optional<std::string>& wanted,
                                 const std::filesystem::path& dataset);
 
+/// None where they are more likely classes, such as "train" among "bus" and "car".
+std::vector<std::string> splitFoldersAmong(const std::vector<std::string>& folders,
+                                           const std::function<bool(const std::string&)>& holdsMedia);
+/// Likewise, unless Hugging Face has listed them.
+std::vector<std::string> splitFoldersOf(const FolderView& view);
+/// For a reader whose folder may have one for each split inside it: the chosen one, or else empty.
+Result<std::string> chooseSplitFolder(const std::filesystem::path& folder, const DatasetLocation& source,
+                                      OpenedShards& described);
+
 /// Where the names show several splits, keeps the files of the chosen one, and notes the choice in `source`.
 Result<void> keepOneSplit(std::vector<std::filesystem::path>& files, DatasetLocation& source);
 

@@ -296,12 +296,8 @@ private:
         const auto* text = std::get_if<std::string>(&term.operand);
         const auto* measure = std::get_if<Measure>(&other.operand);
         if (!text || !measure) return term.operand;
-        if (measure->property == Property::Format) {
-            for (const ImageCodec codec : {ImageCodec::Jpeg, ImageCodec::Png, ImageCodec::WebP, ImageCodec::Bmp}) {
-                if (equalIgnoringCase(nameOf(codec), equalIgnoringCase(*text, "jpg") ? "jpeg" : *text))
-                    return std::string(nameOf(codec));
-            }
-        }
+        if (const auto codec = imageCodecNamed(*text); codec && measure->property == Property::Format)
+            return std::string(nameOf(*codec));
         if (holdsOf(other.operand) != Holds::Numbers) return term.operand;
         if (measure->property != Property::Value || measure->field != "label" || classes_.empty()) {
             refuse(term, fmt::format("{} is a number, so it cannot be compared with a text.", textOf(other)));

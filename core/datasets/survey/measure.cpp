@@ -89,7 +89,7 @@ Value evaluateOnField(const Measure& measure, const SampleFacts& facts, std::siz
 }
 
 bool failsToDecode(const Field& field) {
-    return isEncodedImage(field) && !decodeImage(field.data);
+    return mediumOf(field) && !verifyMedia(field.data);
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 
 namespace loaderscope::inline engine {
 
-GpuTransforms::GpuTransforms(const LoaderSettings& settings) : settings_(settings) {
-    for (Transform& transform : transformsFor(settings))
+GpuTransforms::GpuTransforms(const LoaderSettings& settings, const DeclaredFields& declared) : settings_(settings) {
+    for (Transform& transform : transformsFor(settings, declared))
         (transform.needsPicture ? onCpu_ : decoding_).push_back(std::move(transform));
 }
 

@@ -14,7 +14,7 @@ namespace loaderscope::inline engine {
 class GpuTransforms {
 public:
     /// The settings must pass fitsGpuKernel().
-    explicit GpuTransforms(const LoaderSettings& settings);
+    explicit GpuTransforms(const LoaderSettings& settings, const DeclaredFields& declared = {});
 
     /// What is left for the workers.
     const std::vector<Transform>& decoding() const { return decoding_; }

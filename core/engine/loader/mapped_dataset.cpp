@@ -15,7 +15,7 @@ Result<bool> applyTransform(const Transform& transform, LoadingSample& sample, c
     for (LoadingField& field : sample.fields) {
         if (!transform.takes(field, sample)) continue;
         if (!stage) stage.emplace(transform.stage, context, sample.index, transform.where);
-        LS_TRY(transform.apply(field, sample.index, context));
+        LS_TRY(transform.apply(field, sample, context));
     }
     if (!stage && transform.needsPicture) {
         return fail({.cause = fmt::format("the sample has no picture for the {} stage", transform.stage),
@@ -91,12 +91,11 @@ Result<void> checkPicturesExist(const Dataset& dataset, const LoaderSettings& se
         }
     }
     if (!anyRead || stop.stop_requested()) return {};
-    return fail(
-        {.cause = fmt::format("there is no picture for the {} stage: {}", needy->stage,
-                              anyEncoded ? "decoding is turned off"
-                                         : "the first samples hold no JPEG, PNG, WebP, BMP or H×W×3 uint8 array"),
-         .fix = anyEncoded ? "turn decoding on" : "turn off resize, crop, flip and normalize for this dataset",
-         .file = dataset.info().path});
+    return fail({.cause = fmt::format("there is no picture for the {} stage: {}", needy->stage,
+                                      anyEncoded ? "decoding is turned off"
+                                                 : "the first samples hold no picture file and no H×W×3 uint8 array"),
+                 .fix = anyEncoded ? "turn decoding on" : "turn off resize, crop, flip and normalize for this dataset",
+                 .file = dataset.info().path});
 }
 
 }  // namespace loaderscope::inline engine

@@ -37,7 +37,7 @@ Result<std::vector<StagedSample>> recomputeSample(const Dataset& dataset, const 
     const LoadContext context{.loaderMemory =
                                   std::make_shared<LoaderMemory>(std::make_shared<MemorySystem>(openHostDevice())),
                               .epoch = epoch};
-    LS_TRY(MappedDataset(borrowed, transformsFor(settings)).get(index, context, keepStage));
+    LS_TRY(MappedDataset(borrowed, transformsFor(settings, dataset.info().declared)).get(index, context, keepStage));
     return stages;
 }
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* datasetKey = "dataset";
 constexpr const char* fingerprintKey = "fingerprint";
+constexpr const char* pythonKey = "python-dataset";
 
 void forEachOpenOption(auto& options, const auto& visit) {
     visit("part-count", options.parts.count);
@@ -33,6 +34,7 @@ std::vector<Attribute> toAttributes(const RunRecipe& recipe) {
     forEachOpenOption(recipe.openedWith, [&](const char* name, const auto& option) {
         if (option) attributes.push_back({name, attribute_text::spell(*option)});
     });
+    if (recipe.openedWith.python) attributes.push_back({pythonKey, "yes"});
     if (!recipe.fingerprint.empty()) attributes.push_back(fingerprintAttribute(recipe.fingerprint));
     return attributes;
 }
@@ -42,7 +44,9 @@ std::optional<RunRecipe> recipeFromAttributes(const std::vector<Attribute>& attr
     const auto settings = settingsFromAttributes(attributes);
     if (!path || !settings) return std::nullopt;
 
-    RunRecipe recipe{.datasetPath = *path, .settings = *settings};
+    RunRecipe recipe{.datasetPath = *path,
+                     .settings = *settings,
+                     .wasOfPython = attribute_text::find(attributes, pythonKey) != nullptr};
     if (const std::string* text = attribute_text::find(attributes, fingerprintKey)) recipe.fingerprint = *text;
     bool readable = true;
     forEachOpenOption(recipe.openedWith, [&](const char* name, auto& option) {

@@ -13,7 +13,8 @@ bool wantsKernel(const LoaderSettings& settings, const DeviceInfo& device) {
            (settings.transformOn == "auto" && device.kind == DeviceKind::Cuda && fitsGpuKernel(settings));
 }
 
-LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeviceInfo& device) {
+LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeclaredFields& declared,
+                               const DeviceInfo& device) {
     const bool onGpu = wantsKernel(settings, device) && device.whyNoKernel.empty();
     return {.sampling = samplingFor(settings),
             .collating = {settings.collate, settings.contiguity},
@@ -21,7 +22,7 @@ LoaderOptions loaderOptionsFor(const LoaderSettings& settings, const DeviceInfo&
             .maxJobs = settings.workers * settings.prefetch,
             .pinMemory = settings.pinMemory,
             .leaveOutBadSamples = true,
-            .gpuTransforms = onGpu ? std::optional<GpuTransforms>(settings) : std::nullopt};
+            .gpuTransforms = onGpu ? std::optional(GpuTransforms(settings, declared)) : std::nullopt};
 }
 
 void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& recipe, const DeviceInfo& device) {
@@ -99,9 +100,11 @@ Result<void> ThreadedRun::run(const std::stop_token& stop) {
     const std::shared_ptr<EventSink> borrowedSink(std::shared_ptr<void>(), &sink_);
     const auto loaderMemory = std::make_shared<LoaderMemory>(std::make_shared<MemorySystem>(device_, borrowedSink));
     const DeclaredObject loop(loaderMemory, Role::Owner, "Training loop", "Training loop");
-    const LoaderOptions options = loaderOptionsFor(settings_, device_->info());
-    const MappedDataset mapped(dataset_, options.gpuTransforms ? options.gpuTransforms->decoding()
-                                                               : transformsFor(settings_, Pixels::OnlyThoseKept));
+    const DeclaredFields& declared = dataset_->info().declared;
+    const LoaderOptions options = loaderOptionsFor(settings_, declared, device_->info());
+    const MappedDataset mapped(dataset_, options.gpuTransforms
+                                             ? options.gpuTransforms->decoding()
+                                             : transformsFor(settings_, declared, Pixels::OnlyThoseKept));
     const auto created = Loader::create(mapped, options, loaderMemory, loop.id());
     if (!created) return endWith(created.error());
     Loader& loader = **created;
@@ -172,7 +175,9 @@ Result<std::unique_ptr<TrainingRun>> TrainingRun::start(std::shared_ptr<const Da
     if (const std::string& why = device->info().whyNoKernel; settings.transformOn == "gpu" && !why.empty())
         return fail({.cause = why, .fix = "transform on the CPU", .kind = ErrorKind::Unsupported});
     std::error_code ignored;
-    const RunRecipe recipe{.datasetPath = std::filesystem::absolute(dataset->info().path, ignored),
+    const RunRecipe recipe{.datasetPath = options.openedWith.python
+                                              ? dataset->info().path
+                                              : std::filesystem::absolute(dataset->info().path, ignored),
                            .openedWith = options.openedWith,
                            .settings = settings};
     declareSource(sink, *dataset, recipe, device->info());

@@ -72,15 +72,21 @@ void tintWithMask(Picture& picture, const Field& mask) {
 }
 
 /// Each colour of a stored picture is a class.
-std::optional<Field> decodedMask(const Field& encoded) {
-    const Result<Image> image = decodeImage(encoded.data);
-    if (!image) return std::nullopt;
-    std::vector<std::int32_t> classes(image->pixels.size() / image->channels);
+/// One number for each colour of an H×W×C mask.
+Field classesOfColours(const Field& mask) {
+    const std::size_t channels = mask.shape.size() > 2 ? mask.shape[2] : 1;
+    std::vector<std::int32_t> classes(mask.data.size() / channels);
     for (std::size_t at = 0; at < classes.size(); ++at) {
-        for (int channel = 0; channel < (image->channels < 3 ? 1 : 3); ++channel)
-            classes[at] = classes[at] * 257 + std::to_integer<int>(image->pixels[at * image->channels + channel]);
+        for (std::size_t channel = 0; channel < (channels < 3 ? 1 : 3); ++channel)
+            classes[at] = classes[at] * 257 + std::to_integer<int>(mask.data[at * channels + channel]);
     }
-    return numberField(encoded.name, {image->height, image->width}, classes);
+    return numberField(mask.name, {mask.shape[0], mask.shape[1]}, classes);
+}
+
+std::optional<Field> decodedMask(const Field& encoded) {
+    const Result<Field> mask = decodeClasses(encoded);
+    if (!mask) return std::nullopt;
+    return classesOfColours(*mask);
 }
 
 std::string labelAt(const Field& labels, std::size_t at, const FieldHints& hints) {
@@ -200,7 +206,10 @@ void annotate(Picture& picture, const Shape& extent, const Field& shown, std::sp
         } else if (isCalledKeypoints(field.name, hints)) {
             addKeypoints(marks, field);
         } else if (!hasMask && (isClassMask(field) || isCalledMask(field.name, hints))) {
-            const std::optional<Field> decoded = isEncodedImage(field) ? decodedMask(field) : std::nullopt;
+            std::optional<Field> decoded = isEncodedImage(field) ? decodedMask(field) : std::nullopt;
+            if (field.dtype == DType::UInt8 && field.shape.size() == 3 && field.shape[2] <= 4 &&
+                field.shape[0] == extent[0] && field.shape[1] == extent[1] && !field.data.empty())
+                decoded = classesOfColours(field);
             hasMask = planesOf(decoded ? *decoded : field)[0] > 0;
             if (hasMask) tintWithMask(picture, decoded ? *decoded : field);
         }

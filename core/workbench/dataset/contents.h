@@ -44,7 +44,8 @@ public:
     BatchText textOf(const std::vector<std::uint64_t>& samples) const;
 
 private:
-    SampleSummary summariseFields(const StagedSample& sample, int pictureSide, std::size_t mostValues = 8) const;
+    SampleSummary summariseFields(const StagedSample& sample, bool targetsFit, int pictureSide,
+                                  std::size_t mostValues = 8) const;
     std::string valueOf(const Field& field, std::span<const Field> all, std::size_t mostValues) const;
 
     std::shared_ptr<const Dataset> dataset_;

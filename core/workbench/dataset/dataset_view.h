@@ -10,6 +10,7 @@ namespace loaderscope::inline workbench {
 struct DatasetView {
     std::shared_ptr<const Contents> contents;  ///< Null where samples are not kept; `absence` then says why.
     std::string absence;
+    OpenOptions openedWith;
     IndexProgress index;
     CheckStatus check;
 

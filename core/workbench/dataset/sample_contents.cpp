@@ -30,7 +30,7 @@ void addText(FieldContents& contents, const Field& field) {
     while (shown < text.size() && (text[shown] & 0xC0) == 0x80) ++shown;
     contents.textIsCut = shown < text.size();
     text.resize(shown);
-    if (field.dtype != DType::String && !readsAsText(text)) return;
+    if (field.dtype != DType::String && !showsAsText(field.dtype, text)) return;
     if (field.isJson || (field.ends.size() == 1 && looksLikeJson(asText(field.data)))) contents.json = indentJson(text);
     contents.text = std::move(text);
 }
@@ -48,6 +48,11 @@ void addFields(SampleContents& contents, const Tokenizer* tokenizer) {
                                                        isCalledMask(field.name, contents.hints));
             if (tokenizer && holdsTokens(field, fields.size()) && valueCount(field) <= BatchText::mostTokens)
                 entry.text = tokenizer->decode(wholeNumbersOf(field));
+        } else if (mediumOf(field) == Medium::Sound) {
+            if (Result<Sound> sound = Sound::decode(field.data))
+                entry.sound = std::move(*sound);
+            else
+                contents.facts.error = placedInSample(std::move(sound.error()), contents.facts.sample, field);
         } else if (!isEncodedImage(field)) {
             addText(entry, field);
             entry.conversation = conversationIn(field, fields);
@@ -64,12 +69,7 @@ void addFields(SampleContents& contents, const Tokenizer* tokenizer) {
 }  // namespace
 
 std::string describeType(const Field& field) {
-    if (isEncodedImage(field)) {
-        if (const Result<ImageHeader> header = readImageHeader(field.data)) {
-            return fmt::format("{} {}", nameOf(header->codec),
-                               formatExtent({header->height, header->width, header->channels}));
-        }
-    }
+    if (auto media = mediumOf(field) ? describeMedia(field.data) : std::nullopt) return *media;
     return field.shape.empty() ? std::string(nameOf(field.dtype))
                                : fmt::format("{} {}", nameOf(field.dtype), formatShape(field.shape));
 }
@@ -77,6 +77,7 @@ std::string describeType(const Field& field) {
 FieldHints hintsOf(const Dataset& dataset, std::span<const Field> fields) {
     constexpr std::int64_t lowestRate = 1000;
     FieldHints hints{.classes = dataset.info().classes};
+    if (!dataset.info().declared.boxes.empty()) hints.boxFormat = BoxFormat::Xyxy;
     for (const Field& field : fields) {
         if (!field.name.ends_with("sampling_rate") && !field.name.ends_with("sample_rate")) continue;
         if (const std::vector<std::int64_t> rate = wholeNumbersOf(field); rate.size() == 1 && rate[0] >= lowestRate)

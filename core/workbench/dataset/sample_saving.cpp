@@ -3,6 +3,7 @@
 #include "core/datasets/field_summary.h"
 #include "core/datasets/images/image.h"
 #include "core/datasets/input_limits.h"
+#include "core/datasets/sounds/clip.h"
 #include "core/datasets/writers/npz_writer.h"
 #include "core/output/output_guard.h"
 
@@ -72,13 +73,9 @@ Result<void> saveSample(const Dataset& dataset, const SaveRequest& request) {
 std::string_view fileSuffixFor(const Field& field) {
     if (isNumeric(field.dtype)) return "npy";
     if (field.ends.size() != 1) return "npz";
-    if (!isEncodedImage(field)) return field.isJson ? "json" : readsAsText(asText(field.data)) ? "txt" : "bin";
-    switch (*detectImage(field.data)) {
-    case ImageCodec::Jpeg: return "jpg";
-    case ImageCodec::Png: return "png";
-    case ImageCodec::WebP: return "webp";
-    default: return "bmp";
-    }
+    if (const auto codec = isEncodedImage(field) ? detectImage(field.data) : std::nullopt) return endingOf(*codec);
+    if (isEncodedSound(field)) return detectSound(field.data)->ending;
+    return field.isJson ? "json" : showsAsText(field.dtype, asText(field.data)) ? "txt" : "bin";
 }
 
 }  // namespace loaderscope::inline workbench

@@ -1,6 +1,7 @@
 #include "core/workbench/dataset/sound.h"
 
 #include "core/base/units.h"
+#include "core/datasets/sounds/clip.h"
 #include "core/workbench/dataset/tensor_slice.h"
 
 #include <algorithm>
@@ -58,6 +59,13 @@ std::optional<Sound> Sound::of(const Field& field, std::optional<std::uint64_t> 
     return sound;
 }
 
+Result<Sound> Sound::decode(ByteSpan encoded) {
+    LS_ASSIGN(Clip clip, decodeClip(encoded));
+    clip.values.resize(clip.header.frames);
+    for (float& value : clip.values) value = std::abs(value) < 1e30F ? value : 0;
+    return Sound{.wave = std::move(clip.values), .rate = clip.header.rate};
+}
+
 double Sound::paddingShare() const {
     return wave.empty() ? 0 : static_cast<double>(paddingFrames) / static_cast<double>(wave.size());
 }
@@ -92,6 +100,7 @@ Picture Sound::thumbnail(int side) const {
 Picture Sound::spectrogram(int width) const {
     constexpr int bins = windowFrames / 2;
     constexpr double shownDecibels = 80;
+    if (!bands && wave.size() < windowFrames) return {};
     Field levels;
     if (!bands) {
         std::array<std::complex<float>, windowFrames> turns;

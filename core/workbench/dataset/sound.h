@@ -8,6 +8,8 @@ namespace loaderscope::inline workbench {
 struct Sound {
     /// Absent unless it seems to be sound. With no rate to show that, it must be long and mostly smooth.
     static std::optional<Sound> of(const Field& field, std::optional<std::uint64_t> rate);
+    /// Of a sound file.
+    static Result<Sound> decode(ByteSpan encoded);
 
     /// Its padding is hatched. It is empty for a spectrogram of the program's.
     Picture waveform(int width, int height) const;

@@ -79,6 +79,12 @@ void StoredSource::reopenDataset() {
         return;
     }
     settings_ = recipe->settings;
+    if (recipe->wasOfPython) {
+        whyNoDataset_ = "Sample contents are not kept in a trace, and this run's dataset is Python code, which only "
+                        "--dataset runs: " +
+                        recipe->datasetPath.string() + ".";
+        return;
+    }
     const auto dataset = openDataset(recipe->datasetPath, recipe->openedWith);
     if (!dataset) {
         whyNoDataset_ = "Sample contents are not kept in a trace, and its dataset does not open. " +

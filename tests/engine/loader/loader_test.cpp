@@ -27,7 +27,7 @@ Transform arithmetic(const std::function<std::int64_t(std::int64_t)>& operation)
     return {.stage = "Arithmetic",
             .takes = [](const auto&, const auto&) { return true; },
             .apply =
-                [operation](LoadingField& field, auto, const auto&) {
+                [operation](LoadingField& field, const auto&, const auto&) {
                     const std::int64_t result = operation(loadUnaligned<std::int64_t>(field.bytes().data()));
                     std::memcpy(field.bytes().data(), &result, sizeof result);
                     return Result<void>();

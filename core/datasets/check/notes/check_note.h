@@ -8,7 +8,8 @@ namespace loaderscope::inline datasets {
 
 /// Something about sound data that may break or skew training.
 struct CheckNote {
-    /// "non-finite", "odd-fields", "odd-type", "odd-shape", "odd-colours", "duplicates" or "uneven-shards"
+    /// "non-finite", "odd-fields", "odd-type", "odd-shape", "odd-colours", "odd-sound", "deep-grey", "not-looked-into",
+    /// "duplicates" or "uneven-shards"
     std::string kind;
     std::string message;  ///< Clauses like an Error's cause and fix.
     std::string fix;

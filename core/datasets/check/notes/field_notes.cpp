@@ -1,6 +1,10 @@
 #include "core/datasets/check/notes/field_notes.h"
 
+#include "core/base/units.h"
+#include "core/datasets/field_summary.h"
 #include "core/datasets/images/image.h"
+#include "core/datasets/media.h"
+#include "core/datasets/sounds/clip.h"
 
 #include <fmt/format.h>
 
@@ -42,6 +46,13 @@ std::string coloursOf(const ImageHeader& header) {
     return header.isCmyk ? "CMYK" : byChannels.at(header.channels - 1);
 }
 
+bool holdsOpaqueBytes(const Field& field) {
+    for (std::size_t at = 0; field.dtype == DType::Bytes && at < field.ends.size(); ++at) {
+        if (!mediumOfContent(field.stringAt(at)) && !showsAsText(field.dtype, asText(field.stringAt(at)))) return true;
+    }
+    return false;
+}
+
 CheckNote noteOn(const SampleList& samples, std::string kind, std::string field, std::string message, std::string fix) {
     return {.kind = std::move(kind),
             .message = std::move(message),
@@ -70,6 +81,22 @@ CheckNote noteOnNames(const FormTally<std::vector<std::string>>::Odd& odd) {
 
 }  // namespace
 
+void FieldNotes::Tallies::addContent(const Field& field, std::uint64_t sample) {
+    const std::optional<Medium> medium = mediumOf(field);
+    types.add(medium ? fmt::format("a {}", nameOf(*medium)) : std::string(nameOf(field.dtype)), sample);
+    if (medium == Medium::Picture) {
+        const Result<ImageHeader> header = readImageHeader(field.data);
+        if (header) colours.add(coloursOf(*header), sample);
+        if (header && header->isDeepGrey) deepGrey.add(sample);
+    } else if (medium == Medium::Sound) {
+        if (const Result<ClipHeader> clip = readClipHeader(field.data))
+            soundForms.add(fmt::format("{} Hz in {}", formatCount(clip->rate), formatCount(clip->channels, "channel")),
+                           sample);
+    } else if (holdsOpaqueBytes(field)) {
+        opaque.add(sample);
+    }
+}
+
 void FieldNotes::add(const Sample& sample) {
     std::vector<std::string> names;
     names.reserve(sample.fields.size());
@@ -83,10 +110,7 @@ void FieldNotes::add(const Sample& sample) {
         if (found.infinity) tallies->withInfinity.add(sample.index);
         tallies->shapes.add(field.shape, sample.index);
         tallies->ranks.add(field.shape.size(), sample.index);
-        const bool isPicture = isEncodedImage(field);
-        tallies->types.add(std::string(isPicture ? "a picture" : nameOf(field.dtype)), sample.index);
-        if (!isPicture) continue;
-        if (const auto header = readImageHeader(field.data)) tallies->colours.add(coloursOf(*header), sample.index);
+        tallies->addContent(field, sample.index);
     }
     std::sort(names.begin(), names.end());
     if (names.size() > mostFields) names = {names.begin(), names.begin() + mostFields};
@@ -104,6 +128,9 @@ void FieldNotes::merge(const FieldNotes& other, std::uint64_t firstSample) {
         ours->shapes.merge(theirs.shapes, firstSample);
         ours->ranks.merge(theirs.ranks, firstSample);
         ours->colours.merge(theirs.colours, firstSample);
+        ours->soundForms.merge(theirs.soundForms, firstSample);
+        ours->deepGrey.merge(theirs.deepGrey, firstSample);
+        ours->opaque.merge(theirs.opaque, firstSample);
     }
 }
 
@@ -154,6 +181,24 @@ void FieldNotes::addNotes(const std::string& field, const Tallies& tallies, std:
         add(odd->samples, "odd-colours",
             fmt::format("is most often {}, {}", odd->usual, butIn(odd->samples, odd->first)),
             "convert every picture to the same colours as it is decoded, as Pillow's convert(\"RGB\") does");
+    }
+    if (const auto odd = tallies.soundForms.oddOnes(0)) {
+        add(odd->samples, "odd-sound", fmt::format("is most often {}, {}", odd->usual, butIn(odd->samples, odd->first)),
+            "resample every sound to one rate, and mix it to the same channels, as it is decoded");
+    }
+    if (tallies.deepGrey.count() > 0) {
+        add(tallies.deepGrey, "deep-grey",
+            fmt::format("is grey of over 8 bits in {}, and Pillow's convert(\"RGB\") makes every level above 255 white",
+                        tallies.deepGrey.describe()),
+            "read those pictures as arrays and scale them, since torchvision's ImageFolder converts them so, as the "
+            "loader here does");
+    }
+    if (tallies.opaque.count() > 0) {
+        add(tallies.opaque, "not-looked-into",
+            fmt::format(
+                "was not looked into in {}: its bytes are no text, and no picture or sound that is decoded here",
+                tallies.opaque.describe()),
+            "to have them checked too, give a dataset that decodes them with --dataset");
     }
 }
 

@@ -30,7 +30,12 @@ private:
         FormTally<Shape> shapes;
         FormTally<std::size_t> ranks;
         FormTally<std::string> colours;
-        LOADERSCOPE_FIELDS(withNan, withInfinity, types, shapes, ranks, colours)
+        FormTally<std::string> soundForms;
+        SampleList deepGrey;
+        SampleList opaque;
+        LOADERSCOPE_FIELDS(withNan, withInfinity, types, shapes, ranks, colours, soundForms, deepGrey, opaque)
+
+        void addContent(const Field& field, std::uint64_t sample);
     };
 
     /// Null for a field that is not followed.

@@ -61,7 +61,7 @@ HeaderGuess guessHeader(const CsvCursor& first, const std::vector<DType>& types)
     CsvCursor second = first;
     if (!second.advanceTo(cells.size())) return {};
     for (std::size_t column = 0; column < cells.size(); ++column) {
-        if (isPicturePath(second.row().cells[column].text)) return {!isPicturePath(cells[column].text)};
+        if (isMediaPath(second.row().cells[column].text)) return {!isMediaPath(cells[column].text)};
     }
     std::vector<std::pair<std::size_t, CsvNumber>> numbers;
     bool hasNull = false;

@@ -6,6 +6,24 @@
 #include <simdjson.h>
 
 namespace loaderscope::inline datasets {
+namespace {
+
+void addMediaOfFeature(const std::string& column, simdjson::dom::element feature,
+                       std::map<std::string, Medium>& media) {
+    simdjson::dom::element inner;
+    simdjson::dom::object members;
+    if (std::string_view type; feature["_type"].get(type) == simdjson::SUCCESS) {
+        if (type == "Image" || type == "Audio")
+            media.emplace(columnOfField(column + ".bytes"), type == "Image" ? Medium::Picture : Medium::Sound);
+        if (feature["feature"].get(inner) == simdjson::SUCCESS) addMediaOfFeature(column + ".0", inner, media);
+    } else if (feature.at(0).get(inner) == simdjson::SUCCESS) {
+        addMediaOfFeature(column + ".0", inner, media);
+    } else if (feature.get(members) == simdjson::SUCCESS) {
+        for (const auto [name, member] : members) addMediaOfFeature(column + '.' + std::string(name), member, media);
+    }
+}
+
+}  // namespace
 
 std::vector<std::string> huggingFaceClasses(const std::string& metadata) {
     simdjson::dom::parser parser;
@@ -28,16 +46,27 @@ std::vector<std::string> huggingFaceClasses(const std::string& metadata) {
     return classes;
 }
 
-std::vector<std::string> huggingFacePictureFields(const std::string& metadata) {
+std::map<std::string, Medium> huggingFaceMedia(const std::string& metadata) {
     simdjson::dom::parser parser;
     simdjson::dom::object features;
-    if (parser.parse(metadata)["info"]["features"].get(features) != simdjson::SUCCESS) return {};
-    std::vector<std::string> fields;
-    for (const auto [column, feature] : features) {
-        if (std::string_view type; feature["_type"].get(type) == simdjson::SUCCESS && type == "Image")
-            fields.push_back(std::string(column) + ".bytes");
+    std::map<std::string, Medium> media;
+    if (parser.parse(metadata)["info"]["features"].get(features) != simdjson::SUCCESS) return media;
+    for (const auto [column, feature] : features) addMediaOfFeature(std::string(column), feature, media);
+    return media;
+}
+
+std::vector<std::string> huggingFaceSplits(const std::filesystem::path& file) {
+    const std::string text(asText(readWholeFile(file, 16 * MiB).value_or(Bytes())));
+    simdjson::dom::parser parser;
+    const auto splits = parser.parse(text)["splits"];
+    std::vector<std::string> names;
+    if (simdjson::dom::object byName; splits.get(byName) == simdjson::SUCCESS)
+        for (const auto [name, facts] : byName) names.emplace_back(name);
+    if (simdjson::dom::array list; splits.get(list) == simdjson::SUCCESS) {
+        for (const simdjson::dom::element split : list)
+            if (std::string_view name; split.get(name) == simdjson::SUCCESS) names.emplace_back(name);
     }
-    return fields;
+    return names;
 }
 
 std::optional<std::vector<std::string>> huggingFaceShards(const std::filesystem::path& folder) {

@@ -1,31 +1,9 @@
 #include "core/base/units.h"
+#include "core/datasets/formats/tables/json_extents.h"
 #include "core/datasets/formats/tables/text_syntax.h"
 
 namespace loaderscope::inline datasets {
 namespace {
-
-/// Where the comma or the bracket stands that ends an array's element, at the start of `text`.
-std::size_t endOfJsonElement(std::string_view text) {
-    std::size_t depth = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        switch (text[at]) {
-        case '"':
-            for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
-            break;
-        case '{':
-        case '[': ++depth; break;
-        case '}': depth -= depth > 0 ? 1 : 0; break;
-        case ']':
-            if (depth-- == 0) return at;
-            break;
-        case ',':
-            if (depth == 0) return at;
-            break;
-        default: break;
-        }
-    }
-    return std::string_view::npos;
-}
 
 /// A row is an element with the comma or the bracket after it.
 class JsonArraySyntax final : public TextSyntax {
@@ -40,17 +18,17 @@ public:
     }
 
     TextRow firstRow(std::string_view text, bool /*isLast*/) const override {
-        const std::size_t end = endOfJsonElement(text);
+        const std::size_t end = endOfJsonValue(text, ']');
         const bool isBlank = trimmedText(text.substr(0, end)).empty();
         // What follows the closing bracket is a row of its own, so that it is reported and not passed over.
         const bool isEnded = end != text.npos && (text[end] == ',' || !trimmedText(text.substr(end + 1)).empty());
         return {isEnded ? end + 1 : text.size(), isEnded, isBlank};
     }
 
-    bool mayEndWith(std::string_view lastRow) const override { return endOfJsonElement(lastRow) != lastRow.npos; }
+    bool mayEndWith(std::string_view lastRow) const override { return endOfJsonValue(lastRow, ']') != lastRow.npos; }
 
     Result<std::vector<Field>> decode(std::string_view row) const override {
-        return decodeJsonObject(row.substr(0, endOfJsonElement(row)), "element");
+        return decodeJsonObject(row.substr(0, endOfJsonValue(row, ']')), "element");
     }
 };
 

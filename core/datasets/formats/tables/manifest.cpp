@@ -1,10 +1,7 @@
 #include "core/datasets/formats/tables/manifest.h"
 
-#include "core/base/file.h"
+#include "core/datasets/formats/folders/listed_files.h"
 #include "core/datasets/formats/tables/text_syntax.h"
-#include "core/datasets/images/image.h"
-#include "core/datasets/input_limits.h"
-#include "core/datasets/opening/foreign_files.h"
 
 #include <algorithm>
 #include <atomic>
@@ -16,24 +13,33 @@ namespace loaderscope::inline datasets {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace std::string_literals;
 
 constexpr std::uint64_t manifestProbedRows = 32;
 
-bool holdsPicturePath(const Field& field) {
-    return field.dtype == DType::String && field.shape.empty() && isPicturePath(asText(field.data));
-}
+struct ListedPath {
+    std::string name;  ///< Of its field, with its position if that is a list.
+    std::string path;
+};
 
-/// Manifests written on Windows have backslashes.
-fs::path listedPath(const fs::path& folder, const Field& field) {
-    std::string path(trimmedText(asText(field.data)));
-    std::ranges::replace(path, '\\', '/');
-    return folder / path;
+/// None where the row holds its own pictures or sounds, whose paths only say where they came from.
+std::vector<ListedPath> mediaPathsIn(const std::vector<Field>& fields) {
+    std::vector<ListedPath> paths;
+    for (const Field& field : fields) {
+        if (mediumOf(field)) return {};
+        for (std::size_t at = 0; field.dtype == DType::String && at < field.ends.size(); ++at) {
+            if (const std::string_view text = asText(field.stringAt(at)); isMediaPath(text))
+                paths.push_back(
+                    {field.shape.empty() ? field.name : fmt::format("{}.{}", field.name, at), portablePath(text)});
+        }
+    }
+    return paths;
 }
 
 class ManifestShard final : public WrappedShard {
 public:
-    ManifestShard(std::unique_ptr<Shard> table, fs::path file)
-        : WrappedShard(std::move(table)), file_(std::move(file)) {}
+    ManifestShard(std::unique_ptr<Shard> table, fs::path file, bool isFirst)
+        : WrappedShard(std::move(table)), file_(std::move(file)), isFirst_(isFirst) {}
 
     std::vector<Error> index(const Publish& publish, const std::stop_token& stop) override {
         // Nothing is read before all rows to be probed can be, so that timing plays no part in what a sample holds.
@@ -44,30 +50,35 @@ public:
             },
             stop);
         if (rows_ < manifestProbedRows) publish(rows_, 1);
+        if (isFirst_ && !stop.stop_requested()) takeNotes(stop);
         return problems;
     }
 
     Result<std::vector<Field>> read(std::uint64_t sample) const override {
         LS_ASSIGN(std::vector<Field> fields, WrappedShard::read(sample));
-        if (std::ranges::none_of(fields, holdsPicturePath) || std::ranges::any_of(fields, isEncodedImage))
-            return fields;
-        std::call_once(probing_, [this] { findPictureFolders(); });
-        std::uint64_t pictureBytes = 0;
-        for (std::size_t at = 0, count = fields.size(); at < count; ++at) {
-            const auto column = pictureFolders_.find(fields[at].name);
-            if (column == pictureFolders_.end() || !holdsPicturePath(fields[at])) continue;
-            LS_ASSIGN(Bytes picture, readPicture(listedPath(column->second, fields[at]), column->first));
-            LS_TRY(requireReadableSize("the row with its pictures", pictureBytes += picture.size()));
-            addPicture(fields, column->first, std::move(picture));
+        std::uint64_t mediaBytes = 0;
+        for (const ListedPath& listed : mediaPathsIn(fields)) {
+            const auto column = columns().folders.find(columnOfField(listed.name));
+            if (column == columns().folders.end()) continue;
+            LS_ASSIGN(Bytes encoded, readListed(column->second / listed.path, listed.name));
+            LS_TRY(requireReadableSize("the row with its files", mediaBytes += encoded.size()));
+            addContent(fields, listed.name, std::move(encoded));
         }
         return fields;
     }
 
+    IndexNotes notes() const override { return notes_; }
+
 private:
+    struct Columns {
+        std::map<std::string, fs::path> folders;  ///< What each one's paths are relative to.
+        std::map<std::string, std::string> firstPaths;
+    };
+
     /// Hugging Face's pictures are a struct of a path and bytes, of which the bytes may be null.
-    static void addPicture(std::vector<Field>& fields, std::string_view column, Bytes picture) {
+    static void addContent(std::vector<Field>& fields, std::string_view column, Bytes encoded) {
         if (column.ends_with(".path")) column.remove_suffix(5);
-        Field field = bytesField(fmt::format("{}.bytes", column), std::move(picture));
+        Field field = bytesField(fmt::format("{}.bytes", column), std::move(encoded));
         auto taken = std::ranges::find(fields, field.name, &Field::name);
         for (; taken != fields.end() && taken->dtype != DType::None;
              taken = std::ranges::find(fields, field.name, &Field::name))
@@ -75,51 +86,79 @@ private:
         (taken == fields.end() ? fields.emplace_back() : *taken) = std::move(field);
     }
 
-    static Result<Bytes> readPicture(const fs::path& path, const std::string& column) {
-        Result<Bytes> picture = readWholeFile(path, limits::sampleBytes);
-        if (picture && detectImage(*picture)) return picture;
-        Error error =
-            picture ? explainPlaceholder(*picture).value_or(readImageHeader(*picture).error()) : picture.error();
-        error.cause = fmt::format("the picture {} in column {} cannot be read: {}", path.native(), column, error.cause);
-        return fail(std::move(error));
+    static Result<Bytes> readListed(const fs::path& path, const std::string& column) {
+        const Medium medium = mediumOfName(path.native()).value_or(Medium::Picture);
+        return readMediaFile(path, medium).map_error([&](Error error) {
+            error.cause = fmt::format("the {} {} in column {} cannot be read: {}", nameOf(medium), path.native(),
+                                      column, error.cause);
+            return error;
+        });
     }
 
-    void findPictureFolders() const {
+    std::vector<ListedPath> pathsInRow(std::uint64_t row) const {
+        return mediaPathsIn(WrappedShard::read(row).value_or(std::vector<Field>{}));
+    }
+
+    std::optional<fs::path> folderHolding(const fs::path& listed) const {
         const fs::path beside = file_.parent_path();
         const std::string name = file_.filename();
         const std::string stem = name.substr(0, name.find('.'));
-        const std::array folders{beside, beside / stem, beside / (stem + "_images"), beside / "images"};
-        for (std::uint64_t row = 0; row < std::min(rows_.load(), manifestProbedRows); ++row) {
-            for (const Field& field : WrappedShard::read(row).value_or(std::vector<Field>{})) {
-                if (!holdsPicturePath(field) || pictureFolders_.contains(field.name)) continue;
-                const auto found = std::ranges::find_if(
-                    folders, [&](const fs::path& folder) { return stampOf(listedPath(folder, field)).has_value(); });
-                if (found != folders.end()) {
-                    pictureFolders_.emplace(field.name, *found);
-                } else if (listedPath({}, field).has_parent_path() && stampOf(listedPath(beside / "..", field))) {
-                    // A bare name could meet its like up there by chance.
-                    pictureFolders_.emplace(field.name, beside / "..");
+        for (const std::string& below : {""s, stem, stem + "_images", "images"s, "audio"s, "clips"s, "wavs"s})
+            if (stampOf(beside / below / listed)) return below.empty() ? beside : beside / below;
+        // A bare name could meet its like up there by chance.
+        return listed.has_parent_path() && stampOf(beside / ".." / listed) ? std::optional(beside / "..")
+                                                                           : std::nullopt;
+    }
+
+    const Columns& columns() const {
+        std::call_once(probing_, [this] {
+            for (std::uint64_t row = 0; row < std::min(rows_.load(), manifestProbedRows); ++row) {
+                for (const ListedPath& listed : pathsInRow(row)) {
+                    const std::string column = columnOfField(listed.name);
+                    if (columns_.folders.contains(column)) continue;
+                    columns_.firstPaths.emplace(column, listed.path);
+                    if (auto folder = folderHolding(listed.path)) columns_.folders.emplace(column, std::move(*folder));
                 }
             }
+        });
+        return columns_;
+    }
+
+    void takeNotes(const std::stop_token& stop) {
+        for (const auto& [column, path] : columns().firstPaths) {
+            if (columns().folders.contains(column)) continue;
+            notes_.add(
+                {.message = fmt::format("column {} stays text: no file that its first rows name, such as {}, is found",
+                                        column.ends_with(".#") ? column.substr(0, column.size() - 2) : column, path),
+                 .fix = "to have those files read, write their paths from the table's folder",
+                 .file = file_});
         }
+        // Hugging Face's metadata is meant to list all that its folder holds. Other tables often list a part.
+        if (file_.stem() != "metadata" || columns().folders.empty()) return;
+        ListedFiles listed(file_.parent_path() / ".");
+        for (std::uint64_t row = 0; row < rows_ && !stop.stop_requested(); ++row)
+            for (const ListedPath& one : pathsInRow(row)) listed.add(one.path);
+        listed.leaveOutOthers(notes_, stop);
     }
 
     const fs::path file_;
+    const bool isFirst_;
     std::atomic<std::uint64_t> rows_ = 0;
     mutable std::once_flag probing_;
-    mutable std::map<std::string, fs::path> pictureFolders_;  ///< By column: what its paths are relative to.
+    mutable Columns columns_;
+    IndexNotes notes_;
 };
 
 }  // namespace
 
-bool isPicturePath(std::string_view text) {
+bool isMediaPath(std::string_view text) {
     constexpr std::size_t longestPath = 4096;
-    return text.size() < longestPath && hasExtension(trimmedText(text), {".jpg", ".jpeg", ".png", ".webp", ".bmp"}) &&
-           text.find("://") == text.npos && text.find('\0') == text.npos;
+    return text.size() < longestPath && mediumOfName(trimmedText(text)) && text.find("://") == text.npos &&
+           text.find('\0') == text.npos;
 }
 
-std::unique_ptr<Shard> withListedPictures(std::unique_ptr<Shard> table, fs::path tableFile) {
-    return std::make_unique<ManifestShard>(std::move(table), std::move(tableFile));
+std::unique_ptr<Shard> withListedMedia(std::unique_ptr<Shard> table, fs::path tableFile, bool isFirst) {
+    return std::make_unique<ManifestShard>(std::move(table), std::move(tableFile), isFirst);
 }
 
 }  // namespace loaderscope::inline datasets

@@ -236,7 +236,7 @@ Result<OpenedShards> openTableFiles(const ReaderProgram& program, const DatasetL
     LS_ASSIGN(const Bytes description, shared->readers.describeFirst(source.files));
     Unpacker parts(description);
     const std::string metadata(asText(parts.bytes()));
-    OpenedShards contents{.classes = huggingFaceClasses(metadata), .pictureFields = huggingFacePictureFields(metadata)};
+    OpenedShards contents{.classes = huggingFaceClasses(metadata), .declared = {.media = huggingFaceMedia(metadata)}};
     std::vector<ArrayLength> datasets;
     while (!parts.isAtEnd()) datasets.push_back({std::string(asText(parts.bytes())), parts.number()});
     LS_ASSIGN(const std::vector<bool> isField, chooseArrays(datasets, source, contents));
@@ -246,7 +246,8 @@ Result<OpenedShards> openTableFiles(const ReaderProgram& program, const DatasetL
             if (!isField[at]) shared->readers.leaveOut(datasets[at].name);
     }
     for (const DataFile& file : source.files)
-        contents.shards.push_back(withListedPictures(std::make_unique<TableShard>(shared, file), file.path));
+        contents.shards.push_back(
+            withListedMedia(std::make_unique<TableShard>(shared, file), file.path, contents.shards.empty()));
     return contents;
 }
 

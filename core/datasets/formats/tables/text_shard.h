@@ -17,6 +17,6 @@ struct TextFormat {
 Result<OpenedShards> openTextFiles(const TextFormat& format, const DatasetLocation& source, ReadCaches& caches);
 
 /// A file's first few KiB as text: inflated if need be, and without a byte order mark.
-std::string textOfHead(ByteSpan head);
+std::string textOfHead(ByteSpan head, std::size_t mostInflatedBytes = 64 * KiB);
 
 }  // namespace loaderscope::inline datasets

@@ -80,7 +80,7 @@ std::optional<Transform> castTransform(const LoaderSettings& settings) {
     if (!settings.cast) return std::nullopt;
     return Transform{.stage = "Cast",
                      .takes = isCast,
-                     .apply = [dtype = *settings.cast](LoadingField& field, auto, const auto& context) {
+                     .apply = [dtype = *settings.cast](LoadingField& field, const auto&, const auto& context) {
                          return castField(field, dtype, context);
                      }};
 }

@@ -42,7 +42,7 @@ KeptRange centreOf(std::int64_t extent, std::int64_t side) {
 
 std::optional<Transform> cropTransform(const LoaderSettings& settings) {
     if (!settings.crop) return std::nullopt;
-    return pictureTransform("Crop", [side = *settings.crop](LoadingField& picture, auto, const auto& context) {
+    return pictureTransform("Crop", [side = *settings.crop](LoadingField& picture, const auto&, const auto& context) {
         return cropCentre(picture, side, context);
     });
 }

@@ -1,4 +1,5 @@
 #include "core/datasets/images/image.h"
+#include "core/datasets/sounds/clip.h"
 #include "core/engine/loader/transforms/geometry.h"
 #include "core/engine/loader/transforms/resample.h"
 #include "core/engine/loader/transforms/transform.h"
@@ -39,17 +40,39 @@ Result<void> decodeToRgb(LoadingField& encoded, const LoaderSettings* cropping, 
     return {};
 }
 
+/// Its values are classes, so it is no picture to the stages that blend or scale pixels.
+Result<void> decodeMask(LoadingField& encoded, const LoadContext& context) {
+    LS_ASSIGN(const Field classes, decodeClasses(encoded.field()));
+    LS_ASSIGN(LoadingField mask, encoded.successor(context, classes.dtype, classes.shape, ""));
+    std::ranges::copy(classes.data, mask.bytes().begin());
+    encoded = std::move(mask);
+    return {};
+}
+
+Result<void> decodeToWave(LoadingField& encoded, const LoadContext& context) {
+    LS_ASSIGN(const Clip clip, decodeClip(encoded.bytes()));
+    LS_ASSIGN(LoadingField wave,
+              encoded.successor(context, DType::Float32, {clip.header.channels, clip.header.frames}, ""));
+    std::ranges::copy(std::as_bytes(std::span(clip.values)), wave.bytes().begin());
+    encoded = std::move(wave);
+    return {};
+}
+
 }  // namespace
 
-std::optional<Transform> decodeTransform(const LoaderSettings& settings, Pixels pixels) {
+std::optional<Transform> decodeTransform(const LoaderSettings& settings, const DeclaredFields& declared,
+                                         Pixels pixels) {
     if (!settings.decode) return std::nullopt;
     const bool crops = settings.crop && pixels == Pixels::OnlyThoseKept;
     return Transform{
         .stage = "Decode",
-        .takes = [](const LoadingField& field, const LoadingSample&) { return isEncodedImage(field.field()); },
-        .apply = [settings,
-                  crops](LoadingField& field, auto,
-                         const auto& context) { return decodeToRgb(field, crops ? &settings : nullptr, context); }};
+        .takes = [](const LoadingField& field, const LoadingSample&) { return mediumOf(field.field()).has_value(); },
+        .apply =
+            [settings, crops, mask = declared.mask](LoadingField& field, const auto&, const auto& context) {
+                if (isEncodedSound(field.field())) return decodeToWave(field, context);
+                if (!mask.empty() && field.name() == mask) return decodeMask(field, context);
+                return decodeToRgb(field, crops ? &settings : nullptr, context);
+            }};
 }
 
 }  // namespace loaderscope::inline engine

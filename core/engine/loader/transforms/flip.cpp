@@ -23,10 +23,11 @@ bool isMirrored(std::uint64_t seed, std::uint32_t epoch, std::uint64_t index) {
 
 std::optional<Transform> flipTransform(const LoaderSettings& settings) {
     if (!settings.flip) return std::nullopt;
-    return pictureTransform("Flip", [seed = settings.seed](LoadingField& picture, auto index, const auto& context) {
-        if (isMirrored(seed, context.epoch, index)) mirrorInPlace(picture);
-        return Result<void>();
-    });
+    return pictureTransform("Flip",
+                            [seed = settings.seed](LoadingField& picture, const auto& sample, const auto& context) {
+                                if (isMirrored(seed, context.epoch, sample.index)) mirrorInPlace(picture);
+                                return Result<void>();
+                            });
 }
 
 }  // namespace loaderscope::inline engine

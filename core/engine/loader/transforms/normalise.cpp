@@ -19,7 +19,7 @@ constexpr LevelTable normalisedLevels = [] {
     return table;
 }();
 
-Result<void> normaliseToPlanes(LoadingField& picture, std::uint64_t, const LoadContext& context) {
+Result<void> normaliseToPlanes(LoadingField& picture, const LoadingSample& /*sample*/, const LoadContext& context) {
     const Shape shape{3, picture.shape()[0], picture.shape()[1]};
     LS_ASSIGN(LoadingField normalised, picture.successor(context, DType::Float32, shape, "CHW"));
     const std::size_t pixels = picture.bytes().size() / 3;

@@ -43,7 +43,7 @@ std::optional<Transform> resizeTransform(const LoaderSettings& settings, Pixels 
     if (!settings.resize) return std::nullopt;
     const auto crop = pixels == Pixels::OnlyThoseKept ? settings.crop : std::nullopt;
     return pictureTransform("Resize",
-                            [side = *settings.resize, crop](LoadingField& picture, auto, const auto& context) {
+                            [side = *settings.resize, crop](LoadingField& picture, const auto&, const auto& context) {
                                 return resizeShorterSide(picture, side, crop, context);
                             });
 }

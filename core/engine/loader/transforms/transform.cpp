@@ -10,11 +10,12 @@ Transform pictureTransform(std::string stage, decltype(Transform::apply) apply, 
             .where = where};
 }
 
-std::vector<Transform> transformsFor(const LoaderSettings& settings, Pixels pixels) {
+std::vector<Transform> transformsFor(const LoaderSettings& settings, const DeclaredFields& declared, Pixels pixels) {
     std::vector<Transform> transforms;
     for (const std::optional<Transform>& transform :
-         {decodeTransform(settings, pixels), resizeTransform(settings, pixels), cropTransform(settings),
-          flipTransform(settings), normaliseTransform(settings), castTransform(settings)}) {
+         {decodeTransform(settings, declared, pixels), moveTargetsTransform(settings, declared),
+          resizeTransform(settings, pixels), cropTransform(settings), flipTransform(settings),
+          normaliseTransform(settings), castTransform(settings)}) {
         if (transform) transforms.push_back(*transform);
     }
     return transforms;

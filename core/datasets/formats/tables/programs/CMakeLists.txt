@@ -20,7 +20,9 @@ endif()
 
 pkg_search_module(LOADERSCOPE_HDF5 IMPORTED_TARGET hdf5-serial hdf5)
 if(LOADERSCOPE_HDF5_FOUND)
-  loaderscope_add_reader(hdf5-reader SOURCES hdf5_reader.cpp hdf5_values.cpp LINKS PkgConfig::LOADERSCOPE_HDF5)
+  pkg_check_modules(LOADERSCOPE_LZF REQUIRED IMPORTED_TARGET liblzf)
+  loaderscope_add_reader(hdf5-reader
+    SOURCES hdf5_lzf.cpp hdf5_reader.cpp hdf5_values.cpp LINKS PkgConfig::LOADERSCOPE_HDF5 PkgConfig::LOADERSCOPE_LZF)
 endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/Arrow.cmake)

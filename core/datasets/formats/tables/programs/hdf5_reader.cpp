@@ -1,3 +1,4 @@
+#include "core/datasets/formats/tables/programs/hdf5_lzf.h"
 #include "core/datasets/formats/tables/programs/hdf5_values.h"
 #include "core/datasets/formats/tables/programs/reader_main.h"
 #include "core/datasets/input_limits.h"
@@ -229,7 +230,7 @@ private:
             if (H5Zfilter_avail(filter) > 0) continue;
             return fail(unsupportedDataset(
                 name, fmt::format("it needs the filter {} ({}), which is not installed", filter, filterName),
-                "install hdf5-plugin-lzf, hdf5-filter-plugin or another plugin that has it, or set HDF5_PLUGIN_PATH"));
+                "install hdf5-filter-plugin or another plugin that has it, or set HDF5_PLUGIN_PATH"));
         }
         return {};
     }
@@ -313,6 +314,7 @@ OpenedFile openReaderFile(const std::string& path, const std::set<std::string>& 
     // A lock would keep a writer out, and fail where one is at work.
     setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+    registerLzfFilter();
     auto file = std::make_unique<Hdf5File>();
     LS_TRY(file->open(path, leftOut));
     return file;

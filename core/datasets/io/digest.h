@@ -9,9 +9,12 @@ struct evp_md_ctx_st;
 
 namespace loaderscope::inline datasets {
 
-class Sha256 {
+class Digest {
 public:
-    Sha256();
+    /// Whether OpenSSL has an algorithm of that name, such as "sha1" or "md5".
+    static bool exists(const std::string& algorithm);
+
+    explicit Digest(const std::string& algorithm);
 
     void add(ByteSpan bytes);
     /// In lower-case hexadecimal. Nothing may be added afterwards.
