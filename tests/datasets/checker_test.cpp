@@ -24,7 +24,7 @@ private Q_SLOTS:
         const std::string jpeg = jpegOf(gradient(8, 8, 3));
         const std::string page = "<!DOCTYPE html><title>404</title>";
         std::string records;
-        for (const std::string& value : {page, jpeg, jpeg, jpeg, jpeg, jpeg, noise(50, 1), std::string("GIF89a")})
+        for (const std::string& value : {page, jpeg, jpeg, jpeg, jpeg, jpeg, noise(50, 1), std::string("8BPS")})
             records += tfRecord(
                 nested(1, featureEntry("blob", 1, nested(1, value)) + featureEntry("image", 1, nested(1, "a name"))));
         const CheckReport byMost = checkDataset(*openIndexed(folder.write("a.tfrecord", records)));

@@ -49,13 +49,13 @@ private Q_SLOTS:
         const Folder folder;
         folder.write("a/0.jpg", "");
         folder.write("a/1.jpg", "<html>Not found</html>");
-        folder.write("a/2.jpg", "GIF89a");
+        folder.write("a/2.jpg", "8BPS");
         fs::create_symlink("gone", folder / "a/3.jpg");
         folder.write("a/4.jpg", picture_);
         const auto dataset = openIndexed(folder.path());
         VERIFY_FAILS(dataset->read(0), "0.jpg, sample 0: the file is empty");
         VERIFY_FAILS(dataset->read(1), "HTML");
-        VERIFY_FAILS(dataset->read(2), "not a JPEG, PNG, WebP or BMP");
+        VERIFY_FAILS(dataset->read(2), "not a JPEG, PNG, WebP, BMP");
         VERIFY_FAILS(dataset->read(3), "not found");
         VERIFY_OK(dataset->read(4));
         QCOMPARE(asText(valueOf(dataset->readStored(2, 3))), "GIF");

@@ -65,7 +65,7 @@ private Q_SLOTS:
         folder.write("a.png", pngOf(gradient(4, 4, 3)));
         const auto pictures = openIndexed(folder.path());
         QCOMPARE(pictures->info().format, "imagefolder");
-        VERIFY_CONTAINS(notesOf(*pictures), "2 other files in the folder are left out: a.txt and boxes.json");
+        VERIFY_CONTAINS(notesOf(*pictures), "2 other files are left out: a.txt and boxes.json");
     }
 
     void arraysThatAreNoFieldsAreNamed() {

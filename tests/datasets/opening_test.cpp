@@ -121,8 +121,8 @@ private Q_SLOTS:
             {folder.write("clip.mp4", "\0\0\0\x18"
                                       "ftypisom"s),
              "video"},
-            {folder.write("sounds/dog/1.wav", "RIFF\x24\0\0\0WAVEfmt "s).parent_path().parent_path(),
-             "dog/1.wav: it is audio"},
+            {folder.write("clips/dog/1.avi", "RIFF\x24\0\0\0AVI LIST"s).parent_path().parent_path(),
+             "dog/1.avi: it is a video"},
             {folder.write("ids.bin", noise(100, 1)), "--dtype uint16"},
             {"s3://bucket/train-{0..9}.tar", "remote data is not supported"}};
         for (const auto& [path, what] : cases) {

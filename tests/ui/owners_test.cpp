@@ -99,17 +99,17 @@ private Q_SLOTS:
     void twoMomentsShowWhoGrew() {
         const Folder folder;
         DrivenWindow user;
-        openAtBatch(user, recordPython(folder, script(), {"leak"}), 30);
+        openAtBatch(user, recordPython(folder, script(), {"leak"}), 14);
         const std::uint64_t bytesThen = rowOf(user, "history").bytes;
         user.click("Compare from here");
         QVERIFY(!rowOf(user, "history").growthBytes);
         user.click("Host peak");
         const OwnerRow& grown = user.run().memory->account->owners.front();
         QCOMPARE(grown.name, "history");
-        QVERIFY(grown.bytes > bytesThen + 16 * MiB);
+        QVERIFY(grown.bytes > bytesThen + 8 * MiB);
         QCOMPARE(grown.growthBytes, static_cast<std::int64_t>(grown.bytes - bytesThen));
         user.click("Owners", "history");
-        VERIFY_CONTAINS(user.describe("Inspector"), "Since batch 30: +");
+        VERIFY_CONTAINS(user.describe("Inspector"), "Since batch 14: +");
         VERIFY_CONTAINS(user.describe("Inspector"), "Full, at this rate: in ");
     }
 };

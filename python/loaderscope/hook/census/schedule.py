@@ -47,6 +47,9 @@ class _Level:
         """However long a level rises, this is true only a few times for each doubling of its rise."""
         return self.has_moved() and self.now - self._highest >= (self._highest - self._steady) // 3
 
+    def has_doubled_its_rise(self) -> bool:
+        return self.has_moved() and self.now - self._highest >= self._highest - self._steady
+
     def note_census(self, is_early: bool) -> None:
         self._highest = self.now if self._has_fallen() else max(self._highest, self.now)
         self._steady = self._highest if is_early else min(self._steady, self._highest)
@@ -77,9 +80,10 @@ class Schedule:
     def _earned_ns(self) -> int:
         return (time.monotonic_ns() - self._started_ns) // _TIME_PER_CENSUS_TIME
 
-    def can_afford(self, with_advance: bool = True) -> bool:
-        allowed_ns = max(self._earned_ns(), self._advance_ns if with_advance else 0)
-        return self._spent_ns + self._expected_ns <= allowed_ns
+    def can_afford(self, with_advance: bool = True, censuses: int = 1) -> bool:
+        """The advance counts only while it has room for that many."""
+        advance_ns = self._advance_ns - (censuses - 1) * self._expected_ns if with_advance else 0
+        return self._spent_ns + self._expected_ns <= max(self._earned_ns(), advance_ns)
 
     def can_afford_whole_walk(self) -> bool:
         return self._spent_ns + self._longest_ns <= self._earned_ns()
@@ -111,8 +115,15 @@ class Schedule:
             return self._look()
         if not self._look():
             return False
-        if self._host.has_moved_far() or self._gpus.has_moved_far() or log.sink.censuses_asked() != self._asked:
+        if (
+            self._host.has_doubled_its_rise()
+            or self._gpus.has_doubled_its_rise()
+            or log.sink.censuses_asked() != self._asked
+        ):
             return self.can_afford()
+        if self._host.has_moved_far() or self._gpus.has_moved_far():
+            # The last few of the advance are spread wide, or they would all go on the start of a rise.
+            return self.can_afford(censuses=_CENSUSES_IN_ADVANCE)
         if self._host.has_moved() or self._gpus.has_moved():
             return self.can_afford(with_advance=False)
         # Owners may change while the total stays level. That is worth only half of what is earned.
