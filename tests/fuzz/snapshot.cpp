@@ -10,16 +10,17 @@ using namespace loaderscope;
 
 LOADERSCOPE_FUZZ(input) {
     File file = File::createScratch(scratchFolder()).value();
-    file.write(0, input).value();
+    fuzz::require(file.write(0, input).has_value(), "the input can be stored");
     const Result<Snapshot> snapshot = readSnapshot(file);
     if (!snapshot) return fuzz::require(!snapshot.error().cause.empty(), "a refusal has a cause");
 
     RuleSet rules;
     PlacementCheck check;
-    importSnapshot(*snapshot, {}, [&](const Event& event) {
+    const Result<void> imported = importSnapshot(*snapshot, {}, [&](const Event& event) {
         rules.apply(event);
         check.apply(event, rules.state());
-    }).value();
+    });
+    fuzz::require(imported.has_value(), "a snapshot that parses is imported");
     rules.verdict();
     for (const SpaceId space : rules.gpuRequests().spaces()) {
         for (const Prediction& replay : compareSettings(*rules.gpuRequests().of(space), {}).replays)

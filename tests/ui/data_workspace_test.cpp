@@ -294,6 +294,39 @@ private Q_SLOTS:
         QCOMPARE(textOf(user, "Count of samples"), "3 samples");
     }
 
+    void aFileThatIsRefusedOrMisreadCanBeReadDifferently() {
+        const Folder folder;
+        DrivenWindow user;
+        const auto openAgain = [&](const QString& field, const QString& text) {
+            QWidget* dialog = QApplication::activeModalWidget();
+            QVERIFY(dialog);
+            QTest::keyClicks(&user.widget(field), text);
+            QTest::keyClick(dialog, Qt::Key_Return);
+            user.settle();
+        };
+        user.window().showWorkspace(Workspace::Data);
+        user.open(folder.write("wide.csv", std::string("a\0,\0b\0\n\0x\0,\0y\0\n\0", 16)));
+        VERIFY_CONTAINS(user.message(), "UTF-16");
+        user.click("Read differently…");
+        openAgain("Text encoding", "utf-16le");
+        QCOMPARE(textOf(user, "Count of samples"), "1 sample");
+        user.press(Qt::Key_D, Qt::ControlModifier | Qt::ShiftModifier);
+        openAgain("First row of a CSV", "Is");
+        QCOMPARE(textOf(user, "Count of samples"), "2 samples");
+    }
+
+    void aSoundFileShowsAsSoundAndAnUnusedFileIsNamed() {
+        const Folder folder;
+        DrivenWindow user;
+        const std::string header(
+            "RIFF\x24\x10\0\0WAVEfmt \x10\0\0\0\1\0\1\0\0\x10\0\0\0\x10\0\0\1\0\x08\0data\0\x10\0\0", 44);
+        folder.write("set/yes/a.wav", header + std::string(4096, 'x'));
+        folder.write("set/yes/b.m4a", "other");
+        openInData(user, folder / "set");
+        VERIFY_CONTAINS(textOf(user, "Note on opening"), "yes/b.m4a");
+        QVERIFY(user.widget("Sound of the field").isVisible());
+    }
+
     void savingNeverTouchesTheDataset() {
         const Folder folder;
         DrivenWindow user;

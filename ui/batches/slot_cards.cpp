@@ -67,9 +67,11 @@ QRectF paintPadding(QPainter& painter, const QRectF& area, const FieldDetail& fi
         return QSizeF(static_cast<double>(shape[rowAxis + 1]), static_cast<double>(shape[rowAxis]));
     };
     if (sizeOf(padded).isEmpty()) return {};
-    const QRectF whole = fitted(sizeOf(padded), area);
-    const QRectF filled(whole.topLeft(),
-                        (sizeOf(extent) * (whole.width() / sizeOf(padded).width())).boundedTo(whole.size()));
+    // A sound's channels by its frames would be too thin to see.
+    const bool isWave = extent.size() == 2 && padded[0] <= 8 && padded[1] > 100 * padded[0];
+    const QRectF whole = isWave ? area : fitted(sizeOf(padded), area);
+    QRectF filled(whole.topLeft(), (sizeOf(extent) * (whole.width() / sizeOf(padded).width())).boundedTo(whole.size()));
+    if (isWave) filled.setHeight(whole.height());
     const QColor hatching = withAlpha(theme().warning, 0.55);
     if (padded != extent) {
         fillHatched(painter, {filled.topRight(), whole.bottomRight()}, hatching);

@@ -46,6 +46,7 @@ std::vector<FieldView> ShownField::views() const {
         offer(FieldView::Tokens, rank == 1 && whole && !bytes && valueCount(*array) > 1);
         offer(FieldView::Numbers, true);
     } else if (stored()) {
+        offer(FieldView::Sound, details().sound.has_value());
         offer(FieldView::Chat, !details().conversation.empty());
         offer(FieldView::Json, details().json.has_value());
         offer(FieldView::Text, details().text.has_value());

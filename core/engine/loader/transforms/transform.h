@@ -16,7 +16,7 @@ struct Transform {
     std::source_location where = std::source_location::current();
 };
 
-inline constexpr std::string_view moveTargetsStage = "Move targets";
+inline constexpr std::string_view moveTargetsStage = "Targets";
 
 /// A transform of every RGB picture.
 Transform pictureTransform(std::string stage, decltype(Transform::apply) apply,
