@@ -103,8 +103,7 @@ Result<ExitStatus> diagnose(const Invocation& call) {
     std::vector<Diagnosis> all;
     for (const OptionalPart& part : optionalParts()) all.push_back(diagnosePart(part));
     all.push_back(hasDisplay() ? Diagnosis{"display", true, "set"}
-                               : Diagnosis{"display", false, "none",
-                                           "connect with `ssh -X`, or use `screenshot` and `report --html`"});
+                               : Diagnosis{"display", false, "none", "add --web to get the window in your browser"});
     all.push_back(diagnoseGpus());
     diagnosePython(all);
     all.push_back(diagnoseFolder("scratch space", scratchFolder(), "set TMPDIR to a larger folder on a local disk"));

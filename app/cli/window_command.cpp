@@ -16,17 +16,20 @@ Error noDisplay(const Invocation& call) {
     // scripts/run sets this, since the program is not on the PATH after a build.
     const char* launcher = std::getenv("LOADERSCOPE_LAUNCHER");
     constexpr const char* cause = "there is no display to open the window on: DISPLAY and WAYLAND_DISPLAY are not set";
+    constexpr const char* useWeb = "add --web to get the window in your browser";
     if (call.command == Command::Debug)
-        return {.cause = cause, .fix = "connect with `ssh -X`, or use `record` in the place of `debug`"};
+        return {.cause = cause,
+                .fix =
+                    fmt::format("{}, as in `debug --web -- PROGRAM`, or use `record` in the place of `debug`", useWeb)};
     return {.cause = cause,
-            .fix =
-                fmt::format("connect with `ssh -X`, or stay in this terminal:\n"
-                            "    {0} info {1}\n"
-                            "    {0} check {1}\n"
-                            "    {0} run {1} --batch-size 16 --workers 2 -o run.lstrace\n"
-                            "    {0} screenshot {1} --workspace batches -o batches.png\n"
-                            "    {0} example copied-dataset",
-                            launcher ? launcher : "loaderscope", call.path.empty() ? "DATASET" : call.path.string())};
+            .fix = fmt::format("{2}, or stay in this terminal:\n"
+                               "    {0} info {1}\n"
+                               "    {0} check {1}\n"
+                               "    {0} run {1} --batch-size 16 --workers 2 -o run.lstrace\n"
+                               "    {0} screenshot {1} --workspace batches -o batches.png\n"
+                               "    {0} example copied-dataset",
+                               launcher ? launcher : "loaderscope", call.path.empty() ? "DATASET" : call.path.string(),
+                               useWeb)};
 }
 
 }  // namespace
@@ -46,7 +49,7 @@ Result<ExitStatus> startWindow(const Invocation& call, char** argv) {
                                         "`loaderscope --help` lists the rest",
                                         howToGetTheWindow)});
     }
-    if (call.command != Command::Screenshot && !hasDisplay()) return fail(noDisplay(call));
+    if (call.command != Command::Screenshot && !call.webPort && !hasDisplay()) return fail(noDisplay(call));
     argv[0] = program.data();
     ::execv(program.c_str(), argv);
     return fail(systemError("start the window", program, errno));

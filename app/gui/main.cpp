@@ -1,4 +1,6 @@
+#include "app/gui/web_address.h"
 #include "app/options/invocation.h"
+#include "app/web/browser_link.h"
 #include "core/output/output_guard.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_pictures.h"
@@ -58,6 +60,7 @@ Result<void> saveScreenshot(const Invocation& call) {
     ui::applyTheme(themeFor(call, ui::ThemeChoice::Dark));
     ui::MainWindow window;
     window.setMinimumSize(1, 1);
+    web::Desktop::current().resize({call.width, call.height}, 1);
     window.resize(call.width, call.height);
     start(window, call);
     const auto isCalm = [&] { return window.settled() && !isProgramOnWayTo(call.batch, *window.viewState()); };
@@ -87,28 +90,47 @@ Result<void> saveScreenshot(const Invocation& call) {
                  .fix = fmt::format("choose another --workspace, or one of: {}", fmt::join(names, ", "))});
 }
 
-int runProgram(const Invocation& call, char** argv) {
-    if (call.command == Command::Screenshot) qputenv("QT_QPA_PLATFORM", "offscreen");
-    int programNameOnly = 1;  // Qt would take a dataset called "-style" for its own option.
-    const QApplication application(programNameOnly, argv);
-    QApplication::setApplicationName("Loaderscope");
-    QApplication::setDesktopFileName("loaderscope");
-    if (call.command == Command::Screenshot) {
-        const Result<void> saved = saveScreenshot(call);
-        if (!saved) fmt::print(stderr, "loaderscope: {}\n", saved.error().describe());
-        return saved ? AllWell : CannotProceed;
-    }
+Result<void> showWindow(const Invocation& call) {
     const ui::Preferences preferences = ui::Preferences::load();
-    ui::applyTheme(themeFor(call, preferences.theme));
+    const ui::ThemeChoice theme = themeFor(call, preferences.theme);
+    ui::applyTheme(theme);
     QApplication::setWindowIcon(ui::applicationIcon());
+    std::unique_ptr<web::BrowserLink> link;
+    WebAddress address;
+    if (call.webPort) {
+        LS_ASSIGN(const std::string token, web::freshToken());
+        LS_ASSIGN(link, web::BrowserLink::start(*call.webPort, {token, call.webHosts}));
+        link->onFirstVisit = [theme](bool isDark) {
+            ui::setDesktopDark(isDark);
+            ui::applyTheme(theme);
+        };
+        LS_TRY(address.announce(link->port(), token));
+    }
     ui::MainWindow window(preferences);
     // On a small screen its title bar would push the timeline off the bottom.
     if (window.height() >= window.screen()->availableSize().height()) window.setWindowState(Qt::WindowMaximized);
     start(window, call);
-    const int status = QApplication::exec();
+    QApplication::exec();
     if (const ViewState& last = *window.viewState(); last.run && last.run->status.isControlled)
-        fmt::print(stderr, "The program runs on. To attach again: loaderscope {}\n", last.openPath.string());
-    return status;
+        fmt::print(stderr, "The program runs on. To attach again: loaderscope {}{}\n", last.openPath.string(),
+                   link ? " --web" : "");
+    return {};
+}
+
+int runProgram(const Invocation& call, char** argv) {
+    // Qt gets none of the user's words, since it would take a dataset called "-style" for its own option. An
+    // environment variable would reach the programs that the window starts.
+    std::string option = "-platform";
+    std::string platform = web::platformName;
+    std::array<char*, 4> words{argv[0], option.data(), platform.data(), nullptr};
+    const bool needsNoDisplay = call.webPort || call.command == Command::Screenshot;
+    int count = needsNoDisplay ? 3 : 1;
+    const QApplication application(count, words.data());
+    QApplication::setApplicationName("Loaderscope");
+    QApplication::setDesktopFileName("loaderscope");
+    const Result<void> done = call.command == Command::Screenshot ? saveScreenshot(call) : showWindow(call);
+    if (!done) fmt::print(stderr, "loaderscope: {}\n", done.error().describe());
+    return done ? AllWell : CannotProceed;
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ struct OptionalPart {
 std::vector<OptionalPart> optionalParts();
 
 inline constexpr const char* howToGetTheWindow =
-    "install Loaderscope's .deb, or run scripts/run in its source, on a desktop machine; a trace from here opens there";
+    "install Loaderscope's wheel, or build it without -DLOADERSCOPE_GUI=OFF";
 
 std::string_view versionNumber();
 /// The version, and on a second line what is built in.

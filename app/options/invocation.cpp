@@ -214,6 +214,41 @@ void addThemeOption(CLI::App& app, Invocation& call) {
               [&](const std::string& text, int) { call.theme = text; });
 }
 
+void addWebOptions(CLI::App& app, Invocation& call) {
+    CLI::Option* web =
+        addNumber<std::uint16_t>(app, "--web", call.webPort, "Show the window in a browser, with no display here")
+            ->type_name("[PORT]");
+    addText(app, "--web-host", "The host name of a proxy in front of that, such as a JupyterHub",
+            [&](const std::string& text) { call.webHosts.push_back(text); })
+        ->trigger_on_parse()
+        ->type_name("NAME")
+        ->needs(web);
+}
+
+/// In reverse, as CLI11 takes them. It would take a path after --web for the port.
+std::vector<std::string> wordsToParse(std::span<const char* const> given) {
+    std::vector<std::string> words(given.begin(), given.end());
+    for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+        const bool hasNumber = word + 1 != words.end() && word[1].find_first_not_of("0123456789") == std::string::npos;
+        if (*word == "--web" && !hasNumber) *word = "--web=0";
+    }
+    return {words.rbegin(), words.rend()};
+}
+
+/// A mistyped command would otherwise open a window, to say that there is no such dataset.
+void refuseUnknownCommand(const CLI::App& app, const Invocation& call) {
+    const std::string& word = call.path;
+    std::error_code ignored;
+    if (call.command != Command::Window || call.open.python || word.empty() ||
+        word.find_first_of("./*?[{") != word.npos ||
+        std::filesystem::exists(std::filesystem::symlink_status(word, ignored)))
+        return;
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    throw CLI::ValidationError(
+        word, fmt::format("there is no such command, file or folder. The commands are {}", fmt::join(names, ", ")));
+}
+
 void addViewOptions(CLI::App& app, Invocation& call) {
     addChoice(app, "--workspace", {"data", "batches", "memory", "ownership"}, "The workspace to show",
               [&](const std::string& text, int) { call.workspace = text; });
@@ -385,6 +420,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     CLI::App& debug = add(Command::Debug, "debug", "Run your own program in the window, paused at its first batch");
     addProgramOptions(debug, call);
     addThemeOption(debug, call);
+    addWebOptions(debug, call);
 
     addTraceCommands(app, call);
 
@@ -430,10 +466,12 @@ std::variant<Invocation, ExitStatus> parseInvocation(int argc, const char* const
     addPath(app, "path", call.path, "A dataset, trace or snapshot to open in the window");
     addMoreTraces(app, call);
     addViewOptions(app, call);
+    addWebOptions(app, call);
     addLoaderOptions(app, call.loader);
     addOpenOptions(app, call.open);
     try {
-        app.parse(takeProgram(argc, argv, call), argv);
+        app.parse(wordsToParse({argv + 1, argv + takeProgram(argc, argv, call)}));
+        refuseUnknownCommand(app, call);
         const bool runsProgram = call.command == Command::Record || call.command == Command::Debug;
         if (runsProgram && (call.record.command.empty() || app.remaining_size(true) > 0)) {
             const std::vector<std::string> extras = app.remaining(true);

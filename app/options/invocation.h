@@ -89,6 +89,8 @@ struct Invocation {
     std::string workspace;  ///< Empty, like `theme`, when none was asked for.
     std::string theme;
     std::optional<std::uint64_t> batch;
+    std::optional<std::uint16_t> webPort;  ///< 0 for any.
+    std::vector<std::string> webHosts;
     int width = 1600;
     int height = 960;
 };

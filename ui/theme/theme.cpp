@@ -106,6 +106,12 @@ QString styleSheetFor(const Theme& colours) {
     return sheet;
 }
 
+/// Read once, before our own palette hides the desktop's.
+bool& isDesktopDark() {
+    static bool isDark = QApplication::palette().window().color().lightness() < 128;
+    return isDark;
+}
+
 QFont makeFont(bool monospace, int pixels, QFont::Weight weight, double letterSpacing = 0) {
     QFont font(monospace ? QStringList{"JetBrains Mono", "DejaVu Sans Mono", "monospace"}
                          : QStringList{"Inter", "Noto Sans", "sans-serif"});
@@ -131,9 +137,12 @@ const Theme& theme() {
     return currentTheme();
 }
 
+void setDesktopDark(bool isDark) {
+    isDesktopDark() = isDark;
+}
+
 void applyTheme(ThemeChoice choice) {
-    // Read once, before our own palette hides the desktop's.
-    static const bool desktopIsDark = QApplication::palette().window().color().lightness() < 128;
+    const bool desktopIsDark = isDesktopDark();
     const bool dark = choice == ThemeChoice::Desktop ? desktopIsDark : choice == ThemeChoice::Dark;
     currentTheme() = dark ? darkTheme() : lightTheme();
     if (qApp->styleSheet().isEmpty()) QApplication::setStyle("Fusion");

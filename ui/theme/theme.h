@@ -30,6 +30,8 @@ struct Theme {
 const Theme& theme();
 /// Restyles the whole application.
 void applyTheme(ThemeChoice choice);
+/// For a desktop that Qt cannot see, which is a browser's.
+void setDesktopDark(bool isDark);
 
 enum class Face { Body, Small, Strong, Heading, Title, Figure, Display, Mono, MonoSmall };
 const QFont& fontOf(Face face);

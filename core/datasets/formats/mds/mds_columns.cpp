@@ -135,7 +135,8 @@ Result<void> addMdsList(const std::string& name, std::string_view encoding, MdsC
 Result<MdsColumns> MdsColumns::parse(std::string_view json) {
     constexpr std::size_t longestEncoding = 256;
     simdjson::dom::parser parser;
-    const auto root = parser.parse(json.data(), json.size());
+    const std::string text(json);
+    const auto root = parser.parse(text);
     simdjson::dom::array names;
     simdjson::dom::array encodings;
     simdjson::dom::array sizes;

@@ -76,11 +76,11 @@ Result<std::vector<MdsShardFacts>> readMdsIndex(const fs::path& folder) {
     const auto damaged = [&](const char* cause) {
         return fail({.cause = cause, .fix = "download or write it again", .kind = ErrorKind::Damaged, .file = path});
     };
-    LS_ASSIGN(const Bytes text, readWholeFile(path, limits::mdsIndexBytes));
+    LS_ASSIGN(const Bytes bytes, readWholeFile(path, limits::mdsIndexBytes));
+    const std::string text(asText(bytes));
     simdjson::dom::parser parser;
     simdjson::dom::array entries;
-    if (parser.parse(asText(text).data(), text.size())["shards"].get(entries))
-        return damaged("it is not JSON with a list of shards");
+    if (parser.parse(text)["shards"].get(entries)) return damaged("it is not JSON with a list of shards");
     for (const simdjson::dom::element entry : entries) {
         if (std::string_view format; entry["format"].get(format) || format != "mds")
             return damaged("it lists a shard that is not MDS");

@@ -1,0 +1,117 @@
+"""Measure how long a step takes to be painted in Chromium over a slow link, and the traffic while idle.
+
+The link is made on loopback: 50 ms there and back, and 10 Mbit/s each way. The window debugs a PyTorch program whose
+batches are 16 photographs. It needs chromium, and the Python of `scripts/test --heavy`.
+"""
+
+import argparse
+import asyncio
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from playwright.async_api import async_playwright
+
+ONE_WAY_SECONDS = 0.025
+BYTES_PER_SECOND = 10e6 / 8
+# The window sharpens its photographs after 300 ms of rest. That is no part of the step.
+REST_MS = 280
+TRAINING = """
+import sys, torch, torchvision
+from torchvision import transforms as t
+dataset = torchvision.datasets.ImageFolder(sys.argv[1], t.Compose([t.RandomResizedCrop(224), t.ToTensor()]))
+for epoch in range(100):
+    for batch in torch.utils.data.DataLoader(dataset, batch_size=16, shuffle=True, num_workers=2):
+        pass
+"""
+NOTE_TIMES = """
+window.times = [];
+addEventListener("keydown", () => times = [performance.now()], true);
+const draw = CanvasRenderingContext2D.prototype.drawImage;
+CanvasRenderingContext2D.prototype.drawImage = function (...values) {
+    draw.apply(this, values);
+    times.push(performance.now());
+};
+"""
+
+
+class SlowLink:
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self.passed_bytes = 0
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
+        await asyncio.gather(self._carry(reader, far_writer), self._carry(far_reader, writer), return_exceptions=True)
+
+    async def _carry(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        loop = asyncio.get_running_loop()
+        free_at = 0.0
+        while packet := await reader.read(1460):
+            self.passed_bytes += len(packet)
+            free_at = max(free_at, loop.time()) + len(packet) / BYTES_PER_SECOND
+            loop.call_at(free_at + ONE_WAY_SECONDS, writer.write, packet)
+        loop.call_at(max(free_at, loop.time()) + 2 * ONE_WAY_SECONDS, writer.close)
+
+
+def painted_after(times: list[float]) -> float:
+    """From the key to the last drawing before the first rest."""
+    rests = (before for before, after in zip(times[1:], times[2:], strict=False) if after - before > REST_MS)
+    return next(rests, times[-1]) - times[0]
+
+
+async def measure(port: int, token: str) -> None:
+    link = SlowLink(port)
+    listener = await asyncio.start_server(link.serve, "127.0.0.1", 0)
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for width, height, ratio in ((1280, 720, 1), (1920, 1000, 1), (1440, 800, 2)):
+            page = await browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=ratio)
+            await page.add_init_script(NOTE_TIMES)
+            await page.goto(f"http://localhost:{listener.sockets[0].getsockname()[1]}/#{token}")
+            await asyncio.sleep(4)
+            steps, before = [], link.passed_bytes
+            for _ in range(15):
+                await page.keyboard.press("ArrowRight")
+                await asyncio.sleep(1.5)
+                steps.append(painted_after(await page.evaluate("times")))
+            await asyncio.sleep(2)
+            stepped = link.passed_bytes
+            await asyncio.sleep(5)
+            print(
+                f"{width}×{height} at {ratio}×: a step in {statistics.median(steps):.0f} ms, at most {max(steps):.0f};",
+                f"{(stepped - before) / len(steps) / 1024:.0f} KiB a step once sharp;",
+                f"{link.passed_bytes - stepped} bytes in 5 idle seconds",
+                flush=True,
+            )
+            await page.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("program", type=lambda text: Path(text).absolute(), help="an optimised loaderscope")
+    parser.add_argument("pictures", type=lambda text: Path(text).absolute(), help="as bench/make_pictures.py makes")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "train.py").write_text(TRAINING)
+        command = [args.program, "debug", "--web", "--", sys.executable, "train.py", args.pictures]
+        environment = os.environ | {"XDG_CONFIG_HOME": folder}
+        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as window:
+            try:
+                port, token = next(
+                    found for line in window.stdout or () for found in re.findall(r":(\d+)/#(\w+)", line)
+                )
+                time.sleep(8)
+                asyncio.run(measure(int(port), token))
+            finally:
+                window.terminate()
+
+
+if __name__ == "__main__":
+    main()
