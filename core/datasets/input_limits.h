@@ -2,7 +2,7 @@
 
 #include "core/base/units.h"
 
-/// Input past these is refused before memory is set aside for it. docs/formats.md lists them.
+/// Input past these is refused before memory is set aside for it. docs/reference/formats.md lists them.
 namespace loaderscope::inline datasets::limits {
 
 /// One record, row or picture file, both as stored and as fields.

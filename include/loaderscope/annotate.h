@@ -1,5 +1,5 @@
 /* Lets a program tell Loaderscope what only it knows: who holds which memory, and what its loader is doing.
- * docs/annotations.md is the reference, and annotate.hpp wraps this for C++.
+ * docs/reference/annotations.md is the reference, and annotate.hpp wraps this for C++.
  *
  * There is nothing to link: each function looks for the recorder when it is first called. Unless the program is being
  * recorded, the memory functions are plain malloc, free and memcpy, every id is 0 and the rest does nothing. Define

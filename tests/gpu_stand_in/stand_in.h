@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-/// GPUs that hold memory and compute nothing, on which PyTorch's real CUDA build runs. See docs/gpu.md.
+/// GPUs that hold memory and compute nothing, for PyTorch's real CUDA build. See docs/contributing/gpu-tests.md.
 namespace stand_in {
 
 constexpr std::size_t mebibyte = 1 << 20;

@@ -19,7 +19,7 @@ enum class Comparison { Equal, NotEqual, Less, LessOrEqual, Greater, GreaterOrEq
 /// What a filter compares: a measure, or null, a number, a text or a shape.
 using Operand = std::variant<std::monostate, Measure, Number, std::string, Shape>;
 
-/// A condition on samples, such as `label == 3 and image.width > 300`. docs/data.md describes the language.
+/// A condition on samples, such as `label == 3 and image.width > 300`. docs/reference/data.md describes the language.
 struct Filter {
     enum class Kind { All, Any, Not, Compare };
 

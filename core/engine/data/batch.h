@@ -17,7 +17,7 @@ struct OutsideMemory {
 };
 
 /// Samples of one type and rank, each with a shape of its own. A call that fails leaves the batch unchanged. It is
-/// move-only, and const calls alone may run on several threads at once. docs/engine.md has the whole contract.
+/// move-only, and const calls alone may run on several threads at once. docs/contributing/engine.md has the contract.
 class Batch {
 public:
     static constexpr std::size_t maxSamples = std::size_t{1} << 24;

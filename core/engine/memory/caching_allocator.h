@@ -12,8 +12,8 @@
 
 namespace loaderscope::inline engine {
 
-/// Places blocks as PyTorch's CUDA caching allocator does. docs/gpu.md lists the rules. Segments are released least
-/// recently used first.
+/// Places blocks as PyTorch's CUDA caching allocator does. docs/reference/gpu.md lists the rules. Segments are released
+/// least recently used first.
 class CachingAllocator final : public BlockCache {
 public:
     explicit CachingAllocator(SegmentProvider& source, const AllocatorSettings& settings = {})

@@ -3,7 +3,7 @@
 #include "core/findings/report.h"
 #include "core/views/index/run_index.h"
 
-/// A run in forms that other tools read. docs/sharing.md describes each. `path` is the trace's, for messages.
+/// A run in forms that other tools read. docs/reference/sharing.md describes each. `path` is the trace's, for messages.
 namespace loaderscope::inline output {
 
 /// These two go through the events once, and write `output` atomically.

@@ -10,7 +10,7 @@
 struct ZSTD_CCtx_s;
 struct ZSTD_DCtx_s;
 
-/// The container of a trace file, as docs/trace-format.md describes it.
+/// The container of a trace file, as docs/contributing/trace-format.md describes it.
 namespace loaderscope::inline trace {
 
 inline constexpr std::uint32_t traceFormatVersion = 2;

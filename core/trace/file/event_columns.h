@@ -6,7 +6,7 @@
 
 /// Codes events so that one training step gives the same bytes as the step before, which a compressor then stores as
 /// one match. What cannot repeat, such as times and the samples' indices, goes into columns of its own, where it breaks
-/// no match. docs/trace-format.md has the layout.
+/// no match. docs/contributing/trace-format.md has the layout.
 ///
 /// Both sides remember the earlier events, so stretches must be decoded in the order in which they were encoded.
 namespace loaderscope::inline trace {

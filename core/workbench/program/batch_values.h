@@ -37,7 +37,7 @@ struct CapturedTensors {
     std::string mean;
     std::string deviation;
     std::vector<CapturedTensor> tensors;
-    std::string about;  ///< JSON that says how to read them. See docs/trace-format.md.
+    std::string about;  ///< JSON that says how to read them. See docs/contributing/trace-format.md.
     LOADERSCOPE_FIELDS(isWhole, mean, deviation, tensors, about)
 };
 /// Their data stays in `bytes`.

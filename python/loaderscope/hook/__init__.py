@@ -1,4 +1,4 @@
-"""Records a program's data loaders from inside its Python. See docs/python-hook.md."""
+"""Records a program's data loaders from inside its Python. See docs/reference/python-hook.md."""
 
 from .imports import after_import, is_recording
 

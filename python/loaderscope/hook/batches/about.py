@@ -1,4 +1,4 @@
-"""Says how a batch's values are to be read: as which text, boxes or sound. See docs/trace-format.md."""
+"""Says how a batch's values are to be read: as which text, boxes or sound. See docs/contributing/trace-format.md."""
 
 from __future__ import annotations
 

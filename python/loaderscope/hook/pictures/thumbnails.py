@@ -1,4 +1,4 @@
-"""Keeps small pictures of a batch's samples after each stage, for a window or a trace. See docs/trace-format.md."""
+"""Keeps small pictures of a batch's samples after each stage. See docs/contributing/trace-format.md."""
 
 from __future__ import annotations
 

@@ -43,7 +43,7 @@ class Vocabulary(NamedTuple):
     cleans_up_spaces: bool = False
 
     def describe(self, ids: Iterable[int]) -> dict[str, Any]:
-        """What it takes to decode these, and no more. See docs/trace-format.md."""
+        """What it takes to decode these, and no more. See docs/contributing/trace-format.md."""
         tokens = {str(one): token for one in ids if 0 <= one < 1 << 31 and (token := self.token_of(one)) is not None}
         return {
             "name": self.name,
