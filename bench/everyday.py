@@ -35,7 +35,7 @@ def write_zstd_lines(path: Path, count: int) -> None:
 
 
 def write_coco(path: Path, count: int) -> None:
-    """As COCO's training set: seven objects to a picture, in no order, each with a polygon. One picture stands for all."""
+    """As COCO's training set: seven objects to an image, in no order, each with a polygon. All name one file."""
     (path.parent / "a.pgm").write_bytes(b"P5 1 1 255 a")
     polygon = [round(random.uniform(0, 640), 2) for _ in range(56)]
     pictures = [{"file_name": "a.pgm", "height": 480, "width": 640, "id": number} for number in range(count)]

@@ -1,7 +1,7 @@
 # The programs find their parts by relative paths, so an installation has the layout of a build, and can be moved.
 # Readers and examples are installed by their own folders.
 install(TARGETS loaderscope RUNTIME DESTINATION bin)
-install(TARGETS loaderscope_annotations loaderscope_preload LIBRARY DESTINATION lib)
+install(TARGETS loaderscope_annotations loaderscope_attach loaderscope_preload LIBRARY DESTINATION lib)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/libexec/loaderscope/python DESTINATION libexec/loaderscope
   PATTERN __pycache__ EXCLUDE)
 install(FILES resources/loaderscope.1 DESTINATION share/man/man1)

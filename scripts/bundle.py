@@ -16,6 +16,13 @@ from elftools.elf.elffile import ELFFile
 ROOT = Path(__file__).resolve().parent.parent
 NEWEST_GLIBC = (2, 28)
 PLATFORM = "manylinux_2_28_x86_64"
+FONTS = (
+    "opentype/inter/Inter-Regular.otf",
+    "opentype/inter/Inter-SemiBold.otf",
+    "opentype/inter/Inter-Bold.otf",
+    "truetype/jetbrains-mono/JetBrainsMono-Regular.ttf",
+    "truetype/jetbrains-mono/JetBrainsMono-SemiBold.ttf",
+)
 OF_GLIBC = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|util)\.so.*)")
 
 
@@ -35,6 +42,18 @@ def needs_of(path: Path) -> list[str]:
                 sys.exit(f"{path} needs {name}")
         tags = elf.get_section_by_name(".dynamic").iter_tags("DT_NEEDED")
         return [tag.needed for tag in tags if not OF_GLIBC.fullmatch(tag.needed)]
+
+
+def add_window_parts(tree: Path, forge: Path) -> None:
+    """What Qt opens by name as it runs. Of its platforms only X11's is taken: VNC's would listen with no password."""
+    platforms = tree / "lib/loaderscope/qt/platforms"
+    platforms.mkdir(parents=True)
+    shutil.copy(forge / "lib/qt6/plugins/platforms/libqxcb.so", platforms)
+    (tree / "bin/qt.conf").write_text("[Paths]\nPrefix=..\nPlugins=lib/loaderscope/qt\n")
+    fonts = tree / "share/loaderscope/fonts"
+    fonts.mkdir(parents=True)
+    for file in (ROOT / "resources/fonts.conf", *(Path("/usr/share/fonts") / name for name in FONTS)):
+        shutil.copy(file, fonts)
 
 
 def bundle_libraries(tree: Path, forge: Path) -> set[str]:
@@ -61,7 +80,7 @@ def bundle_libraries(tree: Path, forge: Path) -> set[str]:
 
 
 def copy_licences(tree: Path, forge: Path, libraries: set[str]) -> None:
-    compiled_in = {"cli11", "cpp-expected", "nlohmann_json"}
+    compiled_in = {"cli11", "cpp-expected", "libboost-headers", "nlohmann_json"}
     folder = tree / "share" / "doc" / "loaderscope" / "licences"
     for record in (json.loads(path.read_text()) for path in (forge / "conda-meta").glob("*.json")):
         if record["name"] in compiled_in or any(f"lib/{name}" in record["files"] for name in libraries):
@@ -71,7 +90,7 @@ def copy_licences(tree: Path, forge: Path, libraries: set[str]) -> None:
             if texts.exists():
                 shutil.copytree(texts, own, dirs_exist_ok=True)
             (own / "PACKAGE").write_text(f"conda-forge: {record['name']} {record['version']}\n{record['license']}\n")
-    for package in ("libprotozero-dev", "libspng-dev", "libstb-dev"):
+    for package in ("fonts-inter", "fonts-jetbrains-mono", "libprotozero-dev", "libspng-dev", "libstb-dev"):
         shutil.copy(f"/usr/share/doc/{package}/copyright", folder / package.removesuffix("-dev"))
 
 
@@ -99,6 +118,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     args = parser.parse_args()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    add_window_parts(args.tree, args.forge)
     copy_licences(args.tree, args.forge, bundle_libraries(args.tree, args.forge))
     name = f"loaderscope-{project['version']}"
     partial = args.out / f".{name}.partial"

@@ -18,6 +18,7 @@ Result<ExitStatus> runLoader(const Invocation& call);
 Result<ExitStatus> runExample(const Invocation& call);
 /// The status is the recorded program's.
 Result<ExitStatus> recordCommand(const Invocation& call);
+Result<ExitStatus> recordBlock(const Invocation& call);
 Result<ExitStatus> reportFindings(const Invocation& call);
 Result<ExitStatus> showBatch(const Invocation& call);
 Result<ExitStatus> compareTraces(const Invocation& call);

@@ -28,6 +28,7 @@ Result<ExitStatus> dispatch(const Invocation& call, char** argv) {
 
     case Command::Example: return runExample(call);
     case Command::Record: return recordCommand(call);
+    case Command::RecordBlock: return recordBlock(call);
     case Command::Report: return reportFindings(call);
     case Command::Show: return showBatch(call);
     case Command::Compare: return compareTraces(call);

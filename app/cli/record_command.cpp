@@ -2,6 +2,8 @@
 #include "app/cli/signal_relay.h"
 #include "app/cli/terminal.h"
 #include "core/base/launcher.h"
+#include "core/findings/evidence/processes.h"
+#include "core/findings/sure_findings.h"
 #include "core/output/text_report.h"
 #include "core/sources/record/files/recovery.h"
 #include "core/sources/record/judged_recording.h"
@@ -9,15 +11,12 @@
 
 #include <fmt/format.h>
 #include <thread>
-#include <unistd.h>
 
 namespace loaderscope::cli {
 namespace {
 
 using RecordClock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds drainInterval{500};
-constexpr std::chrono::milliseconds watchedDrainInterval{15};
 /// Between a time limit's SIGTERM and its SIGKILL.
 constexpr std::chrono::seconds timeToTidyUp{10};
 constexpr int timedOutStatus = 124;
@@ -45,7 +44,7 @@ bool watchProgram(JudgedRecording& run, SignalRelay& relay, std::optional<double
             printWarning(*run.failure());
             printNote("Recording has stopped. The program goes on.");
         }
-        const auto interval = recording.isWatched() ? watchedDrainInterval : drainInterval;
+        const auto interval = recording.drainInterval();
         if (const auto arrival = relay.wait(isLevel ? interval : std::chrono::milliseconds(0)); arrival.signal != 0)
             passOnSignal(arrival, recording);
 
@@ -89,6 +88,33 @@ std::string whereTraceIs(const JudgedRecording& run, const std::filesystem::path
                        wholeRun.empty() ? "it" : "the whole run", wholeRun.empty() ? shown : wholeRun);
 }
 
+/// What is printed among the program's own output, while it runs.
+class Commentary {
+public:
+    Commentary(JudgedRecording& run, std::filesystem::path asked) : run_(run), asked_(std::move(asked)) {}
+
+    void look() {
+        if (run_.recording().isAwaitingWindow() && !std::exchange(hasSaidWaiting_, true)) {
+            printNote(fmt::format("loaderscope: the program is waiting at its first batch. To go on, run `loaderscope "
+                                  "{}`, with --web if there is no display.",
+                                  shownPath(run_.tracePath(), asked_)));
+        }
+        const std::int64_t nowNs = monotonicNs();
+        if (nowNs < nextVerdictNs_ || run_.recording().end()) return;
+        for (const Finding& finding : findings_.look(run_.rules().verdict(), nowNs))
+            printNote("\nloaderscope, while the program runs:\n" + shortText(finding, run_.rules().catalog()));
+        // Judging must not keep the recorder from its logs, so it gets a fiftieth of the time at most.
+        nextVerdictNs_ = nowNs + std::max<std::int64_t>(1'000'000'000, 50 * (monotonicNs() - nowNs));
+    }
+
+private:
+    JudgedRecording& run_;
+    std::filesystem::path asked_;
+    SureFindings findings_;
+    std::int64_t nextVerdictNs_ = 0;
+    bool hasSaidWaiting_ = false;
+};
+
 }  // namespace
 
 Result<ExitStatus> recordCommand(const Invocation& call) {
@@ -103,9 +129,10 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
     const std::filesystem::path wanted = task ? pathOfPart(asked, fmt::format("rank{}", task->rank)) : asked;
     LS_ASSIGN(SignalRelay relay, SignalRelay::create());
     LS_ASSIGN(TraceHome home, TraceHome::claim(wanted, !options.keepsName));
-    const std::string shown = shownPath(home.path(), asked);
-    if (home.path().filename() != wanted.filename())
-        printNote(fmt::format("Another recorder is writing {}, so this one writes {}.", wanted.string(), shown));
+    if (home.path().filename() != wanted.filename()) {
+        printNote(fmt::format("Another recorder is writing {}, so this one writes {}.", wanted.string(),
+                              shownPath(home.path(), asked)));
+    }
     LS_ASSIGN(const auto run,
               JudgedRecording::start({.command = options.command,
                                       .keepsSource = options.keepsSource,
@@ -114,8 +141,6 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
                                                              options.startsPaused, options.keepsContents}},
                                      std::move(home), options.maxBytes));
     const std::jthread sweeper(sweepOrphanedLogs);
-    if (options.startsPaused && ::isatty(STDERR_FILENO))
-        printNote(fmt::format("The program will wait at its first batch until you run `loaderscope {}`.", shown));
 
     bool isNode = false;
     const auto nameAfterNode = [&] {
@@ -125,7 +150,11 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
         printNote(
             fmt::format("The job spans machines, so this one's trace is {}.", shownPath(run->tracePath(), asked)));
     };
-    const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds, nameAfterNode);
+    Commentary commentary(*run, asked);
+    const bool timedOut = watchProgram(*run, relay, options.timeoutSeconds, [&] {
+        nameAfterNode();
+        commentary.look();
+    });
     const bool hasWarned = run->failure().has_value();
     const Report report = run->finish();
     if (run->failure() && (!hasWarned || run->tracePath().empty())) printWarning(*run->failure());
@@ -133,9 +162,10 @@ Result<ExitStatus> recordCommand(const Invocation& call) {
 
     const std::filesystem::path folder = asked.has_parent_path() ? asked.parent_path() : ".";
     const std::string wholeRun = call.output.extension() == ".lstrace" ? call.output : folder;
-    printNote("\n" + shortText(report));
-    printNote(whereTraceIs(*run, asked, task || isNode ? wholeRun : ""));
     const event::ProcessEnded& end = *run->recording().end();
+    const bool hasFailedByItself = isFailure(end) && !report.catalog.stop;
+    printNote("\n" + (hasFailedByItself ? shortestText(report) : shortText(report)));
+    printNote(whereTraceIs(*run, asked, task || isNode ? wholeRun : ""));
     return static_cast<ExitStatus>(timedOut     ? timedOutStatus
                                    : end.signal ? 128 + *end.signal
                                                 : end.exitCode.value_or(0));

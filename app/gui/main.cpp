@@ -1,12 +1,14 @@
 #include "app/gui/web_address.h"
 #include "app/options/invocation.h"
 #include "app/web/browser_link.h"
+#include "core/base/locations.h"
 #include "core/output/output_guard.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/view_pictures.h"
 #include "ui/theme/icons.h"
 
 #include <QApplication>
+#include <QFontDatabase>
 #include <QScreen>
 #include <QThread>
 #include <fmt/format.h>
@@ -117,6 +119,21 @@ Result<void> showWindow(const Invocation& call) {
     return {};
 }
 
+/// The wheel and the tarball bring fonts. Only a variable can name them to fontconfig, and the programs that the window
+/// starts must not inherit it.
+void loadOwnFonts() {
+    constexpr const char* variable = "FONTCONFIG_FILE";
+    const std::filesystem::path settings = installationFolder() / "share/loaderscope/fonts/fonts.conf";
+    if (std::error_code ignored; !std::filesystem::exists(settings, ignored)) return;
+    const QByteArray users = qgetenv(variable);
+    qputenv(variable, settings.c_str());
+    QFontDatabase::families();
+    if (users.isNull())
+        qunsetenv(variable);
+    else
+        qputenv(variable, users);
+}
+
 int runProgram(const Invocation& call, char** argv) {
     // Qt gets none of the user's words, since it would take a dataset called "-style" for its own option. An
     // environment variable would reach the programs that the window starts.
@@ -126,6 +143,7 @@ int runProgram(const Invocation& call, char** argv) {
     const bool needsNoDisplay = call.webPort || call.command == Command::Screenshot;
     int count = needsNoDisplay ? 3 : 1;
     const QApplication application(count, words.data());
+    loadOwnFonts();
     QApplication::setApplicationName("Loaderscope");
     QApplication::setDesktopFileName("loaderscope");
     const Result<void> done = call.command == Command::Screenshot ? saveScreenshot(call) : showWindow(call);

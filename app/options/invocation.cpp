@@ -244,7 +244,9 @@ void refuseUnknownCommand(const CLI::App& app, const Invocation& call) {
         std::filesystem::exists(std::filesystem::symlink_status(word, ignored)))
         return;
     std::vector<std::string> names;
-    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    for (const CLI::App* command : app.get_subcommands({})) {
+        if (!command->get_group().empty()) names.push_back(command->get_name());
+    }
     throw CLI::ValidationError(
         word, fmt::format("there is no such command, file or folder. The commands are {}", fmt::join(names, ", ")));
 }
@@ -274,11 +276,15 @@ void parseSize(const std::string& text, Invocation& call) {
     }
 }
 
-void addProgramOptions(CLI::App& app, Invocation& call) {
+void addTraceOptions(CLI::App& app, Invocation& call) {
     addPath(app, "-o,--output", call.output, "The trace; default: loaderscope-DATE-TIME.lstrace");
     app.add_flag("--keep-contents", call.record.keepsContents, "Store up to 2 MiB of each batch's values in the trace");
     app.add_flag("--keep-source", call.record.keepsSource,
                  "Store the whole text of the program's source files in the trace");
+}
+
+void addProgramOptions(CLI::App& app, Invocation& call) {
+    addTraceOptions(app, call);
     app.allow_extras();
     app.footer(fmt::format("Put the program after --, as in: loaderscope {} -o run.lstrace -- python train.py",
                            app.get_name()));
@@ -416,6 +422,9 @@ void addCommands(CLI::App& app, Invocation& call) {
     addPath(example, "-o,--output", call.output, "Save the run as a trace");
 
     addRecordOptions(add(Command::Record, "record", "Run your own program, and find its loader's faults"), call);
+
+    CLI::App& block = add(Command::RecordBlock, "record-block", "For `with loaderscope.record()` alone");
+    addTraceOptions(*block.group(""), call);
 
     CLI::App& debug = add(Command::Debug, "debug", "Run your own program in the window, paused at its first batch");
     addProgramOptions(debug, call);

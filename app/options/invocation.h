@@ -17,6 +17,7 @@ enum class Command {
     Run,
     Example,
     Record,
+    RecordBlock,
     Debug,
     Report,
     Show,

@@ -36,11 +36,11 @@ endfunction()
 loaderscope_add_capture_library(annotations)
 target_link_options(loaderscope_annotations INTERFACE LINKER:--no-as-needed)
 
-loaderscope_add_capture_library(preload
+set(hook_sources
   preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_pausing.c preload/hook_values.c
   preload/fresh_values.c preload/hook_mapped_files.c
   preload/hook_builtins.c preload/mappings.c preload/next.c preload/operators.c preload/processes.c
-  preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/start.c preload/tensor_maker.c
+  preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/tensor_maker.c
   preload/environment.c preload/exec_calls.c preload/gaps.c preload/glibc_chunks.c preload/guards.c preload/io_calls.c
   preload/launches.c preload/old_glibc.c preload/probes.c preload/programs.c preload/signal_masks.c
   preload/thread_table.c preload/unseen_blocks.c preload/wait_calls.c
@@ -48,14 +48,22 @@ loaderscope_add_capture_library(preload
   preload/gpu/local_symbols.c preload/gpu/torch_allocator.c preload/gpu/torch_autograd.c
   preload/gpu/hook_copies.c preload/gpu/torch_pinned.c preload/gpu/torch_tracker.c preload/unknown_python.c
   census/claims.c census/hook_census.c census/object_walk.c ${page_reader_sources})
-# It stands where a sanitizer's runtime would. Other models of thread-local storage allocate on first use, and without
-# -fno-builtin the compiler may turn its calls back into the functions that it defines.
-target_compile_options(loaderscope_preload PRIVATE -O2 -flto -fno-sanitize=all -ftls-model=initial-exec -fno-builtin-malloc
-  -fno-builtin-calloc -fno-builtin-realloc -fno-builtin-free -fno-plt)
-target_link_options(loaderscope_preload PRIVATE -O2 -flto=auto -fno-sanitize=all)
+loaderscope_add_capture_library(preload ${hook_sources} preload/start.c)
+# Any other model of thread-local storage allocates on first use. A library that is loaded late cannot have this one.
+target_compile_options(loaderscope_preload PRIVATE -ftls-model=initial-exec)
+# For `with loaderscope.record(...)`.
+loaderscope_add_capture_library(attach ${hook_sources} preload/late_start.c)
 
-# It must load under an older glibc than it was built on. Calls that the link-time optimiser makes up, and libgcc's,
-# must find preload/old_glibc.c's functions too.
+# They stand where a sanitizer's runtime would. Without -fno-builtin the compiler may turn their calls back into the
+# functions that they define.
+foreach(library loaderscope_preload loaderscope_attach)
+  target_compile_options(${library} PRIVATE -O2 -flto -fno-sanitize=all -fno-builtin-malloc -fno-builtin-calloc
+    -fno-builtin-realloc -fno-builtin-free -fno-plt)
+  target_link_options(${library} PRIVATE -O2 -flto=auto -fno-sanitize=all)
+endforeach()
+
+# The preload library must load under an older glibc than it was built on. Calls that the link-time optimiser makes
+# up, and libgcc's, must find preload/old_glibc.c's functions too.
 set_source_files_properties(preload/old_glibc.c PROPERTIES COMPILE_OPTIONS -fno-lto)
 include(CheckLinkerFlag)
 check_linker_flag(C "LINKER:--fatal-warnings,-z,nopack-relative-relocs" LOADERSCOPE_CAN_UNPACK_RELOCATIONS)

@@ -10,6 +10,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 enum { MAX_COMMAND_BYTES = 2048, MAX_REASON_BYTES = 1024 };
 
@@ -113,6 +114,7 @@ static void open_log(void) {
     static unsigned char room[2 * MAX_COMMAND_BYTES];
     is_open = true;
     create_log_file(new_id());
+    if (log_control->reader != 0 && shares_recorders_numbers()) prctl(PR_SET_PTRACER, log_control->reader);
     struct fields process = fields_in(room, sizeof room);
     static const char* words[MAX_COMMAND_BYTES / 2];
     PUT_EVENT(&process, process_started, .command = {words, read_command(words, COUNT_OF(words))},

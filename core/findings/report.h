@@ -17,6 +17,9 @@ namespace loaderscope::inline findings {
 inline constexpr const char* cutPartAttribute = "cut-part";
 inline constexpr const char* damagedPartAttribute = "damaged-part";
 
+/// The kind of source that `with loaderscope.record(...)` declares. Its exit status is 1 after an exception.
+inline constexpr const char* recordedBlockKind = "recorded block";
+
 /// A run's verdict with all that is needed to print it.
 struct Report {
     /// Whether the exit status is 1: there is a finding at least that severe, or the trace is damaged.

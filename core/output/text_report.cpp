@@ -35,9 +35,10 @@ std::string placeOf(const StackFrame& frame) {
 }
 
 /// Without its indentation; empty if the trace does not have it.
-std::string_view sourceLineOf(const StackFrame& frame, const Catalog& catalog) {
-    const std::string_view line = catalog.sourceLine(frame.file, frame.line);
-    return line.substr(std::min(line.find_first_not_of(" \t"), line.size()), 2 * lineWidth);
+std::string quotedLine(const StackFrame& frame, const Catalog& catalog) {
+    std::string_view line = catalog.sourceLine(frame.file, frame.line);
+    line = line.substr(std::min(line.find_first_not_of(" \t"), line.size()), 2 * lineWidth);
+    return line.empty() ? "" : fmt::format("  {:>5} | {}\n", frame.line, line);
 }
 
 /// Only the user's code is worth quoting: the built-in loader's lines are not theirs to change.
@@ -49,9 +50,7 @@ const StackFrame* userFrameOf(const FindingSite& site, const Catalog& catalog) {
 std::string siteText(const FindingSite& site, const Catalog& catalog) {
     const StackFrame* blamed = userFrameOf(site, catalog);
     if (!blamed) return {};
-    std::string text = fmt::format("\n  {} at {}\n", site.role, placeOf(*blamed));
-    if (const std::string_view source = sourceLineOf(*blamed, catalog); !source.empty())
-        text += fmt::format("  {:>5} | {}\n", blamed->line, source);
+    std::string text = fmt::format("\n  {} at {}\n", site.role, placeOf(*blamed)) + quotedLine(*blamed, catalog);
     std::size_t callers = 0;
     for (const StackFrame& frame : catalog.frames(site.at.stack)) {
         if (&frame > blamed && frame.isUser && callers++ < maxCallers)
@@ -60,9 +59,12 @@ std::string siteText(const FindingSite& site, const Catalog& catalog) {
     return text;
 }
 
+std::string headOf(const Finding& finding) {
+    return fmt::format("{}: {} [{}]\n", nameOf(finding.severity), finding.title, finding.kind);
+}
+
 std::string headAndMessage(const Finding& finding) {
-    return fmt::format("{}: {} [{}]\n", nameOf(finding.severity), finding.title, finding.kind) +
-           wrapped("  ", finding.message);
+    return headOf(finding) + wrapped("  ", finding.message);
 }
 
 std::string findingText(const Finding& finding, const Catalog& catalog) {
@@ -81,9 +83,9 @@ std::string earlyEndText(const Catalog& catalog) {
     if (catalog.stop && catalog.stop->timedOut) return "The program was stopped at its time limit.\n";
     if (catalog.exit && catalog.exit->signal)
         return fmt::format("The program was ended by signal {}.\n", *catalog.exit->signal);
-    if (catalog.exit && catalog.exit->exitCode.value_or(0) != 0)
-        return fmt::format("The program exited with status {}.\n", *catalog.exit->exitCode);
-    return {};
+    if (!catalog.exit || catalog.exit->exitCode.value_or(0) == 0) return {};
+    if (catalog.source.kind == recordedBlockKind) return "An exception ended the block.\n";
+    return fmt::format("The program exited with status {}.\n", *catalog.exit->exitCode);
 }
 
 std::string noticesText(const Report& report) {
@@ -238,15 +240,26 @@ std::string fullText(const Report& report) {
     return text + closingText(report);
 }
 
+std::string shortText(const Finding& finding, const Catalog& catalog) {
+    std::string lines = headAndMessage(finding);
+    if (const StackFrame* frame = finding.sites.empty() ? nullptr : userFrameOf(finding.sites[0], catalog))
+        lines += fmt::format("  at {}\n", placeOf(*frame)) + quotedLine(*frame, catalog);
+    return underItsCause(finding, lines + wrapped("  fix: ", finding.fix));
+}
+
 std::string shortText(const Report& report) {
     std::string text;
-    for (const Finding& finding : report.verdict.findings) {
-        std::string lines = headAndMessage(finding);
-        if (const StackFrame* frame = finding.sites.empty() ? nullptr : userFrameOf(finding.sites[0], report.catalog))
-            lines += fmt::format("  at {}\n", placeOf(*frame));
-        text += underItsCause(finding, lines + wrapped("  fix: ", finding.fix));
-    }
+    for (const Finding& finding : report.verdict.findings) text += shortText(finding, report.catalog);
     return text + noticesText(report) + tally(report);
+}
+
+std::string shortestText(const Report& report) {
+    constexpr std::size_t mostFindings = 4;
+    const std::vector<Finding>& findings = report.verdict.findings;
+    std::string text;
+    for (std::size_t index = 0; index < std::min(findings.size(), mostFindings); ++index)
+        text += index == 0 ? shortText(findings[0], report.catalog) : headOf(findings[index]);
+    return text + tally(report);
 }
 
 }  // namespace loaderscope::inline output

@@ -16,5 +16,10 @@ std::string closingText(const Report& report);
 
 /// A few lines for each finding, for the end of a run.
 std::string shortText(const Report& report);
+/// A part of that, which ends with a line end.
+std::string shortText(const Finding& finding, const Catalog& catalog);
+/// For the end of a run that has failed, whose own last words should stay on the screen: the first finding, and the
+/// titles of a few more.
+std::string shortestText(const Report& report);
 
 }  // namespace loaderscope::inline output

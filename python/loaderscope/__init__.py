@@ -1,4 +1,4 @@
-"""Lets `loaderscope record` see any Python loader. This file needs nothing else, so it can be copied as it is."""
+"""Records data loaders from inside a Python program. For `watch` alone, this file can be copied as it is."""
 
 from __future__ import annotations
 
@@ -7,11 +7,27 @@ import sys
 # Every recorded Python imports this as it starts, and `typing` is slow to import.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+    from os import PathLike
+    from pathlib import Path
     from typing import TypeVar
 
     _Loader = TypeVar("_Loader")
 
-__all__ = ["watch"]
+__all__ = ["record", "watch"]
+
+
+def record(
+    path: str | PathLike[str] | None = None, *, keep_contents: bool = False, keep_source: bool = False
+) -> AbstractContextManager[Path | None]:
+    """Records the loaders that a `with` block iterates over into the trace at `path`, and then prints the findings.
+
+    The block is given the trace's path. In a program that is being recorded already, it is given None, and nothing more
+    is recorded. The options are those of `loaderscope record`.
+    """
+    from .recording import Recording
+
+    return Recording(path, keep_contents, keep_source)
 
 
 def watch(iterable: _Loader, name: str | None = None) -> _Loader:

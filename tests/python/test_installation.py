@@ -54,4 +54,4 @@ def test_what_is_missing_is_named_with_the_way_to_get_it(installed, tmp_path):
     assert re.match(rf"loaderscope {version}\nWith: recorder.*Without: window.*HDF5", program.call("--version").stdout)
     checks = {check["name"]: check for check in program.json("doctor")["checks"]}
     assert checks["LMDB"]["found"] and checks["Python"]["found"] and "libhdf5-dev" in checks["HDF5"]["fix"]
-    assert ".deb" in program.refusal(tmp_path)
+    assert "wheel" in program.refusal(tmp_path)

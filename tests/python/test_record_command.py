@@ -153,3 +153,41 @@ def test_a_bounded_trace_keeps_what_was_found_in_its_middle(program, native):
     assert result.report["events"] < 600_000, "the run must be long enough to be thinned"
     assert lines_by_role(result.only("mismatched-free"))["Released"] == line_of("native.cpp", "in-the-middle")
     assert "have lost their stages and brief blocks" in " ".join(program.call("report", result.trace).stdout.split())
+
+
+def start_python(program, code, *options):
+    command = program.command("record", "-o", "run.lstrace", *options, "--", sys.executable, "-c", code)
+    return subprocess.Popen(command, cwd=program.scratch, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def test_a_finding_is_printed_while_the_program_runs(program):
+    code = (
+        "import select, torch\n"
+        "list(torch.utils.data.DataLoader([torch.tensor(float('nan' if i == 5 else i)) for i in range(16)], 4))\n"
+        "exit(0 if select.select([0], [], [], 120)[0] else 9)"
+    )
+    with start_python(program, code) as recorder:
+        assert any("[bad-sample]" in line for line in recorder.stderr)
+        recorder.stdin.close()
+        assert recorder.stderr.read().count("[bad-sample]") == 1 and recorder.wait() == 0
+
+
+def test_a_paused_program_is_said_to_be_waiting(program):
+    code = "import loaderscope; list(loaderscope.watch([1, 2]))"
+    with start_python(program, code, "--paused", "--timeout", 120) as recorder:
+        line = recorder.stderr.readline()
+        recorder.terminate()
+        assert "is waiting at its first batch" in line and "`loaderscope run.lstrace`" in line
+
+
+def test_a_traceback_stays_on_a_screen_of_24_lines(program):
+    code = (
+        "import torch\n"
+        "class Rows(torch.utils.data.IterableDataset):\n"
+        "    def __iter__(self): return (torch.tensor([float('nan' if i == 5 else i), i]) for i in range(40))\n"
+        "for epoch in range(3):\n"
+        "    for batch in torch.utils.data.DataLoader(Rows(), 4, num_workers=2):\n"
+        "        if epoch == 2: raise ValueError('its own last words')"
+    )
+    result = record(program, sys.executable, "-c", code)
+    assert len(result.kinds) >= 3 and "ValueError: its own last words" in result.done.stderr.splitlines()[-20:]

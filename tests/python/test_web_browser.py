@@ -88,7 +88,8 @@ def copied_row(page):
 def test_mouse_wheel_typing_pasting_and_copying(browser, table):
     page = open_page(browser, table.address())
     assert re.search(r"größe-[01]\b", copied_row(page))
-    page.mouse.wheel(0, 1000)
+    for _ in range(4):  # Qt scrolls by a page at most for each turn.
+        page.mouse.wheel(0, 500)
     assert re.search(r"größe-[1-9]\d", copied_row(page))
     page.evaluate("navigator.clipboard.writeText('-321')")
     page.keyboard.press("Control+f")

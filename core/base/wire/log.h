@@ -77,6 +77,7 @@ struct ls_log_control {
     uint32_t stopped; /* 0, or an ls_log_stop. */
     char boot_id[40]; /* The recorder's, like `pid_namespace`, which is an inode. */
     uint64_t pid_namespace;
+    uint64_t reader; /* The recorder's process, if it is no ancestor of the program and so needs leave to read it. */
     struct ls_log_backlog backlog;
     struct ls_pause_control pausing;
     uint64_t censuses_asked; /* The recorder raises it when the workers' memory has grown. */

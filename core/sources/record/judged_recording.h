@@ -20,6 +20,8 @@ public:
     bool advance();
     /// Why the recording has stopped before the program, if it has.
     const std::optional<Error>& failure() const { return failure_; }
+    /// On the events so far.
+    const RuleSet& rules() const { return rules_; }
     /// Does nothing if that name cannot be had.
     void renameTrace(const std::filesystem::path& wanted);
     /// Absolute. Empty if there is no trace, or if finish() could not save it.

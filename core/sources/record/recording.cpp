@@ -18,8 +18,16 @@ constexpr std::int64_t hangNs = 30'000'000'000;
 constexpr std::int64_t hangWhenStoppedNs = 1'500'000'000;
 constexpr std::int64_t minSuspensionNs = 500'000'000;
 
-constexpr Evidence injectedEvidence = Evidence::Allocations | Evidence::CheckedMemory | Evidence::FreeFamilies |
-                                      Evidence::Aliases | Evidence::Signals | Evidence::Processes;
+constexpr Evidence interceptedEvidence =
+    Evidence::Allocations | Evidence::CheckedMemory | Evidence::FreeFamilies | Evidence::Aliases | Evidence::Signals;
+constexpr Evidence injectedEvidence = interceptedEvidence | Evidence::Processes;
+
+Result<FirstProcess> startProcess(const RecordedProgram& program, const std::filesystem::path& logFolder) {
+    if (program.isBlock()) return FirstProcess();
+    LS_ASSIGN(std::vector<std::string> environment, environmentFor(program, logFolder));
+    LS_ASSIGN(ChildProcess child, ChildProcess::start(program.command, std::move(environment)));
+    return FirstProcess(std::move(child));
+}
 
 }  // namespace
 
@@ -32,20 +40,20 @@ Result<std::unique_ptr<Recording>> Recording::start(RecordedProgram program, Eve
               LogFolder::create({.ids_taken = 2,
                                  .smallest_block_bytes = injection.allAllocations ? 1 : smallestBlockBytes,
                                  .guards_aliases = injection.guardsAliases,
+                                 .reader = injection.isForBlock ? static_cast<std::uint64_t>(::getpid()) : 0,
                                  .backlog = BacklogWatch::initialBacklog(injection.allAllocations),
                                  .pausing = initialControl}));
     LS_ASSIGN(PauseWatchdog pausing, PauseWatchdog::open(logs.path(), initialControl));
-    LS_ASSIGN(std::vector<std::string> environment, environmentFor(program, logs.path()));
     const std::int64_t startedNs = monotonicNs();
-    LS_ASSIGN(ChildProcess child, ChildProcess::start(program.command, std::move(environment)));
+    LS_ASSIGN(FirstProcess first, startProcess(program, logs.path()));
     return std::make_unique<Recording>(std::move(program), std::move(out), std::move(logs), std::move(pausing),
-                                       std::move(child), startedNs);
+                                       std::move(first), startedNs);
 }
 
-Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, PauseWatchdog pausing, ChildProcess child,
+Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, PauseWatchdog pausing, FirstProcess first,
                      std::int64_t startedNs)
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), pausing_(std::move(pausing)),
-      child_(std::move(child)), startedNs_(startedNs),
+      first_(std::move(first)), startedNs_(startedNs),
       context_([this](Event&& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
       poller_(context_,
               [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
@@ -60,7 +68,7 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
 }
 
 void Recording::writeOpening() {
-    const CallContext start{{startedNs_, child_.id()}};
+    const CallContext start{{startedNs_, first_.id()}};
     event::SourceDeclared source = program_.source;
     if (!program_.mainSource.empty()) source.attributes.push_back({"main-source", program_.mainSource});
     if (program_.injection) std::ranges::move(pausing_.attributes(), std::back_inserter(source.attributes));
@@ -78,7 +86,12 @@ void Recording::writeOpening() {
         context_.emit(start, event::NoticeGiven{"this trace holds sample contents, as --keep-contents asked; mind whom "
                                                 "you share it with"});
     }
-    if (!program_.injection->guardsAliases) {
+    if (program_.isBlock()) {
+        context_.emit(
+            start, event::EvidenceMissed{"a `with` block cannot see allocations, GPU memory, crashes or hangs; "
+                                         "for those, start the program with `loaderscope record`",
+                                         interceptedEvidence | Evidence::GpuMemory | Evidence::Transfers, Extent::Run});
+    } else if (!program_.injection->guardsAliases) {
         context_.emit(start, event::EvidenceMissed{"freed memory under a tensor was not guarded; leave out --no-guard",
                                                    Evidence::Aliases, Extent::Run});
     }
@@ -111,7 +124,9 @@ void Recording::passOn(Event& event) {
 }
 
 void Recording::passOnStart(const Stamp& stamp, event::ProcessStarted started) {
-    const auto skipped = program_.injection && !started.isForked ? whyHookIsSkipped(started.command) : std::nullopt;
+    const bool needsStartUp =
+        program_.injection && !started.isForked && !(program_.isBlock() && stamp.process == first_.id());
+    const auto skipped = needsStartUp ? whyHookIsSkipped(started.command) : std::nullopt;
     started.command = namesInCommand(started.command);
     pauses_.pass(Event(stamp, std::move(started)));
     if (skipped) pauses_.pass(Event(stamp, *skipped));
@@ -151,7 +166,7 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         logOfProcess_[stamp.process] = log;
         const bool isFirst = !std::exchange(hasLogs_, true);
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
-        if (isFirst && stamp.process == child_.id()) return true;
+        if (isFirst && stamp.process == first_.id()) return true;
     }
     if (Accountant::isCensusRecord(record)) return accountant_.take(record);
     if (isOfKind<logged::NodeSeen>(record)) return noteNode(record);
@@ -173,7 +188,7 @@ void Recording::closeLogOf(const Stamp& stamp) {
 
 void Recording::endProcess(const Stamp& stamp, const event::ProcessEnded& end) {
     // The first process's memory is left as it was, to be looked at.
-    if (stamp.process == child_.id() || !logOfProcess_.contains(stamp.process)) return;
+    if (stamp.process == first_.id() || !logOfProcess_.contains(stamp.process)) return;
     // A kill for want of memory shows only in the control group's count.
     if (end.signal == unsigned{SIGKILL}) context_.emit({{stamp.timeNs}}, poller_.readMachine());
     context_.emit({stamp}, end);
@@ -202,14 +217,19 @@ Result<bool> Recording::advance() {
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
     gpus_.poll(processes);
     if (isLevel && accountant_.poll()) ++std::atomic_ref(logs_.control()->censuses_asked);
-    if (isLevel && !pauses_.isPaused()) stalls_.probeThreadsSilentFor(hangNs);
+    if (isLevel && !pauses_.isPaused()) probeThreadsSilentFor(hangNs);
     heedWindow();
     return isLevel;
 }
 
 const std::optional<event::ProcessEnded>& Recording::end() {
-    if (endedNs_ == 0 && child_.end()) endedNs_ = monotonicNs();
-    return child_.end();
+    if (endedNs_ == 0 && first_.end()) endedNs_ = monotonicNs();
+    return first_.end();
+}
+
+bool Recording::probeThreadsSilentFor(std::int64_t silenceNs) {
+    // In a block, no handler of ours is there to take the signal.
+    return !program_.isBlock() && stalls_.probeThreadsSilentFor(silenceNs);
 }
 
 void Recording::heedWindow() {
@@ -231,14 +251,13 @@ void Recording::noteStop(event::StopRequested request) {
     for (bool isLevel = false; !isLevel; isLevel = advance().value_or(true)) {
         if (monotonicNs() - nowNs > hangWhenStoppedNs) return;
     }
-    if (!pauses_.isPaused() && stalls_.probeThreadsSilentFor(hangWhenStoppedNs))
-        std::this_thread::sleep_for(timeToAnswer);
+    if (!pauses_.isPaused() && probeThreadsSilentFor(hangWhenStoppedNs)) std::this_thread::sleep_for(timeToAnswer);
 }
 
 void Recording::signalAllProcesses(int signal) {
-    child_.signal(signal);
+    first_.signal(signal);
     for (const auto& [process, log] : logOfProcess_) {
-        if (process != child_.id() && isReachable(process) && !isAbandoned_)
+        if (process != first_.id() && isReachable(process) && !isAbandoned_)
             ::kill(static_cast<pid_t>(process), signal);
     }
 }
@@ -249,11 +268,11 @@ void Recording::abandon() {
 }
 
 Result<event::ProcessEnded> Recording::finish() {
-    child_.kill();
-    if (isAbandoned_) return *child_.end();
+    first_.finish();
+    if (isAbandoned_) return *first_.end();
     logs_.stop();
     end();
-    const CallContext ended{{endedNs_, child_.id()}};
+    const CallContext ended{{endedNs_, first_.id()}};
     for (bool isLevel = false; !isLevel;) {
         LS_ASSIGN(isLevel, advance());
     }
@@ -269,12 +288,13 @@ Result<event::ProcessEnded> Recording::finish() {
                                                    injectedEvidence | Evidence::Batches});
     }
     backlog_.finish(logs_, context_);
+    const bool hasExited = program_.injection && !program_.isBlock();
     // Nobody means a program to go on after telling it to stop.
-    if (const auto gap = program_.injection && !wasToldToStop_ ? survivors_.gap(logs_.path()) : std::nullopt)
+    if (const auto gap = hasExited && !wasToldToStop_ ? survivors_.gap(logs_.path()) : std::nullopt)
         context_.emit(ended, *gap);
-    if (program_.injection) poller_.readLeftovers();
-    context_.emit(ended, *child_.end());
-    return *child_.end();
+    if (hasExited) poller_.readLeftovers();
+    context_.emit(ended, *first_.end());
+    return *first_.end();
 }
 
 }  // namespace loaderscope::inline sources

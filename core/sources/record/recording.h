@@ -4,7 +4,7 @@
 #include "core/sources/record/control/pause_cutter.h"
 #include "core/sources/record/control/pause_watchdog.h"
 #include "core/sources/record/gpu/gpu_spaces.h"
-#include "core/sources/record/launch/child_process.h"
+#include "core/sources/record/launch/first_process.h"
 #include "core/sources/record/launch/launch.h"
 #include "core/sources/record/logs/backlog_watch.h"
 #include "core/sources/record/logs/log_folder.h"
@@ -21,22 +21,27 @@ class Recording {
 public:
     /// No event comes before the first call to advance().
     static Result<std::unique_ptr<Recording>> start(RecordedProgram program, EventOut out);
-    Recording(RecordedProgram program, EventOut out, LogFolder logs, PauseWatchdog pausing, ChildProcess child,
+    Recording(RecordedProgram program, EventOut out, LogFolder logs, PauseWatchdog pausing, FirstProcess first,
               std::int64_t startedNs);
 
     /// Passes on what has been logged, and takes the readings that are due. Returns false if more is waiting.
     Result<bool> advance();
-    /// Whether a window follows, which wants the events soon.
-    bool isWatched() const { return pausing_.isWatched(); }
+    /// How long to wait before the next call. A window that follows wants the events soon.
+    std::chrono::milliseconds drainInterval() const {
+        return std::chrono::milliseconds(pausing_.isWatched() ? 15 : 500);
+    }
     /// Absent while the program's first process runs.
     const std::optional<event::ProcessEnded>& end();
-    /// Passes on the rest. Kills the first process if it still runs.
+    void noteEndOfBlock(const event::ProcessEnded& end) { first_.noteEndOfBlock(end); }
+    /// Passes on the rest. Kills the first process if we started it and it still runs.
     Result<event::ProcessEnded> finish();
     /// Lets the program run on unrecorded.
     void abandon();
 
     /// Which of a job's machines this is, once a launcher that the program has started says so.
     const std::optional<std::uint32_t>& node() const { return node_; }
+    /// Whether the program is held, with no window come yet to let it go on.
+    bool isAwaitingWindow() const { return pauses_.isPaused() && pausing_.isAwaitingWindow(); }
     const std::filesystem::path& logFolder() const { return logs_.path(); }
     void keepSourceLine(const StackFrame& frame) { context_.sources.keepLine(frame.file, frame.line); }
 
@@ -44,12 +49,13 @@ public:
     void noteStop(event::StopRequested request);
     /// The recorder has been continued after a stop, which held the program too.
     void noteResumed() { wasSuspended_ = true; }
-    void signalFirstProcess(int signal, std::optional<sigval> value) { child_.signal(signal, value); }
+    void signalFirstProcess(int signal, std::optional<sigval> value) { first_.signal(signal, value); }
     void signalAllProcesses(int signal);
 
 private:
     void writeOpening();
     void heedWindow();
+    bool probeThreadsSilentFor(std::int64_t silenceNs);
     void passOn(Event& event);
     void passOnStart(const Stamp& stamp, event::ProcessStarted started);
     bool noteNode(const LogRecord& record);
@@ -62,7 +68,7 @@ private:
     PauseCutter pauses_;
     LogFolder logs_;
     PauseWatchdog pausing_;
-    ChildProcess child_;
+    FirstProcess first_;
     std::int64_t startedNs_;
     std::int64_t endedNs_ = 0;  ///< When that was first seen. Its logs may take much longer to read.
     RecordingContext context_;

@@ -4,6 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/units.h"
 #include "core/sources/record/examples.h"
+#include "core/sources/record/symbols/cell_copies.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -37,7 +38,7 @@ std::optional<std::string> readSourceFile(const std::filesystem::path& path, std
 /// Where the run had it, or else below `folder`, as when a trace is brought to another copy of the project.
 std::optional<std::string> readUnchanged(const event::SourceFileSeen& seen, const std::filesystem::path& folder) {
     constexpr std::size_t mostPlaces = 32;
-    std::vector places{folder / seen.path};
+    std::vector places{folder / seen.path, pathOfCellCopy(seen.checksum, seen.bytes)};
     for (std::size_t slash = seen.path.rfind('/');
          slash != std::string::npos && slash > 0 && places.size() < mostPlaces; slash = seen.path.rfind('/', slash - 1))
         places.push_back(folder / seen.path.substr(slash + 1));

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 STARTED_NS = time.monotonic_ns()  # About when this Python did.
+is_late = False  # The program has run unrecorded before the hook came.
 _is_recording: bool | None = None
 
 
@@ -78,3 +79,8 @@ def after_import(library: str, patcher: str) -> None:
     _finder.patchers.setdefault(library, []).append(patcher)
     if library in sys.modules:
         _apply(patcher, sys.modules[library])
+
+
+def stop_patching() -> None:
+    if _finder in sys.meta_path:
+        sys.meta_path.remove(_finder)

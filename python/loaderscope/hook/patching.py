@@ -10,6 +10,8 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
+from . import undoing
+
 HOOK_FOLDER = os.path.dirname(__file__)
 
 # The program's exceptions may have a __getattribute__ or __setattr__ of their own, as a frozen dataclass has.
@@ -36,7 +38,7 @@ def put_in_place(owner: Any, name: str, method: Callable[..., Any]) -> None:
     # getfullargspec, by which DALI sorts a pipeline's arguments, does not look through wrappers.
     with contextlib.suppress(ValueError):  # Most built-in methods have no signature.
         vars(method)["__signature__"] = inspect.signature(original)
-    setattr(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)
+    undoing.set_attribute(owner, name, staticmethod(method) if type(vars(owner).get(name)) is staticmethod else method)
 
 
 def replace_method(owner: Any, name: str, replacement: Callable[..., Any]) -> None:

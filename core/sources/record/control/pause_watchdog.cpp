@@ -34,8 +34,12 @@ std::vector<Attribute> PauseWatchdog::attributes() const {
     return all;
 }
 
+bool PauseWatchdog::isAwaitingWindow() const {
+    return pausing_[&ls_pause_control::is_watched] == awaitsWindow;
+}
+
 void PauseWatchdog::look() {
-    if (pausing_[&ls_pause_control::is_watched] == awaitsWindow && ::getppid() == starter_) return;
+    if (isAwaitingWindow() && ::getppid() == starter_) return;
     // With the lock in hand, no window can attach halfway through.
     if ((!isWatched() && pausing_[&ls_pause_control::is_holding] == 0) || !pausing_.tryLock()) return;
     pausing_.reset();

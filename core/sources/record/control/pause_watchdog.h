@@ -15,6 +15,7 @@ public:
     std::vector<Attribute> attributes() const;
     void look();
     bool isWatched() const { return pausing_[&ls_pause_control::is_watched] != 0; }
+    bool isAwaitingWindow() const;
     /// Whether a window has asked for the program's end since the last call.
     bool takeEndRequest() { return pausing_[&ls_pause_control::end_requests].exchange(0) != 0; }
     /// Lets a program that is told to stop get on with that.

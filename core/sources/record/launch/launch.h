@@ -12,6 +12,8 @@ struct Injection {
     bool guardsAliases = true;
     bool startsPaused = false;  ///< It is held at its first batch, for a window that is to come.
     bool keepsContents = false;
+    /// The program is our parent, and runs already. It loads a library that sees only what the hook tells it.
+    bool isForBlock = false;
 };
 
 struct RecordedProgram {
@@ -24,6 +26,8 @@ struct RecordedProgram {
     /// What the trace says it is. The evidence is filled in from what the program turns out to log.
     event::SourceDeclared source;
     std::optional<Injection> injection;  ///< Without it, only the program's own annotations are recorded.
+
+    bool isBlock() const { return injection && injection->isForBlock; }
 };
 
 /// loaderscope-DATE-TIME.lstrace, under a name that nothing in the folder has.

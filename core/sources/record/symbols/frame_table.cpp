@@ -1,5 +1,6 @@
 #include "core/sources/record/symbols/frame_table.h"
 
+#include "core/sources/record/symbols/cell_copies.h"
 #include "core/trace/events/frame_marks.h"
 
 #include <algorithm>
@@ -102,6 +103,10 @@ const FrameTable::Source& FrameTable::classify(const std::string& compiledPath) 
     const auto [entry, isNew] = files_.try_emplace(compiledPath, Source{compiledPath});
     Source& source = entry->second;
     if (!isNew || compiledPath.empty()) return source;
+    if (const auto cell = sources_.cells.find(compiledPath); cell != sources_.cells.end()) {
+        readableSources_.emplace(cell->second.name, keepCellCopy(cell->second.text));
+        return source = {cell->second.name, true};
+    }
 
     const std::string relative = partAfter(sources_.compiledAs, compiledPath);
     const bool isOwn = std::ranges::any_of(sources_.ownPackages, [&](const std::string& package) {

@@ -1,9 +1,15 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 namespace loaderscope::inline sources {
+
+struct NotebookCell {
+    std::string name;  ///< "Cell In[3]"
+    std::string text;
+};
 
 /// Where a program's sources are now. Frames in them get paths relative to the folder.
 struct SourceFolder {
@@ -16,6 +22,8 @@ struct SourceFolder {
     std::filesystem::path programs;
     /// Python packages that are the user's although they are installed.
     std::vector<std::string> ownPackages;
+    /// By the name of the file that each is compiled as.
+    std::map<std::string, NotebookCell> cells;
 };
 
 }  // namespace loaderscope::inline sources

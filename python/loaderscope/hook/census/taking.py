@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import os
 import sys
 import threading
 import time
@@ -14,7 +13,7 @@ from collections.abc import Callable, Iterable
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
-from .. import events, log
+from .. import events, log, undoing
 from ..events import CensusOccasion
 from ..faults import CENSUS
 from ..inspection.objects import is_a, is_library, module_name_of, type_name
@@ -215,7 +214,7 @@ def _start_afresh() -> None:
     module_calls.stop()
 
 
-os.register_at_fork(after_in_child=_start_afresh)
+undoing.in_forked_child(_start_afresh)
 
 
 @CENSUS.guarded

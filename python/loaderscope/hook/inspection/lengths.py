@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from .. import undoing
 from ..faults import SAMPLES
 from ..patching import hide_hook_from
 from ..side_table import SideTable
@@ -40,4 +41,4 @@ def observed_len(value: Any, /) -> int:
 
 
 def patch(module: Any) -> None:
-    module.len = observed_len
+    undoing.set_attribute(module, "len", observed_len)

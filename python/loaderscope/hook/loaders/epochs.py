@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import functools
 import os
 import sys
@@ -10,7 +9,7 @@ import time
 import weakref
 from typing import Any, NamedTuple
 
-from .. import events, log
+from .. import events, log, undoing
 from ..batches import previews
 from ..batches.about import about_batch, about_dataset
 from ..batches.classes import ClassCounter
@@ -259,4 +258,4 @@ def finish(error: BaseException | None) -> None:
     MODEL.run(0, training.close)
 
 
-atexit.register(lambda: finish(getattr(sys, "last_value", None)))
+undoing.at_exit(lambda: finish(getattr(sys, "last_value", None)))

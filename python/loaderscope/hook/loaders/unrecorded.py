@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import atexit
 import sys
 import threading
 from typing import Any
 
-from .. import log
+from .. import log, undoing
 from ..inspection.objects import class_member, code_behind, type_name
 
 
@@ -55,12 +54,22 @@ def note_creation(loader: Any) -> None:
         _suspects[id(loader)] = type_name(loader)
 
 
+def note_begun_early() -> None:
+    why = (
+        "an iterator or its persistent workers began before the `with` block, so it was not recorded; "
+        "make its DataLoader inside the block"
+    )
+    log.miss(why, log.LOADER_EVIDENCE)
+
+
 def clear(loader: Any) -> None:
     _suspects.pop(id(loader), None)
 
 
-@atexit.register
 def name_suspects() -> None:
     """Not as they are made, since the program may go on to watch them."""
     while _suspects:
         _say(_suspects.popitem()[1])
+
+
+undoing.at_exit(name_suspects)

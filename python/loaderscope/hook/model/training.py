@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import threading
 from typing import Any
 
-from .. import events, log
+from .. import events, log, undoing
 from .feeds import Feed, Fetched
 from .inputs import GpuIndexWatch
 from .losses import LossReader
@@ -118,4 +117,4 @@ def _forget_parents_batches() -> None:
     training.feeds, training.given, training.losses = {}, [], LossReader()
 
 
-os.register_at_fork(after_in_child=_forget_parents_batches)
+undoing.in_forked_child(_forget_parents_batches)

@@ -129,8 +129,12 @@ _READERS = dict(zip(_KINDS, (_of_transformers, _of_tiktoken, _of_sentencepiece, 
 
 def _library_of(value: Any) -> str:
     """Empty unless it is a tokenizer."""
-    kinds = ((module, globals_of(sys.modules.get(module)).get(name)) for module, name in _KINDS.items())
-    return next((module for module, kind in kinds if kind and is_a(value, kind)), "")
+    return next((module for module, kind in zip(_KINDS, loaded_kinds()) if kind and is_a(value, kind)), "")
+
+
+def loaded_kinds() -> list[Any]:
+    """The base classes of tokenizers, with None for each library that is not imported."""
+    return [globals_of(sys.modules.get(module)).get(name) for module, name in _KINDS.items()]
 
 
 _made: deque[weakref.ref[Any]] = deque(maxlen=_MAX_REMEMBERED)

@@ -13,7 +13,7 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any
 
-from ... import events, log
+from ... import events, imports, log
 from ...census import taking as census
 from ...datasets.hand_off import HandOff
 from ...events import Evidence
@@ -139,9 +139,11 @@ def _lineage(loader: Any) -> _Lineage:
 
 def _pass_of(iterator: Any) -> _Pass | None:
     try:
-        return object.__getattribute__(iterator, "_loaderscope")
+        running = object.__getattribute__(iterator, "_loaderscope")
     except AttributeError:
         return None
+    # That of an earlier `with` block is of another copy of this class.
+    return running if type(running) is _Pass else None
 
 
 def _undelivered(iterator: Any, running: _Pass) -> list[int]:
@@ -341,6 +343,8 @@ def _create_fetcher(
 def _next(original: Any, iterator: Any) -> Any:
     running = _pass_of(iterator)
     if not running or running.epoch.has_ended:
+        if not running and imports.is_late and not current.loading and is_a(iterator, *_followed_iterators):
+            unrecorded.note_begun_early()
         return original(iterator)
     if running.hand_off.offsets_at_fork:
         running.hand_off.begin_first_wait()

@@ -13,11 +13,15 @@ from ...patching import replace_method
 from .modules import run_backward
 
 
-def _initialise(original: Any, /, *arguments: Any, **options: Any) -> None:
+def note_creation(optimizer: Any) -> None:
     """A new optimizer between two epochs means that training has started over."""
     training.optimizers += 1
+    census.note_optimizer(optimizer)
+
+
+def _initialise(original: Any, /, *arguments: Any, **options: Any) -> None:
     original(*arguments, **options)
-    census.note_optimizer(arguments[0])
+    note_creation(arguments[0])
 
 
 def _end_step(original: Any, optimizer: Any) -> None:
