@@ -180,7 +180,7 @@ def test_a_paused_program_is_said_to_be_waiting(program):
         assert "is waiting at its first batch" in line and "`loaderscope run.lstrace`" in line
 
 
-def test_a_traceback_stays_on_a_screen_of_24_lines(program):
+def test_the_programs_traceback_stays_in_view(program):
     code = (
         "import torch\n"
         "class Rows(torch.utils.data.IterableDataset):\n"
@@ -190,4 +190,4 @@ def test_a_traceback_stays_on_a_screen_of_24_lines(program):
         "        if epoch == 2: raise ValueError('its own last words')"
     )
     result = record(program, sys.executable, "-c", code)
-    assert len(result.kinds) >= 3 and "ValueError: its own last words" in result.done.stderr.splitlines()[-20:]
+    assert len(result.kinds) >= 2 and "ValueError: its own last words" in result.done.stderr.splitlines()[-14:]

@@ -119,7 +119,7 @@ void Recording::passOn(Event& event) {
     poller_.observe(event);
     stalls_.observe(event);
     survivors_.observe(event);
-    accountant_.observe(event);
+    if (!program_.isBlock()) accountant_.observe(event);
     samples_->observe(event);
 }
 
@@ -168,7 +168,7 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
         if (isFirst && stamp.process == first_.id()) return true;
     }
-    if (Accountant::isCensusRecord(record)) return accountant_.take(record);
+    if (Accountant::isCensusRecord(record)) return program_.isBlock() || accountant_.take(record);
     if (isOfKind<logged::NodeSeen>(record)) return noteNode(record);
     if (isOfKind<logged::ChildEnded>(record)) {
         const auto ended = decodeAs<logged::ChildEnded>(record);

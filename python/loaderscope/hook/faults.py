@@ -46,6 +46,10 @@ class FaultBoundary:
 
         return cast(Function, call)
 
+    def leave_out(self) -> None:
+        """Of work on no loader in particular."""
+        self._stopped.add(0)
+
     def _stop(self, loader: int, error: Exception) -> None:
         raise_if_from_handler(error)
         self._stopped.add(loader)

@@ -6,7 +6,7 @@ import gc
 import sys
 
 from . import imports, install, native, undoing
-from .faults import MODEL, TOKENS
+from .faults import CENSUS, MODEL, TOKENS
 from .inspection.objects import globals_of
 
 
@@ -16,6 +16,7 @@ def begin(library: str) -> None:
     imports.is_late = True
     if not imports.is_recording():
         raise RuntimeError("Loaderscope's library could not reach its recorder")
+    CENSUS.leave_out()  # It accounts for the heap's blocks, which cannot be seen from here.
     install()
     _adopt_existing()
 

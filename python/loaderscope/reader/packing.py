@@ -125,7 +125,7 @@ def _fields(name: str, value: Any, depth: int) -> Iterator[bytes]:
             yield from _fields(f"{name}.{key}", member, depth + 1)
     elif (values := _as_array(value)) is None:
         # The default text of an object has its address, which would make every reading differ.
-        has_text = type(value).__str__ is not object.__str__ or type(value).__repr__ is not object.__repr__
+        has_text = any(getattr(type(value), how) is not getattr(object, how) for how in ("__str__", "__repr__"))
         yield from _fields(name, str(value) if has_text else f"<{type(value).__qualname__}>", depth)
     elif values.nbytes > MOST_BYTES:
         raise Unfit(f"its field {name} takes over {MOST_BYTES >> 20} MiB")
