@@ -37,6 +37,14 @@ private Q_SLOTS:
         }
     }
 
+    void aWordThatTurnsNumbersIntoTextIsNamed() {
+        const Folder folder;
+        std::string table = "id,score\n";
+        for (int row = 0; row < 30; ++row) table += fmt::format("{},{}\n", row, row == 7 ? "#DIV/0!" : "1.5");
+        VERIFY_CONTAINS(notesOf(*openIndexed(folder.write("a.csv", table))),
+                        "\"score\" is mostly numbers, but is read as text for cells such as \"#DIV/0!\"");
+    }
+
     void titlesAndAnUnusualDelimiterAreNamed() {
         const Folder folder;
         const std::string notes = notesOf(*openIndexed(folder.write("a.csv", "Survey of 2024\n\nid|n\n1|2\n3|4\n")));

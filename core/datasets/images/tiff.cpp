@@ -161,7 +161,7 @@ private:
     Result<void> decodeStored(const PixelTarget& target) {
         LevelRange range;
         if (stored_ != DType::UInt8 && stored_ != DType::UInt16) {
-            range = {INFINITY, -INFINITY};
+            range = {HUGE_VAL, -HUGE_VAL};
             LS_TRY(visitStored([&](std::size_t, int, double value) {
                 if (std::isfinite(value)) range = {std::min(range.black, value), std::max(range.pastWhite, value)};
             }));

@@ -81,6 +81,17 @@ MediaCount countMediaAmong(const Paths& files) {
     return media;
 }
 
+Error whyUnsupported(const fs::path& file) {
+    if (const std::optional<Error> refusal = refusalOf(file)) return *refusal;
+    const bool isJson = hasExtension(file.native(), {".json"});
+    return {.cause = isJson ? "it starts with neither a JSON array of objects nor lines of one object each"
+                            : "it is not in a supported dataset format",
+            .fix = isJson ? "take out any comment or other text before the samples, and store them in one of those ways"
+                          : openSupportedFormat(),
+            .kind = ErrorKind::Unsupported,
+            .file = file};
+}
+
 /// For files that the user has named: all of them are read, whatever they are called.
 Opened openNamedFiles(DatasetLocation source, Paths files) {
     const Format* preferred = preferredBy(source.options);
@@ -94,13 +105,7 @@ Opened openNamedFiles(DatasetLocation source, Paths files) {
         !format && std::max(media.pictures, media.sounds) == files.size())
         format = &folderFormatOf(media.commoner());
     if (format && mediumOfFormat(format)) return openMediaList(*format, std::move(source), std::move(files));
-    if (!format) {
-        return fail(refusalOf(files.front())
-                        .value_or(Error{.cause = "it is not in a supported dataset format",
-                                        .fix = openSupportedFormat(),
-                                        .kind = ErrorKind::Unsupported,
-                                        .file = files.front()}));
-    }
+    if (!format) return fail(whyUnsupported(files.front()));
     if (source.options.split) LS_TRY(keepOneSplit(files, source));
     return openFiles(*format, std::move(source), files);
 }

@@ -47,7 +47,7 @@ private Q_SLOTS:
 
     void eachLineOfPlainTextIsASample() {
         const Folder folder;
-        const auto dataset = openIndexed(folder.write("a.txt", "one\r\n\n two \nlast"));
+        const auto dataset = openIndexed(folder.write("a.txt", "one\r\n\n two \rlast"));
         std::string lines;
         for (std::uint64_t index = 0; index < dataset->progress().samples; ++index)
             lines += fmt::format("<{}>", asText(valueOf(dataset->read(index)).fields.at(0).data));

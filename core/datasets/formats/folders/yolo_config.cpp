@@ -25,8 +25,8 @@ Result<YoloConfig> yoloConfigOf(const YAML::Node& document, const fs::path& file
     // An alias stands for its text again, so a small file could ask for any amount.
     std::uint64_t textBytes = 0;
     const auto textOf = [&](const YAML::Node& node) {
-        if ((textBytes += node.Scalar().size()) > limits::yamlBytes)
-            throw YAML::Exception(node.Mark(), "its aliases repeat too much text");
+        textBytes += node.Scalar().size();
+        if (textBytes > limits::yamlBytes) throw YAML::Exception(node.Mark(), "its aliases repeat too much text");
         return node.as<std::string>();
     };
     const YAML::Node names = document["names"];

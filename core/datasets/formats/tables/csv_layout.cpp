@@ -141,6 +141,38 @@ OpeningNote noteOnHeader(const CsvCursor& first, bool isHeader, OpenOptions opti
                              std::move(options)}}};
 }
 
+/// A few words among many numbers are likelier a slip than a kind of value. `cursor` is on the first row.
+void noteStrayWords(CsvCursor cursor, bool withFirst, CsvLayout& layout) {
+    constexpr std::size_t leastNumbersPerWord = 10;
+    constexpr std::size_t mostNotes = 3;
+    struct Tally {
+        std::size_t numbers = 0;
+        std::size_t words = 0;
+        std::string firstWord;
+    };
+    std::vector<Tally> tallies(layout.types.size());
+    while (std::exchange(withFirst, false) || cursor.advanceTo(tallies.size())) {
+        for (std::size_t column = 0; column < tallies.size(); ++column) {
+            const std::string_view cell = cursor.row().cells[column].text;
+            if (layout.types[column] != DType::String || trimmedText(cell).empty() || isNullMark(cell)) continue;
+            if (parseCsvNumber(cell, cursor.delimiter()))
+                ++tallies[column].numbers;
+            else if (tallies[column].words++ == 0)
+                tallies[column].firstWord = excerptOf(cell);
+        }
+    }
+    for (std::size_t column = 0, notes = 0; column < tallies.size() && notes < mostNotes; ++column) {
+        const Tally& tally = tallies[column];
+        if (tally.words == 0 || tally.numbers < leastNumbersPerWord * tally.words) continue;
+        ++notes;
+        layout.notes.push_back(
+            {.kind = OpeningNote::Kind::Guessed,
+             .message = fmt::format("the column {:?} is mostly numbers, but is read as text for cells such as {}",
+                                    layout.names[column], tally.firstWord),
+             .fix = "if those are missing values, leave them empty or write NA"});
+    }
+}
+
 Error unusableCsv(std::string cause, std::string fix) {
     return {.cause = std::move(cause), .fix = std::move(fix), .kind = ErrorKind::Unsupported};
 }
@@ -209,6 +241,7 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
     }
     if (auto titles = noteOnTitles({head, isWhole, fit.dialect}, header.start()))
         layout.notes.push_back(std::move(*titles));
+    noteStrayWords(header, !guess.isHeader, layout);
     if (!guess.isSure) layout.notes.push_back(noteOnHeader(header, guess.isHeader, options));
     return layout;
 }

@@ -1,18 +1,23 @@
 #include "core/base/units.h"
 #include "core/datasets/formats/tables/text_syntax.h"
 
+#include <algorithm>
+
 namespace loaderscope::inline datasets {
 namespace {
 
-/// Each line is a sample, a blank one too.
+/// Each line is a sample, a blank one too. Lines end as they do for Python: with LF, CR LF or CR.
 class LineSyntax final : public TextSyntax {
 public:
     std::size_t headBytes() const override { return 4 * KiB; }
     Result<std::size_t> learn(std::string_view /*head*/, bool /*isWhole*/) override { return 0; }
 
-    TextRow firstRow(std::string_view text, bool /*isLast*/) const override {
-        const std::size_t end = text.find('\n');
-        return {end == text.npos ? text.size() : end + 1, end != text.npos, text.empty()};
+    TextRow firstRow(std::string_view text, bool isLast) const override {
+        const std::size_t end =
+            std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }) - text.begin();
+        const std::string_view rest = text.substr(end);
+        if (rest.empty() || (rest == "\r" && !isLast)) return {text.size(), false, text.empty()};
+        return {end + (rest.starts_with("\r\n") ? 2 : 1), true};
     }
 
     Result<std::vector<Field>> decode(std::string_view row) const override {
@@ -28,9 +33,7 @@ public:
     }
 
 private:
-    static std::string_view lineOf(std::string_view row) {
-        return row.substr(0, row.size() - (row.ends_with("\r\n") ? 2 : row.ends_with('\n') ? 1 : 0));
-    }
+    static std::string_view lineOf(std::string_view row) { return row.substr(0, row.find_last_not_of("\r\n") + 1); }
 };
 
 }  // namespace
