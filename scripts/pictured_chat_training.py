@@ -1,4 +1,4 @@
-"""The program in docs/images/text.png. Its limit on length cuts the answer off the longer questions."""
+"""The program in docs/images/text.png. It pads with the stop token, so its collator masks that everywhere."""
 
 import os
 import random
@@ -9,7 +9,7 @@ os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_TELEMETRY="1")
 import tokenizers
 from torch.utils.data import Dataset
 from transformers import (
-    DataCollatorForSeq2Seq,
+    DataCollatorForLanguageModeling,
     GPT2Config,
     GPT2LMHeadModel,
     PreTrainedTokenizerFast,
@@ -17,13 +17,12 @@ from transformers import (
     TrainingArguments,
 )
 
-MAX_LENGTH = 96
 chance = random.Random(1)
 
 
 def log_summary() -> tuple[str, str]:
     happenings = ["worker 3 restarted", "disk 91% full", "checkpoint failed", "retry", "worker 1 timed out"]
-    lines = (f"09:{minute} {chance.choice(happenings)}" for minute in range(14, 14 + chance.choice([2, 3, 18])))
+    lines = (f"09:{minute} {chance.choice(happenings)}" for minute in range(14, 14 + chance.choice([2, 3, 4])))
     return f"Summarise this log: {', '.join(lines)}", "The disk is nearly full, so saving fails."
 
 
@@ -38,13 +37,12 @@ def reversal() -> tuple[str, str]:
 
 
 CHATS = [chance.choice([log_summary, log_summary, product, reversal])() for _ in range(240)]
-SYSTEM = "<|start|>system\nYou answer briefly, and say when you are unsure.<|end|>"
-PROMPT = SYSTEM + "<|start|>user\n{}<|end|><|start|>assistant\n"
+PROMPT = "<|start|>Question: {}\nAnswer: "
 backend = tokenizers.Tokenizer(tokenizers.models.BPE())
 backend.pre_tokenizer, backend.decoder = tokenizers.pre_tokenizers.ByteLevel(False), tokenizers.decoders.ByteLevel()
-learning = tokenizers.trainers.BpeTrainer(special_tokens=["<|start|>", "<|end|>", "<|pad|>"], show_progress=False)
+learning = tokenizers.trainers.BpeTrainer(special_tokens=["<|start|>", "<|end|>"], show_progress=False)
 backend.train_from_iterator((PROMPT.format(question) + answer for question, answer in CHATS), learning)
-tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<|end|>", pad_token="<|pad|>")
+tokenizer = PreTrainedTokenizerFast(tokenizer_object=backend, eos_token="<|end|>", pad_token="<|end|>")
 
 
 class Chats(Dataset):
@@ -53,9 +51,7 @@ class Chats(Dataset):
 
     def __getitem__(self, index: int) -> dict[str, Any]:
         question, answer = CHATS[index]
-        prompt, reply = tokenizer.encode(PROMPT.format(question)), tokenizer.encode(answer + "<|end|>")
-        labels = [-100] * len(prompt) + reply
-        return {"input_ids": (prompt + reply)[:MAX_LENGTH], "labels": labels[:MAX_LENGTH]}
+        return {"input_ids": tokenizer.encode(PROMPT.format(question) + answer + tokenizer.eos_token)}
 
 
 model = GPT2LMHeadModel(GPT2Config(vocab_size=len(tokenizer), n_embd=64, n_layer=2, n_head=2))
@@ -67,4 +63,5 @@ settings = TrainingArguments(
     learning_rate=0.003,
     use_cpu=True,
 )
-Trainer(model, settings, DataCollatorForSeq2Seq(tokenizer), Chats()).train()
+collator = DataCollatorForLanguageModeling(tokenizer, mlm=False)
+Trainer(model, settings, collator, Chats()).train()

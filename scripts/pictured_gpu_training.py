@@ -8,8 +8,8 @@ from torch.nn.functional import cross_entropy
 from torch.utils.data import DataLoader, TensorDataset
 from torchvision.models import resnet18
 
-pictures = TensorDataset(torch.rand(2048, 3, 64, 64), torch.randint(10, (2048,)))
-loader = DataLoader(pictures, 32, shuffle=True, num_workers=1, pin_memory=True)
+photos = TensorDataset(torch.rand(2048, 3, 64, 64), torch.randint(10, (2048,)))
+loader = DataLoader(photos, 32, shuffle=True, num_workers=1, pin_memory=True)
 model = resnet18(num_classes=10).cuda()
 optimizer = torch.optim.AdamW(model.parameters())
 features = []
