@@ -97,7 +97,7 @@ void printCheckReport(const CheckReport& report, const DatasetInfo& info, bool c
     std::string work = formatCount(totals.samples, "sample");
     if (totals.bytes != 0) work += ", " + formatBytes(totals.bytes);
     if (checksumsOnly) work += ", framing and checksums only";
-    if (totals.pictures != 0) work += fmt::format(", {} decoded", formatCount(totals.pictures, "picture"));
+    if (totals.pictures != 0) work += fmt::format(", {} decoded", formatCount(totals.pictures, "image"));
     if (totals.sounds != 0) work += fmt::format(", {} decoded", formatCount(totals.sounds, "sound"));
     if (report.shareCompared < 1)
         work += fmt::format(", {} compared for duplicates", formatPercent(report.shareCompared));

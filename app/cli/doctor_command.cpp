@@ -59,7 +59,7 @@ Diagnosis diagnoseGpus() {
     if (!device) return {"GPU", false, found.detail + ", but " + device.error().cause, device.error().fix};
     if (const std::string& why = (*device)->info().whyNoKernel; !why.empty()) {
         found.detail += ", but " + why;
-        found.fix = "pictures are transformed on the CPU; for the kernel, build with a toolkit that knows this GPU";
+        found.fix = "images are transformed on the CPU; for the kernel, build with a toolkit that knows this GPU";
     }
     return found;
 }

@@ -20,7 +20,7 @@ void listExamples(bool asJson) {
         json["examples"].push_back({{"name", example.name}, {"title", example.title}, {"summary", example.summary}});
     }
     if (asJson) return printJson(json);
-    printLine("\nRun one with `loaderscope example NAME`, and its mended version with --fixed.");
+    printLine("\nRun one with `loaderscope example NAME`, and its fixed version with --fixed.");
 }
 
 }  // namespace

@@ -84,8 +84,9 @@ std::string whereTraceIs(const JudgedRecording& run, const std::filesystem::path
     const std::string shown = shownPath(run.tracePath(), asked);
     const std::string saved = run.failure() ? fmt::format("Only the run up to where recording stopped is in {}.", shown)
                                             : fmt::format("Saved {}.", shown);
-    return fmt::format("{0} Open {1} with `loaderscope {2}`, or read it with `loaderscope report {2}`.", saved,
-                       wholeRun.empty() ? "it" : "the whole run", wholeRun.empty() ? shown : wholeRun);
+    return fmt::format("{0} Open {1} with `loaderscope {2}{3}`, or read it with `loaderscope report {2}`.", saved,
+                       wholeRun.empty() ? "it" : "the whole run", wholeRun.empty() ? shown : wholeRun,
+                       hasDisplay() ? "" : " --web");
 }
 
 /// What is printed among the program's own output, while it runs.

@@ -172,7 +172,16 @@ void printBatch(const ShownBatch& batch, const RunIndex& run) {
                               row.title.empty() ? "" : " " + row.title, row.summary()));
         printTextRow(row, batch.text.tokenizer.get());
     }
+    const bool isAllInTable = !batch.values && std::ranges::all_of(batch.detail.fields, [](const FieldDetail& field) {
+        return field.tensor.collation == Collation::Stack;
+    });
     for (std::size_t slot = 0; slot < batch.sampleCount() && batch.text.rows.empty(); ++slot) {
+        constexpr std::size_t namesPerLine = 12;
+        if (isAllInTable) {
+            const bool endsLine = (slot + 1) % namesPerLine == 0 || slot + 1 == batch.sampleCount();
+            fmt::print("{}{}", nameOfSlot(slot), endsLine ? '\n' : ' ');
+            continue;
+        }
         std::string line = nameOfSlot(slot);
         for (const FieldDetail& field : batch.detail.fields) {
             if (slot < field.tensor.samples.size())

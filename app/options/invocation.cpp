@@ -196,11 +196,11 @@ void addLoaderOptions(CLI::App& app, LoaderSettings& loader) {
         ->transform(CLI::AsSizeValue(false).description(""))
         ->type_name("SIZE");
 
-    app.option_defaults()->group("Picture transforms, in this order");
-    app.add_flag("!--no-decode", loader.decode, "Leave pictures and sounds encoded");
+    app.option_defaults()->group("Image transforms, in this order");
+    app.add_flag("!--no-decode", loader.decode, "Leave images and sounds encoded");
     addNumber<std::uint32_t>(app, "--resize", loader.resize, "Scale the shorter side to N pixels");
     addNumber<std::uint32_t>(app, "--crop", loader.crop, "Keep the central N × N pixels");
-    app.add_flag("--flip", loader.flip, "Mirror half of the pictures");
+    app.add_flag("--flip", loader.flip, "Mirror half of the images");
     app.add_flag("--normalize", loader.normalize, "float32 CHW, with ImageNet's mean and deviation");
     addDtype(app, "--cast", loader.cast, "Convert to a NumPy type, such as float16");
     addChoice(app, "--transform-on", {"auto", "cpu", "gpu"},
@@ -336,7 +336,7 @@ void addTraceCommands(CLI::App& app, Invocation& call) {
     CLI::App& report = addCommand(app, call, Command::Report, "report", "Print the findings of a trace or snapshot");
     addPath(report, "trace", call.path, run)->required();
     addMoreTraces(report, call);
-    addPath(report, "--html", call.html, "Also write the report as one page, with pictures");
+    addPath(report, "--html", call.html, "Also write the report as one page, with images");
     addChoice(report, "--fail-on", {"error", "warning", "note", "never"},
               "The mildest finding that makes the status 1, as a cut trace then does; default: warning",
               [&](const std::string& text, int) { call.failOn = text; });
@@ -395,7 +395,7 @@ void addCommands(CLI::App& app, Invocation& call) {
     addDataset(sample, "A dataset");
     addNumber<std::uint64_t>(sample, "index", call.sampleIndex, "Counted from 0");
 
-    CLI::App& check = add(Command::Check, "check", "Read every byte and decode every picture and sound");
+    CLI::App& check = add(Command::Check, "check", "Read every byte and decode every image and sound");
     addDataset(check, "A dataset");
     check.add_flag("--checksums-only", call.checksumsOnly, "Only verify framing and checksums");
     CLI::Option* distributed = check.add_flag("--distributed", call.distributed,
@@ -418,7 +418,7 @@ void addCommands(CLI::App& app, Invocation& call) {
 
     CLI::App& example = add(Command::Example, "example", "Run a small program with a known fault, or list them");
     example.add_option("name", call.example, "Which example; leave it out for the list");
-    example.add_flag("--fixed", call.fixed, "Run the mended version");
+    example.add_flag("--fixed", call.fixed, "Run the fixed version");
     addPath(example, "-o,--output", call.output, "Save the run as a trace");
 
     addRecordOptions(add(Command::Record, "record", "Run your own program, and find its loader's faults"), call);
@@ -448,7 +448,7 @@ void addCommands(CLI::App& app, Invocation& call) {
 
     CLI::App& screenshot =
         add(Command::Screenshot, "screenshot", "Draw the window to a PNG or SVG file, with no display");
-    addPath(screenshot, "-o,--output", call.output, "The picture; SVG if its name ends so")->required();
+    addPath(screenshot, "-o,--output", call.output, "The image; SVG if its name ends so")->required();
     screenshot.add_option("--view", call.view, "Only the view of this name, such as Timeline")->type_name("NAME");
     addText(screenshot, "--size", "Default: 1600x960", [&](const std::string& text) {
         parseSize(text, call);

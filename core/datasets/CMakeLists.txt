@@ -1,3 +1,4 @@
+find_package(Iconv REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -5,7 +6,8 @@ pkg_check_modules(LOADERSCOPE_FORMAT_LIBRARIES REQUIRED IMPORTED_TARGET
   libarchive libcrypto libgif libtiff-4 libwebp libxxhash libzip libzstd sndfile spng yaml-cpp)
 
 loaderscope_add_library(datasets PUBLIC loaderscope::events
-  PRIVATE loaderscope::rows simdjson::simdjson JPEG::JPEG ZLIB::ZLIB PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)
+  PRIVATE loaderscope::rows simdjson::simdjson Iconv::Iconv JPEG::JPEG ZLIB::ZLIB
+          PkgConfig::LOADERSCOPE_FORMAT_LIBRARIES)
 add_subdirectory(formats/tables/protocol)
 add_subdirectory(formats/tables/programs)
 add_subdirectory(survey)

@@ -12,7 +12,7 @@
 namespace loaderscope::inline datasets {
 
 std::string_view nameOf(Medium medium) {
-    return medium == Medium::Picture ? "picture" : "sound";
+    return medium == Medium::Picture ? "image" : "sound";
 }
 
 std::optional<Medium> mediumOfName(std::string_view fileName) {

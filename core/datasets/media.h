@@ -10,7 +10,7 @@ namespace loaderscope::inline datasets {
 
 enum class Medium { Picture, Sound };
 
-/// "picture" or "sound"
+/// "image" or "sound"
 std::string_view nameOf(Medium medium);
 
 /// By its ending.

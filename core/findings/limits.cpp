@@ -133,7 +133,7 @@ void addLimits(const FindingKind& kind, const Judgement& judgement, std::span<co
     // What was found does not show that there is no more.
     if (!reason.empty()) gaps.push_back({reason});
     if (judgement.findings.size() >= Rule::maxFindings)
-        gaps.push_back({fmt::format("it stops at {} findings; mend those and run it again", Rule::maxFindings)});
+        gaps.push_back({fmt::format("it stops at {} findings; fix those and run it again", Rule::maxFindings)});
     std::ranges::move(groupedByReason(kind.name, gaps, catalog), std::back_inserter(verdict.partlyMeasured));
 }
 

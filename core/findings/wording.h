@@ -43,8 +43,8 @@ std::string howToGetAllRanks(const Catalog& catalog);
 /// What a Python loop should keep in place of a tensor. A clone() alone still has the graph, and so the batch.
 inline constexpr std::string_view keepOnlyValues = "keep item() or detach().clone() of what you need from a step";
 /// Why a rule cannot judge a run with only `seen` of the `needed` batches.
-std::string tooShort(std::uint64_t seen, std::uint64_t needed, std::string_view batches = "steady batches");
+std::string tooShort(std::uint64_t seen, std::uint64_t needed, std::string_view batches = "batches after warm-up");
 /// The same for one loader or GPU among others. It has no count, so that several can share it.
-std::string tooFew(std::uint64_t needed, std::string_view batches = "steady batches");
+std::string tooFew(std::uint64_t needed, std::string_view batches = "batches after warm-up");
 
 }  // namespace loaderscope::inline findings

@@ -50,7 +50,9 @@ const StackFrame* userFrameOf(const FindingSite& site, const Catalog& catalog) {
 std::string siteText(const FindingSite& site, const Catalog& catalog) {
     const StackFrame* blamed = userFrameOf(site, catalog);
     if (!blamed) return {};
-    std::string text = fmt::format("\n  {} at {}\n", site.role, placeOf(*blamed)) + quotedLine(*blamed, catalog);
+    std::string text =
+        fmt::format("\n  {}{} {}\n", site.role, site.role.ends_with(" in") ? "" : " at", placeOf(*blamed)) +
+        quotedLine(*blamed, catalog);
     std::size_t callers = 0;
     for (const StackFrame& frame : catalog.frames(site.at.stack)) {
         if (&frame > blamed && frame.isUser && callers++ < maxCallers)

@@ -133,7 +133,7 @@ private Q_SLOTS:
             return Fields{bytesField("image", bytesOf(index == 5 ? "<html>" : picture))};
         });
         QCOMPARE(textOfNotes(notes),
-                 "odd-type: \"image\" is a picture in nearly all samples, but bytes in sample 5\n"
+                 "odd-type: \"image\" is an image in nearly all samples, but bytes in sample 5\n"
                  "odd-colours: \"image\" is most often RGB, but not in 3 samples (2, 12, 22); the first is grey");
     }
 

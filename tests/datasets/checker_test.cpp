@@ -29,7 +29,7 @@ private Q_SLOTS:
                 nested(1, featureEntry("blob", 1, nested(1, value)) + featureEntry("image", 1, nested(1, "a name"))));
         const CheckReport byMost = checkDataset(*openIndexed(folder.write("a.tfrecord", records)));
         QCOMPARE(samplesIn(byMost), (std::vector{0, 6}));
-        VERIFY_CONTAINS(byMost.problems[0].cause, "blob should hold a picture, but it is a web page");
+        VERIFY_CONTAINS(byMost.problems[0].cause, "blob should hold an image, but it is a web page");
         const auto byEnding = openIndexed(folder.write("a.tar", tarOf({{"a.jpg", page}, {"b.txt", page}})));
         QCOMPARE(samplesIn(checkDataset(*byEnding)), std::vector{0});
     }
@@ -55,7 +55,7 @@ private Q_SLOTS:
         QCOMPARE(report.totals.pictures, 197U);
         QCOMPARE(report.totals.bytes, dataset_->info().sizeBytes);
         QCOMPARE(report.problems[1].offsetBytes, valueOf(dataset_->locate(40)).offsetBytes);
-        VERIFY_CONTAINS(report.problems[1].message(), "sample 40: the JPEG picture is damaged: it is cut short");
+        VERIFY_CONTAINS(report.problems[1].message(), "sample 40: the JPEG image is damaged: it is cut short");
         QCOMPARE(checkDataset(*dataset_, {.threads = 7}).problems, report.problems);
     }
 

@@ -26,7 +26,7 @@ private Q_SLOTS:
         const fs::path labels = folder / "a-labels-idx1-ubyte";
         VERIFY_CONTAINS(onlyProblemOf(*openIndexed(images)).message(), labels.string() + ": cannot open it: not found");
         for (const auto& [content, cause] : {std::pair{idxFile({3}, "\1\2"), "byte 10: the file is cut short"},
-                                             {idxFile({2}, "\1\2"), "2 labels for 3 pictures"}}) {
+                                             {idxFile({2}, "\1\2"), "2 labels for 3 images"}}) {
             folder.write(labels, content);
             const auto dataset = openIndexed(images);
             QCOMPARE(dataset->progress().samples, 2U);

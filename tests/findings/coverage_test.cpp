@@ -144,8 +144,9 @@ private Q_SLOTS:
         run.addLoader({.name = "Videos", .batchSize = 1});
         addEpoch(run, 12, 200, 512);
         QCOMPARE(partlyMeasuredKinds(run), "padding-waste straggler input-stall");
-        QCOMPARE(run.whyPartlyMeasured("input-stall"),
-                 "in the loader of Videos, there are fewer than the 20 steady batches that it takes; run for longer");
+        QCOMPARE(
+            run.whyPartlyMeasured("input-stall"),
+            "in the loader of Videos, there are fewer than the 20 batches after warm-up that it takes; run for longer");
     }
 
     void oneEpochIsNotClearedByAnotherLoadersTwo() {

@@ -117,7 +117,7 @@ private Q_SLOTS:
     void aShortRunIsNotMeasured() {
         const MadeRun run = runThatAllocates(20, 100 * MiB, 1000);
         QCOMPARE(run.kinds(), "");
-        VERIFY_CONTAINS(run.whyNotMeasured("leak"), "it takes 40 steady batches and the run has 12");
+        VERIFY_CONTAINS(run.whyNotMeasured("leak"), "it takes 40 batches after warm-up and the run has 12");
         VERIFY_CONTAINS(run.whyNotMeasured("retained-batches"), "run for longer");
     }
 

@@ -1,5 +1,6 @@
 #include "core/findings/pace/load_profile.h"
-#include "tests/support/suite.h"
+#include "core/findings/pace/loader_times.h"
+#include "tests/findings/made_run.h"
 
 namespace loaderscope::test {
 
@@ -21,6 +22,23 @@ private Q_SLOTS:
         for (int batch = 0; batch < 10; ++batch) profile.add(unevenlySampled());
         QCOMPARE(profile.total("Decode").totalNs(), 400e6);
         QCOMPARE(profile.total("Read").totalNs(), 600e6);
+    }
+
+    void theHandOverIsOnlyWhatFollowsLoading() {
+        MadeRun run({.workers = 1});
+        run.nowNs = 5'000'000 * millisecondNs;  // The machine's clock does not start with the run.
+        run.rules = RuleSet();
+        run.add(event::SourceDeclared{"test", "made", MadeRun::everything});
+        run.add(event::LoaderCreated{.loader = run.loader, .workers = 1});
+        for (int step = 0; step < 40; ++step) {
+            run.nowNs += 87 * millisecondNs;
+            const auto loaded = run.load({.samples = {{}}, .worker = 0});
+            run.nowNs += 3 * millisecondNs;
+            run.add(event::BatchDelivered{loaded.batch, 90 * millisecondNs});
+            run.nowNs += 10 * millisecondNs;
+        }
+        const auto handOverNs = static_cast<std::int64_t>(run.rules.loading().busiest()->handOverNs.median());
+        QVERIFY(handOverNs > 2 * millisecondNs && handOverNs < 4 * millisecondNs);
     }
 
     void oneSamplesStacksStayAsSampled() {

@@ -35,13 +35,13 @@ MEDIA_FAULTS = {
     "normalises_twice": ("wrong-value-range", "Normalize 2 is given values from -2.12"),
     "normalises_bytes": ("wrong-value-range", "Normalize expects values around 0.45. It is given 0 to 250"),
     "normalises_again_in_its_step": ("wrong-value-range", "which seem to be normalised already"),
-    "flips_by_itself": ("unmoved-targets", "It seems that the dataset flips the picture"),
+    "flips_by_itself": ("unmoved-targets", "It seems that the dataset flips the image"),
     "evaluates_on_another_scale": ("wrong-value-range", "Only one of the two is normalised"),
-    "leaves_its_boxes": ("unmoved-targets", "RandomHorizontalFlip flips the picture, but sample[1] stays as it was"),
-    "reads_its_boxes_afterwards": ("unmoved-targets", "sample[1].boxes fits the picture only as it was before"),
-    "flips_its_mask_apart": ("unmoved-targets", "RandomHorizontalFlip flips the picture"),
-    "crops_only_its_picture": ("unmoved-targets", "RandomResizedCrop crops or pads the picture"),
-    "resizes_its_picture_alone": ("unmoved-targets", "Resize resizes the picture, but sample[1].boxes stays"),
+    "leaves_its_boxes": ("unmoved-targets", "RandomHorizontalFlip flips the image, but sample[1] stays as it was"),
+    "reads_its_boxes_afterwards": ("unmoved-targets", "sample[1].boxes fits the image only as it was before"),
+    "flips_its_mask_apart": ("unmoved-targets", "RandomHorizontalFlip flips the image"),
+    "crops_only_its_picture": ("unmoved-targets", "RandomResizedCrop crops or pads the image"),
+    "resizes_its_picture_alone": ("unmoved-targets", "Resize resizes the image, but sample[1].boxes stays"),
     "blends_its_mask": ("blended-mask", "Resize 2 puts"),
     "resizes_its_mask_by_itself": ("blended-mask", "The dataset seems to interpolate"),
     "mixes_rates": ("mixed-sample-rates", "8 of 32 clips were read at 22,050 Hz, and most at 8,000 Hz"),
@@ -58,7 +58,7 @@ MEDIA_LOOK_ALIKES = [
 ]
 HEAVY_FAULTS = {
     "scales_for_albumentations": ("wrong-value-range", "Normalize expects values up to about 240"),
-    "drops_the_boxes_of_albumentations": ("unmoved-targets", "HorizontalFlip flips the picture"),
+    "drops_the_boxes_of_albumentations": ("unmoved-targets", "HorizontalFlip flips the image"),
     "normalises_after_timm": ("wrong-value-range", "Normalize 2 is given"),
 }
 

@@ -87,4 +87,4 @@ def test_arrays_of_rgb_bytes_are_pictures(program: Program, tmp_path: Path) -> N
 
 @pytest.mark.parametrize("option", [("--resize", 8), ("--crop", 8), ("--normalize",)])
 def test_a_dataset_without_pictures_says_so(program: Program, tmp_path: Path, option: tuple[object, ...]) -> None:
-    assert "no picture" in program.refusal("run", write_rows(tmp_path / "rows.npy", 4), *option)
+    assert "no image" in program.refusal("run", write_rows(tmp_path / "rows.npy", 4), *option)

@@ -123,7 +123,7 @@ def test_a_stall_gives_the_setting_that_ends_it(program):
     finding, advised = run.only("input-stall"), predicted[2]["cheapest"]["workers"]
     assert 2 < advised < 32
     assert f"num_workers={advised}" in finding["fix"]
-    assert figures_of(finding)["Cheapest setting"].startswith(f"{advised} workers")
+    assert figures_of(finding)["Workers needed"].startswith(f"{advised} workers")
     assert "--workers goes from" in program.refusal("predict", run.trace, "--workers", 5000)
 
 

@@ -165,7 +165,7 @@ private Q_SLOTS:
         openInData(user, writePictures(folder));
         VERIFY_CONTAINS(user.describe("Samples"), "Sample 5 is damaged: the record fails its checksum");
         QCOMPARE(textOf(user, "Problems"), "1 problem");
-        user.click("Picture");
+        user.click("Image");
         check(user);
         QCOMPARE(textOf(user, "Problems"), "2 problems");
         user.click("Problems of the dataset", "sample 9");
@@ -210,7 +210,7 @@ private Q_SLOTS:
         openInData(user, writePictures(folder));
         user.click("Samples", "Sample 2\n");
         user.press(Qt::Key_Return);
-        QWidget& picture = user.widget("Picture of the field");
+        QWidget& picture = user.widget("Image of the field");
         QVERIFY(picture.height() > user.window().height() / 2);
         QTest::mouseClick(&picture, Qt::LeftButton, {}, picture.rect().center() + QPoint(5, 5));
         user.press(Qt::Key_Right);
@@ -232,7 +232,7 @@ private Q_SLOTS:
         std::vector<float> values(std::size_t{2} * 5 * 6 * 7);
         std::iota(values.begin(), values.end(), 0.5F);
         openInData(user, writeArray(folder, {2, 5, 6, 7}, values));
-        QVERIFY(user.widget("Picture of the field").isVisible());
+        QVERIFY(user.widget("Image of the field").isVisible());
         QCOMPARE(viewerStatus(user), "float32 [5, 6, 7], 0.5 to 209.5, mean 105");
         user.click("Numbers");
         user.press(Qt::Key_Slash);

@@ -12,14 +12,14 @@ constexpr std::array collateNames{"auto", "stack", "pad", "list"};
 constexpr std::array contiguityNames{"auto", "contiguous", "noncontiguous"};
 
 QString transformsLabel(const LoaderSettings& settings) {
-    if (!settings.decode) return "Pictures: encoded";
+    if (!settings.decode) return "Images: encoded";
     QStringList steps;
     if (settings.resize) steps << QString("resize %1").arg(*settings.resize);
     if (settings.crop) steps << QString("crop %1").arg(*settings.crop);
     if (settings.flip) steps << "flip";
     if (settings.normalize) steps << "normalise";
     if (settings.cast) steps << qs(nameOf(*settings.cast));
-    return "Pictures: " + (steps.empty() ? "decode" : steps.join(", "));
+    return "Images: " + (steps.empty() ? "decode" : steps.join(", "));
 }
 
 }  // namespace
@@ -173,7 +173,7 @@ void SettingsBar::addTransformSettings() {
             offer(cast, qs(nameOf(dtype)), &LoaderSettings::cast, dtype);
     };
     addMenu(
-        "Pictures", [this] { return transformsLabel(settings_); }, fill,
+        "Images", [this] { return transformsLabel(settings_); }, fill,
         [this] {
             return settings_.resize || settings_.crop || settings_.flip || settings_.normalize || settings_.cast;
         });

@@ -95,7 +95,7 @@ void paintValues(QPainter& painter, const QRectF& area, const SamplePlacement* p
 QString noteOnContents(const RunViewState& run) {
     if (run.values) return qs((run.values->values->isWhole() ? "" : "Previews. ") + run.values->colouring).trimmed();
     if (!run.dataset.contents) return run.status.isControlled ? "Not copied." : "Contents are not kept.";
-    return run.settings->normalize ? "Pictures are de-normalised for display." : "";
+    return run.settings->normalize ? "Images are de-normalised for display." : "";
 }
 
 /// The picture has the slot's padding in it.

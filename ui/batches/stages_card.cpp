@@ -11,11 +11,11 @@ constexpr double narrowestStage = 124;
 
 QString whyNoStagePictures(const RunViewState& run) {
     if (run.status.isControlled)
-        return "Its pictures were not kept. They are for each batch that is loaded while the program is paused, so "
+        return "Its images were not kept. They are for each batch that is loaded while the program is paused, so "
                "step on past those that were loaded ahead.";
     return run.values
-               ? "Its pictures were not kept. A trace has them for the first batches, and then for a few."
-               : "To see its pictures, run the program with `loaderscope debug`, or record it with --keep-contents.";
+               ? "Its images were not kept. A trace has them for the first batches, and then for a few."
+               : "To see its images, run the program with `loaderscope debug`, or record it with --keep-contents.";
 }
 
 }  // namespace

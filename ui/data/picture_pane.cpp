@@ -28,7 +28,7 @@ Picture renderField(const ShownField& shown) {
 
 }  // namespace
 
-PicturePane::PicturePane(JobPool& pool) : SamplePane("Picture of the field"), rendering_(*this, pool) {
+PicturePane::PicturePane(JobPool& pool) : SamplePane("Image of the field"), rendering_(*this, pool) {
     setFocusPolicy(Qt::StrongFocus);
 }
 

@@ -10,8 +10,8 @@ constexpr std::size_t mostEntriesInFull = 30;
 
 QString hintForNoProblems(const DatasetView& dataset) {
     if (dataset.check.running) return "Nothing is wrong so far.";
-    if (dataset.check.report && dataset.check.report->complete) return "Every sample reads, and every picture decodes.";
-    return "Nothing is known to be wrong. Check reads every byte and decodes every picture.";
+    if (dataset.check.report && dataset.check.report->complete) return "Every sample reads, and every image decodes.";
+    return "Nothing is known to be wrong. Check reads every byte and decodes every image.";
 }
 
 std::string baseNameOf(const std::string& file) {

@@ -21,7 +21,7 @@
 namespace loaderscope::ui {
 namespace {
 
-constexpr std::array fieldViewNames{"Picture", "Frames", "Classes", "Heat map", "Sound", "Tokens",
+constexpr std::array fieldViewNames{"Image",   "Frames", "Classes", "Heat map", "Sound", "Tokens",
                                     "Numbers", "Chat",   "JSON",    "Text",     "Bytes"};
 constexpr std::size_t mostFieldsInMenu = 200;
 
@@ -113,7 +113,7 @@ void SampleViewer::addDetailCommands() {
     zooms->addAction(addCommand("Zoom in", Qt::Key_Plus, zoomable, [this] { picture_->zoomBy(2); }));
     zooms->actions().front()->setShortcuts({Qt::Key_Plus, Qt::Key_Equal});
     zooms->addAction(addCommand("Zoom out", Qt::Key_Minus, zoomable, [this] { picture_->zoomBy(0.5); }));
-    zooms->addAction(addCommand("Fit the picture", Qt::Key_0, zoomable, [this] { picture_->setZoom(std::nullopt); }));
+    zooms->addAction(addCommand("Fit the image", Qt::Key_0, zoomable, [this] { picture_->setZoom(std::nullopt); }));
     zooms->addAction(addCommand("Actual size", Qt::Key_1, zoomable, [this] { picture_->setZoom(1); }));
     zoomChip_->setMenu(zooms);
 

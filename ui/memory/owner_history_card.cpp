@@ -52,7 +52,7 @@ double OwnerHistoryCard::paintRun(QPainter& painter, const QRectF& area, const R
     drawText(painter, {area.topLeft(), QSizeF(area.width(), labelHeight - 2)},
              qs("at most " + formatBytes(history.highestBytes) + " between steps"), Face::Small, theme().muted);
     const QRectF axis(area.left(), plot.bottom() + 6, area.width(), labelHeight - 2);
-    drawText(painter, axis, "each tick is a census", Face::Small, theme().muted);
+    drawText(painter, axis, "each tick is a count", Face::Small, theme().muted);
     drawText(painter, axis, qs(formatDuration(account.endNs)), Face::MonoSmall, theme().muted, Qt::AlignRight);
     painter.fillRect(plot, withAlpha(theme().track, 0.35));
     const std::vector<Label> labels = paintLayers(painter, plot, history, run);
@@ -60,7 +60,7 @@ double OwnerHistoryCard::paintRun(QPainter& painter, const QRectF& area, const R
         const double x = xOf(moment.timeNs, plot, account);
         painter.fillRect(QRectF(x - 0.5, plot.bottom() + 1, 1.5, 5), theme().muted);
         addHotspot({{x - 4, plot.bottom(), 8, labelHeight},
-                    qs("Go to the census at " + formatDuration(moment.timeNs)),
+                    qs("Go to the count at " + formatDuration(moment.timeNs)),
                     [this, sequence = moment.sequence] { workbench().seekEvent(sequence); }});
     }
     if (account.isSinceChosen) {

@@ -38,7 +38,7 @@ OwnersCard::OwnersCard(Workbench& workbench)
       gpuPeak_(new Chip("GPU peak", [this] { this->workbench().seekEvent(peaks_.onGpu.value_or(0)); })) {
     setMinimumSize(380, 110);
     compare_->setToolTip("Counts growth from the cursor's moment. Then move to another, and see who grew.");
-    hostPeak_->setToolTip("Moves to the census that counted the most on the host.");
+    hostPeak_->setToolTip("Moves to the count that found the most on the host.");
     gpuPeak_->setToolTip("Moves to the moment when the most was live on a GPU.");
     for (Chip* chip : {compare_, hostPeak_, gpuPeak_}) addHeaderWidget(chip);
 }

@@ -62,7 +62,7 @@ void MainWindow::chooseEarlierRun() {
 
 void MainWindow::choosePictureFile(QWidget& view, const QString& name) {
     const QPointer<QWidget> chosenView = &view;
-    QFileDialog dialog(this, "Save as a picture", {}, "PNG (*.png);;SVG (*.svg)");
+    QFileDialog dialog(this, "Save as an image", {}, "PNG (*.png);;SVG (*.svg)");
     dialog.setAcceptMode(QFileDialog::AcceptSave);
     dialog.setDefaultSuffix("png");
     dialog.selectFile(name.toLower().replace(' ', '-'));

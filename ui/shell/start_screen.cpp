@@ -55,7 +55,7 @@ double StartScreen::paintOpening(QPainter& painter, QRectF column) {
     column.moveTop(paintGroupTitle(painter, column, "Open your data, or drop it here"));
     const double half = (column.width() - entryGap) / 2;
     paintEntry(painter, {column.topLeft(), QSizeF(half, entryHeight)},
-               {"Open a folder…", "Shards, or pictures in a folder for each class", commands_.chooseFolder, true});
+               {"Open a folder…", "Shards, or images in a folder for each class", commands_.chooseFolder, true});
     paintEntry(painter, {column.topRight() - QPointF(half, 0), QSizeF(half, entryHeight)},
                {"Open a file…", "A dataset file, a saved run or a GPU memory snapshot", commands_.chooseFile});
     column.translate(0, entryHeight + entryGap);

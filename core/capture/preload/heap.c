@@ -176,7 +176,7 @@ static bool is_one_too_many_unknown(void) {
     if (__atomic_fetch_add(&unknown_releases, 1, __ATOMIC_RELAXED) < MAX_UNKNOWN_RELEASES) return false;
     LOG_GAP_ONCE(LS_EVIDENCE_FREE_FAMILIES,
                  "a process freed more than 1,000 addresses at which no block began, and the "
-                 "later ones were not recorded; mend the first ones");
+                 "later ones were not recorded; fix the first ones");
     return true;
 }
 

@@ -110,7 +110,7 @@ public:
         if (labels.layout().rows != images.layout().rows) {
             problems_.push_back(
                 {.cause = fmt::format("it declares {} for {}", formatCount(labels.layout().rows, "label"),
-                                      formatCount(images.layout().rows, "picture")),
+                                      formatCount(images.layout().rows, "image")),
                  .fix = "check that both files are of the same split; the labels may not fit at all",
                  .file = labels.file().path()});
         }
@@ -157,7 +157,7 @@ OpenedArrays openIdx(const DataFile& file, ReadCaches& caches, std::vector<DataF
             arrays.push_back(std::move(*labels));
             companions.push_back({*path, stampOf(*path).value_or(FileStamp{})});
         } else {
-            labels.error().cause += ", so the pictures have no labels";
+            labels.error().cause += ", so the images have no labels";
             if (labels.error().kind == ErrorKind::NotFound) labels.error().fix = "download the labels into this folder";
             problems.push_back(std::move(labels.error()));
         }

@@ -41,8 +41,8 @@ std::byte clippedToByte(double value) {
 
 Error noMemoryForPicture(const ImageHeader& header) {
     return {.cause =
-                fmt::format("there is not enough memory for a picture of {}×{} pixels", header.width, header.height),
-            .fix = "close other programs, or store the picture smaller",
+                fmt::format("there is not enough memory for an image of {}×{} pixels", header.width, header.height),
+            .fix = "close other programs, or store the image smaller",
             .kind = ErrorKind::OutOfMemory};
 }
 
@@ -89,13 +89,13 @@ bool isEncodedImage(const Field& field) {
 }
 
 Error damagedPicture(ImageCodec codec, std::string_view detail) {
-    return {.cause = fmt::format("the {} picture is damaged: {}", nameOf(codec), detail),
-            .fix = "replace the picture from its source, or leave this sample out",
+    return {.cause = fmt::format("the {} image is damaged: {}", nameOf(codec), detail),
+            .fix = "replace the image from its source, or leave this sample out",
             .kind = ErrorKind::Damaged};
 }
 
 Error unsupportedPicture(ImageCodec codec, std::string_view detail) {
-    return {.cause = fmt::format("the {} picture cannot be decoded: {}", nameOf(codec), detail),
+    return {.cause = fmt::format("the {} image cannot be decoded: {}", nameOf(codec), detail),
             .fix = "save it again as an ordinary JPEG or PNG",
             .kind = ErrorKind::Unsupported};
 }
@@ -104,9 +104,9 @@ Result<ImageHeader> plausibleHeader(const ImageHeader& header, std::uint64_t lea
     const auto declared = [&] { return fmt::format("declares {}×{} pixels", header.width, header.height); };
     if (header.height <= 0 || header.width <= 0) return fail(damagedPicture(header.codec, "it " + declared()));
     if (static_cast<std::uint64_t>(header.height) * header.width > limits::picturePixels) {
-        return fail({.cause = fmt::format("the {} picture {}, over the limit of {}", nameOf(header.codec), declared(),
+        return fail({.cause = fmt::format("the {} image {}, over the limit of {}", nameOf(header.codec), declared(),
                                           formatCount(limits::picturePixels, "pixel")),
-                     .fix = "replace the picture if it is damaged, or store it smaller",
+                     .fix = "replace the image if it is damaged, or store it smaller",
                      .kind = ErrorKind::Unsupported});
     }
     if (leastBytes > encoded.size()) {
@@ -118,7 +118,7 @@ Result<ImageHeader> plausibleHeader(const ImageHeader& header, std::uint64_t lea
 
 Result<ImageHeader> readImageHeader(ByteSpan encoded) {
     if (const auto codec = detectImage(encoded)) return codecFor(*codec).readHeader(encoded);
-    return fail({.cause = "it is not a JPEG, PNG, WebP, BMP, TIFF, GIF or PNM picture",
+    return fail({.cause = "it is not a JPEG, PNG, WebP, BMP, TIFF, GIF or PNM image",
                  .fix = "convert it to one of those, or leave this sample out",
                  .kind = ErrorKind::Damaged});
 }
@@ -127,9 +127,8 @@ Result<void> decodeImageInto(ByteSpan encoded, ImageChannels channels, std::span
     LS_ASSIGN(const ImageHeader header, readImageHeader(encoded));
     const PixelTarget target = targetFor(header, channels, 1);
     if (pixels.size() != bytesOf(target)) {
-        return fail(
-            {.cause = fmt::format("the picture needs {} bytes, but was given {}", bytesOf(target), pixels.size()),
-             .fix = "size the buffer from readImageHeader()"});
+        return fail({.cause = fmt::format("the image needs {} bytes, but was given {}", bytesOf(target), pixels.size()),
+                     .fix = "size the buffer from readImageHeader()"});
     }
     try {
         return runDecoder(encoded, header.codec, target, pixels);

@@ -236,7 +236,7 @@ bool decodeWindowInto(ByteSpan encoded, const PictureWindow& window, std::span<s
 Result<Bytes> encodeJpeg(const Image& image, int quality) {
     const std::size_t rowBytes = static_cast<std::size_t>(image.width) * image.channels;
     if ((image.channels != 1 && image.channels != 3) || image.pixels.size() != rowBytes * image.height)
-        return fail({.cause = "only a whole picture of 1 or 3 channels can be written as a JPEG"});
+        return fail({.cause = "only a whole image of 1 or 3 channels can be written as a JPEG"});
     JpegWriting writing;
     jpeg_compress_struct& codec = writing.codec;
     LS_TRY(writing.guard.run([&] {

@@ -25,7 +25,7 @@ struct ForeignSignature {
 };
 
 constexpr std::array foreignSignatures{
-    ForeignSignature{0, "PK\x03\x04", "a zip archive of something other than pictures, sounds or arrays"},
+    ForeignSignature{0, "PK\x03\x04", "a zip archive of something other than images, sounds or arrays"},
     ForeignSignature{0, "7z\xBC\xAF", "a 7z archive"},
     ForeignSignature{0, "Rar!\x1A", "a RAR archive"},
     ForeignSignature{0, "\3757zXZ", "an xz stream"},
@@ -35,8 +35,8 @@ constexpr std::array foreignSignatures{
     ForeignSignature{0, "OggS", "audio or video", true},
     ForeignSignature{8, "AVI ", "a video"},
     ForeignSignature{0, "\x1A\x45\xDF\xA3", "a video", true},
-    ForeignSignature{128, "DICM", "a DICOM picture", true},
-    ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC picture", true},
+    ForeignSignature{128, "DICM", "a DICOM image", true},
+    ForeignSignature{4, "ftyp", "audio, video, or an AVIF or HEIC image", true},
 };
 
 /// These pass as pictures or sounds inside a sample, but no message names them.
@@ -130,7 +130,7 @@ std::optional<Error> explainForeignFile(ByteSpan head) {
                      .kind = ErrorKind::Unsupported};
     }
     if (startsWithPickle(head)) return unsupported("a Python pickle, such as an older PyTorch .pt file");
-    if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} picture", nameOf(*codec)));
+    if (const auto codec = detectImage(head)) return unsupported(fmt::format("a single {} image", nameOf(*codec)));
     if (const SoundCodec* codec = isBinary ? detectSound(head) : nullptr)
         return unsupported(fmt::format("a single {} sound", codec->name));
     return std::nullopt;

@@ -321,7 +321,7 @@ private:
                 refuse(*one, fmt::format("{} can be compared only with == or !=.", textOf(*one)));
             if (otherHolds == Holds::Nothing) continue;
             if (holds == Holds::Picture)
-                refuse(*one, fmt::format("{0} is a picture. Try {0}.width, {0}.height or {0}.format.", textOf(*one)));
+                refuse(*one, fmt::format("{0} is an image. Try {0}.width, {0}.height or {0}.format.", textOf(*one)));
             if (holds == Holds::Shape && otherHolds != Holds::Shape)
                 refuse(*other,
                        fmt::format("{} is a shape, which can be compared only with another, such as x.shape == [3, 4].",

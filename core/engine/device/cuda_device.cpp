@@ -85,7 +85,7 @@ public:
     Result<void> preparePictures(const PictureCanvas& canvas, std::span<const PictureJob> jobs) override {
         LS_TRY(selectGpu(gpu_));
         const int status = launchPictureKernel(&canvas, jobs.data(), jobs.size(), stream_.get());
-        return checkCuda(static_cast<cudaError_t>(status), "start the picture kernel").map_error([](Error error) {
+        return checkCuda(static_cast<cudaError_t>(status), "start the image kernel").map_error([](Error error) {
             error.fix = "use --transform-on cpu, or build with a CUDA toolkit that fits this GPU and its driver";
             return error;
         });
@@ -188,7 +188,7 @@ Result<int> countGpus() {
 
 std::string whyKernelCannotRun(const cudaDeviceProp& gpu) {
     const auto status = static_cast<cudaError_t>(findPictureKernel());
-    if (checkCuda(status, "find the picture kernel")) return {};
+    if (checkCuda(status, "find the image kernel")) return {};
     return fmt::format(
         "this build, made with CUDA {}, has no kernel that runs on the {} of compute capability {}.{} ({})",
         formatCudaVersion(CUDART_VERSION), static_cast<const char*>(gpu.name), gpu.major, gpu.minor,

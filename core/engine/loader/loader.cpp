@@ -24,7 +24,7 @@ Result<std::unique_ptr<Loader>> Loader::create(MappedDataset dataset, const Load
         return fail({.cause = "the workers may have 0 jobs, so no batch would come", .fix = "allow at least 1 job"});
     }
     if (options.gpuTransforms && !loaderMemory->memory()->gpu())
-        return fail({.cause = "there is no GPU to transform pictures on", .fix = "transform them on the CPU"});
+        return fail({.cause = "there is no GPU to transform images on", .fix = "transform them on the CPU"});
     std::unique_ptr<Loader> loader(new Loader(std::move(dataset), options, std::move(loaderMemory), consumer));
     if (const MemorySystem& memory = *loader->loaderMemory_->memory(); memory.gpu()) {
         LS_ASSIGN(loader->stream_, memory.device().createStream());

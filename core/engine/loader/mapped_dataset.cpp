@@ -18,7 +18,7 @@ Result<bool> applyTransform(const Transform& transform, LoadingSample& sample, c
         LS_TRY(transform.apply(field, sample, context));
     }
     if (!stage && transform.needsPicture) {
-        return fail({.cause = fmt::format("the sample has no picture for the {} stage", transform.stage),
+        return fail({.cause = fmt::format("the sample has no image for the {} stage", transform.stage),
                      .fix = "repair or remove the sample"});
     }
     return stage.has_value();
@@ -91,9 +91,9 @@ Result<void> checkPicturesExist(const Dataset& dataset, const LoaderSettings& se
         }
     }
     if (!anyRead || stop.stop_requested()) return {};
-    return fail({.cause = fmt::format("there is no picture for the {} stage: {}", needy->stage,
+    return fail({.cause = fmt::format("there is no image for the {} stage: {}", needy->stage,
                                       anyEncoded ? "decoding is turned off"
-                                                 : "the first samples hold no picture file and no H×W×3 uint8 array"),
+                                                 : "the first samples hold no image file and no H×W×3 uint8 array"),
                  .fix = anyEncoded ? "turn decoding on" : "turn off resize, crop, flip and normalize for this dataset",
                  .file = dataset.info().path});
 }

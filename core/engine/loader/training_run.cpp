@@ -38,7 +38,7 @@ void declareSource(EventSink& sink, const Dataset& dataset, const RunRecipe& rec
     const std::chrono::nanoseconds sinceEpoch = std::chrono::system_clock::now().time_since_epoch();
     sink.record(event::ClockAnchored{static_cast<std::uint64_t>(sinceEpoch.count())});
     if (wantsKernel(recipe.settings, device) && !device.whyNoKernel.empty())
-        sink.record(event::NoticeGiven{"pictures are transformed on the CPU, since " + device.whyNoKernel});
+        sink.record(event::NoticeGiven{"images are transformed on the CPU, since " + device.whyNoKernel});
 }
 
 class ThreadedRun final : public TrainingRun {

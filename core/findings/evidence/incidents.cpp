@@ -26,7 +26,7 @@ Judgement Incidents::judge(const std::string& label) const {
         finding.figures.push_back({label, withThreshold(formatCount(line.count), "1")});
     }
     if (hasDropped_ && lines_.size() < Rule::maxFindings)
-        judgement.whyUndecided = "there were too many misuses of memory to follow; mend those shown and run it again";
+        judgement.whyUndecided = "there were too many misuses of memory to follow; fix those shown and run it again";
     return judgement;
 }
 

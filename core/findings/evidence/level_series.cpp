@@ -7,7 +7,7 @@ namespace loaderscope::inline findings {
 std::string LevelSeries::whyUndecided(const Deliveries& deliveries) const {
     if (readings(deliveries) >= GrowthSeries::minReadings) return {};
     return tooShort(readings(deliveries), GrowthSeries::minReadings,
-                    deliveries.stepName() == "batch" ? "steady batches" : "readings after start-up");
+                    deliveries.stepName() == "batch" ? "batches after warm-up" : "readings after start-up");
 }
 
 }  // namespace loaderscope::inline findings

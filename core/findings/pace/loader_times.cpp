@@ -46,7 +46,7 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
         return taker == takers_.end() ? nullptr : &loaders_[taker->second.loader];
     };
     if (const Delivery* delivery = deliveries.now()) {
-        addDelivery(*delivery, event, takers_[process]);
+        addDelivery(*delivery, event, state.now.timeNs, takers_[process]);
     } else if (const auto* began = event.as<event::BatchBegan>(); began && began->worker) {
         LoaderTimes& loader = loaders_[began->loader];
         const auto taker = takers_.find(takerOfLoader_[began->loader]);
@@ -74,7 +74,7 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
     }
 }
 
-void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, Taker& taker) {
+void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std::int64_t nowNs, Taker& taker) {
     const BatchRecord& batch = delivery.batch;
     LoaderTimes& loader = loaders_[taker.loader = batch.start.loader];
     ++loader.deliveries;
@@ -91,8 +91,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, Tak
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) {
-        const auto sinceReadyNs =
-            static_cast<std::uint64_t>(std::max<std::int64_t>(event.stamp.timeNs - batch.readyNs, 0));
+        const auto sinceReadyNs = static_cast<std::uint64_t>(std::max<std::int64_t>(nowNs - batch.readyNs, 0));
         loader.handOverNs.add(std::min(delivery.ownWaitNs, sinceReadyNs));
     }
 }

@@ -72,7 +72,7 @@ private:
         std::optional<std::uint64_t> cpuNs;  ///< At the last delivery.
     };
 
-    void addDelivery(const Delivery& delivery, const Event& event, Taker& taker);
+    void addDelivery(const Delivery& delivery, const Event& event, std::int64_t nowNs, Taker& taker);
     void addReading(const event::ProcessRead& read, const ProcessRecord& process);
 
     std::map<LoaderId, LoaderTimes> loaders_;

@@ -45,9 +45,10 @@ Result<PaceModel> PaceModel::of(const LoaderTimes& loader, double cores) {
     const auto timed = static_cast<std::size_t>(
         std::ranges::count_if(loader.batches, [](const BatchCost& batch) { return batch.stepNs.has_value(); }));
     if (timed < leastTimedSteps) {
-        return fail({.cause = fmt::format("it has {} with no pause, and a prediction needs {}",
-                                          formatCount(timed, "steady batch", "steady batches"), leastTimedSteps),
-                     .fix = "record it for longer"});
+        return fail(
+            {.cause = fmt::format("it has {} with no pause, and a prediction needs {}",
+                                  formatCount(timed, "batch after warm-up", "batches after warm-up"), leastTimedSteps),
+             .fix = "record it for longer"});
     }
     return PaceModel(loader, cores);
 }

@@ -6,7 +6,7 @@ namespace {
 
 /// Interpolation puts values between a mask's classes, which the loss then takes for other classes.
 struct BlendedMasks {
-    static constexpr std::string_view whyUndecided = "no sample had a picture and a mask of classes";
+    static constexpr std::string_view whyUndecided = "no sample had an image and a mask of classes";
     static constexpr std::uint64_t minSamples = 3;
     static constexpr double minShare = 0.25;
 

@@ -111,7 +111,7 @@ private:
     }
 
     static std::string fixFor(const event::FileCallFailed& call) {
-        if (call.error != ENOENT) return "mend what made the call fail, and check its result";
+        if (call.error != ENOENT) return "fix what made the call fail, and check its result";
         if (call.neighbours.empty())
             return "put the file there or correct its path (its folder is empty or missing too)";
         const std::uint64_t more =

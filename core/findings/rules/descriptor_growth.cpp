@@ -101,10 +101,11 @@ private:
         if (watched.peakAt.stack != StackId::None) finding.sites.push_back({"Opened", watched.peakAt});
         if (watched.refusedAt) finding.sites.push_back({"Refused", *watched.refusedAt});
         if (peak.descriptorKind == "shared memory") {
-            finding.message +=
-                " Each tensor that comes from a worker holds one for as long as it, or any view of it, lives.";
+            finding.message += " Each tensor in shared memory, as those from workers are, holds one for as long as it, "
+                               "or any view of it, lives.";
             finding.fix = keepOnlyValues;
-            finding.sites.insert(finding.sites.begin(), {"Received", watched.loopAt});
+            if (std::ranges::any_of(run.catalog.loaders, [](const auto& loader) { return loader.second.workers > 0; }))
+                finding.sites.insert(finding.sites.begin(), {"Received", watched.loopAt});
             finding.possibleCauses = {"retained-batches"};
         }
         return finding;

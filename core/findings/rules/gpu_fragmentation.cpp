@@ -59,8 +59,7 @@ private:
                         {"Retries in the run", formatCount(history.recorded.retries)}},
             .at = shortage.at,
             .node = shortage.pinners.empty() ? NodeId::None : shortage.pinners.front().largest};
-        if (run.catalog.isBuiltInLoader())
-            finding.fix = "give batches one shape, as --resize and --crop do for pictures";
+        if (run.catalog.isBuiltInLoader()) finding.fix = "give batches one shape, as --resize and --crop do for images";
         for (const LineHolding& pinner : shortage.pinners)
             finding.sites.push_back(
                 {fmt::format("Pins {} of free memory", formatBytes(pinner.bytes)), pinner.allocated});

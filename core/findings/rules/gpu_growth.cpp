@@ -21,7 +21,7 @@ public:
         if (const std::uint64_t readings = run.gpuLevels.readings(); readings < GrowthSeries::minReadings) {
             judgement.whyUndecided =
                 tooShort(readings, GrowthSeries::minReadings,
-                         run.catalog.measured(Evidence::Batches) ? "steady batches" : "readings after start-up");
+                         run.catalog.measured(Evidence::Batches) ? "batches after warm-up" : "readings after start-up");
         }
         std::set<std::string> devicesFillingOutside;
         for (const auto& [id, space] : run.catalog.spaces) {

@@ -14,7 +14,7 @@ std::optional<Finding> describeRefusal(const event::IndexRefused& refused, const
     finding.sites = {{refused.isInferred ? "Raised" : "Refused", run.state.now},
                      stageSite(run.catalog, refused.loader, "Read", {run.state.now.sequence, run.state.now.timeNs})};
     const auto [lowest, highest] = std::pair(refused.indices[0], refused.indices[1]);
-    finding.title = refused.isClass ? "A class is beyond those of the loss" : "An id is beyond the embedding";
+    finding.title = refused.isClass ? "A class index is out of range" : "An id is beyond the embedding";
     finding.message = fmt::format(
         "In {}, {} holds {}, and {} only for 0 to {}.{}",
         finding.samples.empty() ? formatCount(refused.badRows.size(), "row") + " of a batch"
@@ -27,7 +27,7 @@ std::optional<Finding> describeRefusal(const event::IndexRefused& refused, const
     finding.fix = refused.isClass
                       ? "number the classes from 0, give the model an output for each, or set the loss's ignore_index"
                       : "enlarge the embedding after adding tokens, as with "
-                        "model.resize_token_embeddings(len(tokenizer)), or mend that sample";
+                        "model.resize_token_embeddings(len(tokenizer)), or fix that sample";
     return finding;
 }
 

@@ -58,7 +58,7 @@ public:
         }
         addGapsIfWaitedFor(std::move(unjudged), minNoteShare, run, judgement);
         if (mostTimed < WaitTally::minBatches)
-            judgement.whyUndecided = tooShort(mostTimed, WaitTally::minBatches, "steady batches with no pause");
+            judgement.whyUndecided = tooShort(mostTimed, WaitTally::minBatches, "unpaused batches after warm-up");
         else if (!anyTakesSteps)
             judgement.whyUndecided = whyNoStep(run.catalog);
         return judgement;
@@ -178,7 +178,7 @@ private:
                             : fmt::format(", and still {} waiting, which no setting ends on these {:g} cores",
                                           formatPercent(pace.waitShare), model->cores()));
         if (times.feedsGpu) finding.message += " The GPU's own pace may allow less.";
-        finding.figures.push_back({"Cheapest setting", formatCount(advised.workers, "worker")});
+        finding.figures.push_back({"Workers needed", formatCount(advised.workers, "worker")});
         finding.fix = fmt::format("set num_workers={}{}{}; or {}", advised.workers,
                                   advised.prefetch == model->recorded().prefetch
                                       ? ""
@@ -192,19 +192,19 @@ private:
         const std::string share = formatPercent(shareOf(waits.waitNs, waits.loopNs));
         const std::string doubt = doubtAbout(id, loader, run);
         const bool isSure = doubt.empty() && waits.usualShare() >= minShare && waits.usualWaitNs() >= minLostNs;
-        Finding finding{
-            .severity = isSure ? Severity::Warning : Severity::Note,
-            .title = fmt::format("The loop waits for data {} of the time", share),
-            .message = fmt::format("Over {} steady batches the loop waits {}: {} for each, where its step "
-                                   "takes {}.",
-                                   formatCount(waits.batches), durationOf(waits.waitNs),
-                                   durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.usualStepNs())),
-            .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
-                        {"Time lost", "at most " + durationOf(waits.waitNs) + ", less what a GPU had queued"}},
-            .at = loader.longestWait.first,
-            .batch = loader.longestWait.second,
-            .possibleCauses = {"thread-oversubscription", "straggler"},
-            .onlyIfUnexplained = !isSure};
+        Finding finding{.severity = isSure ? Severity::Warning : Severity::Note,
+                        .title = fmt::format("The loop waits for data {} of the time", share),
+                        .message =
+                            fmt::format("Over {} batches after warm-up the loop waits {}: {} for each, where its step "
+                                        "takes {}.",
+                                        formatCount(waits.batches), durationOf(waits.waitNs),
+                                        durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.usualStepNs())),
+                        .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
+                                    {"Time lost", "at most " + durationOf(waits.waitNs) + ""}},
+                        .at = loader.longestWait.first,
+                        .batch = loader.longestWait.second,
+                        .possibleCauses = {"thread-oversubscription", "straggler"},
+                        .onlyIfUnexplained = !isSure};
 
         // Mending a few slow samples would leave such a loader's stall as it is.
         if (isSure && isSlowThroughout(loader)) std::erase(finding.possibleCauses, "straggler");

@@ -41,7 +41,7 @@ public:
             Finding finding = describe(key.second, field, regroupedBytes);
             finding.sites = {{"Collated", stageSite(run.catalog, key.first, "Collate", field.worst.collated).at}};
             if (run.catalog.isBuiltInLoader())
-                finding.fix = "give pictures one size with --resize and --crop, or use --collate list; in training, "
+                finding.fix = "give images one size with --resize and --crop, or use --collate list; in training, "
                               "group samples by size";
             byWaste.emplace(field.paddingBytes, std::pair(key.first, std::move(finding)));
         }

@@ -48,7 +48,7 @@ public:
         }
         addGapsIfWaitedFor(std::move(unjudged), minBlockedShare, run, judgement);
         if (mostTimed < minBatches)
-            judgement.whyUndecided = tooShort(mostTimed, minBatches, "steady batches with no pause");
+            judgement.whyUndecided = tooShort(mostTimed, minBatches, "unpaused batches after warm-up");
         return judgement;
     }
 

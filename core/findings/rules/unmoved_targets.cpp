@@ -6,7 +6,7 @@ namespace {
 
 /// A stage moves a picture, and the sample's boxes or mask stay as they were.
 struct UnmovedTargets {
-    static constexpr std::string_view whyUndecided = "no sample had a picture with boxes or a mask";
+    static constexpr std::string_view whyUndecided = "no sample had an image with boxes or a mask";
     static constexpr std::uint64_t minSamples = 3;
     /// Two independent flips of half the samples each disagree in half of those with a flipped picture.
     static constexpr double minShare = 0.25;
@@ -26,12 +26,11 @@ struct UnmovedTargets {
                                       : first.move == PictureMove::Resize ? "resizes"
                                                                           : "warps";
         return flaws.pointAt(
-            {.title = first.isBoxes ? "Boxes do not move with their picture" : "A mask does not move with its picture",
-             .message =
-                 fmt::format("{} {} the picture, but {} {}. That is so in {} that could be judged.",
-                             first.stage == "Read" ? "It seems that the dataset" : first.stage, verb, first.field,
-                             first.isInferred ? "fits the picture only as it was before" : "stays as it was",
-                             flaws.ratio("sample")),
+            {.title = first.isBoxes ? "Boxes do not move with their image" : "A mask does not move with its image",
+             .message = fmt::format(
+                 "{} {} the image, but {} {}. That is so in {} that could be judged.",
+                 first.stage == "Read" ? "It seems that the dataset" : first.stage, verb, first.field,
+                 first.isInferred ? "fits the image only as it was before" : "stays as it was", flaws.ratio("sample")),
              .fix = first.isBoxes ? "pass the boxes through the same call: as tv_tensors.BoundingBoxes to "
                                     "torchvision's v2 transforms, or as bboxes= with bbox_params to albumentations"
                                   : "pass the mask through the same call: as tv_tensors.Mask to torchvision's v2 "

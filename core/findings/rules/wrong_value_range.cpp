@@ -35,13 +35,13 @@ std::optional<RangeFault> scaledTwice(std::span<const StageValues> stages, std::
     if (normalise && (at == 0 || reach > 32)) {
         const std::string& stage = normalise->stage;
         return RangeFault{
-            stage, "Pictures are scaled down twice",
+            stage, "Images are scaled down twice",
             fmt::format("{} expects values up to about {:.0f}, and is given {}.", stage, reach, spanOf(small)),
             "leave the scaling to it, or tell it the range, as with max_pixel_value=1.0"};
     }
     // A map that is made to sum to 1 shrinks too, but by no such factor.
     if (at == 0 || std::abs(stages[at - 1].highest() / stages[at].highest() - 255) > 3) return std::nullopt;
-    return RangeFault{stages[at].stage, "Pictures are scaled down twice",
+    return RangeFault{stages[at].stage, "Images are scaled down twice",
                       fmt::format("{} turns values from {} into {}, so the model sees almost no contrast.",
                                   stages[at].stage == "Read" ? "The dataset's own code" : stages[at].stage,
                                   spanOf(stages[at - 1]), spanOf(stages[at])),
@@ -60,13 +60,13 @@ std::optional<RangeFault> faultIn(std::span<const StageValues> stages) {
         const bool looksNormalised = given.lowest() < std::min(stage.normalMean() - 2 * deviations, 0.0) &&
                                      given.deviation() > 1.25 * deviations && given.highest() < 4;
         if (looksNormalised || (normalised && given.lowest() < 0)) {
-            return RangeFault{stage.stage, "Pictures are normalised twice",
+            return RangeFault{stage.stage, "Images are normalised twice",
                               fmt::format("{} is given values from {}, which {} normalised already.", stage.stage,
                                           spanOf(given), normalised ? normalised->stage + " has" : "seem to be"),
                               "keep only one of the two"};
         }
         if (given.highest() > 32 * stage.normalReach() && given.highest() < 256) {
-            return RangeFault{stage.stage, "Pictures are normalised before they are scaled",
+            return RangeFault{stage.stage, "Images are normalised before they are scaled",
                               fmt::format("{} expects values around {:.2g}. It is given {}, and makes them {}.",
                                           stage.stage, stage.normalMean(), spanOf(given), spanOf(stage)),
                               "scale them to between 0 and 1 first, as with ToDtype(torch.float32, scale=True)"};
@@ -94,13 +94,13 @@ public:
     }
 
     Judgement judge(const RunSoFar& run) const override {
-        Judgement judgement{.whyUndecided = loaders_.empty() ? "no dataset was seen to give pictures" : ""};
+        Judgement judgement{.whyUndecided = loaders_.empty() ? "no dataset was seen to give images" : ""};
         for (const auto& [loader, pictures] : loaders_) {
             if (!pictures.isFaulty()) continue;
             const RangeFault& fault = pictures.first;
             Finding finding{.title = fault.title,
                             .message = fmt::format("{} That is so in {} that were looked at.", fault.message,
-                                                   pictures.flaws.ratio("picture")),
+                                                   pictures.flaws.ratio("image")),
                             .fix = fault.fix,
                             // A Normalize that works in place meets its own result in the next epoch.
                             .possibleCauses = {"mutated-dataset"}};
@@ -179,7 +179,7 @@ private:
                 run.loaders.validates(loader) && !scored.isFaulty() ? trainingUnlike(scored, run) : nullptr;
             if (!trained) continue;
             Finding finding{
-                .title = "Evaluation's pictures are on another scale than training's",
+                .title = "Evaluation's images are on another scale than training's",
                 .message = fmt::format(
                     "The model is trained on values such as {}, with a deviation of {:.3g}, and scored on {}, "
                     "with {:.3g}.{}",

@@ -69,10 +69,10 @@ void addResumes(const Report& before, const Report& after, RunComparison& compar
         resume.saved = *saved;
         const auto [finding, whyUnjudged] = checkResume(resume, before.checkpoints);
         const std::string opening = "The second run resumes from a checkpoint of the first";
-        comparison.caveats.push_back(
-            finding               ? fmt::format("{}. {} To mend it, {}.", opening, finding->message, finding->fix)
-            : whyUnjudged.empty() ? opening + ", and no sample is repeated or skipped."
-                                  : fmt::format("{}, but {}.", opening, whyUnjudged));
+        comparison.caveats.push_back(finding
+                                         ? fmt::format("{}. {} To fix it, {}.", opening, finding->message, finding->fix)
+                                     : whyUnjudged.empty() ? opening + ", and no sample is repeated or skipped."
+                                                           : fmt::format("{}, but {}.", opening, whyUnjudged));
         if (finding) {
             comparison.findings.insert(comparison.findings.begin(),
                                        {Fate::Came, "bad-resume", finding->severity, finding->title,

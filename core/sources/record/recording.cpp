@@ -83,8 +83,9 @@ void Recording::writeOpening() {
     if (!program_.injection) return;
     context_.emit(start, event::SpaceDeclared{SpaceId{LS_LOG_SHARED_SPACE}, SpaceKind::Shared, "Shared memory"});
     if (program_.injection->keepsContents) {
-        context_.emit(start, event::NoticeGiven{"this trace holds sample contents, as --keep-contents asked; mind whom "
-                                                "you share it with"});
+        context_.emit(start,
+                      event::NoticeGiven{"this trace holds sample contents, as --keep-contents asked; check it before "
+                                         "you share it"});
     }
     if (program_.isBlock()) {
         context_.emit(

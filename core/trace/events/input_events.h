@@ -50,7 +50,7 @@ namespace loaderscope::inline trace::event {
 
 /// One picture's way through the transforms. The first entry is what they were given. The stack is their caller.
 struct PictureProbed {
-    static constexpr EventDeclaration declaration{.number = 160, .sentence = "A picture's ranges are measured"};
+    static constexpr EventDeclaration declaration{.number = 160, .sentence = "An image's ranges are measured"};
     LoaderId loader{};
     BatchId batch{};
     std::optional<std::uint64_t> sample;
@@ -61,7 +61,7 @@ struct PictureProbed {
 
 /// A stage has moved a sample's picture. The stack is the caller of the transforms.
 struct TargetChecked {
-    static constexpr EventDeclaration declaration{.number = 161, .sentence = "A target is compared with its picture"};
+    static constexpr EventDeclaration declaration{.number = 161, .sentence = "A target is compared with its image"};
     LoaderId loader{};
     BatchId batch{};
     std::uint64_t sample = 0;

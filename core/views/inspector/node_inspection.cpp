@@ -182,7 +182,7 @@ private:
                                     nodeName(run_, entry.holder), Selection::ofNode(entry.holder)});
         }
         if (section.rows.empty() && isBlock && run_.catalog().measured(Evidence::Processes))
-            section.text = "It has not been freed. No census has seen it, nor another block from its stack.";
+            section.text = "It has not been freed. No count of memory has seen it, nor another block from its stack.";
         else if (section.rows.empty())
             section.text = isBlock ? "No object holds it, and it has not been freed."
                                    : "No other object holds it: it is a variable of the program.";

@@ -135,7 +135,7 @@ def serve(target: str, split: str) -> None:
     except Refusal as refusal:
         return send(_error(refusal.args[0], refusal.args[1], INVALID), ERROR_MARK)
     except (Exception, SystemExit) as error:
-        fix = "mend that, and try again"
+        fix = "fix that, and try again"
         if isinstance(error, ImportError):
             fix = (
                 f"run this in the module's folder, and if {sys.executable} lacks a package, name another with --python"
@@ -149,6 +149,6 @@ def serve(target: str, split: str) -> None:
             content = _error(f"the sample is over the limit: {unfit}", "give smaller samples", UNSUPPORTED)
             mark = ERROR_MARK
         except (Exception, SystemExit) as error:
-            content = _error(f"the dataset raises {_raised(error)}", "mend the sample or that code", DAMAGED)
+            content = _error(f"the dataset raises {_raised(error)}", "fix the sample or that code", DAMAGED)
             mark = ERROR_MARK
         send(content, mark)

@@ -204,8 +204,7 @@ private Q_SLOTS:
     }
 
     void pictureTransformsNeedPictures() {
-        VERIFY_FAILS(Training(std::make_shared<MadeDataset>(2), {.resize = 8}).run->wait(),
-                     "no picture for the Resize");
+        VERIFY_FAILS(Training(std::make_shared<MadeDataset>(2), {.resize = 8}).run->wait(), "no image for the Resize");
         VERIFY_FAILS(Training(raggedPictures(2), {.decode = false, .crop = 8}).run->wait(), "decoding is turned off");
     }
 };

@@ -60,7 +60,7 @@ private Q_SLOTS:
 
     void anAbsurdResizeIsRefused() {
         const auto sliver = repeating({greyPicture(1, 60'000, Levels(60'000))});
-        VERIFY_FAILS(recomputeSample(*sliver, {.resize = 256}, 0, 0), "sample 0: resizing the 1×60000×3 picture");
+        VERIFY_FAILS(recomputeSample(*sliver, {.resize = 256}, 0, 0), "sample 0: resizing the 1×60000×3 image");
     }
 
     void aCropCutsOneAxisAndPadsTheOther() {

@@ -180,7 +180,7 @@ void FieldNotes::addNotes(const std::string& field, const Tallies& tallies, std:
     if (const auto odd = tallies.colours.oddOnes(0)) {
         add(odd->samples, "odd-colours",
             fmt::format("is most often {}, {}", odd->usual, butIn(odd->samples, odd->first)),
-            "convert every picture to the same colours as it is decoded, as Pillow's convert(\"RGB\") does");
+            "convert every image to the same colours as it is decoded, as Pillow's convert(\"RGB\") does");
     }
     if (const auto odd = tallies.soundForms.oddOnes(0)) {
         add(odd->samples, "odd-sound", fmt::format("is most often {}, {}", odd->usual, butIn(odd->samples, odd->first)),
@@ -190,14 +190,13 @@ void FieldNotes::addNotes(const std::string& field, const Tallies& tallies, std:
         add(tallies.deepGrey, "deep-grey",
             fmt::format("is grey of over 8 bits in {}, and Pillow's convert(\"RGB\") makes every level above 255 white",
                         tallies.deepGrey.describe()),
-            "read those pictures as arrays and scale them, since torchvision's ImageFolder converts them so, as the "
+            "read those images as arrays and scale them, since torchvision's ImageFolder converts them so, as the "
             "loader here does");
     }
     if (tallies.opaque.count() > 0) {
         add(tallies.opaque, "not-looked-into",
-            fmt::format(
-                "was not looked into in {}: its bytes are no text, and no picture or sound that is decoded here",
-                tallies.opaque.describe()),
+            fmt::format("was not looked into in {}: its bytes are no text, and no image or sound that is decoded here",
+                        tallies.opaque.describe()),
             "to have them checked too, give a dataset that decodes them with --dataset");
     }
 }

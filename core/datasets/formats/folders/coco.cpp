@@ -101,14 +101,14 @@ private:
     /// LVIS gives only an address, which ends in the picture's folder and name.
     Result<std::string> fileNameOf(std::uint64_t sample) const {
         LS_ASSIGN(const Bytes text, bytesOf(index_.pictures[sample]));
-        LS_ASSIGN(const std::vector<Field> fields, decodeJsonObject(asText(text), "entry of the picture"));
+        LS_ASSIGN(const std::vector<Field> fields, decodeJsonObject(asText(text), "entry of the image"));
         if (const Field* name = fieldCalled(fields, "file_name"); name && name->dtype == DType::String)
             return portablePath(asText(name->data));
         if (const Field* address = fieldCalled(fields, "coco_url"); address && address->dtype == DType::String) {
             const fs::path path(asText(address->data));
             return path.parent_path().filename() / path.filename();
         }
-        return fail(badCocoEntry("the picture's entry has no `file_name`"));
+        return fail(badCocoEntry("the image's entry has no `file_name`"));
     }
 
     Result<void> addAnnotation(const CocoIndex::Entry& entry, Boxes& boxes, Field& captions) const {
@@ -173,9 +173,9 @@ private:
         for (const CocoIndex::Entry& picture : index_.pictures)
             if (pictures.insert(picture.picture).second) stray -= index_.annotationsOf(picture).size();
         if (stray == 0) return;
-        notes_.add({.message = fmt::format("{} left out for an `image_id` that no picture has",
+        notes_.add({.message = fmt::format("{} left out for an `image_id` that no image has",
                                            formatCount(stray, "annotation is", "annotations are")),
-                    .fix = "list the pictures under `images`, with ids of the same type",
+                    .fix = "list the images under `images`, with ids of the same type",
                     .file = stored_.path()});
     }
 

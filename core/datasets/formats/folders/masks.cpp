@@ -55,9 +55,9 @@ private:
     Result<void> addTargets(const std::string& key, std::vector<Field>& fields) const override {
         const std::string* mask = maskOf(key);
         if (!mask) {
-            return fail({.cause = fmt::format("it has no mask: there is no picture named {}/{}", folders_.targets,
+            return fail({.cause = fmt::format("it has no mask: there is no image named {}/{}", folders_.targets,
                                               stemIn(folders_.pictures, key)),
-                         .fix = "add the mask, or remove the picture",
+                         .fix = "add the mask, or remove the image",
                          .kind = ErrorKind::Damaged});
         }
         LS_ASSIGN(Bytes encoded, readMediaFile(root() / *mask, Medium::Picture));

@@ -88,7 +88,7 @@ const Format& imageFolderFormat() {
     static constexpr Format format{
         .name = "imagefolder",
         .title = "Image folder",
-        .description = "a folder of pictures, or of a subfolder of them for each class",
+        .description = "a folder of images, or of a subfolder of them for each class",
         .open = openMediaFolder<Medium::Picture>,
         .findInFolder = [](const FolderView& view) { return holdsMasks(view) ? std::optional(Paths()) : std::nullopt; },
     };

@@ -79,8 +79,8 @@ public:
                               std::back_inserter(problems));
         }
         if (finishIndex(publish) == 0 && problems.empty())
-            problems.push_back({.cause = "it is empty of pictures",
-                                .fix = "add the pictures, or choose another split",
+            problems.push_back({.cause = "it is empty of images",
+                                .fix = "add the images, or choose another split",
                                 .file = root() / split_.places.front()});
         probeLabels();
         return problems;
@@ -152,7 +152,7 @@ private:
         const std::span fractions = std::span(numbers).subspan(1, isPolygon ? numbers.size() - 1 : 4);
         // Ultralytics allows as much for rounding, and skips a picture with more.
         if (const auto [low, high] = std::ranges::minmax(fractions); low < -0.01 || high > 1.01)
-            return fmt::format("has {}, which is no fraction of the picture's size", high > 1.01 ? high : low);
+            return fmt::format("has {}, which is no fraction of the image's size", high > 1.01 ? high : low);
 
         std::array<double, 4> corners{};
         for (std::size_t axis = 0; axis < 2; ++axis) {

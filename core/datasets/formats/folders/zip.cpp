@@ -215,7 +215,7 @@ Result<ZipLayout> findZipLayout(const ZipShards& shards, const DatasetLocation& 
         const ZipFolder folder = lookIntoZips(shards, layout.prefix);
         const FolderView& view = folder.view;
         if (view.media.all() + folder.below.all() == 0)
-            return fail(needsUnpacking(source, "something other than pictures, sounds or arrays"));
+            return fail(needsUnpacking(source, "something other than images, sounds or arrays"));
         if (const auto paired = targetFoldersOf(view))
             return fail(needsUnpacking(source, fmt::format("{} and their {}", paired->pictures, paired->targets)));
         const auto inside = [&](const std::string& name) { return lookIntoZips(shards, layout.prefix + name + '/'); };

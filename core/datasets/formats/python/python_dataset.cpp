@@ -37,7 +37,7 @@ private:
         if (hangs_ >= limits::pythonHangs || fatalSamples_.size() >= limits::pythonCrashes) {
             return fail({.cause = fmt::format("it was not loaded, since the dataset has crashed or hung {}",
                                               formatCount(fatalSamples_.size(), "time")),
-                         .fix = "mend those samples first",
+                         .fix = "fix those samples first",
                          .kind = ErrorKind::Cancelled});
         }
         Result<Bytes> row = python_->isRunning() ? Bytes() : python_->start();

@@ -45,9 +45,9 @@ void moveBoxes(LoadingField& boxes, const AxisMove& down, const AxisMove& across
 Result<void> moveMask(LoadingField& mask, const AxisMove& down, const AxisMove& across, const LoadContext& context) {
     Shape shape = mask.shape();
     if (shape[0] != down.stored || shape[1] != across.stored) {
-        return fail({.cause = fmt::format("the mask is {}, but its picture is {}", formatExtent({shape[0], shape[1]}),
+        return fail({.cause = fmt::format("the mask is {}, but its image is {}", formatExtent({shape[0], shape[1]}),
                                           formatExtent({down.stored, across.stored})),
-                     .fix = "give the mask its picture's size, or remove the sample",
+                     .fix = "give the mask its image's size, or remove the sample",
                      .kind = ErrorKind::Damaged});
     }
     const std::int64_t pixelBytes = std::ssize(mask.bytes()) / (shape[0] * shape[1]);

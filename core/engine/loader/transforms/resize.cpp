@@ -34,7 +34,7 @@ Result<Shape> resizedShape(const Shape& picture, std::int64_t side) {
     Shape to{side * picture[0] / shorter, side * picture[1] / shorter, 3};
     constexpr std::int64_t mostPixels = std::int64_t{LoaderSettings::mostPictureSide} * LoaderSettings::mostPictureSide;
     if (shorter == side || to[0] <= mostPixels / to[1]) return to;
-    return fail({.cause = fmt::format("resizing the {} picture would make it {}, over the limit of {}",
+    return fail({.cause = fmt::format("resizing the {} image would make it {}, over the limit of {}",
                                       formatExtent(picture), formatExtent(to), formatCount(mostPixels, "pixel")),
                  .fix = "remove the sample, or resize to a smaller side"});
 }

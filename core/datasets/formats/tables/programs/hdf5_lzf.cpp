@@ -8,6 +8,7 @@
 extern "C" {
 #include <lzf.h>
 }
+#include <utility>
 
 namespace loaderscope::inline datasets {
 namespace {
