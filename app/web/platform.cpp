@@ -11,7 +11,9 @@
 #include <qpa/qplatformcursor.h>
 #include <qpa/qplatformintegration.h>
 #include <qpa/qplatformintegrationplugin.h>
+#include <qpa/qplatformnativeinterface.h>
 #include <qpa/qplatformscreen.h>
+#include <qpa/qplatformservices.h>
 #include <qpa/qplatformwindow.h>
 #include <qpa/qwindowsysteminterface.h>
 
@@ -165,6 +167,9 @@ public:
     }
     QAbstractEventDispatcher* createEventDispatcher() const override { return new QUnixEventDispatcherQPA; }
     QPlatformFontDatabase* fontDatabase() const override { return &fonts_; }
+    /// Newer releases of Qt ask these about font hinting, and take it that they are there.
+    QPlatformNativeInterface* nativeInterface() const override { return &native_; }
+    QPlatformServices* services() const override { return &services_; }
     QPlatformClipboard* clipboard() const override { return &clipboard_; }
     /// A blinking text cursor would be traffic while the window is idle.
     QVariant styleHint(StyleHint hint) const override {
@@ -174,6 +179,8 @@ public:
 private:
     mutable Desktop desktop_;
     mutable QGenericUnixFontDatabase fonts_;
+    mutable QPlatformNativeInterface native_;
+    mutable QPlatformServices services_;
     mutable PageClipboard clipboard_{desktop_};
     PageScreen* screen_ = new PageScreen(desktop_);  ///< Qt deletes it.
 };

@@ -11,6 +11,10 @@
 
 namespace loaderscope::inline datasets {
 
+std::string_view oneOf(Medium medium) {
+    return medium == Medium::Picture ? "an image" : "a sound";
+}
+
 std::string_view nameOf(Medium medium) {
     return medium == Medium::Picture ? "image" : "sound";
 }

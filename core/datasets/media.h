@@ -12,6 +12,8 @@ enum class Medium { Picture, Sound };
 
 /// "image" or "sound"
 std::string_view nameOf(Medium medium);
+/// "an image" or "a sound"
+std::string_view oneOf(Medium medium);
 
 /// By its ending.
 std::optional<Medium> mediumOfName(std::string_view fileName);

@@ -58,7 +58,7 @@ private Q_SLOTS:
         VERIFY_FAILS(dataset->read(2), "not a JPEG, PNG, WebP, BMP");
         VERIFY_FAILS(dataset->read(3), "not found");
         VERIFY_OK(dataset->read(4));
-        QCOMPARE(asText(valueOf(dataset->readStored(2, 3))), "GIF");
+        QCOMPARE(asText(valueOf(dataset->readStored(2, 3))), "8BP");
     }
 
     void aFlatFolderHasNoLabels() {

@@ -189,7 +189,7 @@ private Q_SLOTS:
             run.add(event::PauseBegan{});
             run.add(event::PauseEnded{});
         }
-        VERIFY_CONTAINS(run.whyNotMeasured("straggler"), "no pause and the run has 0");
+        VERIFY_CONTAINS(run.whyNotMeasured("straggler"), "unpaused batches after warm-up and the run has 0");
     }
 };
 

@@ -57,8 +57,10 @@ std::vector<FieldView> ShownField::views() const {
 }
 
 QString ShownField::summary() const {
+    const Field* values = contents->numbersOf(position);
+    if (!values) return qs(details().type);
     const ValueRange& range = details().range;
-    const std::uint64_t count = valueCount(*contents->numbersOf(position));
+    const std::uint64_t count = valueCount(*values);
     std::string text = details().type;
     const auto number = [&](double value) {
         return isFloating(numbers()->dtype) ? fmt::format("{:.4g}", value) : fmt::format("{:.0f}", value);

@@ -40,7 +40,7 @@ std::optional<Error> DeclaredMedia::faultOf(const Field& field, ByteSpan value) 
     Error fault = explainPlaceholder(head).value_or(Error{.cause = fmt::format("it starts like no {}", nameOf(*medium)),
                                                           .fix = "replace it, or remove the sample",
                                                           .kind = ErrorKind::Damaged});
-    fault.cause = fmt::format("{} should hold a {}, but {}", field.name, nameOf(*medium), fault.cause);
+    fault.cause = fmt::format("{} should hold {}, but {}", field.name, oneOf(*medium), fault.cause);
     return fault;
 }
 

@@ -83,7 +83,7 @@ CheckNote noteOnNames(const FormTally<std::vector<std::string>>::Odd& odd) {
 
 void FieldNotes::Tallies::addContent(const Field& field, std::uint64_t sample) {
     const std::optional<Medium> medium = mediumOf(field);
-    types.add(medium ? fmt::format("a {}", nameOf(*medium)) : std::string(nameOf(field.dtype)), sample);
+    types.add(std::string(medium ? oneOf(*medium) : nameOf(field.dtype)), sample);
     if (medium == Medium::Picture) {
         const Result<ImageHeader> header = readImageHeader(field.data);
         if (header) colours.add(coloursOf(*header), sample);

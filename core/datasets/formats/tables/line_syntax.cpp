@@ -13,8 +13,7 @@ public:
     Result<std::size_t> learn(std::string_view /*head*/, bool /*isWhole*/) override { return 0; }
 
     TextRow firstRow(std::string_view text, bool isLast) const override {
-        const std::size_t end =
-            std::ranges::find_if(text, [](char letter) { return letter == '\n' || letter == '\r'; }) - text.begin();
+        const std::size_t end = lengthOfLine(text);
         const std::string_view rest = text.substr(end);
         if (rest.empty() || (rest == "\r" && !isLast)) return {text.size(), false, text.empty()};
         return {end + (rest.starts_with("\r\n") ? 2 : 1), true};
@@ -33,6 +32,17 @@ public:
     }
 
 private:
+    /// The search for one letter is quick. It goes by pieces, since the file may have none of that letter.
+    static std::size_t lengthOfLine(std::string_view text) {
+        constexpr std::size_t pieceBytes = 512;
+        for (std::size_t start = 0; start < text.size(); start += pieceBytes) {
+            const std::string_view piece = text.substr(start, pieceBytes);
+            if (const std::size_t end = std::min(piece.find('\n'), piece.find('\r')); end != piece.npos)
+                return start + end;
+        }
+        return text.size();
+    }
+
     static std::string_view lineOf(std::string_view row) { return row.substr(0, row.find_last_not_of("\r\n") + 1); }
 };
 
