@@ -67,6 +67,7 @@ def test_every_encoding_reads_and_a_changed_byte_is_found(program, tmp_path, com
     content = bytearray(shard.read_bytes())
     content[-3] ^= 1
     shard.write_bytes(content)
-    assert f"its {algorithm} hash" in damage_in(program, root)[None]
+    # Depending on the byte, the decompressor may notice first.
+    assert any(cause in damage_in(program, root)[None] for cause in (f"its {algorithm} hash", "stream is damaged"))
     shard.unlink()
     assert "not found" in damage_in(program, root)[None]

@@ -80,14 +80,14 @@ def copied_row(page):
     """Of the table's first row on screen."""
     page.evaluate("navigator.clipboard.writeText('')")
     still_screen_of(page)
-    page.mouse.click(400, 185)
+    page.mouse.click(400, 166)
     page.keyboard.press("Control+c")
     return wait_until(lambda: page.evaluate("navigator.clipboard.readText()"))
 
 
 def test_mouse_wheel_typing_pasting_and_copying(browser, table):
     page = open_page(browser, table.address())
-    assert re.search(r"größe-[01]\b", copied_row(page))
+    assert re.search(r"größe-0\b", copied_row(page))
     for _ in range(4):  # Qt scrolls by a page at most for each turn.
         page.mouse.wheel(0, 500)
     assert re.search(r"größe-[1-9]\d", copied_row(page))
