@@ -39,11 +39,6 @@ class ChainWriter:
     def __init__(self) -> None:
         self._shown: dict[Step, tuple[int, Frame | None]] = {}
 
-    def stack_of(self, step: Step) -> list[Frame]:
-        """The line that sets the last variable or attribute on the way to a step that has been added."""
-        place = self._shown[step][1]
-        return [place] if place else []
-
     def add(self, last: Step, role: int = Role.OWNER, batch: int = 0, remark: str = "") -> tuple[list[int], str]:
         """Returns the objects from the variable to `last`, and the expression for that."""
         chain = last.chain()
