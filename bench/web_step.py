@@ -9,6 +9,7 @@ import asyncio
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -23,7 +24,8 @@ BYTES_PER_SECOND = 10e6 / 8
 # The window sharpens its photographs after 300 ms of rest. That is no part of the step.
 REST_MS = 280
 TRAINING = """
-import sys, torch, torchvision
+import os, pathlib, sys, torch, torchvision
+pathlib.Path("process").write_text(str(os.getpid()))
 from torchvision import transforms as t
 dataset = torchvision.datasets.ImageFolder(sys.argv[1], t.Compose([t.RandomResizedCrop(224), t.ToTensor()]))
 for epoch in range(100):
@@ -31,12 +33,13 @@ for epoch in range(100):
         pass
 """
 NOTE_TIMES = """
-window.times = [];
-addEventListener("keydown", () => times = [performance.now()], true);
+let pressed = 0;
+window.drawings = [];
+addEventListener("keydown", () => [pressed, drawings] = [performance.now(), []], true);
 const draw = CanvasRenderingContext2D.prototype.drawImage;
 CanvasRenderingContext2D.prototype.drawImage = function (...values) {
     draw.apply(this, values);
-    times.push(performance.now());
+    drawings.push([performance.now() - pressed, values[0].width * values[0].height]);
 };
 """
 
@@ -60,10 +63,11 @@ class SlowLink:
         loop.call_at(max(free_at, loop.time()) + 2 * ONE_WAY_SECONDS, writer.close)
 
 
-def painted_after(times: list[float]) -> float:
-    """From the key to the last drawing before the first rest."""
-    rests = (before for before, after in zip(times[1:], times[2:], strict=False) if after - before > REST_MS)
-    return next(rests, times[-1]) - times[0]
+def moments_of(drawings: list[tuple[float, int]]) -> tuple[float, float, float]:
+    """When the window first answers, when it draws the most, which is the batch, and when it comes to rest."""
+    gaps = (after[0] - before[0] for before, after in zip(drawings, drawings[1:], strict=False))
+    step = drawings[: next((at for at, gap in enumerate(gaps, 1) if gap > REST_MS), len(drawings))]
+    return step[0][0], max(step, key=lambda drawing: drawing[1])[0], step[-1][0]
 
 
 async def measure(port: int, token: str) -> None:
@@ -80,12 +84,13 @@ async def measure(port: int, token: str) -> None:
             for _ in range(15):
                 await page.keyboard.press("ArrowRight")
                 await asyncio.sleep(1.5)
-                steps.append(painted_after(await page.evaluate("times")))
+                steps.append(moments_of(await page.evaluate("drawings")))
             await asyncio.sleep(2)
             stepped = link.passed_bytes
             await asyncio.sleep(5)
+            answer, batch, rest = map(statistics.median, zip(*steps, strict=True))
             print(
-                f"{width}×{height} at {ratio}×: a step in {statistics.median(steps):.0f} ms, at most {max(steps):.0f};",
+                f"{width}×{height} at {ratio}×: answers in {answer:.0f} ms, batch in {batch:.0f}, rests at {rest:.0f};",
                 f"{(stepped - before) / len(steps) / 1024:.0f} KiB a step once sharp;",
                 f"{link.passed_bytes - stepped} bytes in 5 idle seconds",
                 flush=True,
@@ -111,6 +116,8 @@ def main() -> None:
                 asyncio.run(measure(int(port), token))
             finally:
                 window.terminate()
+                # The program would run on without its window.
+                os.killpg(os.getpgid(int(Path(folder, "process").read_text())), signal.SIGTERM)
 
 
 if __name__ == "__main__":
