@@ -65,6 +65,8 @@ class SlowLink:
 
 def moments_of(drawings: list[tuple[float, int]]) -> tuple[float, float, float]:
     """When the window first answers, when it draws the most, which is the batch, and when it comes to rest."""
+    # What comes before the key can have been answered is still sharpening the step before.
+    drawings = [drawing for drawing in drawings if drawing[0] >= 2000 * ONE_WAY_SECONDS]
     gaps = (after[0] - before[0] for before, after in zip(drawings, drawings[1:], strict=False))
     step = drawings[: next((at for at, gap in enumerate(gaps, 1) if gap > REST_MS), len(drawings))]
     return step[0][0], max(step, key=lambda drawing: drawing[1])[0], step[-1][0]
