@@ -42,9 +42,10 @@ Error undecompressedChunk() {
     return {.cause = "a chunk does not decompress", .kind = ErrorKind::Damaged};
 }
 
-/// `header` lacks its sizes and its checksum. `afterPart` says whether a part ends a frame or only a block.
+/// `header` lacks its sizes and its checksum. `afterPart` says whether a part ends a frame or only a block. If it
+/// `standsAlone`, the frame that is open is ended first, and its own with its last part.
 Result<Bytes> compress(ZSTD_CCtx* context, ChunkHeader header, const std::vector<std::string_view>& parts,
-                       ZSTD_EndDirective afterPart) {
+                       ZSTD_EndDirective afterPart, bool standsAlone = false) {
     std::size_t rawBytes = 0;
     for (const std::string_view part : parts) rawBytes += part.size();
     if (rawBytes > maxChunkBytes) {
@@ -56,7 +57,10 @@ Result<Bytes> compress(ZSTD_CCtx* context, ChunkHeader header, const std::vector
     // Most of this room is never written, and would cost its pages if it were zeroed.
     const auto stored = std::make_unique_for_overwrite<std::byte[]>(storedBytesAtMost(rawBytes));
     ZSTD_outBuffer room{stored.get(), storedBytesAtMost(rawBytes), 0};
+    if (ZSTD_inBuffer nothing{}; standsAlone && ZSTD_compressStream2(context, &room, &nothing, ZSTD_e_end) != 0)
+        return fail({.cause = "cannot compress events: a frame does not end", .kind = ErrorKind::System});
     for (const std::string_view& part : parts) {
+        if (standsAlone && &part == &parts.back()) afterPart = ZSTD_e_end;
         // A block has a header and a table of codes, which a short part does not repay.
         constexpr std::size_t shortPartBytes = 64;
         const bool isJoined = part.size() < shortPartBytes && &part != &parts.back();
@@ -123,8 +127,8 @@ SeriesCompressor::SeriesCompressor() : context_(owned(ZSTD_createCCtx())) {
 }
 
 Result<Bytes> SeriesCompressor::pack(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount,
-                                     const std::vector<std::string_view>& parts) {
-    return compress(context_.get(), {0, kind, eventCount, firstSequence}, parts, ZSTD_e_flush);
+                                     const std::vector<std::string_view>& parts, bool standsAlone) {
+    return compress(context_.get(), {0, kind, eventCount, firstSequence}, parts, ZSTD_e_flush, standsAlone);
 }
 
 void SeriesCompressor::restart() {
@@ -140,7 +144,9 @@ Result<std::string> SeriesDecompressor::unpack(const StoredChunk& chunk) {
     std::string payload(chunk.header.rawBytes + 1, '\0');
     ZSTD_inBuffer input{chunk.bytes.data() + sizeof chunk.header, chunk.header.storedBytes, 0};
     ZSTD_outBuffer room{payload.data(), payload.size(), 0};
-    const std::size_t outcome = ZSTD_decompressStream(context_.get(), &room, &input);
+    std::size_t outcome = 0;
+    // It stops at the end of each frame.
+    while (outcome == 0 && input.pos < input.size) outcome = ZSTD_decompressStream(context_.get(), &room, &input);
     if (ZSTD_isError(outcome) || input.pos != input.size || room.pos != chunk.header.rawBytes)
         return fail(undecompressedChunk());
     payload.pop_back();

@@ -67,8 +67,9 @@ struct CompressionContextDeleter {
 class SeriesCompressor {
 public:
     SeriesCompressor();
+    /// One that `standsAlone` is a whole frame, which any zstd tool can unpack. Nothing refers across it.
     Result<Bytes> pack(ChunkKind kind, Sequence firstSequence, std::uint32_t eventCount,
-                       const std::vector<std::string_view>& parts);
+                       const std::vector<std::string_view>& parts, bool standsAlone = false);
     void restart();
 
 private:

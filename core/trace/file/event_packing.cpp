@@ -31,13 +31,23 @@ private:
 
 }  // namespace
 
+/// Whoever checks a trace for secrets with common tools must be able to find its commands, source and errors.
+void EventPacker::add(const Event& event) {
+    encoder_.add(event);
+    const auto* started = event.as<event::ProcessStarted>();
+    quotesProgram_ |= (started && !started->isForked) || event.as<event::SourceFileSeen>() ||
+                      event.as<event::SourceFileKept>() || event.as<event::SourceLineKept>() ||
+                      event.as<event::StepFailed>();
+}
+
 Result<Bytes> EventPacker::takeChunk(Sequence firstSequence) {
     const ChunkKind kind = seriesEvents_ == 0 ? ChunkKind::SeriesStart : ChunkKind::SeriesPart;
     const std::uint32_t events = count();
     seriesEvents_ += events;
     seriesBytes_ += sizeBytes();
     const std::vector<std::string> parts = encoder_.take();
-    Result<Bytes> chunk = compressor_.pack(kind, firstSequence, events, {parts.begin(), parts.end()});
+    Result<Bytes> chunk = compressor_.pack(kind, firstSequence, events, {parts.begin(), parts.end()},
+                                           std::exchange(quotesProgram_, false));
     if (seriesEvents_ >= seriesTargetEvents || seriesBytes_ >= seriesTargetBytes) endSeries();
     return chunk;
 }

@@ -9,7 +9,7 @@ namespace loaderscope::inline trace {
 
 class EventPacker {
 public:
-    void add(const Event& event) { encoder_.add(event); }
+    void add(const Event& event);
     /// Both are of the events since the last chunk.
     std::uint32_t count() const { return encoder_.count(); }
     std::size_t sizeBytes() const { return encoder_.sizeBytes(); }
@@ -23,6 +23,7 @@ private:
     SeriesCompressor compressor_;
     std::uint64_t seriesEvents_ = 0;
     std::uint64_t seriesBytes_ = 0;
+    bool quotesProgram_ = false;
 };
 
 /// Gives chunks' events one by one. Its errors say neither file nor place.
