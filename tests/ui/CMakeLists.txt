@@ -10,3 +10,5 @@ loaderscope_add_tests(window_tests
   LINKS loaderscope::ui
   NEEDS loaderscope-gui capture_scenarios loaderscope_examples loaderscope_preload fake_nvml
   LABEL window MAIN main.cpp PCH loaderscope_ui_test_pch)
+# A program's memory is counted only as often as its time allows, which is too seldom if it shares the cores.
+set_tests_properties(ui/owners PROPERTIES RUN_SERIAL ON)
