@@ -64,8 +64,8 @@ Result<ExitStatus> recordBlock(const Invocation& call) {
     printLine(shortText(report));
     if (run->tracePath().empty()) return CannotProceed;
     std::error_code ignored;
-    printLine(fmt::format("Saved {0}. Open it with `loaderscope {0} --web`.",
-                          std::filesystem::proximate(run->tracePath(), ignored).string()));
+    const std::string shown = std::filesystem::proximate(run->tracePath(), ignored);
+    printLine(fmt::format("Saved {}. {}", shown, howToSee(shown)));
     return AllWell;
 }
 

@@ -25,6 +25,10 @@ Result<ExitStatus> compareTraces(const Invocation& call);
 Result<ExitStatus> exportTrace(const Invocation& call);
 Result<ExitStatus> diagnose(const Invocation& call);
 bool hasDisplay();
+/// What the user should type to see `path` in the window, here.
+std::string windowCommandFor(std::string_view path);
+/// "Open it with …, or read it with …."
+std::string howToSee(std::string_view trace, std::string_view what = "it");
 /// Replaces this process with loaderscope-gui, so it returns only on failure.
 Result<ExitStatus> startWindow(const Invocation& call, char** argv);
 

@@ -53,8 +53,7 @@ Result<ExitStatus> runExample(const Invocation& call) {
         printLine(fullText(report));
     } else {
         printLine(shortText(report));
-        printLine(fmt::format("Saved {0}. Open it with `loaderscope {0}`, or read it with `loaderscope report {0}`.",
-                              call.output.string()));
+        printLine(fmt::format("Saved {}. {}", call.output.string(), howToSee(call.output.string())));
     }
     // An example's fault is what was asked for, not a problem.
     return AllWell;

@@ -84,9 +84,7 @@ std::string whereTraceIs(const JudgedRecording& run, const std::filesystem::path
     const std::string shown = shownPath(run.tracePath(), asked);
     const std::string saved = run.failure() ? fmt::format("Only the run up to where recording stopped is in {}.", shown)
                                             : fmt::format("Saved {}.", shown);
-    return fmt::format("{0} Open {1} with `loaderscope {2}{3}`, or read it with `loaderscope report {2}`.", saved,
-                       wholeRun.empty() ? "it" : "the whole run", wholeRun.empty() ? shown : wholeRun,
-                       hasDisplay() ? "" : " --web");
+    return saved + " " + (wholeRun.empty() ? howToSee(shown) : howToSee(wholeRun, "the whole run"));
 }
 
 /// What is printed among the program's own output, while it runs.
@@ -96,9 +94,8 @@ public:
 
     void look() {
         if (run_.recording().isAwaitingWindow() && !std::exchange(hasSaidWaiting_, true)) {
-            printNote(fmt::format("loaderscope: the program is waiting at its first batch. To go on, run `loaderscope "
-                                  "{}`, with --web if there is no display.",
-                                  shownPath(run_.tracePath(), asked_)));
+            printNote(fmt::format("loaderscope: the program is waiting at its first batch. To go on, run `{}`.",
+                                  windowCommandFor(shownPath(run_.tracePath(), asked_))));
         }
         const std::int64_t nowNs = monotonicNs();
         if (nowNs < nextVerdictNs_ || run_.recording().end()) return;

@@ -152,6 +152,34 @@ void printAccount(const RunIndex& run) {
     printTable(ownerTable(account));
 }
 
+std::string nameOfSlot(const ShownBatch& batch, std::size_t slot) {
+    return batch.indexOf(slot) ? fmt::format("#{}", *batch.indexOf(slot)) : fmt::format("slot {}", slot);
+}
+
+void printSampleNames(const ShownBatch& batch) {
+    constexpr std::size_t namesPerLine = 12;
+    for (std::size_t slot = 0; slot < batch.sampleCount(); ++slot) {
+        const bool endsLine = (slot + 1) % namesPerLine == 0 || slot + 1 == batch.sampleCount();
+        fmt::print("{}{}", nameOfSlot(batch, slot), endsLine ? '\n' : ' ');
+    }
+}
+
+void printSamples(const ShownBatch& batch) {
+    const bool isAllInTable = !batch.values && std::ranges::all_of(batch.detail.fields, [](const FieldDetail& field) {
+        return field.tensor.collation == Collation::Stack;
+    });
+    if (isAllInTable) return printSampleNames(batch);
+    for (std::size_t slot = 0; slot < batch.sampleCount(); ++slot) {
+        std::string line = nameOfSlot(batch, slot);
+        for (const FieldDetail& field : batch.detail.fields) {
+            if (slot < field.tensor.samples.size())
+                line += fmt::format("  {} {}", field.tensor.field, formatExtent(field.tensor.samples[slot].extent));
+        }
+        printLine(line);
+        for (const auto& [name, preview] : previewsOf(batch, slot)) printLine(fmt::format("  {} = {}", name, preview));
+    }
+}
+
 void printBatch(const ShownBatch& batch, const RunIndex& run) {
     const event::BatchBegan& start = batch.detail.record.start;
     printLine(fmt::format("Batch {} of epoch {}: {}\n", start.number, start.epoch,
@@ -164,32 +192,12 @@ void printBatch(const ShownBatch& batch, const RunIndex& run) {
     }
     if (fields.size() > 1) printTable(fields);
     printLine();
-    const auto nameOfSlot = [&](std::size_t slot) {
-        return batch.indexOf(slot) ? fmt::format("#{}", *batch.indexOf(slot)) : fmt::format("slot {}", slot);
-    };
     for (const TextRow& row : batch.text.rows) {
-        printLine(fmt::format("{}{}  {}", row.slot ? nameOfSlot(*row.slot) : "packed",
+        printLine(fmt::format("{}{}  {}", row.slot ? nameOfSlot(batch, *row.slot) : "packed",
                               row.title.empty() ? "" : " " + row.title, row.summary()));
         printTextRow(row, batch.text.tokenizer.get());
     }
-    const bool isAllInTable = !batch.values && std::ranges::all_of(batch.detail.fields, [](const FieldDetail& field) {
-        return field.tensor.collation == Collation::Stack;
-    });
-    for (std::size_t slot = 0; slot < batch.sampleCount() && batch.text.rows.empty(); ++slot) {
-        constexpr std::size_t namesPerLine = 12;
-        if (isAllInTable) {
-            const bool endsLine = (slot + 1) % namesPerLine == 0 || slot + 1 == batch.sampleCount();
-            fmt::print("{}{}", nameOfSlot(slot), endsLine ? '\n' : ' ');
-            continue;
-        }
-        std::string line = nameOfSlot(slot);
-        for (const FieldDetail& field : batch.detail.fields) {
-            if (slot < field.tensor.samples.size())
-                line += fmt::format("  {} {}", field.tensor.field, formatExtent(field.tensor.samples[slot].extent));
-        }
-        printLine(line);
-        for (const auto& [name, preview] : previewsOf(batch, slot)) printLine(fmt::format("  {} = {}", name, preview));
-    }
+    if (batch.text.rows.empty()) printSamples(batch);
     if (!batch.values) printLine(fmt::format("\n{}", howToGetValues));
     if (!batch.text.rows.empty() && !batch.text.tokenizer)
         printLine("No tokenizer was found in the program, so these are ids.");

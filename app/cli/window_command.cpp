@@ -41,6 +41,15 @@ bool hasDisplay() {
     });
 }
 
+std::string windowCommandFor(std::string_view path) {
+    return fmt::format("loaderscope {}{}", path, hasDisplay() ? "" : " --web");
+}
+
+std::string howToSee(std::string_view trace, std::string_view what) {
+    return fmt::format("Open {} with `{}`, or read it with `loaderscope report {}`.", what, windowCommandFor(trace),
+                       trace);
+}
+
 Result<ExitStatus> startWindow(const Invocation& call, char** argv) {
     std::string program = installationFolder() / "bin/loaderscope-gui";
     if (std::error_code ignored; !std::filesystem::exists(program, ignored)) {

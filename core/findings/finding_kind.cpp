@@ -65,10 +65,14 @@ std::span<const FindingKind> findingKinds() {
     return kinds;
 }
 
-ShownIn whereShown(const Finding& finding) {
-    // A newer release's trace may hold kinds that this one lacks.
+const FindingKind* kindOf(const Finding& finding) {
     const auto kind = std::ranges::find(findingKinds(), finding.kind, &FindingKind::name);
-    return kind == findingKinds().end() ? ShownIn::Subject : kind->shownIn;
+    return kind == findingKinds().end() ? nullptr : &*kind;
+}
+
+ShownIn whereShown(const Finding& finding) {
+    const FindingKind* kind = kindOf(finding);
+    return kind ? kind->shownIn : ShownIn::Subject;
 }
 
 }  // namespace loaderscope::inline findings

@@ -43,6 +43,8 @@ struct FindingKind {
 };
 
 std::span<const FindingKind> findingKinds();
+/// Null for a kind from a newer release's trace.
+const FindingKind* kindOf(const Finding& finding);
 ShownIn whereShown(const Finding& finding);
 
 }  // namespace loaderscope::inline findings

@@ -2,8 +2,6 @@
 
 #include "core/findings/rule.h"
 
-#include <algorithm>
-
 namespace loaderscope::inline findings {
 namespace {
 
@@ -13,8 +11,8 @@ std::int64_t nsUntilSure(const Finding& finding) {
     constexpr std::int64_t forTrendNs = 30'000'000'000;
     constexpr Evidence trends = Evidence::Timing | Evidence::Processes | Evidence::Allocations | Evidence::GpuMemory |
                                 Evidence::Transfers | Evidence::Layouts;
-    const auto kind = std::ranges::find(findingKinds(), finding.kind, &FindingKind::name);
-    const bool isTrend = kind != findingKinds().end() && overlap(kind->needs, trends);
+    const FindingKind* kind = kindOf(finding);
+    const bool isTrend = kind && overlap(kind->needs, trends);
     return isTrend && finding.severity != Severity::Error ? forTrendNs : forIncidentNs;
 }
 

@@ -177,7 +177,7 @@ def test_a_paused_program_is_said_to_be_waiting(program):
     with start_python(program, code, "--paused", "--timeout", 120) as recorder:
         line = recorder.stderr.readline()
         recorder.terminate()
-        assert "is waiting at its first batch" in line and "`loaderscope run.lstrace`" in line
+        assert "is waiting at its first batch" in line and "`loaderscope run.lstrace" in line
 
 
 def test_the_programs_traceback_stays_in_view(program):

@@ -25,6 +25,12 @@ BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
 
 }  // namespace
 
+std::uint64_t handOverNsOf(const event::BatchDelivered& delivered, std::int64_t sinceReadyNs) {
+    // A loop that reads ahead has waited for this very batch earlier.
+    return std::min(delivered.fetchNs.value_or(delivered.waitNs),
+                    static_cast<std::uint64_t>(std::max<std::int64_t>(sinceReadyNs, 0)));
+}
+
 std::vector<LoaderTimes::LaterStage> LoaderTimes::laterStages() const {
     const auto count = static_cast<double>(std::max<std::uint64_t>(deliveries, 1));
     std::vector<LaterStage> later{{LaterStage::handOver, static_cast<double>(handOverNs.median())},
@@ -80,7 +86,8 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     ++loader.deliveries;
     loader.loadingNs += batch.ownNs();
     loader.profile.add(batch);
-    const std::optional<std::uint64_t> cpuNs = event.as<event::BatchDelivered>()->processCpuNs;
+    const auto& delivered = *event.as<event::BatchDelivered>();
+    const std::optional<std::uint64_t> cpuNs = delivered.processCpuNs;
     if (const auto beforeNs = std::exchange(taker.cpuNs, cpuNs); beforeNs && cpuNs && delivery.timed) {
         const std::uint64_t notStepsNs = *beforeNs + (batch.start.worker ? 0 : batch.cpuNs.value_or(0));
         loader.stepCpuNs.add(*cpuNs - std::min(*cpuNs, notStepsNs));
@@ -90,10 +97,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     loader.batches.push_back(costOf(delivery, loader.stages));
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
-    if (batch.start.worker && delivery.timed) {
-        const auto sinceReadyNs = static_cast<std::uint64_t>(std::max<std::int64_t>(nowNs - batch.readyNs, 0));
-        loader.handOverNs.add(std::min(delivery.ownWaitNs, sinceReadyNs));
-    }
+    if (batch.start.worker && delivery.timed) loader.handOverNs.add(handOverNsOf(delivered, nowNs - batch.readyNs));
 }
 
 void LoadingTimes::addReading(const event::ProcessRead& read, const ProcessRecord& process) {

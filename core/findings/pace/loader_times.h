@@ -49,6 +49,10 @@ struct LoaderTimes {
     RunningQuantiles stepCpuNs;
 };
 
+/// Of a batch that a worker had ready `sinceReadyNs` before its delivery. Only what the loop has waited of that time
+/// can be told from time in the queue.
+std::uint64_t handOverNsOf(const event::BatchDelivered& delivered, std::int64_t sinceReadyNs);
+
 /// Gathers the times of each loader.
 class LoadingTimes {
 public:

@@ -200,7 +200,7 @@ private:
                                         formatCount(waits.batches), durationOf(waits.waitNs),
                                         durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.usualStepNs())),
                         .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
-                                    {"Time lost", "at most " + durationOf(waits.waitNs) + ""}},
+                                    {"Time lost", "at most " + durationOf(waits.waitNs)}},
                         .at = loader.longestWait.first,
                         .batch = loader.longestWait.second,
                         .possibleCauses = {"thread-oversubscription", "straggler"},

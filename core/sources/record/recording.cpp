@@ -55,16 +55,18 @@ Recording::Recording(RecordedProgram program, EventOut out, LogFolder logs, Paus
     : program_(std::move(program)), pauses_(std::move(out)), logs_(std::move(logs)), pausing_(std::move(pausing)),
       first_(std::move(first)), startedNs_(startedNs),
       context_([this](Event&& event) { passOn(event); }, sourcesOf(program_), hookFolder(), program_.keepsSource),
-      poller_(context_,
-              [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
-                  const auto log = logOfProcess_.find(process);
-                  return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
-              }),
-      accountant_(context_, logs_.path(), [this](std::uint32_t process) {
+      poller_(context_, [this](std::uint32_t process, int descriptor, const std::filesystem::path& target) {
           const auto log = logOfProcess_.find(process);
-          return log == logOfProcess_.end() ? LiveBlocks() : openLogs_.at(log->second).liveBlocks();
+          return log == logOfProcess_.end() ? nullptr : openLogs_.at(log->second).openerOf(descriptor, target);
       }) {
-    if (program_.injection) samples_.emplace(context_, *logs_.control(), logs_.path(), hookFolder());
+    if (!program_.injection) return;
+    samples_.emplace(context_, *logs_.control(), logs_.path(), hookFolder());
+    if (program_.isBlock()) return;
+    stalls_.emplace();
+    accountant_.emplace(context_, logs_.path(), [this](std::uint32_t process) {
+        const auto log = logOfProcess_.find(process);
+        return log == logOfProcess_.end() ? LiveBlocks() : openLogs_.at(log->second).liveBlocks();
+    });
 }
 
 void Recording::writeOpening() {
@@ -118,9 +120,9 @@ void Recording::passOn(Event& event) {
     backlog_.observe(event);
     if (!program_.injection) return;
     poller_.observe(event);
-    stalls_.observe(event);
+    if (stalls_) stalls_->observe(event);
     survivors_.observe(event);
-    if (!program_.isBlock()) accountant_.observe(event);
+    if (accountant_) accountant_->observe(event);
     samples_->observe(event);
 }
 
@@ -169,7 +171,7 @@ bool Recording::readRecord(std::uint64_t log, const LogRecord& record) {
         if (isFirst && program_.injection) context_.emit({stamp}, event::SourceDeclared{.evidence = injectedEvidence});
         if (isFirst && stamp.process == first_.id()) return true;
     }
-    if (Accountant::isCensusRecord(record)) return program_.isBlock() || accountant_.take(record);
+    if (Accountant::isCensusRecord(record)) return !accountant_ || accountant_->take(record);
     if (isOfKind<logged::NodeSeen>(record)) return noteNode(record);
     if (isOfKind<logged::ChildEnded>(record)) {
         const auto ended = decodeAs<logged::ChildEnded>(record);
@@ -217,7 +219,7 @@ Result<bool> Recording::advance() {
     std::set<std::uint32_t> processes;
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
     gpus_.poll(processes);
-    if (isLevel && accountant_.poll()) ++std::atomic_ref(logs_.control()->censuses_asked);
+    if (isLevel && accountant_ && accountant_->poll()) ++std::atomic_ref(logs_.control()->censuses_asked);
     if (isLevel && !pauses_.isPaused()) probeThreadsSilentFor(hangNs);
     heedWindow();
     return isLevel;
@@ -229,8 +231,7 @@ const std::optional<event::ProcessEnded>& Recording::end() {
 }
 
 bool Recording::probeThreadsSilentFor(std::int64_t silenceNs) {
-    // In a block, no handler of ours is there to take the signal.
-    return !program_.isBlock() && stalls_.probeThreadsSilentFor(silenceNs);
+    return stalls_ && stalls_->probeThreadsSilentFor(silenceNs);
 }
 
 void Recording::heedWindow() {

@@ -73,9 +73,10 @@ private:
     std::int64_t endedNs_ = 0;  ///< When that was first seen. Its logs may take much longer to read.
     RecordingContext context_;
     ProcessPoller poller_;
-    Accountant accountant_;
     std::optional<SampleTranslator> samples_;  ///< Only for a program that has the preload library.
-    StallWatch stalls_;
+    // These two need the library from the program's start, which a `with` block lacks: its blocks and signal handler.
+    std::optional<Accountant> accountant_;
+    std::optional<StallWatch> stalls_;
     BacklogWatch backlog_;
     Survivors survivors_;
     GpuSpaces gpus_{context_};

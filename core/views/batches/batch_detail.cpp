@@ -33,10 +33,8 @@ public:
             timesNs_[Stage::copy] += static_cast<std::int64_t>(copy->durationNs);
         } else if (const auto* delivered = event.as<event::BatchDelivered>();
                    delivered && delivered->batch == batch && ready_ && ready_->process != event.stamp.process) {
-            // Only what the loop has waited of it can be told from time in the queue.
-            const auto waitNs = static_cast<std::int64_t>(delivered->fetchNs.value_or(delivered->waitNs));
             timesNs_[Stage::handOver] =
-                std::max<std::int64_t>(std::min(waitNs, event.stamp.timeNs - ready_->timeNs), 0);
+                static_cast<std::int64_t>(handOverNsOf(*delivered, event.stamp.timeNs - ready_->timeNs));
         }
     }
 

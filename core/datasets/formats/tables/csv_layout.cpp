@@ -65,37 +65,72 @@ void passPaddedTitle(CsvCursor& header) {
     if (std::ranges::none_of(below.row().cells, isNumber)) header = below;
 }
 
-/// Of the rows below the cursor's, and perhaps that one too.
-std::vector<DType> columnTypes(CsvCursor cursor, bool withFirst) {
-    const std::size_t cellCount = cursor.row().cellCount;
-    std::vector<DType> types(cellCount, DType::None);
-    std::string decimalMarks(cellCount, 0);
-    std::vector<bool> hasMarks(cellCount);
-    while (std::exchange(withFirst, false) || cursor.advanceTo(cellCount)) {
-        if (!isCleanText(cursor.text())) continue;
-        for (std::size_t column = 0; column < cellCount; ++column) {
-            DType& type = types[column];
-            const std::string_view cell = cursor.row().cells[column].text;
-            if (type == DType::String || trimmedText(cell).empty()) continue;
-            if (isNullMark(cell)) {
-                hasMarks[column] = true;
-                continue;
-            }
-            const auto number = parseCsvNumber(cell, cursor.delimiter());
-            // Beside 1,5 the cell 1.234 may mean a thousand and more.
-            char& mark = decimalMarks[column];
-            if (!number || (mark != 0 && number->decimalMark != 0 && mark != number->decimalMark)) {
-                type = DType::String;
-                continue;
-            }
-            if (number->decimalMark != 0) mark = number->decimalMark;
-            if (type != DType::Float64) type = number->dtype;
+/// The start of a row, short enough for a message.
+std::string excerptOf(std::string_view row) {
+    constexpr std::size_t mostBytes = 60;
+    row = trimmedText(row.substr(0, row.find_first_of("\r\n")));
+    if (row.size() <= mostBytes) return fmt::format("{:?}", row);
+    std::size_t end = mostBytes;
+    while (end > 0 && (row[end] & 0xC0) == 0x80) --end;
+    return fmt::format("{:?}", std::string(row.substr(0, end)) + "…");
+}
+
+/// What the cells of one column have held.
+class ColumnSurvey {
+public:
+    void add(std::string_view cell, char delimiter) {
+        if (trimmedText(cell).empty()) return;
+        if (isNullMark(cell)) {
+            hasNullMarks_ = true;
+        } else if (const auto number = parseCsvNumber(cell, delimiter)) {
+            ++numbers_;
+            hasFractions_ |= number->dtype == DType::Float64;
+            hasDecimalPoints_ |= number->decimalMark == '.';
+            hasDecimalCommas_ |= number->decimalMark == ',';
+        } else if (words_++ == 0) {
+            firstWord_ = excerptOf(cell);
         }
     }
-    // With no number beside it, NA may well be North America.
-    for (std::size_t column = 0; column < cellCount; ++column) {
-        if (types[column] == DType::None && hasMarks[column]) types[column] = DType::String;
+
+    DType type() const {
+        // Beside 1,5 the cell 1.234 may mean a thousand and more.
+        if (words_ > 0 || (hasDecimalPoints_ && hasDecimalCommas_)) return DType::String;
+        // With no number beside it, NA may well be North America.
+        if (numbers_ == 0) return hasNullMarks_ ? DType::String : DType::None;
+        return hasFractions_ ? DType::Float64 : DType::Int64;
     }
+
+    /// A few words among many numbers are likelier a slip than a kind of value.
+    std::optional<std::string> strayWord() const {
+        constexpr std::size_t leastNumbersPerWord = 10;
+        return words_ > 0 && numbers_ >= leastNumbersPerWord * words_ ? std::optional(firstWord_) : std::nullopt;
+    }
+
+private:
+    std::size_t numbers_ = 0;
+    std::size_t words_ = 0;
+    std::string firstWord_;
+    bool hasNullMarks_ = false;
+    bool hasFractions_ = false;
+    bool hasDecimalPoints_ = false;
+    bool hasDecimalCommas_ = false;
+};
+
+void surveyRow(const CsvCursor& cursor, std::vector<ColumnSurvey>& columns) {
+    if (!isCleanText(cursor.text())) return;
+    for (std::size_t column = 0; column < columns.size(); ++column)
+        columns[column].add(cursor.row().cells[column].text, cursor.delimiter());
+}
+
+std::vector<ColumnSurvey> surveyRowsBelow(CsvCursor cursor) {
+    std::vector<ColumnSurvey> columns(cursor.row().cellCount);
+    while (cursor.advanceTo(columns.size())) surveyRow(cursor, columns);
+    return columns;
+}
+
+std::vector<DType> typesOf(const std::vector<ColumnSurvey>& columns) {
+    std::vector<DType> types(columns.size());
+    std::ranges::transform(columns, types.begin(), &ColumnSurvey::type);
     return types;
 }
 
@@ -110,16 +145,6 @@ CsvFit bestFitOf(std::string_view head, bool isWhole, char likelyDelimiter, cons
         }
     }
     return fit;
-}
-
-/// The start of a row, short enough for a message.
-std::string excerptOf(std::string_view row) {
-    constexpr std::size_t mostBytes = 60;
-    row = trimmedText(row.substr(0, row.find_first_of("\r\n")));
-    if (row.size() <= mostBytes) return fmt::format("{:?}", row);
-    std::size_t end = mostBytes;
-    while (end > 0 && (row[end] & 0xC0) == 0x80) --end;
-    return fmt::format("{:?}", std::string(row.substr(0, end)) + "…");
 }
 
 std::optional<OpeningNote> noteOnTitles(CsvCursor cursor, std::size_t tableStart) {
@@ -141,34 +166,16 @@ OpeningNote noteOnHeader(const CsvCursor& first, bool isHeader, OpenOptions opti
                              std::move(options)}}};
 }
 
-/// A few words among many numbers are likelier a slip than a kind of value. `cursor` is on the first row.
-void noteStrayWords(CsvCursor cursor, bool withFirst, CsvLayout& layout) {
-    constexpr std::size_t leastNumbersPerWord = 10;
+void noteStrayWords(const std::vector<ColumnSurvey>& columns, CsvLayout& layout) {
     constexpr std::size_t mostNotes = 3;
-    struct Tally {
-        std::size_t numbers = 0;
-        std::size_t words = 0;
-        std::string firstWord;
-    };
-    std::vector<Tally> tallies(layout.types.size());
-    while (std::exchange(withFirst, false) || cursor.advanceTo(tallies.size())) {
-        for (std::size_t column = 0; column < tallies.size(); ++column) {
-            const std::string_view cell = cursor.row().cells[column].text;
-            if (layout.types[column] != DType::String || trimmedText(cell).empty() || isNullMark(cell)) continue;
-            if (parseCsvNumber(cell, cursor.delimiter()))
-                ++tallies[column].numbers;
-            else if (tallies[column].words++ == 0)
-                tallies[column].firstWord = excerptOf(cell);
-        }
-    }
-    for (std::size_t column = 0, notes = 0; column < tallies.size() && notes < mostNotes; ++column) {
-        const Tally& tally = tallies[column];
-        if (tally.words == 0 || tally.numbers < leastNumbersPerWord * tally.words) continue;
+    for (std::size_t column = 0, notes = 0; column < columns.size() && notes < mostNotes; ++column) {
+        const std::optional<std::string> word = columns[column].strayWord();
+        if (!word) continue;
         ++notes;
         layout.notes.push_back(
             {.kind = OpeningNote::Kind::Guessed,
              .message = fmt::format("the column {:?} is mostly numbers, but is read as text for cells such as {}",
-                                    layout.names[column], tally.firstWord),
+                                    layout.names[column], *word),
              .fix = "if those are missing values, leave them empty or write NA"});
     }
 }
@@ -223,9 +230,11 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
         return fail(unusableCsv("the first row is not UTF-8 text", std::string(nameTheEncoding)));
     }
 
-    CsvLayout layout{.dialect = fit.dialect, .types = columnTypes(header, false)};
-    const HeaderGuess guess = options.hasHeader ? HeaderGuess{*options.hasHeader} : guessHeader(header, layout.types);
-    if (!guess.isHeader) layout.types = columnTypes(header, true);
+    std::vector<ColumnSurvey> columns = surveyRowsBelow(header);
+    const HeaderGuess guess =
+        options.hasHeader ? HeaderGuess{*options.hasHeader} : guessHeader(header, typesOf(columns));
+    if (!guess.isHeader) surveyRow(header, columns);
+    CsvLayout layout{.dialect = fit.dialect, .types = typesOf(columns)};
     std::ranges::replace(layout.types, DType::None, DType::Int64);
     for (std::size_t column = 0; column < fit.cellCount; ++column) {
         const std::string name(trimmedText(header.row().cells[column].unquoted()));
@@ -241,7 +250,7 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
     }
     if (auto titles = noteOnTitles({head, isWhole, fit.dialect}, header.start()))
         layout.notes.push_back(std::move(*titles));
-    noteStrayWords(header, !guess.isHeader, layout);
+    noteStrayWords(columns, layout);
     if (!guess.isSure) layout.notes.push_back(noteOnHeader(header, guess.isHeader, options));
     return layout;
 }
