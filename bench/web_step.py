@@ -1,7 +1,8 @@
 """Measure how long a step takes to be painted in Chromium over a slow link, and the traffic while idle.
 
-The link is made on loopback: 50 ms there and back, and 10 Mbit/s each way. The window debugs a PyTorch program whose
-batches are 16 photographs. It needs chromium, and the Python of `scripts/test --heavy`.
+The link is made on loopback: 50 ms there and back, and 10 Mbit/s each way. Batches are 16 photographs, first from the
+built-in loader and then from a PyTorch program that the window debugs. It needs chromium, and the Python of
+`scripts/test --heavy`.
 """
 
 import argparse
@@ -34,12 +35,15 @@ for epoch in range(100):
 """
 NOTE_TIMES = """
 let pressed = 0;
+let drawn;
 window.drawings = [];
-addEventListener("keydown", () => [pressed, drawings] = [performance.now(), []], true);
+addEventListener("keydown", () => [pressed, drawings, drawn] = [performance.now(), [], null], true);
 const draw = CanvasRenderingContext2D.prototype.drawImage;
 CanvasRenderingContext2D.prototype.drawImage = function (...values) {
     draw.apply(this, values);
-    drawings.push([performance.now() - pressed, values[0].width * values[0].height]);
+    if (values[0] !== drawn) drawings.push([0, 0]);
+    drawn = values[0];
+    drawings.push([performance.now() - pressed, drawings.pop()?.[1] + 1]);
 };
 """
 
@@ -63,13 +67,13 @@ class SlowLink:
         loop.call_at(max(free_at, loop.time()) + 2 * ONE_WAY_SECONDS, writer.close)
 
 
-def moments_of(drawings: list[tuple[float, int]]) -> tuple[float, float, float]:
-    """When the window first answers, when it draws the most, which is the batch, and when it comes to rest."""
+def moments_of(drawings: list[tuple[float, int]]) -> tuple[float, float]:
+    """From each drawing's time and tiles: when the most is drawn, which is the batch, and when the window rests."""
     # What comes before the key can have been answered is still sharpening the step before.
     drawings = [drawing for drawing in drawings if drawing[0] >= 2000 * ONE_WAY_SECONDS]
     gaps = (after[0] - before[0] for before, after in zip(drawings, drawings[1:], strict=False))
     step = drawings[: next((at for at, gap in enumerate(gaps, 1) if gap > REST_MS), len(drawings))]
-    return step[0][0], max(step, key=lambda drawing: drawing[1])[0], step[-1][0]
+    return max(step, key=lambda drawing: drawing[1])[0], step[-1][0]
 
 
 async def measure(port: int, token: str) -> None:
@@ -90,14 +94,26 @@ async def measure(port: int, token: str) -> None:
             await asyncio.sleep(2)
             stepped = link.passed_bytes
             await asyncio.sleep(5)
-            answer, batch, rest = map(statistics.median, zip(*steps, strict=True))
+            batch, rest = map(statistics.median, zip(*steps, strict=True))
             print(
-                f"{width}×{height} at {ratio}×: answers in {answer:.0f} ms, batch in {batch:.0f}, rests at {rest:.0f};",
+                f"{width}×{height} at {ratio}×: batch in {batch:.0f} ms, rests at {rest:.0f};",
                 f"{(stepped - before) / len(steps) / 1024:.0f} KiB a step once sharp;",
                 f"{link.passed_bytes - stepped} bytes in 5 idle seconds",
                 flush=True,
             )
             await page.close()
+
+
+def measure_window(title: str, command: list[str | Path], folder: str) -> None:
+    print(title)
+    environment = os.environ | {"XDG_CONFIG_HOME": folder}
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as window:
+        try:
+            port, token = next(found for line in window.stdout or () for found in re.findall(r":(\d+)/#(\w+)", line))
+            time.sleep(8)
+            asyncio.run(measure(int(port), token))
+        finally:
+            window.terminate()
 
 
 def main() -> None:
@@ -106,20 +122,15 @@ def main() -> None:
     parser.add_argument("pictures", type=lambda text: Path(text).absolute(), help="as bench/make_pictures.py makes")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        loader = ["--workspace", "batches", "--batch-size", "16", "--shuffle", "--resize", "256", "--crop", "224"]
+        measure_window("The built-in loader", [args.program, args.pictures, *loader, "--web"], folder)
         Path(folder, "train.py").write_text(TRAINING)
-        command = [args.program, "debug", "--web", "--", sys.executable, "train.py", args.pictures]
-        environment = os.environ | {"XDG_CONFIG_HOME": folder}
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as window:
-            try:
-                port, token = next(
-                    found for line in window.stdout or () for found in re.findall(r":(\d+)/#(\w+)", line)
-                )
-                time.sleep(8)
-                asyncio.run(measure(int(port), token))
-            finally:
-                window.terminate()
-                # The program would run on without its window.
-                os.killpg(os.getpgid(int(Path(folder, "process").read_text())), signal.SIGTERM)
+        try:
+            command = [args.program, "debug", "--web", "--", sys.executable, "train.py", args.pictures]
+            measure_window("A PyTorch program", command, folder)
+        finally:
+            # The program would run on without its window.
+            os.killpg(os.getpgid(int(Path(folder, "process").read_text())), signal.SIGTERM)
 
 
 if __name__ == "__main__":

@@ -48,10 +48,11 @@ QByteArray losslessWebP(QImage image) {
     return bytes;
 }
 
-QByteArray roughJpeg(const QImage& image) {
+QByteArray roughJpeg(const QImage& tiles, int side) {
     constexpr int quality = 55;
     // Rows of whole tiles have no padding.
-    const QImage rgb = image.convertToFormat(QImage::Format_RGB888);
+    const QImage rgb = tiles.scaled(tiles.size() * side / tileSide, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)
+                           .convertToFormat(QImage::Format_RGB888);
     const auto* pixels = reinterpret_cast<const std::byte*>(rgb.constBits());
     const Result<Bytes> bytes =
         encodeJpeg({rgb.height(), rgb.width(), 3, {pixels, pixels + rgb.sizeInBytes()}}, quality);
@@ -78,34 +79,40 @@ bool FrameEncoder::isPhotograph(int tile) const {
     return colours.count() > mostColoursOfText;
 }
 
-QImage FrameEncoder::pack(const std::vector<int>& tiles) const {
+QImage FrameEncoder::pack(const std::vector<int>& tiles, const QImage& before) const {
     const int count = static_cast<int>(tiles.size());
     QImage packed(std::min(count, tilesPerPackedRow) * tileSide, ((count - 1) / tilesPerPackedRow + 1) * tileSide,
-                  QImage::Format_RGB32);
-    packed.fill(Qt::black);
+                  QImage::Format_ARGB32);
+    packed.fill(Qt::transparent);
     for (int at = 0; at < count; ++at) {
         const QRect place = placeOf(tiles[at]);
+        const bool isKnown = before.size() == shown_.size() && !isRough_[tiles[at]];
         const int left = at % tilesPerPackedRow * tileSide;
         for (int y = 0; y < place.height(); ++y) {
-            std::copy_n(pixelsAt(shown_, place.x(), place.y() + y), place.width(),
-                        reinterpret_cast<QRgb*>(packed.scanLine(at / tilesPerPackedRow * tileSide + y)) + left);
+            const QRgb* row = pixelsAt(shown_, place.x(), place.y() + y);
+            const QRgb* known = isKnown ? pixelsAt(before, place.x(), place.y() + y) : nullptr;
+            QRgb* out = reinterpret_cast<QRgb*>(packed.scanLine(at / tilesPerPackedRow * tileSide + y)) + left;
+            for (int x = 0; x < place.width(); ++x) out[x] = known && known[x] == row[x] ? 0 : row[x];
         }
     }
     return packed;
 }
 
-Message FrameEncoder::encode(const std::vector<int>& exact, const std::vector<int>& rough) {
+Message FrameEncoder::encode(const std::vector<int>& exact, const std::vector<int>& rough, const QImage& before) {
     Message message;
     QJsonArray packs;
     for (const std::vector<int>* tiles : {&exact, &rough}) {
         if (tiles->empty()) continue;
-        const QByteArray bytes = tiles == &rough ? roughJpeg(pack(*tiles)) : losslessWebP(pack(*tiles));
+        // So many would keep a slow link busy for 20 ms and more.
+        constexpr std::size_t mostRoughTilesAtFullSize = 128;
+        const int side = tiles == &rough && rough.size() > mostRoughTilesAtFullSize ? tileSide / 2 : tileSide;
+        const QByteArray bytes = tiles == &rough ? roughJpeg(pack(rough, {}), side) : losslessWebP(pack(exact, before));
         QJsonArray numbers;
         for (const int tile : *tiles) {
             numbers.append(tile);
             isRough_[tile] = tiles == &rough;
         }
-        packs.append(QJsonObject{{"tiles", numbers}, {"bytes", bytes.size()}});
+        packs.append(QJsonObject{{"tiles", numbers}, {"side", side}, {"bytes", bytes.size()}});
         message.body += bytes;
     }
     message.header = {{"type", "frame"},
@@ -128,7 +135,7 @@ std::optional<Message> FrameEncoder::changesTo(QImage frame) {
             (isPhotograph(tile) ? rough : exact).push_back(tile);
     }
     if (rough.size() < fewestRoughTiles) std::ranges::move(std::exchange(rough, {}), std::back_inserter(exact));
-    return exact.empty() && rough.empty() ? std::nullopt : std::optional(encode(exact, rough));
+    return exact.empty() && rough.empty() ? std::nullopt : std::optional(encode(exact, rough, before));
 }
 
 bool FrameEncoder::hasRoughTiles() const {
@@ -140,7 +147,7 @@ Message FrameEncoder::sharpenSome() {
     std::vector<int> tiles;
     for (int tile = 0; tile < std::ssize(isRough_) && tiles.size() < mostAtOnce; ++tile)
         if (isRough_[tile]) tiles.push_back(tile);
-    return encode(tiles, {});
+    return encode(tiles, {}, {});
 }
 
 }  // namespace loaderscope::web

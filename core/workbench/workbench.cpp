@@ -17,6 +17,8 @@ constexpr auto activeInterval = 16ms;
 constexpr auto restingInterval = 500ms;
 /// Events that only lengthen the timeline do not deserve every frame.
 constexpr auto backgroundPublishInterval = 80ms;
+/// Most moves end within this. Showing that one is under way would only flicker, and delay its result.
+constexpr auto timeForQuickMove = 120ms;
 
 }  // namespace
 
@@ -70,10 +72,12 @@ void Workbench::withExplorer(std::function<void(DatasetExplorer&)> use) {
 void Workbench::serve(const std::stop_token& stop) {
     auto publishedAt = std::chrono::steady_clock::now();
     bool stale = true;
+    bool isOwed = false;
+    std::optional<std::chrono::steady_clock::time_point> movingSince;
     while (!stop.stop_requested()) {
         std::deque<Command> commands;
         {
-            const bool awaited = session_ && session_->progress();
+            const bool awaited = isOwed || (session_ && session_->progress());
             const auto interval = session_ && session_->isBusy()                                ? 0ms
                                   : awaited                                                     ? awaitedInterval
                                   : stale || !jobs_.empty() || (session_ && session_->active()) ? activeInterval
@@ -99,8 +103,11 @@ void Workbench::serve(const std::stop_token& stop) {
         const Session::Change change = session_ ? session_->advance(commands.empty()) : Session::Change::None;
         stale = stale || change != Session::Change::None;
         const auto now = std::chrono::steady_clock::now();
-        if (!commands.empty() || hasJobEnded || change == Session::Change::Cursor ||
-            (stale && now - publishedAt >= backgroundPublishInterval)) {
+        isOwed = isOwed || !commands.empty() || hasJobEnded || change == Session::Change::Cursor;
+        const bool isMoving = session_ && session_->run().batch() && session_->navigator().waiting();
+        movingSince = isMoving ? std::optional(movingSince.value_or(now)) : std::nullopt;
+        if (movingSince && now - *movingSince < timeForQuickMove) continue;
+        if (std::exchange(isOwed, false) || (stale && now - publishedAt >= backgroundPublishInterval)) {
             const std::optional<Progress> awaited = session_ ? session_->progress() : std::nullopt;
             publish(awaited || jobs_.empty() ? awaited : Progress{jobs_.front().label});
             publishedAt = now;

@@ -12,14 +12,14 @@ constexpr std::array collateNames{"auto", "stack", "pad", "list"};
 constexpr std::array contiguityNames{"auto", "contiguous", "noncontiguous"};
 
 QString transformsLabel(const LoaderSettings& settings) {
-    if (!settings.decode) return "Images: encoded";
+    if (!settings.decode) return "Transforms: none";
     QStringList steps;
     if (settings.resize) steps << QString("resize %1").arg(*settings.resize);
     if (settings.crop) steps << QString("crop %1").arg(*settings.crop);
     if (settings.flip) steps << "flip";
     if (settings.normalize) steps << "normalise";
     if (settings.cast) steps << qs(nameOf(*settings.cast));
-    return "Images: " + (steps.empty() ? "decode" : steps.join(", "));
+    return "Transforms: " + (steps.empty() ? "decode" : steps.join(", "));
 }
 
 }  // namespace

@@ -51,9 +51,10 @@ async function drawFrame({width, height, side, packs}, body) {
     }));
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, {width, height});
     const columns = Math.ceil(width / side);
-    const corner = (tile, across) => [tile % across * side, Math.floor(tile / across) * side, side, side];
+    const corner = (tile, across, size) => [tile % across * size, Math.floor(tile / across) * size, size, size];
     images.forEach((image, pack) => {
-        packs[pack].tiles.forEach((tile, at) => painter.drawImage(image, ...corner(at, image.width / side), ...corner(tile, columns)));
+        const {tiles, side: packedSide} = packs[pack];
+        tiles.forEach((tile, at) => painter.drawImage(image, ...corner(at, image.width / packedSide, packedSide), ...corner(tile, columns, side)));
         image.close();
     });
 }

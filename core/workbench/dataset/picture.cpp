@@ -7,21 +7,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace loaderscope::inline workbench {
 namespace {
 
-std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
-    std::uint32_t packed = 0;
-    for (const double level : {alpha, red, green, blue}) {
-        packed = packed << 8U | static_cast<std::uint32_t>(level > 0 ? std::min(level + 0.5, 255.0) : 0);
-    }
-    return packed;
+inline std::uint32_t packColour(double red, double green, double blue, double alpha = 255) {
+    const auto byteOf = [](double level) {
+        return static_cast<std::uint32_t>(level > 0 ? std::min(level + 0.5, 255.0) : 0);
+    };
+    return byteOf(alpha) << 24U | byteOf(red) << 16U | byteOf(green) << 8U | byteOf(blue);
 }
 
 using Levels = std::array<double, 4>;
 
-std::uint32_t colourOf(const Levels& level, std::int64_t channels) {
+inline std::uint32_t colourOf(const Levels& level, std::int64_t channels) {
     if (channels < 3) return packColour(level[0], level[0], level[0], channels == 2 ? level[1] : 255);
     return packColour(level[0], level[1], level[2], channels == 4 ? level[3] : 255);
 }
@@ -39,50 +39,70 @@ template <class Read, class Colour> Picture shrink(const Plane& plane, int longe
         for (std::int64_t tap = 0; tap < own * taps; ++tap) sources[tap] = (2 * tap + 1) * extent / (2 * own * taps);
         return sources;
     };
-    const std::vector<std::int64_t> rows = sourcesOf(picture.height, plane.height);
-    const std::vector<std::int64_t> columns = sourcesOf(picture.width, plane.width);
+    std::vector<std::int64_t> rows = sourcesOf(picture.height, plane.height);
+    std::vector<std::int64_t> columns = sourcesOf(picture.width, plane.width);
+    for (std::int64_t& row : rows) row = plane.indexOf(row, 0, 0);
+    for (std::int64_t& column : columns) column = plane.indexOf(0, column, 0);
     picture.pixels.reserve(static_cast<std::size_t>(picture.width) * picture.height);
-    for (int y = 0; y < picture.height; ++y) {
-        for (int x = 0; x < picture.width; ++x) {
-            std::array<decltype(read(0)), 4> mean{};
-            for (const std::int64_t row : std::span(rows).subspan(y * taps, taps)) {
-                for (const std::int64_t column : std::span(columns).subspan(x * taps, taps)) {
-                    for (std::int64_t channel = 0; channel < plane.channels; ++channel)
-                        mean[channel] += read(plane.indexOf(row, column, channel));
-                }
+    std::vector<std::array<decltype(read(0)), 4>> means(picture.width);
+    for (std::size_t y = 0; y < rows.size(); y += taps) {
+        for (std::int64_t channel = 0; channel < plane.channels; ++channel) {
+            const std::int64_t upper = rows[y] + plane.indexOf(0, 0, channel);
+            const std::int64_t lower = rows[y + taps - 1] + plane.indexOf(0, 0, channel);
+            for (std::size_t x = 0; x < means.size(); ++x) {
+                const std::int64_t left = columns[x * taps];
+                const std::int64_t right = columns[x * taps + taps - 1];
+                means[x][channel] =
+                    taps == 1
+                        ? read(upper + left)
+                        : (read(upper + left) + read(upper + right) + read(lower + left) + read(lower + right)) / 4;
             }
-            for (auto& level : mean) level = taps == 1 ? level : level / 4;
-            picture.pixels.push_back(colour(mean));
         }
+        for (const auto& mean : means) picture.pixels.push_back(colour(mean));
     }
     return picture;
 }
 
-auto elementReader(const Field& field) {
-    return [&field, step = elementBytes(field.dtype)](std::int64_t index) {
-        const std::byte* element = &field.data[static_cast<std::size_t>(index) * step];
-        return field.dtype == DType::UInt8 ? std::to_integer<int>(*element) : elementAsDouble(field.dtype, element);
-    };
+/// Calls `use` with a function that reads an element by its index. The usual types get loops of their own.
+template <class Use> auto withElementReader(const Field& field, Use use) {
+    const std::byte* data = field.data.data();
+    if (field.dtype == DType::UInt8)
+        return use([data](std::int64_t index) -> double { return std::to_integer<int>(data[index]); });
+    if (field.dtype == DType::Float32) {
+        return use([data](std::int64_t index) -> double {
+            float value = 0;
+            std::memcpy(&value, data + index * sizeof value, sizeof value);
+            return value;
+        });
+    }
+    return use([data, dtype = field.dtype, step = elementBytes(field.dtype)](std::int64_t index) {
+        return elementAsDouble(dtype, data + index * step);
+    });
+}
+
+template <class Colour> Picture shrinkField(const Field& field, const Plane& plane, int longestSide, Colour colour) {
+    return withElementReader(field, [&](auto read) { return shrink(plane, longestSide, read, colour); });
 }
 
 }  // namespace
 
 ValueRange valueRangeOf(const Field& field) {
     ValueRange range;
-    const auto read = elementReader(field);
     const auto count = static_cast<std::int64_t>(valueCount(field));
     long double sum = 0;
-    for (std::int64_t index = 0; index < count; ++index) {
-        const double value = read(index);
-        if (!std::isfinite(value)) {
-            ++range.nonFinite;
-            continue;
+    withElementReader(field, [&](auto read) {
+        for (std::int64_t index = 0; index < count; ++index) {
+            const double value = read(index);
+            if (!std::isfinite(value)) {
+                ++range.nonFinite;
+                continue;
+            }
+            const bool first = std::cmp_equal(index, range.nonFinite);
+            range.lowest = first ? value : std::min(range.lowest, value);
+            range.highest = first ? value : std::max(range.highest, value);
+            sum += value;
         }
-        const bool first = std::cmp_equal(index, range.nonFinite);
-        range.lowest = first ? value : std::min(range.lowest, value);
-        range.highest = first ? value : std::max(range.highest, value);
-        sum += value;
-    }
+    });
     if (const std::uint64_t finite = count - range.nonFinite; finite > 0)
         range.mean = static_cast<double>(sum / finite);
     return range;
@@ -133,7 +153,7 @@ Picture pictureOf(const StagedField& staged, int longestSide) {
 
 Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& range, std::optional<int> channel,
                   int longestSide) {
-    return shrink(plane, longestSide, elementReader(field), [&](Levels level) {
+    return shrinkField(field, plane, longestSide, [&](Levels level) {
         if (field.dtype != DType::UInt8) {
             for (double& value : level) value = range.fractionOf(value) * 255;
         }
@@ -142,7 +162,7 @@ Picture pictureOf(const Field& field, const Plane& plane, const ValueRange& rang
 }
 
 Picture pictureOf(const Field& field, const Plane& plane, const ChannelScales& scales, int longestSide) {
-    return shrink(plane, longestSide, elementReader(field), [&](Levels level) {
+    return shrinkField(field, plane, longestSide, [&](Levels level) {
         for (std::size_t channel = 0; channel < level.size(); ++channel)
             level[channel] = level[channel] * scales[channel].factor + scales[channel].offset;
         return colourOf(level, plane.channels);
@@ -151,8 +171,8 @@ Picture pictureOf(const Field& field, const Plane& plane, const ChannelScales& s
 
 Picture heatMapOf(const Field& field, const ValueRange& range, const TensorSlice& slice, int longestSide) {
     const std::int64_t columns = slice.columns();
-    const auto read = [&, element = elementReader(field)](std::int64_t index) {
-        return element(slice.offsetOf(index / columns, index % columns));
+    const auto read = [&, step = elementBytes(field.dtype)](std::int64_t index) {
+        return elementAsDouble(field.dtype, &field.data[slice.offsetOf(index / columns, index % columns) * step]);
     };
     return shrink({slice.rows(), columns}, longestSide, read, [&](const Levels& level) {
         return std::isfinite(level[0]) ? heatColour(range.fractionOf(level[0])) : 0U;

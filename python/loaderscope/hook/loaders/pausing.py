@@ -10,8 +10,9 @@ from ..retention import retained_batches
 from . import ranks
 
 _POLL_SECONDS = 0.005
-# The search takes long in a large program, and a pause on the way to the next optimizer step is over before this.
-_POLLS_BEFORE_SEARCH = 20
+# The search takes long in a large program. Before this the window has drawn the batch, for which it needs the cores,
+# and a pause on the way to the next optimizer step is over.
+_POLLS_BEFORE_SEARCH = 50
 
 
 def wait() -> None:
