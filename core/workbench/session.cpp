@@ -28,6 +28,15 @@ std::string deviceName(const Catalog& catalog) {
     return catalog.coverage.lossOf(Evidence::GpuMemory) ? "GPU not seen" : "No GPU used";
 }
 
+/// What the source has declared, less what it has wholly missed.
+Evidence measuredEvidence(const Catalog& catalog) {
+    Evidence measured = Evidence::None;
+    for (std::uint32_t bit = 1; bit != 0; bit <<= 1U) {
+        if (catalog.measured(Evidence{bit})) measured = measured | Evidence{bit};
+    }
+    return measured;
+}
+
 std::optional<Error> failureOf(const RunIndex& index) {
     if (index.damage()) return index.damage();
     if (const auto& failed = index.catalog().failure)
@@ -178,7 +187,7 @@ RunViewState Session::viewState() const {
                            .title = catalog.source.title.empty() ? named.filename().string() : catalog.source.title,
                            .device = deviceName(catalog),
                            .settings = source_->settings(),
-                           .evidence = catalog.source.evidence,
+                           .evidence = measuredEvidence(catalog),
                            .failure = failureOf(index),
                            .runningAhead = source_->isRunningAhead(),
                            .fillingIn = index.lacksIndexAtCursor() || inputs.isJudging,

@@ -37,6 +37,12 @@ def test_each_block_has_its_own_batches_and_leaves_python_as_it_was(program):
     assert "cannot see allocations" in done.stderr and "fault in Loaderscope" not in done.stderr
 
 
+def test_the_window_gives_no_figures_for_memory_that_was_not_seen(program):
+    assert run(program, "slow").returncode == 0
+    options = ("--workspace", "memory", "--view", "Memory use", "-o", "a.png")
+    assert "no view called" in program.refusal("screenshot", program.scratch / "run.lstrace", *options)
+
+
 def test_spawned_workers_are_recorded(program):
     done = run(program, "spawned")
     report = report_of(program)

@@ -10,6 +10,7 @@ import urllib.request
 import numpy as np
 import pytest
 from everyday import write
+from PIL import Image
 from served import Tunnel, chromium, open_page, screen_of, serving, still_screen_of, wait_until
 
 pytestmark = pytest.mark.heavy
@@ -131,6 +132,23 @@ def test_each_pixel_is_the_windows_own_at_any_size_and_density(browser, table, r
         assert screen.mean() > 200 and screen[-20:, -200:].mean() > 150
         # Enlarged text would have no edge as hard as this.
         assert np.abs(np.diff(screen[: int(24 * ratio), : int(300 * ratio), 1].astype(int))).max() > 180
+
+
+def test_changes_add_up_to_what_a_fresh_page_is_sent(program, browser, tmp_path):
+    (tmp_path / "images/noise").mkdir(parents=True)
+    random = np.random.default_rng(5)
+    for number in range(48):
+        Image.fromarray(random.integers(0, 256, (96, 96, 3), np.uint8)).save(tmp_path / f"images/noise/{number}.png")
+    subprocess.run(program.command("run", "images", "--batch-size", 16, "-o", "run.lstrace"), check=True)
+    with serving(program.command("run.lstrace", "--web", "--workspace", "batches")) as served:
+        page = open_page(browser, served.address(), device_scale_factor=2)
+        first = still_screen_of(page)
+        for key in ("ArrowRight", "ArrowRight", "ArrowLeft"):
+            page.keyboard.press(key)
+        stepped = still_screen_of(page)
+        assert (stepped != first).any(2).mean() > 0.03
+        page.reload()
+        assert (still_screen_of(page) == stepped).all()
 
 
 def test_a_second_tab_takes_over_and_a_page_with_no_token_asks_for_it(browser, table):

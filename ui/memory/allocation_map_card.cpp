@@ -1,5 +1,6 @@
 #include "ui/memory/allocation_map_card.h"
 
+#include "ui/memory/no_blocks.h"
 #include "ui/memory/role_colours.h"
 #include "ui/memory/space_choice.h"
 #include "ui/widgets/chip.h"
@@ -96,10 +97,7 @@ double AllocationMapCard::paintRun(QPainter& painter, const QRectF& area, const 
         longestRowBytes = std::max(longestRowBytes, space.map.longestRowBytes);
     }
     if (rows == 0) {
-        drawHint(painter, area,
-                 covers(run.evidence, Evidence::Allocations) || covers(run.evidence, Evidence::GpuMemory)
-                     ? "Nothing is allocated here at the cursor. Step to another moment."
-                     : "Not measured: this trace holds no allocations.");
+        drawHint(painter, area, whyNoBlocks(run, "Nothing is allocated here at the cursor. Step to another moment."));
         return 0;
     }
     const std::pair subject(run.runNumber, run.memory->chosen);

@@ -1,6 +1,7 @@
 #include "ui/memory/flame_card.h"
 
 #include "core/base/units.h"
+#include "ui/memory/no_blocks.h"
 #include "ui/memory/space_choice.h"
 #include "ui/theme/painting.h"
 #include "ui/widgets/page_choice.h"
@@ -29,7 +30,7 @@ double FlameCard::paintRun(QPainter& painter, const QRectF& area, const RunViewS
     double rows = 0;
     for (const SpaceView& space : run.memory->shown) rows += rowsOf(space);
     if (rows == 0) {
-        drawHint(painter, area, "No block is alive here at the cursor. Step to another moment.");
+        drawHint(painter, area, whyNoBlocks(run, "No block is alive here at the cursor. Step to another moment."));
         return 0;
     }
     const double room = area.height() - spaceBetween * static_cast<double>(run.memory->shown.size() - 1);

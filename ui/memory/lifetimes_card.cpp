@@ -1,6 +1,7 @@
 #include "ui/memory/lifetimes_card.h"
 
 #include "core/views/naming.h"
+#include "ui/memory/no_blocks.h"
 #include "ui/memory/role_colours.h"
 #include "ui/memory/space_choice.h"
 #include "ui/widgets/page_choice.h"
@@ -58,9 +59,11 @@ double LifetimesCard::paintRun(QPainter& painter, const QRectF& area, const RunV
     const auto bands = static_cast<double>(std::ranges::count(
         run.memory->shown, false, [](const SpaceView& space) { return space.lifetimes.boxes.empty(); }));
     if (bands == 0) {
-        drawHint(painter, area,
-                 run.fillingIn ? "Reading the blocks around the cursor…"
-                               : "No block lives here in the timeline's range. Zoom the timeline out to see more.");
+        drawHint(
+            painter, area,
+            run.fillingIn
+                ? "Reading the blocks around the cursor…"
+                : whyNoBlocks(run, "No block lives here in the timeline's range. Zoom the timeline out to see more."));
         return 0;
     }
     std::set<MemoryRole> roles;

@@ -5,6 +5,7 @@
 #include "ui/memory/flame_card.h"
 #include "ui/memory/gpu_card.h"
 #include "ui/memory/lifetimes_card.h"
+#include "ui/memory/no_blocks.h"
 #include "ui/memory/owner_history_card.h"
 #include "ui/memory/owners_card.h"
 #include "ui/memory/sites_card.h"
@@ -60,7 +61,7 @@ void MemoryWorkspace::suitPagesTo(const RunViewState& run) {
 void MemoryWorkspace::present(const ViewStatePointer& viewState) {
     const MemoryView& memory = *viewState->run->memory;
     layouts_->setCurrentIndex(memory.account ? 1 : 0);
-    tiles_->setHidden(memory.account || memory.page == MemoryPage::Lifetimes);
+    tiles_->setHidden(memory.account || memory.page == MemoryPage::Lifetimes || !areBlocksMeasured(*viewState->run));
     if (memory.account)
         presentAccount(viewState, *memory.account);
     else

@@ -22,7 +22,6 @@ Leaf = tuple[str, int, Any]  # A name, a slot and a value.
 _MAX_TENSORS = 4096
 _MAX_TEXT = 4096
 _MAX_DEVICE_BYTES = 256 << 20
-_PRINTABLE = (str, bytes, bool, int, float)
 
 
 class _Tensor(ctypes.Structure):
