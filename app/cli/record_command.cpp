@@ -98,6 +98,11 @@ public:
                                   windowCommandFor(shownPath(run_.tracePath(), asked_))));
         }
         const std::int64_t nowNs = monotonicNs();
+        // Python takes seconds to end after a traceback, which must stay in view.
+        constexpr std::int64_t silenceAfterTracebackNs = 30'000'000'000;
+        if (const std::string_view process = run_.rules().catalog().attribute("last-traceback-process");
+            std::exchange(lastFailedProcess_, process) != process)
+            nextVerdictNs_ = nowNs + silenceAfterTracebackNs;
         if (nowNs < nextVerdictNs_ || run_.recording().end()) return;
         for (const Finding& finding : findings_.look(run_.rules().verdict(), nowNs))
             printNote("\nloaderscope, while the program runs:\n" + shortText(finding, run_.rules().catalog()));
@@ -109,6 +114,7 @@ private:
     JudgedRecording& run_;
     std::filesystem::path asked_;
     SureFindings findings_;
+    std::string lastFailedProcess_;
     std::int64_t nextVerdictNs_ = 0;
     bool hasSaidWaiting_ = false;
 };

@@ -182,6 +182,8 @@ def test_a_paused_program_is_said_to_be_waiting(program):
 
 def test_the_programs_traceback_stays_in_view(program):
     code = (
+        "import atexit, time\n"
+        "atexit.register(time.sleep, 4)\n"
         "import torch\n"
         "class Rows(torch.utils.data.IterableDataset):\n"
         "    def __iter__(self): return (torch.tensor([float('nan' if i == 5 else i), i]) for i in range(40))\n"

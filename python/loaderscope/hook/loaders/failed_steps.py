@@ -96,6 +96,10 @@ def _explain_indices(message: str, calls: list[Any], feed: Feed, batch: int) -> 
 @EXCEPTIONS.guarded
 def report(error: BaseException | None) -> None:
     """Call it at exit, before the open epochs are ended."""
+    if error is not None:
+        # The recorder then prints nothing below the traceback. See app/cli/record_command.cpp.
+        failed_process = events.attribute(name="last-traceback-process", value=str(os.getpid()))
+        log.sink.write(events.source_declared(attributes=[failed_process]))
     if not _newest or _newest.process != os.getpid() or not is_a(error, Exception):
         return
     assert error is not None
