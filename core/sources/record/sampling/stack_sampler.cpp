@@ -16,11 +16,18 @@ namespace {
 constexpr std::int64_t shortestIntervalNs = 2'000'000;
 constexpr std::int64_t longestIntervalNs = 100'000'000;
 constexpr std::int64_t idleIntervalNs = 40'000'000;
-constexpr std::int64_t samplesPerDoubling = 250;
 constexpr std::int64_t tidyingIntervalNs = 1'000'000'000;
 /// Workers are alike, so a few at a time stand for all.
 constexpr std::size_t mostThreadsAtOnce = 4;
 constexpr std::size_t mostUnreadSamples = 1 << 16;
+
+/// A run of a few seconds needs thousands of samples for shares that are right to a point or two. A long one should
+/// soon pay next to nothing.
+std::int64_t intervalNsAfter(std::int64_t loadingNs) {
+    constexpr double slowestFromNs = 25e9;
+    const double progress = std::min(static_cast<double>(loadingNs) / slowestFromNs, 1.0);
+    return std::max(static_cast<std::int64_t>(progress * progress * longestIntervalNs), shortestIntervalNs);
+}
 
 /// The file holds "running", or the number and the arguments of the call that the thread is blocked in.
 ThreadActivity activityOf(const ls_log_thread& thread) {
@@ -110,9 +117,7 @@ void StackSampler::run(const std::stop_token& stop) {
     std::int64_t tidiedNs = lastNs;
     std::uint64_t answered = 0;
     while (!stop.stop_requested()) {
-        const std::int64_t intervalNs =
-            firstNs == 0 ? idleIntervalNs
-                         : std::clamp((lastNs - firstNs) / samplesPerDoubling, shortestIntervalNs, longestIntervalNs);
+        const std::int64_t intervalNs = firstNs == 0 ? idleIntervalNs : intervalNsAfter(lastNs - firstNs);
         {
             // Uneven steps cannot fall in with a loader's own rhythm.
             const std::chrono::nanoseconds pause(
