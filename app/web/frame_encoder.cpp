@@ -101,19 +101,21 @@ QImage FrameEncoder::pack(const std::vector<int>& tiles, const QImage& before) c
 Message FrameEncoder::encode(const std::vector<int>& exact, const std::vector<int>& rough, const QImage& before) {
     Message message;
     QJsonArray packs;
-    for (const std::vector<int>* tiles : {&exact, &rough}) {
-        if (tiles->empty()) continue;
-        // So many would keep a slow link busy for 20 ms and more.
-        constexpr std::size_t mostRoughTilesAtFullSize = 128;
-        const int side = tiles == &rough && rough.size() > mostRoughTilesAtFullSize ? tileSide / 2 : tileSide;
-        const QByteArray bytes = tiles == &rough ? roughJpeg(pack(rough, {}), side) : losslessWebP(pack(exact, before));
+    const auto addPack = [&](const std::vector<int>& tiles, bool isRough, int side, const QByteArray& bytes) {
         QJsonArray numbers;
-        for (const int tile : *tiles) {
+        for (const int tile : tiles) {
             numbers.append(tile);
-            isRough_[tile] = tiles == &rough;
+            isRough_[tile] = isRough;
         }
         packs.append(QJsonObject{{"tiles", numbers}, {"side", side}, {"bytes", bytes.size()}});
         message.body += bytes;
+    };
+    if (!exact.empty()) addPack(exact, false, tileSide, losslessWebP(pack(exact, before)));
+    if (!rough.empty()) {
+        // More would keep a slow link busy for 20 ms and more.
+        constexpr std::size_t mostAtFullSize = 128;
+        const int side = rough.size() > mostAtFullSize ? tileSide / 2 : tileSide;
+        addPack(rough, true, side, roughJpeg(pack(rough, {}), side));
     }
     message.header = {{"type", "frame"},
                       {"width", shown_.width()},

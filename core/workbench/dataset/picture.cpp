@@ -1,5 +1,6 @@
 #include "core/workbench/dataset/picture.h"
 
+#include "core/base/bytes.h"
 #include "core/datasets/survey/sample_facts.h"
 #include "core/workbench/dataset/annotations.h"
 #include "core/workbench/dataset/frames.h"
@@ -7,7 +8,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace loaderscope::inline workbench {
 namespace {
@@ -68,13 +68,8 @@ template <class Use> auto withElementReader(const Field& field, Use use) {
     const std::byte* data = field.data.data();
     if (field.dtype == DType::UInt8)
         return use([data](std::int64_t index) -> double { return std::to_integer<int>(data[index]); });
-    if (field.dtype == DType::Float32) {
-        return use([data](std::int64_t index) -> double {
-            float value = 0;
-            std::memcpy(&value, data + index * sizeof value, sizeof value);
-            return value;
-        });
-    }
+    if (field.dtype == DType::Float32)
+        return use([data](std::int64_t index) -> double { return loadUnaligned<float>(data + index * sizeof(float)); });
     return use([data, dtype = field.dtype, step = elementBytes(field.dtype)](std::int64_t index) {
         return elementAsDouble(dtype, data + index * step);
     });
