@@ -172,12 +172,16 @@ def test_a_finding_is_printed_while_the_program_runs(program):
         assert recorder.stderr.read().count("[bad-sample]") == 1 and recorder.wait() == 0
 
 
-def test_a_paused_program_is_said_to_be_waiting(program):
+@pytest.mark.parametrize(("display", "option"), [(":99", ""), ("", " --web")])
+def test_a_paused_program_is_said_to_be_waiting(program, monkeypatch, display, option):
+    for name in ("WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("DISPLAY", display)
     code = "import loaderscope; list(loaderscope.watch([1, 2]))"
     with start_python(program, code, "--paused", "--timeout", 120) as recorder:
         line = recorder.stderr.readline()
         recorder.terminate()
-        assert "is waiting at its first batch" in line and "`loaderscope run.lstrace" in line
+        assert "is waiting at its first batch" in line and f"`loaderscope run.lstrace{option}`" in line
 
 
 def test_the_programs_traceback_stays_in_view(program):
