@@ -38,7 +38,7 @@ target_link_options(loaderscope_annotations INTERFACE LINKER:--no-as-needed)
 
 set(hook_sources
   preload/aliases.c preload/files.c preload/heap.c preload/hook_calls.c preload/hook_pausing.c preload/hook_values.c
-  preload/fresh_values.c preload/hook_mapped_files.c
+  preload/fresh_values.c preload/hook_mapped_files.c preload/hook_encoding.c preload/python_api.c
   preload/hook_builtins.c preload/mappings.c preload/next.c preload/operators.c preload/processes.c
   preload/scratch_blocks.c preload/shadow.c preload/signals.c preload/sites.c preload/tensor_maker.c
   preload/environment.c preload/exec_calls.c preload/gaps.c preload/glibc_chunks.c preload/guards.c preload/io_calls.c

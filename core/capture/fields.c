@@ -39,24 +39,28 @@ void put_number(struct fields* out, uint64_t value) {
     put_bytes(out, varint, (size_t)(write_varint(varint, value) - varint));
 }
 
+void put_sized(struct fields* out, const void* bytes, size_t count) {
+    put_number(out, count);
+    put_bytes(out, bytes, count);
+}
+
 void put_text(struct fields* out, const char* text) {
-    const size_t length = text ? strlen(text) : 0;
-    put_number(out, length);
-    put_bytes(out, text, length);
+    put_sized(out, text, text ? strlen(text) : 0);
+}
+
+void put_extent(struct fields* out, int64_t extent) {
+    const uint64_t doubled = (uint64_t)extent << 1;
+    put_number(out, extent < 0 ? ~doubled : doubled);
 }
 
 void put_shape(struct fields* out, const int64_t* extents, size_t rank) {
     put_number(out, rank);
-    for (size_t axis = 0; axis < rank; ++axis) {
-        const uint64_t doubled = (uint64_t)extents[axis] << 1;
-        put_number(out, extents[axis] < 0 ? ~doubled : doubled);
-    }
+    for (size_t axis = 0; axis < rank; ++axis) put_extent(out, extents[axis]);
 }
 
 void put_group(struct fields* out, struct fields* group) {
     out->failed |= group->failed;
-    put_number(out, group->size);
-    put_bytes(out, fields_bytes(group), group->size);
+    put_sized(out, fields_bytes(group), group->size);
     release_fields(group);
 }
 

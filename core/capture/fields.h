@@ -23,7 +23,10 @@ struct fields {
 struct fields fields_in(unsigned char* room, size_t bytes);
 
 void put_number(struct fields* out, uint64_t value);
+/* Their count, and then the bytes. */
+void put_sized(struct fields* out, const void* bytes, size_t count);
 void put_text(struct fields* out, const char* text);
+void put_extent(struct fields* out, int64_t extent);
 void put_shape(struct fields* out, const int64_t* extents, size_t rank);
 /* Releases `group`. */
 void put_group(struct fields* out, struct fields* group);

@@ -1,63 +1,90 @@
-/* Makes built-in Python functions of the hook's most frequent calls. It uses only Python's stable ABI, and declares
- * that itself, so that one library serves every version and builds without Python's headers. */
+/* Makes built-in Python functions of the hook's calls. Through ctypes, most would take longer to reach than to run. */
 
 #include "core/capture/log.h"
 #include "core/capture/preload/hook_calls.h"
+#include "core/capture/preload/hook_encoding.h"
+#include "core/capture/preload/python_api.h"
+#include "core/capture/preload/thread_table.h"
 #include "core/capture/system.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
-typedef struct python_object python_object;
+enum { MAX_PARAMETERS = 7 };
 
-/* PyMethodDef. */
-struct python_method {
-    const char* name;
-    python_object* (*call)(python_object* self, python_object* const* arguments, ssize_t count);
-    int flags;
-    const char* documentation;
+/* Every parameter and result that the hook uses travels as a whole register or slot of the stack. */
+typedef uint64_t any_call(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+
+/* A C function, and a letter for each of its types. See Library.function() in the hook's native.py. */
+struct wrapped_function {
+    any_call* call;
+    char result;
+    char parameters[MAX_PARAMETERS + 1];
 };
-enum { METH_FASTCALL = 0x80 };
-
-static struct {
-    python_object* none;
-    void (*add_reference)(python_object*);
-    long long (*as_number)(python_object*);
-    const char* (*as_bytes)(python_object*);
-    python_object* (*get_item)(python_object*, python_object* key);
-    int (*append)(python_object* list, python_object*);
-    void (*drop_reference)(python_object*);
-    python_object* (*error_occurred)(void);
-    int (*raise_bad_argument)(void);
-    python_object* (*make_function)(struct python_method*, python_object* self, python_object* module);
-} python;
 
 static const char* text_in(python_object* bytes_or_none) {
     return bytes_or_none == python.none ? NULL : python.as_bytes(bytes_or_none);
 }
 
-static python_object* new_none(void) {
-    python.add_reference(python.none);
-    return python.none;
-}
-
-static python_object* refuse_arguments(void) {
-    python.raise_bad_argument();
-    return NULL;
-}
-
-static python_object* call_stage(python_object* self, python_object* const* arguments, ssize_t count) {
-    (void)self;
-    if (count != 2) return refuse_arguments();
-    const char* name = text_in(arguments[0]);
-    const int64_t sample = python.as_number(arguments[1]);
+/* `self` is bytes that hold a wrapped_function. */
+static python_object* call_wrapped(python_object* self, python_object* const* arguments, ssize_t count) {
+    const struct wrapped_function* function = (const void*)python.as_bytes(self);
+    if ((size_t)count != strlen(function->parameters)) return refuse_arguments();
+    uint64_t words[MAX_PARAMETERS] = {0};
+    for (ssize_t at = 0; at < count; ++at) {
+        words[at] = function->parameters[at] == 'b' ? (uintptr_t)text_in(arguments[at]) : python.as_bits(arguments[at]);
+        if (python.error_occurred()) return NULL;
+    }
+    const uint64_t result = function->call(words[0], words[1], words[2], words[3], words[4], words[5], words[6]);
     if (python.error_occurred()) return NULL;
-    pass_to_stage(name, sample);
+    switch (function->result) {
+    case 'f': return python.make_flag((uint8_t)result);
+    case 'i': return python.make_signed((int32_t)result);
+    case 's': return python.make_signed((int64_t)result);
+    case 'n': return python.make_unsigned(result);
+    default: return new_none();
+    }
+}
+
+/* Takes a function's address, and bytes with the letter of its result and those of its parameters. */
+static python_object* wrap(python_object* self, python_object* const* arguments, ssize_t count) {
+    static struct python_method method = {"call", call_wrapped, METH_FASTCALL, NULL};
+    (void)self;
+    const ssize_t letters = count == 2 ? python.size_of_bytes(arguments[1]) : 0;
+    if (letters < 1 || letters > MAX_PARAMETERS + 1) return refuse_arguments();
+    const char* types = python.as_bytes(arguments[1]);
+    struct wrapped_function function = {.call = (any_call*)(uintptr_t)python.as_bits(arguments[0]), .result = types[0]};
+    memcpy(function.parameters, types + 1, (size_t)letters - 1);
+    python_object* stored = python.error_occurred() ? NULL : python.make_bytes(&function, sizeof function);
+    python_object* wrapped = stored ? python.make_function(&method, stored, NULL) : NULL;
+    python.drop_reference(stored);
+    return wrapped;
+}
+
+/* An event is a tuple of its kind and its encoded fields. */
+static python_object* log_event(python_object* const* arguments, ssize_t count, const struct stack* stack) {
+    if (count != 1 || python.size_of_tuple(arguments[0]) != 2) return refuse_arguments();
+    python_object* fields = python.item_of_tuple(arguments[0], 1);
+    const unsigned kind = (unsigned)python.as_bits(python.item_of_tuple(arguments[0], 0));
+    const char* bytes = python.as_bytes(fields);
+    if (python.error_occurred()) return NULL;
+    log_bytes(kind, bytes, (size_t)python.size_of_bytes(fields), stack);
     return new_none();
 }
 
+static python_object* write_event(python_object* self, python_object* const* arguments, ssize_t count) {
+    (void)self;
+    return log_event(arguments, count, NULL);
+}
+
+static python_object* write_event_here(python_object* self, python_object* const* arguments, ssize_t count) {
+    (void)self;
+    struct stack callers;
+    list_thread();
+    return log_event(arguments, count, capture_python_stack(&callers));
+}
+
 /* Gives its second argument back, so that map() can call it between two transforms. */
-static python_object* call_transform(python_object* self, python_object* const* arguments, ssize_t count) {
+static python_object* begin_transform(python_object* self, python_object* const* arguments, ssize_t count) {
     (void)self;
     if (count != 2) return refuse_arguments();
     const char* name = text_in(arguments[0]);
@@ -67,49 +94,32 @@ static python_object* call_transform(python_object* self, python_object* const* 
     return arguments[1];
 }
 
-static python_object* call_sample_read(python_object* self, python_object* const* arguments, ssize_t count) {
-    (void)self;
-    if (count != 4) return refuse_arguments();
-    const int64_t sample = python.as_number(arguments[0]);
-    const int64_t asked = python.as_number(arguments[1]);
-    const int64_t content_hash = python.as_number(arguments[2]);
-    const char* key = text_in(arguments[3]);
-    if (python.error_occurred()) return NULL;
-    end_sample((uint64_t)sample, asked, content_hash, key);
-    return new_none();
-}
-
 /* Takes a dataset, a list and an index. The index is added to the list once its sample is loaded, even as None. */
-static python_object* call_load_sample(python_object* self, python_object* const* arguments, ssize_t count) {
+static python_object* load_sample(python_object* self, python_object* const* arguments, ssize_t count) {
     (void)self;
     if (count != 3) return refuse_arguments();
     const int64_t sample = python.as_number(arguments[2]);
-    pass_to_stage("Read", sample);
+    ls_hook_pass_to_stage("Read", sample);
     python_object* value = python.get_item(arguments[0], arguments[2]);
     if (!value) return NULL;
     if (value == python.none)
-        pass_to_stage(NULL, LS_UNKNOWN);
+        ls_hook_pass_to_stage(NULL, LS_UNKNOWN);
     else
-        end_sample((uint64_t)sample, LS_UNKNOWN, LS_UNKNOWN, NULL);
+        ls_hook_end_sample((uint64_t)sample, LS_UNKNOWN, LS_UNKNOWN, NULL);
     if (python.append(arguments[1], arguments[2]) == 0) return value;
     python.drop_reference(value);
     return NULL;
 }
 
-/* A program may load its Python long after this library. */
-#define FIND(member, name) (python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, name))
-
 /* Null if there is none of that name, or this Python lacks what it needs. */
 EXPORTED python_object* ls_hook_builtin(const char* name) {
-    static struct python_method methods[] = {{"stage", call_stage, METH_FASTCALL, NULL},
-                                             {"transform", call_transform, METH_FASTCALL, NULL},
-                                             {"sample_read", call_sample_read, METH_FASTCALL, NULL},
-                                             {"load_sample", call_load_sample, METH_FASTCALL, NULL}};
-    if (!FIND(none, "_Py_NoneStruct") || !FIND(add_reference, "Py_IncRef") || !FIND(as_number, "PyLong_AsLongLong") ||
-        !FIND(as_bytes, "PyBytes_AsString") || !FIND(error_occurred, "PyErr_Occurred") ||
-        !FIND(get_item, "PyObject_GetItem") || !FIND(append, "PyList_Append") || !FIND(drop_reference, "Py_DecRef") ||
-        !FIND(raise_bad_argument, "PyErr_BadArgument") || !FIND(make_function, "PyCFunction_NewEx"))
-        return NULL;
+    static struct python_method methods[] = {{"wrap", wrap, METH_FASTCALL, NULL},
+                                             {"encode", encode_fields, METH_FASTCALL, NULL},
+                                             {"write", write_event, METH_FASTCALL, NULL},
+                                             {"write_here", write_event_here, METH_FASTCALL, NULL},
+                                             {"begin_transform", begin_transform, METH_FASTCALL, NULL},
+                                             {"load_sample", load_sample, METH_FASTCALL, NULL}};
+    if (!find_python_api()) return NULL;
     for (size_t index = 0; index < COUNT_OF(methods); ++index) {
         if (strcmp(methods[index].name, name) == 0) return python.make_function(&methods[index], NULL, NULL);
     }

@@ -32,18 +32,7 @@ EXPORTED ls_id ls_hook_new_ids(uint64_t count) {
     return ls_is_recording() ? 2 * (__atomic_fetch_add(&log_control->ids_taken, count, __ATOMIC_RELAXED) + 1) : 0;
 }
 
-/* Each appends a record whose fields the caller has encoded. They differ in the stack that it gets. */
-
-EXPORTED void ls_hook_log(unsigned kind, const void* fields, size_t bytes) {
-    log_bytes(kind, fields, bytes, NULL);
-}
-
-EXPORTED void ls_hook_log_here(unsigned kind, const void* fields, size_t bytes) {
-    struct stack callers;
-    list_thread();
-    log_bytes(kind, fields, bytes, capture_python_stack(&callers));
-}
-
+/* Appends a record whose fields the caller has encoded, with a stack of its own making. */
 EXPORTED void ls_hook_log_at(unsigned kind, const void* fields, size_t bytes, const struct ls_frame* frames,
                              size_t count) {
     log_bytes(kind, fields, bytes, &(struct stack){.given_count = count, .given = frames});
@@ -125,7 +114,7 @@ static void change_stage(const char* name, int64_t sample) {
     if (is_news) log_fields(&fields, NULL);
 }
 
-void pass_to_stage(const char* name, int64_t sample) {
+EXPORTED void ls_hook_pass_to_stage(const char* name, int64_t sample) {
     change_stage(name, sample);
     memcpy(loading.outer_stage, loading.stage, MAX_STAGE_BYTES);
 }
@@ -143,8 +132,8 @@ static void log_sample(uint64_t sample, const char* file, int64_t asked, int64_t
     pause_note_sample(sample);
 }
 
-void end_sample(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
-    pass_to_stage(NULL, LS_UNKNOWN);
+EXPORTED void ls_hook_end_sample(uint64_t sample, int64_t asked, int64_t content_hash, const char* key) {
+    ls_hook_pass_to_stage(NULL, LS_UNKNOWN);
     log_sample(sample, NULL, asked, content_hash, key);
 }
 
@@ -160,7 +149,7 @@ EXPORTED void ls_hook_resume_batch(ls_id batch) {
 }
 
 EXPORTED void ls_hook_batch_ready(void) {
-    pass_to_stage(NULL, LS_UNKNOWN);
+    ls_hook_pass_to_stage(NULL, LS_UNKNOWN);
     list_batch(0, 0, 0, LS_UNKNOWN);
     const int64_t queued_ns = ls_hook_queued_ns();
     LOG_EVENT_AT(NULL, batch_ready, .batch = thread_activity()->batch,

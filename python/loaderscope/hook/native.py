@@ -6,88 +6,101 @@ import ctypes
 import functools
 import os
 from collections.abc import Sequence
-from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_uint32, c_void_p
 from typing import Any
 
-from .encoding import Event, utf8
-from .sink import Frame, Sink
+from .sink import Event, Frame, Sink, utf8
 
 
 class Library:
     """None stands for the copy that is loaded already."""
 
     def __init__(self, path: str | None = None) -> None:
-        # Unlike CDLL it keeps the interpreter's lock, which would cost more to give up than any of these calls takes.
+        # Unlike CDLL it keeps the interpreter's lock, which the library needs to make a function.
         self._library = ctypes.PyDLL(path)
 
-    def function(self, name: str, result: Any, *arguments: Any) -> Any:
-        function = self._library["ls_hook_" + name]
-        function.restype, function.argtypes = result, arguments
-        return function
-
-    def builtin(self, name: bytes) -> Any:
-        """For what is called for each sample, where ctypes would take longer than the call does."""
-        address = self.function("builtin", c_void_p, c_char_p)(name)
-        if not address:
+    def builtin(self, name: str) -> Any:
+        """One of those in core/capture/preload/hook_builtins.c."""
+        make = self._library["ls_hook_builtin"]
+        make.restype = c_void_p
+        if not (address := make(name.encode())):
             raise ImportError("this Python does not export its C API")
         return ctypes.cast(address, ctypes.py_object).value
+
+    def function(self, name: str, parameters: str, result: str) -> Any:
+        """A C function as a built-in one, with a letter for each type.
+
+        A parameter is a number or an address (n), or bytes or None (b). The result is unsigned (n), signed (s), an int
+        (i), a flag (f) or nothing (-).
+        """
+        address = ctypes.cast(self._library["ls_hook_" + name], c_void_p).value
+        return self._wrap(address, (result + parameters).encode())
+
+    @functools.cached_property
+    def _wrap(self) -> Any:
+        return self.builtin("wrap")
+
+    @functools.cached_property
+    def encode(self) -> Any:
+        return self.builtin("encode")
 
     # These only read memory. See core/capture/preload/hook_values.c and hook_mapped_files.h.
 
     @functools.cached_property
     def hash(self) -> Any:
-        return self.function("hash", c_uint64, c_void_p, c_size_t, c_char_p, c_size_t)
+        return self.function("hash", "nnbn", "n")
+
+    @functools.cached_property
+    def hash_bytes(self) -> Any:
+        return self.function("hash", "bnbn", "n")
 
     @functools.cached_property
     def hash_rows(self) -> Any:
-        return self.function("hash_rows", None, c_void_p, c_size_t, c_char_p, c_size_t, c_int64, c_size_t, c_void_p)
+        return self.function("hash_rows", "nnbnnnn", "-")
 
     @functools.cached_property
     def has_non_finite(self) -> Any:
-        return self.function("has_non_finite", c_bool, c_void_p, c_size_t, c_char_p, c_size_t, c_int, c_bool)
+        return self.function("has_non_finite", "nnbnnn", "f")
 
     @functools.cached_property
     def place_in_file(self) -> Any:
-        return self.function("place_in_file", c_uint64, c_void_p)
+        return self.function("place_in_file", "n", "n")
 
 
 library = Library()
 
-# Each of Sink's methods that is one call, with the function's name, result and arguments.
-_CALLS: dict[str, tuple[Any, ...]] = {
-    "new_ids": ("new_ids", c_uint64, c_uint64),
-    "begin_batch": ("batch_begin", None, c_uint64, c_uint64, c_uint32, c_uint64, c_int64),
-    "resume_batch": ("resume_batch", None, c_uint64),
-    "end_batch": ("batch_ready", None),
-    "add_sample": ("sample_found", None, c_uint64, c_char_p, c_char_p),
-    "block_at": ("block_at", c_uint64, c_void_p),
-    "search_fresh_blocks": ("search_fresh_blocks", None, c_size_t, c_int),
-    "are_fresh_blocks_clean": ("are_fresh_blocks_clean", c_bool, c_void_p, c_size_t),
-    "queued_ns": ("queued_ns", c_int64),
-    "blocked_ns": ("blocked_ns", c_int64),
-    "is_watched": ("is_watched", c_bool),
-    "source_of_copy": ("source_of_copy", c_uint64, c_uint64, c_void_p),
-    "read_later": ("read_later", c_void_p, c_void_p, c_size_t, c_void_p),
-    "add_loader": ("pause_add_loader", None, c_uint64, c_uint32),
-    "set_collective_timeout": ("pause_note_ranks", None, c_uint64, c_uint64),
-    "must_pause_at": ("pause_arrive", c_bool, c_uint64, c_uint64, c_int64),
-    "is_paused": ("pause_holds", c_bool),
-    "wants_values": ("are_values_wanted", c_bool, c_bool),
-    "wants_stages": ("how_much_are_stages_wanted", c_int, c_uint64),
-    "hide_allocations": ("hide_allocations", None, c_int),
-    "take_values": ("hand_over_values", None, c_void_p),
-    "uses_gpu": ("uses_gpu", c_bool),
-    "live_gpu_bytes": ("live_gpu_bytes", c_uint64),
-    "walk_objects": ("census_walk", c_void_p, c_void_p),
-    "log_census": ("census_log", None, c_void_p, c_char_p, c_size_t, c_bool),
-    "censuses_asked": ("censuses_asked", c_uint64),
+# Each of Sink's methods that is one call, with the function's name, parameters and result.
+_CALLS = {
+    "new_ids": ("new_ids", "n", "n"),
+    "begin_batch": ("batch_begin", "nnnnn", "-"),
+    "resume_batch": ("resume_batch", "n", "-"),
+    "end_batch": ("batch_ready", "", "-"),
+    "begin_stage": ("pass_to_stage", "bn", "-"),
+    "end_sample": ("end_sample", "nnnb", "-"),
+    "add_sample": ("sample_found", "nbb", "-"),
+    "block_at": ("block_at", "n", "n"),
+    "search_fresh_blocks": ("search_fresh_blocks", "nn", "-"),
+    "are_fresh_blocks_clean": ("are_fresh_blocks_clean", "nn", "f"),
+    "queued_ns": ("queued_ns", "", "s"),
+    "blocked_ns": ("blocked_ns", "", "s"),
+    "is_watched": ("is_watched", "", "f"),
+    "source_of_copy": ("source_of_copy", "nn", "n"),
+    "read_later": ("read_later", "nnn", "n"),
+    "add_loader": ("pause_add_loader", "nn", "-"),
+    "set_collective_timeout": ("pause_note_ranks", "nn", "-"),
+    "must_pause_at": ("pause_arrive", "nnn", "f"),
+    "is_paused": ("pause_holds", "", "f"),
+    "wants_values": ("are_values_wanted", "n", "f"),
+    "wants_stages": ("how_much_are_stages_wanted", "n", "i"),
+    "hide_allocations": ("hide_allocations", "n", "-"),
+    "take_values": ("hand_over_values", "n", "-"),
+    "uses_gpu": ("uses_gpu", "", "f"),
+    "live_gpu_bytes": ("live_gpu_bytes", "", "n"),
+    "walk_objects": ("census_walk", "n", "n"),
+    "log_census": ("census_log", "nbnn", "-"),
+    "censuses_asked": ("censuses_asked", "", "n"),
 }
-_BUILTINS = {
-    "begin_stage": b"stage",
-    "begin_transform": b"transform",
-    "end_sample": b"sample_read",
-    "load_sample": b"load_sample",
-}
+_BUILTINS = ("write", "write_here", "begin_transform", "load_sample")
 
 
 class _Frame(ctypes.Structure):
@@ -99,18 +112,12 @@ class NativeSink(Sink):
 
     def __init__(self) -> None:
         vars(self).update({method: library.function(*call) for method, call in _CALLS.items()})
-        vars(self).update({method: library.builtin(name) for method, name in _BUILTINS.items()})
-        self._log = library.function("log", None, c_uint, c_char_p, c_size_t)
-        self._log_here = library.function("log_here", None, c_uint, c_char_p, c_size_t)
-        self._log_at = library.function("log_at", None, c_uint, c_char_p, c_size_t, c_void_p, c_size_t)
+        vars(self).update({method: library.builtin(method) for method in _BUILTINS})
+        self._log_at = library.function("log_at", "nbnnn", "-")
 
-    def write(self, event: Event, stack: Sequence[Frame] = ()) -> None:
-        kind, fields = event
+    def write_at(self, event: Event, stack: Sequence[Frame]) -> None:
         if not stack:
-            return self._log(kind, fields, len(fields))
-        frames = (_Frame * len(stack))(*(_Frame(os.fsencode(file), utf8(name), line) for file, name, line in stack))
-        return self._log_at(kind, fields, len(fields), frames, len(stack))
-
-    def write_here(self, event: Event) -> None:
+            return self.write(event)
         kind, fields = event
-        self._log_here(kind, fields, len(fields))
+        frames = (_Frame * len(stack))(*(_Frame(os.fsencode(file), utf8(name), line) for file, name, line in stack))
+        return self._log_at(kind, fields, len(fields), ctypes.addressof(frames), len(stack))

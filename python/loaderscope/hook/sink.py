@@ -6,10 +6,13 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from .encoding import Event
-
+Event = tuple[int, bytes]  # Its kind's number, and its encoded fields.
 Frame = tuple[str, str, int]  # File, function and line.
 UNKNOWN = -1
+
+
+def utf8(value: str) -> bytes:
+    return value.encode(errors="replace")
 
 
 class Sink:
@@ -22,7 +25,9 @@ class Sink:
         """The first of that many, which go up in twos."""
         return next(self._ids) << 32
 
-    def write(self, event: Event, stack: Sequence[Frame] = ()) -> None:
+    def write(self, event: Event) -> None: ...
+
+    def write_at(self, event: Event, stack: Sequence[Frame]) -> None:
         """The stack's innermost frame comes first."""
 
     def write_here(self, event: Event) -> None:
@@ -65,7 +70,7 @@ class Sink:
     def search_fresh_blocks(self, size_bytes: int, dtype: int) -> None:
         """See core/capture/preload/fresh_values.c, also for the next."""
 
-    def are_fresh_blocks_clean(self, addresses: Any, count: int) -> bool:
+    def are_fresh_blocks_clean(self, addresses: int, count: int) -> bool:
         return False
 
     def queued_ns(self) -> int:
@@ -99,29 +104,29 @@ class Sink:
         """See how_much_are_stages_wanted() in core/capture/batch_values.h."""
         return 0
 
-    def take_values(self, values: Any) -> None:
-        """A pointer to a `batch_values` of core/capture/batch_values.h."""
+    def take_values(self, values: int) -> None:
+        """The address of a `batch_values` of core/capture/batch_values.h."""
 
     # GPU memory.
 
     def uses_gpu(self) -> bool:
         return False
 
-    def source_of_copy(self, address: int, time_ns: Any) -> int:
-        """The host address that a GPU's block was last copied from, or 0. Fills in when that was."""
+    def source_of_copy(self, address: int, time_ns: int) -> int:
+        """The host address that a GPU's block was last copied from, or 0. Writes when that was to the other address."""
         return 0
 
-    def read_later(self, address: int, size_bytes: int, stream: int) -> int | None:
-        """Where a few bytes of a GPU's memory will arrive. See core/capture/preload/gpu/hook_copies.c."""
-        return None
+    def read_later(self, address: int, size_bytes: int, stream: int) -> int:
+        """Where a few bytes of a GPU's memory will arrive, or 0. See core/capture/preload/gpu/hook_copies.c."""
+        return 0
 
     def live_gpu_bytes(self) -> int:
         return 0
 
     # The census. See core/capture/census/hook_census.c.
 
-    def walk_objects(self, request: int) -> int | None:
-        return None
+    def walk_objects(self, request: int) -> int:
+        return 0
 
     def log_census(self, owners: int, first_claims: bytes, size_bytes: int, with_pages: bool) -> None: ...
 

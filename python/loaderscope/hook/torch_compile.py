@@ -6,6 +6,7 @@ hook's frames, and over all that the hook's own work calls.
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
@@ -13,6 +14,8 @@ from typing import Any
 
 from .faults import FaultBoundary
 from .inspection.objects import nested_code
+
+_CACHED_FUNCTION = type(functools.cache(id))
 
 _hidden_modules: set[str] = set()
 
@@ -26,6 +29,7 @@ def _frame_evaluator() -> Any:
 def _code_in(namespace: Any, module: str) -> Iterator[CodeType]:
     for member in list(vars(namespace).values()):
         function = member.fget if type(member) is property else member
+        function = function.__wrapped__ if type(function) is _CACHED_FUNCTION else function
         if type(function) is FunctionType and function.__globals__.get("__name__") == module:
             yield from nested_code(function.__code__)
         elif type(member) is type and member.__module__ == module:
@@ -42,7 +46,7 @@ def hide_hook() -> None:
             for code in _code_in(module, name):
                 if hasattr(evaluator, "set_code_exec_strategy"):
                     actions = evaluator._FrameAction
-                    callees = actions.SKIP if code is FaultBoundary.run.__code__ else actions.DEFAULT
+                    callees = actions.SKIP if name == FaultBoundary.__module__ else actions.DEFAULT
                     evaluator.set_code_exec_strategy(code, evaluator._FrameExecStrategy(actions.SKIP, callees))
                 else:
                     evaluator.skip_code(code)

@@ -21,8 +21,7 @@ class ListSink(Sink):
     def write(self, event, stack=()):
         self.events.append(event)
 
-    def write_here(self, event):
-        self.events.append(event)
+    write_at = write_here = write
 
     def of_kind(self, writer):
         return [event for event in self.events if event[0] == writer()[0]]

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import pytest
 from loaderscope import watch
-from loaderscope.hook import encoding, events, imports
+from loaderscope.hook import events, imports, native
 from loaderscope.hook.census.schedule import Schedule
 from loaderscope.hook.faults import FaultBoundary
 
@@ -17,9 +17,22 @@ LOOP = (events.epoch_began, events.wait_began, events.batch_delivered, events.ba
 def test_numbers_are_varints():
     generator = random.Random(1)
     for value in [0, 127, 128, 2**64 - 1, *(generator.getrandbits(generator.randrange(1, 65)) for _ in range(200))]:
-        coded = encoding.encode_number(value)
+        _, coded = events.batch_consumed(batch=value)
         assert sum((byte & 127) << 7 * place for place, byte in enumerate(coded)) == value
         assert [byte >= 128 for byte in coded] == [True] * (len(coded) - 1) + [False]
+
+
+def test_each_type_of_field_is_encoded():
+    fields = (np.int64(5), np.True_, None, 0, "é\0\ud800", (3, -1), range(2), ["a"], iter([b"xy", b""]))
+    coded = b"\5\1\0\1" + b"\4\xc3\xa9\0?" + b"\2\6\1" + b"\2\0\1" + b"\1\1a" + b"\2\2xy\0"
+    assert native.library.encode(b"nfootsNTG", *fields) == coded
+    assert native.library.encode(b"t", "a" * 1000) == b"\xe8\7" + b"a" * 1000
+
+
+@pytest.mark.parametrize("arguments", [(b"n", 1.5), (b"t", 1), (b"N", [1, None]), (b"G", ["a"]), (b"nn", 1), (b"?", 1)])
+def test_a_field_of_the_wrong_type_is_refused(arguments):
+    with pytest.raises(TypeError):
+        native.library.encode(*arguments)
 
 
 def test_fields_are_written_by_name_only():

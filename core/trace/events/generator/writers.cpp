@@ -11,23 +11,20 @@ struct Spelling {
     std::string_view cMember;
     std::string_view cWrite;
     std::string_view pythonParameter;  ///< "{2}" is its default.
-    std::string_view pythonWrite;
+    std::string_view letter;           ///< See core/capture/preload/hook_encoding.h.
+    std::string_view pythonArgument = "{0}";
 };
 
 /// In the order of Field::Type.
 constexpr Spelling spellings[] = {
-    {"uint64_t {0}", "put_number(out, event->{0})", "{0}: int = {2}", "encode_number({0})"},
-    {"bool {0}", "put_number(out, event->{0})", "{0}: bool = {2}", "encode_number({0})"},
-    {"struct optional {0}", "put_number(out, event->{0}.coded)", "{0}: int | None = None", "encode_optional({0})"},
-    {"const char* {0}", "put_text(out, event->{0})", "{0}: str = \"\"", "encode_text({0})"},
-    {"LIST_OF(int64_t) {0}", "put_shape(out, event->{0}.items, event->{0}.count)", "{0}: tuple[int, ...] = ()",
-     "encode_shape({0})"},
-    {"LIST_OF(uint64_t) {0}", "PUT_LIST(out, event->{0}, put_number)", "{0}: Iterable[int] = ()",
-     "encode_list(map(encode_new_number, {0}))"},
-    {"LIST_OF(char*) {0}", "PUT_LIST(out, event->{0}, put_text)", "{0}: Iterable[str] = ()",
-     "encode_list(map(encode_text, {0}))"},
-    {"LIST_OF(struct event_{1}) {0}", "PUT_GROUPS(out, event->{0}, put_event_{1})", "{0}: Iterable[bytes] = ()",
-     "encode_list({0})"},
+    {"uint64_t {0}", "put_number(out, event->{0})", "{0}: int = {2}", "n"},
+    {"bool {0}", "put_number(out, event->{0})", "{0}: bool = {2}", "f"},
+    {"struct optional {0}", "put_number(out, event->{0}.coded)", "{0}: int | None = None", "o"},
+    {"const char* {0}", "put_text(out, event->{0})", "{0}: str = \"\"", "t"},
+    {"LIST_OF(int64_t) {0}", "put_shape(out, event->{0}.items, event->{0}.count)", "{0}: tuple[int, ...] = ()", "s"},
+    {"LIST_OF(uint64_t) {0}", "PUT_LIST(out, event->{0}, put_number)", "{0}: Iterable[int] = ()", "N"},
+    {"LIST_OF(char*) {0}", "PUT_LIST(out, event->{0}, put_text)", "{0}: Iterable[str] = ()", "T"},
+    {"LIST_OF(struct event_{1}) {0}", "PUT_GROUPS(out, event->{0}, put_event_{1})", "{0}: Iterable[bytes] = ()", "G"},
 };
 
 std::string spelled(const Struct& described, std::string_view Spelling::* part, std::string_view before,
@@ -68,12 +65,10 @@ std::string cHeaderOf(const Schema& schema) {
 }
 
 std::string pythonModuleOf(const Schema& schema) {
-    std::string text = fmt::format(
-        "\"\"\"{}\"\"\"\n\nfrom __future__ import annotations\n\n"
-        "from collections.abc import Iterable\n\n"
-        "from .encoding import Event, encode_group, encode_list, encode_new_number, encode_number, encode_optional, "
-        "encode_shape, encode_text\n",
-        origin);
+    std::string text = fmt::format("\"\"\"{}\"\"\"\n\nfrom __future__ import annotations\n\n"
+                                   "from collections.abc import Iterable\n\n"
+                                   "from . import native\nfrom .sink import Event\n",
+                                   origin);
     for (const Enumeration& enumeration : schema.enumerations) {
         text += fmt::format("\n\nclass {}:\n", enumeration.name);
         for (const auto& [name, value] : enumeration.values)
@@ -82,11 +77,12 @@ std::string pythonModuleOf(const Schema& schema) {
     for (const Struct& described : schema.structs) {
         const bool isEvent = described.number != 0;
         const std::string fields =
-            fmt::format("b\"\".join(({}))", spelled(described, &Spelling::pythonWrite, "", ", "));
-        text += fmt::format(
-            "\n\ndef {}({}{}) -> {}:\n    return {}\n", described.name, described.fields.empty() ? "" : "*",
-            spelled(described, &Spelling::pythonParameter, ", ", ""), isEvent ? "Event" : "bytes",
-            isEvent ? fmt::format("{}, {}", described.number, fields) : fmt::format("encode_group({})", fields));
+            fmt::format("native.library.encode(b\"{}\"{})", spelled(described, &Spelling::letter, "", ""),
+                        spelled(described, &Spelling::pythonArgument, ", ", ""));
+        text +=
+            fmt::format("\n\ndef {}({}{}) -> {}:\n    return {}\n", described.name, described.fields.empty() ? "" : "*",
+                        spelled(described, &Spelling::pythonParameter, ", ", ""), isEvent ? "Event" : "bytes",
+                        isEvent ? fmt::format("{}, {}", described.number, fields) : fields);
     }
     return text;
 }

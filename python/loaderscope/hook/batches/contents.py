@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
+import array as packed
 from collections.abc import Sequence
 from typing import Any
 
@@ -32,10 +32,11 @@ def hash_rows(fields: Fields, rows: int) -> list[int]:
         or any(not one.address or one.is_mapped for one in stacks)
     ):
         return []
-    hashes = (ctypes.c_uint64 * rows)()
+    hashes = packed.array("Q", bytes(8 * rows))
+    address, _ = hashes.buffer_info()
     for array in stacks:
-        native.library.hash_rows(*array.row(0).runs(), array.strides[0] * array.item_bytes, rows, hashes)
-    return hashes[:]
+        native.library.hash_rows(*array.row(0).runs(), array.strides[0] * array.item_bytes, rows, address)
+    return hashes.tolist()
 
 
 def are_rows_telling(fields: Fields, rows: int) -> bool:
@@ -48,4 +49,4 @@ def hash_samples(samples: Sequence[Any]) -> list[int]:
 
 def write(batch: int, hashes: list[int]) -> None:
     if any(hashes):
-        log.sink.write(events.batch_hashed(batch=batch, hashes=[one & 0xFFFFFFFF for one in hashes]))
+        log.sink.write(events.batch_hashed(batch=batch, hashes=map((0xFFFFFFFF).__and__, hashes)))

@@ -13,7 +13,7 @@ from typing import Any
 from .. import log
 from ..events import Evidence
 from ..inspection.arrays import Array, as_array, is_numpy_array, is_tensor, members, plain_number
-from ..inspection.objects import ABSENT, PLAIN, PLAIN_KINDS, class_member, is_a, parts, path_to, type_name
+from ..inspection.objects import ABSENT, PLAIN_KINDS, class_member, is_a, parts, path_to, type_name
 
 Extents = list[tuple[int, ...]]  # Of each sample.
 
@@ -90,6 +90,11 @@ class Fields:
         if self.values is not None:
             self.values += ((name or "batch", slot if by_slot else WHOLE_BATCH, one) for slot, one in enumerate(values))
 
+    def _is_too_short_for_samples(self, value: Any, path: str) -> bool:
+        """Most batches are such a list of a few fields, which is spared the questions below."""
+        is_short = 0 < len(value) < (self._samples or 0) and type(value[0]) not in PLAIN_KINDS
+        return is_short and (path or "batch") not in self._sample_lists
+
     def _arrays_by_sample(self, value: Any, path: str) -> list[Array]:
         """Empty unless it has one array for each sample, as opposed to a few fields side by side."""
         is_known = type(value) is Samples or (path or "batch") in self._sample_lists
@@ -153,10 +158,12 @@ class Fields:
         """The floats of an object that is no record are left out: they are its settings, such as a picture's dpi."""
         self._values_left -= cost
         kind = type(value)
-        if kind in PLAIN:
+        if kind in PLAIN_KINDS:
             self._keep_values(path, (value,), False)
             if kind is float and cost == 1:
                 self._add_floats((value,), path)
+        elif kind is dict or (kind in (list, tuple) and self._is_too_short_for_samples(value, path)):
+            self._enter(value, path, depth, cost)
         elif array := as_array(value):
             name = self._name(path)
             self.arrays[name] = array
@@ -175,7 +182,7 @@ class Fields:
         elif columns := self._columns_by_sample(value):
             for key, column in columns.items():
                 self._add(column, path_to(path, key), depth + 1, cost)
-        elif kind in (dict, list, tuple, Samples):
+        elif kind in (list, tuple, Samples):
             self._enter(value, path, depth, cost)
         elif (plain := plain_number(value)) is not None:
             self._add(plain, path, depth, cost)

@@ -5,7 +5,7 @@ See core/capture/preload/fresh_values.h.
 
 from __future__ import annotations
 
-import ctypes
+import array as packed
 import itertools
 import operator
 import sys
@@ -43,8 +43,8 @@ class FreshField(NamedTuple):
                 addresses = list(map(getattr(base, "const_data_ptr", base.data_ptr), tensors))
         except (LookupError, TypeError, RuntimeError):  # These samples are unlike those of the batch before.
             return False
-        by_slot = (ctypes.c_void_p * len(addresses))(*addresses)
-        return dtypes == {self.dtype} and log.sink.are_fresh_blocks_clean(by_slot, len(addresses))
+        by_slot = packed.array("Q", addresses)
+        return dtypes == {self.dtype} and log.sink.are_fresh_blocks_clean(*by_slot.buffer_info())
 
 
 def fresh_field_of(sample: Any) -> FreshField | None:

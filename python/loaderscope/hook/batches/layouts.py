@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from .. import events, log
 from ..events import Collation, Relation
@@ -16,20 +16,18 @@ def _block_of(array: Array) -> int:
     return array.address << 1 | 1 if array.address else 0
 
 
+def _placements(array: Array, block: int, extents: Extents) -> Iterator[bytes]:
+    slot_bytes = array.size_bytes // len(extents)
+    for slot, extent in enumerate(extents):
+        data_bytes = math.prod(extent) * array.item_bytes
+        yield events.sample_placement(
+            block=block, offset_bytes=slot * slot_bytes, extent=extent, data_bytes=data_bytes, slot_bytes=slot_bytes
+        )
+
+
 def _write_array(
     batch: int, name: str, array: Array, collation: int, block: int, extents: Extents, layout: str = ""
 ) -> None:
-    slot_bytes = array.size_bytes // max(len(extents), 1)
-    samples = (
-        events.sample_placement(
-            block=block,
-            offset_bytes=slot * slot_bytes,
-            extent=extent,
-            data_bytes=math.prod(extent) * array.item_bytes,
-            slot_bytes=slot_bytes,
-        )
-        for slot, extent in enumerate(extents)
-    )
     log.sink.write(
         events.tensor_described(
             batch=batch,
@@ -41,7 +39,7 @@ def _write_array(
             collation=collation,
             contiguous=array.is_contiguous,
             block=block,
-            samples=samples,
+            samples=_placements(array, block, extents) if extents else (),
             device=array.device,
         )
     )

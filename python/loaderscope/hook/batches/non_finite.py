@@ -65,8 +65,8 @@ class _Check:
         ]
 
     def _is_found_in(self, array: Array) -> bool:
-        if _is_flawed(array):
-            return True
+        if array.dtype in _FORMATS and array.address and not array.is_mapped:
+            return _holds(array)
         if why := _why_unreadable(array):
             log.miss("fields " + why, Evidence.VALUES, self._loader)
         return False
@@ -114,7 +114,7 @@ def check_values(
         return
     check = _Check(loader, len(samples), inputs if len(inputs) == len(samples) else ())
     for name, array in (*fields.arrays.items(), *fields.odd_numbers.items()):
-        if name != clean:
+        if name != clean and "int" not in array.dtype:
             check.check_array(name, array)
     for name, items in fields.lists.items():
         check.check_list(name, items)

@@ -93,7 +93,7 @@ def _is_constant_outside(array: Array, spans: list[tuple[int, int]]) -> bool:
 
 
 def _padding_by_mask(arrays: dict[str, Array]) -> dict[str, Extents]:
-    readable = {name: array for name, array in arrays.items() if array.is_readable and len(array.shape) >= 2}
+    readable = {name: array for name, array in arrays.items() if len(array.shape) >= 2 and array.is_readable}
     padded: dict[str, Extents] = {}
     for mask in readable.values():
         if len(mask.shape) != 2 or "float" in mask.dtype or mask.size_bytes == 0:

@@ -13,8 +13,8 @@ from ctypes import POINTER, c_bool, c_char_p, c_int64, c_size_t, c_uint64, c_voi
 from typing import Any
 
 from .. import log
-from ..encoding import utf8
 from ..inspection.arrays import Array, as_array, is_numpy_array, of_array, of_tensor
+from ..sink import utf8
 from .fields import Fields
 
 Leaf = tuple[str, int, Any]  # A name, a slot and a value.
@@ -123,7 +123,7 @@ def _hand_over(batch: int, leaves: Iterable[Leaf], is_held: bool, is_of_stages: 
     mean, deviation = (" ".join(map(repr, about.pop(name, ()))).encode() for name in ("mean", "deviation"))
     tensors = (_Tensor * len(found))(*found)
     values = _Batch(batch, is_held, is_of_stages, mean, deviation, json.dumps(about).encode(), len(found), tensors)
-    log.sink.take_values(ctypes.byref(values))
+    log.sink.take_values(ctypes.addressof(values))
 
 
 def hand_over(batch: int, fields: Fields, is_held: bool, about: dict[str, Any]) -> None:

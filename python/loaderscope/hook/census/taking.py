@@ -38,9 +38,12 @@ class _Known:
     def __init__(self) -> None:
         self._entries: OrderedDict[int, tuple[Any, Any]] = OrderedDict()
 
-    def add(self, value: Any, note: Any = None) -> None:
+    def has(self, value: Any) -> bool:
         entry = self._entries.get(id(value))
-        if entry is None or entry[0]() is not value:
+        return entry is not None and entry[0]() is value
+
+    def add(self, value: Any, note: Any = None) -> None:
+        if not self.has(value):
             self._entries[id(value)] = weakref.ref(value), note
             if len(self._entries) > _MAX_KNOWN:
                 self._entries.popitem(last=False)
@@ -215,6 +218,11 @@ def _start_afresh() -> None:
 
 
 undoing.in_forked_child(_start_afresh)
+
+
+def is_model(module: Any) -> bool:
+    """Whether it has been noted as one."""
+    return _census.models.has(module)
 
 
 @CENSUS.guarded

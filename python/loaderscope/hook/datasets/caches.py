@@ -62,4 +62,4 @@ class CacheWatch:
         filled = events.cache_filled(
             loader=self.loader_id, epoch=self._epoch, path=path, items=added, samples=self._samples
         )
-        log.sink.write(filled, [place] if place else [])
+        log.sink.write_at(filled, [place] if place else [])

@@ -129,23 +129,36 @@ def plain_number(value: Any) -> Any:
     return None
 
 
-def _of_torch(value: Any, torch: Any) -> Array | None:
-    base = torch.Tensor.__base__
-    # Subclasses and modes would see these calls.
-    with torch._C.DisableTorchFunction():
-        if is_wrapper(value) or base.is_nested.__get__(value) or base.layout.__get__(value) is not torch.strided:
-            return None
-        dtype = _name_of(base.dtype.__get__(value))
-        try:
-            # data_ptr() would copy a tensor that shares its memory until it is written to.
-            pointer = getattr(base, "const_data_ptr", base.data_ptr)
-            address = pointer(value) if base.is_cpu.__get__(value) and dtype not in _PACKED else 0
-            layout = tuple(base.size(value)), base.stride(value), base.is_contiguous(value)
-        except RuntimeError as error:  # It has no storage, as inside vmap.
-            raise_if_from_handler(error)
-            return None
-        device = "" if address else str(base.device.__get__(value))
-        return Array(dtype, base.element_size(value), *layout, address, True, device)
+@functools.cache
+def _tensor_reader(torch: Any) -> Callable[[Any], Array | None]:
+    """Every step describes several tensors, so PyTorch's functions are looked up once."""
+    plain, base, unwatched = torch.Tensor, torch.Tensor.__base__, torch._C.DisableTorchFunction
+    dtype_of, device_of, layout_of = base.dtype.__get__, base.device.__get__, base.layout.__get__
+    is_nested, is_cpu, strided = base.is_nested.__get__, base.is_cpu.__get__, torch.strided
+    shape_of, strides_of, is_contiguous, item_bytes_of = (
+        base.shape.__get__,
+        base.stride,
+        base.is_contiguous,
+        base.element_size,
+    )
+    # data_ptr() would copy a tensor that shares its memory until it is written to.
+    address_of = getattr(base, "const_data_ptr", base.data_ptr)
+
+    def read(value: Any) -> Array | None:
+        # Subclasses and modes would see these calls.
+        with unwatched():
+            if (type(value) is not plain and is_wrapper(value)) or is_nested(value) or layout_of(value) is not strided:
+                return None
+            dtype = _name_of(dtype_of(value))
+            try:
+                address = address_of(value) if is_cpu(value) and dtype not in _PACKED else 0
+                layout = tuple(shape_of(value)), strides_of(value), is_contiguous(value)
+            except RuntimeError as error:  # It has no storage, as inside vmap.
+                raise_if_from_handler(error)
+                return None
+            return Array(dtype, item_bytes_of(value), *layout, address, True, "" if address else str(device_of(value)))
+
+    return read
 
 
 def _of_numpy(value: Any, numpy: Any) -> Array | None:
@@ -188,10 +201,9 @@ _OTHERS: dict[str, tuple[str, Callable[[Any], Array]]] = {
 
 def as_array(value: Any) -> Array | None:
     """Holds no reference, so it is good only while the caller keeps the value."""
-    torch, numpy = sys.modules.get("torch"), sys.modules.get("numpy")
-    if torch and issubclass(type(value), torch.Tensor):
-        return _of_torch(value, torch)
-    if numpy and issubclass(type(value), numpy.ndarray):
+    if (torch := sys.modules.get("torch")) and issubclass(type(value), torch.Tensor):
+        return _tensor_reader(torch)(value)
+    if (numpy := sys.modules.get("numpy")) and issubclass(type(value), numpy.ndarray):
         return _of_numpy(value, numpy)
     other = _OTHERS.get(type_name(value))
     return other[1](value) if other and type(value).__module__.startswith(other[0]) else None
@@ -230,6 +242,8 @@ def _dense_parts(tensor: Any) -> list[tuple[str, Any]]:
 
 def members(value: Any) -> list[tuple[Any, Any]]:
     """Like parts(), for what is no Array. A sparse or jagged tensor gives the dense ones that it is made of."""
+    if type(value) in (list, tuple):
+        return list(enumerate(value))
     if is_tensor(value):
         return _dense_parts(value)
     if is_numpy_array(value):

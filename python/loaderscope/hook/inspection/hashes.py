@@ -9,7 +9,7 @@ from collections import UserDict
 from typing import Any
 
 from .. import log, native
-from ..encoding import utf8
+from ..sink import utf8
 from .arrays import as_array, is_numpy_array, is_tensor, members, plain_number
 from .objects import ABSENT, PLAIN_KINDS, attributes, class_member, is_a, parts, plain_text, type_name
 
@@ -22,7 +22,7 @@ _DATASET_PARTS = 64
 
 
 def hash_bytes(data: bytes) -> int:
-    return native.library.hash(data, len(data), b"", 0) & log.HASH_MASK
+    return native.library.hash_bytes(data, len(data), b"", 0) & log.HASH_MASK
 
 
 def _hash_leaf(value: Any) -> int | None:

@@ -96,7 +96,7 @@ class ClipWatch:
             fate=self._fates.get(clip.rate, ClipFate.CHANGED),
             is_checked=bool(clip.slopes),
         )
-        log.sink.write(read, clip.stack)
+        log.sink.write_at(read, clip.stack)
 
     @staticmethod
     def _check(clip: _Clip, sample: Any) -> tuple[int, int]:

@@ -112,7 +112,7 @@ class Loader:
         created = events.loader_created(
             loader=self.id, rank=self._rank, world_size=self.world_size, **self.settings._asdict()
         )
-        log.sink.write(created, self._made_at)
+        log.sink.write_at(created, self._made_at)
 
 
 class Epoch:

@@ -127,4 +127,4 @@ def report(error: BaseException | None) -> None:
         may_be_ahead=not given and not is_in_order,
     )
     _show_values(feed)
-    log.sink.write(failed, [log.frame_of(frame, line) for frame, line in calls])
+    log.sink.write_at(failed, [log.frame_of(frame, line) for frame, line in calls])

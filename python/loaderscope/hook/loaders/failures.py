@@ -70,7 +70,7 @@ def _write(error: BaseException, batch: int, samples: Sequence[int], key: str, m
     failed = events.sample_failed(
         batch=batch, sample=samples[0], file=_file_of(error), message=message, fix=fix, key=key, suspects=samples[1:]
     )
-    log.sink.write(failed, _stack_of(error))
+    log.sink.write_at(failed, _stack_of(error))
 
 
 def report_failed_read(error: BaseException, batch: int, samples: Sequence[int], key: str) -> None:
@@ -86,7 +86,7 @@ def report_failed_read(error: BaseException, batch: int, samples: Sequence[int],
 
 def report_exit(error: BaseException, batch: int, sample: int | None) -> None:
     """Where the process ends, nothing is left of the stack that asked for that."""
-    log.sink.write(events.thread_probed(batch=batch, sample=sample), _stack_of(error))
+    log.sink.write_at(events.thread_probed(batch=batch, sample=sample), _stack_of(error))
 
 
 def _add_forms(value: Any, path: str, depth: int, forms: dict[str, str]) -> None:

@@ -5,13 +5,12 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .. import log
-from ..encoding import utf8
 from ..events import Evidence
 from ..inspection.arrays import as_array, plain_number
 from ..inspection.hashes import hash_bytes, hash_key
 from ..inspection.objects import is_a, plain_text, type_name
 from ..privacy import without_url_secrets
-from ..sink import UNKNOWN
+from ..sink import UNKNOWN, utf8
 
 MAX_INDEX = 1 << 62
 _MAX_KEY_BYTES = 200

@@ -72,7 +72,7 @@ class Loading:
             function = own_function_in(wrapper) if wrapper is not None and self._epoch == 0 else None
         if function:
             place = function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno
-            log.sink.write(events.stage_located(loader=self.loader_id, stage=stage.decode()), [place])
+            log.sink.write_at(events.stage_located(loader=self.loader_id, stage=stage.decode()), [place])
 
     def begin_batch(self, batch: int, number: int, epoch: int) -> None:
         """`epoch` is a later one where an endless sampler has gone round."""

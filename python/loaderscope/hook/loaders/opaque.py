@@ -10,10 +10,9 @@ from .. import events, log
 from ..batches import contents
 from ..batches.fields import Fields
 from ..batches.layouts import describe_opaque
-from ..encoding import utf8
 from ..events import Evidence
 from ..faults import CONTENTS, FIELDS, LAYOUTS, FaultBoundary
-from ..sink import UNKNOWN, Frame
+from ..sink import UNKNOWN, Frame, utf8
 from .epochs import Epoch, EpochPlan, Loader, Settings
 from .loading import current
 

@@ -11,7 +11,6 @@ from types import FunctionType
 from typing import Any
 
 from .. import events, log
-from ..encoding import utf8
 from ..faults import PICTURES, STAGES
 from ..inspection.numeric import aside, numpy
 from ..inspection.objects import attributes, function_behind, is_library, type_name
@@ -19,7 +18,7 @@ from ..inspection.reachable import own_function_in
 from ..pictures.probe import SampleProbe
 from ..pictures.thumbnails import Thumbnails
 from ..side_table import SideTable
-from ..sink import Frame
+from ..sink import Frame, utf8
 
 _MAX_LISTS = 64
 _MAX_NAMESAKES = 8
@@ -96,7 +95,7 @@ class StageNames:
         if function:
             stack = [(function.__code__.co_filename, function.__qualname__, function.__code__.co_firstlineno)]
         if stack:
-            log.sink.write(events.stage_located(loader=self.loader_id, stage=stage), stack)
+            log.sink.write_at(events.stage_located(loader=self.loader_id, stage=stage), stack)
 
 
 class Probing:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from .. import events, log
-from ..encoding import utf8
 from ..faults import CHECKPOINTS
 from ..inspection.hashes import hash_bytes
 from ..inspection.objects import is_a, parts
+from ..sink import utf8
 
 _MAX_DEPTH = 6
 _MAX_PARTS = 64

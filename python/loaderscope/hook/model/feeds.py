@@ -164,7 +164,8 @@ class Feed:
         self.was_asked = False
         if self.is_ahead:
             self._finish_steps()
-        self._pass_over([batch for batch in unused[: unused.index(batches[-1])] if batch not in batches])
+        if earlier := unused[: unused.index(batches[-1])]:
+            self._pass_over([batch for batch in earlier if batch not in batches])
         for batch in batches:
             self.unused.remove(batch)
             batch.epoch.has_reached_model = True

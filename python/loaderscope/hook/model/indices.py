@@ -49,7 +49,7 @@ def report(batch: Received, field: str, limit: Limit, stack: Sequence[Frame], is
         is_class=limit.is_class,
         is_inferred=is_inferred,
     )
-    log.sink.write(refused, stack)
+    log.sink.write_at(refused, stack)
     return True
 
 

@@ -48,21 +48,22 @@ class LoaderInputs:
         """`roots` may lead to the tokenizer."""
         if not numpy():
             log.miss("NumPy is not imported, so what the model is fed was not judged", Evidence.INPUTS, self.loader_id)
-        if not self._has_numbers or not numpy():
+            return
+        if not self._has_numbers:
             return
         if not is_read_ahead:  # No model was seen to get these.
             for earlier in list(self._uncounted):
                 self._count(earlier, {})
-        numbers = aside(numbers_of, fields_of())
+        numbers = numbers_of(fields_of())
         self._batches += 1
         self._has_numbers = bool(numbers) or self._batches > 1
         self._kept[batch] = Received(self.loader_id, batch, numbers)
-        size_bytes = max(sum(one.values.nbytes for one in numbers.values()), 1)
+        size_bytes = max(sum(one.kept_bytes for one in numbers.values()), 1)
         room = min(_MAX_KEPT_BATCHES if is_read_ahead else _KEPT_AFTER_USE + 1, _MAX_KEPT_BYTES // size_bytes + 1)
         while len(self._kept) > room:
             self._uncounted.pop(self._kept.popitem(last=False)[0], None)
         is_due = self._batches <= _ALL_COUNTED or self._batches % _PERIOD == 0
-        if is_due and any(one.is_whole and one.values.ndim == 2 for one in numbers.values()):
+        if is_due and any(one.is_matrix for one in numbers.values()):
             self._uncounted[batch] = None
             TOKENS.run(self.loader_id, self.tokenizer.search, roots)
 
@@ -74,7 +75,8 @@ class LoaderInputs:
 
     def give(self, batch: int, model: Any, options: dict[str, Any]) -> None:
         """The model is called with the batch, and these arguments by name."""
-        for used in self.recent(batch)[_KEPT_AFTER_USE + 1 :] if batch in self._kept else ():
+        has_surplus = batch in self._kept and len(self._kept) > _KEPT_AFTER_USE + 1
+        for used in self.recent(batch)[_KEPT_AFTER_USE + 1 :] if has_surplus else ():
             self._kept.pop(used.batch, None)
             self._uncounted.pop(used.batch, None)
         if model is not None and batch in self._kept:

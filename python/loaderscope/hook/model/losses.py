@@ -22,11 +22,11 @@ def _write(batch: int, dtype: str, raw: bytes) -> None:
     log.sink.write(events.loss_seen(batch=batch, bits=float_bits(loss)))
 
 
-def _read_later(loss: Any, item_bytes: int) -> int | None:
+def _read_later(loss: Any, item_bytes: int) -> int:
     torch = sys.modules["torch"]
     with torch._C.DisableTorchFunction():
         if not of_tensor(loss, "is_cuda") or (device := of_tensor(loss, "get_device")()) != torch._C._cuda_getDevice():
-            return None
+            return 0
         return log.sink.read_later(
             of_tensor(loss, "data_ptr")(), item_bytes, torch._C._cuda_getCurrentRawStream(device)
         )
@@ -48,7 +48,8 @@ class LossReader:
 
     def read(self, batch: int, loss: Any) -> None:
         unscaled, self._unscaled = self._unscaled, None
-        self.collect()
+        if self._under_way:
+            self.collect()
         if unscaled and unscaled[0]() is loss:
             loss = unscaled[1]
         array = as_array(loss) if batch else None

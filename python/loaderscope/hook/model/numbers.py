@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
+from .. import log
 from ..batches.fields import Fields
-from ..inspection.arrays import as_array, of_tensor
+from ..inspection.arrays import Array, as_array, of_tensor
 from ..inspection.numeric import numpy, view_of
 from .places import inputs_in
 
@@ -17,13 +20,25 @@ _MAX_SEARCHED = 1 << 24
 USUALLY_IGNORED = (-100, 255)
 
 
-class Numbers(NamedTuple):
-    """One field's."""
+class Numbers:
+    """A copy of one field's. NumPy makes an array of it only if that is asked for, as it seldom is."""
 
-    values: Any  # Of a large field, such as masks, only each row's extremes.
-    is_whole: bool
-    address: int
-    size_bytes: int
+    def __init__(self, array: Array) -> None:
+        self.place = array.address, array.size_bytes
+        self.is_whole = array.size_bytes <= _MAX_COPIED * array.item_bytes or len(array.shape) == 1
+        self.is_matrix = self.is_whole and len(array.shape) == 2
+        self._dtype, self._shape = array.dtype, array.shape
+        self._bytes = b""
+        if self.is_whole and array.is_contiguous:
+            self._bytes = array.read(0, array.size_bytes)
+        else:
+            self.values = view_of(array).copy() if self.is_whole else _extremes(view_of(array))
+        self.kept_bytes = len(self._bytes) or self.values.nbytes
+
+    @functools.cached_property
+    def values(self) -> Any:
+        """Of a large field, such as masks, only each row's extremes."""
+        return numpy().frombuffer(self._bytes, self._dtype).reshape(self._shape)
 
 
 def _extremes(values: Any) -> Any:
@@ -41,13 +56,14 @@ def _extremes(values: Any) -> Any:
 
 def numbers_of(fields: Fields) -> dict[str, Numbers]:
     found: dict[str, Numbers] = {}
-    for name, array in fields.arrays.items():
-        values = view_of(array) if array.dtype in _TYPES and array.shape and len(found) < _MAX_FIELDS else None
-        if values is not None and 0 < values.size <= _MAX_SEARCHED:
-            is_whole = values.size <= _MAX_COPIED or values.ndim == 1
-            found[name] = Numbers(
-                values.copy() if is_whole else _extremes(values), is_whole, array.address, array.size_bytes
-            )
+    log.sink.hide_allocations(1)
+    try:
+        for name, array in fields.arrays.items():
+            is_wanted = array.dtype in _TYPES and array.shape and array.address and len(found) < _MAX_FIELDS
+            if is_wanted and 0 < math.prod(array.shape) <= _MAX_SEARCHED and not array.is_mapped:
+                found[name] = Numbers(array)
+    finally:
+        log.sink.hide_allocations(-1)
     return found
 
 
@@ -61,4 +77,4 @@ def copied_from(tensor: Any, numbers: dict[str, Numbers]) -> str | None:
         if not of_tensor(tensor, "is_inference")() and of_tensor(tensor, "_version") != 0:
             return None
     place = inputs[0].source, array.size_bytes
-    return next((name for name, one in numbers.items() if (one.address, one.size_bytes) == place), None)
+    return next((name for name, one in numbers.items() if one.place == place), None)

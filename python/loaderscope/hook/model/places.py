@@ -66,6 +66,6 @@ def inputs_in(arguments: Any) -> list[Input]:
     inputs = []
     for address, _, owner, is_on_gpu in itertools.islice(_arrays_in(arguments, -1), _MAX_PARTS):
         copied_ns = ctypes.c_int64()
-        source = log.sink.source_of_copy(owner.data_ptr(), ctypes.byref(copied_ns)) if is_on_gpu else 0
+        source = log.sink.source_of_copy(owner.data_ptr(), ctypes.addressof(copied_ns)) if is_on_gpu else 0
         inputs.append(Input(address, source, copied_ns.value))
     return inputs

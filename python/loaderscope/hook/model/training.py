@@ -45,18 +45,24 @@ class Training:
             for loader in {batch.loader for batch in self.given}:
                 self._awaiting_backward[loader] = [batch for batch in self.given if batch.loader == loader]
 
-    def _give(self, model: Any, arguments: tuple[Any, dict[str, Any]], has_gradients: bool) -> None:
+    def _choose(self, arguments: Any, has_gradients: bool) -> tuple[list[tuple[Feed, list[Fetched]]], bool]:
+        """The batches that a call is taken to have, and whether that is a guess."""
         feeds = [feed for feed in list(self.feeds.values()) if feed.unused]
         is_plain = len(feeds) == 1 and len(feeds[0].unused) == 1 and not feeds[0].is_proven
+        if is_plain and not feeds[0].is_ahead:
+            return [(feeds[0], list(feeds[0].unused))], True
         inputs = inputs_in(arguments) if feeds and not is_plain else []
-        traced = [(feed, behind) for feed in feeds if (behind := feed.batches_behind(inputs))]
-        chosen = [(feed, fresh) for feed, behind in traced if (fresh := [one for one in behind if one in feed.unused])]
-        if not traced:
-            chosen = [(feed, feed.next_in_line()) for feed in feeds if self._is_due(feed, has_gradients)]
-            chosen = [(feed, batches) for feed, batches in chosen if not batches[0].epoch.is_abandoned] or chosen
+        if traced := [(feed, behind) for feed in feeds if (behind := feed.batches_behind(inputs))]:
+            fresh = [(feed, [one for one in behind if one in feed.unused]) for feed, behind in traced]
+            return [(feed, batches) for feed, batches in fresh if batches], False
+        due = [(feed, feed.next_in_line()) for feed in feeds if self._is_due(feed, has_gradients)]
+        return [(feed, batches) for feed, batches in due if not batches[0].epoch.is_abandoned] or due, True
+
+    def _give(self, model: Any, arguments: tuple[Any, dict[str, Any]], has_gradients: bool) -> None:
+        chosen, is_guess = self._choose(arguments, has_gradients)
         if not chosen:
             return
-        self.given = [batch for feed, batches in chosen for batch in feed.give(batches, is_guess=not traced)]
+        self.given = [batch for feed, batches in chosen for batch in feed.give(batches, is_guess)]
         self._fruitless_calls, self._has_stepped = 0, False
         for feed, batches in chosen:
             feed.inputs.give(batches[0].id, model, arguments[1] if len(chosen) == len(batches) == 1 else {})

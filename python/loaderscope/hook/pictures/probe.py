@@ -145,7 +145,7 @@ class SampleProbe:
             probed = events.picture_probed(
                 loader=loader, batch=batch, sample=sample, stages=stages, is_largest_of_sample=track is own
             )
-            log.sink.write(probed, track.stack)
+            log.sink.write_at(probed, track.stack)
 
     def report_targets(self, loader: int, batch: int, sample: int, value: Any, joined: dict[str, Any]) -> None:
         found_masks = {path: pair for path, pair in joined.items() if masks.is_mask(pair[0])}
@@ -160,7 +160,7 @@ class SampleProbe:
                 checked = events.mask_checked(
                     **where, field=path, stage=blend.stage, classes=blend.classes, added_classes=blend.added
                 )
-                log.sink.write(checked, own.stack if own else ())
+                log.sink.write_at(checked, own.stack if own else ())
                 if blend.added:
                     self.remarks[id(own), blend.stage] = f"{blend.added} new values"
         track = track or Track([Step(READ, picture)], ())
@@ -185,6 +185,6 @@ class SampleProbe:
                     is_unmoved=check.is_unmoved,
                     is_inferred=check.is_inferred,
                 )
-                log.sink.write(checked, track.stack)
+                log.sink.write_at(checked, track.stack)
             if check and check.is_unmoved:
                 self.remarks[id(track), check.step.stage] = f"{'boxes' if is_boxes else 'mask'} did not move"

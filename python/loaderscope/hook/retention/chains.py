@@ -63,7 +63,7 @@ class ChainWriter:
                     is_found=True,
                     remark=remark if is_last and remark else _remark_on(step),
                 )
-                log.sink.write(created, [here] if here else [])
+                log.sink.write_at(created, [here] if here else [])
                 if objects:
                     link(objects[-1], made)
             shown, place = self._shown[step]

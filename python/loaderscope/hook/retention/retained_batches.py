@@ -34,7 +34,7 @@ class Memory:
     def __init__(self, owner: Any) -> None:
         self.key = key_of(owner)
         self.is_reused = False  # A later batch lay in it too.
-        self._array = weakref.ref(owner) if is_numpy_array(owner) else None
+        self._array = weakref.ref(owner) if self.key == id(owner) else None
         self._storage = None if self._array else sys.modules["torch.multiprocessing.reductions"].StorageWeakRef(owner)
 
     def is_alive(self) -> bool:
@@ -48,7 +48,7 @@ class _Batch(NamedTuple):
 
 
 def _owners_in(value: Any, depth: int = 0) -> Iterator[Any]:
-    if (owner := owner_of(value)) is not None:
+    if type(value) not in (list, tuple, dict) and (owner := owner_of(value)) is not None:
         yield owner
     elif depth < _MAX_DEPTH:
         for _, part in parts(value, _MAX_PARTS):

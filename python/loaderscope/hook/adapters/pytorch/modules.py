@@ -47,12 +47,13 @@ def _has_parameters(module: Any) -> bool:
 
 @MODEL.guarded
 def _note_call(module: Any, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
-    if not _has_parameters(module):
-        _indices.note_layer(module, arguments)
-        if type_name(module) == "Normalize" and arguments and (newest := failed_steps.newest_batch()):
-            PICTURES.run(newest[0], aside, note_normalising, module, arguments[0], *newest)
-        return False
-    census.note_model(module)
+    if not census.is_model(module):
+        if not _has_parameters(module):
+            _indices.note_layer(module, arguments)
+            if type_name(module) == "Normalize" and arguments and (newest := failed_steps.newest_batch()):
+                PICTURES.run(newest[0], aside, note_normalising, module, arguments[0], *newest)
+            return False
+        census.note_model(module)
     has_gradients = sys.modules["torch"].is_grad_enabled()
     if has_gradients and training.optimizers:
         model_inputs.note_call(module, arguments, options)

@@ -8,7 +8,6 @@ import sys
 from types import FunctionType
 from typing import Any
 
-from ...encoding import utf8
 from ...events import Repetition
 from ...inspection.arrays import plain_number
 from ...inspection.hashes import hash_bytes, hash_dataset
@@ -27,6 +26,7 @@ from ...inspection.static_evaluation import predicted_attribute, predicted_lengt
 from ...loaders.epochs import EpochPlan, Settings
 from ...loaders.ranks import rank_and_world_size
 from ...side_table import SideTable
+from ...sink import utf8
 
 _SHUFFLES = {"shuffle", "randperm", "permutation", "multinomial"}
 _MAX_LAYERS = 16

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import operator
 import sys
 from collections import deque
@@ -105,7 +106,7 @@ class Indexed(Source):
         self.outer_keys.clear()
         self._is_batched = is_batched
         all_indices = []
-        while _is_plain_subset(dataset):
+        while dataset is not self._dataset and _is_plain_subset(dataset):
             all_indices.append(attributes(dataset)["indices"])
             dataset = attributes(dataset)["dataset"]
         if dataset is not self._dataset:
@@ -136,7 +137,8 @@ class Indexed(Source):
         if keys and error:
             self._loading.note_failure(error, [Name(key) for key in keys[len(self.asked_for) :][:1]])
         elif keys:
-            self._loading.note_routine([key for key, value in zip(keys, values) if value is not None])
+            is_loaded = map(operator.is_not, values, itertools.repeat(None))
+            self._loading.note_routine(list(itertools.compress(keys, is_loaded)))
 
     def _name(self, key: Any, outer_key: Any) -> Name:
         index = as_index(key)
