@@ -66,6 +66,25 @@ private Q_SLOTS:
         QCOMPARE(runOfWaits([](int) { return 1; }).kinds(), "");
     }
 
+    void onlyAGpusWorkInSteadyStepsExcusesAStall() {
+        const auto kindsWith = [](SpaceId read, const std::function<std::uint64_t(int)>& busyPercentAt) {
+            MadeRun run;
+            for (int number = 0; number < 60; ++number) {
+                run.step({.samples = {{.index = static_cast<std::uint64_t>(number)}}, .waitNs = 30 * millisecondNs});
+                run.add(event::Transferred{.space = MadeRun::gpu, .pinned = true});
+                run.add(event::CounterRead{event::CounterRead::deviceBusyPercent, read, busyPercentAt(number)});
+            }
+            // An evaluation, say, after the last step.
+            for (int reading = 0; reading < 500; ++reading)
+                run.add(event::CounterRead{event::CounterRead::deviceBusyPercent, read, 100});
+            return run.kinds();
+        };
+        QCOMPARE(kindsWith(MadeRun::gpu, [](int) { return 70; }), "note input-stall");
+        QCOMPARE(kindsWith(MadeRun::gpu, [](int) { return 64; }), "warning input-stall");
+        QCOMPARE(kindsWith(MadeRun::gpu, [](int number) { return number < 4 ? 0 : 66; }), "note input-stall");
+        QCOMPARE(kindsWith(SpaceId{99}, [](int) { return 100; }), "warning input-stall");
+    }
+
     void warmUpAndOneLongWaitAreNoStall() {
         const MadeRun run = runOfWaits([](int number) { return number < 5 || number == 30 ? 2000 : 0; });
         QCOMPARE(run.kinds() + run.whyNotMeasured("input-stall"), "");

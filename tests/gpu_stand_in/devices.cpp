@@ -120,8 +120,8 @@ ALIASES(giveVersion, cudaDriverGetVersion, cudaRuntimeGetVersion, nvmlSystemGetC
 ALIASES(giveHandle, cuCtxGetCurrent, cuDevicePrimaryCtxRetain);
 ALIASES(succeed, cuInit, cuCtxSetCurrent, cudaDeviceSynchronize, cudaProfilerStart, cudaProfilerStop, nvmlInit,
         nvmlInit_v2, nvmlShutdown, nvmlDeviceGetGpuFabricInfoV);
-ALIASES(notSupportedByNvml, nvmlDeviceGetUtilizationRates, nvmlDeviceGetMemoryInfo_v2, nvmlSystemGetProcessName,
-        nvmlDeviceGetNvLinkRemoteDeviceType, nvmlDeviceGetNvLinkRemotePciInfo_v2);
+ALIASES(notSupportedByNvml, nvmlDeviceGetMemoryInfo_v2, nvmlSystemGetProcessName, nvmlDeviceGetNvLinkRemoteDeviceType,
+        nvmlDeviceGetNvLinkRemotePciInfo_v2);
 
 extern "C" {
 
@@ -130,6 +130,12 @@ cudaError_t cudaGetDeviceCount(int* count) {
     return cudaSuccess;
 }
 ALIASES(cudaGetDeviceCount, cuDeviceGetCount, nvmlDeviceGetCount_v2);
+
+int nvmlDeviceGetUtilizationRates(void* /*gpu*/, unsigned* percents) {
+    if (!std::getenv("STAND_IN_BUSY_PERCENT")) return notSupportedByNvml();
+    percents[0] = percents[1] = static_cast<unsigned>(setting("STAND_IN_BUSY_PERCENT", 0));
+    return 0;
+}
 
 cudaError_t cudaGetDevice(int* device) {
     *device = currentDevice;

@@ -58,6 +58,12 @@ def test_a_failure_in_an_early_batch_is_put_down_to_growth(gpu):
     assert "smaller batch" not in failure["fix"]
 
 
+def test_the_pieces_that_growth_leaves_are_no_fault_of_their_own(gpu):
+    run = gpu.record_script(SCRIPT, "pinned", "pins-segments", status=1, STAND_IN_CAPACITY_MIB="3000")
+    assert faults_in(run) == ["gpu-growth", "gpu-out-of-memory"]
+    assert run.only("gpu-fragmentation")["cause"] == "gpu-growth"
+
+
 def test_a_harmless_list_is_not_blamed_for_a_leak_that_no_variable_holds(gpu):
     run = gpu.record_script(SCRIPT, "pinned", "leaks-natively")
     assert run.only("gpu-growth")["title"] == "GPU 0 memory grows by 4 MiB per batch"

@@ -133,6 +133,20 @@ def test_pinning_is_timed_and_a_gpu_is_named_as_a_limit(program, gpu):
     assert any("GPU" in unknown for unknown in program.json("predict", run.trace, "--workers", 4)["unknowns"])
 
 
+def test_the_gpus_own_work_limits_what_workers_gain(program, gpu):
+    run = gpu.record_script(SLOW.name, "slow-gpu", STAND_IN_BUSY_PERCENT="50")
+    finding, answer = run.only("input-stall"), program.json("predict", run.trace, "--workers", 16)
+    assert (finding["severity"], figures_of(finding)["GPU busy"]) == ("warning", "50%")
+    assert answer["recorded"]["seconds_per_batch"] / answer["seconds_per_batch"] == pytest.approx(2, rel=0.1)
+    assert answer["cheapest"]["workers"] <= 3
+
+
+def test_waiting_while_the_gpu_works_is_no_loss(gpu):
+    finding = gpu.record_script(SLOW.name, "slow-gpu", STAND_IN_BUSY_PERCENT="95").only("input-stall")
+    assert finding["severity"] == "note"
+    assert "no work for only 5%" in finding["message"] and finding["fix"].startswith("none is needed")
+
+
 def test_a_loader_whose_work_was_not_seen_gets_no_prediction(program):
     run = record(program, sys.executable, SLOW, "plain")
     assert "record a PyTorch DataLoader" in program.refusal("predict", run.trace, "--workers", 2)

@@ -68,8 +68,11 @@ void LoadingTimes::apply(const Event& event, const State& state, const Deliverie
     } else if (const auto* pinned = event.as<event::BatchPinned>(); pinned && loaderOfProcess()) {
         loaderOfProcess()->pinningNs += pinned->durationNs;
     } else if (const auto* copy = event.as<event::Transferred>(); copy && loaderOfProcess()) {
+        takers_[process].gpu = copy->space;
         loaderOfProcess()->feedsGpu = true;
         loaderOfProcess()->copyingNs += copy->batch == BatchId::None ? 0 : copy->durationNs;
+    } else if (const auto* counter = event.as<event::CounterRead>()) {
+        if (counter->name == event::CounterRead::deviceBusyPercent) addBusyReading(*counter);
     } else if (const auto* machine = event.as<event::MachineRead>()) {
         cores_ = static_cast<double>(machine->usableMillicores) / 1000;
         mostRanks_ = std::max(mostRanks_, takers_.size());
@@ -84,6 +87,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     const BatchRecord& batch = delivery.batch;
     LoaderTimes& loader = loaders_[taker.loader = batch.start.loader];
     ++loader.deliveries;
+    loader.gpu.addDelivery(delivery);
     loader.loadingNs += batch.ownNs();
     loader.profile.add(batch);
     const auto& delivered = *event.as<event::BatchDelivered>();
@@ -98,6 +102,12 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) loader.handOverNs.add(handOverNsOf(delivered, nowNs - batch.readyNs));
+}
+
+void LoadingTimes::addBusyReading(const event::CounterRead& read) {
+    for (const auto& [process, taker] : takers_) {
+        if (taker.gpu == read.space) loaders_[taker.loader].gpu.addReading(read.value);
+    }
 }
 
 void LoadingTimes::addReading(const event::ProcessRead& read, const ProcessRecord& process) {

@@ -2,6 +2,7 @@
 
 #include "core/findings/evidence/processes.h"
 #include "core/findings/evidence/statistics.h"
+#include "core/findings/pace/gpu_pace.h"
 #include "core/findings/pace/load_profile.h"
 
 #include <deque>
@@ -44,6 +45,7 @@ struct LoaderTimes {
     std::uint64_t pinningNs = 0;
     std::uint64_t copyingNs = 0;
     bool feedsGpu = false;
+    GpuPace gpu;
     std::uint64_t workerBytes = 0;  ///< The most that one worker had to itself. 0 if none was read.
     /// What the loop's process has computed for a batch, besides loading it.
     RunningQuantiles stepCpuNs;
@@ -74,9 +76,11 @@ private:
         LoaderId loader{};
         std::optional<std::int64_t> epochBeganNs;
         std::optional<std::uint64_t> cpuNs;  ///< At the last delivery.
+        SpaceId gpu{};                       ///< That it last copied to.
     };
 
     void addDelivery(const Delivery& delivery, const Event& event, std::int64_t nowNs, Taker& taker);
+    void addBusyReading(const event::CounterRead& read);
     void addReading(const event::ProcessRead& read, const ProcessRecord& process);
 
     std::map<LoaderId, LoaderTimes> loaders_;

@@ -127,8 +127,9 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
         startNs = std::max(endsNs[warmUp] - pace.batchNs * static_cast<double>(warmUp + 1), 0.0) +
                   (settings.keepsWorkers ? 0 : eachStartNs * std::max(settings.workers / std::max(cores, 1.0), 1.0));
     }
-    pace.batchNs = std::max(pace.batchNs, 1.0);
-    pace.waitShare = std::clamp(1 - stepsNs / static_cast<double>(count) / pace.batchNs, 0.0, 1.0);
+    pace.batchNs = std::max({pace.batchNs, loader.gpu.batchNs(), 1.0});
+    const double workingNs = std::max(stepsNs / static_cast<double>(count), loader.gpu.batchNs());
+    pace.waitShare = std::clamp(1 - workingNs / pace.batchNs, 0.0, 1.0);
     if (loader.batchesPerEpoch) pace.epochNs = startNs + pace.batchNs * static_cast<double>(*loader.batchesPerEpoch);
     return pace;
 }
@@ -211,9 +212,15 @@ std::vector<std::string> PaceModel::unknowns(const PaceSettings& settings) const
     }
     if (addsWorkers && loader.declared.isStream)
         unknowns.emplace_back("The stream must divide its data among that many workers, and have that many shards.");
-    if (addsWorkers && loader.feedsGpu)
+    if (addsWorkers && loader.gpu.busyShare()) {
+        unknowns.push_back(fmt::format(
+            "The GPU was busy {} of the time, so a batch is taken to need {} of it. Other programs on it, and kernels "
+            "that wait for other ranks, count as busy too, and would leave more to gain.",
+            formatPercent(*loader.gpu.busyShare()), durationOf(static_cast<std::uint64_t>(loader.gpu.batchNs()))));
+    } else if (addsWorkers && loader.feedsGpu) {
         unknowns.emplace_back("The step is timed on the host. If the GPU was still at work while the loop waited, its "
                               "own pace sets a lower limit.");
+    }
     if (loader.stepCpuNs.count() == 0)
         unknowns.emplace_back("The trace does not say what the step computes, so it is taken to keep one core busy.");
     if (settings.stageTimeLeft == 0 && !settings.changedStage.empty())

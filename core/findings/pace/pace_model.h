@@ -21,8 +21,8 @@ struct PaceSettings {
 };
 
 struct Pace {
-    double batchNs = 0;  ///< In the steady state.
-    double waitShare = 0;
+    double batchNs = 0;             ///< In the steady state.
+    double waitShare = 0;           ///< In which neither the loop nor its GPU has work.
     std::optional<double> epochNs;  ///< With the start of the workers. Absent if an epoch's length is not known.
     std::int64_t moreBytes = 0;     ///< Of host memory, than in the recording.
 };

@@ -58,7 +58,9 @@ private:
                         {"Largest free block", formatBytes(shortage.largestFreeBytes)},
                         {"Retries in the run", formatCount(history.recorded.retries)}},
             .at = shortage.at,
-            .node = shortage.pinners.empty() ? NodeId::None : shortage.pinners.front().largest};
+            .node = shortage.pinners.empty() ? NodeId::None : shortage.pinners.front().largest,
+            // Blocks that pile up lie scattered, and pin the segments around them.
+            .possibleCauses = {"gpu-growth"}};
         if (run.catalog.isBuiltInLoader()) finding.fix = "give batches one shape, as --resize and --crop do for images";
         for (const LineHolding& pinner : shortage.pinners)
             finding.sites.push_back(

@@ -98,10 +98,20 @@ private:
         return supplyNs > stepNs ? 1 - stepNs / supplyNs : 0;
     }
 
+    /// 1 where no GPU was seen to work.
+    static double gpuIdleShare(LoaderId id, const RunSoFar& run) {
+        return 1 - run.loading.loaders().at(id).gpu.busyShare().value_or(0);
+    }
+
     /// Empty if there is no reason to doubt that training is slowed.
     std::string doubtAbout(LoaderId id, const Loader& loader, const RunSoFar& run) const {
         if (loader.isInBackground) return " A background thread does the waiting, which training may not notice.";
         if (run.loaders.validates(id)) return " This loader seems to be for validation.";
+        if (gpuIdleShare(id, run) < minShare) {
+            return fmt::format(" Yet the GPU has no work for only {} of the time, since its kernels run on while the "
+                               "loop waits.",
+                               formatPercent(gpuIdleShare(id, run)));
+        }
         if (shareOnAQuietMachine(loader) < minNoteShare * 2) {
             return " Loading alone could nearly keep up: the time goes to busy cores, or to handing batches from "
                    "process to process.";
@@ -158,6 +168,10 @@ private:
     static void advise(const Loader& loader, const LoaderTimes& times, const std::string& stage, const RunSoFar& run,
                        Finding& finding) {
         constexpr double leastGain = 1.15;
+        if (leastGain * times.gpu.busyShare().value_or(0) > 1) {
+            finding.fix = "none is needed if the GPU's work is this loop's own; otherwise " + finding.fix;
+            return;
+        }
         const Result<PaceModel> model = PaceModel::of(times, run.loading.coresPerRank(run.catalog));
         if (!model || stage.empty() || loader.busyWorkers.size() < times.declared.workers) return;
         if (const std::pair basis(times.deliveries, model->cores()); std::exchange(loader.adviceBasis, basis) != basis)
@@ -177,7 +191,7 @@ private:
                             ? ""
                             : fmt::format(", and still {} waiting, which no setting ends on these {:g} cores",
                                           formatPercent(pace.waitShare), model->cores()));
-        if (times.feedsGpu) finding.message += " The GPU's own pace may allow less.";
+        if (times.feedsGpu && !times.gpu.busyShare()) finding.message += " The GPU's own pace may allow less.";
         finding.figures.push_back({"Workers needed", formatCount(advised.workers, "worker")});
         finding.fix = fmt::format("set num_workers={}{}{}; or {}", advised.workers,
                                   advised.prefetch == model->recorded().prefetch
@@ -192,6 +206,7 @@ private:
         const std::string share = formatPercent(shareOf(waits.waitNs, waits.loopNs));
         const std::string doubt = doubtAbout(id, loader, run);
         const bool isSure = doubt.empty() && waits.usualShare() >= minShare && waits.usualWaitNs() >= minLostNs;
+        const auto idleNs = static_cast<std::uint64_t>(gpuIdleShare(id, run) * static_cast<double>(waits.loopNs));
         Finding finding{.severity = isSure ? Severity::Warning : Severity::Note,
                         .title = fmt::format("The loop waits for data {} of the time", share),
                         .message =
@@ -200,7 +215,7 @@ private:
                                         formatCount(waits.batches), durationOf(waits.waitNs),
                                         durationOf(waits.perBatch(waits.waitNs)), durationOf(waits.usualStepNs())),
                         .figures = {{"Waiting", withThreshold(share, formatPercent(minShare))},
-                                    {"Time lost", "at most " + durationOf(waits.waitNs)}},
+                                    {"Time lost", "at most " + durationOf(std::min(waits.waitNs, idleNs))}},
                         .at = loader.longestWait.first,
                         .batch = loader.longestWait.second,
                         .possibleCauses = {"thread-oversubscription", "straggler"},
@@ -233,6 +248,7 @@ private:
         const LoaderTimes& times = run.loading.loaders().at(id);
         for (const auto& [stage, ns] : times.laterStages())
             finding.figures.push_back({std::string(stage), durationOf(static_cast<std::uint64_t>(ns)) + " per batch"});
+        if (const auto busy = times.gpu.busyShare()) finding.figures.push_back({"GPU busy", formatPercent(*busy)});
         blameLines(times.profile, run.catalog, finding);
         if (isInPython(run.catalog, loader.longestWait.first.stack)) advise(loader, times, slowest, run, finding);
         finding.message += doubt;

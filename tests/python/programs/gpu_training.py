@@ -58,6 +58,9 @@ def main():
         if "leaks-natively" in chosen:
             torch.cuda.caching_allocator_alloc(4 << 20)
             kept.append(outputs.detach().sum())
+        if "pins-segments" in chosen:
+            torch.empty(64 << 20, dtype=torch.uint8, device="cuda")
+            kept.append(torch.empty(33 << 20, dtype=torch.uint8, device="cuda"))
         if "keeps-copies" in chosen:
             kept.append(values)
         if "keeps-batches" in chosen:

@@ -41,6 +41,8 @@ class Rows:
             count_for(0.001)
         elif self.case == "waiting":
             time.sleep(0.005)  # [remote read]
+        elif self.case == "remote":
+            time.sleep(0.01)
         elif self.case == "one-slow" and index in (150, 290):
             time.sleep(0.6)  # [slow sample]
         elif self.case == "collector" and index in (150, 290):
@@ -105,5 +107,15 @@ def feed_gpu():
         time.sleep(0.002)
 
 
+def feed_gpu_slowly():
+    import torch
+
+    for batch in torch.utils.data.DataLoader(Rows("remote"), batch_size=4, pin_memory=True):
+        batch.cuda(non_blocking=True)
+        time.sleep(0.002)
+
+
 if __name__ == "__main__":
-    {"plain": plain, "stream": stream, "gpu": feed_gpu}.get(sys.argv[1], lambda: load(*sys.argv[1:]))()
+    {"plain": plain, "stream": stream, "gpu": feed_gpu, "slow-gpu": feed_gpu_slowly}.get(
+        sys.argv[1], lambda: load(*sys.argv[1:])
+    )()
