@@ -7,6 +7,7 @@ differ in speed from second to second. They are timed from when both have starte
 """
 
 import argparse
+import compileall
 import contextlib
 import json
 import math
@@ -114,9 +115,9 @@ def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> Non
     results = pairs(record, args.rounds, *IMAGE_JOB, "--workers", 0, "--batches", 3000)
     print(f"No work: {with_interval([1e6 * (recorded - bare) for bare, recorded in results])} µs more a sample")
     load = [sys.executable, "-c", "import torch"]
-    both = start(*load), start(*record, *load)
-    bare, recorded = (finish(process)[1] for process in both)
-    print(f"import torch: {recorded - bare:.2f} s more than {bare:.2f} s")
+    loads = [[finish(one)[1] for one in (start(*load), start(*record, *load))] for _ in range(args.rounds)]
+    added, bare_seconds = [recorded - bare for bare, recorded in loads], statistics.mean(bare for bare, _ in loads)
+    print(f"import torch: {with_interval(added)} s more than {bare_seconds:.2f} s")
     asleep = [finish(start(*record, "sh", "-c", f"sleep {seconds} & sleep {seconds} & wait"))[1] for seconds in (1, 31)]
     print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
 
@@ -238,6 +239,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, choices=range(2, 100), metavar="N", default=6)
     parser.add_argument("--batches", type=int, default=100, help="timed in each round of the image job")
     args = parser.parse_args()
+    # As pip does when it installs the wheel. Under PYTHONDONTWRITEBYTECODE each run would otherwise compile the hook.
+    compileall.compile_dir(args.program.parents[1] / "libexec/loaderscope/python", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         record: list[object] = [args.program, "record", "-o", Path(scratch) / "run.lstrace", "--"]
         for name in args.only:

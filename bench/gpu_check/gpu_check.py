@@ -28,6 +28,8 @@ HERE = Path(__file__).resolve().parent
 TRANSFORMS = ("--resize", 256, "--crop", 224, "--normalize")
 ALLOC_CONFS = ("", "expandable_segments:True", "max_split_size_mb:64", "roundup_power2_divisions:4")
 TARGET_SPEED_UP = 2
+TARGET_ERROR = 0.15
+TARGET_COST = 0.03
 TRAINING_BATCHES = 80
 BLOCKS = "blocks JOIN spaces ON space = spaces.id"
 
@@ -51,6 +53,15 @@ def output_of(*command: object, statuses: tuple[int, ...] = (0,), **variables: s
     lines = [line for line in done.stderr.splitlines() if line.strip() and not line.startswith("  fix")]
     require(done.returncode in statuses, lines[-1] if lines else f"status {done.returncode}")
     return done.stdout
+
+
+def run_bare(script: object, *arguments: object) -> str:
+    return output_of(sys.executable, HERE / str(script), *arguments)
+
+
+def step_in(output: str) -> float:
+    """The seconds that paced_training.py has printed."""
+    return float(json.loads(output.splitlines()[-1])["seconds"])
 
 
 def write_bitmap(path: Path, height: int, width: int, rng: random.Random) -> None:
@@ -152,12 +163,17 @@ class Checks:
         require(abs(told - real) <= real / 20, result)
         return result
 
-    def record(self, script: str, *arguments: object, **variables: str) -> Path:
+    def record(self, script: object, *arguments: object, **variables: str) -> tuple[Path, str]:
+        """Gives the trace, and what the program has printed."""
         self.need_torch()
         trace = self.scratch / "recorded.lstrace"
-        program = ("env", f"LD_LIBRARY_PATH={os.environ.get('LD_LIBRARY_PATH', '')}", sys.executable, HERE / script)
-        self.call("record", "-o", trace, "--", *program, *arguments, statuses=(0,), **variables)
-        return trace
+        program = (
+            "env",
+            f"LD_LIBRARY_PATH={os.environ.get('LD_LIBRARY_PATH', '')}",
+            sys.executable,
+            HERE / str(script),
+        )
+        return trace, self.call("record", "-o", trace, "--", *program, *arguments, statuses=(0,), **variables)
 
     def query(self, trace: Path, statement: str) -> list[Any]:
         self.call("export", trace, "--to", "sqlite", "-o", self.scratch / "recorded.db")
@@ -166,7 +182,7 @@ class Checks:
 
     def every_request(self, conf: str) -> str:
         snapshot = self.scratch / "snapshot.pickle"
-        trace = self.record("allocation_workload.py", snapshot, "--limited", PYTORCH_CUDA_ALLOC_CONF=conf)
+        trace, _ = self.record("allocation_workload.py", snapshot, "--limited", PYTORCH_CUDA_ALLOC_CONF=conf)
         theirs = [
             one["addr"] for one in pickle.loads(snapshot.read_bytes())["device_traces"][0] if one["action"] == "alloc"
         ]
@@ -180,7 +196,7 @@ class Checks:
         return f"{len(ours):,} blocks and {told['segment_allocs']:,} segments are as in PyTorch's history"
 
     def batches_and_lines(self) -> str:
-        trace = self.record("training_workload.py")
+        trace, _ = self.record("training_workload.py")
         for space in ("GPU 0", "Pinned"):
             (count,) = self.query(trace, f"SELECT count(DISTINCT batch) FROM {BLOCKS} WHERE name = '{space}'")
             require(count == TRAINING_BATCHES, f"{count} of {TRAINING_BATCHES} batches have a block in {space}")
@@ -193,7 +209,7 @@ class Checks:
         return "every batch has its pinned and GPU blocks, and every block its line"
 
     def recorded(self, *faults: str) -> str:
-        trace = self.record("training_workload.py", *faults)
+        trace, _ = self.record("training_workload.py", *faults)
         report = self.figures("report", trace)
         is_named = any(finding["title"].endswith("kept by kept") for finding in report["findings"])
         require(is_named == ("gpu-growth" in faults), "the variable that keeps the memory is not named")
@@ -205,11 +221,35 @@ class Checks:
         require(bool(gpus) and all("device_used_bytes" in gpu for gpu in gpus), "NVML's figures were not matched")
         return f"{', '.join(faults) or 'no GPU finding'}; NVML matched by UUID"
 
-    def speed(self) -> str:
+    @cached_property
+    def pictures(self) -> Path:
         self.need_gpu()
         self.need_torch("torchvision", "numpy", "PIL")
-        pictures = self.scratch / "pictures"
-        output_of(sys.executable, HERE / "make_pictures.py", pictures, "--samples", 2000)
+        output_of(sys.executable, HERE / "make_pictures.py", self.scratch / "pictures", "--samples", 2000)
+        return self.scratch / "pictures"
+
+    def paced_job(self, job: str, workers: int) -> tuple[object, ...]:
+        return "paced_training.py", job, "--pictures", self.pictures, "--workers", workers
+
+    def prediction(self) -> str:
+        trace, _ = self.record(*self.paced_job("resnet", 2))
+        told = self.figures("predict", trace, "--workers", 2 * self.workers)["seconds_per_batch"]
+        real = step_in(run_bare(*self.paced_job("resnet", 2 * self.workers)))
+        result = f"{1000 * told:.1f} ms a batch foretold, {1000 * real:.1f} ms real"
+        require(abs(told - real) <= TARGET_ERROR * real, result)
+        return result
+
+    def cost(self, job: str, *modules: str) -> str:
+        words = self.paced_job(job, 2 * self.workers)
+        self.need_torch(*modules)
+        pairs = [(step_in(run_bare(*words)), step_in(self.record(*words)[1])) for _ in range(3)]
+        added = statistics.median(recorded / bare - 1 for bare, recorded in pairs)
+        result = f"{added:+.1%} on a step of {1000 * pairs[0][0]:.1f} ms"
+        require(added <= TARGET_COST, f"{result}; the target is {TARGET_COST:.0%}")
+        return result
+
+    def speed(self) -> str:
+        pictures = self.pictures
         options = ("--batch-size", 64, "--workers", self.workers, "--device", self.device)
         ours, theirs = [], []
         for _ in range(3):
@@ -239,6 +279,9 @@ class Checks:
         yield "record, batches and lines", self.batches_and_lines
         yield "record, a sound program", self.recorded
         yield "record, a faulty program", partial(self.recorded, "gpu-growth", "pageable-transfer")
+        yield f"workers foretold, from 2 to {2 * self.workers}", self.prediction
+        yield "cost, a ResNet-50", partial(self.cost, "resnet")
+        yield "cost, a Llama under Trainer", partial(self.cost, "llama", "transformers", "accelerate")
         yield f"speed against PyTorch, {self.workers} workers", self.speed
 
     def outcome_of(self, check: Callable[[], str]) -> tuple[str, str]:

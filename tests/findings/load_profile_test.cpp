@@ -24,6 +24,14 @@ private Q_SLOTS:
         QCOMPARE(profile.total("Read").totalNs(), 600e6);
     }
 
+    void timeThatAHostHasStolenIsNotSleep() {
+        BatchRecord stolenFrom = unevenlySampled();
+        stolenFrom.cpuNs = 5'000'000;
+        LoadProfile profile;
+        for (int batch = 0; batch < 10; ++batch) profile.add(stolenFrom);
+        QCOMPARE(profile.total("Decode").totalNs(), 100e6);
+    }
+
     void theHandOverIsOnlyWhatFollowsLoading() {
         MadeRun run({.workers = 1});
         run.nowNs = 5'000'000 * millisecondNs;  // The machine's clock does not start with the run.

@@ -21,6 +21,12 @@ def test_no_sample_is_blamed_where_a_wrapper_may_have_read_ahead(program):
     assert finding["samples"] == [] and "not known" in finding["message"]
 
 
+def test_a_kernels_failure_is_put_down_to_the_models_newest_batch_with_a_doubt(program):
+    finding = record(program, sys.executable, PROGRAMS / SCRIPT, "fails_late", 0).only("step-failed")
+    assert finding["samples"] == [20, 21, 22, 23]
+    assert "assert triggered. The loop" in finding["message"] and "can surface late" in finding["message"]
+
+
 @pytest.mark.parametrize("loop", ["after_the_loop", "caught", "interrupted"])
 def test_what_ends_no_step_is_no_finding(program, loop):
     run = record(program, sys.executable, PROGRAMS / SCRIPT, loop, 0)

@@ -19,8 +19,8 @@ def test_the_packed_checks_pass_on_a_simulated_gpu_and_are_skipped_without_one(p
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    assert "5 passed, 0 failed, 13 skipped" in table("--device", "simulated")
-    assert "0 passed, 0 failed, 18 skipped" in table()
+    assert "5 passed, 0 failed, 16 skipped" in table("--device", "simulated")
+    assert "0 passed, 0 failed, 21 skipped" in table()
 
 
 @pytest.mark.heavy
@@ -28,4 +28,4 @@ def test_the_checks_of_pytorch_pass_on_the_stand_in(program, gpu, tmp_path):
     subprocess.run([SCRIPT, "--pack", tmp_path / "packed", program.path.parents[1]], check=True)
     command = [*gpu.under, sys.executable, tmp_path / "packed/gpu_check.py"]
     done = subprocess.run(command, capture_output=True, text=True, env=gpu.environment(), check=False)
-    assert "12 passed, 0 failed, 6 skipped" in done.stdout, done.stdout + done.stderr
+    assert "12 passed, 0 failed, 9 skipped" in done.stdout, done.stdout + done.stderr

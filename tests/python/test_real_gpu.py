@@ -17,7 +17,9 @@ ODD_SAMPLE = 325
 
 
 def assert_unchanged_and_clean(program, *command):
-    bare = subprocess.run([*map(str, command)], cwd=program.scratch, capture_output=True, text=True, check=True)
+    # The compiler times its kernels, which allocates, unless its cache has them from a run before.
+    for _ in range(2 if "compiled" in command else 1):
+        bare = subprocess.run([*map(str, command)], cwd=program.scratch, capture_output=True, text=True, check=True)
     run = record(program, *command)
     assert run.done.returncode == 0, run.done.stderr
     facts, bare_facts = printed_by(run), json.loads(bare.stdout.splitlines()[-1])
@@ -74,6 +76,14 @@ def test_a_kernels_assertion_is_traced_to_its_sample(program, loss):
 
 def test_large_pageable_copies_are_found(program):
     assert record(program, sys.executable, LOOPS, "pageable").all("pageable-transfer")
+
+
+def test_a_replay_meets_the_drivers_refusals_as_the_run_did(program):
+    run = record(program, sys.executable, PROGRAMS / "gpu_requests.py", "at_random_on_a_full_gpu", 1)
+    truth, (device,) = printed_by(run), program.json("predict", run.trace)["devices"]
+    assert device["placed_as_recorded"] == device["allocations"] > len(truth["allocations"])
+    assert (device["retries"], device["peak_reserved_bytes"]) == (truth["retries"], truth["peak_reserved"])
+    assert truth["failures"] > 0
 
 
 def test_the_drivers_refusal_is_put_down_to_the_variable_that_filled_the_gpu(program):

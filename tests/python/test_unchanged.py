@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from program import Program
-from recorded import PROGRAMS, record
+from recorded import PROGRAMS, record, record_unchanged
 
 SOURCE = PROGRAMS / "unchanged.py"
 CASES = re.findall(r"@case\ndef (\w+)", SOURCE.read_text())
@@ -34,6 +34,12 @@ def recorded(tmp_path_factory):
 @pytest.mark.parametrize("case", CASES)
 def test_the_program_gets_and_runs_the_same(bare, recorded, case):
     assert lines_by_case(recorded.done.stdout).get(case) == bare[case], recorded.done.stderr
+
+
+def test_profilers_see_the_same_modules_and_optimizers(program):
+    run = record_unchanged(program, sys.executable, PROGRAMS / "profiled.py")
+    assert "nn.Module: Linear_0" in run.done.stdout and "optimizers: 3" in run.done.stdout
+    assert run.report["batches"] == 12
 
 
 def test_the_hook_was_at_work_throughout(recorded):

@@ -75,7 +75,8 @@ std::map<LoadProfile::Key, ElapsedTime> LoadProfile::stacks() const {
     const double seenShare =
         (sampled.ns(ThreadActivity::Running) + sampled.ns(ThreadActivity::WaitingForCore)) / sampled.totalNs();
     const double trueShare = runnableNs_ / elapsedNs_;
-    if (!(seenShare > 0 && seenShare < 1)) return scaled;
+    // A virtual machine's kernel counts the time that its host takes away as none of a thread's, just like sleep.
+    if (!(seenShare > 0 && seenShare < trueShare)) return scaled;
     for (auto& [key, time] : scaled) {
         for (std::size_t index = 0; index < ElapsedTime::activities; ++index) {
             const auto activity = static_cast<ThreadActivity>(index);

@@ -42,7 +42,7 @@ public:
     void add(const LoadProfile& other);
 
     /// On a busy machine the sampler mostly gets a core when the loader has just gone to sleep. So the stacks that
-    /// were running are scaled to the share of the time in which the kernel says that the loader ran, or could have.
+    /// were running are scaled up to the share of the time in which the kernel says that the loader ran, or could have.
     std::map<Key, ElapsedTime> stacks() const;
     /// These two are of one stage or, with none, of all.
     ElapsedTime total(std::string_view stage = {}) const;

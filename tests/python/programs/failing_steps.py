@@ -50,6 +50,17 @@ def gathered():
             model(values)
 
 
+def fails_late():
+    """As a kernel's assertion does, once the host looks at a result."""
+    layer = torch.nn.Linear(4, 1)
+    optimizer = torch.optim.SGD(layer.parameters())
+    for (values,) in one_ahead(loader):
+        layer(values).backward()
+        optimizer.step()
+        if (values == 22).any():
+            raise RuntimeError("CUDA error: device-side assert triggered\nFor debugging consider passing a flag")
+
+
 def after_the_loop():
     for (values,) in loader:
         if values[0] == 20:

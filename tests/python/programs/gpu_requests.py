@@ -1,6 +1,7 @@
 """Puts requests to PyTorch's CUDA allocator. The argument names the function to run, which prints JSON."""
 
 import contextlib
+import ctypes
 import json
 import os
 import random
@@ -55,6 +56,16 @@ def at_random():
                 live.append(take(size))
     globals()["live"] = live
     return own_history()
+
+
+def at_random_on_a_full_gpu():
+    """Another library has left 500 MiB, so that the refusals are the driver's own."""
+    take(1).fill_(1)
+    torch.cuda.empty_cache()
+    runtime = ctypes.CDLL(f"libcudart.so.{torch.version.cuda.split('.')[0]}")
+    size = ctypes.c_size_t(torch.cuda.mem_get_info()[0] - 500 * MIB)
+    assert runtime.cudaMalloc(ctypes.byref(ctypes.c_void_p()), size) == 0
+    return at_random()
 
 
 def equal_gaps():

@@ -21,7 +21,7 @@ from ..model.training import training
 from ..patching import traceback_of
 from ..retention import retained_batches
 from ..retention.references import variables_of
-from .failures import frames_of, message_of
+from .failures import CUDA_ERROR, frames_of, message_of
 from .takers import Taker
 
 _HAS_ARGS_OR_KWARGS = (0x04, 0x08)
@@ -118,6 +118,8 @@ def report(error: BaseException | None) -> None:
     if not _is_in_step(_newest, offset) and (is_loop_seen or not (given or had)):
         return
     is_in_order = not feed.is_ahead and (taker.is_direct or feed.given is not None)
+    # A kernel's failure surfaces anywhere after the model's call, but cannot be that of a batch which is still waiting.
+    is_in_order |= CUDA_ERROR in message_of(error) and feed.given is not None and not feed.given.is_guess
     batch = given or (had.id if had else feed.given.id if feed.is_ahead and feed.given else _newest.batch)
     INDICES.run(0, aside, _explain_indices, message_of(error), calls, feed, batch)
     failed = events.step_failed(

@@ -16,6 +16,7 @@ from ..patching import traceback_of
 from ..privacy import without_secrets, without_url_secrets
 from ..sink import Frame
 
+CUDA_ERROR = "CUDA error: "
 _MAX_MESSAGE = 400
 
 
@@ -51,7 +52,10 @@ def _text_of(error: BaseException) -> str:
 def message_of(error: BaseException) -> str:
     module = type(error).__module__
     name = type_name(error) if module in ("builtins", "__main__") else f"{module}.{type_name(error)}"
-    text = without_secrets(" ".join(_text_of(error)[: 8 * _MAX_MESSAGE].split()))
+    text = _text_of(error)[: 8 * _MAX_MESSAGE]
+    # PyTorch follows that line with the same general advice every time.
+    text = text.partition("\n")[0] if text.startswith(CUDA_ERROR) else text
+    text = without_secrets(" ".join(text.split()))
     return (f"{name}: {text}" if text else name)[:_MAX_MESSAGE].rstrip(".")
 
 

@@ -66,21 +66,22 @@ def _is_loose_transform(layer: Any) -> bool:
     return is_torchvisions and type_name(layer) != "Compose" and torch_compile.callback_reader()() is None
 
 
-def _call(layer: Any, /, *arguments: Any, **options: Any) -> Any:
+def _call(self: Any, /, *arguments: Any, **options: Any) -> Any:
+    """PyTorch's profiler knows this function by its code, and crashes unless it has a variable named `self`."""
     global _is_inside
     loading = None if _is_inside else current.loading
-    is_outermost = not _is_inside and loading is None and _note_call(layer, arguments, options)
+    is_outermost = not _is_inside and loading is None and _note_call(self, arguments, options)
     if is_outermost:
         _is_inside = True
-    if _indices.embedding and _indices.embedding == id(layer):
-        _indices.note_layer(layer, arguments)
+    if _indices.embedding and _indices.embedding == id(self):
+        _indices.note_layer(self, arguments)
     if count_nodes := _calls.count_nodes:
-        _calls.marks.append((count_nodes(), id(layer)))
+        _calls.marks.append((count_nodes(), id(self)))
     try:
-        if loading and loading.probing.probe and _is_loose_transform(layer):
-            call = functools.partial(_original_call, layer)
-            return loading.probing.run_loose(loading.stages, layer, call, *arguments, **options)
-        return _original_call(layer, *arguments, **options)
+        if loading and loading.probing.probe and _is_loose_transform(self):
+            call = functools.partial(_original_call, self)
+            return loading.probing.run_loose(loading.stages, self, call, *arguments, **options)
+        return _original_call(self, *arguments, **options)
     except BaseException as error:
         if is_outermost:
             failed_steps.note_failure_in_model(error)

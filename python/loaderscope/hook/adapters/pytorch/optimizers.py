@@ -9,7 +9,7 @@ from ...census import taking as census
 from ...faults import MODEL
 from ...model import checkpoints
 from ...model.training import training
-from ...patching import replace_method
+from ...patching import put_in_place, replace_method
 from .modules import run_backward
 
 
@@ -24,11 +24,20 @@ def _initialise(original: Any, /, *arguments: Any, **options: Any) -> None:
     note_creation(arguments[0])
 
 
-def _end_step(original: Any, optimizer: Any) -> None:
-    """PyTorch calls this empty method after every optimizer's step, as a mark for its profiler."""
-    original(optimizer)
-    MODEL.run(0, training.note_step)
-    census.note_update()
+def _patch_end_of_step(optimizer_class: Any) -> None:
+    """PyTorch calls an empty method after every optimizer's step, as a mark for its profiler.
+
+    The profiler knows that by its code, and reads its `self`. It would crash on the code that replace_method() shares.
+    """
+    original = optimizer_class._optimizer_step_code
+
+    def end_step(self: Any) -> None:
+        original(self)
+        MODEL.run(0, training.note_step)
+        census.note_update()
+
+    put_in_place(optimizer_class, "_optimizer_step_code", end_step)
+    torch_compile.trace_instead(end_step, original)
 
 
 def _scale(original: Any, scaler: Any, outputs: Any) -> Any:
@@ -44,9 +53,9 @@ def load_state(original: Any, owner: Any, state_dict: Any) -> Any:
 
 
 def patch(torch: Any) -> None:
+    _patch_end_of_step(torch.optim.Optimizer)
     replacements = (
         (torch.optim.Optimizer, "__init__", _initialise),
-        (torch.optim.Optimizer, "_optimizer_step_code", _end_step),
         (torch.optim.Optimizer, "load_state_dict", load_state),
         (getattr(torch.amp, "GradScaler", torch.cuda.amp.GradScaler), "scale", _scale),
         (torch.autograd, "backward", run_backward),
