@@ -48,6 +48,12 @@ Contexts& contextsOn(int device) {
 std::mutex mutex;
 std::array<std::atomic<Context*>, mostDevices> ownContexts;
 
+/// A real driver has such mappings too.
+void keepOnHost(std::size_t bytes) {
+    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (pages != MAP_FAILED) std::memset(pages, 1, bytes);
+}
+
 Context& ownContext(int device) {
     const std::lock_guard lock(mutex);
     for (Context& context : contextsOn(device)) {
@@ -55,6 +61,7 @@ Context& ownContext(int device) {
         if (int old = context.process; !context.isAlive() && context.process.compare_exchange_strong(old, getpid())) {
             context.bytes = setting("STAND_IN_CONTEXT_MIB", 0) * mebibyte;
             ownContexts[device] = &context;
+            keepOnHost(context.bytes / 10);
         }
     }
     return *ownContexts[device];

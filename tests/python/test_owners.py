@@ -119,6 +119,7 @@ def test_a_gpus_account_agrees_with_pytorch(program, gpu):
     assert bytes_of(device, "optimizer", "optimizer.state") == pytest.approx(truth["optimizer"], rel=0.01)
     assert bytes_of(device, "libraries", "outside the allocator") == pytest.approx(300 * MIB, rel=0.1)
     assert bytes_of(device, "unknown") < 0.01 * device["total_bytes"]
+    assert bytes_of(account_of(program, run), "libraries", "CUDA's, on the host") == pytest.approx(30 * MIB, rel=0.1)
 
 
 @pytest.mark.parametrize("gpu", ["new"], indirect=True)

@@ -54,7 +54,10 @@ def test_so_is_one_over_nccl(program, kind):
 @pytest.mark.heavy
 @pytest.mark.parametrize("stack", ["trainer", "trainer workers", "lightning"])
 def test_so_is_one_under_a_trainer(program, stack):
-    assert_unchanged_and_clean(program, sys.executable, STACKS, *stack.split())
+    run = assert_unchanged_and_clean(program, sys.executable, STACKS, *stack.split())
+    memory = program.json("show", run.trace, "--batch", 20)["memory"]
+    for place in (memory, *memory["gpus"]):
+        assert sum(one["bytes"] for one in place["owners"] if one["role"] == "unknown") < 0.1 * place["total_bytes"]
 
 
 @pytest.mark.parametrize("loop", ["plain", "mixed_precision"])

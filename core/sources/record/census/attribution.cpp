@@ -3,6 +3,7 @@
 #include "core/base/units.h"
 #include "core/trace/events/frame_marks.h"
 
+#include <array>
 #include <filesystem>
 #include <fmt/format.h>
 #include <unordered_set>
@@ -20,6 +21,18 @@ bool isMadeByImport(const KnownStack* stack) {
         return frame->shown.isUser || frame->shown.function == frame_mark::importing;
     });
     return telling != stack->frames.end() && !(*telling)->shown.isUser;
+}
+
+/// The driver and NVIDIA's libraries load each kernel as it is first used, long after their import. Their blocks would
+/// otherwise be put down to whichever line of the program came first to that kernel.
+bool isMadeByCuda(const KnownStack* stack) {
+    constexpr std::array<std::string_view, 9> libraries{"libcuda.", "libcublas",    "libcudnn",
+                                                        "libcufft", "libcusolver",  "libcusparse",
+                                                        "libnccl",  "libnvJitLink", "libnvrtc"};
+    return stack && std::ranges::any_of(stack->frames, [&](const KnownFrame* frame) {
+               return std::ranges::any_of(libraries,
+                                          [&](std::string_view name) { return frame->module.starts_with(name); });
+           });
 }
 
 class Attribution {
@@ -157,6 +170,7 @@ private:
 
     OwnerNumber ownerByStack(const LiveBlock& block, bool isInherited) {
         if (isMadeByImport(block.stack)) return library(", what importing them made");
+        if (isMadeByCuda(block.stack)) return library(", CUDA's, on the host");
         if (isInherited && process_.parentsBlocks) {
             const LiveBlock* now = blockHolding(*process_.parentsBlocks, block.address);
             if (!now || now->id != block.id) return keptFree(", freed since the workers were forked");
@@ -191,9 +205,10 @@ private:
         constexpr std::uint64_t pieceBytes = 64 * KiB;
         for (std::uint64_t offset = 0; offset < bytes; offset += pieceBytes) {
             const LiveBlock* below = blockFrom(isInherited ? *process_.inherited : process_.blocks, address + offset);
-            const bool isOfImport = !below || !below->stack || !below->stack->site || isMadeByImport(below->stack);
+            const KnownStack* stack = below ? below->stack : nullptr;
+            const bool isOfLibrary = !stack || !stack->site || isMadeByImport(stack) || isMadeByCuda(stack);
             giveSpan(address + offset, std::min(pieceBytes, bytes - offset),
-                     isOfImport ? inferred(library(", their small blocks")) : unnamed(", blocks under 4 KiB"),
+                     isOfLibrary ? inferred(library(", their small blocks")) : unnamed(", blocks under 4 KiB"),
                      isInherited);
         }
     }
