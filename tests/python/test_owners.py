@@ -122,6 +122,13 @@ def test_a_gpus_account_agrees_with_pytorch(program, gpu):
     assert bytes_of(account_of(program, run), "libraries", "CUDA's, on the host") == pytest.approx(30 * MIB, rel=0.1)
 
 
+def test_a_trainers_optimizer_keeps_one_name(program, gpu):
+    run = gpu.record_script("owners.py", "trainer")
+    accounts = [account_of(program, run, batch)["gpus"][0] for batch in (1, 2, 8)]
+    names = [{owner["name"] for owner in one["owners"] if owner["role"] == "optimizer"} for one in accounts]
+    assert len(names[0]) == 1 and names[0] == names[1] == names[2]
+
+
 @pytest.mark.parametrize("gpu", ["new"], indirect=True)
 def test_running_out_on_a_gpu_says_what_filled_it_and_which_module_saved_that(program, gpu):
     run = gpu.record_script("owners.py", "too_wide", status=1, STAND_IN_CAPACITY_MIB="500")

@@ -91,6 +91,17 @@ def model(device="cpu"):
     train(Rows(features=features, same_again=torch.from_numpy(features)), {}, device, 512, num_workers=2)
 
 
+def trainer():
+    """No variable of the program's holds the optimizer."""
+    import transformers
+
+    sizes = {"hidden_size": 256, "intermediate_size": 512, "num_hidden_layers": 1, "num_attention_heads": 2}
+    network = transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=4000, **sizes))
+    rows = [{"input_ids": ids, "labels": ids} for ids in torch.randint(4000, (96, 8))]
+    settings = transformers.TrainingArguments("checkpoints", num_train_epochs=1, save_strategy="no", disable_tqdm=True)
+    transformers.Trainer(network, settings, train_dataset=rows).train()
+
+
 def containers():
     annotations, size = traced(lambda: [{"name": f"p{i}", "box": [i / 2, i / 3]} for i in range(200_000)])
     by_name, lookup_size = traced(lambda: {f"word{i}": i + 1000 for i in range(300_000)})

@@ -19,7 +19,7 @@ from ..faults import CENSUS
 from ..inspection.objects import is_a, is_library, module_name_of, type_name
 from ..patching import HOOK_FOLDER, traceback_of
 from ..retention import roots
-from ..retention.references import AFRESH, Step
+from ..retention.references import AFRESH, Step, variables_of
 from . import walk
 from .module_calls import module_calls
 from .naming import Names
@@ -70,6 +70,13 @@ def _frames_left_by(error: BaseException) -> list[FrameType]:
             frames.append(entry.tb_frame)
         entry = entry.tb_next
     return frames
+
+
+def _is_in_optimizer(frame: FrameType) -> bool:
+    """Such a call would give the optimizer another name than it has between steps."""
+    optimizer = walk.loaded_type("torch.optim.optimizer", "Optimizer")
+    is_method = optimizer and is_a(dict(variables_of(frame)).get("self"), optimizer)
+    return bool(is_method) or "/torch/optim/" in frame.f_code.co_filename
 
 
 def _is_for_lack_of_memory(error: BaseException) -> bool:
@@ -135,6 +142,8 @@ class Census:
         def find_roots() -> _Roots:
             frames = [*roots.running_frames(), *left_frames]
             own = [*roots.variables_in(frames, False), *roots.globals_in(self._own_modules(), False)]
+            if occasion == CensusOccasion.WITHIN_STEP:
+                frames = [frame for frame in frames if not _is_in_optimizer(frame)]
             of_libraries = [*roots.variables_in(frames, True), *others]
             datasets = [(dataset_of(loader), number) for loader, (number, dataset_of) in self.loaders.alive()]
             known = [[value for value, _ in kind] for kind in (self.models.alive(), self.optimizers.alive(), datasets)]
