@@ -65,8 +65,8 @@ class _Check:
         ]
 
     def _is_found_in(self, array: Array) -> bool:
-        if array.dtype in _FORMATS and array.address and not array.is_mapped:
-            return _holds(array)
+        if _is_flawed(array):
+            return True
         if why := _why_unreadable(array):
             log.miss("fields " + why, Evidence.VALUES, self._loader)
         return False
