@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -17,6 +18,11 @@ def account_of(program, run, batch=12):
 
 def bytes_of(place, role, name=""):
     return sum(owner["bytes"] for owner in place["owners"] if owner["role"] == role and name in owner["name"])
+
+
+def counted_batch(memory):
+    """A slower machine affords fewer censuses, so its last one is earlier."""
+    return int(re.search(r"batch (\d+)", memory["note"])[1])
 
 
 def record_case(program, *case, python=sys.executable, **how):
@@ -87,8 +93,9 @@ def test_pages_that_workers_copy_go_to_their_container(program):
     finding = run.only("copy-on-write-growth")
     assert figures_of(finding)["Largest container"] == "train_set.annotations"
     copies = "train_set.annotations, copied by workers"
-    early, late = (bytes_of(account_of(program, run, batch), "dataset", copies) for batch in (1, 100))
-    assert early < 20 * MIB < 60 * MIB < late
+    early, late = (account_of(program, run, batch) for batch in (1, 100))
+    assert bytes_of(early, "dataset", copies) < 20 * MIB
+    assert bytes_of(late, "dataset", copies) > counted_batch(late) * MIB > 10 * MIB
 
 
 @pytest.mark.parametrize("start", ["fork", "spawn"])
@@ -96,7 +103,7 @@ def test_a_cache_that_fills_in_the_workers_has_the_datasets_name(program, start)
     run, _ = record_case(program, "cached", start)
     assert "kept by train_set.cache" in run.only("leak")["title"]
     memory = account_of(program, run, 100)
-    assert bytes_of(memory, "dataset", "train_set.cache") > 150 * MIB
+    assert bytes_of(memory, "dataset", "train_set.cache") > 0.9 * counted_batch(memory) * 4 * MIB > 32 * MIB
     assert bytes_of(memory, "unknown") < 0.1 * memory["total_bytes"]
 
 

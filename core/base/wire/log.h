@@ -80,8 +80,8 @@ struct ls_log_control {
     uint64_t reader; /* The recorder's process, if it is no ancestor of the program and so needs leave to read it. */
     struct ls_log_backlog backlog;
     struct ls_pause_control pausing;
-    uint64_t censuses_asked; /* The recorder raises it when the workers' memory has grown. */
-    uint64_t stacks_asked;   /* `loaderscope where` raises it. */
+    uint64_t workers_growth_bytes; /* The most that the recorder has seen the workers of one process grow by. */
+    uint64_t stacks_asked;         /* `loaderscope where` raises it. */
     struct ls_log_thread threads[LS_LOG_THREADS];
 };
 

@@ -53,7 +53,7 @@ EXPORTED void ls_hook_census_log(const uint32_t* owners, const char* first_claim
     release_scratch(&pages);
 }
 
-/* How often the recorder has seen memory move that this process cannot see, such as its workers'. */
-EXPORTED uint64_t ls_hook_censuses_asked(void) {
-    return ls_is_recording() ? __atomic_load_n(&log_control->censuses_asked, __ATOMIC_RELAXED) : 0;
+/* A process cannot see this for itself. */
+EXPORTED uint64_t ls_hook_workers_growth_bytes(void) {
+    return ls_is_recording() ? __atomic_load_n(&log_control->workers_growth_bytes, __ATOMIC_RELAXED) : 0;
 }

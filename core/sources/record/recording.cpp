@@ -219,7 +219,10 @@ Result<bool> Recording::advance() {
     std::set<std::uint32_t> processes;
     for (const auto& [process, log] : logOfProcess_) processes.insert(process);
     gpus_.poll(processes);
-    if (isLevel && accountant_ && accountant_->poll()) ++std::atomic_ref(logs_.control()->censuses_asked);
+    if (isLevel && accountant_) {
+        accountant_->poll();
+        std::atomic_ref(logs_.control()->workers_growth_bytes) = accountant_->mostWorkersGrowthBytes();
+    }
     if (isLevel && !pauses_.isPaused()) probeThreadsSilentFor(hangNs);
     heedWindow();
     return isLevel;

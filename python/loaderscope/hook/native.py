@@ -98,7 +98,7 @@ _CALLS = {
     "live_gpu_bytes": ("live_gpu_bytes", "", "n"),
     "walk_objects": ("census_walk", "n", "n"),
     "log_census": ("census_log", "nbnn", "-"),
-    "censuses_asked": ("censuses_asked", "", "n"),
+    "workers_growth_bytes": ("workers_growth_bytes", "", "n"),
 }
 _BUILTINS = ("write", "write_here", "begin_transform", "load_sample")
 

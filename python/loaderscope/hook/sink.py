@@ -130,5 +130,5 @@ class Sink:
 
     def log_census(self, owners: int, first_claims: bytes, size_bytes: int, with_pages: bool) -> None: ...
 
-    def censuses_asked(self) -> int:
+    def workers_growth_bytes(self) -> int:
         return 0

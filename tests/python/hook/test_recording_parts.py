@@ -98,3 +98,16 @@ def test_a_slow_machine_may_take_censuses_in_advance_too(monkeypatch, census_ms,
         schedule.note_census(census_ms * 10**6, False, False)
         taken += 1
     assert taken == affordable
+
+
+def test_the_censuses_in_advance_are_spread_over_the_workers_growth(monkeypatch, sink):
+    monkeypatch.setattr(imports, "STARTED_NS", time.monotonic_ns())
+    monkeypatch.setattr("loaderscope.hook.census.schedule._LOOK_INTERVAL_NS", 0)
+    schedule, counted_at = Schedule(), []
+    for batch in range(100):
+        sink.workers_growth_bytes = lambda grown=batch * 4 << 20: grown
+        if schedule.is_due_at_delivery():
+            schedule.note_census(200 * 10**6, False, True)
+            counted_at.append(batch)
+    assert len(counted_at) == 6
+    assert counted_at[-1] > 50

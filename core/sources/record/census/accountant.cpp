@@ -88,17 +88,12 @@ Accountant::Levels Accountant::levelsOf(std::uint32_t head) const {
     return levels;
 }
 
-bool Accountant::poll() {
-    if (!std::exchange(hasNewReadings_, false)) return false;
-    bool asks = false;
+void Accountant::poll() {
+    if (!std::exchange(hasNewReadings_, false)) return;
     for (auto& [id, process] : processes_) {
         if (!process.isHead) continue;
         const Levels levels = levelsOf(id);
-        if (levels.workersGrowthBytes >
-            process.askedGrowthBytes + std::max(leastMoveBytes, process.askedGrowthBytes / 4)) {
-            process.askedGrowthBytes = levels.workersGrowthBytes;
-            asks = true;
-        }
+        mostWorkersGrowthBytes_ = std::max(mostWorkersGrowthBytes_, levels.workersGrowthBytes);
         // Once a program has taken its own, what is freed at its end is of no interest.
         const std::uint64_t movedBytes =
             std::max(riseSince(levels.bytes, process.countedLevelBytes),
@@ -109,7 +104,6 @@ bool Accountant::poll() {
         countFromOutside(id, newestNs_);
         nextCountNs_ = nowNs + (monotonicNs() - nowNs) * timePerCountingTime;
     }
-    return asks;
 }
 
 bool Accountant::isCensusRecord(const LogRecord& record) {

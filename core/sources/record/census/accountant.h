@@ -20,8 +20,10 @@ public:
     static bool isCensusRecord(const LogRecord& record);
     /// False if the record is malformed.
     bool take(const LogRecord& record);
-    /// Call when the logs have been read to their ends. Returns whether to ask the program for a census.
-    bool poll();
+    /// Call when the logs have been read to their ends.
+    void poll();
+    /// Of any one family, so far. The program times its censuses by it.
+    std::uint64_t mostWorkersGrowthBytes() const { return mostWorkersGrowthBytes_; }
 
 private:
     struct Process {
@@ -40,7 +42,6 @@ private:
         // For a head, as its family was last counted.
         std::int64_t lastActiveNs = 0;
         std::uint64_t countedLevelBytes = 0;
-        std::uint64_t askedGrowthBytes = 0;
         std::uint64_t totalBytes = 0;
     };
     struct Levels {
@@ -65,6 +66,7 @@ private:
     std::map<SegmentId, std::pair<std::uint32_t, event::SegmentMapped>> segments_;  ///< Each with its process.
     SpaceId pinnedSpace_{};
     std::optional<std::uint64_t> limitBytes_;
+    std::uint64_t mostWorkersGrowthBytes_ = 0;
     std::int64_t newestNs_ = 0;
     std::int64_t nextCountNs_ = 0;
     bool hasNewReadings_ = false;

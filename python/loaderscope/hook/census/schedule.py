@@ -72,7 +72,8 @@ class Schedule:
             _Level(_LEAST_RISE_IN_WORKER_BYTES, _resident_bytes(False)) if is_forked else _Level(_LEAST_RISE_BYTES)
         )
         self._gpus = _Level(_LEAST_RISE_BYTES)
-        self._asked = 0
+        self._workers = _Level(_LEAST_RISE_IN_WORKER_BYTES)
+        self._levels = self._host, self._gpus, self._workers
         self._deliveries = 0
         self._refresh_at = 0
         self._next_step_at = _EARLY_DELIVERIES
@@ -99,6 +100,7 @@ class Schedule:
             return False
         self._next_look_ns = now_ns + _LOOK_INTERVAL_NS
         self._host.now, self._gpus.now = _resident_bytes(not self._is_forked), log.sink.live_gpu_bytes()
+        self._workers.now = log.sink.workers_growth_bytes()
         return True
 
     def _awaits_first_census(self) -> bool:
@@ -115,16 +117,12 @@ class Schedule:
             return self._look()
         if not self._look():
             return False
-        if (
-            self._host.has_doubled_its_rise()
-            or self._gpus.has_doubled_its_rise()
-            or log.sink.censuses_asked() != self._asked
-        ):
+        if any(level.has_doubled_its_rise() for level in self._levels):
             return self.can_afford()
-        if self._host.has_moved_far() or self._gpus.has_moved_far():
+        if any(level.has_moved_far() for level in self._levels):
             # The last few of the advance are spread wide, or they would all go on the start of a rise.
             return self.can_afford(censuses=_CENSUSES_IN_ADVANCE)
-        if self._host.has_moved() or self._gpus.has_moved():
+        if any(level.has_moved() for level in self._levels):
             return self.can_afford(with_advance=False)
         # Owners may change while the total stays level. That is worth only half of what is earned.
         return self._deliveries >= self._refresh_at and 2 * (self._spent_ns + self._expected_ns) <= self._earned_ns()
@@ -148,7 +146,6 @@ class Schedule:
             wanted_ns = max(_LEAST_ADVANCE_NS, _CENSUSES_IN_ADVANCE * self._longest_ns)
             self._advance_ns = self._spent_ns + min(wanted_ns, _MOST_ADVANCE_NS)
         if is_between_steps:
-            self._host.note_census(is_early)
-            self._gpus.note_census(is_early)
-            self._asked = log.sink.censuses_asked()
+            for level in self._levels:
+                level.note_census(is_early)
             self._refresh_at = 2 * self._deliveries
