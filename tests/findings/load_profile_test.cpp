@@ -1,5 +1,5 @@
 #include "core/findings/pace/load_profile.h"
-#include "core/findings/pace/loader_times.h"
+#include "core/findings/pace/pace_model.h"
 #include "tests/findings/made_run.h"
 
 namespace loaderscope::test {
@@ -30,6 +30,27 @@ private Q_SLOTS:
         LoadProfile profile;
         for (int batch = 0; batch < 10; ++batch) profile.add(stolenFrom);
         QCOMPARE(profile.total("Decode").totalNs(), 100e6);
+    }
+
+    void aPredictionLeavesStolenTimeOut() {
+        const auto predictedMs = [](ThreadActivity meanwhile) {
+            MadeRun run({.workers = 0});
+            for (int step = 0; step < 400; ++step) {
+                const BatchId batch{1000U + static_cast<unsigned>(step)};
+                run.add(event::BatchBegan{batch, run.loader, 0, static_cast<std::uint64_t>(step)});
+                for (int tenth = 0; tenth < 10; ++tenth) {
+                    run.nowNs += 10 * millisecondNs;
+                    run.add(event::StackSampled{batch, 7, "Read", tenth < 6 ? ThreadActivity::Running : meanwhile,
+                                                10 * millisecondNs});
+                }
+                run.add(event::BatchReady{batch, 60 * millisecondNs, 0});
+                run.add(event::BatchDelivered{batch, 100 * millisecondNs});
+                run.nowNs += 10 * millisecondNs;
+            }
+            return PaceModel::of(*run.rules.loading().busiest(), 2)->predict({.workers = 0}).batchNs / 1e6;
+        };
+        QCOMPARE(predictedMs(ThreadActivity::WaitingForIo), 110.0);
+        QVERIFY(std::abs(predictedMs(ThreadActivity::Running) - 70) < 3);
     }
 
     void theHandOverIsOnlyWhatFollowsLoading() {

@@ -2,6 +2,7 @@
 
 #include "core/findings/wording.h"
 
+#include <cmath>
 #include <filesystem>
 #include <numeric>
 
@@ -75,7 +76,7 @@ std::map<LoadProfile::Key, ElapsedTime> LoadProfile::stacks() const {
     const double seenShare =
         (sampled.ns(ThreadActivity::Running) + sampled.ns(ThreadActivity::WaitingForCore)) / sampled.totalNs();
     const double trueShare = runnableNs_ / elapsedNs_;
-    // A virtual machine's kernel counts the time that its host takes away as none of a thread's, just like sleep.
+    // More than that is stolen time. See StolenTime.
     if (!(seenShare > 0 && seenShare < trueShare)) return scaled;
     for (auto& [key, time] : scaled) {
         for (std::size_t index = 0; index < ElapsedTime::activities; ++index) {
@@ -124,6 +125,24 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
         lines.emplace_back(tally.line).share = tally.line.time.totalNs() / totalNs;
     std::ranges::stable_sort(lines, std::greater(), &HotLine::share);
     return lines;
+}
+
+void StolenTime::add(const BatchRecord& batch) {
+    if (!batch.cpuNs || !batch.queuedNs) return;
+    const auto runnableNs = static_cast<double>(*batch.cpuNs + *batch.queuedNs);
+    runnableNs_ += runnableNs;
+    asleepNs_ += std::max(static_cast<double>(batch.readyNs - batch.beganNs) - runnableNs, 0.0);
+    for (const auto& [sampled, stack] : batch.stackSamples) {
+        const double weightNs = sampled.activity == ThreadActivity::Running ? static_cast<double>(sampled.weightNs) : 0;
+        runningNs_ += weightNs;
+        squaredWeights_ += weightNs * weightNs;
+    }
+}
+
+double StolenTime::shareOfSleep() const {
+    if (asleepNs_ <= 0) return 0;
+    const double deviationNs = std::sqrt(squaredWeights_ * asleepNs_ / (asleepNs_ + runnableNs_));
+    return std::clamp((runningNs_ - 2 * deviationNs - runnableNs_) / asleepNs_, 0.0, 1.0);
 }
 
 void blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding) {

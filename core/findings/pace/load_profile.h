@@ -57,6 +57,21 @@ private:
     double runnableNs_ = 0;  ///< and the part of that in which they were not asleep.
 };
 
+/// A virtual machine's kernel counts the time that its host takes away as none of a thread's, just like sleep. A sample
+/// tells the two apart, since such a thread is still running.
+class StolenTime {
+public:
+    void add(const BatchRecord& batch);
+    /// Of the time that passes for sleep. What chance could explain is left out.
+    double shareOfSleep() const;
+
+private:
+    double runnableNs_ = 0;  ///< These two are by the kernel,
+    double asleepNs_ = 0;
+    double runningNs_ = 0;  ///< and these by the samples.
+    double squaredWeights_ = 0;
+};
+
 /// Adds the few slowest lines to the message, the figures and, in front, the sites. Too few samples add nothing.
 void blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding);
 

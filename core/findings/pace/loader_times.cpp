@@ -99,6 +99,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     if (batch.isWorkersFirst || batch.readyNs == 0) return;
     if (loader.batches.size() == mostBatchCosts) loader.batches.pop_front();
     loader.batches.push_back(costOf(delivery, loader.stages));
+    loader.stolen.add(batch);
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) loader.handOverNs.add(handOverNsOf(delivered, nowNs - batch.readyNs));

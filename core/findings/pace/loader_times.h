@@ -12,7 +12,7 @@ namespace loaderscope::inline findings {
 /// What one batch has cost, on a core of its own.
 struct BatchCost {
     float computingNs = 0;
-    float waitingNs = 0;          ///< For anything but a core.
+    float waitingNs = 0;          ///< For anything but a core. It includes stolen time.
     std::optional<float> stepNs;  ///< Absent where the step before it was not timed.
     std::vector<float> stageNs;   ///< In the order of LoaderTimes::stages.
 };
@@ -33,6 +33,7 @@ struct LoaderTimes {
 
     event::LoaderCreated declared;
     LoadProfile profile;
+    StolenTime stolen;
     std::vector<std::string> stages;
     std::deque<BatchCost> batches;  ///< The newest few thousand, without each worker's first of an epoch.
     std::uint64_t deliveries = 0;

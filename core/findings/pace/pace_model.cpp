@@ -56,16 +56,16 @@ Result<PaceModel> PaceModel::of(const LoaderTimes& loader, double cores) {
 PaceModel::PaceModel(const LoaderTimes& loader, double cores)
     : loader_(&loader), cores_(cores),
       recorded_{.workers = std::min(loader.declared.workers, PaceSettings::mostWorkers),
-                .prefetch = loader.declared.workers == 0
-                                ? 2
-                                : std::max(loader.declared.maxJobs / loader.declared.workers, 1U)} {
+                .prefetch =
+                    loader.declared.workers == 0 ? 2 : std::max(loader.declared.maxJobs / loader.declared.workers, 1U)},
+      ownShareOfWaiting_(1 - loader.stolen.shareOfSleep()) {
     std::vector<float> steps;
     double computingNs = 0;
     double waitingNs = 0;
     for (const BatchCost& batch : loader.batches) {
         if (batch.stepNs) steps.push_back(*batch.stepNs);
         computingNs += batch.computingNs;
-        waitingNs += batch.waitingNs;
+        waitingNs += batch.waitingNs * ownShareOfWaiting_;
     }
     std::ranges::nth_element(steps, steps.begin() + std::ssize(steps) / 2);
     usualStepNs_ = steps[steps.size() / 2];
@@ -105,7 +105,7 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
         const double stepNs = cost.stepNs.value_or(usualStepNs_);
         const double busyShare = std::min(stepCores, 1.0);
         const auto& [loading, step] =
-            batches[index] = {{std::max(cost.waitingNs - savedNs * (1 - stageComputes), 0.0),
+            batches[index] = {{std::max(cost.waitingNs * ownShareOfWaiting_ - savedNs * (1 - stageComputes), 0.0),
                                std::max(cost.computingNs - savedNs * stageComputes, 0.0) + sendingNs},
                               {stepNs * (1 - busyShare), stepNs * busyShare, std::max(stepCores, 1.0)}};
         stepsNs += stepNs;

@@ -54,6 +54,7 @@ private:
     const LoaderTimes* loader_;  ///< It must outlive this.
     double cores_;
     PaceSettings recorded_;
+    double ownShareOfWaiting_;  ///< The rest was stolen, and says nothing of the loader.
     double usualStepNs_ = 0;
     double computingShare_ = 0;
     Pace recordedPace_;
