@@ -114,12 +114,22 @@ def report_share(job: str, results: list[tuple[float, float]]) -> None:
 def measure_idle(record: list[object], args: argparse.Namespace, _: Path) -> None:
     results = pairs(record, args.rounds, *IMAGE_JOB, "--workers", 0, "--batches", 3000)
     print(f"No work: {with_interval([1e6 * (recorded - bare) for bare, recorded in results])} µs more a sample")
-    load = [sys.executable, "-c", "import torch"]
-    loads = [[finish(one)[1] for one in (start(*load), start(*record, *load))] for _ in range(args.rounds)]
-    added, bare_seconds = [recorded - bare for bare, recorded in loads], statistics.mean(bare for bare, _ in loads)
-    print(f"import torch: {with_interval(added)} s more than {bare_seconds:.2f} s")
     asleep = [finish(start(*record, "sh", "-c", f"sleep {seconds} & sleep {seconds} & wait"))[1] for seconds in (1, 31)]
     print(f"Watching three sleeping processes: {100 * (asleep[1] - asleep[0]) / 30:.2f} % of a core")
+
+
+def measure_import(record: list[object], args: argparse.Namespace, _: Path) -> None:
+    """Both runs share one core, so that they meet the same changes of speed."""
+    load = [sys.executable, "-c", "import time, torch; print(time.process_time())"]
+    pinned = ["taskset", "--cpu-list", min(os.sched_getaffinity(0))]
+    in_all, own, bare_seconds = [], [], []
+    for _round in range(args.rounds):
+        bare, recorded = map(finish, (start(*pinned, *load), start(*pinned, *record, *load)))
+        in_all.append(recorded[1] - bare[1])
+        own.append(float(recorded[0].split()[0]) - float(bare[0]))
+        bare_seconds.append(bare[1])
+    print(f"import torch: {with_interval(in_all)} s more than {statistics.mean(bare_seconds):.2f} s")
+    print(f"  in the program's own process: {with_interval(own)} s")
 
 
 def take_turns(turns: int, *commands: list[object]) -> list[list[dict[str, float]]]:
@@ -225,6 +235,7 @@ def main() -> None:
         "images": measure_images,
         "tokens": measure_tokens,
         "idle": measure_idle,
+        "import": measure_import,
         "steps": measure_small_steps,
         "flood": measure_flood,
         "census": measure_census,

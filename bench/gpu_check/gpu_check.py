@@ -55,8 +55,8 @@ def output_of(*command: object, statuses: tuple[int, ...] = (0,), **variables: s
     return done.stdout
 
 
-def run_bare(script: object, *arguments: object) -> str:
-    return output_of(sys.executable, HERE / str(script), *arguments)
+def run_bare(script: object, *arguments: object, **environment: str) -> str:
+    return output_of(sys.executable, HERE / str(script), *arguments, **environment)
 
 
 def step_in(output: str) -> float:
@@ -144,7 +144,7 @@ class Checks:
 
     def snapshot(self, conf: str, *limit: str) -> Path:
         path = self.scratch / "snapshot.pickle"
-        output_of(sys.executable, HERE / "allocation_workload.py", path, *limit, PYTORCH_CUDA_ALLOC_CONF=conf)
+        run_bare("allocation_workload.py", path, *limit, PYTORCH_CUDA_ALLOC_CONF=conf)
         return path
 
     def placement(self, conf: str) -> str:
@@ -225,7 +225,7 @@ class Checks:
     def pictures(self) -> Path:
         self.need_gpu()
         self.need_torch("torchvision", "numpy", "PIL")
-        output_of(sys.executable, HERE / "make_pictures.py", self.scratch / "pictures", "--samples", 2000)
+        run_bare("make_pictures.py", self.scratch / "pictures", "--samples", 2000)
         return self.scratch / "pictures"
 
     def paced_job(self, job: str, workers: int) -> tuple[object, ...]:
@@ -256,8 +256,8 @@ class Checks:
             # Loaderscope's time includes starting CUDA, and PyTorch's does not.
             run = self.figures("run", pictures, *options, *TRANSFORMS, "--epochs", 5 * self.workers)
             ours.append(run["samples_per_second"])
-            job = (sys.executable, HERE / "torch_image_job.py", pictures, *options, "--batches", 50 * self.workers)
-            theirs.append(json.loads(output_of(*job))["samples_per_second"])
+            printed = run_bare("torch_image_job.py", pictures, *options, "--batches", 50 * self.workers)
+            theirs.append(json.loads(printed)["samples_per_second"])
         rate, their_rate = statistics.median(ours), statistics.median(theirs)
         result = f"{rate:,.0f} against {their_rate:,.0f} samples/s: {rate / their_rate:.2f} times"
         require(rate >= TARGET_SPEED_UP * their_rate, f"{result}; the target is {TARGET_SPEED_UP}")
