@@ -120,6 +120,8 @@ static void log_gpu_allocation(int device, uintptr_t block, size_t bytes) {
 static void log_free(uintptr_t block, size_t bytes) {
     struct trace_entry room;
     const struct trace_entry* unfinished = take_entry(TRACED_FREE_REQUEST, &room);
+    /* Its table is seldom in the caches. Here the wait for it overlaps the walk of the stack. */
+    forget_copy(block);
     struct stack callers;
     capture_stack(&callers);
     const int callers_errno = enter_log();
@@ -127,7 +129,6 @@ static void log_free(uintptr_t block, size_t bytes) {
     APPEND_EVENT(slot_of_stack(&callers), gpu_freed, .address = block,
                  .is_deferred = unfinished && unfinished->address == block);
     __atomic_sub_fetch(&live_gpu_bytes, bytes, __ATOMIC_RELAXED);
-    forget_copy(block);
     leave_log(callers_errno);
 }
 
