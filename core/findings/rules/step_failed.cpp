@@ -59,7 +59,7 @@ private:
                                "shared-memory-pressure", "descriptor-growth", "uneven-ranks", "hang", "crash"},
             .onlyIfUnexplained = true};
         if (const RecentBatches::Batch* batch = run.recent.find(failed.batch)) addBatch(failed, *batch, finding);
-        if (failed.message.find("CUDA error") != std::string::npos) {
+        if (failed.isFromKernel) {
             finding.message += " A CUDA error can surface late, so an earlier line or batch may have caused it.";
             finding.fix = "set CUDA_LAUNCH_BLOCKING=1 to get the true line and batch; then " + finding.fix;
         }

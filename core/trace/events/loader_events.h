@@ -176,9 +176,10 @@ struct StepFailed {
         .number = 115, .retention = Retention::Always, .sentence = "The training step fails"};
     std::string message;
     BatchId batch{};
-    bool isArgument = false;  ///< The failing call was given the batch's memory. Otherwise it is the newest batch,
-    bool mayBeAhead = false;  ///< which came through a generator, and so may not have reached the model yet.
-    LOADERSCOPE_FIELDS(message, batch, isArgument, mayBeAhead)
+    bool isArgument = false;    ///< The failing call was given the batch's memory. Otherwise it is the newest batch,
+    bool mayBeAhead = false;    ///< which came through a generator, and so may not have reached the model yet.
+    bool isFromKernel = false;  ///< Such a failure surfaces at some later call than the one that launched it.
+    LOADERSCOPE_FIELDS(message, batch, isArgument, mayBeAhead, isFromKernel)
 };
 
 /// Promised samples that have no index: a shard is absent, or unreadable from some byte on.

@@ -42,13 +42,7 @@ class FaultBoundary:
         """For that of an object with a `loader_id`."""
 
         def call(owner: Any, *arguments: Any) -> Any:
-            # As run() does. A step passes here many times, and a call more would show in its cost.
-            if owner.loader_id not in self._stopped:
-                try:
-                    return method(owner, *arguments)
-                except Exception as error:
-                    self._stop(owner.loader_id, error)
-            return None
+            return self.run(owner.loader_id, method, owner, *arguments)
 
         return cast(Function, call)
 

@@ -242,7 +242,7 @@ def _dense_parts(tensor: Any) -> list[tuple[str, Any]]:
 
 def members(value: Any) -> list[tuple[Any, Any]]:
     """Like parts(), for what is no Array. A sparse or jagged tensor gives the dense ones that it is made of."""
-    if type(value) in (list, tuple):
+    if type(value) in (list, tuple):  # Most batches are, and parts() has many questions to ask first.
         return list(enumerate(value))
     if is_tensor(value):
         return _dense_parts(value)

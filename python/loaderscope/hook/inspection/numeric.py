@@ -45,16 +45,21 @@ def values_of(value: Any) -> Any:
     return view_of(as_array(value))
 
 
-def aside(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Calls it with its arrays kept out of the recording, and its arithmetic out of the program's warnings."""
-    if not (np := numpy()):
-        return function(*arguments)
+def unrecorded(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls it with its arrays kept out of the recording."""
     log.sink.hide_allocations(1)
     try:
-        with np.errstate(all="ignore"):
-            return function(*arguments)
+        return function(*arguments)
     finally:
         log.sink.hide_allocations(-1)
+
+
+def aside(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Like unrecorded(), with its arithmetic kept out of the program's warnings too."""
+    if not (np := numpy()):
+        return function(*arguments)
+    with np.errstate(all="ignore"):
+        return unrecorded(function, *arguments)
 
 
 def float_bits(number: float) -> int:

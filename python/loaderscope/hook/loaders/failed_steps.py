@@ -117,16 +117,19 @@ def report(error: BaseException | None) -> None:
     is_loop_seen = offset is not None and taker.is_direct
     if not _is_in_step(_newest, offset) and (is_loop_seen or not (given or had)):
         return
+    message = message_of(error)
+    is_from_kernel = CUDA_ERROR in message
     is_in_order = not feed.is_ahead and (taker.is_direct or feed.given is not None)
     # A kernel's failure surfaces anywhere after the model's call, but cannot be that of a batch which is still waiting.
-    is_in_order |= CUDA_ERROR in message_of(error) and feed.given is not None and not feed.given.is_guess
+    is_in_order |= is_from_kernel and feed.given is not None and not feed.given.is_guess
     batch = given or (had.id if had else feed.given.id if feed.is_ahead and feed.given else _newest.batch)
-    INDICES.run(0, aside, _explain_indices, message_of(error), calls, feed, batch)
+    INDICES.run(0, aside, _explain_indices, message, calls, feed, batch)
     failed = events.step_failed(
-        message=message_of(error),
+        message=message,
         batch=batch,
         is_argument=bool(given),
         may_be_ahead=not given and not is_in_order,
+        is_from_kernel=is_from_kernel,
     )
     _show_values(feed)
     log.sink.write_at(failed, [log.frame_of(frame, line) for frame, line in calls])

@@ -7,10 +7,9 @@ import math
 import sys
 from typing import Any
 
-from .. import log
 from ..batches.fields import Fields
 from ..inspection.arrays import Array, as_array, of_tensor
-from ..inspection.numeric import numpy, view_of
+from ..inspection.numeric import numpy, unrecorded, view_of
 from .places import inputs_in
 
 _TYPES = ("int64", "int32", "int16", "uint16", "uint32", "bool")
@@ -56,14 +55,10 @@ def _extremes(values: Any) -> Any:
 
 def numbers_of(fields: Fields) -> dict[str, Numbers]:
     found: dict[str, Numbers] = {}
-    log.sink.hide_allocations(1)
-    try:
-        for name, array in fields.arrays.items():
-            is_wanted = array.dtype in _TYPES and array.shape and array.address and len(found) < _MAX_FIELDS
-            if is_wanted and 0 < math.prod(array.shape) <= _MAX_SEARCHED and not array.is_mapped:
-                found[name] = Numbers(array)
-    finally:
-        log.sink.hide_allocations(-1)
+    for name, array in fields.arrays.items():
+        is_wanted = array.dtype in _TYPES and array.shape and array.address and len(found) < _MAX_FIELDS
+        if is_wanted and 0 < math.prod(array.shape) <= _MAX_SEARCHED and not array.is_mapped:
+            found[name] = unrecorded(Numbers, array)
     return found
 
 

@@ -34,7 +34,7 @@ class Memory:
     def __init__(self, owner: Any) -> None:
         self.key = key_of(owner)
         self.is_reused = False  # A later batch lay in it too.
-        self._array = weakref.ref(owner) if self.key == id(owner) else None
+        self._array = weakref.ref(owner) if is_numpy_array(owner) else None
         self._storage = None if self._array else sys.modules["torch.multiprocessing.reductions"].StorageWeakRef(owner)
 
     def is_alive(self) -> bool:
