@@ -45,6 +45,19 @@ private Q_SLOTS:
                         "\"score\" is mostly numbers, but is read as text for cells such as \"#DIV/0!\"");
     }
 
+    void rowsOfUnitsAndOfTotalsAreNamed() {
+        const Folder folder;
+        const auto notesOn = [&](const std::string& rows) {
+            return notesOf(*openIndexed(folder.write("a.csv", "name;mass;count\n" + rows)));
+        };
+        VERIFY_CONTAINS(notesOn(";kg;\na;1,5;2\nb;2;7\n"), "\";kg;\", looks like a row of units");
+        VERIFY_CONTAINS(notesOn("a;1,5;2\nb;2;7\nc;0,25;1\nSumme;3,75;\n\n"),
+                        "\"Summe;3,75;\", looks like a row of totals");
+        for (const char* rows : {"a;unknown;2\nb;2;7\nc;3;1\n", "a;1;0\nb;2;1\nc;3;1\n",
+                                 "a;1;1\nb;-1;1\nc;1;1\nd;1;1\n", "a;1e9;1\nb;1;1\nc;1;1\nd;1e9;1\n"})
+            QVERIFY2(notesOn(rows).find("looks like") == std::string::npos, rows);
+    }
+
     void titlesAndAnUnusualDelimiterAreNamed() {
         const Folder folder;
         const std::string notes = notesOf(*openIndexed(folder.write("a.csv", "Survey of 2024\n\nid|n\n1|2\n3|4\n")));

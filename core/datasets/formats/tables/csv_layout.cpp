@@ -1,6 +1,7 @@
 #include "core/datasets/formats/tables/csv_layout.h"
 
 #include "core/datasets/formats/tables/csv_header.h"
+#include "core/datasets/formats/tables/csv_margins.h"
 #include "core/datasets/formats/tables/protocol/field_list.h"
 #include "core/datasets/input_limits.h"
 
@@ -180,6 +181,13 @@ void noteStrayWords(const std::vector<ColumnSurvey>& columns, CsvLayout& layout)
     }
 }
 
+OpeningNote noteOnMargin(std::string_view place, std::string_view row, std::string_view kind) {
+    return {.kind = OpeningNote::Kind::Guessed,
+            .message =
+                fmt::format("{}, {}, looks like a row of {}, but is read as a sample", place, excerptOf(row), kind),
+            .fix = "if it is none, remove it from the file"};
+}
+
 Error unusableCsv(std::string cause, std::string fix) {
     return {.cause = std::move(cause), .fix = std::move(fix), .kind = ErrorKind::Unsupported};
 }
@@ -250,7 +258,12 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
     }
     if (auto titles = noteOnTitles({head, isWhole, fit.dialect}, header.start()))
         layout.notes.push_back(std::move(*titles));
-    noteStrayWords(columns, layout);
+    if (const auto units = guess.isHeader ? findRowOfUnits(header) : std::nullopt)
+        layout.notes.push_back(noteOnMargin("the row below the header", *units, "units"));
+    else
+        noteStrayWords(columns, layout);
+    if (const auto totals = isWhole && guess.isHeader ? findRowOfTotals(header) : std::nullopt)
+        layout.notes.push_back(noteOnMargin("the last row", *totals, "totals"));
     if (!guess.isSure) layout.notes.push_back(noteOnHeader(header, guess.isHeader, options));
     return layout;
 }
