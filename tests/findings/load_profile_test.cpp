@@ -16,6 +16,26 @@ class LoadProfileTest : public QObject {
         return batch;
     }
 
+    /// Loading takes 100 ms, of which the kernel counts 60 as computing. Each stage takes 40, and the step 10.
+    static double predictedMs(ThreadActivity inTheRest, const std::vector<std::string>& stages) {
+        MadeRun run({.workers = 0});
+        for (std::uint64_t number = 0; number < 400; ++number) {
+            const BatchId batch{1000 + number};
+            run.add(event::BatchBegan{batch, run.loader, 0, number});
+            for (int tenth = 0; tenth < 10; ++tenth) {
+                run.nowNs += 10 * millisecondNs;
+                const ThreadActivity activity = tenth < 6 ? ThreadActivity::Running : inTheRest;
+                run.add(event::StackSampled{batch, 7, "Read", activity, 10 * millisecondNs});
+            }
+            for (const std::string& stage : stages)
+                run.add(event::StageEnded{.stage = stage, .batch = batch, .durationNs = 40 * millisecondNs});
+            run.add(event::BatchReady{batch, 60 * millisecondNs, 0});
+            run.add(event::BatchDelivered{batch, 100 * millisecondNs});
+            run.nowNs += 10 * millisecondNs;
+        }
+        return PaceModel::of(*run.rules.loading().busiest(), 2)->predict({.workers = 0}).batchNs / 1e6;
+    }
+
 private Q_SLOTS:
     void runningStacksGetTheTimeThatTheKernelCounted() {
         LoadProfile profile;
@@ -33,24 +53,13 @@ private Q_SLOTS:
     }
 
     void aPredictionLeavesStolenTimeOut() {
-        const auto predictedMs = [](ThreadActivity meanwhile) {
-            MadeRun run({.workers = 0});
-            for (int step = 0; step < 400; ++step) {
-                const BatchId batch{1000U + static_cast<unsigned>(step)};
-                run.add(event::BatchBegan{batch, run.loader, 0, static_cast<std::uint64_t>(step)});
-                for (int tenth = 0; tenth < 10; ++tenth) {
-                    run.nowNs += 10 * millisecondNs;
-                    run.add(event::StackSampled{batch, 7, "Read", tenth < 6 ? ThreadActivity::Running : meanwhile,
-                                                10 * millisecondNs});
-                }
-                run.add(event::BatchReady{batch, 60 * millisecondNs, 0});
-                run.add(event::BatchDelivered{batch, 100 * millisecondNs});
-                run.nowNs += 10 * millisecondNs;
-            }
-            return PaceModel::of(*run.rules.loading().busiest(), 2)->predict({.workers = 0}).batchNs / 1e6;
-        };
-        QCOMPARE(predictedMs(ThreadActivity::WaitingForIo), 110.0);
-        QVERIFY(std::abs(predictedMs(ThreadActivity::Running) - 70) < 3);
+        QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {}), 110.0);
+        QVERIFY(std::abs(predictedMs(ThreadActivity::Running, {}) - 70) < 3);
+    }
+
+    void aPredictionLeavesTheHooksWorkOutIfAllStagesWereTimed() {
+        QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read", "Collate"}), 90.0);
+        QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read"}), 110.0);
     }
 
     void theHandOverIsOnlyWhatFollowsLoading() {

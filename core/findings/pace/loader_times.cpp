@@ -7,12 +7,23 @@ namespace {
 
 constexpr std::size_t mostBatchCosts = 2048;
 
+/// What lies between a batch's stages is the hook's own computing, which a run without it would not have.
+double recordingNsOf(const BatchRecord& batch, std::uint64_t elapsedNs) {
+    // A recorder that falls behind leaves the later stages out, and so always the last.
+    if (!batch.cpuNs || !batch.stageNs.contains("Collate")) return 0;
+    const auto cpuNs = static_cast<double>(*batch.cpuNs);
+    const auto betweenNs = static_cast<double>(elapsedNs - std::min(elapsedNs, batch.allStagesNs()));
+    const double shareWithCore = cpuNs / std::max(cpuNs + static_cast<double>(batch.queuedNs.value_or(0)), 1.0);
+    return std::min(betweenNs * shareWithCore, cpuNs);
+}
+
 BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
     const BatchRecord& batch = delivery.batch;
     const auto elapsedNs = static_cast<std::uint64_t>(std::max<std::int64_t>(batch.readyNs - batch.beganNs, 0));
     const std::uint64_t ownNs = elapsedNs - std::min(elapsedNs, batch.queuedNs.value_or(0));
     const std::uint64_t cpuNs = batch.cpuNs.value_or(ownNs);
-    BatchCost cost{static_cast<float>(cpuNs), static_cast<float>(ownNs - std::min(ownNs, cpuNs))};
+    BatchCost cost{static_cast<float>(static_cast<double>(cpuNs) - recordingNsOf(batch, elapsedNs)),
+                   static_cast<float>(ownNs - std::min(ownNs, cpuNs))};
     if (delivery.timed) cost.stepNs = static_cast<float>(delivery.loopNs - delivery.waitNs);
     for (const auto& [stage, ns] : batch.stageNs) {
         const auto number = static_cast<std::size_t>(std::ranges::find(stages, stage) - stages.begin());

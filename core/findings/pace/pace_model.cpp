@@ -13,7 +13,7 @@ constexpr std::size_t leastTimedSteps = 8;
 constexpr std::size_t leastReplayedBatches = 100;
 constexpr std::size_t mostReplayedBatches = 600;
 
-// What passing a batch between processes costs, where the recording had no workers to show it. Each tensor travels as a
+// What passing a batch between processes costs, where the recording does not show it. Each tensor travels as a
 // file descriptor, over a connection of its own.
 constexpr double receivingNsPerBatch = 150'000;
 constexpr double receivingNsPerField = 450'000;
@@ -78,9 +78,9 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
     const double cores = settings.cores.value_or(cores_);
     const auto fields = static_cast<double>(std::max<std::size_t>(loader.fields, 1));
     const double sendingNs =
-        settings.workers == 0
-            ? 0
-            : fields * sendingNsPerField + static_cast<double>(loader.batchBytes.median()) * sendingNsPerByte;
+        fields * sendingNsPerField + static_cast<double>(loader.batchBytes.median()) * sendingNsPerByte;
+    // A recorded worker's times include it already.
+    const double moreSendingNs = (settings.workers > 0 ? sendingNs : 0) - (recorded_.workers > 0 ? sendingNs : 0);
     const auto stage =
         static_cast<std::size_t>(std::ranges::find(loader.stages, settings.changedStage) - loader.stages.begin());
     const double stageComputes = computingShareOf(loader, settings.changedStage, computingShare_);
@@ -106,7 +106,7 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
         const double busyShare = std::min(stepCores, 1.0);
         const auto& [loading, step] =
             batches[index] = {{std::max(cost.waitingNs * ownShareOfWaiting_ - savedNs * (1 - stageComputes), 0.0),
-                               std::max(cost.computingNs - savedNs * stageComputes, 0.0) + sendingNs},
+                               std::max(cost.computingNs - savedNs * stageComputes + moreSendingNs, 0.0)},
                               {stepNs * (1 - busyShare), stepNs * busyShare, std::max(stepCores, 1.0)}};
         stepsNs += stepNs;
         serialNs += loading.waitingNs + loading.computingNs / std::min(cores, 1.0) + step.waitingNs +
