@@ -56,13 +56,14 @@ private Q_SLOTS:
         const QString largest = firstRow();
         const QPoint bytes(header.sectionViewportPosition(2) + header.sectionSize(2) / 2, 8);
         QTest::mouseClick(header.viewport(), Qt::LeftButton, {}, bytes);
-        const QString smallest = firstRow();
-        QVERIFY(smallest != largest);
+        QVERIFY(firstRow() != largest);
 
-        user.click(sites, smallest);
+        // Every batch has this site. Others come and go with what the workers are doing at that moment.
+        const QString site = "To GPU";
+        user.click(sites, site);
         QCOMPARE(user.run().selection.kind, Selection::Kind::Node);
         const QString name = copied(user).front().section('\t', 0, 0);
-        QVERIFY(smallest.startsWith(name));
+        QVERIFY(name.contains(site));
         user.press(Qt::Key_Right);
         QCOMPARE(user.batch(), 1);
         QCOMPARE(copied(user).front().section('\t', 0, 0), name);
