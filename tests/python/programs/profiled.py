@@ -26,6 +26,11 @@ def read_variables(frame, event, _):
     return read_variables
 
 
+# PyTorch's profiler keeps a pointer to the name of a module's code, which is freed once the module is imported. So what
+# PyTorch imports on first use must be there already, or reading the events fails now and then, recorded or not.
+with torch.profiler.profile(), torch.profiler.record_function("first use"):
+    pass
+
 with torch.profiler.profile(with_stack=True, profile_memory=True, record_shapes=True) as profile:
     train()
 print(sorted(event.name for event in profile.events() if event.name.startswith("nn.Module")))
