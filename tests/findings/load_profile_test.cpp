@@ -19,13 +19,14 @@ class LoadProfileTest : public QObject {
     /// Loading takes 100 ms, of which the kernel counts 60 as computing. Each stage takes 40, and the step 10.
     static double predictedMs(ThreadActivity inTheRest, const std::vector<std::string>& stages) {
         MadeRun run({.workers = 0});
+        const int tenthsInHook = stages.size() == 2 ? 2 : 0;
         for (std::uint64_t number = 0; number < 400; ++number) {
             const BatchId batch{1000 + number};
             run.add(event::BatchBegan{batch, run.loader, 0, number});
             for (int tenth = 0; tenth < 10; ++tenth) {
                 run.nowNs += 10 * millisecondNs;
                 const ThreadActivity activity = tenth < 6 ? ThreadActivity::Running : inTheRest;
-                run.add(event::StackSampled{batch, 7, "Read", activity, 10 * millisecondNs});
+                if (tenth >= tenthsInHook) run.add(event::StackSampled{batch, 7, "Read", activity, 10 * millisecondNs});
             }
             for (const std::string& stage : stages)
                 run.add(event::StageEnded{.stage = stage, .batch = batch, .durationNs = 40 * millisecondNs});
@@ -59,6 +60,7 @@ private Q_SLOTS:
 
     void aPredictionLeavesTheHooksWorkOutIfAllStagesWereTimed() {
         QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read", "Collate"}), 90.0);
+        QVERIFY(std::abs(predictedMs(ThreadActivity::Running, {"Read", "Collate"}) - 50) < 3);
         QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read"}), 110.0);
     }
 

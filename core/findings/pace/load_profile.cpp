@@ -127,10 +127,10 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
     return lines;
 }
 
-void StolenTime::add(const BatchRecord& batch) {
+void StolenTime::add(const BatchRecord& batch, double recordingNs) {
     if (!batch.cpuNs || !batch.queuedNs) return;
     const auto runnableNs = static_cast<double>(*batch.cpuNs + *batch.queuedNs);
-    runnableNs_ += runnableNs;
+    runnableNs_ += runnableNs - recordingNs;
     asleepNs_ += std::max(static_cast<double>(batch.readyNs - batch.beganNs) - runnableNs, 0.0);
     for (const auto& [sampled, stack] : batch.stackSamples) {
         const double weightNs = sampled.activity == ThreadActivity::Running ? static_cast<double>(sampled.weightNs) : 0;

@@ -61,7 +61,8 @@ private:
 /// tells the two apart, since such a thread is still running.
 class StolenTime {
 public:
-    void add(const BatchRecord& batch);
+    /// `recordingNs` is the hook's own computing, which is never sampled.
+    void add(const BatchRecord& batch, double recordingNs);
     /// Of the time that passes for sleep. What chance could explain is left out.
     double shareOfSleep() const;
 
