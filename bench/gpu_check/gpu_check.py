@@ -56,7 +56,7 @@ def output_of(*command: object, statuses: tuple[int, ...] = (0,), **variables: s
 
 
 def run_bare(script: object, *arguments: object, **environment: str) -> str:
-    return output_of(sys.executable, HERE / str(script), *arguments, **environment)
+    return output_of(sys.executable, HERE / str(script), *arguments, statuses=(0,), **environment)
 
 
 def step_in(output: str) -> float:
