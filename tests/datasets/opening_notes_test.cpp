@@ -1,5 +1,7 @@
 #include "tests/datasets/fixtures.h"
 
+#include <fmt/format.h>
+
 namespace loaderscope::test {
 
 /// What opening guesses or leaves out is said.
