@@ -18,12 +18,12 @@ double recordingNsOf(const BatchRecord& batch) {
     return std::min(betweenNs * shareWithCore, cpuNs);
 }
 
-BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
+BatchCost costOf(const Delivery& delivery, double recordingNs, std::vector<std::string>& stages) {
     const BatchRecord& batch = delivery.batch;
     const auto elapsedNs = static_cast<std::uint64_t>(std::max<std::int64_t>(batch.readyNs - batch.beganNs, 0));
     const std::uint64_t ownNs = elapsedNs - std::min(elapsedNs, batch.queuedNs.value_or(0));
     const std::uint64_t cpuNs = batch.cpuNs.value_or(ownNs);
-    BatchCost cost{static_cast<float>(static_cast<double>(cpuNs) - recordingNsOf(batch)),
+    BatchCost cost{static_cast<float>(static_cast<double>(cpuNs) - recordingNs),
                    static_cast<float>(ownNs - std::min(ownNs, cpuNs))};
     if (delivery.timed) cost.stepNs = static_cast<float>(delivery.loopNs - delivery.waitNs);
     for (const auto& [stage, ns] : batch.stageNs) {
@@ -110,8 +110,9 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     }
     if (batch.isWorkersFirst || batch.readyNs == 0) return;
     if (loader.batches.size() == mostBatchCosts) loader.batches.pop_front();
-    loader.batches.push_back(costOf(delivery, loader.stages));
-    loader.stolen.add(batch, recordingNsOf(batch));
+    const double recordingNs = recordingNsOf(batch);
+    loader.batches.push_back(costOf(delivery, recordingNs, loader.stages));
+    loader.stolen.add(batch, recordingNs);
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) loader.handOverNs.add(handOverNsOf(delivered, nowNs - batch.readyNs));

@@ -199,6 +199,10 @@ bool isNullMark(std::string_view cell) {
     return cell == "NA" || cell == "N/A" || cell == "n/a" || cell == "NaN" || cell == "null";
 }
 
+bool isMissingCell(std::string_view cell) {
+    return trimmedText(cell).empty() || isNullMark(cell);
+}
+
 std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter) {
     cell = trimmedText(cell);
     if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);

@@ -16,6 +16,8 @@ std::optional<CsvNumber> parseCsvNumber(std::string_view cell, char delimiter);
 
 /// Whether the cell is a null, if it stands in a column of numbers.
 bool isNullMark(std::string_view cell);
+/// Whether it is that, or blank.
+bool isMissingCell(std::string_view cell);
 
 struct CsvLayout {
     CsvDialect dialect;

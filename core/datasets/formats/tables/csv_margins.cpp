@@ -8,10 +8,6 @@
 namespace loaderscope::inline datasets {
 namespace {
 
-bool isMissingCell(std::string_view cell) {
-    return trimmedText(cell).empty() || isNullMark(cell);
-}
-
 class ColumnSum {
 public:
     void add(std::optional<CsvNumber> cell) {

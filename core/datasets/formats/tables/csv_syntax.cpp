@@ -66,8 +66,7 @@ private:
 
     /// A cell that is further on than typing looked, and does not fit its column, takes the type that it needs.
     Result<Field> decodeCell(const CsvCell& cell, const std::string& name, DType type) const {
-        if (type == DType::String ? cell.text.empty() : trimmedText(cell.text).empty() || isNullMark(cell.text))
-            return nullField(name);
+        if (type == DType::String ? cell.text.empty() : isMissingCell(cell.text)) return nullField(name);
         if (const auto number =
                 type == DType::String ? std::nullopt : parseCsvNumber(cell.text, layout_.dialect.delimiter)) {
             if (type == DType::Int64 && number->dtype == type)
