@@ -1,7 +1,7 @@
 #include "core/datasets/formats/tables/csv_layout.h"
 
 #include "core/datasets/formats/tables/csv_header.h"
-#include "core/datasets/formats/tables/csv_margins.h"
+#include "core/datasets/formats/tables/csv_survey.h"
 #include "core/datasets/formats/tables/protocol/field_list.h"
 #include "core/datasets/input_limits.h"
 
@@ -76,65 +76,6 @@ std::string excerptOf(std::string_view row) {
     return fmt::format("{:?}", std::string(row.substr(0, end)) + "…");
 }
 
-/// What the cells of one column have held.
-class ColumnSurvey {
-public:
-    void add(std::string_view cell, char delimiter) {
-        if (trimmedText(cell).empty()) return;
-        if (isNullMark(cell)) {
-            hasNullMarks_ = true;
-        } else if (const auto number = parseCsvNumber(cell, delimiter)) {
-            ++numbers_;
-            hasFractions_ |= number->dtype == DType::Float64;
-            hasDecimalPoints_ |= number->decimalMark == '.';
-            hasDecimalCommas_ |= number->decimalMark == ',';
-        } else if (words_++ == 0) {
-            firstWord_ = excerptOf(cell);
-        }
-    }
-
-    DType type() const {
-        // Beside 1,5 the cell 1.234 may mean a thousand and more.
-        if (words_ > 0 || (hasDecimalPoints_ && hasDecimalCommas_)) return DType::String;
-        // With no number beside it, NA may well be North America.
-        if (numbers_ == 0) return hasNullMarks_ ? DType::String : DType::None;
-        return hasFractions_ ? DType::Float64 : DType::Int64;
-    }
-
-    /// A few words among many numbers are likelier a slip than a kind of value.
-    std::optional<std::string> strayWord() const {
-        constexpr std::size_t leastNumbersPerWord = 10;
-        return words_ > 0 && numbers_ >= leastNumbersPerWord * words_ ? std::optional(firstWord_) : std::nullopt;
-    }
-
-private:
-    std::size_t numbers_ = 0;
-    std::size_t words_ = 0;
-    std::string firstWord_;
-    bool hasNullMarks_ = false;
-    bool hasFractions_ = false;
-    bool hasDecimalPoints_ = false;
-    bool hasDecimalCommas_ = false;
-};
-
-void surveyRow(const CsvCursor& cursor, std::vector<ColumnSurvey>& columns) {
-    if (!isCleanText(cursor.text())) return;
-    for (std::size_t column = 0; column < columns.size(); ++column)
-        columns[column].add(cursor.row().cells[column].text, cursor.delimiter());
-}
-
-std::vector<ColumnSurvey> surveyRowsBelow(CsvCursor cursor) {
-    std::vector<ColumnSurvey> columns(cursor.row().cellCount);
-    while (cursor.advanceTo(columns.size())) surveyRow(cursor, columns);
-    return columns;
-}
-
-std::vector<DType> typesOf(const std::vector<ColumnSurvey>& columns) {
-    std::vector<DType> types(columns.size());
-    std::ranges::transform(columns, types.begin(), &ColumnSurvey::type);
-    return types;
-}
-
 CsvFit bestFitOf(std::string_view head, bool isWhole, char likelyDelimiter, const OpenOptions& options) {
     // Decimal commas can make commas fit a file of semicolons as well as those do, but hardly the other way round.
     const std::string delimiters = options.delimiter.value_or(likelyDelimiter == '\t' ? "\t;,|" : ";,\t|");
@@ -170,13 +111,13 @@ OpeningNote noteOnHeader(const CsvCursor& first, bool isHeader, OpenOptions opti
 void noteStrayWords(const std::vector<ColumnSurvey>& columns, CsvLayout& layout) {
     constexpr std::size_t mostNotes = 3;
     for (std::size_t column = 0, notes = 0; column < columns.size() && notes < mostNotes; ++column) {
-        const std::optional<std::string> word = columns[column].strayWord();
+        const std::optional<std::string_view> word = columns[column].strayWord();
         if (!word) continue;
         ++notes;
         layout.notes.push_back(
             {.kind = OpeningNote::Kind::Guessed,
              .message = fmt::format("the column {:?} is mostly numbers, but is read as text for cells such as {}",
-                                    layout.names[column], *word),
+                                    layout.names[column], excerptOf(*word)),
              .fix = "if those are missing values, leave them empty or write NA"});
     }
 }
@@ -242,11 +183,10 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
         return fail(unusableCsv("the first row is not UTF-8 text", std::string(nameTheEncoding)));
     }
 
-    std::vector<ColumnSurvey> columns = surveyRowsBelow(header);
-    const HeaderGuess guess =
-        options.hasHeader ? HeaderGuess{*options.hasHeader} : guessHeader(header, typesOf(columns));
-    if (!guess.isHeader) surveyRow(header, columns);
-    CsvLayout layout{.dialect = fit.dialect, .types = typesOf(columns)};
+    CsvSurvey survey(header);
+    const HeaderGuess guess = options.hasHeader ? HeaderGuess{*options.hasHeader} : guessHeader(header, survey.types());
+    if (!guess.isHeader) survey.add(header);
+    CsvLayout layout{.dialect = fit.dialect, .types = survey.types()};
     std::ranges::replace(layout.types, DType::None, DType::Int64);
     for (std::size_t column = 0; column < fit.cellCount; ++column) {
         const std::string name(trimmedText(header.row().cells[column].unquoted()));
@@ -262,11 +202,11 @@ Result<CsvLayout> findCsvLayout(std::string_view head, bool isWhole, char likely
     }
     if (auto titles = noteOnTitles({head, isWhole, fit.dialect}, header.start()))
         layout.notes.push_back(std::move(*titles));
-    if (const auto units = guess.isHeader ? findRowOfUnits(header) : std::nullopt)
+    if (const auto units = guess.isHeader ? survey.rowOfUnits() : std::nullopt)
         layout.notes.push_back(noteOnMargin("the row below the header", *units, "units"));
     else
-        noteStrayWords(columns, layout);
-    if (const auto totals = isWhole && guess.isHeader ? findRowOfTotals(header) : std::nullopt)
+        noteStrayWords(survey.columns(), layout);
+    if (const auto totals = isWhole && guess.isHeader ? survey.rowOfTotals() : std::nullopt)
         layout.notes.push_back(noteOnMargin("the last row", *totals, "totals"));
     if (!guess.isSure) layout.notes.push_back(noteOnHeader(header, guess.isHeader, options));
     return layout;
