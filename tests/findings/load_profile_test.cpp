@@ -2,6 +2,9 @@
 #include "core/findings/pace/pace_model.h"
 #include "tests/findings/made_run.h"
 
+#include <functional>
+#include <random>
+
 namespace loaderscope::test {
 
 class LoadProfileTest : public QObject {
@@ -37,6 +40,24 @@ class LoadProfileTest : public QObject {
         return PaceModel::of(*run.rules.loading().busiest(), 2)->predict({.workers = 0}).batchNs / 1e6;
     }
 
+    /// What is said of 200 batches that compute for those times, with no workers and that step.
+    static std::string unknownsOf(const std::function<double(int)>& computingMs, int stepMs = 10) {
+        MadeRun run({.workers = 0});
+        for (int number = 0; number < 200; ++number) {
+            const BatchId batch{1000U + number};
+            const auto loadingNs = static_cast<std::uint64_t>(computingMs(number) * millisecondNs);
+            run.add(event::BatchBegan{batch, run.loader, 0, static_cast<std::uint64_t>(number)});
+            run.nowNs += static_cast<std::int64_t>(loadingNs);
+            run.add(event::BatchReady{batch, loadingNs, 0});
+            run.add(event::BatchDelivered{batch, loadingNs});
+            run.nowNs += stepMs * millisecondNs;
+        }
+        std::string said;
+        for (const std::string& unknown : PaceModel::of(*run.rules.loading().busiest(), 2)->unknowns({}))
+            said += unknown;
+        return said;
+    }
+
 private Q_SLOTS:
     void runningStacksGetTheTimeThatTheKernelCounted() {
         LoadProfile profile;
@@ -62,6 +83,22 @@ private Q_SLOTS:
         QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read", "Collate"}), 90.0);
         QVERIFY(std::abs(predictedMs(ThreadActivity::Running, {"Read", "Collate"}) - 50) < 3);
         QCOMPARE(predictedMs(ThreadActivity::WaitingForIo, {"Read"}), 110.0);
+    }
+
+    void aSpeedThatMovedGivesARangeWhereItMatters() {
+        const auto slowsDown = [](int number) { return number < 100 ? 20.0 : 40.0; };
+        VERIFY_CONTAINS(unknownsOf(slowsDown), "for 20 ms a batch in one part of the recording and for 40 ms");
+        VERIFY_CONTAINS(unknownsOf(slowsDown), "from 30 ms to 50 ms");
+        QVERIFY(unknownsOf(slowsDown, 500).find("in one part") == std::string::npos);
+    }
+
+    void unevenBatchesAreNoChangeOfSpeed() {
+        for (unsigned seed = 0; seed < 20; ++seed) {
+            std::mt19937 chance(seed);
+            std::lognormal_distribution<double> computingMs(3, 1.2);
+            const std::string said = unknownsOf([&](int) { return computingMs(chance); });
+            QVERIFY2(said.find("in one part") == std::string::npos, said.c_str());
+        }
     }
 
     void theHandOverIsOnlyWhatFollowsLoading() {

@@ -58,6 +58,22 @@ std::uint64_t BatchRecord::bytes() const {
     return total;
 }
 
+std::uint64_t BatchRecord::elapsedNs() const {
+    return static_cast<std::uint64_t>(std::max<std::int64_t>(readyNs - beganNs, 0));
+}
+
+double BatchRecord::queuedShare() const {
+    const auto withoutCoreNs = static_cast<double>(queuedNs.value_or(0));
+    return withoutCoreNs / std::max(withoutCoreNs + static_cast<double>(cpuNs.value_or(0)), 1.0);
+}
+
+std::uint64_t BatchRecord::hookNs() const {
+    // It is what lies between the stages. A recorder that falls behind leaves the later ones out, and so always the
+    // last.
+    if (!cpuNs || !stageNs.contains("Collate")) return 0;
+    return std::min(elapsedNs() - std::min(elapsedNs(), allStagesNs()), *cpuNs + queuedNs.value_or(0));
+}
+
 std::uint64_t BatchRecord::allStagesNs() const {
     std::uint64_t total = 0;
     for (const auto& [stage, ns] : stageNs) total += ns;

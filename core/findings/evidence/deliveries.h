@@ -35,6 +35,12 @@ struct BatchRecord {
     std::uint64_t dataBytesIn(std::size_t slot) const;
     /// With padding.
     std::uint64_t bytes() const;
+    /// From its beginning until it was ready.
+    std::uint64_t elapsedNs() const;
+    /// Of the time in which its thread could run, the part in which it had no core.
+    double queuedShare() const;
+    /// The elapsed time of the hook's own computing, which is never sampled, and which a bare run would not have.
+    std::uint64_t hookNs() const;
     std::uint64_t allStagesNs() const;
     /// The time of its stages, less what its thread spent waiting for a core.
     std::uint64_t ownNs() const;

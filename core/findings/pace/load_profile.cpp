@@ -45,38 +45,38 @@ ElapsedTime& ElapsedTime::operator+=(const ElapsedTime& other) {
 }
 
 void LoadProfile::add(const BatchRecord& batch, std::optional<std::uint64_t> sample) {
-    const auto queuedNs = static_cast<double>(batch.queuedNs.value_or(0));
-    const double queuedShare = queuedNs / std::max(queuedNs + static_cast<double>(batch.cpuNs.value_or(0)), 1.0);
     for (const auto& [sampled, stack] : batch.stackSamples) {
         if ((sample && sampled.sample != sample) || sampled.activity >= ThreadActivity::WaitingForCore) continue;
         ElapsedTime& time = stacks_[{sampled.stage, stack}];
         const auto weightNs = static_cast<double>(sampled.weightNs);
-        const double withoutCoreNs = sampled.activity == ThreadActivity::Running ? weightNs * queuedShare : 0;
+        const double runningNs = sampled.activity == ThreadActivity::Running ? weightNs : 0;
+        const double withoutCoreNs = runningNs * batch.queuedShare();
         time.byActivity.at(static_cast<std::size_t>(sampled.activity)) += weightNs - withoutCoreNs;
         time.byActivity.at(static_cast<std::size_t>(ThreadActivity::WaitingForCore)) += withoutCoreNs;
         ++time.samples;
+        squaredRunningWeights_ += runningNs * runningNs;
         ++(sampled.activity == ThreadActivity::Running ? runningSamples_ : sleepingSamples_);
     }
-    if (sample || !batch.cpuNs || !batch.queuedNs || batch.readyNs <= batch.beganNs) return;
-    // What lies between the stages is the hook's own computing, which is never sampled.
-    const auto wholeNs = static_cast<double>(batch.readyNs - batch.beganNs);
-    const double asleepNs = std::max(wholeNs - queuedNs - static_cast<double>(*batch.cpuNs), 0.0);
-    const auto stagesNs = static_cast<double>(batch.allStagesNs());
-    const double loadingNs = batch.stageNs.empty() ? wholeNs : std::clamp(stagesNs, asleepNs, wholeNs);
-    elapsedNs_ += loadingNs;
-    runnableNs_ += loadingNs - asleepNs;
+    if (sample || !batch.cpuNs || !batch.queuedNs) return;
+    const std::uint64_t runnableNs = std::min(*batch.cpuNs + *batch.queuedNs, batch.elapsedNs());
+    runnableNs_ += static_cast<double>(runnableNs - batch.hookNs());
+    asleepNs_ += static_cast<double>(batch.elapsedNs() - runnableNs);
+}
+
+ElapsedTime LoadProfile::asSampled() const {
+    ElapsedTime all;
+    for (const auto& [key, time] : stacks_) all += time;
+    return all;
 }
 
 std::map<LoadProfile::Key, ElapsedTime> LoadProfile::stacks() const {
     constexpr std::uint64_t leastSamples = 5;
     std::map<Key, ElapsedTime> scaled = stacks_;
-    if (elapsedNs_ == 0 || std::min(runningSamples_, sleepingSamples_) < leastSamples) return scaled;
-    ElapsedTime sampled;
-    for (const auto& [key, time] : stacks_) sampled += time;
-    const double seenShare =
-        (sampled.ns(ThreadActivity::Running) + sampled.ns(ThreadActivity::WaitingForCore)) / sampled.totalNs();
-    const double trueShare = runnableNs_ / elapsedNs_;
-    // More than that is stolen time. See StolenTime.
+    if (runnableNs_ == 0 || std::min(runningSamples_, sleepingSamples_) < leastSamples) return scaled;
+    const ElapsedTime sampled = asSampled();
+    const double seenShare = sampled.runnableNs() / sampled.totalNs();
+    const double trueShare = runnableNs_ / (runnableNs_ + asleepNs_);
+    // More than that is stolen time.
     if (!(seenShare > 0 && seenShare < trueShare)) return scaled;
     for (auto& [key, time] : scaled) {
         for (std::size_t index = 0; index < ElapsedTime::activities; ++index) {
@@ -92,8 +92,9 @@ void LoadProfile::add(const LoadProfile& other) {
     for (const auto& [key, time] : other.stacks_) stacks_[key] += time;
     runningSamples_ += other.runningSamples_;
     sleepingSamples_ += other.sleepingSamples_;
-    elapsedNs_ += other.elapsedNs_;
+    squaredRunningWeights_ += other.squaredRunningWeights_;
     runnableNs_ += other.runnableNs_;
+    asleepNs_ += other.asleepNs_;
 }
 
 ElapsedTime LoadProfile::total(std::string_view stage) const {
@@ -127,22 +128,10 @@ std::vector<HotLine> LoadProfile::hotLines(const Catalog& catalog, std::string_v
     return lines;
 }
 
-void StolenTime::add(const BatchRecord& batch, double recordingNs) {
-    if (!batch.cpuNs || !batch.queuedNs) return;
-    const auto runnableNs = static_cast<double>(*batch.cpuNs + *batch.queuedNs);
-    runnableNs_ += runnableNs - recordingNs;
-    asleepNs_ += std::max(static_cast<double>(batch.readyNs - batch.beganNs) - runnableNs, 0.0);
-    for (const auto& [sampled, stack] : batch.stackSamples) {
-        const double weightNs = sampled.activity == ThreadActivity::Running ? static_cast<double>(sampled.weightNs) : 0;
-        runningNs_ += weightNs;
-        squaredWeights_ += weightNs * weightNs;
-    }
-}
-
-double StolenTime::shareOfSleep() const {
+double LoadProfile::stolenShareOfSleep() const {
     if (asleepNs_ <= 0) return 0;
-    const double deviationNs = std::sqrt(squaredWeights_ * asleepNs_ / (asleepNs_ + runnableNs_));
-    return std::clamp((runningNs_ - 2 * deviationNs - runnableNs_) / asleepNs_, 0.0, 1.0);
+    const double deviationNs = std::sqrt(squaredRunningWeights_ * asleepNs_ / (asleepNs_ + runnableNs_));
+    return std::clamp((asSampled().runnableNs() - 2 * deviationNs - runnableNs_) / asleepNs_, 0.0, 1.0);
 }
 
 void blameLines(const LoadProfile& profile, const Catalog& catalog, Finding& finding) {

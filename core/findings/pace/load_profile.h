@@ -12,6 +12,8 @@ struct ElapsedTime {
 
     double totalNs() const;
     double ns(ThreadActivity activity) const { return byActivity.at(static_cast<std::size_t>(activity)); }
+    /// In which the thread ran, or could have.
+    double runnableNs() const { return ns(ThreadActivity::Running) + ns(ThreadActivity::WaitingForCore); }
     ThreadActivity mainActivity() const;
     /// "71% computing, 29% waiting for I/O"
     std::string split() const;
@@ -48,29 +50,19 @@ public:
     ElapsedTime total(std::string_view stage = {}) const;
     /// The slowest first. They are good for as long as the catalog is.
     std::vector<HotLine> hotLines(const Catalog& catalog, std::string_view stage = {}) const;
+    /// A virtual machine's kernel counts the time that its host takes away as none of a thread's, just like sleep. A
+    /// sample tells the two apart, since such a thread is still running. What chance could explain is left out.
+    double stolenShareOfSleep() const;
 
 private:
+    ElapsedTime asSampled() const;
+
     std::map<Key, ElapsedTime> stacks_;  ///< As sampled.
     std::uint64_t runningSamples_ = 0;
     std::uint64_t sleepingSamples_ = 0;
-    double elapsedNs_ = 0;   ///< Of whole batches,
-    double runnableNs_ = 0;  ///< and the part of that in which they were not asleep.
-};
-
-/// A virtual machine's kernel counts the time that its host takes away as none of a thread's, just like sleep. A sample
-/// tells the two apart, since such a thread is still running.
-class StolenTime {
-public:
-    /// `recordingNs` is the hook's own computing, which is never sampled.
-    void add(const BatchRecord& batch, double recordingNs);
-    /// Of the time that passes for sleep. What chance could explain is left out.
-    double shareOfSleep() const;
-
-private:
-    double runnableNs_ = 0;  ///< These two are by the kernel,
+    double squaredRunningWeights_ = 0;
+    double runnableNs_ = 0;  ///< These two are by the kernel, for whole batches without the hook's work.
     double asleepNs_ = 0;
-    double runningNs_ = 0;  ///< and these by the samples.
-    double squaredWeights_ = 0;
 };
 
 /// Adds the few slowest lines to the message, the figures and, in front, the sites. Too few samples add nothing.

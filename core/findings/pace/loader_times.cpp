@@ -7,23 +7,12 @@ namespace {
 
 constexpr std::size_t mostBatchCosts = 2048;
 
-/// What lies between a batch's stages is the hook's own computing, which a run without it would not have.
-double recordingNsOf(const BatchRecord& batch) {
-    // A recorder that falls behind leaves the later stages out, and so always the last.
-    if (!batch.cpuNs || !batch.stageNs.contains("Collate")) return 0;
-    const auto cpuNs = static_cast<double>(*batch.cpuNs);
-    const auto betweenNs =
-        std::max(static_cast<double>(batch.readyNs - batch.beganNs) - static_cast<double>(batch.allStagesNs()), 0.0);
-    const double shareWithCore = cpuNs / std::max(cpuNs + static_cast<double>(batch.queuedNs.value_or(0)), 1.0);
-    return std::min(betweenNs * shareWithCore, cpuNs);
-}
-
-BatchCost costOf(const Delivery& delivery, double recordingNs, std::vector<std::string>& stages) {
+BatchCost costOf(const Delivery& delivery, std::vector<std::string>& stages) {
     const BatchRecord& batch = delivery.batch;
-    const auto elapsedNs = static_cast<std::uint64_t>(std::max<std::int64_t>(batch.readyNs - batch.beganNs, 0));
-    const std::uint64_t ownNs = elapsedNs - std::min(elapsedNs, batch.queuedNs.value_or(0));
+    const std::uint64_t ownNs = batch.elapsedNs() - std::min(batch.elapsedNs(), batch.queuedNs.value_or(0));
     const std::uint64_t cpuNs = batch.cpuNs.value_or(ownNs);
-    BatchCost cost{static_cast<float>(static_cast<double>(cpuNs) - recordingNs),
+    const double hookCpuNs = static_cast<double>(batch.hookNs()) * (1 - batch.queuedShare());
+    BatchCost cost{static_cast<float>(static_cast<double>(cpuNs) - hookCpuNs),
                    static_cast<float>(ownNs - std::min(ownNs, cpuNs))};
     if (delivery.timed) cost.stepNs = static_cast<float>(delivery.loopNs - delivery.waitNs);
     for (const auto& [stage, ns] : batch.stageNs) {
@@ -110,9 +99,7 @@ void LoadingTimes::addDelivery(const Delivery& delivery, const Event& event, std
     }
     if (batch.isWorkersFirst || batch.readyNs == 0) return;
     if (loader.batches.size() == mostBatchCosts) loader.batches.pop_front();
-    const double recordingNs = recordingNsOf(batch);
-    loader.batches.push_back(costOf(delivery, recordingNs, loader.stages));
-    loader.stolen.add(batch, recordingNs);
+    loader.batches.push_back(costOf(delivery, loader.stages));
     loader.batchBytes.add(batch.bytes());
     loader.fields = batch.fields.size();
     if (batch.start.worker && delivery.timed) loader.handOverNs.add(handOverNsOf(delivered, nowNs - batch.readyNs));

@@ -33,7 +33,6 @@ struct LoaderTimes {
 
     event::LoaderCreated declared;
     LoadProfile profile;
-    StolenTime stolen;
     std::vector<std::string> stages;
     std::deque<BatchCost> batches;  ///< The newest few thousand, without each worker's first of an epoch.
     std::uint64_t deliveries = 0;

@@ -1,9 +1,11 @@
 #include "core/findings/pace/pace_model.h"
 
+#include "core/findings/pace/drift.h"
 #include "core/findings/pace/pipeline_replay.h"
 #include "core/findings/wording.h"
 
 #include <cmath>
+#include <functional>
 #include <numeric>
 
 namespace loaderscope::inline findings {
@@ -58,7 +60,7 @@ PaceModel::PaceModel(const LoaderTimes& loader, double cores)
       recorded_{.workers = std::min(loader.declared.workers, PaceSettings::mostWorkers),
                 .prefetch =
                     loader.declared.workers == 0 ? 2 : std::max(loader.declared.maxJobs / loader.declared.workers, 1U)},
-      ownShareOfWaiting_(1 - loader.stolen.shareOfSleep()) {
+      ownShareOfWaiting_(1 - loader.profile.stolenShareOfSleep()) {
     std::vector<float> steps;
     double computingNs = 0;
     double waitingNs = 0;
@@ -73,7 +75,7 @@ PaceModel::PaceModel(const LoaderTimes& loader, double cores)
     recordedPace_ = predict(recorded_);
 }
 
-Pace PaceModel::predict(const PaceSettings& settings) const {
+Pace PaceModel::predict(const PaceSettings& settings, double computingFactor) const {
     const LoaderTimes& loader = *loader_;
     const double cores = settings.cores.value_or(cores_);
     const auto fields = static_cast<double>(std::max<std::size_t>(loader.fields, 1));
@@ -104,10 +106,10 @@ Pace PaceModel::predict(const PaceSettings& settings) const {
         const double savedNs = stage < cost.stageNs.size() ? cost.stageNs[stage] * (1 - settings.stageTimeLeft) : 0;
         const double stepNs = cost.stepNs.value_or(usualStepNs_);
         const double busyShare = std::min(stepCores, 1.0);
-        const auto& [loading, step] =
-            batches[index] = {{std::max(cost.waitingNs * ownShareOfWaiting_ - savedNs * (1 - stageComputes), 0.0),
-                               std::max(cost.computingNs - savedNs * stageComputes + moreSendingNs, 0.0)},
-                              {stepNs * (1 - busyShare), stepNs * busyShare, std::max(stepCores, 1.0)}};
+        const auto& [loading, step] = batches[index] = {
+            {std::max(cost.waitingNs * ownShareOfWaiting_ - savedNs * (1 - stageComputes), 0.0),
+             std::max((cost.computingNs - savedNs * stageComputes) * computingFactor + moreSendingNs, 0.0)},
+            {stepNs * (1 - busyShare), stepNs * busyShare, std::max(stepCores, 1.0)}};
         stepsNs += stepNs;
         serialNs += loading.waitingNs + loading.computingNs / std::min(cores, 1.0) + step.waitingNs +
                     step.computingNs * std::max(step.threads / cores, 1.0);
@@ -192,10 +194,28 @@ std::string PaceModel::gainOf(const PaceSettings& settings, const Pace& pace) co
                        : fmt::format("{}, {} {}", text, formatBytes(bytes), pace.moreBytes > 0 ? "more" : "less");
 }
 
+std::optional<std::string> PaceModel::caveatOnDrift(const PaceSettings& settings) const {
+    constexpr double leastRatio = 1.15;
+    const std::deque<BatchCost>& batches = loader_->batches;
+    std::vector<double> computingNs(std::min(batches.size(), mostReplayedBatches));
+    std::transform(batches.end() - std::ssize(computingNs), batches.end(), computingNs.begin(),
+                   std::mem_fn(&BatchCost::computingNs));
+    const std::optional<Drift> drift = driftOf(computingNs);
+    if (!drift) return std::nullopt;
+    const double quickestNs = predict(settings, drift->lowest / drift->mean).batchNs;
+    const double slowestNs = predict(settings, drift->highest / drift->mean).batchNs;
+    if (slowestNs < leastRatio * quickestNs) return std::nullopt;
+    const auto duration = [](double ns) { return durationOf(static_cast<std::uint64_t>(ns)); };
+    return fmt::format("Loading computed for {} a batch in one part of the recording and for {} in another, as on a "
+                       "shared machine or with sorted data. At those speeds a batch would take from {} to {}.",
+                       duration(drift->lowest), duration(drift->highest), duration(quickestNs), duration(slowestNs));
+}
+
 std::vector<std::string> PaceModel::unknowns(const PaceSettings& settings) const {
     const LoaderTimes& loader = *loader_;
     const bool addsWorkers = settings.workers > std::max(recorded_.workers, 1U);
     std::vector<std::string> unknowns;
+    if (std::optional<std::string> drift = caveatOnDrift(settings)) unknowns.push_back(std::move(*drift));
     if (addsWorkers && computingShare_ < 0.8) {
         unknowns.push_back(
             fmt::format("{} of loading is waiting, and each wait is taken to stay as long. A disk, a network or a "

@@ -36,7 +36,8 @@ public:
     const Pace& recordedPace() const { return recordedPace_; }
     double cores() const { return cores_; }
     const std::vector<std::string>& stages() const { return loader_->stages; }
-    Pace predict(const PaceSettings& settings) const;
+    /// Loading is taken to compute for `computingFactor` times as long as it did.
+    Pace predict(const PaceSettings& settings, double computingFactor = 1) const;
     /// The fewest workers, and then the least prefetch, that come within a tenth of the best pace. The rest is as in
     /// `base`.
     PaceSettings cheapest(PaceSettings base) const;
@@ -50,6 +51,8 @@ public:
 private:
     PaceModel(const LoaderTimes& loader, double cores);
     double bytesWith(const PaceSettings& settings) const;
+    /// Says how far the prediction would move with the speed of computing, if that has changed much in the recording.
+    std::optional<std::string> caveatOnDrift(const PaceSettings& settings) const;
 
     const LoaderTimes* loader_;  ///< It must outlive this.
     double cores_;
