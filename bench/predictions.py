@@ -21,15 +21,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=lambda text: Path(text).absolute(), help="an optimised loaderscope")
     parser.add_argument("--rounds", type=int, default=3, help="unrecorded runs of each setting")
+    parser.add_argument("--only", nargs="+", choices=JOBS, default=JOBS)
     args = parser.parse_args()
-    for job in JOBS:
+    for job in args.only:
         with tempfile.TemporaryDirectory() as scratch:
             traces = {workers: Path(scratch, f"{workers}.lstrace") for workers in (0, 1)}
             for recorded, trace in traces.items():
                 output_of(args.program, "record", "-o", trace, "--", *JOB, job, recorded)
-            for workers in (2, 4, 8):
-                measured = statistics.median(float(output_of(*JOB, job, workers)) for _ in range(args.rounds))
+            for workers in (0, 2, 4, 8):
+                runs = [float(output_of(*JOB, job, workers)) for _ in range(args.rounds)]
+                measured = statistics.median(runs)
                 line = f"{job}, {workers} workers: {1000 * measured:.1f} ms a batch"
+                line += f" ({min(runs) / measured - 1:+.0%} to {max(runs) / measured - 1:+.0%})"
                 for recorded, trace in traces.items():
                     answer = json.loads(output_of(args.program, "predict", trace, "--workers", workers, "--json"))
                     line += f"; from {recorded}: {answer['seconds_per_batch'] / measured - 1:+.0%}"

@@ -89,7 +89,7 @@ def measure_images(record: list[object], args: argparse.Namespace, scratch: Path
             *IMAGE_JOB,
             pictures,
             "--warm-up",
-            WARM_UP_BATCHES,
+            args.warm_up,
             "--workers",
             2,
             "--batches",
@@ -249,6 +249,7 @@ def main() -> None:
     parser.add_argument("--pictures", type=Path, help="an image folder; by default 2,000 pictures are generated")
     parser.add_argument("--rounds", type=int, choices=range(2, 100), metavar="N", default=6)
     parser.add_argument("--batches", type=int, default=100, help="timed in each round of the image job")
+    parser.add_argument("--warm-up", type=int, default=WARM_UP_BATCHES, help="batches before those")
     args = parser.parse_args()
     # As pip does when it installs the wheel. Under PYTHONDONTWRITEBYTECODE each run would otherwise compile the hook.
     compileall.compile_dir(args.program.parents[1] / "libexec/loaderscope/python", quiet=1)

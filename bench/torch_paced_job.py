@@ -12,7 +12,7 @@ from PIL import Image
 from torch.utils.data import DataLoader, Dataset
 
 BATCHES, WARM_UP_BATCHES = 120, 24
-JOBS = ("remote", "pictures", "python", "mixed")
+JOBS = ("remote", "pictures", "python", "mixed", "steady")
 
 
 class Samples(Dataset):
@@ -36,6 +36,10 @@ class Samples(Dataset):
             sample["picture"] = torch.from_numpy(np.array(Image.open(io.BytesIO(self.jpeg)).resize((224, 224))))
         if self.job in ("python", "mixed"):
             sample["scores"] = torch.tensor([len(entry["word"]) * entry["score"] for entry in json.loads(self.line)])
+        if self.job == "steady":  # It computes for as long on a slow core as on a quick one.
+            end = time.thread_time() + 0.003
+            while time.thread_time() < end:
+                sum(range(1000))
         return sample
 
 
