@@ -11,6 +11,7 @@ struct Elf;
 namespace loaderscope::inline sources {
 
 class DebugInfo;
+class FunctionIndex;
 
 struct CodePlace {
     FunctionName function;  ///< Without a symbol, the module and offset.
@@ -29,21 +30,13 @@ public:
     std::vector<CodePlace> callsAt(std::uint64_t fileOffset);
 
 private:
-    struct Symbol {
-        std::uint64_t address;
-        std::uint32_t bytes;
-        std::uint32_t name;
-    };
-
-    void readSymbols();
     std::uint64_t addressOf(std::uint64_t fileOffset) const;
     FunctionName functionAt(std::uint64_t address) const;
 
     std::string name_;
     std::optional<File> file_;
     std::unique_ptr<Elf, int (*)(Elf*)> elf_;
-    std::vector<Symbol> symbols_;  ///< By address.
-    std::size_t namesSection_ = 0;
+    std::unique_ptr<FunctionIndex> functions_;
     std::unique_ptr<DebugInfo> debugInfo_;
 };
 
