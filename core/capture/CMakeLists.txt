@@ -1,6 +1,6 @@
 set(annotation_sources annotations.c batch_values.c checked_memory.c fields.c pause_control.c loader_annotations.c log.c
   log_detail.c log_file.c loop_annotations.c modules.c object_annotations.c
-  code_lives.c known_walks.c python_frames.c stack.c stack_slots.c unwind.c)
+  code_lives.c known_walks.c library_imports.c python_frames.c stack.c stack_slots.c unwind.c)
 
 set(page_reader_sources census/resident_pages.c census/scratch.c)
 

@@ -30,12 +30,15 @@ void log_fields(struct fields* fields, const struct stack* stack);
         PUT_EVENT(&logged, __VA_ARGS__);                                                                               \
         log_fields(&logged, stack);                                                                                    \
     } while (0)
-/* Likewise, with the caller's stack. */
-#define LOG_EVENT(...)                                                                                                 \
+#define LOG_EVENT_WITH(capture, ...)                                                                                   \
     do {                                                                                                               \
         struct stack callers;                                                                                          \
-        LOG_EVENT_AT(capture_stack(&callers), __VA_ARGS__);                                                            \
+        LOG_EVENT_AT(capture(&callers), __VA_ARGS__);                                                                  \
     } while (0)
+/* Likewise, with the caller's stack. */
+#define LOG_EVENT(...) LOG_EVENT_WITH(capture_stack, __VA_ARGS__)
+/* For a block of host memory, of which an import makes thousands. */
+#define LOG_BLOCK_EVENT(...) LOG_EVENT_WITH(capture_brief_stack, __VA_ARGS__)
 
 /* Says that evidence was capped, sampled or out of sight. See EvidenceMissed in core/trace/events/run_events.h. */
 void log_missed(const char* why, uint64_t evidence, enum ls_extent extent, uint64_t seen, uint64_t missed);

@@ -58,10 +58,20 @@ bool is_python_interpreter(const void* function) {
 }
 
 /* The thread's state is asked for each time, since Python frees a daemon thread's under it at exit. */
-static const char* innermost_frame(void) {
+const void* innermost_python_frame(void) {
     const char* thread = layout && Py_IsInitialized() ? PyGILState_GetThisThreadState() : NULL;
     const char* frame = thread ? pointer_at(thread, layout->thread_frame) : NULL;
     return frame && layout->c_frame_frame >= 0 ? pointer_at(frame, layout->c_frame_frame) : frame;
+}
+
+const void* caller_of_python_frame(const void* frame) {
+    return pointer_at(frame, layout->frame_caller);
+}
+
+const void* code_of_python_frame(const void* frame) {
+    /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
+    const void* code = (const void*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
+    return code && pointer_at(code, LS_PYTHON_TYPE_OFFSET) == PyCode_Type ? code : NULL;
 }
 
 bool describe_python_thread(struct ls_log_thread* thread) {
@@ -79,28 +89,26 @@ static uint64_t hash_calls_from(const char* frame, struct python_calls outer) {
         if (frame == outer.frame) return mix_hash(hash, outer.hash);
         const uint64_t instruction = *(const uint32_t*)(frame + layout->frame_instruction);
         hash = mix_hash(hash, identity_of_code(pointer_at(frame, layout->frame_code)) + (instruction << 32));
-        frame = pointer_at(frame, layout->frame_caller);
+        frame = caller_of_python_frame(frame);
     }
     return hash;
 }
 
 struct python_calls calls_of_python_caller(void) {
-    const char* frame = innermost_frame();
-    const char* caller = frame ? pointer_at(frame, layout->frame_caller) : NULL;
+    const char* frame = innermost_python_frame();
+    const char* caller = frame ? caller_of_python_frame(frame) : NULL;
     return (struct python_calls){caller, hash_calls_from(caller, (struct python_calls){0})};
 }
 
 uint64_t hash_python_calls(struct python_calls outer) {
-    return hash_calls_from(innermost_frame(), outer);
+    return hash_calls_from(innermost_python_frame(), outer);
 }
 
-size_t read_python_frames(struct python_frame* frames, size_t room) {
+size_t read_python_frames(const void* first, struct python_frame* frames, size_t room) {
     size_t count = 0;
-    for (const char* frame = innermost_frame(); frame && count < room;
-         frame = pointer_at(frame, layout->frame_caller)) {
-        /* From 3.14 the pointer is tagged. Frames that only enter the interpreter have no code. */
-        const char* code = (const char*)((uintptr_t)pointer_at(frame, layout->frame_code) & ~(uintptr_t)7);
-        if (!code || pointer_at(code, LS_PYTHON_TYPE_OFFSET) != PyCode_Type) continue;
+    for (const char* frame = first; frame && count < room; frame = caller_of_python_frame(frame)) {
+        const char* code = code_of_python_frame(frame);
+        if (!code) continue;
         const long offset = layout->instruction_bytes > 0
                                 ? *(const int*)(frame + layout->frame_instruction) * layout->instruction_bytes
                                 : pointer_at(frame, layout->frame_instruction) - (code + layout->code_bytes);
@@ -145,12 +153,19 @@ static const char* text_of(const char* string, char* room, size_t bytes) {
     return room;
 }
 
+const char* file_of_python_code(const void* code, char* room, size_t bytes) {
+    return text_of(pointer_at(code, layout->code_file), room, bytes);
+}
+
+const char* name_of_python_code(const void* code, char* room, size_t bytes) {
+    return text_of(pointer_at(code, layout->code_name), room, bytes);
+}
+
 struct ls_frame describe_python_frame(struct python_frame frame) {
     static char file[PATH_MAX];
     static char function[256];
     watch_code_lives((code_destructor*)(PyCode_Type + TYPE_DESTRUCTOR_OFFSET));
     const int line = PyCode_Addr2Line(frame.code, frame.offset_bytes);
-    return (struct ls_frame){text_of(pointer_at(frame.code, layout->code_file), file, sizeof file),
-                             text_of(pointer_at(frame.code, layout->code_name), function, sizeof function),
-                             line > 0 ? (uint32_t)line : 0};
+    return (struct ls_frame){file_of_python_code(frame.code, file, sizeof file),
+                             name_of_python_code(frame.code, function, sizeof function), line > 0 ? (uint32_t)line : 0};
 }

@@ -11,8 +11,16 @@
 /* Python's `sys.version`, if the process has one whose frames cannot be read, and otherwise null. */
 const char* unknown_python_version(void);
 
-/* Innermost first. They stay valid until the thread returns to Python. */
-size_t read_python_frames(struct python_frame* frames, size_t room);
+/* Null where there is none. Frames stay valid until the thread returns to Python. */
+const void* innermost_python_frame(void);
+const void* caller_of_python_frame(const void* frame);
+const void* code_of_python_frame(const void* frame);
+/* Each gives the code's own text if that is ASCII, and otherwise a copy in `room`. */
+const char* file_of_python_code(const void* code, char* room, size_t bytes);
+const char* name_of_python_code(const void* code, char* room, size_t bytes);
+
+/* From `first` outwards. */
+size_t read_python_frames(const void* first, struct python_frame* frames, size_t room);
 /* Fills in what the recorder needs to read them from outside. False if they cannot be read. */
 bool describe_python_thread(struct ls_log_thread* thread);
 bool is_python_interpreter(const void* function);

@@ -33,6 +33,8 @@ struct stack {
 
 /* Native frames up to the first that interprets Python, then the Python frames. Each returns `stack`. */
 const struct stack* capture_stack(struct stack* stack);
+/* Likewise, but inside a library's import it begins at the line of the package that the user's code imported. */
+const struct stack* capture_brief_stack(struct stack* stack);
 /* From where a signal interrupted the thread. */
 const struct stack* capture_interrupted_stack(struct stack* stack, const ucontext_t* context);
 const struct stack* capture_python_stack(struct stack* stack);

@@ -46,6 +46,11 @@ def test_a_library_is_not_walked_as_the_one_that_it_replaced(program):
     assert [names[: names.index("main") + 1] for names in functions] == [whole, shortened, whole]
 
 
+def test_a_function_is_named_however_far_from_its_start(program):
+    run = record(program, compile_program("long_function", program.scratch))
+    assert [[frame[0] for frame in stack] for stack in stacks_of_blocks(program, run, 2)] == [["sprawl", "main"]] * 2
+
+
 def pythons():
     """This one, each that is on the PATH under a name like python3.13t, and each version that the manual claims."""
     found = {Path(sys.executable).resolve().name: sys.executable}
@@ -103,3 +108,26 @@ def test_python_lines_are_right_or_said_to_be_missing(program, python):
     else:
         assert all(stacks) and not any(lines)
         assert len(said) == 1
+
+
+@pytest.mark.parametrize("own", ["", "other,outer"])
+def test_a_block_in_a_librarys_import_has_only_the_line_of_the_package(program, python, own):
+    if subprocess.run([python, "-c", IS_READABLE], capture_output=True, text=True, check=True).stdout != "True\n":
+        pytest.skip("that Python's frames are not read")
+    make = f"import ctypes\ndef make(number): return ctypes.CDLL(None).malloc({FIRST_BYTES} + number)\n"
+    files = {
+        "site-packages/outer/__init__.py": "\n\nimport inner\n",
+        "site-packages/inner.py": make + "make(0)\nimport __main__\n__main__.call_back()\n",
+        "main.py": make + "def call_back(): make(1)\nimport outer\nouter.inner.make(2)\n",
+    }
+    for name, text in files.items():
+        (program.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+        (program.scratch / name).write_text(text)
+    variables = {"PYTHONPATH": str(program.scratch / "site-packages"), "LOADERSCOPE_OWN_PACKAGES": own}
+    run = record(program, python, "main.py", env=os.environ | variables)
+    imported, called_back, later = (
+        [frame[1:] for frame in stack if frame[1].endswith(".py")] for stack in stacks_of_blocks(program, run, 3)
+    )
+    assert imported == [("inner.py", 3)] * bool(own) + [("__init__.py", 3), ("main.py", 4)]
+    assert called_back[:3] == [("main.py", 2), ("main.py", 3), ("inner.py", 5)]
+    assert later == [("inner.py", 2), ("main.py", 5)]

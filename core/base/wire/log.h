@@ -14,6 +14,8 @@
 #include "core/base/wire/records.h"
 
 #define LS_LOG_FOLDER_VARIABLE "LOADERSCOPE_LOG_FOLDER"
+/* The installed Python packages that are the user's own, with commas between them. The user may set it. */
+#define LS_OWN_PACKAGES_VARIABLE "LOADERSCOPE_OWN_PACKAGES"
 #define LS_LOG_CONTROL_FILE "control"
 #define LS_LOG_EXTENSION ".log"
 /* A process on another machine, which shares the folder but not the clock, leaves this empty file and logs nothing. */

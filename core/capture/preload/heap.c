@@ -88,8 +88,8 @@ bool is_heap_seen(void) {
 static __attribute__((noinline)) bool log_block(const void* memory, size_t bytes, unsigned family) {
     if (own_work_depth > 0 || !ls_is_recording()) return false;
     const struct activity* activity = thread_activity();
-    LOG_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = family, .is_shared = false,
-              .batch = activity->batch, .sample = if_known(activity->sample));
+    LOG_BLOCK_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = family, .is_shared = false,
+                    .batch = activity->batch, .sample = if_known(activity->sample));
     return true;
 }
 
@@ -203,8 +203,8 @@ static __attribute__((noinline)) bool log_release(void* memory, unsigned family,
     /* It may point into the middle of one. */
     if (verdict != LS_LOG_WAS_RECORDED) reveal_scratch_blocks();
     if (own_work_depth == 0 && ls_is_recording())
-        LOG_EVENT(heap_freed, .address = (uintptr_t)memory, .family = family, .allocated_with = held_family,
-                  .prior_state = verdict);
+        LOG_BLOCK_EVENT(heap_freed, .address = (uintptr_t)memory, .family = family, .allocated_with = held_family,
+                        .prior_state = verdict);
     return false;
 }
 

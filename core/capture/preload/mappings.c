@@ -45,8 +45,8 @@ EXPORTED void* mmap(void* wanted, size_t bytes, int protection, int flags, int d
         note_mapped_file(memory, bytes, descriptor, offset);
     } else if ((protection & PROT_WRITE) && !(flags & (MAP_NORESERVE | MAP_STACK))) {
         const struct activity* activity = thread_activity();
-        LOG_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = LS_FAMILY_MAPPING,
-                  .is_shared = is_shared, .batch = activity->batch, .sample = if_known(activity->sample));
+        LOG_BLOCK_EVENT(heap_allocated, .address = (uintptr_t)memory, .bytes = bytes, .family = LS_FAMILY_MAPPING,
+                        .is_shared = is_shared, .batch = activity->batch, .sample = if_known(activity->sample));
     }
     return memory;
 }
@@ -55,7 +55,7 @@ EXPORTED int munmap(void* memory, size_t bytes) {
     mark_arena(memory, bytes, false);
     if (log_control && is_programs_call()) {
         forget_mapped_files(memory, bytes);
-        LOG_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = bytes);
+        LOG_BLOCK_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = bytes);
     }
     return (int)syscall(SYS_munmap, memory, bytes);
 }
@@ -71,7 +71,7 @@ EXPORTED void* mremap(void* memory, size_t old_bytes, size_t bytes, int flags, .
     if (log_control && is_programs_call()) forget_mapped_files(memory, old_bytes);
     void* moved = (void*)syscall(SYS_mremap, memory, old_bytes, bytes, (long)flags, wanted);
     if (moved != MAP_FAILED && log_control && is_programs_call())
-        LOG_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = old_bytes, .moved_to = (uintptr_t)moved,
-                  .moved_bytes = bytes);
+        LOG_BLOCK_EVENT(unmapped, .address = (uintptr_t)memory, .bytes = old_bytes, .moved_to = (uintptr_t)moved,
+                        .moved_bytes = bytes);
     return moved;
 }

@@ -128,7 +128,7 @@ static struct site* room_for(struct call_place place) {
 
 static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, struct site** learnt) {
     struct stack callers;
-    capture_stack(&callers);
+    capture_brief_stack(&callers);
     const struct call_chain call_chain = call_chain_from(place, &callers);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return callers_errno;

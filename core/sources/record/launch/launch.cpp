@@ -48,7 +48,7 @@ Result<std::vector<std::string>> environmentFor(const RecordedProgram& program,
     environment.push_back(LS_LOG_FOLDER_VARIABLE "=" + logFolder.string());
     if (!program.injection) return environment;
     if (const std::vector<std::string> own = ownPackagesOf(program.command); !own.empty())
-        environment.push_back(fmt::format("{}={}", ownPackagesVariable, fmt::join(own, ",")));
+        environment.push_back(fmt::format("{}={}", LS_OWN_PACKAGES_VARIABLE, fmt::join(own, ",")));
 
     std::filesystem::path library = installationFolder() / "lib/libloaderscope-preload.so";
     std::error_code failure;

@@ -1,5 +1,7 @@
 #include "core/sources/record/launch/own_packages.h"
 
+#include "core/base/wire/log.h"
+
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
@@ -44,7 +46,7 @@ std::string moduleOfScript(const std::filesystem::path& file) {
 }  // namespace
 
 std::vector<std::string> ownPackagesOf(const std::vector<std::string>& command) {
-    if (const char* given = std::getenv(ownPackagesVariable)) return partsOf(given, ',');
+    if (const char* given = std::getenv(LS_OWN_PACKAGES_VARIABLE)) return partsOf(given, ',');
     constexpr std::string_view launchers[] = {"torch",
                                               "accelerate",
                                               "deepspeed",

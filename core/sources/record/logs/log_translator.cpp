@@ -70,10 +70,7 @@ bool LogTranslator::translate(const LogRecord& record) {
             context_.out(std::move(event));
         });
     }
-    const bool isOfHostBlock = isOfKind<logged::HeapAllocated>(record) || isOfKind<logged::HeapFreed>(record) ||
-                               isOfKind<logged::Unmapped>(record);
-    CallContext where{{header.time_ns, header.process, header.thread},
-                      isOfHostBlock ? stacks_.briefInSlot(header.stack) : stacks_.inSlot(header.stack)};
+    CallContext where{{header.time_ns, header.process, header.thread}, stacks_.inSlot(header.stack)};
     where.stack = backward_.complete(where);
     switch (header.kind) {
 #define LOADERSCOPE_TAKE(Name)                                                                                         \

@@ -49,13 +49,12 @@ std::string partAfter(const std::filesystem::path& folder, const std::string& pa
 
 }  // namespace
 
-bool FrameTable::isUsersModule(const std::string& path) const {
-    return !isInstalled(path) || !partAfter(sources_.programs, path).empty();
-}
-
 const std::vector<const KnownFrame*>& FrameTable::nativeFrames(const std::string& path, std::uint64_t fileOffset) {
     auto known = modules_.find(path);
-    if (known == modules_.end()) known = modules_.try_emplace(path, path, isUsersModule(path)).first;
+    if (known == modules_.end()) {
+        const bool isUsers = !isInstalled(path) || !partAfter(sources_.programs, path).empty();
+        known = modules_.try_emplace(path, path, isUsers).first;
+    }
     Module& module = known->second;
     std::vector<const KnownFrame*>& frames = module.calls[fileOffset];
     if (!frames.empty()) return frames;

@@ -25,7 +25,6 @@ public:
     FrameTable(SourceFolder sources, std::filesystem::path hookFolder)
         : sources_(std::move(sources)), hookFolder_(std::move(hookFolder)) {}
 
-    bool isUsersModule(const std::string& path) const;
     /// The call at that offset of the file, then the functions that it was inlined into.
     const std::vector<const KnownFrame*>& nativeFrames(const std::string& module, std::uint64_t fileOffset);
     const KnownFrame* pythonFrame(const std::string& file, std::uint32_t line, const std::string& function);

@@ -15,34 +15,23 @@ public:
     /// Takes a StackStored's words. False if they are malformed.
     bool defineStack(std::string_view words);
     /// Null for slot 0.
-    const KnownStack* inSlot(std::uint32_t slot);
-    /// Likewise, but of a library's import it has only the line of the package that the program asked for. Importing
-    /// PyTorch allocates from ten thousand stacks, whose names would be most of a short trace and of the work for it.
-    const KnownStack* briefInSlot(std::uint32_t slot) const;
+    const KnownStack* inSlot(std::uint32_t slot) const;
 
 private:
     struct Mapping {
         std::uint64_t start = 0;
         std::uint64_t fileOffset = 0;
         std::string path;
-        bool isUser = false;
-    };
-    struct Slot {
-        const KnownStack* brief = nullptr;
-        std::vector<std::uint64_t> whole;  ///< Empty if the brief one is all of it.
     };
 
     const Mapping* mappingOf(std::uint64_t address) const;
-    /// How many of the innermost entries a brief stack leaves out.
-    std::size_t entriesInsideImport(std::span<const std::uint64_t> entries) const;
-    const KnownStack* stackOf(std::span<const std::uint64_t> entries);
     const std::vector<const KnownFrame*>& framesAt(std::uint64_t entry);
 
     FrameTable& frames_;
     StackTable& stacks_;
     std::map<std::uint64_t, Mapping> mappings_;  ///< By their ends.
     std::unordered_map<std::uint64_t, std::vector<const KnownFrame*>> entries_;
-    std::unordered_map<std::uint32_t, Slot> slots_;
+    std::unordered_map<std::uint32_t, const KnownStack*> slots_;
 };
 
 }  // namespace loaderscope::inline sources
