@@ -56,6 +56,23 @@ private Q_SLOTS:
         }
     }
 
+    void aBorrowedStateGivesTheSameFileHoweverSoonItFallsBehind() {
+        const std::vector<Event> events = randomRun(7, 20'000);
+        const auto fileWith = [&](std::optional<std::uint64_t> lentEvents) {
+            State lent;
+            const auto writer = valueOf(TraceWriter::create(folder_ / "borrowed.lstrace"));
+            if (lentEvents) writer->borrowState(lent);
+            for (const Event& event : events) {
+                if (lent.eventCount < lentEvents) lent.apply(event);
+                writer->append(event);
+            }
+            valueOf(writer->finish());
+            return bytesOf(folder_ / "borrowed.lstrace");
+        };
+        const std::string unborrowed = fileWith(std::nullopt);
+        for (const std::uint64_t lentEvents : {0, 1, 9'001, 20'000}) QVERIFY(fileWith(lentEvents) == unborrowed);
+    }
+
     void aCutTraceOpensUpToItsLastWholeChunk() {
         const std::vector<Event> events = randomRun(3, 100);
         const std::string whole = bytesOf(writeTrace(folder_ / "whole.lstrace", events, 20));

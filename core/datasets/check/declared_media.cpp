@@ -37,10 +37,11 @@ std::optional<Error> DeclaredMedia::faultOf(const Field& field, ByteSpan value) 
     }
     const ByteSpan head = value.first(std::min<std::size_t>(value.size(), 4 * KiB));
     if (!medium || mediumOfContent(value) == medium || isUndecodedMedia(head)) return std::nullopt;
-    Error fault = explainPlaceholder(head).value_or(Error{.cause = fmt::format("it starts like no {}", nameOf(*medium)),
+    const Medium wanted = *medium;
+    Error fault = explainPlaceholder(head).value_or(Error{.cause = fmt::format("it starts like no {}", nameOf(wanted)),
                                                           .fix = "replace it, or remove the sample",
                                                           .kind = ErrorKind::Damaged});
-    fault.cause = fmt::format("{} should hold {}, but {}", field.name, oneOf(*medium), fault.cause);
+    fault.cause = fmt::format("{} should hold {}, but {}", field.name, oneOf(wanted), fault.cause);
     return fault;
 }
 

@@ -131,7 +131,9 @@ private:
         const BlockState* block = run.state.block(id);
         if (!block) return;
         Site& site = siteOf(*block, run);
-        if (site.blocks.emplace(id, block->allocation.bytes).second) site.bytes += block->allocation.bytes;
+        const std::size_t before = site.blocks.size();
+        site.blocks.emplace_hint(site.blocks.end(), id, block->allocation.bytes);
+        if (site.blocks.size() > before) site.bytes += block->allocation.bytes;
         if (site.levels || site.bytes < minReadBytes) return;
         site.levels = goesByClock(run) ? LevelSeries() : unused_;
         site.firstReadNs = run.state.now.timeNs;
@@ -147,7 +149,14 @@ private:
     void forget(const BlockState& block, const RunSoFar& run) {
         if (inFlight_.erase({block.allocation.batch, block.allocation.block}) != 0) return;
         Site& site = siteOf(block, run);
-        if (const auto counted = site.blocks.extract(block.allocation.block)) site.bytes -= counted.mapped();
+        if (site.blocks.empty()) return;
+        // Ids rise, and most blocks are freed before the next is made.
+        const auto newest = std::prev(site.blocks.end());
+        const auto counted =
+            newest->first == block.allocation.block ? newest : site.blocks.find(block.allocation.block);
+        if (counted == site.blocks.end()) return;
+        site.bytes -= counted->second;
+        site.blocks.erase(counted);
     }
 
     /// A worker's memory goes with it, so over several epochs a leak there is a saw and not a rise.

@@ -12,10 +12,12 @@ Result<std::unique_ptr<JudgedRecording>> JudgedRecording::start(RecordedProgram 
                   run->rules_.apply(event);
                   if (run->trace_) run->trace_->append(event);
               }));
-    if (Result<BoundedTrace> trace = BoundedTrace::create(self->home_.path(), limitBytes))
+    if (Result<BoundedTrace> trace = BoundedTrace::create(self->home_.path(), limitBytes)) {
         self->trace_ = std::move(*trace);
-    else
+        self->trace_->borrowState(self->rules_.state());
+    } else {
         self->giveUp(trace.error());
+    }
     return self;
 }
 

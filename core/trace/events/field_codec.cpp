@@ -5,6 +5,10 @@
 
 namespace loaderscope::inline trace {
 
+void FieldWriter::writeLongVarint(std::uint64_t value) {
+    protozero::add_varint_to_buffer(&out_, value);
+}
+
 void FieldWriter::fillInLength(std::size_t start) {
     std::array<char, protozero::max_varint_length> coded;
     const int bytes = protozero::add_varint_to_buffer(coded.data(), out_.size() - start - 1);

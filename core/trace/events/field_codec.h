@@ -65,7 +65,11 @@ public:
     }
 
 private:
-    void writeVarint(std::uint64_t value) { protozero::add_varint_to_buffer(&out_, value); }
+    void writeVarint(std::uint64_t value) {
+        if (value >= 0x80) return writeLongVarint(value);
+        out_.push_back(static_cast<char>(value));
+    }
+    void writeLongVarint(std::uint64_t value);
     /// Replaces the byte at `start` with the length of all that follows it.
     void fillInLength(std::size_t start);
 

@@ -14,6 +14,8 @@ public:
 
     static Result<BoundedTrace> create(const std::filesystem::path& path, std::uint64_t limitBytes);
 
+    /// See TraceWriter. A thinned copy has other events, and so its own state.
+    void borrowState(const State& state) { writer_->borrowState(state); }
     void append(const Event& event) { writer_->append(event); }
     /// Also puts a thinned copy in the file's place, once it is ready. Waits for that only if the file is at its limit.
     /// Fails if the copy is still nearly full.

@@ -56,11 +56,15 @@ TraceWriter::~TraceWriter() {
 void TraceWriter::append(const Event& event) {
     const std::lock_guard lock(mutex_);
     if (!status_ || finished_) return;
+    if (state_ != &ownState_ && state_->eventCount == written_ + pending_->count()) {
+        ownState_ = *state_;
+        state_ = &ownState_;
+    }
+    if (state_ == &ownState_) ownState_.apply(event);
     pending_->add(event);
-    state_.apply(event);
-    historyWriter_.add(event, state_);
-    if (state_.eventCount == written_ + 1) pendingSinceNs_ = state_.now.timeNs;
-    const bool isDue = isFollowed_ && state_.now.timeNs - pendingSinceNs_ >= chunkTargetNs;
+    historyWriter_.add(event, *state_);
+    if (state_->eventCount == written_ + 1) pendingSinceNs_ = state_->now.timeNs;
+    const bool isDue = isFollowed_ && state_->now.timeNs - pendingSinceNs_ >= chunkTargetNs;
     if (isDue || pending_->sizeBytes() >= chunkTargetBytes) writePending();
 }
 
@@ -115,18 +119,18 @@ Result<File> TraceWriter::reopen() const {
 void TraceWriter::writePending() {
     if (pending_->count() == 0) return;
     writeChunk(pending_->takeChunk(written_));
-    written_ = state_.eventCount;
+    written_ = state_->eventCount;
     if (written_ - historyWriter_.first() >= eventsPerHistoryChunk) writeHistoryChunk({});
-    if (written_ - lastCheckpoint_ < eventsPerCheckpoint(state_.blocks.size() + state_.objects.size())) return;
+    if (written_ - lastCheckpoint_ < eventsPerCheckpoint(state_->blocks.size() + state_->objects.size())) return;
     lastCheckpoint_ = written_;
     // A reader that starts from the checkpoint then unpacks nothing that lies before it.
     pending_->endSeries();
-    if (const std::optional<Result<Bytes>> checkpoint = checkpoints_.pack(state_)) writeChunk(*checkpoint);
+    if (const std::optional<Result<Bytes>> checkpoint = checkpoints_.pack(*state_)) writeChunk(*checkpoint);
 }
 
 /// It only saves a reader time, so one that is too large is left out.
 void TraceWriter::writeHistoryChunk(const std::optional<Verdict>& verdict) {
-    const std::vector<std::string> parts = historyWriter_.take(state_, verdict);
+    const std::vector<std::string> parts = historyWriter_.take(*state_, verdict);
     std::size_t bytes = 0;
     for (const std::string& part : parts) bytes += part.size();
     if (bytes <= maxChunkBytes)

@@ -24,6 +24,9 @@ public:
     /// Keeps the events, but leaves the trace marked as incomplete unless finish() was called.
     ~TraceWriter();
 
+    /// Saves folding events twice, for an owner that applies each to `state` just before it appends it. Call it before
+    /// the first event. From the first that `state` has not had, the writer goes on with a copy.
+    void borrowState(const State& state) { state_ = &state; }
     void append(const Event& event);
     /// For a file that nobody follows yet: chunks are closed by their size alone, which makes them smaller.
     void setFollowed(bool isFollowed) { isFollowed_ = isFollowed; }
@@ -59,7 +62,8 @@ private:
     std::int64_t pendingSinceNs_ = 0;
     Sequence written_ = 0;
     Sequence lastCheckpoint_ = 0;
-    State state_;
+    State ownState_;
+    const State* state_ = &ownState_;
     CheckpointPacker checkpoints_;
     HistoryChunkWriter historyWriter_;
 };

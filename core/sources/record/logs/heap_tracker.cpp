@@ -47,6 +47,7 @@ void HeapTracker::note(const logged::Unmapped& what, const CallContext& now) {
 }
 
 HeapTracker::Blocks::const_iterator HeapTracker::holding(std::uint64_t address) const {
+    if (newest_ && (*newest_)->first == address) return *newest_;
     auto found = blocks_.upper_bound(address);
     if (found == blocks_.begin()) return blocks_.end();
     --found;
@@ -96,7 +97,13 @@ HeapTracker::Blocks::iterator HeapTracker::allocate(event::Allocated allocation,
 
     allocation.block = context_.newNode();
     context_.emit(now, allocation);
-    const auto entry = blocks_.emplace_hint(next, allocation.address, Block{allocation, now});
+    if (spare_) {
+        spare_.key() = allocation.address;
+        spare_.mapped() = {allocation, now};
+    }
+    const auto entry = spare_ ? blocks_.insert(next, std::move(spare_))
+                              : blocks_.emplace_hint(next, allocation.address, Block{allocation, now});
+    newest_ = entry;
     if (now.stack && !now.stack->constructedType.empty())
         entry->second.owner = inferOwner(now.stack->constructedType, allocation.block, now);
     return entry;
@@ -109,7 +116,8 @@ void HeapTracker::release(Blocks::const_iterator entry, AllocatorFamily family, 
     context_.emit(now, event::Freed{block.allocation.block, byOwner ? block.owner : NodeId::None, family, offsetBytes});
     if (block.owner != NodeId::None) context_.emit(now, event::ObjectDestroyed{block.owner});
     if (family != AllocatorFamily::Unknown) tombstoneFor(entry->first) = {block, now};
-    blocks_.erase(entry);
+    newest_.reset();
+    spare_ = blocks_.extract(entry);
 }
 
 void HeapTracker::noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held,

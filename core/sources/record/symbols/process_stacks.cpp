@@ -35,7 +35,8 @@ bool ProcessStacks::defineStack(std::string_view words) {
         const std::vector<const KnownFrame*>& calls = framesAt(wordAt(offset));
         frames.insert(frames.end(), calls.begin(), calls.end());
     }
-    slots_[static_cast<std::uint32_t>(wordAt(0))] = stacks_.intern(frames);
+    slots_.resize(LS_LOG_STACK_SLOTS + 1);
+    slots_[wordAt(0)] = stacks_.intern(frames);
     return true;
 }
 
@@ -55,8 +56,7 @@ const std::vector<const KnownFrame*>& ProcessStacks::framesAt(std::uint64_t entr
 }
 
 const KnownStack* ProcessStacks::inSlot(std::uint32_t slot) const {
-    const auto found = slots_.find(slot);
-    return slot == 0 || found == slots_.end() ? nullptr : found->second;
+    return slot == 0 || slot >= slots_.size() ? nullptr : slots_[slot];
 }
 
 }  // namespace loaderscope::inline sources

@@ -31,7 +31,7 @@ private:
     StackTable& stacks_;
     std::map<std::uint64_t, Mapping> mappings_;  ///< By their ends.
     std::unordered_map<std::uint64_t, std::vector<const KnownFrame*>> entries_;
-    std::unordered_map<std::uint32_t, const KnownStack*> slots_;
+    std::vector<const KnownStack*> slots_;
 };
 
 }  // namespace loaderscope::inline sources
