@@ -28,20 +28,22 @@ DeclaredMedia::DeclaredMedia(const Dataset& dataset, const std::stop_token& stop
     }
 }
 
-std::optional<Error> DeclaredMedia::faultOf(const Field& field, ByteSpan value) const {
-    std::optional<Medium> medium = declared_.areNamedByEnding ? mediumOfName("." + field.name) : std::nullopt;
+std::optional<Medium> DeclaredMedia::mediumDeclaredFor(const Field& field, ByteSpan value) const {
+    if (const auto named = declared_.areNamedByEnding ? mediumOfName("." + field.name) : std::nullopt) return *named;
     // Writers that have no nulls leave a value empty instead.
-    if (!medium && !value.empty() && !declared_.media.empty()) {
-        if (const auto found = declared_.media.find(columnOfField(field.name)); found != declared_.media.end())
-            medium = found->second;
-    }
+    if (value.empty() || declared_.media.empty()) return std::nullopt;
+    const auto found = declared_.media.find(columnOfField(field.name));
+    return found == declared_.media.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<Error> DeclaredMedia::faultOf(const Field& field, ByteSpan value) const {
+    const std::optional<Medium> medium = mediumDeclaredFor(field, value);
     const ByteSpan head = value.first(std::min<std::size_t>(value.size(), 4 * KiB));
     if (!medium || mediumOfContent(value) == medium || isUndecodedMedia(head)) return std::nullopt;
-    const Medium wanted = *medium;
-    Error fault = explainPlaceholder(head).value_or(Error{.cause = fmt::format("it starts like no {}", nameOf(wanted)),
+    Error fault = explainPlaceholder(head).value_or(Error{.cause = fmt::format("it starts like no {}", nameOf(*medium)),
                                                           .fix = "replace it, or remove the sample",
                                                           .kind = ErrorKind::Damaged});
-    fault.cause = fmt::format("{} should hold {}, but {}", field.name, oneOf(wanted), fault.cause);
+    fault.cause = fmt::format("{} should hold {}, but {}", field.name, oneOf(*medium), fault.cause);
     return fault;
 }
 

@@ -18,6 +18,8 @@ public:
     std::string key() const;
 
 private:
+    std::optional<Medium> mediumDeclaredFor(const Field& field, ByteSpan value) const;
+
     DeclaredFields declared_;
 };
 
