@@ -29,7 +29,7 @@ DeclaredMedia::DeclaredMedia(const Dataset& dataset, const std::stop_token& stop
 }
 
 std::optional<Medium> DeclaredMedia::mediumDeclaredFor(const Field& field, ByteSpan value) const {
-    if (const auto named = declared_.areNamedByEnding ? mediumOfName("." + field.name) : std::nullopt) return *named;
+    if (auto named = declared_.areNamedByEnding ? mediumOfName("." + field.name) : std::nullopt) return named;
     // Writers that have no nulls leave a value empty instead.
     if (value.empty() || declared_.media.empty()) return std::nullopt;
     const auto found = declared_.media.find(columnOfField(field.name));
