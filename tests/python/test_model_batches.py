@@ -38,6 +38,14 @@ def test_batches_are_traced_through_their_copies_to_a_gpu(gpu):
     check_loops(gpu.record_script("reading_ahead.py", "cuda"))
 
 
+def test_a_copy_from_where_a_waiting_batch_once_lay_is_not_that_batch(gpu):
+    trace = Trace(gpu.record_script("reused_addresses.py").trace)
+    for name, steps in (("abandoned", 6), ("interrupted", 8)):
+        assert [batch.loss for batch in trace.loader(name).batches] == [4 * step for step in range(steps)], name
+    assert [batch.loss for batch in trace.loader("uncopied").batches] == [0, None]
+    assert [batch.is_used_at_once for batch in trace.loader("evaluated").batches] == [True] * 12
+
+
 def test_a_loop_with_no_loader_has_steps_inputs_and_unscaled_losses(program):
     run = record(program, sys.executable, PROGRAMS / "no_loader.py")
     batches = Trace(run.trace).loader("the model's inputs").batches

@@ -112,8 +112,8 @@ class Sink:
     def uses_gpu(self) -> bool:
         return False
 
-    def source_of_copy(self, address: int, time_ns: int) -> int:
-        """The host address that a GPU's block was last copied from, or 0. Writes when that was to the other address."""
+    def source_of_copy(self, address: int, times_ns: int) -> int:
+        """The host address that a GPU's block was last copied from, or 0. See hook_copies.c for the times."""
         return 0
 
     def read_later(self, address: int, size_bytes: int, stream: int) -> int:

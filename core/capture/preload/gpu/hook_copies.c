@@ -11,31 +11,46 @@ static struct copy {
     uint64_t to;
     uint64_t from;
     int64_t time_ns;
+    int64_t earlier_ns; /* Of the copy before it from the same address, or 0. */
 } copies[REMEMBERED_COPIES];
+
+/* The newest copy from each host address. */
+static struct source {
+    uint64_t from;
+    int64_t time_ns;
+} sources[REMEMBERED_COPIES];
 
 static const struct cuda_runtime* copying_runtime;
 
-static struct copy* slot_of_copy(uint64_t to) {
-    return &copies[(to * UINT64_C(0x9E3779B97F4A7C15) >> 32) % REMEMBERED_COPIES];
+static size_t slot_of_address(uint64_t address) {
+    return (address * UINT64_C(0x9E3779B97F4A7C15) >> 32) % REMEMBERED_COPIES;
 }
 
 void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from) {
-    struct copy* copy = slot_of_copy((uintptr_t)to);
+    const int64_t time_ns = now_ns();
+    struct source* source = &sources[slot_of_address((uintptr_t)from)];
+    const int64_t earlier_ns = LOAD_SHARED(source->from) == (uintptr_t)from ? LOAD_SHARED(source->time_ns) : 0;
+    STORE_SHARED(source->from, (uintptr_t)from);
+    STORE_SHARED(source->time_ns, time_ns);
+    struct copy* copy = &copies[slot_of_address((uintptr_t)to)];
     STORE_SHARED(copy->from, (uintptr_t)from);
-    STORE_SHARED(copy->time_ns, now_ns());
+    STORE_SHARED(copy->time_ns, time_ns);
+    STORE_SHARED(copy->earlier_ns, earlier_ns);
     STORE_SHARED(copy->to, (uintptr_t)to);
     STORE_SHARED(copying_runtime, runtime);
 }
 
 void forget_copy(uintptr_t to) {
-    struct copy* copy = slot_of_copy(to);
+    struct copy* copy = &copies[slot_of_address(to)];
     if (LOAD_SHARED(copy->to) == to) STORE_SHARED(copy->to, 0);
 }
 
-/* The host address that the block at `to` was copied from, and when. 0 if it was not. */
-EXPORTED uint64_t ls_hook_source_of_copy(uint64_t to, int64_t* time_ns) {
-    const struct copy* copy = slot_of_copy(to);
-    *time_ns = LOAD_SHARED(copy->time_ns);
+/* The host address that the block at `to` was copied from, or 0 if it was not. The times are those of that copy and of
+ * the one before it from the same address. */
+EXPORTED uint64_t ls_hook_source_of_copy(uint64_t to, int64_t times_ns[2]) {
+    const struct copy* copy = &copies[slot_of_address(to)];
+    times_ns[0] = LOAD_SHARED(copy->time_ns);
+    times_ns[1] = LOAD_SHARED(copy->earlier_ns);
     return LOAD_SHARED(copy->to) == to ? LOAD_SHARED(copy->from) : 0;
 }
 

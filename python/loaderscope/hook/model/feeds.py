@@ -136,13 +136,22 @@ class Feed:
             if epoch.is_complete:
                 self._pass_over([batch for batch in list(self.unused) if batch.epoch is epoch])
 
+    def note_freed_memory(self) -> None:
+        """So that what is later copied from the same addresses is not taken for these batches."""
+        for batch in self._known():
+            for place in batch.places:
+                place.check_alive()
+
+    def _known(self) -> list[Fetched]:
+        return [*filter(None, [self.given]), *list(self.unused)]
+
     def batches_behind(self, inputs: list[Input]) -> list[Fetched]:
         """An input that several batches share, such as a reused buffer, says nothing."""
-        known = [*filter(None, [self.given]), *list(self.unused)]
+        known = self._known()
         found = []
         for one in inputs:
-            behind = [batch for batch in known if one.is_from(batch.places, batch.time_ns)]
-            # A later batch may lie where one that has been copied to a GPU did.
+            behind = [batch for batch in known if any(place.holds(one) for place in batch.places)]
+            # A reused buffer held the newest of its batches when it was copied to a GPU.
             found += behind[-1:] if len(behind) == 1 or one.source else []
         return [batch for batch in known if batch in found]
 

@@ -34,6 +34,9 @@ class Training:
     def note_fetch(self, loader: int, feed: Feed) -> None:
         self.feeds[loader] = feed
         self._fruitless_calls = 0
+        if log.sink.uses_gpu():
+            for any_feed in list(self.feeds.values()):
+                any_feed.note_freed_memory()
 
     def note_call(self, model: Any, arguments: Any, options: dict[str, Any], has_gradients: bool) -> None:
         """`model` is None where only its backward pass is seen. Returns once a window lets the model have its batch."""
