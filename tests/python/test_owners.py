@@ -129,6 +129,13 @@ def test_a_gpus_account_agrees_with_pytorch(program, gpu):
     assert bytes_of(account_of(program, run), "libraries", "CUDA's, on the host") == pytest.approx(30 * MIB, rel=0.1)
 
 
+def test_an_allocator_that_grows_does_not_change_what_lies_outside_it(program, gpu):
+    run = gpu.record_script("owners.py", "growing", STAND_IN_CONTEXT_MIB="300", STAND_IN_CAPACITY_MIB="16000")
+    for batch in (200, 300, 400):
+        (device,) = account_of(program, run, batch)["gpus"]
+        assert bytes_of(device, "libraries", "outside the allocator") == 300 * MIB
+
+
 def test_a_trainers_optimizer_keeps_one_name(program, gpu):
     run = gpu.record_script("owners.py", "trainer")
     accounts = [account_of(program, run, batch)["gpus"][0] for batch in (1, 2, 8)]

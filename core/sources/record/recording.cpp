@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <ranges>
 #include <thread>
 #include <unistd.h>
 
@@ -153,6 +154,10 @@ bool Recording::noteNode(const LogRecord& record) {
 }
 
 void Recording::passOnDeferred(std::int64_t upToNs) {
+    while (gpus_.hasReadingBy(upToNs)) {
+        const auto processes = std::views::keys(logOfProcess_);
+        gpus_.deferReading({processes.begin(), processes.end()});
+    }
     for (std::deque<Event>& waiting = context_.deferred; !waiting.empty() && waiting.front().stamp.timeNs <= upToNs;
          waiting.pop_front()) {
         const std::uint32_t process = waiting.front().stamp.process;
@@ -204,6 +209,7 @@ Result<bool> Recording::advance() {
     const std::optional<Error> overflow = whyLogsOverflowed(logs_);
     const std::int64_t nowNs = monotonicNs();
     if (samples_) samples_->poll();
+    if (program_.injection && !end()) gpus_.poll();
     LS_ASSIGN(const bool isLevel,
               logs_.drain([this](std::uint64_t log, const LogRecord& record) { return readRecord(log, record); }));
     backlog_.look(logs_, context_);
@@ -216,9 +222,6 @@ Result<bool> Recording::advance() {
     }
     if (!program_.injection || end()) return isLevel;
     foundDead_.merge(poller_.poll());
-    std::set<std::uint32_t> processes;
-    for (const auto& [process, log] : logOfProcess_) processes.insert(process);
-    gpus_.poll(processes);
     if (isLevel && accountant_) {
         accountant_->poll();
         std::atomic_ref(logs_.control()->workers_growth_bytes) = accountant_->mostWorkersGrowthBytes();

@@ -91,6 +91,14 @@ def model(device="cpu"):
     train(Rows(features=features, same_again=torch.from_numpy(features)), {}, device, 512, num_workers=2)
 
 
+def growing():
+    """The allocator takes more from the driver in every few milliseconds."""
+    kept = []
+    for _ in DataLoader(range(600)):
+        kept.append(torch.empty(20 * MIB, dtype=torch.uint8, device="cuda"))
+        time.sleep(0.005)
+
+
 def trainer():
     """No variable of the program's holds the optimizer."""
     import transformers

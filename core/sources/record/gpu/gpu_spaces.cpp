@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <iterator>
 #include <utility>
 
 namespace loaderscope::inline sources {
@@ -38,9 +39,11 @@ std::optional<std::uint64_t> bytesUsedBy(std::uint32_t process, const GpuReading
 }  // namespace
 
 GpuSpaces::GpuSpaces(RecordingContext& context)
-    : context_(context), watcher_([this](std::shared_ptr<const GpuReadings> readings) {
+    : context_(context), watcher_([this](const std::shared_ptr<const GpuReadings>& readings) {
+          if (!*readings) return;
+          TimedReading reading{monotonicNs(), **readings};
           const std::lock_guard lock(mutex_);
-          unread_ = std::move(readings);
+          unread_.push_back(std::move(reading));
       }) {}
 
 event::SpaceDeclared GpuSpaces::claim(event::SpaceDeclared wanted, std::uint32_t process) {
@@ -63,13 +66,17 @@ SpaceId GpuSpaces::pinned() {
     return pinned_;
 }
 
-void GpuSpaces::poll(const std::set<std::uint32_t>& processes) {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<const GpuReadings> readings = std::exchange(unread_, nullptr);
-    lock.unlock();
-    if (!readings || !*readings) return;
-    const CallContext now{{monotonicNs()}};
-    for (const GpuReading& gpu : **readings) {
+void GpuSpaces::poll() {
+    const std::lock_guard lock(mutex_);
+    std::ranges::move(unread_, std::back_inserter(waiting_));
+    unread_.clear();
+}
+
+void GpuSpaces::deferReading(const std::set<std::uint32_t>& processes) {
+    const TimedReading reading = std::move(waiting_.front());
+    waiting_.pop_front();
+    const CallContext now{{reading.timeNs}};
+    for (const GpuReading& gpu : reading.gpus) {
         if (!gpu.uuid || !gpu.usedBytes) continue;
         const auto isThisGpu = [&](const Space& space) { return space.declared.uuid == gpu.uuid; };
         if (std::ranges::none_of(spaces_, isThisGpu) && isUsedBy(gpu, processes)) {

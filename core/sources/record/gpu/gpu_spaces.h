@@ -6,10 +6,10 @@
 
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace loaderscope::inline sources {
 
@@ -22,8 +22,12 @@ public:
     event::SpaceDeclared claim(event::SpaceDeclared wanted, std::uint32_t process);
     /// One for all processes, like the host's.
     SpaceId pinned();
-    /// Emits the newest readings, if they are new, for each GPU that one of the processes uses.
-    void poll(const std::set<std::uint32_t>& processes);
+    /// Picks up what the monitor has read. A reading then waits until the logs have been read up to its time, since it
+    /// is compared with what the allocators held at that moment.
+    void poll();
+    bool hasReadingBy(std::int64_t timeNs) const { return !waiting_.empty() && waiting_.front().timeNs <= timeNs; }
+    /// Defers the oldest reading's figures for each GPU that one of the processes uses.
+    void deferReading(const std::set<std::uint32_t>& processes);
 
 private:
     struct Space {
@@ -32,11 +36,17 @@ private:
         std::uint32_t process = 0;
     };
 
+    struct TimedReading {
+        std::int64_t timeNs = 0;
+        std::vector<GpuReading> gpus;
+    };
+
     RecordingContext& context_;
     std::deque<Space> spaces_;
     SpaceId pinned_{};
+    std::deque<TimedReading> waiting_;
     std::mutex mutex_;
-    std::shared_ptr<const GpuReadings> unread_;
+    std::vector<TimedReading> unread_;  ///< Shared with the watcher's thread.
     GpuWatcher watcher_;
 };
 
