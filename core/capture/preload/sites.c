@@ -126,9 +126,12 @@ static struct site* room_for(struct call_place place) {
     return least;
 }
 
-static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, struct site** learnt) {
+typedef const struct stack* stack_capture(struct stack* stack);
+
+static __attribute__((noinline)) int walk_and_enter_log(struct call_place place, stack_capture* capture,
+                                                        struct site** learnt) {
     struct stack callers;
-    capture_brief_stack(&callers);
+    capture(&callers);
     const struct call_chain call_chain = call_chain_from(place, &callers);
     const int callers_errno = enter_log();
     if (callers_errno < 0) return callers_errno;
@@ -143,7 +146,7 @@ static __attribute__((noinline)) int walk_and_enter_log(struct call_place place,
     return callers_errno;
 }
 
-int enter_log_at(struct call_place place, struct site** site) {
+static int enter_log_with(struct call_place place, stack_capture* capture, struct site** site) {
     if (is_in_sample() && !is_sample_shown()) {
         const int callers_errno = enter_log();
         if (callers_errno < 0) return callers_errno;
@@ -152,7 +155,11 @@ int enter_log_at(struct call_place place, struct site** site) {
         /* Unwinding may wait for the dynamic loader's lock, whose holder may be waiting for ours. */
         leave_log(callers_errno);
     }
-    return walk_and_enter_log(place, site);
+    return walk_and_enter_log(place, capture, site);
+}
+
+int enter_log_at(struct call_place place, struct site** site) {
+    return enter_log_with(place, capture_brief_stack, site);
 }
 
 /* What happens outside samples would only crowd their sites out. */
@@ -169,7 +176,7 @@ static __attribute__((noinline)) int enter_log_outside_sample(struct site_stack*
 int enter_log_from_here(struct site_stack* stack) {
     if (!is_in_sample()) return enter_log_outside_sample(stack);
     struct site* site = NULL;
-    const int callers_errno = enter_log_at(place_at(__builtin_frame_address(0)), &site);
+    const int callers_errno = enter_log_with(place_at(__builtin_frame_address(0)), capture_stack, &site);
     if (callers_errno >= 0) *stack = site->stack;
     return callers_errno;
 }

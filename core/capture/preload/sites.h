@@ -56,9 +56,9 @@ struct call_place place_at(const void* frame);
 /* The same place, as one that releases that site's blocks. */
 struct call_place releasing_for(const struct site* allocator, struct call_place place);
 
-/* Like enter_log(), and gives the place's site. */
+/* Like enter_log(), for a block: gives the place's site, whose stack is a brief one. */
 int enter_log_at(struct call_place place, struct site** site);
-/* Like enter_log(), and gives the caller's stack. */
+/* Like enter_log(), and gives the caller's whole stack. */
 int enter_log_from_here(struct site_stack* stack);
 /* For the holder of the log's lock. Null if the place is new. */
 struct site* find_site(struct call_place place);
