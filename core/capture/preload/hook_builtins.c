@@ -111,6 +111,32 @@ static python_object* load_sample(python_object* self, python_object* const* arg
     return NULL;
 }
 
+/* A subclass of int, or anything else that could stand for one, may run the program's code when it is read. */
+static bool is_plain_integer(python_object* value) {
+    python_object* type = python.type_of(value);
+    python.drop_reference(type);
+    return type == python.integer_type;
+}
+
+/* Takes a list, such as a sample's token ids. Gives None unless it holds only plain integers. */
+static python_object* hash_integers(python_object* self, python_object* const* arguments, ssize_t count) {
+    (void)self;
+    if (count != 1) return refuse_arguments();
+    /* Without the interpreter's lock, another thread could change the list itself meanwhile. */
+    python_object* items = python.as_tuple(arguments[0]);
+    if (!items) return NULL;
+    const ssize_t length = python.size_of_tuple(items);
+    uint64_t hash = mix_hash(UINT64_MAX, (uint64_t)length);
+    ssize_t at = 0;
+    for (; at < length; ++at) {
+        python_object* item = python.item_of_tuple(items, at);
+        if (!is_plain_integer(item)) break;
+        hash = mix_hash(hash, python.as_bits(item));
+    }
+    python.drop_reference(items);
+    return at == length ? python.make_unsigned(hash) : new_none();
+}
+
 /* Null if there is none of that name, or this Python lacks what it needs. */
 EXPORTED python_object* ls_hook_builtin(const char* name) {
     static struct python_method methods[] = {{"wrap", wrap, METH_FASTCALL, NULL},
@@ -118,7 +144,8 @@ EXPORTED python_object* ls_hook_builtin(const char* name) {
                                              {"write", write_event, METH_FASTCALL, NULL},
                                              {"write_here", write_event_here, METH_FASTCALL, NULL},
                                              {"begin_transform", begin_transform, METH_FASTCALL, NULL},
-                                             {"load_sample", load_sample, METH_FASTCALL, NULL}};
+                                             {"load_sample", load_sample, METH_FASTCALL, NULL},
+                                             {"hash_integers", hash_integers, METH_FASTCALL, NULL}};
     if (!find_python_api()) return NULL;
     for (size_t index = 0; index < COUNT_OF(methods); ++index) {
         if (strcmp(methods[index].name, name) == 0) return python.make_function(&methods[index], NULL, NULL);

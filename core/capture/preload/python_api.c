@@ -10,6 +10,7 @@ bool find_python_api(void) {
     python.member = __extension__(__typeof__(python.member)) dlsym(RTLD_DEFAULT, #name);                               \
     is_whole &= python.member != NULL;
     FIND_MEMBER(none, _Py_NoneStruct, )
+    FIND_MEMBER(integer_type, PyLong_Type, )
     EACH_PYTHON_FUNCTION(FIND_MEMBER)
     return is_whole;
 }

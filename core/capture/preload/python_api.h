@@ -25,6 +25,7 @@ enum { METH_FASTCALL = 0x80 };
     X(error_occurred, PyErr_Occurred, python_object*, void)                                                            \
     X(raise_bad_argument, PyErr_BadArgument, int, void)                                                                \
     X(raise_no_memory, PyErr_NoMemory, python_object*, void)                                                           \
+    X(type_of, PyObject_Type, python_object*, python_object*)                                                          \
     X(is_true, PyObject_IsTrue, int, python_object*)                                                                   \
     X(as_number, PyLong_AsLongLong, long long, python_object*)                                                         \
     X(as_bits, PyLong_AsUnsignedLongLongMask, unsigned long long, python_object*)                                      \
@@ -44,6 +45,7 @@ enum { METH_FASTCALL = 0x80 };
 
 extern struct python_api {
     python_object* none;
+    python_object* integer_type;
 #define DECLARE_MEMBER(member, name, Result, ...) Result (*member)(__VA_ARGS__);
     EACH_PYTHON_FUNCTION(DECLARE_MEMBER)
 #undef DECLARE_MEMBER

@@ -44,6 +44,10 @@ class Library:
     def encode(self) -> Any:
         return self.builtin("encode")
 
+    @functools.cached_property
+    def hash_integers(self) -> Any:
+        return self.builtin("hash_integers")
+
     # These only read memory. See core/capture/preload/hook_values.c and hook_mapped_files.h.
 
     @functools.cached_property

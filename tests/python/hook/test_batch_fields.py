@@ -108,6 +108,26 @@ def test_equal_contents_hash_alike_and_others_do_not():
     assert len({hash_content(one) for one in ((values, 3), (values, 4), (values + 1, 3))}) == 3
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_every_token_of_a_long_list_counts_towards_its_hash(seed):
+    chance = random.Random(seed)
+    ids = [-100, 1 << 70, *chance.choices(range(50_000), k=8000)]
+    changed = [[*ids[:at], ids[at] + 1, *ids[at + 1 :]] for at in chance.sample(range(len(ids)), 50)]
+    assert hash_content({"ids": ids}) == hash_content({"ids": [int(str(one)) for one in ids]})
+    assert len({hash_content({"ids": one}) for one in (ids, ids[::-1], [*ids, 0], *changed)}) == 53
+
+
+def test_a_list_of_what_only_stands_for_integers_is_not_asked_for_them():
+    ran = []
+
+    class Token:
+        def __index__(self):
+            ran.append("index")
+            return 1
+
+    assert (hash_content([1, 2, Token()]), ran) == ("Token", [])
+
+
 DETECTION_COLLATIONS = {
     "zipped": (lambda samples: tuple(zip(*samples, strict=True)), "batch[0]", "batch[1].boxes"),
     "dicts": (lambda samples: [{"image": picture, **target} for picture, target in samples], "image", "boxes"),

@@ -61,17 +61,14 @@ class _Hasher:
         self._parts_left = _MAX_PARTS
 
     def hash(self, value: Any, depth: int = 0) -> int | None:
-        array = None if type(value) in PLAIN_KINDS else as_array(value)
-        if (leaf := _hash_leaf(array or value)) is not None:
-            self.size_bytes += array.size_bytes if array else len(value) if type(value) in (str, bytes) else 4
-            return leaf
-        if type(value) is list and PLAIN_KINDS.issuperset(map(type, value)):
-            coded = marshal.dumps(value, 2)  # Later versions depend on reference counts.
-            self.size_bytes += len(coded)
-            return hash_bytes(coded)
+        kind = type(value)
+        if kind not in (dict, tuple):
+            whole = self._hash_plain_list(value) if kind is list else self._hash_one(value)
+            if whole is not None:
+                return whole
         found = members(value) if depth < _MAX_DEPTH and (self._reads_objects or _is_record(value)) else []
         self._parts_left -= len(found)
-        if self._parts_left < 0 or not (found or type(value) in (dict, tuple)):
+        if self._parts_left < 0 or not (found or kind in (dict, tuple)):
             self.obstacle = type_name(value)
             return None
         hashes = []
@@ -80,6 +77,22 @@ class _Hasher:
             if hashed is None:
                 return None
         return hash(tuple(hashes))
+
+    def _hash_one(self, value: Any) -> int | None:
+        array = None if type(value) in PLAIN_KINDS else as_array(value)
+        if (leaf := _hash_leaf(array or value)) is not None:
+            self.size_bytes += array.size_bytes if array else len(value) if type(value) in (str, bytes) else 4
+        return leaf
+
+    def _hash_plain_list(self, items: list[Any]) -> int | None:
+        hashed: int | None = native.library.hash_integers(items)
+        if hashed is not None:
+            self.size_bytes += 4 * len(items)
+        elif PLAIN_KINDS.issuperset(map(type, items)):
+            coded = marshal.dumps(items, 2)  # Later versions depend on reference counts.
+            self.size_bytes += len(coded)
+            hashed = hash_bytes(coded)
+        return hashed
 
 
 def hash_key(key: Any) -> int | None:
