@@ -91,10 +91,8 @@ public:
     }
 
     void operator()(const event::Freed& freed) {
-        const auto& newest = state_.shortcuts.newest;
-        const auto entry = newest && (*newest)->first == freed.block ? *newest : state_.blocks.find(freed.block);
+        const auto entry = state_.shortcuts.find(state_.blocks, freed.block);
         if (entry == state_.blocks.end()) return;
-        state_.shortcuts.newest = entry;
         noteBlock(freed.block);
         BlockState* block = &entry->second;
         if (block->live()) {
@@ -186,15 +184,10 @@ private:
         noteBlock(allocation.block);
         const std::size_t before = state_.blocks.size();
         // Ids mostly rise, so the hint is mostly right.
-        if (auto& spare = state_.shortcuts.spare) {
-            spare.key() = allocation.block;
-            spare.mapped().releases.clear();
-            spare.mapped() = {allocation, state_.now, std::move(spare.mapped().releases)};
-            state_.shortcuts.newest = state_.blocks.insert(state_.blocks.end(), std::move(spare));
-        } else {
-            state_.shortcuts.newest =
-                state_.blocks.emplace_hint(state_.blocks.end(), allocation.block, BlockState{allocation, state_.now});
-        }
+        state_.shortcuts.insert(state_.blocks, state_.blocks.end(), allocation.block, [&](BlockState& block) {
+            block.releases.clear();  // Its room is kept.
+            block = {allocation, state_.now, std::move(block.releases)};
+        });
         return state_.blocks.size() > before;
     }
 
@@ -211,9 +204,7 @@ private:
         const BlockState* block = state_.block(id);
         if (!block || block->live() || block->holders > 0) return;
         noteBlock(id);
-        const auto newest = std::exchange(state_.shortcuts.newest, std::nullopt);
-        state_.shortcuts.spare =
-            newest && (*newest)->first == id ? state_.blocks.extract(*newest) : state_.blocks.extract(id);
+        state_.shortcuts.erase(state_.blocks, state_.shortcuts.find(state_.blocks, id));
     }
 
     State& state_;
@@ -240,7 +231,8 @@ std::int64_t State::timeAfter(const Event& event) const {
 }
 
 const BlockState* State::block(NodeId id) const {
-    return shortcuts.newest && (*shortcuts.newest)->first == id ? &(*shortcuts.newest)->second : lookUp(blocks, id);
+    const auto newest = shortcuts.newestWith(id);
+    return newest ? &(*newest)->second : lookUp(blocks, id);
 }
 
 const ObjectState* State::object(NodeId id) const {

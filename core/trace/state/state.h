@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/map_shortcuts.h"
 #include "core/trace/events/loader_events.h"
 #include "core/trace/events/memory_events.h"
 #include "core/trace/events/object_events.h"
@@ -72,23 +73,6 @@ struct SpaceUsage {
     LOADERSCOPE_FIELDS(allocatedBytes, reservedBytes, deviceUsedBytes, deviceBusyPercent)
 };
 
-/// Saves a search for each rule that asks about the newest event's block, and two allocations for each block. It is no
-/// part of a State's value, so a copy starts empty.
-struct BlockShortcuts {
-    using Blocks = std::map<NodeId, BlockState>;
-
-    BlockShortcuts() = default;
-    BlockShortcuts(const BlockShortcuts& /*other*/) noexcept {}
-    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): nothing is taken from the other
-    BlockShortcuts& operator=(const BlockShortcuts& /*other*/) noexcept {
-        newest.reset();
-        return *this;
-    }
-
-    std::optional<Blocks::iterator> newest;
-    Blocks::node_type spare;
-};
-
 /// Everything that exists just after one event: a fold over the events up to it, and a value that can be stored.
 ///
 /// What an event ends (a block, object or batch) is still here, marked so, until the next event. A freed block stays
@@ -122,7 +106,7 @@ struct State {
     LOADERSCOPE_FIELDS(eventCount, now, paused, spaces, segments, blocks, objects, batches, lastStampNs, endedNodes,
                        endedBatch)
 
-    BlockShortcuts shortcuts;
+    MapShortcuts<decltype(blocks)> shortcuts;  ///< Each rule asks about the newest event's block.
 };
 
 }  // namespace loaderscope::inline trace

@@ -47,7 +47,7 @@ void HeapTracker::note(const logged::Unmapped& what, const CallContext& now) {
 }
 
 HeapTracker::Blocks::const_iterator HeapTracker::holding(std::uint64_t address) const {
-    if (newest_ && (*newest_)->first == address) return *newest_;
+    if (const auto newest = shortcuts_.newestWith(address)) return *newest;
     auto found = blocks_.upper_bound(address);
     if (found == blocks_.begin()) return blocks_.end();
     --found;
@@ -97,13 +97,8 @@ HeapTracker::Blocks::iterator HeapTracker::allocate(event::Allocated allocation,
 
     allocation.block = context_.newNode();
     context_.emit(now, allocation);
-    if (spare_) {
-        spare_.key() = allocation.address;
-        spare_.mapped() = {allocation, now};
-    }
-    const auto entry = spare_ ? blocks_.insert(next, std::move(spare_))
-                              : blocks_.emplace_hint(next, allocation.address, Block{allocation, now});
-    newest_ = entry;
+    const auto entry =
+        shortcuts_.insert(blocks_, next, allocation.address, [&](Block& block) { block = {allocation, now}; });
     if (now.stack && !now.stack->constructedType.empty())
         entry->second.owner = inferOwner(now.stack->constructedType, allocation.block, now);
     return entry;
@@ -116,8 +111,7 @@ void HeapTracker::release(Blocks::const_iterator entry, AllocatorFamily family, 
     context_.emit(now, event::Freed{block.allocation.block, byOwner ? block.owner : NodeId::None, family, offsetBytes});
     if (block.owner != NodeId::None) context_.emit(now, event::ObjectDestroyed{block.owner});
     if (family != AllocatorFamily::Unknown) tombstoneFor(entry->first) = {block, now};
-    newest_.reset();
-    spare_ = blocks_.extract(entry);
+    shortcuts_.erase(blocks_, entry);
 }
 
 void HeapTracker::noteRelease(std::uint64_t address, AllocatorFamily family, AllocatorFamily held,

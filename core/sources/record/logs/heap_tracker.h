@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/map_shortcuts.h"
 #include "core/sources/record/census/live_blocks.h"
 #include "core/sources/record/recording_context.h"
 #include "core/trace/events/log_records.h"
@@ -73,9 +74,7 @@ private:
 
     RecordingContext& context_;
     Blocks blocks_;
-    // Most blocks are freed before the next is allocated. These save a search and an allocation for each such block.
-    std::optional<Blocks::const_iterator> newest_;
-    Blocks::node_type spare_;
+    MapShortcuts<Blocks> shortcuts_;
     std::vector<Tombstone> tombstones_;                 ///< By a hash of the address; the newest wins.
     std::unordered_map<std::uint64_t, Alias> aliases_;  ///< By the address of the storage object.
     NodeId lastOffender_{};
