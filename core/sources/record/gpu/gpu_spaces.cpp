@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
-#include <iterator>
 #include <utility>
 
 namespace loaderscope::inline sources {
@@ -43,7 +42,7 @@ GpuSpaces::GpuSpaces(RecordingContext& context)
           if (!*readings) return;
           TimedReading reading{monotonicNs(), **readings};
           const std::lock_guard lock(mutex_);
-          unread_.push_back(std::move(reading));
+          unread_ = std::move(reading);
       }) {}
 
 event::SpaceDeclared GpuSpaces::claim(event::SpaceDeclared wanted, std::uint32_t process) {
@@ -68,8 +67,7 @@ SpaceId GpuSpaces::pinned() {
 
 void GpuSpaces::poll() {
     const std::lock_guard lock(mutex_);
-    std::ranges::move(unread_, std::back_inserter(waiting_));
-    unread_.clear();
+    if (auto reading = std::exchange(unread_, std::nullopt)) waiting_.push_back(std::move(*reading));
 }
 
 void GpuSpaces::deferReading(const std::set<std::uint32_t>& processes) {

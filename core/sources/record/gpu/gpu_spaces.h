@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ public:
     event::SpaceDeclared claim(event::SpaceDeclared wanted, std::uint32_t process);
     /// One for all processes, like the host's.
     SpaceId pinned();
-    /// Picks up what the monitor has read. A reading then waits until the logs have been read up to its time, since it
+    /// Picks up the monitor's newest reading. It then waits until the logs have been read up to its time, since it
     /// is compared with what the allocators held at that moment.
     void poll();
     bool hasReadingBy(std::int64_t timeNs) const { return !waiting_.empty() && waiting_.front().timeNs <= timeNs; }
@@ -46,7 +47,7 @@ private:
     SpaceId pinned_{};
     std::deque<TimedReading> waiting_;
     std::mutex mutex_;
-    std::vector<TimedReading> unread_;  ///< Shared with the watcher's thread.
+    std::optional<TimedReading> unread_;  ///< Only the newest, since the watcher goes on when nobody polls.
     GpuWatcher watcher_;
 };
 
