@@ -8,7 +8,8 @@ namespace loaderscope::inline base {
 /// Speeds up a std::map whose newest entry is mostly the next to be asked for and erased, as a block of memory is. It
 /// saves a search for that entry, and an allocation for the next.
 ///
-/// Every erasure from the map must go through it. It is no part of its owner's value, so a copy starts empty.
+/// It is no part of its owner's value, so a copy starts empty. Whoever erases from the map directly must assign to this
+/// before it is used again.
 template <class Map> class MapShortcuts {
 public:
     using Key = Map::key_type;

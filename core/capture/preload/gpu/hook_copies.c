@@ -23,7 +23,7 @@ static struct source {
 static const struct cuda_runtime* copying_runtime;
 
 static size_t slot_of_address(uint64_t address) {
-    return (address * UINT64_C(0x9E3779B97F4A7C15) >> 32) % REMEMBERED_COPIES;
+    return mix_hash(0, address) % REMEMBERED_COPIES;
 }
 
 void remember_copy(const struct cuda_runtime* runtime, const void* to, const void* from) {

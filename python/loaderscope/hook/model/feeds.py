@@ -140,13 +140,14 @@ class Feed:
         """So that what is later copied from the same addresses is not taken for these batches."""
         for batch in self._known():
             for place in batch.places:
-                place.check_alive()
+                place.note_if_freed()
 
     def _known(self) -> list[Fetched]:
         return [*filter(None, [self.given]), *list(self.unused)]
 
     def batches_behind(self, inputs: list[Input]) -> list[Fetched]:
         """An input that several batches share, such as a reused buffer, says nothing."""
+        self.note_freed_memory()
         known = self._known()
         found = []
         for one in inputs:

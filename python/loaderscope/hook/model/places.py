@@ -40,15 +40,14 @@ class Place:
         self._fetched_ns = time.monotonic_ns()
         self._freed_by_ns = 0
 
-    def check_alive(self) -> bool:
+    def note_if_freed(self) -> None:
         """Nothing tells us when the array is freed, so this keeps the time at which it was first found gone."""
         if not self._freed_by_ns and not self._memory.is_alive():
             self._freed_by_ns = time.monotonic_ns()
-        return not self._freed_by_ns
 
     def holds(self, one: Input) -> bool:
         """Memory that a batch has given up may be anyone's by now, so only the first copy from it is trusted."""
-        if self.check_alive():
+        if not self._freed_by_ns:
             is_copy = one.source in self._addresses and self._fetched_ns <= one.copied_ns
             return is_copy or one.address in self._addresses
         is_first_copy = one.earlier_copy_ns < self._fetched_ns <= one.copied_ns <= self._freed_by_ns
